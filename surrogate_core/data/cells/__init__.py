@@ -1,0 +1,1 @@
+"""Cells to ids, numbers and dates."""
