@@ -48,6 +48,18 @@ class Reconciliation:
         return pd.DataFrame(lines, columns=["what", "rows", "orders", "amount"])
 
 
+@dataclass(frozen=True)
+class Enrolment:
+    """How customers of an order log entered the campaign, so that others can be described alike."""
+
+    new_customers: bool
+    trigger_excluded: bool
+    delay: int
+    """Seconds from a new customer's first order to the start."""
+    whole_days: bool
+    in_utc: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Campaign:
     experiment: Experiment
@@ -59,3 +71,4 @@ class Campaign:
     """What was assumed or left out, in plain text that may quote users' text."""
     choices: Choices = UNDECIDED
     """The choices that read the same files into this campaign, with suggestions filled in."""
+    enrolment: Enrolment | None = None

@@ -132,6 +132,15 @@ def with_history(campaign: Campaign, history: Source) -> Campaign:
     return replace(campaign, history=read.history, notes=campaign.notes + read.notes)
 
 
+def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:
+    """Read customers to be scored, looking for the id under the experiment's name for it first."""
+    formats, customer = campaign.choices.formats, campaign.choices.roles.customer
+    table = read_table(source, formats)
+    return read_customers(
+        table, campaign.experiment, customer=customer and table.find(customer), formats=formats
+    )
+
+
 def build_experiment(
     table: Table, roles: Roles, split: Split, outcomes: Floats, formats: Formats
 ) -> Experiment:

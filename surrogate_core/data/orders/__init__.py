@@ -1,0 +1,1 @@
+"""Order logs to customers by periods."""
