@@ -1,0 +1,1 @@
+"""Checks of the assumptions behind an analysis, one file each."""

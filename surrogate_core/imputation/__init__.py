@@ -1,0 +1,1 @@
+"""Proxies for the long-term total, learned from untreated customers."""

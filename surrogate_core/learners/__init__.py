@@ -1,0 +1,1 @@
+"""CATE learners. Each takes a `Lesson` and the customers to score, and returns `Scores`."""

@@ -1,0 +1,234 @@
+"""A finished analysis. Everything here is arithmetic on held-out scores; no method fits a model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.arrays import Floats, Ints
+from surrogate_core.checks.finding import Finding
+from surrogate_core.data.cohorts import Experiment, History
+from surrogate_core.errors import InputError
+from surrogate_core.evaluation import explanation
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.evaluation.intervals import Z95, Interval, smaller_of
+from surrogate_core.evaluation.paired import autoc_lead, profit_lead
+from surrogate_core.evaluation.policy import Candidates, Policy
+from surrogate_core.evaluation.profit import Decision, advised_audience
+from surrogate_core.evaluation.ranking import QUINTILES, Ranking, group_means, percentiles
+from surrogate_core.evaluation.rule import Condition, Rule, find_conditions, meeting
+from surrogate_core.evaluation.verdict import Verdict
+from surrogate_core.evaluation.yardstick import Yardstick
+from surrogate_core.results import PROBE_ROWS, Failure, MethodResult, Scored, Window
+from surrogate_core.settings import Method, Settings
+
+TOC_SHARES = np.arange(1, 51) / 50
+EXPLAINED_ROWS = 50_000
+NO_COSTS = Economics()
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Where `method` is left out, it is the first that succeeded."""
+
+    experiment: Experiment
+    history: History | None
+    settings: Settings
+    t0: int
+    """With `auto`, the median of the folds' choices."""
+    windows: tuple[Window, ...]
+    """The recommended proxy's blend, averaged over the folds."""
+    yardstick: Yardstick
+    fold: Ints
+    lottery: Ints
+    """Each customer's place in a seeded shuffle."""
+    covariates_used: tuple[str, ...]
+    results: tuple[MethodResult, ...]
+    failures: tuple[Failure, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def horizon(self) -> int:
+        return self.yardstick.horizon
+
+    @property
+    def evaluated_on(self) -> str:
+        return "projected" if self.yardstick.scores.projected else "observed"
+
+    @property
+    def methods(self) -> tuple[Method, ...]:
+        return tuple(result.method for result in self.results)
+
+    def result(self, method: Method | None = None) -> MethodResult:
+        if method is not None and method not in self.methods:
+            raise InputError(f"This analysis has no result for {method.imputation} with {method.learner}.")
+        return self.results[0 if method is None else self.methods.index(method)]
+
+    def ate(self) -> Interval:
+        return self.yardstick.scores.mean()
+
+    def difference_in_means(self) -> Interval:
+        """Treated less control, with no adjustment."""
+        arms = [self.yardstick.total[self.experiment.treated == arm] for arm in (True, False)]
+        gap = float(arms[0].mean() - arms[1].mean())
+        reach = Z95 * float(np.sqrt(sum(arm.var(ddof=1) / len(arm) for arm in arms)))
+        return Interval(gap, gap - reach, gap + reach)
+
+    def autoc(self, method: Method | None = None) -> Interval:
+        result = self.result(method)
+        return self.yardstick.scores.band(result.ranking.autoc, result.inflation)[0]
+
+    def qini(self, method: Method | None = None) -> Interval:
+        result = self.result(method)
+        return self.yardstick.scores.band(result.ranking.qini, result.inflation)[0]
+
+    def gates(self, method: Method | None = None) -> pd.DataFrame:
+        """Predicted and actual effect by quintile, Q1 highest. NaN where a quintile lacks an arm."""
+        result, treated = self.result(method), self.experiment.treated
+        parts = result.ranking.quintiles()
+        band = self.yardstick.scores.band(lambda scores: group_means(scores, parts), result.inflation)
+        table = pd.DataFrame({"quintile": [f"Q{number + 1}" for number in range(QUINTILES)]})
+        table = table.assign(predicted=group_means(result.effect, parts)[0], **band.columns("actual"))
+        table = table.assign(treated=parts @ treated, control=parts @ ~treated)
+        table["estimable"] = table[["treated", "control"]].min(axis=1) >= 2
+        table.loc[~table["estimable"], ["actual", "low", "high"]] = np.nan
+        if (truth := self.experiment.true_effect) is not None:
+            table["true"] = group_means(truth, parts)[0]
+        return table
+
+    def toc(self, method: Method | None = None) -> pd.DataFrame:
+        result = self.result(method)
+        band = self.yardstick.scores.band(
+            lambda scores: result.ranking.toc(scores, TOC_SHARES), result.inflation
+        )
+        table = pd.DataFrame({"share": TOC_SHARES, **band.columns("toc")})
+        if (truth := self.experiment.true_effect) is not None:
+            table["true"] = result.ranking.toc(truth, TOC_SHARES)[0]
+            table["oracle"] = Ranking(truth).toc(truth, TOC_SHARES)[0]
+        return table
+
+    def share_of_oracle(self, method: Method | None = None) -> float | None:
+        """In a simulation, the ranking's true AUTOC over the best possible."""
+        if (truth := self.experiment.true_effect) is None or not np.ptp(truth):
+            return None
+        return float(self.result(method).ranking.autoc(truth)[0][0] / Ranking(truth).autoc(truth)[0][0])
+
+    def decide(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Decision:
+        result, coupons = self.result(method), self.yardstick.coupons
+        expected = None if coupons is None else coupons.expected
+        candidates = Candidates(result.effect, result.priority, expected, self.fold, self.lottery)
+        return Decision(self.experiment, self.yardstick, candidates, result.inflation, economics)
+
+    def verdict(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Verdict:
+        return self.decide(economics, method).verdict
+
+    def profit(self, economics: Economics = NO_COSTS, method: Method | None = None) -> pd.DataFrame:
+        return self.decide(economics, method).policies()
+
+    def targets(
+        self, economics: Economics = NO_COSTS, method: Method | None = None, scored: Scored | None = None
+    ) -> pd.DataFrame:
+        """The audience among the experiment's customers, or among those in `scored`."""
+        decision = self.decide(economics, scored.method if scored else method)
+        if scored is None:
+            result = self.result(method)
+            ids, score, effect, target = self.experiment.ids, result.score, result.effect, decision.audience
+        else:
+            ids, score, effect = scored.ids, scored.score, scored.effect
+            one_fold = np.zeros(len(ids), dtype=int)
+            candidates = Candidates(
+                effect, percentiles(score), scored.extra_coupons, one_fold, scored.lottery
+            )
+            target = advised_audience(Policy(candidates, economics, decision.policy.value), decision.verdict)
+        return pd.DataFrame(
+            {"customer_id": ids, "score": score, "effect": effect, "target": target.astype(int)}
+        )
+
+    def autoc_difference(self, one: Method, other: Method, confidence: float = 0.95) -> Interval:
+        """Paired: both methods are judged on the same customers."""
+        return autoc_lead(
+            self.yardstick.scores, self.result(one).ranking, self.result(other).ranking, confidence
+        )
+
+    def profit_difference(self, one: Method, other: Method, economics: Economics = NO_COSTS) -> Interval:
+        return profit_lead(self.decide(economics, one), self.decide(economics, other))
+
+    def compare(self, economics: Economics = NO_COSTS) -> pd.DataFrame:
+        """One row a method, in the order asked for. The `_lead` columns are paired, against the first."""
+        rows = []
+        for method in self.methods:
+            decision = self.decide(economics, method)
+            intervals = {
+                "autoc": self.autoc(method),
+                "qini": self.qini(method),
+                "profit_gain": decision.verdict.list_gain,
+                "autoc_lead": self.autoc_difference(method, self.methods[0]),
+                "profit_lead": self.profit_difference(method, self.methods[0], economics),
+            }
+            row: dict[str, object] = {"imputation": method.imputation, "learner": method.learner}
+            for name, interval in intervals.items():
+                row |= interval.columns(name)
+            share, oracle = decision.verdict.list_share, self.share_of_oracle(method)
+            rows.append(
+                row | {"list_share": share, "improvement": decision.improvement, "share_of_oracle": oracle}
+            )
+        return pd.DataFrame(rows).astype({"improvement": float, "share_of_oracle": float})
+
+    def clear_winner(self) -> Method | None:
+        """The method whose AUTOC beats every other's, allowing for the number compared.
+
+        Never on projected results, where the yardstick is itself a proxy.
+        """
+        count = len(self.methods)
+        if count < 2 or self.yardstick.scores.projected:
+            return None
+        best = max(self.methods, key=lambda method: self.autoc(method).estimate)
+        rivals = (method for method in self.methods if method != best)
+        return (
+            best
+            if all(self.autoc_difference(best, each, 1 - 0.1 / count).low > 0 for each in rivals)
+            else None
+        )
+
+    def drivers(self, method: Method | None = None) -> pd.DataFrame:
+        rows = self._first_in_lottery(EXPLAINED_ROWS)
+        return explanation.drivers(self._covariates(rows), self.result(method).effect[rows])
+
+    def profile(self, method: Method | None = None) -> pd.DataFrame:
+        rows = self._first_in_lottery(EXPLAINED_ROWS)
+        top, *_, bottom = self.result(method).ranking.quintiles()[:, rows]
+        return explanation.profile(self._covariates(rows), top, bottom)
+
+    def rule(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Rule | None:
+        """A short rule that imitates the list; None where the list is everyone or no one."""
+        decision, result = self.decide(economics, method), self.result(method)
+        policy, probe = decision.policy, self._first_in_lottery(PROBE_ROWS)
+        share, sample = policy.worth_treating.mean(), self._covariates(probe)
+
+        def conditions_for(effect: Floats) -> tuple[Condition, ...] | None:
+            worth = effect * policy.value - policy.cost[probe] if economics.rule == "profit" else effect
+            if policy.affordable_share < 1:
+                worth = worth - max(0.0, np.quantile(worth, 1 - share))
+            return find_conditions(sample, worth) if (worth > 0).any() else None
+
+        conditions = conditions_for(result.probe_effects.mean(axis=0))
+        if share in (0, 1) or not conditions:
+            return None
+        chosen = np.zeros(len(self.fold))
+        for label, effect in enumerate(result.probe_effects):
+            if (own := conditions_for(effect)) is not None:
+                rows = np.flatnonzero(self.fold == label)
+                chosen[rows] = meeting(own, self._covariates(rows))
+        gain = smaller_of(
+            *(decision.net.mean(chosen - base, result.inflation) for base in (0, policy.affordable_share))
+        )
+        whole = decision.verdict.list_gain
+        kept = gain.estimate / whole.estimate if whole.low > 0 else None
+        return Rule(conditions, float(meeting(conditions, self.experiment.covariates).mean()), gain, kept)
+
+    def _first_in_lottery(self, count: int) -> Ints:
+        rows = np.flatnonzero(self.lottery < count)
+        return rows[np.argsort(self.lottery[rows])]
+
+    def _covariates(self, rows: Ints) -> pd.DataFrame:
+        return self.experiment.covariates[list(self.covariates_used)].iloc[rows].reset_index(drop=True)

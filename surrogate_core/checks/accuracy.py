@@ -1,0 +1,45 @@
+"""How well the index predicts the long-term total of customers that it has not seen."""
+
+import numpy as np
+
+from surrogate_core.checks.finding import Evidence, Finding, Point
+from surrogate_core.imputation.forecast import Forecaster, Outlook, look_ahead
+from surrogate_core.pipeline.study import Study
+
+TITLE = "Early periods predict the long term"
+WEAK = 0.05
+
+
+def accuracy(study: Study, outlook: Outlook, t0: int, seed: int) -> Finding:
+    horizon = study.panel.horizon
+    if t0 == horizon:
+        return Finding("index_accuracy", "ok", TITLE, "T0 is the whole horizon, so nothing is predicted.")
+    who = "control"
+    if study.history is not None and study.depth < horizon:
+        who, held = "past", np.arange(len(study.history)) % 4 == 0
+        forecaster = Forecaster(study.history.take(~held), seed)
+        outlook = look_ahead(study.history.take(held), held[held], forecaster, seed)
+    else:
+        outlook = outlook.take(~study.treated & study.panel.seen_through(horizon))
+    actual, predicted = outlook.so_far(horizon), outlook.index(t0)
+    error = np.mean((actual - predicted) ** 2)
+    of_total, of_rest = (
+        max(0.0, 1 - error / spread) if spread else 1.0
+        for spread in (actual.var(), (actual - outlook.so_far(t0)).var())
+    )
+    groups = np.array_split(np.argsort(predicted, kind="stable"), min(10, len(actual)))
+    points = tuple(
+        Point(name, str(number), float(values[rows].mean()))
+        for name, values in [("Predicted", predicted), ("Actual", actual)]
+        for number, rows in enumerate(groups, 1)
+    )
+    return Finding(
+        "index_accuracy",
+        "warning" if of_rest < WEAK else "ok",
+        TITLE,
+        f"For held-out {who} customers, the index at period {t0} explains {of_total:.0%} of the variation in "
+        f"the {horizon}-period total, and {of_rest:.0%} of the part still to come.",
+        "The early periods say little about later ones. Try a later T0 or a closer history."
+        * bool(of_rest < WEAK),
+        Evidence("lines", "Tenth of customers, by prediction", "Long-term total per customer", points),
+    )

@@ -1,0 +1,37 @@
+"""The result of a check. Texts are plain and may quote users' column names."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Level: TypeAlias = Literal["ok", "warning", "problem"]
+
+
+@dataclass(frozen=True)
+class Point:
+    series: str
+    label: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A small chart: labels along one axis, values along the other, one colour a series."""
+
+    kind: Literal["bars", "lines"]
+    label_axis: str
+    value_axis: str
+    points: tuple[Point, ...]
+    guide: float | None = None
+    """A value worth a reference line."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    level: Level
+    title: str
+    message: str
+    advice: str = ""
+    evidence: Evidence | None = None

@@ -1,0 +1,31 @@
+"""Whether every kind of customer appears in both arms."""
+
+import numpy as np
+
+from surrogate_core.checks.finding import Evidence, Finding, Level, Point
+from surrogate_core.pipeline.study import Study
+
+EXTREME = 0.05
+
+
+def overlap(study: Study) -> Finding:
+    chance = study.propensity
+    extreme = float(np.mean((chance < EXTREME) | (chance > 1 - EXTREME)))
+    edges = np.linspace(0, 1, 11)
+    points = tuple(
+        Point(name, f"{edge:.0%} to {edge + 0.1:.0%}", int(count))
+        for name, arm in [("Treated", study.treated), ("Control", ~study.treated)]
+        for edge, count in zip(edges, np.histogram(chance[arm], edges)[0], strict=False)
+    )
+    level: Level = "ok"
+    advice = ""
+    if not np.ptp(chance):
+        message = f"Every customer had the same chance of treatment, {chance[0]:.0%}."
+    else:
+        message = f"The chance of treatment runs from {chance.min():.0%} to {chance.max():.0%}."
+        if extreme > 0.02:
+            level = "problem" if extreme > 0.2 else "warning"
+            message += f" {extreme:.0%} of customers were almost always, or almost never, treated."
+            advice = "Their effects rest on very few comparisons. Leave out groups that were not randomized."
+    evidence = Evidence("bars", "Chance of treatment", "Customers", points)
+    return Finding("overlap", level, "Every kind of customer in both groups", message, advice, evidence)

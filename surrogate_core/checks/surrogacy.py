@@ -1,0 +1,72 @@
+"""Whether treatment moves the long-term total in ways that the early periods do not show."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from surrogate_core.checks.finding import Evidence, Finding, Level, Point
+from surrogate_core.evaluation.intervals import Z95
+from surrogate_core.imputation.blend import candidate_t0s
+from surrogate_core.imputation.forecast import Outlook
+from surrogate_core.models.centring import Trial
+from surrogate_core.pipeline.folds import folds_by_arm
+from surrogate_core.pipeline.study import Study
+
+TITLE = "Early periods carry the whole effect"
+# A leftover smaller than this share of the effect changes no decision.
+MATERIAL = 0.2
+MAX_ROWS = 200_000
+
+
+def surrogacy(study: Study, outlook: Outlook, trial: Trial, tested: tuple[int, ...]) -> Finding:
+    horizon = study.panel.horizon
+    if study.depth < horizon:
+        return Finding(
+            "surrogacy",
+            "warning",
+            TITLE,
+            f"This cannot be checked yet: {study.depth} of {horizon} periods are observed. The results span "
+            "the range from an effect that stops now to one that goes on as the history suggests.",
+            "A later payback or a late effect would lie outside that range. Audit once the horizon has passed.",
+        )
+    if not (tested := tuple(t0 for t0 in tested if t0 < horizon)):
+        return Finding(
+            "surrogacy", "ok", TITLE, "The whole horizon is used, so nothing rests on this assumption."
+        )
+    matured = study.panel.seen_through(horizon)
+    matured &= np.cumsum(matured) <= MAX_ROWS
+    outlook, trial = outlook.take(matured), trial.take(matured)
+    t0s = sorted({*candidate_t0s(outlook.panel.outcomes, horizon), *tested})
+    total = outlook.so_far(horizon)
+    outcomes = np.column_stack([*(total - outlook.index(t0) for t0 in t0s), total])
+    scores = trial.effect_scores(outcomes, folds_by_arm(trial.treated))
+    (*left, effect), errors = scores.mean(axis=0), scores.std(axis=0) / np.sqrt(len(scores)) + 1e-12
+
+    worst = max((t0s.index(t0) for t0 in tested), key=lambda place: abs(left[place]) / errors[place])
+    on_index, leftover = effect - left[worst], left[worst]
+    level: Level = "ok"
+    message = (
+        f"The first {t0s[worst]} of {horizon} periods point to an effect of {on_index:+,.2f}; the observed "
+        f"effect is {effect:+,.2f}. "
+    )
+    advice = ""
+    if abs(leftover) <= ndtri(1 - 0.025 / len(tested)) * errors[worst]:
+        message += "Chance can explain the gap."
+    elif abs(leftover) <= MATERIAL * max(abs(effect), abs(on_index)):
+        message += "The gap is small."
+    else:
+        level = "problem" if effect * on_index < 0 else "warning"
+        message += "The gap is more than chance, so the early periods alone would mislead."
+        advice = (
+            "The verdict and the effects here are corrected with the observed outcomes. For campaigns like "
+            "this one, do not decide from the early periods alone."
+        )
+    points = tuple(
+        Point(
+            "Effect left over", str(t0), float(value), float(value - Z95 * error), float(value + Z95 * error)
+        )
+        for t0, value, error in zip(t0s, left, errors, strict=False)
+    )
+    evidence = Evidence(
+        "lines", "Early periods used (T0)", "Effect that the index misses, per customer", points, 0.0
+    )
+    return Finding("surrogacy", level, TITLE, message, advice, evidence)

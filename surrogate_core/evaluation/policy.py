@@ -1,0 +1,71 @@
+"""Whom to treat, given predicted effects and costs. No outcome is involved."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from surrogate_core.arrays import Flags, Floats, Ints
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.evaluation.ranking import percentiles_within
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    effect: Floats
+    priority: Floats
+    extra_coupons: Floats | None
+    fold: Ints
+    lottery: Ints
+    """A seeded order that breaks ties."""
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    candidates: Candidates
+    economics: Economics
+    value: float
+
+    @cached_property
+    def cost(self) -> Floats:
+        """What treating each customer is expected to cost."""
+        coupons = self.candidates.extra_coupons
+        cost = self.economics.cost_of(None if coupons is None else coupons.clip(0))
+        return np.broadcast_to(cost, len(self.candidates.effect))
+
+    @cached_property
+    def priority(self) -> Floats:
+        """The model's own order, unless costs differ between customers."""
+        if self.economics.rule != "profit" or not np.ptp(self.cost):
+            return self.candidates.priority
+        net = self.value * self.candidates.effect - self.cost
+        if self.economics.budget is not None:
+            net = net / (self.cost + 1e-9 * self.cost.max())
+        return percentiles_within(net, self.candidates.fold)
+
+    @property
+    def affordable_share(self) -> float:
+        """The largest random share that the cap and the budget allow."""
+        budget, everyone = self.economics.budget, self.cost.sum()
+        return min(
+            self.economics.max_share, 1.0 if budget is None or everyone <= budget else budget / everyone
+        )
+
+    @cached_property
+    def worth_treating(self) -> Flags:
+        effect = self.candidates.effect
+        return self.within_limits(
+            effect * self.value > self.cost if self.economics.rule == "profit" else effect > 0
+        )
+
+    def within_limits(self, wanted: Flags) -> Flags:
+        if self.affordable_share == 1:
+            return wanted
+        rows = np.flatnonzero(wanted)
+        rows = rows[np.lexsort([self.candidates.lottery[rows], -self.priority[rows]])]
+        rows = rows[: int(self.economics.max_share * len(wanted) + 1e-9)]
+        if self.economics.budget is not None:
+            rows = rows[np.cumsum(self.cost[rows]) <= self.economics.budget * (1 + 1e-9)]
+        chosen = np.zeros(len(wanted), dtype=bool)
+        chosen[rows] = True
+        return chosen

@@ -1,0 +1,60 @@
+"""What goes into a learner and what comes out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from surrogate_core.arrays import Floats
+from surrogate_core.learners.forests import Forest, ForestPlan
+from surrogate_core.models.centring import Trial
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    training: Floats
+    """Out of bag for the lesson's own customers, unless `shrunk`."""
+    others: Floats
+    shrunk: bool = False
+    """True for posterior means, whose spread needs no correction."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """Training customers with one outcome. Learners of the same lesson share its fits."""
+
+    trial: Trial
+    outcome: Floats
+    plan: ForestPlan
+
+    @property
+    def values(self) -> Floats:
+        return self.trial.profiles.features.values
+
+    @cached_property
+    def residual(self) -> Floats:
+        return self.trial.centre(self.outcome)
+
+    @cached_property
+    def arm_forests(self) -> tuple[Forest, Forest]:
+        return self.forest_by_arm(self.outcome)
+
+    @cached_property
+    def expected_by_arm(self) -> tuple[Floats, Floats]:
+        return self.predict_by_arm(self.arm_forests)
+
+    def forest_by_arm(self, outcome: Floats) -> tuple[Forest, Forest]:
+        treated = self.trial.treated
+        return (
+            self.plan.regression(self.values[~treated], outcome[~treated]),
+            self.plan.regression(self.values[treated], outcome[treated]),
+        )
+
+    def predict_by_arm(self, forests: tuple[Forest, Forest]) -> tuple[Floats, Floats]:
+        """Both forests' predictions for all training customers, out of bag in a forest's own arm."""
+        predictions = np.empty((2, len(self.trial)))
+        for arm, forest in enumerate(forests):
+            own = self.trial.treated == arm
+            predictions[arm, own] = forest.out_of_bag(self.values[own])
+            predictions[arm, ~own] = forest.predict(self.values[~own])
+        return predictions[0], predictions[1]

@@ -1,0 +1,1 @@
+"""Numerical building blocks shared by imputers, learners and the evaluation."""

@@ -1,0 +1,1 @@
+"""From cohorts to held-out scores: preparation, tasks and where they run."""

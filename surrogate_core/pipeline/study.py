@@ -1,0 +1,103 @@
+"""The experiment and its history, checked, encoded and shuffled once for all methods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_core.arrays import Flags, Floats, Ints
+from surrogate_core.data.cohorts import Experiment, History, periods_observed
+from surrogate_core.errors import InputError
+from surrogate_core.imputation.forecast import Forecaster
+from surrogate_core.imputation.maturity import usable_periods
+from surrogate_core.imputation.panel import Panel
+from surrogate_core.models.features import Encoder
+from surrogate_core.models.propensity import estimate_propensity
+from surrogate_core.pipeline.folds import folds_by_arm, shuffled_order
+from surrogate_core.pipeline.screening import one_arm_covariates
+
+MIN_ARM = 20
+MIN_HISTORY = 30
+MAX_HISTORY_ROWS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Its arrays are in shuffled order."""
+
+    order: Ints
+    """The experiment's row at each place."""
+    encoder: Encoder
+    panel: Panel
+    treated: Flags
+    propensity: Floats
+    depth: int
+    """Periods that enough customers have reached."""
+    history: Panel | None
+    forecaster: Forecaster | None
+    set_aside: tuple[str, ...]
+    """Covariates left out because they vary in one arm only."""
+
+    def restore(self, shuffled: np.ndarray) -> np.ndarray:
+        """Back in the experiment's row order."""
+        restored = np.empty_like(shuffled)
+        restored[self.order] = shuffled
+        return restored
+
+
+def choose_horizon(experiment: Experiment, history: History | None, horizon: int | None) -> int:
+    if history is None:
+        depth = usable_periods(experiment.outcomes, experiment.treated)
+        if horizon is not None and horizon > depth:
+            raise InputError(
+                f"The horizon is {horizon} periods, but {experiment.source} covers only {depth} for enough "
+                "customers. Add a history that covers the horizon, or shorten the horizon."
+            )
+        return horizon or depth
+    horizon = horizon or history.periods
+    if (complete := np.count_nonzero(periods_observed(history.outcomes) >= max(horizon, 1))) < MIN_HISTORY:
+        raise InputError(
+            f"{history.source}: {complete} customers cover the horizon of {horizon} periods, and at least "
+            f"{MIN_HISTORY} must. Shorten the horizon, or use a longer history."
+        )
+    return horizon
+
+
+def prepare(experiment: Experiment, history: History | None, horizon: int, seed: int) -> Study:
+    if min(experiment.n_treated, experiment.n_control) < MIN_ARM:
+        raise InputError(
+            f"{experiment.source} has {experiment.n_treated:,} treated and {experiment.n_control:,} control "
+            f"customers. Each arm needs at least {MIN_ARM}."
+        )
+    set_aside = one_arm_covariates(experiment)
+    covariates = experiment.covariates.drop(columns=list(set_aside))
+    ids = experiment.ids.astype(np.dtypes.StringDType())
+    id_rank = np.argsort(np.argsort(ids, kind="stable"))
+    order = shuffled_order(covariates, [experiment.treated, np.strings.str_len(ids), id_rank], seed)
+    encoder = Encoder(covariates.iloc[order])
+    whole = Panel(
+        encoder.encode(covariates, experiment.source),
+        _to_horizon(experiment.outcomes, horizon),
+        experiment.lifetime,
+    )
+    panel, treated = whole.take(order), experiment.treated[order]
+    if experiment.propensity is None:
+        propensity = estimate_propensity(panel.features, treated, folds_by_arm(treated), seed)
+    else:
+        propensity = experiment.propensity[order]
+    past = None if history is None else _past(history, encoder, list(covariates.columns), horizon, seed)
+    forecaster = None if past is None else Forecaster(past, seed)
+    depth = usable_periods(panel.outcomes, treated)
+    return Study(order, encoder, panel, treated, propensity, depth, past, forecaster, set_aside)
+
+
+def _past(history: History, encoder: Encoder, names: list[str], horizon: int, seed: int) -> Panel:
+    outcomes = _to_horizon(history.outcomes, horizon)
+    panel = Panel(encoder.encode(history.covariates, history.source), outcomes, history.lifetime)
+    order = shuffled_order(history.covariates[names], [outcomes @ np.sqrt(np.arange(2, horizon + 2))], seed)
+    return panel.take(order[panel.seen_through(horizon)[order]][:MAX_HISTORY_ROWS])
+
+
+def _to_horizon(outcomes: Floats, horizon: int) -> Floats:
+    if outcomes.shape[1] >= horizon:
+        return outcomes[:, :horizon].astype(float, copy=False)
+    return np.hstack([outcomes, np.full((len(outcomes), horizon - outcomes.shape[1]), np.nan)])
