@@ -1,0 +1,1 @@
+"""Words, charts and files made from an analysis. Nothing here fits a model or imports Streamlit."""
