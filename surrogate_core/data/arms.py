@@ -1,6 +1,7 @@
 """Which rows are treated, which are control and which belong to another arm."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from surrogate_core.errors import InputError
 CONTROL_LABELS = ("0", "false", "no", "control")
 TREATED_LABELS = ("1", "true", "yes", "treatment", "treated")
 MOST_ARMS = 50
+_NO_LABEL = ("", "-", "nan", "null", "n/a", "#n/a")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ def arm_labels(table: Table, column: str) -> tuple[str, ...]:
 def split_arms(table: Table, column: str, arms: Arms) -> Split:
     words, codes = distinct(table.text(column))
     keys = np.array([label_key(word) for word in words.to_pylist()], dtype=object)
-    table.refuse(column, (keys == "")[codes], "the arm is blank. Fill it in or remove the row.")
+    table.refuse(column, np.isin(keys, _NO_LABEL)[codes], "the arm is blank. Fill it in or remove the row.")
     control, treated = _two_labels(table, column, arms)
     is_treated = (keys == label_key(treated))[codes]
     compared = is_treated | (keys == label_key(control))[codes]
@@ -42,7 +44,8 @@ def split_arms(table: Table, column: str, arms: Arms) -> Split:
 
 
 def label_key(label: str) -> str:
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(str(label).casefold().split()))
+    plain = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", plain).rstrip(".")
 
 
 def _two_labels(table: Table, column: str, arms: Arms) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Covariates as numbers or categories, converted alike in every file of a campaign."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,9 @@ from surrogate_core.errors import InputError
 
 FEW_VALUES = 20
 MOSTLY = 0.8
+_DATE_NAME = re.compile(r"(date|timestamp|[ _]at|[ _]on|sign.?up|joined|created|since)$|^date", re.IGNORECASE)
+# A spreadsheet's day count, 20250331, or time since 1970.
+_DAY_NUMBER = r"^([34]\d{4}(\.\d+)?|(19|20)\d{6}|1\d{9}(\d{3}){0,3})$"
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ def column_kind(table: Table, column: str) -> str:
         words = table.text(column).unique().slice(0, SAMPLE_ROWS)
     if not matches(words, ".").any():
         return "empty"
+    if _DATE_NAME.search(column) and (matches(words, _DAY_NUMBER) | is_one_of(words, GAPS)).all():
+        return "date"
     if not table.holds_text(column):
         return "date" if pa.types.is_timestamp(table.cells[column].type) else "number"
     words = words.filter(~is_one_of(words, GAPS))

@@ -47,6 +47,9 @@ def period_runs(columns: Iterable[str]) -> list[PeriodRun]:
     members: defaultdict[str, list[tuple[int, str, str]]] = defaultdict(list)
     for column in columns:
         if found := _NUMBERED.fullmatch(column):
+            if found[1].endswith((" -", "_-")):
+                # `week -1` is before the start, unlike `week-1`.
+                continue
             pattern = f"{found[1]}*{found[3]}"
             members[name_key(pattern)].append((int(found[2]), column, pattern))
     runs = (zip(*sorted(group), strict=True) for group in members.values())

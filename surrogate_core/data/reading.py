@@ -99,6 +99,9 @@ def read_campaign(
     table, outcomes = read_outcomes(table, roles, choices.formats)
     split = split_arms(table, roles.treatment, choices.arms)
     notes += split.notes + _observation_notes(table, outcomes[split.compared])
+    if not choices.roles.outcomes and name_key(roles.outcomes[0]) != "period1":
+        ends = " to ".join(map(repr, dict.fromkeys((roles.outcomes[0], roles.outcomes[-1]))))
+        notes += (f"{table.name}: the outcomes are read from {ends}.",)
     if roles.customer is None:
         notes += (f"{table.name}: there is no id column, so customers are numbered by row from 1.",)
     if roles.in_money and choices.roles.in_money is None:

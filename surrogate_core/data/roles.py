@@ -1,5 +1,6 @@
 """Suggest what each column is for."""
 
+import operator
 import re
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -69,7 +70,10 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
     customer = roles.customer or free(*CUSTOMER_NAMES, "id")
     if customer is None and (other := free(*OTHER_CUSTOMER_NAMES)):
         # A column called `email` may say who was sent one.
-        customer = other if len(table.text(other).unique()) > min(2, len(table) - 1) else None
+        values = len(table.text(other).unique())
+        customer = (
+            other if values == len(table) or values > np.clip(len(table) / 20, 2, _MANY_VALUES) else None
+        )
     roles = replace(roles, customer=customer)
     if assignments:
         roles = replace(roles, start=roles.start or free(*START_NAMES))
@@ -85,6 +89,16 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
 def left_out(table: Table, roles: Roles) -> tuple[LeftOut, ...]:
     """Columns that are not suggested as covariates, each with the reason."""
     return tuple(entry for entry in _unsuited(table, roles) if entry.column not in roles.covariates)
+
+
+def beyond_suggestion(table: Table, roles: Roles, *, assignments: bool = False) -> Roles:
+    """The same roles without what would be suggested anyway, for a short command line."""
+    for field in fields(roles):
+        shorter = replace(roles, **{field.name: getattr(UNDECIDED.roles, field.name)})
+        if shorter != roles:
+            suggested = (suggest_roles(table, given, assignments=assignments) for given in (shorter, roles))
+            roles = shorter if operator.eq(*suggested) else roles
+    return roles
 
 
 def _taken(roles: Roles) -> set[str | None]:
@@ -141,19 +155,19 @@ def _arm_column(table: Table, roles: Roles) -> str | None:
 
 def _with_outcomes(table: Table, roles: Roles) -> Roles:
     skip = _taken(roles) | set(roles.covariates)
-    if not roles.outcomes:
-        runs = likeliest_runs(column for column in table.columns if column not in skip)
-        named = [column for name in _OUTCOME_NAMES if (column := table.first_of([name], skip))]
-        if runs and not (named and runs[0].rank < 3):
-            outcomes = runs[0].columns if len(runs) == 1 else ()
-        elif named and (len(named) == 1 or name_key(named[0]) in ("outcome", "value", "y")):
-            outcomes = (named[0],)
-        else:
-            outcomes = ()
-        roles = replace(roles, outcomes=outcomes)
     period = roles.period or table.first_of(_PERIOD_NAMES, skip)
     if period and roles.customer and len(roles.outcomes) < 2 and _repeats(table, roles.customer):
         roles = replace(roles, period=period)
+    if not roles.outcomes:
+        runs = [] if roles.period else likeliest_runs(name for name in table.columns if name not in skip)
+        # Beside an arm alone, `spend` may be last year's; beside a period it is the outcome.
+        named = [column for name in _OUTCOME_NAMES if (column := table.first_of([name], skip))]
+        single = table.first_of(["outcome", "y"] + ["value"] * bool(roles.period), skip)
+        single = single or (named[0] if roles.period and len(named) == 1 else None)
+        if single and (not runs or runs[0].rank < 3):
+            roles = replace(roles, outcomes=(single,))
+        elif len(runs) == 1:
+            roles = replace(roles, outcomes=runs[0].columns)
     if roles.in_money is None and roles.outcomes:
         head = table.head()
         signed = any(matches(head.text(column), r"\p{Sc}").any() for column in roles.outcomes)
@@ -186,6 +200,8 @@ def _reason(table: Table, column: str, roles: Roles) -> str | None:
     if roles.treatment and len(words) <= _MANY_VALUES and _mirrors(table, column, roles.treatment):
         return "it only restates the arm"
     key = name_key(column)
+    if kind == "category" and key in ("note", "notes", "remark", "remarks", "comment", "comments"):
+        return "it holds free text"
     customers = len(head.text(roles.customer).unique()) if roles.customer else len(head)
     if (
         column.startswith(UNNAMED)
@@ -218,7 +234,8 @@ def _determines(table: Table, column: str, treatment: str, few: bool = False) ->
 def _following_treatment(table: Table, roles: Roles) -> dict[str, str]:
     """Columns that are measured after the start, and would leak the outcome into the model."""
     reason = "it looks like a result of the campaign"
-    names = _RESPONSE_NAMES + (_OUTCOME_NAMES if len(roles.outcomes) == 1 else ())
+    one_window = len(roles.outcomes) == 1 and not roles.period and not likeliest_runs(roles.outcomes)
+    names = _RESPONSE_NAMES + (_OUTCOME_NAMES if one_window else ())
     found = {column: reason for name in names if (column := table.find(name))}
     runs = period_runs(table.columns)
     units = {run.unit for run in runs if set(run.columns) & set(roles.outcomes)}

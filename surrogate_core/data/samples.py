@@ -105,7 +105,9 @@ SAMPLES: dict[str, Sample] = {
     ),
     "cdnow": Sample(
         "CDNOW order log (real orders, simulated campaign)",
-        f"A win-back offer to a music shop's 23,570 customers, followed for six months. {CDNOW_LABEL}",
+        f"A win-back offer to a music shop's 23,570 customers, followed for six months. "
+        f"{CDNOW_LABEL} All of them first ordered in early 1997, so the history shows them when they were "
+        "newer and more active.",
         order_value=35.0,
         margin=0.3,
         cost=1.5,

@@ -69,7 +69,10 @@ class Table:
         return replace(self, cells=self.cells.take(rows), row_numbers=self.row_numbers[rows])
 
     def head(self, rows: int = SAMPLE_ROWS) -> "Table":
-        return replace(self, cells=self.cells.slice(0, rows), row_numbers=self.row_numbers[:rows])
+        return self.rows(0, rows)
+
+    def rows(self, begin: int, count: int) -> "Table":
+        return Table(self.name, self.cells.slice(begin, count), self.row_numbers[begin : begin + count])
 
     def preview(self, rows: int = 20) -> pd.DataFrame:
         head = self.head(rows)
@@ -107,8 +110,17 @@ def flags(mask: pa.Array | pa.ChunkedArray) -> Flags:
 
 def distinct(text: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """Each different value once, and every row's place among them."""
-    encoded = text.dictionary_encode().combine_chunks()
-    return encoded.dictionary, encoded.indices.to_numpy()
+    chunks = text.dictionary_encode().chunks
+    if not chunks:
+        return pa.array([], pa.string()), np.empty(0, np.int32)
+    return chunks[-1].dictionary, np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
+
+
+def cast_filled(text: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    """Cast with blanks as nulls, a chunk at a time so that the text is never copied whole."""
+    return pa.chunked_array(
+        [pc.if_else(pc.equal(chunk, ""), None, chunk).cast(kind) for chunk in text.chunks], kind
+    )
 
 
 def name_key(name: str) -> str:

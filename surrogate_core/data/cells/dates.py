@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from surrogate_core.arrays import Flags, Floats, Ints
 from surrogate_core.data.cells.numbers import GAPS, is_one_of, matches
 from surrogate_core.data.choices import DATE_ORDERS, AmbiguityError, Formats
-from surrogate_core.data.table import Table, distinct, flags
+from surrogate_core.data.table import Table, cast_filled, distinct, flags
 
 DAY = 86_400
 NO_TIME = np.iinfo(np.int64).min
@@ -17,6 +17,7 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _CENTURY_PIVOT = 69
+_STEP = 250_000
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _CLOCK = (
     r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?:(?P<half>[ap])\.?m\.?)?"
@@ -100,16 +101,20 @@ def _seconds(stamps: pa.ChunkedArray) -> Ints:
 
 def _iso_moments(cells: pa.ChunkedArray) -> Moments | None:
     """The fast way, for 2025-03-31 14:05:30 with or without a zone such as +0200."""
-    cells = pc.if_else(pc.equal(cells, ""), None, cells)
     zoned = matches(cells.slice(0, 100), r":\d\d ?(Z|[+-]\d\d:?\d\d)$").any()
+    local = np.empty(len(cells), np.int64)
+    offset = np.empty(len(cells), np.int32) if zoned else None
     try:
-        if not zoned:
-            return Moments(_seconds(cells.cast(pa.timestamp("s"))))
-        local = _seconds(pc.utf8_slice_codeunits(cells, 0, 19).cast(pa.timestamp("s")))
-        compact = pc.replace_substring(pc.replace_substring(cells, " +", "+"), " -", "-")
-        return Moments(local, local - _seconds(compact.cast(pa.timestamp("s", "UTC"))))
+        for begin in range(0, len(cells), _STEP):
+            text, rows = cells.slice(begin, _STEP), slice(begin, begin + _STEP)
+            clock = text if offset is None else pc.utf8_slice_codeunits(text, 0, 19)
+            local[rows] = _seconds(cast_filled(clock, pa.timestamp("s")))
+            if offset is not None:
+                compact = pc.replace_substring(pc.replace_substring(text, " +", "+"), " -", "-")
+                offset[rows] = local[rows] - _seconds(cast_filled(compact, pa.timestamp("s", "UTC")))
     except pa.ArrowInvalid:
         return None
+    return Moments(local, offset)
 
 
 def _from_numbers(values: Floats) -> Moments:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from surrogate_core.arrays import Flags, Floats
 from surrogate_core.data.choices import DECIMALS, AmbiguityError, Formats
-from surrogate_core.data.table import Table, distinct, flags, listed
+from surrogate_core.data.table import Table, cast_filled, distinct, flags, listed
 from surrogate_core.errors import InputError
 
 GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "–", "—", ".")
@@ -19,7 +19,7 @@ _CURRENCY = (
     r"(?:[A-Z]{1,2})?\p{Sc}|kr\.?|zł|Kč"
     r"|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR"
 )
-_GROUP_SPACE = r"(\d)[ \x{a0}\x{202f}\x{2009}'’](\d{3})"
+_GROUP_SPACE = r"(\d)[ '’](\d{3})"
 _WITH_POINT = r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?$"
 _WITH_COMMA = r"^[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?|,\d+)([eE][-+]?\d+)?$"
 
@@ -98,7 +98,7 @@ def _plain_numbers(table: Table, column: str) -> Floats | None:
     if not table.holds_text(column):
         return None
     try:
-        values = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy()
+        values = cast_filled(cells, pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None
     point_is_proven = matches(cells.slice(0, 1000), r"\.(\d{1,2}|\d{4,})$|^-?0\.").any()
@@ -110,9 +110,10 @@ def _plain_numbers(table: Table, column: str) -> Floats | None:
 def _spellings(words: pa.Array) -> _Spellings:
     bare = words
     if matches(words, r"[^\d.,-]|.-").any():
+        bare = pc.utf8_normalize(bare, "NFKC")
         for pattern, replacement in [
             (r"^'|\s*%$", ""),
-            (r"[\s\x{a0}\x{202f}]*(?:" + _CURRENCY + r")[\s\x{a0}]*", ""),
+            (rf"\s*(?:{_CURRENCY})\s*", ""),
             ("[−–]", "-"),
             (r"^\((.+)\)$", r"-\1"),
             (r"^([\d.,]+)-$", r"-\1"),

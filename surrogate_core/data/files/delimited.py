@@ -27,7 +27,7 @@ def read_delimited(name: str, data: bytes) -> Table:
         rows = list(_rows(iter(lines), delimiter))
     except csv.Error as error:
         raise InputError(f"{name}: this is not a table ({error}). Export it again as CSV.") from error
-    if not rows:
+    if not any(rows):
         raise InputError(f"{name}: the file is empty.")
     position = header_position(rows)
     header = rows[position]

@@ -77,7 +77,8 @@ def data_rows(table: Table) -> Table:
 
 def _is_footer(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell]
-    is_remark = len(cells) > 1 and len(filled) == 1 and len(cells[0].split()) > 2
+    is_no_id = len(cells[0].split()) > 2 or not any(map(str.isalnum, filled[0]))
+    is_remark = len(cells) > 1 and len(filled) == 1 and is_no_id
     return is_remark or bool(_TOTAL.fullmatch(filled[0]))
 
 
@@ -91,4 +92,5 @@ def _rows_equal(table: Table, values: Sequence[str]) -> Flags:
 
 
 def _equals(cells: pa.ChunkedArray, value: str) -> Flags:
-    return flags(pc.equal(as_text(cells), value)).copy()
+    parts = [flags(pc.equal(as_text(chunk), value)) for chunk in cells.chunks]
+    return np.concatenate([np.empty(0, dtype=bool), *parts])

@@ -14,14 +14,16 @@ from surrogate_core.data.cells.dates import DAY, NO_TIME, Moments, read_clock, r
 from surrogate_core.data.cells.ids import ROUNDED_ID, is_rounded, matching_keys
 from surrogate_core.data.cells.numbers import GAPS, NO, YES, is_one_of, read_numbers
 from surrogate_core.data.choices import AmbiguityError, Formats, OrderColumns, OrderRules
-from surrogate_core.data.table import PADDING, Table, as_text, distinct, flags, listed, name_key
+from surrogate_core.data.orders.database import connect
+from surrogate_core.data.table import PADDING, Table, as_text, distinct, listed, name_key
 from surrogate_core.errors import InputError
 
 BLANK = -1
 """In place of a customer, an order id or a status."""
-ALWAYS = NO_TIME + 1
-"""The time of a cancellation that has no date."""
 
+_YES = (*YES, "y", "1", "1.0")
+_NO = (*NO, "n", "0", "0.0")
+_STEP = 1_000_000
 _NO_ID = ("", "null", "nan", "n/a", "#n/a", "<na>", "\\n")
 _FAILED = re.compile(
     r"fail|declin|denied|incomplete|requires|blocked|expired|error|reject|abandon|draft|unpaid"
@@ -70,22 +72,24 @@ def read_lines(table: Table, columns: OrderColumns, rules: OrderRules, formats: 
     if columns.amount is None and rules.measure == "revenue":
         question = f"{table.name}: there is no column 'amount'. Which column holds the revenue?"
         raise AmbiguityError(question, "order-amount", None, table.columns)
-    # Numbering the orders takes as long as the rest together, and Arrow lets both run at once.
+    # Arrow and DuckDB release the interpreter, so the order ids can be read beside the rest.
     with ThreadPoolExecutor(1) as pool:
-        order = None if columns.id is None else pool.submit(_order_numbers, table, columns.id)
+        order = None if columns.id is None else pool.submit(_order_hashes, table, columns.id)
         ids, keys, customer = _customers(table, columns.customer)
         time = _times(table, columns.time, columns.clock, formats)
         amount, money_notes = _amounts(table, columns, formats)
         state, status_notes = _states(table, columns.status, rules)
-    refunded = None
-    if columns.refunded is not None:
+    refunded, cancelled_at = None, None
+    if columns.refunded is not None and rules.refunded_orders == "exclude":
         if _is_yes_or_no(table, columns.refunded):
-            if rules.refunded_orders == "exclude":
-                state = np.full(len(table), BLANK, np.int8) if state is None else state
-                state[(read_numbers(table, columns.refunded, formats) == 1) & (state <= 0)] = State.REFUNDED
+            state = _with_flag(state, table, columns.refunded, State.REFUNDED)
         elif amount is not None:
             refunded = np.abs(read_numbers(table, columns.refunded, formats))
-    dated = columns.cancelled if rules.cancelled_orders == "exclude" else None
+    if columns.cancelled is not None and rules.cancelled_orders == "exclude":
+        if _is_yes_or_no(table, columns.cancelled):
+            state = _with_flag(state, table, columns.cancelled, State.CANCELLED)
+        else:
+            cancelled_at = read_moments(table, columns.cancelled, formats).local
     return Lines(
         ids=ids,
         keys=keys,
@@ -95,7 +99,7 @@ def read_lines(table: Table, columns: OrderColumns, rules: OrderRules, formats: 
         amount=amount,
         refunded=refunded,
         state=state,
-        cancelled_at=None if dated is None else _cancellations(table, dated, formats),
+        cancelled_at=cancelled_at,
         notes=money_notes + status_notes,
     )
 
@@ -118,11 +122,22 @@ def _customers(table: Table, column: str) -> tuple[pa.Array, pa.Array, Ints]:
     return words.filter(named).take(first), encoded.dictionary, places[codes]
 
 
-def _order_numbers(table: Table, column: str) -> Ints:
-    words, codes = distinct(table.text(column))
-    if (rounded := is_rounded(words)).any():
-        table.refuse(column, rounded[codes], ROUNDED_ID)
-    return np.where(is_one_of(words, _NO_ID)[codes], np.int32(BLANK), codes)
+def _order_hashes(table: Table, column: str) -> Ints:
+    """A dictionary of millions of ids would take more memory than the log itself.
+
+    Two ids with one hash would merge only if they belonged to the same customer.
+    """
+    hashes = np.empty(len(table), np.int64)
+    with connect() as database:
+        for begin in range(0, len(table), _STEP):
+            part = table.rows(begin, _STEP)
+            ids = part.text(column)
+            part.refuse(column, is_rounded(ids), ROUNDED_ID)
+            hashed = database.from_arrow(pa.table({"id": ids})).select("(hash(id) >> 1)::BIGINT AS hashed")
+            hashes[begin : begin + _STEP] = np.where(
+                is_one_of(ids, _NO_ID), BLANK, hashed.fetchnumpy()["hashed"]
+            )
+    return hashes
 
 
 def _times(table: Table, column: str, clock: str | None, formats: Formats) -> Moments:
@@ -171,6 +186,9 @@ def _states(table: Table, column: str | None, rules: OrderRules) -> tuple[Ints |
                 f"The statuses are {listed(sorted(set(labels)))}."
             )
     states = np.array([_state_of(label, rules) for label in labels], np.int8)
+    if name_key(column) == "eventname" and "purchase" in labels:
+        # An analytics export has a row for every page view too.
+        states[[label != "purchase" for label in labels]] = State.EXCLUDED_STATUS
     counted = sorted({label for label, state in zip(labels, states, strict=True) if state == State.COUNTED})
     return states[codes], (f"{table.name}: statuses that count as orders: {listed(counted) or 'none'}.",)
 
@@ -191,11 +209,12 @@ def _state_of(label: str, rules: OrderRules) -> int:
 
 
 def _is_yes_or_no(table: Table, column: str) -> bool:
-    return bool(is_one_of(_words(table, column)[0], (*YES, *NO, *GAPS, "0", "1")).all())
+    words, _ = _words(table, column)
+    return "amount" not in name_key(column) and bool(is_one_of(words, (*_YES, *_NO, *GAPS)).all())
 
 
-def _cancellations(table: Table, column: str, formats: Formats) -> Ints:
-    if _is_yes_or_no(table, column):
-        cancelled = flags(pc.is_in(pc.utf8_lower(table.text(column)), pa.array([*YES, "1"])))
-        return np.where(cancelled, ALWAYS, NO_TIME)
-    return read_moments(table, column, formats).local
+def _with_flag(state: Ints | None, table: Table, column: str, flagged: State) -> Ints:
+    words, codes = _words(table, column)
+    if state is None:
+        state = np.where(is_one_of(words, _NO)[codes], State.COUNTED, BLANK).astype(np.int8)
+    return np.where(is_one_of(words, _YES)[codes] & (state < flagged), np.int8(flagged), state)

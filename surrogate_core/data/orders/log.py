@@ -64,6 +64,8 @@ def read_order_log(
     notes = lines.notes
     if columns.id is None:
         notes += (f"{name}: there is no order id, so each row counts as one order.",)
+    if lines.amount is not None and (unpriced := int((~orders.priced).sum())):
+        notes += (f"{name}: {unpriced:,} orders have no amount, and add nothing to spend.",)
     return OrderLog(
         name=name,
         rows_read=rows,

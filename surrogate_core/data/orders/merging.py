@@ -8,10 +8,11 @@ import pandas as pd
 from surrogate_core.arrays import Flags, Floats, Ints
 from surrogate_core.data.cells.dates import DAY, NO_TIME
 from surrogate_core.data.choices import AMOUNTS_PER, AmbiguityError, OrderColumns, OrderRules
-from surrogate_core.data.orders.lines import ALWAYS, BLANK, Lines, State
+from surrogate_core.data.orders.lines import BLANK, Lines, State
 from surrogate_core.data.table import name_key
 
 NEVER = np.iinfo(np.int64).max
+ALWAYS = -NEVER
 HALF_A_CENT = 0.005
 _ORDER_TOTALS = ("total", "ordertotal", "ordervalue", "orderamount", "grandtotal", "totalcollected")
 
@@ -25,6 +26,9 @@ class Orders:
     offset: Ints | None
     rows: Ints
     state: Ints
+    priced: Flags
+    logged_amount: Floats
+    """All of its rows together."""
     placed_amount: Floats
     """As it stood on the day of the order."""
     final_amount: Floats
@@ -54,7 +58,10 @@ def merge_lines(lines: Lines, name: str, columns: OrderColumns, rules: OrderRule
         amount = _once_each(amount, order)
     priced = np.bincount(order, ~np.isnan(amount)) > 0
     amount = np.nan_to_num(amount)
-    later = time // DAY > (placed // DAY)[order]
+    # An order's lines may be stamped minutes apart, but a negative one that follows is a refund.
+    refund = (amount < 0) & (_sums(np.maximum(amount, 0), order) > 0)[order]
+    later = np.where(refund, time > placed[order], time // DAY > (placed // DAY)[order])
+    logged_amount = _sums(amount, order)
     placed_amount = _sums(np.where(later, 0, amount), order)
     final_amount, refunded = _after_refunds(lines, amount, later, state, order, rules)
 
@@ -67,7 +74,7 @@ def merge_lines(lines: Lines, name: str, columns: OrderColumns, rules: OrderRule
         order_state[cancelled], void_from[cancelled] = State.CANCELLED, cancelled_at[cancelled]
     refund_row = (placed_amount < 0) & (order_state <= State.REFUNDED)
     order_state[refund_row] = State.REFUND_ROW
-    final_amount[refund_row] = placed_amount[refund_row]
+    final_amount[refund_row] = logged_amount[refund_row]
     if rules.refunded_orders == "count":
         void_from[refund_row] = ALWAYS
     customer = _per_order(customer, order)
@@ -78,7 +85,18 @@ def merge_lines(lines: Lines, name: str, columns: OrderColumns, rules: OrderRule
     ]:
         order_state[applies], void_from[applies] = reason, ALWAYS
     offset = None if offset is None else _per_order(offset, order)
-    return Orders(customer, placed, offset, rows, order_state, placed_amount, final_amount, void_from)
+    return Orders(
+        customer,
+        placed,
+        offset,
+        rows,
+        order_state,
+        priced,
+        logged_amount,
+        placed_amount,
+        final_amount,
+        void_from,
+    )
 
 
 def _after_refunds(
@@ -145,10 +163,10 @@ def _numbered(order: Ints | None, rows: int) -> Ints:
     """Numbers from 0 with none skipped. A row without an order id is an order of its own."""
     if order is None:
         return np.arange(rows)
-    blank = order == BLANK
-    if not blank.any():
-        return order.astype(np.intp)
-    return pd.factorize(np.where(blank, -1 - np.arange(rows), order))[0]
+    order = np.where(order == BLANK, -1 - np.arange(rows), order)
+    # An order's rows are usually together, so each run is looked up once.
+    begins = np.flatnonzero(np.r_[True, order[1:] != order[:-1]])
+    return np.repeat(pd.factorize(order[begins])[0], np.diff(begins, append=rows))
 
 
 def _fill_down(values: Ints, blank: Flags, order: Ints) -> Ints:

@@ -13,6 +13,7 @@ from surrogate_core.arrays import Floats, Ints
 from surrogate_core.data.campaign import Reconciliation, Tally
 from surrogate_core.data.cells.dates import DAY, NO_TIME
 from surrogate_core.data.choices import OrderRules
+from surrogate_core.data.orders.database import connect
 from surrogate_core.data.orders.lines import BLANK, State
 from surrogate_core.data.orders.log import OrderLog
 from surrogate_core.data.orders.merging import NEVER
@@ -23,14 +24,6 @@ if TYPE_CHECKING:
 COVARIATES = ("recency_days", "prior_orders", "prior_spend", "tenure_days", "first_order_value")
 MONEY_COVARIATES = ("prior_spend", "first_order_value")
 
-_SEALED: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "enable_external_access": False,
-    "preserve_insertion_order": False,
-    # Customers' data must not spill into the working folder.
-    "temp_directory": "",
-}
 _PERIODS_BETWEEN = {
     "day": f"(finish - start) // {DAY}",
     "week": f"(finish - start) // {7 * DAY}",
@@ -96,7 +89,7 @@ class Ledger:
 
     def periods_between(self, start: Ints, finish: int) -> Ints:
         starts, places = np.unique(start, return_inverse=True)
-        self.database.register("starts", pa.table({"start": starts}))
+        self.database.register("starts", _frame({"start": starts}))
         query = "SELECT greatest(periods_between(start, ?::BIGINT), 0) AS periods FROM starts ORDER BY start"
         return np.asarray(self.database.execute(query, [finish]).fetchnumpy()["periods"])[places]
 
@@ -136,7 +129,9 @@ class Ledger:
             """,
             params={"day": DAY, "lookback": lookback_days * DAY, "orders": len(self.placed)},
         ).to_arrow_table()
-        amounts = pa.array(self.log.orders.placed_amount).take(found["first_order"])
+        amounts = pa.array(self.log.orders.placed_amount, mask=~self.log.orders.priced).take(
+            found["first_order"]
+        )
         found = found.append_column("first_order_value", amounts)
         columns = {}
         for name in COVARIATES:
@@ -162,7 +157,7 @@ class Ledger:
                        WHEN e.start IS NOT NULL OR h.start IS NOT NULL THEN 200
                        ELSE 201
                    END AS fate,
-                   sum(row_count), count(*), sum(placed_amount)
+                   sum(row_count), count(*), sum(logged_amount)
             FROM orders
             LEFT JOIN cohort e ON e.customer = orders.customer
             LEFT JOIN history h ON h.customer = orders.customer
@@ -187,8 +182,6 @@ class Ledger:
 
 @contextmanager
 def open_ledger(log: OrderLog, rules: OrderRules, in_utc: bool) -> Iterator[Ledger]:
-    import duckdb
-
     orders = log.orders
     undated = orders.placed == NO_TIME
     placed, void_from = np.where(undated, 0, orders.placed), orders.void_from
@@ -207,14 +200,15 @@ def open_ledger(log: OrderLog, rules: OrderRules, in_utc: bool) -> Iterator[Ledg
         "counts": counts,
         "is_order": orders.state != State.REFUND_ROW,
         "row_count": orders.rows,
+        "logged_amount": orders.logged_amount,
         "placed_amount": orders.placed_amount,
         "final_amount": orders.final_amount,
     }
-    with duckdb.connect(config=_SEALED) as database:
+    with connect() as database:
         database.register("orders", _frame(columns))
         database.execute(
             f"""
-            SET enable_progress_bar = false;
+            SET preserve_insertion_order = false;
             CREATE MACRO periods_between(start, finish) AS {_PERIODS_BETWEEN[rules.period_length]};
             CREATE MACRO is_outcome(number, placed, start, trigger, periods) AS
                 placed >= start AND number <> trigger AND periods_between(start, placed) < periods;

@@ -135,7 +135,7 @@ def read_order_customers(
 def _horizon_and_history(
     ledger: Ledger, cohort: Cohort, enrolment: Enrolment, launch: int, choices: Choices
 ) -> tuple[int, PastCohort]:
-    rules, observed = choices.order_rules, int(cohort.periods.max())
+    rules, observed = choices.order_rules, int(np.quantile(cohort.periods, 0.5, method="higher"))
     length, cutoff = rules.period_length, None
     if rules.history_cutoff is not None:
         cutoff = int(read_date(rules.history_cutoff, "--history-cutoff", choices.formats).local[0])

@@ -1,0 +1,101 @@
+"""Time and peak memory of reading large inputs: `python -m benchmarks.order_log`.
+
+Each measurement runs in a fresh process, so that its peak is its own. Linux and macOS only.
+"""
+
+import argparse
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from surrogate_core.data.choices import Choices, OrderRules
+from surrogate_core.data.frames import experiment_frame
+from surrogate_core.data.orders.reading import read_order_campaign
+from surrogate_core.data.reading import read_experiment
+from surrogate_core.data.simulation import simulate
+
+WEEKS = 12
+LINES_PER_CUSTOMER = 20
+START = np.datetime64("2025-10-01", "s")
+
+
+def write_files(folder: Path, lines: int, customers: int) -> None:
+    """A year of orders with about two lines each, one in twenty failed, and a wide table."""
+    rng = np.random.default_rng(0)
+    people, orders = lines // LINES_PER_CUSTOMER, lines // 2
+    ids = pa.array([f"C{number:07d}" for number in range(people)])
+    order = np.sort(rng.integers(0, orders, lines))
+    placed = np.datetime64("2025-01-01", "s") + np.sort(rng.integers(0, 365 * 86_400, orders))
+    log = {
+        "order_id": order + 1_000_000,
+        "customer_id": ids.take(rng.integers(0, people, orders)[order]),
+        "order_date": placed[order],
+        "amount": rng.lognormal(3, 0.7, lines).round(2),
+        "status": pa.array(["paid", "failed"]).take((rng.random(orders) < 0.05).astype(int)[order]),
+    }
+    arms = {"customer_id": ids, "treatment": rng.integers(0, 2, people), "start_date": START.repeat(people)}
+    wide = experiment_frame(simulate("sparse", customers=customers, history_customers=100).experiment)
+    options = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
+    for name, columns in [("orders", log), ("assignments", arms), ("experiment", wide)]:
+        pyarrow.csv.write_csv(pa.table(columns), folder / f"{name}.csv", options)
+
+
+def bare_query(folder: Path) -> int:
+    """Orders and revenue by customer and week: no covariates, history, reconciliation or checks."""
+    weekly = duckdb.execute(
+        """
+        SELECT customer_id, floor(date_diff('second', start_date, order_date) / 604800) AS week,
+               count(DISTINCT order_id) AS orders, sum(amount) AS revenue
+        FROM read_csv($orders) o JOIN read_csv($assignments) a USING (customer_id)
+        WHERE status = 'paid'
+        GROUP BY ALL
+        """,
+        {"orders": str(folder / "orders.csv"), "assignments": str(folder / "assignments.csv")},
+    ).fetchnumpy()
+    week = np.asarray(weekly["week"])
+    return int(np.asarray(weekly["orders"])[(week >= 0) & (week < WEEKS)].sum())
+
+
+def whole_campaign(folder: Path) -> int:
+    choices = Choices(order_rules=OrderRules(horizon=WEEKS))
+    campaign = read_order_campaign(folder / "orders.csv", folder / "assignments.csv", choices)
+    return int(campaign.experiment.outcomes.sum())
+
+
+def wide_table(folder: Path) -> int:
+    return int(read_experiment(folder / "experiment.csv").outcomes.sum())
+
+
+def measure(work: Callable[[Path], int], folder: Path) -> str:
+    began = time.perf_counter()
+    orders = work(folder)
+    seconds, usage = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    cpu = usage.ru_utime + usage.ru_stime
+    return f"{work.__name__:16} {seconds:6.1f} s {cpu:6.1f} CPU s {peak / 1e9:5.2f} GB {orders:>12,} orders"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lines", type=int, default=10_000_000, help="rows of the order log")
+    parser.add_argument("--customers", type=int, default=1_000_000, help="rows of the wide table")
+    args = parser.parse_args()
+    pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
+    with tempfile.TemporaryDirectory() as name, pool:
+        pool.submit(write_files, Path(name), args.lines, args.customers).result()
+        for work in (bare_query, whole_campaign, wide_table):
+            print(pool.submit(measure, work, Path(name)).result(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

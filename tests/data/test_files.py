@@ -1,0 +1,190 @@
+import csv
+import gzip
+import io
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+
+from surrogate_core.data import limits
+from surrogate_core.data.choices import AmbiguityError, Formats
+from surrogate_core.data.cohorts import Experiment
+from surrogate_core.data.files.source import NamedBytes, read_table
+from surrogate_core.data.frames import experiment_frame
+from surrogate_core.data.reading import read_experiment
+from surrogate_core.errors import InputError
+
+
+def random_experiment(seed):
+    rng = np.random.default_rng(seed)
+    count, periods = rng.integers(12, 40), rng.integers(2, 12)
+    places = ["NA", "Zürich", "São Paulo", 'the "old" town', "Bonn, Nord", "a;b", "#1"]
+    spend = rng.lognormal(6, 2, count).round(2) * rng.choice([1, -1], count)
+    spend[rng.integers(count)] = np.nan
+    outcomes = rng.poisson(2, (count, periods)).astype(float)
+    outcomes[rng.integers(count), 1:] = np.nan
+    return Experiment(
+        ids=np.array([f"{n:05d}" if n % 2 else str(9 * 10**18 + n) for n in range(count)], dtype=object),
+        covariates=pd.DataFrame(
+            {"prior_spend": spend, "country": pd.array(rng.choice(places, count), "str")}
+        ),
+        treated=np.arange(count) % 2 == 0,
+        outcomes=outcomes,
+    )
+
+
+def rows_of(frame, money="{:.2f}".format):
+    cells = frame.astype(object).where(frame.notna(), "")
+    cells["prior_spend"] = [value if value == "" else money(value) for value in cells["prior_spend"]]
+    return [list(frame.columns), *cells.to_numpy().tolist()]
+
+
+def as_text(rows, encoding="utf-8", **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue().encode(encoding)
+
+
+def as_workbook(**sheets):
+    book, data = Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+def german(value):
+    return f"{value:,.2f} €".translate(str.maketrans(",.", ".,"))
+
+
+def decorated(rows):
+    header, *body = rows
+    header = [f" {title.upper().replace('_', ' ')} " if "period" in title else title for title in header]
+    return [
+        ["Campaign report"],
+        ["Exported", "May 2025"],
+        [],
+        header,
+        *body[:5],
+        [],
+        header,
+        *body[5:],
+        ["Total"],
+    ]
+
+
+def without_trailing_blanks(rows):
+    return [row[: max(place for place, cell in enumerate(row) if cell != "") + 1] for row in rows]
+
+
+FORMS = {
+    "csv": lambda frame: as_text(rows_of(frame)),
+    "quoted with a byte-order mark": lambda frame: as_text(
+        rows_of(frame), "utf-8-sig", quoting=csv.QUOTE_ALL
+    ),
+    "utf-16 tabs": lambda frame: as_text(rows_of(frame), "utf-16", delimiter="\t"),
+    "german windows": lambda frame: as_text(rows_of(frame, german), "cp1252", delimiter=";"),
+    "dollars": lambda frame: as_text(rows_of(frame, "${:,.2f}".format)),
+    "gzip": lambda frame: gzip.compress(as_text(rows_of(frame))),
+    "titles and totals": lambda frame: as_text(decorated(rows_of(frame))),
+    "short rows": lambda frame: as_text(without_trailing_blanks(rows_of(frame))),
+    "saved index": lambda frame: frame.to_csv().encode(),
+    "xlsx": lambda frame: as_workbook(data=rows_of(frame, float)),
+    "xlsx with titles": lambda frame: as_workbook(about=[["Read me"]], data=decorated(rows_of(frame, float))),
+    "parquet": lambda frame: frame.to_parquet(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_writing_a_table_and_reading_it_back_changes_nothing(form):
+    for seed in range(8):
+        written = random_experiment(seed)
+        read = read_experiment(NamedBytes("export", FORMS[form](experiment_frame(written))))
+        pd.testing.assert_frame_equal(experiment_frame(read), experiment_frame(written))
+        assert read.fingerprint == written.fingerprint
+
+
+def test_a_path_and_a_frame_give_the_same(tmp_path):
+    written = random_experiment(0)
+    frame = experiment_frame(written)
+    frame.to_csv(tmp_path / "experiment.csv", index=False)
+    for source in (tmp_path / "experiment.csv", frame, frame.set_index("customer_id")):
+        assert read_experiment(source).fingerprint == written.fingerprint
+
+
+def test_an_accent_late_in_a_large_windows_file():
+    data = ("id,city\n" + "1,Bonn\n" * 200_000 + "2,Köln\n").encode("cp1252")
+    assert read_table(NamedBytes("late.csv", data)).text("city")[-1].as_py() == "Köln"
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them(file):
+    table = read_table(file("Report", "", 'id,"prior', 'spend"', "a,1", "", "b,2"))
+    assert (table.columns, table.row_numbers.tolist()) == (("id", "prior spend"), [4, 6])
+
+
+def test_several_sheets_are_asked_about():
+    book = NamedBytes("book.xlsx", as_workbook(May=[["a", "b"], [1, 2]], June=[["c", "d"], [3, 4]]))
+    with pytest.raises(AmbiguityError) as asked:
+        read_table(book)
+    assert asked.value.choices == ("May", "June")
+    assert read_table(book, Formats(sheets=("June",))).columns == ("c", "d")
+
+
+def zipped():
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr("orders.csv", "a,b\n1,2\n")
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "empty"),
+        (b"\n\n", "empty"),
+        (b"a,b\n", "no rows of data"),
+        (b"a,a\n1,2\n", "two columns are named 'a'"),
+        (b"a,b\n1,2\n3,4,5\n6,7\n", "row 3: 3 cells under a header of 2"),
+        (b'a,b\n1,2\n3,"4\n5,6\n', "row 3: a quotation mark"),
+        (gzip.compress(b"a,b\n1,2\n" * 100)[:-12], "damaged or cut short"),
+        (zipped(), "not a readable xlsx"),
+        (b"PAR1 and no more", "Parquet file cannot be read"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls"),
+        (np.random.default_rng(0).bytes(5001), "not UTF-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_broken_file_gets_its_cause(data, message):
+    with pytest.raises(InputError, match=f"^bad.*{message}"):
+        read_table(NamedBytes("bad", data))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.csv: the file cannot be opened"):
+        read_table(tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "forms"),
+    [
+        ("BYTES", 100, ["csv", "xlsx"]),
+        ("UNPACKED_BYTES", 100, ["gzip", "parquet"]),
+        ("WORKBOOK_BYTES", 100, ["xlsx"]),
+        ("ROWS", 5, ["csv", "xlsx", "parquet"]),
+        ("COLUMNS", 3, ["csv", "xlsx", "parquet"]),
+        ("CELLS", 20, ["csv", "xlsx", "parquet"]),
+        ("PERIODS", 1, ["csv"]),
+    ],
+)
+def test_limits(monkeypatch, limit, most, forms):
+    lowered = replace(getattr(limits, limit), most=most)
+    monkeypatch.setattr(limits, limit, lowered)
+    for form in forms:
+        with pytest.raises(InputError, match=f"big: more than the limit of {most} {lowered.unit}"):
+            read_experiment(NamedBytes("big", FORMS[form](experiment_frame(random_experiment(0)))))
