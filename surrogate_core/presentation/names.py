@@ -17,7 +17,7 @@ IMPUTATION_NAMES = {
         "Blends several early windows and their forecasts, weighted by how clearly each shows an effect.",
     ),
     "separate": Term(
-        "Stay × pace forecast",
+        "Stay-and-pace forecast",
         "Separate imputation: predicts from the early periods how long a customer stays and how fast they "
         "buy, and multiplies the two.",
     ),

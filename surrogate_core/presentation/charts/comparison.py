@@ -113,7 +113,7 @@ def _profit_sentence(rows: pd.DataFrame) -> str:
     gains = drawing.band_in(rows, "profit_gain")
     if len(rows) == 1:
         return f"Only one method has results; its gain from targeting is {per_thousand(gains[0])}."
-    low, high = (money(THOUSAND * extreme(gains.estimate)) for extreme in (np.min, np.max))
+    low, high = (money(THOUSAND * float(extreme(gains.estimate))) for extreme in (np.min, np.max))
     return (
         f"Gains run from {low} to {high} per 1,000 customers, with the interval above zero for "
         f"{np.count_nonzero(gains.low > 0)} of {len(rows)} methods; the highest is flattered by chance."
