@@ -1,0 +1,44 @@
+"""The `surrogate` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from surrogate_core.errors import SurrogateError
+from surrogate_core.version import VERSION
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    from surrogate_core.cli.terminal import say
+
+    try:
+        args = _parser().parse_args(argv)
+        args.run(args)
+    except SurrogateError as error:
+        say(f"surrogate: error: {error}", sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        say("surrogate: interrupted", sys.stderr)
+        return INTERRUPTED
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    # Imported here, because the dashboard imports `cli.inputs` and needs none of these.
+    from surrogate_core.cli import analyze, app, audit, simulate
+
+    parser = argparse.ArgumentParser(
+        prog="surrogate", description="Find out whom to treat so that long-term profit rises."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in [("app", app), ("simulate", simulate), ("analyze", analyze), ("audit", audit)]:
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.add_options(command)
+        command.set_defaults(run=module.run)
+    return parser

@@ -1,0 +1,69 @@
+"""Where the fitting runs: in this process, in local workers, or on a Dask cluster."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from surrogate_core.cli.terminal import say
+from surrogate_core.errors import InputError, WorkerError
+from surrogate_core.settings import Settings
+
+CONNECT_SECONDS = 10
+# Starting workers takes a few seconds. A fit has a fixed cost about that of this many more customers.
+FIT_OVERHEAD_ROWS = 2000
+POOL_FROM_ROWS = 250_000
+
+
+def add_executor_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("where to run (results are the same)").add_mutually_exclusive_group()
+    group.add_argument(
+        "--workers", type=_workers, metavar="N", help="processes (default: 1 for small work, else one a core)"
+    )
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://127.0.0.1:8786"
+    )
+
+
+@contextmanager
+def executor_for(args: argparse.Namespace, customers: int, settings: Settings) -> Iterator[Executor | None]:
+    from surrogate_core.pipeline.execution import WorkerPool
+
+    fits = len(settings.methods) * (settings.splits or 5)
+    small = fits * (customers + FIT_OVERHEAD_ROWS) < POOL_FROM_ROWS
+    if args.scheduler is not None:
+        with _cluster(args.scheduler) as executor:
+            yield executor
+    elif args.workers == 1 or (args.workers is None and small):
+        yield None
+    else:
+        with WorkerPool(args.workers) as pool:
+            yield pool
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            "--scheduler needs Dask. Install it with: pip install 'dask[distributed]'"
+        ) from error
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise WorkerError(
+            f"No Dask scheduler answers at {address!r}. Check the address (tcp://HOST:PORT) and that it runs."
+        ) from error
+    with client:
+        if not client.nthreads():
+            say("The Dask cluster has no workers yet. Waiting for one; Ctrl-C stops.", sys.stderr)
+        # Our tasks have their own cache, so Dask need not hash their data.
+        yield client.get_executor(pure=False)
+
+
+def _workers(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 256:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 256")
+    return int(text)

@@ -1,0 +1,27 @@
+"""Check where results will go before any work is done."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from surrogate_core.disk import unwritable
+from surrogate_core.errors import InputError
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Iterable[str | None] = ()) -> None:
+    sources = [Path(name) for name in inputs if name]
+    for place, output in enumerate(outputs):
+        try:
+            if any(_same(output, source) for source in sources):
+                raise InputError(f"{output} is one of the input files. Choose another place for the results.")
+            if any(_same(output, other) for other in outputs[:place]):
+                raise InputError(f"{output} would be written twice. Choose another name.")
+            if output.is_dir():
+                raise InputError(f"{output} is a folder. Remove it or choose another place.")
+            TemporaryFile(dir=next(folder for folder in output.resolve().parents if folder.exists())).close()
+        except OSError as error:
+            raise unwritable(output, error) from error
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()

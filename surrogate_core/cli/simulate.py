@@ -1,0 +1,70 @@
+"""Write a simulated campaign whose true effects are known."""
+
+import argparse
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+
+import pandas as pd
+
+from surrogate_core.cli.outputs import check_outputs
+from surrogate_core.cli.terminal import say
+from surrogate_core.data.frames import experiment_frame, history_frame
+from surrogate_core.data.scenarios import SCENARIOS
+from surrogate_core.disk import write_file
+from surrogate_core.errors import InputError
+from surrogate_core.presentation.spreadsheet import csv_bytes
+
+FILES = ("experiment.csv", "history.csv", "truth.csv")
+# Tells our own earlier files from real data under the same names.
+DIGESTS = ".simulated"
+SIZES = (
+    ("customers", int, "in the experiment (default: the scenario's own size)"),
+    ("history_customers", int, "in the history (default: 5000)"),
+    ("horizon", int, "periods (default: 10)"),
+    ("observed_periods", int, "periods that the experiment has run (default: all)"),
+    ("treated_share", float, "default: 0.5"),
+    ("strength", float, "multiplies every effect; 0 gives none (default: 1)"),
+    ("seed", int, "default: 0"),
+)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(FILES)}")
+    parser.add_argument(
+        "--scenario", default="paper", metavar="NAME", help=f"{', '.join(SCENARIOS)} (default: paper)"
+    )
+    for name, kind, text in SIZES:
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", type=kind, metavar="N" if kind is int else "X", help=text
+        )
+
+
+def run(args: argparse.Namespace) -> None:
+    from surrogate_core.data.simulation import simulate
+
+    paths, record = [args.out / name for name in FILES], args.out / DIGESTS
+    check_outputs([*paths, record])
+    ours = record.read_bytes().split() if record.exists() else []
+    for path in paths:
+        if path.exists() and _digest(path.read_bytes()) not in ours:
+            raise InputError(
+                f"{path} exists and is not an earlier simulation. Move it, or choose another --out."
+            )
+
+    given = {name: value for name, *_ in SIZES if (value := getattr(args, name)) is not None}
+    drawn = simulate(args.scenario, **given)
+    experiment = drawn.experiment
+    contents = [
+        csv_bytes(experiment_frame(replace(experiment, true_effect=None))),
+        csv_bytes(history_frame(drawn.history, experiment.in_money)),
+        csv_bytes(pd.DataFrame({"customer_id": experiment.ids, "true_effect": experiment.true_effect})),
+    ]
+    for path, data in zip([*paths, record], [*contents, b"\n".join(map(_digest, contents))], strict=True):
+        write_file(path, data)
+    say(SCENARIOS[args.scenario].description)
+    say(f"Wrote {', '.join(map(str, paths))}.")
+
+
+def _digest(data: bytes) -> bytes:
+    return sha256(data).hexdigest().encode()

@@ -1,0 +1,39 @@
+"""What the command line shows."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TextIO
+
+from tqdm import tqdm
+
+if TYPE_CHECKING:
+    from surrogate_core.pipeline.execution import Progress
+
+# Messages quote users' text, which must not steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "", stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    print(_CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+
+
+def say_list(title: str, lines: Iterable[str]) -> None:
+    if items := [f"  - {line}" for line in lines]:
+        say("\n".join([f"{title}:", *items, ""]))
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """Drawn only on a terminal."""
+    layout = "{percentage:3.0f}% |{bar:30}| {elapsed} {desc}"
+    with tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:
+
+        def show(done: float, step: str) -> None:
+            bar.n = min(max(done, 0.0), 1.0)
+            bar.set_description_str(step)
+
+        yield show
