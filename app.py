@@ -1,0 +1,8 @@
+"""The dashboard: `streamlit run app.py`."""
+
+import streamlit as st
+
+from surrogate_core.ui.server import SHELL, lifespan, show_script_error
+
+# As a plain script beside `pages/`, this file would be skipped by a deep link on a cold server.
+app = st.App(SHELL, lifespan=lifespan, on_script_error=show_script_error)

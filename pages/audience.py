@@ -1,0 +1,61 @@
+import streamlit as st
+
+from surrogate_core.presentation.verdict import describe_verdict
+from surrogate_core.saving import CONTAINS_CUSTOMER_DATA, project_bytes
+from surrogate_core.ui import messages
+from surrogate_core.ui.gates import open_page, require_results
+from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.state.workspace import Whom
+from surrogate_core.ui.views.audience import choose_holdout, choose_whom, show_audience
+from surrogate_core.ui.views.economics import economics_in_words
+from surrogate_core.ui.views.verdict import show_doubts
+
+workspace = open_page(
+    "Audience and report", "A list for your CRM, a report for your team, and your work to keep."
+)
+results = require_results(workspace)
+verdict = describe_verdict(results.analysis, workspace.economics)
+
+with st.container(border=True):
+    st.subheader("Audience", anchor=False)
+    messages.paragraph(" ".join([verdict.sentence, *verdict.notes]))
+    messages.caption(economics_in_words(workspace.economics))
+    show_doubts(results.analysis)
+    choose_whom(workspace, results)
+    choose_holdout(workspace)
+    project = as_project(workspace, results)
+    if results.whom is Whom.TEST or results.chosen_list is not None:
+        show_audience(project)
+
+
+def report() -> str:
+    from surrogate_core.presentation.report import render_report
+
+    return render_report(project)
+
+
+left, right = st.columns(2, border=True)
+with left:
+    st.subheader("Report", anchor=False)
+    st.markdown(
+        "One file that opens offline and prints: verdict, charts, checks and settings. No customer rows."
+    )
+    st.download_button(
+        "Download the report",
+        report,
+        "report.html",
+        "text/html",
+        on_click="ignore",
+        icon=":material/article:",
+    )
+with right:
+    st.subheader("Project", anchor=False)
+    st.markdown(f"Reopens on the Data page with its results. {CONTAINS_CUSTOMER_DATA}")
+    st.download_button(
+        "Save the project",
+        lambda: project_bytes(project),
+        "project.zip",
+        "application/zip",
+        on_click="ignore",
+        icon=":material/save:",
+    )

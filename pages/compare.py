@@ -1,0 +1,43 @@
+import streamlit as st
+
+from surrogate_core.presentation.charts import comparison_charts, toc_comparison_chart
+from surrogate_core.presentation.formatting import counted, joined
+from surrogate_core.presentation.names import TERMS, method_name
+from surrogate_core.settings import Settings
+from surrogate_core.ui import messages
+from surrogate_core.ui.figures import show_chart
+from surrogate_core.ui.gates import open_page, require_results, start_button
+from surrogate_core.ui.state.fitting import start_comparison
+from surrogate_core.ui.state.jobs import Work
+
+ALL_METHODS = len(Settings("all", "all").methods)
+
+workspace = open_page(
+    "Compare methods", "Each long-term estimate with each targeting model, judged on the same customers."
+)
+results = require_results(workspace)
+analysis = results.analysis
+with st.container(horizontal=True, vertical_alignment="center"):
+    if len(analysis.settings.methods) < ALL_METHODS:
+        running = Work.ANALYSIS in workspace.jobs.running
+        label = f"Run all {ALL_METHODS} methods"
+        start_button(label, lambda: start_comparison(workspace), key="all", disabled=running)
+    messages.caption(
+        f"Results for {counted(len(analysis.methods), 'method')}. The verdict stays with "
+        f"{method_name(analysis.methods[0])}; the Model page can change that."
+    )
+if analysis.failures:
+    with st.container(border=True, key="failures"):
+        st.subheader(f"{counted(len(analysis.failures), 'method')} could not run", anchor=False)
+        for reason in dict.fromkeys(failure.reason for failure in analysis.failures):
+            names = [method_name(each.method) for each in analysis.failures if each.reason == reason]
+            messages.paragraph(reason)
+            messages.caption(joined(names))
+ranking, profit = results.memo(comparison_charts, analysis, workspace.economics)
+show_chart(ranking, TERMS["autoc"].help)
+show_chart(profit, TERMS["profit_gain"].help)
+if len(analysis.methods) > 1:
+    chosen = st.multiselect(
+        "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each estimate"
+    )
+    show_chart(results.memo(toc_comparison_chart, analysis, tuple(chosen)), TERMS["toc"].help)

@@ -1,0 +1,58 @@
+import streamlit as st
+
+from surrogate_core.ui import pages
+from surrogate_core.ui.gates import FIRST_SAMPLE
+from surrogate_core.ui.state.loading import start_sample
+from surrogate_core.ui.state.visits import current_workspace
+
+STEPS = [
+    (
+        "1. Bring a campaign test",
+        "An order export and a list of who was treated, or a table of customers. Its first weeks are enough.",
+        pages.DATA,
+        "Load data",
+    ),
+    (
+        "2. Get a verdict in money",
+        "Target a list, treat everyone or treat no one, with the gain and its range. Or hear that the data "
+        "cannot tell.",
+        pages.RESULTS,
+        "See results",
+    ),
+    (
+        "3. Act on it",
+        "Download the audience for your CRM and a report for your team, then grade the decision later.",
+        pages.AUDIENCE,
+        "Get the audience",
+    ),
+]
+
+workspace = current_workspace()
+st.space("small")
+st.title("Surrogate Targeting", anchor=False)
+st.subheader("Find out whom to treat so that long-term profit rises.", anchor=False)
+st.markdown(
+    "A coupon wins some customers for months and is wasted on others. This dashboard reads the first weeks "
+    "of a campaign test, forecasts what follows from your past customers, and lists who is worth the cost.",
+    width=720,
+)
+with st.container(horizontal=True, vertical_alignment="center"):
+    # With data loaded, one stray click here would replace it.
+    if workspace.dataset is not None:
+        if st.button("Continue with your campaign", type="primary", icon=":material/arrow_forward:"):
+            pages.RESULTS.open()
+    elif st.button("See results on a sample", type="primary", icon=":material/play_arrow:"):
+        start_sample(workspace, FIRST_SAMPLE, analyse=True)
+        pages.RESULTS.open()
+    if st.button("Use your own data", icon=":material/upload:"):
+        pages.DATA.open()
+st.space("small")
+for column, (title, text, page, label) in zip(st.columns(len(STEPS), border=True), STEPS, strict=True):
+    with column.container(height="stretch", vertical_alignment="distribute"):
+        st.markdown(f"**{title}**\n\n{text}")
+        page.link(label)
+pages.WHY.link("Why the first weeks can beat waiting for the long term")
+st.caption(
+    "Your data stays on the computer that runs this dashboard, and is dropped when you close or reload "
+    "the tab. Save a project to keep your work."
+)

@@ -1,0 +1,32 @@
+import streamlit as st
+
+from surrogate_core.presentation.charts import action_map_chart, break_even_chart, profit_curve_chart
+from surrogate_core.presentation.names import TERMS
+from surrogate_core.ui.figures import show_chart
+from surrogate_core.ui.gates import open_page, require_results
+from surrogate_core.ui.views.economics import slide_economics
+from surrogate_core.ui.views.scenarios import pin_button, show_pins
+from surrogate_core.ui.views.verdict import show_headline, show_verdict
+
+workspace = open_page(
+    "What-if on money",
+    "Nothing is refitted. The figures set here also apply to the results and the audience.",
+)
+results = require_results(workspace)
+analysis, memo = results.analysis, results.memo
+
+controls, outcome = st.columns([1, 2.6])
+with controls, st.container(border=True):
+    economics = slide_economics(workspace, results)
+    with st.container(horizontal=True):
+        pin_button(workspace)
+        st.button("Reset", on_click=workspace.reset_economics, type="tertiary")
+with outcome:
+    show_verdict(analysis, economics)
+    show_headline(analysis, economics)
+    show_chart(memo(profit_curve_chart, analysis, economics))
+with st.container():
+    show_pins(workspace, results)
+show_chart(memo(break_even_chart, analysis, economics), TERMS["break_even"].help)
+# The map takes a hundred verdicts, so it comes last: everything above has reached the browser by then.
+show_chart(memo(action_map_chart, analysis, economics))

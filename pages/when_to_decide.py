@@ -1,0 +1,19 @@
+import streamlit as st
+
+from surrogate_core.ui.gates import open_page, require_results
+from surrogate_core.ui.progress import show_endings
+from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.views.sweep import choose_sweep, show_sweep
+
+workspace = open_page(
+    "When to decide",
+    "What a decision after each number of periods (T0) would have earned, and what waiting adds.",
+)
+results = require_results(workspace)
+if results.analysis.yardstick.periods_used < 2:
+    st.info("Only one period is observed, so there are no decision times to compare.", icon=":material/info:")
+    st.stop()
+t0s = choose_sweep(workspace, results)
+with st.container():
+    show_endings(workspace.jobs, Work.SWEEP)
+show_sweep(results, t0s, workspace.economics)

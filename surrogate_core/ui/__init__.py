@@ -1,0 +1,1 @@
+"""The Streamlit dashboard. The scripts in `pages/` arrange what is defined here."""

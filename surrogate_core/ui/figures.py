@@ -1,0 +1,61 @@
+"""Charts with their sentence, and tables with their download."""
+
+import re
+
+import pandas as pd
+import streamlit as st
+
+from surrogate_core.presentation.charts import PLOTLY_CONFIG, Chart
+from surrogate_core.presentation.escaping import markdown_text
+from surrogate_core.presentation.spreadsheet import csv_bytes
+from surrogate_core.presentation.tables import readable
+from surrogate_core.ui import messages
+
+
+def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
+    """A titled card. `explanation` is help text, for the technical terms."""
+    if chart is not None:
+        with st.container(border=True, height="stretch", gap="xsmall"):
+            st.subheader(markdown_text(chart.title), anchor=False, help=explanation)
+            show_figure(chart)
+
+
+def show_figure(chart: Chart) -> None:
+    name = _file_stem(chart.title)
+    st.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
+    messages.paragraph(chart.sentence)
+    numbers = st.expander("Numbers", key=f"numbers-{name}", type="compact", on_change="rerun")
+    if numbers.open:
+        with numbers:
+            show_table(chart.table, name)
+
+
+def side_by_side(*charts: tuple[Chart | None, str | None]) -> None:
+    """Each chart that exists, with its explanation."""
+    if shown := [(chart, explanation) for chart, explanation in charts if chart is not None]:
+        for column, (chart, explanation) in zip(st.columns(len(shown)), shown, strict=True):
+            with column:
+                show_chart(chart, explanation)
+
+
+def show_table(table: pd.DataFrame, name: str, rounded: bool = True) -> None:
+    """For summaries and previews: the whole table goes to the browser. The download is never rounded."""
+    st.dataframe(readable(table) if rounded else table, hide_index=True, placeholder="", alt=name)
+    download_table(table, name)
+
+
+def download_table(table: pd.DataFrame, name: str) -> None:
+    st.download_button(
+        "Download CSV",
+        lambda: csv_bytes(table),
+        f"{_file_stem(name)}.csv",
+        "text/csv",
+        key=f"csv-{name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def _file_stem(title: str) -> str:
+    return re.sub(r"\W+", "_", title.lower()).strip("_")

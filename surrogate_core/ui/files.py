@@ -1,0 +1,11 @@
+"""Ask for a file."""
+
+import streamlit as st
+
+from surrogate_core.data.files.source import NamedBytes
+
+
+def ask_for_file(label: str, key: str, explanation: str | None = None) -> NamedBytes | None:
+    """Any name will do, since the readers tell a file's kind by its content."""
+    file = st.file_uploader(label, key=key, help=explanation)
+    return None if file is None else NamedBytes(file.name, file.getvalue())

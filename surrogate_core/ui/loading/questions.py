@@ -1,0 +1,38 @@
+"""Ask about a file that can be read in more than one way."""
+
+import streamlit as st
+
+from surrogate_core.data.choices import AmbiguityError
+from surrogate_core.ui import messages
+
+ANSWERS = {
+    "decimal": {"point": "A point, as in 19.99", "comma": "A comma, as in 19,99"},
+    "date-order": {
+        "day-first": "Day first: 01/05 is 1 May",
+        "month-first": "Month first: 01/05 is 5 January",
+    },
+    "blank-periods": {
+        "zero": "Every blank means no purchases",
+        "zero-between": "Only blanks before a filled period mean no purchases",
+        "unobserved": "A blank has not been observed, and ends the customer's record",
+    },
+    "amount-per": {"line": "Each line's own amount", "order": "The order's total"},
+}
+
+
+def ask(question: AmbiguityError, key: str) -> str | None:
+    """The answer, on the run in which it is confirmed."""
+    wording = ANSWERS.get(question.option, {})
+    with st.container(border=True):
+        st.subheader("One question about your file", anchor=False, icon=":material/help:")
+        messages.paragraph(question.question)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            answer = st.selectbox(
+                "Your answer",
+                question.choices,
+                None,
+                format_func=lambda choice: wording.get(choice, choice),
+                key=f"answer-{key}",
+            )
+            confirmed = st.button("Continue", type="primary", disabled=answer is None)
+    return answer if confirmed else None

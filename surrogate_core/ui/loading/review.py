@@ -1,0 +1,57 @@
+"""After an upload: its problem or question, a look at its rows, and the choices that read it."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from surrogate_core.data.choices import Choices, Formats
+from surrogate_core.ui import messages
+from surrogate_core.ui.figures import show_table
+from surrogate_core.ui.loading.order_rules import edit_order_columns, edit_order_rules
+from surrogate_core.ui.loading.questions import ask
+from surrogate_core.ui.loading.roles import edit_roles
+from surrogate_core.ui.state.loading import start_upload
+from surrogate_core.ui.state.uploads import Attempt
+from surrogate_core.ui.state.workspace import Workspace
+
+
+def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
+    """Why the upload has not been loaded."""
+    if attempt.problem is not None:
+        messages.error(attempt.problem)
+    if attempt.question is not None and (answer := ask(attempt.question, str(workspace.revision))):
+        _read_again(workspace, attempt, attempt.upload.choices.answer(attempt.question, answer))
+    edit_choices(workspace, attempt)
+    if workspace.dataset is not None:
+        messages.note(f"{workspace.dataset.title} is still loaded, as shown below.")
+
+
+def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
+    if attempt.preview is None:
+        return
+    choices, key, orders = attempt.upload.choices, str(workspace.revision), attempt.order_preview
+    editor = st.expander("Change columns and rules", key=f"choices-{key}", icon=":material/view_column:")
+    with editor.form(f"choices-form-{key}", border=False):
+        messages.caption(f"Columns of {attempt.upload.customers.name}")
+        roles, arms = edit_roles(attempt, list(attempt.preview.columns), key)
+        choices = replace(choices, roles=roles, arms=arms)
+        if attempt.upload.orders is not None and orders is not None:
+            messages.caption(f"Columns of {attempt.upload.orders.name}")
+            columns = edit_order_columns(attempt.order_columns, list(orders.columns), key)
+            choices = replace(choices, order_columns=columns)
+        if attempt.upload.orders is not None:
+            st.caption("How orders are counted")
+            choices = replace(choices, order_rules=edit_order_rules(choices.order_rules, key))
+        if choices.formats != Formats() and st.checkbox("Ask again about dates, decimals and blanks"):
+            choices = replace(choices, formats=Formats())
+        if st.form_submit_button("Apply the changes", type="primary"):
+            _read_again(workspace, attempt, choices)
+    with st.expander("First rows, as uploaded", icon=":material/table_rows:"):
+        show_table(attempt.preview, "uploaded rows", rounded=False)
+        if orders is not None:
+            show_table(orders, "uploaded orders", rounded=False)
+
+
+def _read_again(workspace: Workspace, attempt: Attempt, choices: Choices) -> None:
+    start_upload(workspace, replace(attempt.upload, choices=choices))
+    st.rerun()

@@ -1,0 +1,109 @@
+"""The form in which a user changes what each column is for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import streamlit as st
+
+from surrogate_core.data.choices import Arms, OrderColumns, Roles
+from surrogate_core.presentation.names import TERMS, Term
+from surrogate_core.ui.state.uploads import Attempt
+
+SPECIAL_COLUMNS = {
+    "coupons_used": Term("Coupons used", "How many coupons each customer used; it prices the discount."),
+    "propensity": Term("Chance of treatment", "The propensity, if the design recorded it for each customer."),
+    "current_rule": Term("Current rule", "Yes for whom you would treat today, to compare with the list."),
+    "lifetime": Term("Periods until cancellation", "The lifetime, where a subscription records it."),
+    "true_effect": Term("True effect", "Known only in simulated data."),
+}
+OUTCOME_KINDS = {None: "Tell from the columns", False: "Counts, such as purchases", True: "Money"}
+
+
+def pick_column(term: Term, columns: Sequence[str], chosen: str | None, key: str) -> str | None:
+    options = [None, *columns]
+    place = options.index(chosen) if chosen in options else 0
+    return st.selectbox(
+        term.label, options, place, lambda name: "(none)" if name is None else name, key=key, help=term.help
+    )
+
+
+def named_columns(roles: Roles | OrderColumns) -> set[str]:
+    """Every column that has a role."""
+    values = [getattr(roles, field.name) for field in fields(roles) if field.name != "ignore"]
+    groups = [value if isinstance(value, tuple) else (value,) for value in values]
+    return {name for group in groups for name in group if isinstance(name, str)}
+
+
+def to_ignore(columns: Sequence[str], released: Iterable[str], now: Roles | OrderColumns) -> tuple[str, ...]:
+    """A column that lost its role must be ignored, or the role would be suggested again."""
+    unused = set(released) - named_columns(now)
+    return tuple(column for column in columns if column in unused)
+
+
+def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Roles, Arms]:
+    before, from_orders = attempt.roles, attempt.upload.orders is not None
+    picked: dict[str, Any] = {}
+
+    def one(role: str, term: Term) -> None:
+        picked[role] = pick_column(term, columns, getattr(before, role), f"{role}-{key}")
+
+    def several(role: str, term: Term) -> None:
+        chosen = [name for name in getattr(before, role) if name in columns]
+        picked[role] = tuple(
+            st.multiselect(term.label, columns, chosen, key=f"{role}-{key}", help=term.help, wrap=True)
+        )
+
+    with st.grid(4):
+        one("customer", Term("Customer id", "Stays text from upload to export."))
+        one("treatment", Term("Group", "The column that says who was treated: the arm."))
+        arms = _edit_arms(attempt, key)
+    if not from_orders:
+        several("outcomes", Term("Outcome columns", "One column a period in order of time, or one outcome."))
+    several("covariates", TERMS["covariates"])
+    several("categorical", Term("Traits whose numbers are codes", "Read as categories, such as a store."))
+    with st.grid(4):
+        if from_orders:
+            one("start", Term("Start date", "When each customer entered the campaign."))
+        else:
+            one("period", Term("Period column", "Only for a long table: one row a customer and period."))
+            kinds = list(OUTCOME_KINDS)
+            picked["in_money"] = st.selectbox(
+                "The outcome is",
+                kinds,
+                kinds.index(attempt.upload.choices.roles.in_money),
+                OUTCOME_KINDS.__getitem__,
+                key=f"in_money-{key}",
+                help="Money is not multiplied by the order value.",
+            )
+        for role, term in SPECIAL_COLUMNS.items():
+            one(role, term)
+    roles = settled_roles(before, Roles(**picked), columns)
+    return roles, arms if roles.treatment == before.treatment else Arms()
+
+
+def settled_roles(before: Roles, picked: Roles, columns: Sequence[str]) -> Roles:
+    """A trait that was given another role stops being a trait, and nothing cleared is suggested again."""
+    taken = named_columns(replace(picked, covariates=(), categorical=()))
+    traits = tuple(name for name in picked.covariates if name not in taken)
+    roles = replace(
+        picked, covariates=traits, categorical=tuple(name for name in picked.categorical if name in traits)
+    )
+    released = {*before.ignore, *named_columns(before)}
+    return replace(roles, ignore=to_ignore(columns, released if traits else columns, roles))
+
+
+def _edit_arms(attempt: Attempt, key: str) -> Arms:
+    given, labels = attempt.upload.choices.arms, [None, *attempt.arms]
+    control, treated = (
+        st.selectbox(
+            label,
+            labels,
+            labels.index(chosen) if chosen in labels else 0,
+            lambda name: "Tell from the labels" if name is None else name,
+            key=f"{label}-{key}",
+            help="With more than two groups, pick the two to compare.",
+        )
+        for label, chosen in [("Control group", given.control), ("Treated group", given.treated)]
+    )
+    return Arms(control, treated)

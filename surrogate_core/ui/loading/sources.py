@@ -1,0 +1,165 @@
+"""The ways to bring in a campaign."""
+
+import streamlit as st
+
+from surrogate_core.data import limits
+from surrogate_core.data.campaign import Campaign
+from surrogate_core.data.files.source import NamedBytes
+from surrogate_core.data.samples import SAMPLES
+from surrogate_core.data.scenarios import SCENARIOS
+from surrogate_core.data.templates import TEMPLATES
+from surrogate_core.presentation.names import TERMS
+from surrogate_core.settings import MAX_SEED
+from surrogate_core.ui import messages
+from surrogate_core.ui.files import ask_for_file
+from surrogate_core.ui.gates import start_button
+from surrogate_core.ui.state.loading import start_sample, start_simulation, start_upload
+from surrogate_core.ui.state.projects import start_opening
+from surrogate_core.ui.state.uploads import Upload
+from surrogate_core.ui.state.workspace import Workspace
+
+LIMITS = (
+    f"CSV, TSV, gzipped CSV, xlsx or Parquet, up to {limits.BYTES.most / 1e9:g} GB (also once unpacked; "
+    f"{limits.WORKBOOK_BYTES.most / 1e6:g} MB for a workbook), {limits.ROWS.most:,} rows, "
+    f"{limits.COLUMNS.most:,} columns, {limits.CELLS.most:,} cells and {limits.PERIODS.most} periods."
+)
+
+
+def choose_source(workspace: Workspace) -> None:
+    sources = {
+        "Order log": _order_log,
+        "Customer table": _customer_table,
+        "Sample": _samples,
+        "Simulate": _simulator,
+        "Saved project": _saved_project,
+    }
+    with st.container(border=True):
+        chosen = st.segmented_control(
+            "Source",
+            list(sources),
+            default="Order log",
+            required=True,
+            key="source",
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+        sources[chosen](workspace)
+
+
+def template_button(name: str, label: str = "Template") -> None:
+    template = TEMPLATES[name]
+    st.download_button(
+        label,
+        template.text,
+        template.file_name,
+        "text/csv",
+        key=f"template-{name}",
+        help=template.description,
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def _described_file(label: str, name: str, *other_templates: tuple[str, str]) -> NamedBytes | None:
+    file = ask_for_file(label, f"file-{name}")
+    st.caption(TEMPLATES[name].description)
+    with st.container(horizontal=True):
+        for template in [(name, "Template"), *other_templates]:
+            template_button(*template)
+    return file
+
+
+def _order_log(workspace: Workspace) -> None:
+    left, right = st.columns(2)
+    with left:
+        orders = _described_file("Orders", "orders")
+    with right:
+        assignments = _described_file("Who was in which group", "assignments")
+    _read_button(workspace, Upload(assignments, orders=orders) if orders and assignments else None)
+
+
+def _customer_table(workspace: Workspace) -> None:
+    left, right = st.columns(2)
+    with left:
+        experiment = _described_file("Campaign test", "experiment", ("long", "Template, one row a period"))
+    with right:
+        history = _described_file("Past customers (optional)", "history")
+    _read_button(workspace, Upload(experiment, history) if experiment else None)
+
+
+def _read_button(workspace: Workspace, upload: Upload | None) -> None:
+    def start() -> None:
+        if upload is not None:
+            start_upload(workspace, upload)
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        start_button("Read the files", start, key="read", disabled=upload is None)
+        st.caption(LIMITS)
+
+
+def _samples(workspace: Workspace) -> None:
+    for column, (name, sample) in zip(st.columns(len(SAMPLES)), SAMPLES.items(), strict=True):
+        with column.container(height="stretch", vertical_alignment="distribute"):
+            st.markdown(f"**{sample.title}**\n\n{messages.as_markdown(sample.description)}")
+            if st.button("Load this sample", key=f"sample-{name}"):
+                start_sample(workspace, sample)
+                st.rerun()
+
+
+def _simulator(workspace: Workspace) -> None:
+    st.caption("Made-up customers whose true response is known, so that charts can show the best possible.")
+    scenario = st.selectbox(
+        "Scenario",
+        list(SCENARIOS),
+        format_func=lambda name: f"{name}: {SCENARIOS[name].description}",
+        key="scenario",
+        persist_state="session",
+    )
+
+    def whole(label: str, low: int, high: int | None, value: int, step: int = 1) -> int:
+        key = f"simulated-{label}-{value}"
+        return st.number_input(label, low, high, value, step, key=key, required=True, persist_state="session")
+
+    first, second, third = st.columns(3)
+    with first:
+        customers = whole("Customers in the test", 100, None, SCENARIOS[scenario].customers, 500)
+        past = whole(TERMS["history"].label, 100, None, 5000, 500)
+    with second:
+        horizon = whole("Horizon, in periods", 1, 104, 10)
+        observed = whole("Periods observed so far", 1, horizon, horizon)
+    with third:
+        strength = st.slider("Effect strength", 0.0, 5.0, 1.0, 0.1, key="strength", persist_state="session")
+        treated = st.slider("Share treated", 1, 99, 50, format="%d%%", key="treated", persist_state="session")
+    with first:
+        seed = whole(TERMS["seed"].label, 0, MAX_SEED, 0)
+
+    def draw() -> Campaign:
+        from surrogate_core.data.simulation import simulate
+
+        drawn = simulate(
+            scenario,
+            customers=customers,
+            history_customers=past,
+            horizon=horizon,
+            observed_periods=observed,
+            treated_share=treated / 100,
+            strength=strength,
+            seed=seed,
+        )
+        return Campaign(drawn.experiment, drawn.history)
+
+    start_button("Simulate the campaign", lambda: start_simulation(workspace, draw), key="simulate")
+
+
+def _saved_project(workspace: Workspace) -> None:
+    file = ask_for_file("Project file", "file-project")
+    st.caption(
+        "A project saved on the Audience and report page. It opens with its results, without refitting."
+    )
+
+    def start() -> None:
+        if file is not None:
+            start_opening(workspace, file)
+
+    start_button("Open the project", start, key="open", disabled=file is None)

@@ -1,0 +1,58 @@
+"""The loaded campaign at a glance."""
+
+import pandas as pd
+import streamlit as st
+
+from surrogate_core.data.cohorts import Experiment
+from surrogate_core.presentation.charts import purchase_rate_chart, retention_chart
+from surrogate_core.presentation.names import TERMS
+from surrogate_core.ui import messages, pages
+from surrogate_core.ui.figures import show_chart, show_table, side_by_side
+from surrogate_core.ui.loading.review import edit_choices
+from surrogate_core.ui.state.fitting import start_analysis
+from surrogate_core.ui.state.workspace import Dataset, Workspace
+
+PREVIEW_ROWS = 20
+
+
+def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
+    campaign = dataset.campaign
+    experiment, history = campaign.experiment, campaign.history
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header(messages.as_markdown(f"Loaded: {dataset.title}"), anchor=False)
+        if workspace.results is not None:
+            pages.RESULTS.link("See the results")
+        elif st.button("Run the analysis", type="primary", icon=":material/play_arrow:"):
+            start_analysis(workspace)
+            pages.RESULTS.open()
+    with st.grid(5, border=True):
+        st.metric("Treated", f"{experiment.n_treated:,}")
+        st.metric("Control", f"{experiment.n_control:,}")
+        st.metric("Periods observed", experiment.periods)
+        st.metric(TERMS["covariates"].label, experiment.covariates.shape[1], help=TERMS["covariates"].help)
+        past = "None" if history is None else f"{len(history):,}"
+        st.metric(TERMS["history"].label, past, help=TERMS["history"].help)
+    messages.bullets(campaign.notes)
+    if workspace.attempt is not None and workspace.attempt.campaign is campaign:
+        edit_choices(workspace, workspace.attempt)
+    with st.expander("First customers, as the model sees them", icon=":material/person_search:"):
+        show_table(_first_customers(experiment), "first customers", rounded=False)
+    if campaign.reconciliation is not None:
+        st.subheader("What became of each row of the log", anchor=False, help="The reconciliation.")
+        show_table(campaign.reconciliation.table(), "reconciliation")
+    purchases = dataset.memo(purchase_rate_chart, experiment, history)
+    if experiment.periods == 1:
+        show_chart(purchases)
+    else:
+        side_by_side((purchases, None), (dataset.memo(retention_chart, experiment, history), None))
+
+
+def _first_customers(experiment: Experiment) -> pd.DataFrame:
+    rows = slice(PREVIEW_ROWS)
+    groups = ["treated" if treated else "control" for treated in experiment.treated[rows]]
+    who = pd.DataFrame({"Customer": experiment.ids[rows], "Group": groups})
+    periods = pd.DataFrame(experiment.outcomes[rows]).rename(columns=lambda place: f"Period {int(place) + 1}")
+    traits = experiment.covariates[rows].rename(
+        columns=lambda name: f"{name} (trait)" if name in {*who.columns, *periods.columns} else name
+    )
+    return pd.concat([who, traits, periods], axis=1)

@@ -1,0 +1,46 @@
+"""The pages, in the order of the work."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from surrogate_core.locations import app_folder
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    """Of its script in `pages/`, and of its address."""
+    title: str
+    icon: str
+
+    def target(self) -> st.Page:
+        script = app_folder() / "pages" / f"{self.name}.py"
+        return st.Page(script, title=self.title, icon=f":material/{self.icon}:", default=self is START)
+
+    def link(self, label: str) -> None:
+        st.page_link(self.target(), label=label)
+
+    def open(self) -> None:
+        st.switch_page(self.target())
+
+
+START = Page("start", "Start", "home")
+DATA = Page("data", "Data", "table")
+MODEL = Page("model", "Model", "tune")
+RESULTS = Page("results", "Results", "insights")
+CHECKS = Page("checks", "Checks", "fact_check")
+COMPARE = Page("compare", "Compare methods", "compare_arrows")
+WHAT_IF = Page("what_if", "What-if on money", "payments")
+TIMING = Page("when_to_decide", "When to decide", "schedule")
+AUDIENCE = Page("audience", "Audience and report", "download")
+AUDIT = Page("audit", "Audit", "verified")
+WHY = Page("why_it_works", "Why it works", "school")
+
+SECTIONS = {
+    "": [START],
+    "Set up": [DATA, MODEL],
+    "Decide": [RESULTS, CHECKS, COMPARE, WHAT_IF, TIMING],
+    "Act": [AUDIENCE, AUDIT],
+    "Learn": [WHY],
+}

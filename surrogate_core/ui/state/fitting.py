@@ -1,0 +1,66 @@
+"""Start the jobs that fit models. They import the statistics in their own thread, so no page waits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from surrogate_core.analysis import Analysis
+from surrogate_core.pipeline.execution import Progress
+from surrogate_core.settings import Settings
+from surrogate_core.sweep import sweep_t0
+from surrogate_core.tutorial.trials import Design, Trial, run_trial
+from surrogate_core.ui.state.jobs import POOL, Work, part_of
+from surrogate_core.ui.state.workspace import Results, Sweep, Workspace
+
+
+def start_analysis(workspace: Workspace) -> None:
+    dataset, settings, cache = workspace.dataset, workspace.settings, workspace.cache
+    if dataset is None:
+        return
+
+    def produce(progress: Progress) -> Iterator[Results]:
+        from surrogate_core.pipeline.run import analyze
+
+        experiment, history = dataset.campaign.experiment, dataset.campaign.history
+        yield Results(
+            dataset, analyze(experiment, history, settings, executor=POOL, cache=cache, progress=progress)
+        )
+
+    workspace.jobs.start(Work.ANALYSIS, produce, workspace.show)
+
+
+def start_comparison(workspace: Workspace) -> None:
+    """Every method, with the verdict's own still first."""
+    first = workspace.settings.methods[0]
+    workspace.change_settings(
+        replace(workspace.settings, imputation=(first.imputation, "all"), learner=(first.learner, "all"))
+    )
+    start_analysis(workspace)
+
+
+def start_sweep(workspace: Workspace, results: Results, settings: Settings, t0s: Sequence[int]) -> None:
+    if results.sweep.methods != settings.methods:
+        results.sweep = Sweep(settings.methods)
+    sweep, cache, template = results.sweep, workspace.cache, replace(results.analysis, settings=settings)
+    missing = [t0 for t0 in t0s if t0 not in sweep.points]
+
+    def produce(progress: Progress) -> Iterator[Analysis]:
+        for place, t0 in enumerate(missing):
+            part = part_of(progress, place, len(missing), f"T0 = {t0}")
+            yield from sweep_t0(template, [t0], executor=POOL, cache=cache, progress=part)
+
+    workspace.jobs.start(Work.SWEEP, produce, lambda point: sweep.points.update({point.t0: point}))
+
+
+def start_trials(workspace: Workspace, designs: Sequence[Design]) -> None:
+    done = {trial.design for trial in workspace.trials}
+    missing = [design for design in designs if design not in done]
+
+    def produce(progress: Progress) -> Iterator[Trial]:
+        for place, design in enumerate(missing):
+            part = part_of(progress, place, len(missing), f"Campaign {place + 1} of {len(missing)}")
+            yield run_trial(design, POOL, part)
+
+    def accept(trial: Trial) -> None:
+        workspace.trials += (trial,)
+
+    workspace.jobs.start(Work.TUTORIAL, produce, accept)

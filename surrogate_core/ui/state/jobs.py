@@ -1,0 +1,157 @@
+"""Long work in background threads, so that it outlives a rerun or a change of page."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+from importlib import import_module
+from queue import SimpleQueue
+from threading import Event, Lock, Thread
+from typing import Any, Generic, TypeVar
+
+from surrogate_core.data.choices import AmbiguityError
+from surrogate_core.errors import SurrogateError
+from surrogate_core.pipeline.execution import Progress, WorkerPool
+
+Outcome = TypeVar("Outcome")
+
+POOL = WorkerPool()
+UNEXPECTED = (
+    "Something unexpected went wrong. Your data is still loaded. "
+    "The details are in the terminal that runs the dashboard."
+)
+OUT_OF_MEMORY = "The computer ran out of memory. Use fewer customers, columns or methods."
+
+
+class Work(Enum):
+    """A visitor runs at most one job of each kind."""
+
+    LOADING = "Reading the data"
+    ANALYSIS = "Analysing the campaign"
+    SWEEP = "Trying each decision time"
+    SCORING = "Scoring customers"
+    AUDIT = "Grading the earlier audience"
+    TUTORIAL = "Simulating campaigns"
+
+
+class _CancelledError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Why a job stopped before it was done."""
+
+    message: str
+    cancelled: bool = False
+    question: AmbiguityError | None = None
+
+
+class Job(Generic[Outcome]):
+    """Runs `produce` in a thread. What it yields waits until the page's own thread calls `deliver`."""
+
+    def __init__(
+        self, produce: Callable[[Progress], Iterable[Outcome]], accept: Callable[[Outcome], None]
+    ) -> None:
+        self.share_done, self.step = 0.0, "Starting"
+        self.failure: Ending | None = None
+        self._accept, self._cancelled = accept, Event()
+        self._waiting: SimpleQueue[Outcome] = SimpleQueue()
+        self._thread = Thread(target=self._run, args=[produce], daemon=True)
+        self._thread.start()
+
+    @property
+    def finished(self) -> bool:
+        return not self._thread.is_alive()
+
+    @property
+    def has_news(self) -> bool:
+        return self.finished or not self._waiting.empty()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def wait(self, seconds: float) -> None:
+        self._thread.join(seconds)
+
+    def deliver(self) -> None:
+        while not self._cancelled.is_set() and not self._waiting.empty():
+            self._accept(self._waiting.get())
+
+    def _report(self, share_done: float, step: str) -> None:
+        if self._cancelled.is_set():
+            raise _CancelledError
+        self.share_done, self.step = share_done, step
+
+    def _run(self, produce: Callable[[Progress], Iterable[Outcome]]) -> None:
+        try:
+            for outcome in produce(self._report):
+                self._report(self.share_done, self.step)
+                self._waiting.put(outcome)
+        except _CancelledError:
+            pass
+        except AmbiguityError as asked:
+            self.failure = Ending(asked.question, question=AmbiguityError(*asked.args))
+        except SurrogateError as error:
+            self.failure = Ending(str(error))
+        except MemoryError:
+            self.failure = Ending(OUT_OF_MEMORY)
+        except Exception:
+            logging.getLogger(__name__).exception("A background job failed")
+            self.failure = Ending(UNEXPECTED)
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self.running: dict[Work, Job[Any]] = {}
+        self.endings: dict[Work, Ending] = {}
+        # A rerun starts before the run that it interrupts has stopped.
+        self._collecting = Lock()
+
+    def start(
+        self, work: Work, produce: Callable[[Progress], Iterable[Outcome]], accept: Callable[[Outcome], None]
+    ) -> None:
+        self.drop(work)
+        self.running[work] = Job(produce, accept)
+
+    def cancel(self, work: Work) -> None:
+        if work in self.running:
+            self.drop(work)
+            self.endings[work] = Ending(f"{work.value} was cancelled.", cancelled=True)
+
+    def drop(self, *works: Work) -> None:
+        """Stop these jobs without a word; nothing that they still produce is used."""
+        for work in works:
+            self.endings.pop(work, None)
+            if job := self.running.pop(work, None):
+                job.cancel()
+
+    def cancel_all(self) -> None:
+        self.drop(*Work)
+
+    def collect(self) -> None:
+        with self._collecting:
+            for work, job in list(self.running.items()):
+                finished = job.finished
+                job.deliver()
+                if finished and self.running.get(work) is job:
+                    del self.running[work]
+                    if job.failure is not None:
+                        self.endings[work] = job.failure
+
+
+def part_of(progress: Progress, place: int, count: int, name: str) -> Progress:
+    """The progress of one of `count` equal parts."""
+    return lambda share, step: progress((place + share) / count, f"{name}: {step.lower()}")
+
+
+@cache
+def warm_up_once() -> None:
+    """Load the statistics, here and in the workers, while the visitor reads the first page."""
+
+    def load() -> None:
+        POOL.warm_up()
+        import_module("surrogate_core.pipeline.run")
+
+    Thread(target=load, daemon=True).start()

@@ -1,0 +1,58 @@
+"""Start the jobs that load data. The earlier data stays until the new data has been read in full."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from surrogate_core.data.campaign import Campaign
+from surrogate_core.data.samples import Sample
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.pipeline.execution import Progress
+from surrogate_core.settings import Settings
+from surrogate_core.ui.state.fitting import start_analysis
+from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
+from surrogate_core.ui.state.workspace import Dataset, Workspace
+
+
+def start_upload(workspace: Workspace, upload: Upload) -> None:
+    def accept(attempt: Attempt) -> None:
+        workspace.attempt = attempt
+        workspace.revision += 1
+        if (campaign := attempt.campaign) is None:
+            return
+        earlier = workspace.dataset and workspace.dataset.upload
+        same_files = earlier and earlier.customers is upload.customers
+        economics = workspace.economics if same_files else Economics(campaign.order_value or 1.0)
+        workspace.load(Dataset(campaign, campaign.experiment.source, upload), economics)
+
+    workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress)], accept)
+
+
+def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) -> None:
+    def accept(campaign: Campaign) -> None:
+        economics = Economics(campaign.order_value or sample.order_value, sample.margin, sample.cost)
+        workspace.load(Dataset(campaign, sample.title), economics)
+        if analyse:
+            workspace.change_settings(Settings())
+            start_analysis(workspace)
+
+    workspace.jobs.start(Work.LOADING, _one_step("Opening the sample", sample.load), accept)
+
+
+def start_simulation(workspace: Workspace, draw: Callable[[], Campaign]) -> None:
+    def accept(campaign: Campaign) -> None:
+        dataset = Dataset(
+            replace(campaign, notes=("These customers are simulated.",)),
+            campaign.experiment.source.capitalize(),
+        )
+        workspace.load(dataset, Economics())
+
+    workspace.jobs.start(Work.LOADING, _one_step("Drawing customers", draw), accept)
+
+
+def _one_step(step: str, load: Callable[[], Campaign]) -> Callable[[Progress], Iterator[Campaign]]:
+    def produce(progress: Progress) -> Iterator[Campaign]:
+        progress(0.3, step)
+        yield load()
+
+    return produce

@@ -1,0 +1,115 @@
+"""Whom to score, and the audience file."""
+
+import pandas as pd
+import streamlit as st
+
+from surrogate_core.data.files.source import NamedBytes
+from surrogate_core.presentation.formatting import percent
+from surrogate_core.presentation.names import TERMS
+from surrogate_core.presentation.spreadsheet import csv_bytes
+from surrogate_core.presentation.tables import readable
+from surrogate_core.saving import Project
+from surrogate_core.ui import messages
+from surrogate_core.ui.files import ask_for_file
+from surrogate_core.ui.gates import start_button
+from surrogate_core.ui.loading.questions import ask
+from surrogate_core.ui.loading.sources import template_button
+from surrogate_core.ui.progress import show_endings
+from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.side_files import start_scoring
+from surrogate_core.ui.state.workspace import Results, Whom, Workspace
+
+PREVIEW_ROWS = 5
+MOST_HELD_OUT = 50
+
+
+def choose_whom(workspace: Workspace, results: Results) -> None:
+    upload = results.dataset.upload
+    has_log = upload is not None and upload.orders is not None
+    results.whom = st.segmented_control(
+        "Whom to score",
+        [whom for whom in Whom if has_log or whom is not Whom.ORDER_LOG],
+        default=results.whom,
+        required=True,
+        format_func=lambda whom: whom.value,
+        key=f"whom-{workspace.revision}",
+    )
+    if results.whom is Whom.TEST:
+        st.caption("Each is scored by models that never saw their outcomes.")
+    elif results.whom is Whom.ORDER_LOG:
+        st.caption("Their traits are worked out from the log, in the same way as for the test.")
+        _score_button(workspace, results, None, ready=results.chosen_list is None)
+    else:
+        file = ask_for_file("Customers to score", "file-customers")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                "An id and any traits of the group list; the rest comes from the order log."
+                if has_log
+                else "An id and the same traits as the test, matched by column name.",
+                width="content",
+            )
+            template_button("customers")
+        _score_button(workspace, results, file, ready=file is not None)
+    if (scored := results.chosen_list) is not None:
+        messages.bullets([f"The list below holds the customers of {scored.source}.", *scored.notes])
+
+
+def choose_holdout(workspace: Workspace) -> None:
+    shown = round(100 * workspace.holdout)
+    held_out = st.slider(
+        "Keep a random holdout",
+        0,
+        max(MOST_HELD_OUT, shown),
+        shown,
+        format="%d%%",
+        key=f"holdout-{workspace.revision}",
+        help=f"{TERMS['holdout'].help} The draw follows the analysis's seed, so it can be repeated.",
+        width=420,
+    )
+    if held_out != shown:
+        workspace.holdout = held_out / 100
+
+
+def show_audience(project: Project) -> None:
+    table = project.audience()
+    targeted, column = int(table["target"].sum()), "treatment" if project.holdout else "target"
+    treated = int(table[column].sum())
+    with st.grid(4, border=True):
+        st.metric("Customers scored", f"{len(table):,}")
+        st.metric("Audience", f"{targeted:,}", delta_description=percent(targeted / len(table)))
+        st.metric("Held out", f"{targeted - treated:,}")
+        st.metric("To treat", f"{treated:,}")
+    st.dataframe(_top_rows(table), hide_index=True, alt="The top of the list")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.download_button(
+            "Download the audience",
+            lambda: csv_bytes(project.audience()),
+            "targets.csv",
+            "text/csv",
+            on_click="ignore",
+            type="primary",
+            icon=":material/download:",
+        )
+        st.caption(
+            f"Send the campaign to the rows with `{column}` = 1. `effect` is the extra outcome expected over "
+            "the horizon. Keep the file: the Audit page can grade it later."
+        )
+
+
+def _top_rows(table: pd.DataFrame) -> pd.DataFrame:
+    return readable(table.nlargest(PREVIEW_ROWS, ["target", "effect"]))
+
+
+def _score_button(workspace: Workspace, results: Results, file: NamedBytes | None, ready: bool) -> None:
+    def start() -> None:
+        results.scoring_choices = results.dataset.campaign.choices
+        start_scoring(workspace, results, file, results.scoring_choices)
+
+    start_button("Score these customers", start, key="score", disabled=not ready)
+    ending = workspace.jobs.endings.get(Work.SCORING)
+    if ending is None or ending.question is None or not ready:
+        show_endings(workspace.jobs, Work.SCORING)
+    elif answer := ask(ending.question, f"scoring-{ending.question.option}"):
+        results.scoring_choices = results.scoring_choices.answer(ending.question, answer)
+        start_scoring(workspace, results, file, results.scoring_choices)
+        st.rerun()

@@ -1,0 +1,99 @@
+"""The controls for what to fit."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import streamlit as st
+
+from surrogate_core.data.campaign import Campaign
+from surrogate_core.presentation.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, Term
+from surrogate_core.settings import MAX_SEED, MAX_SPLITS, Settings
+
+IMPUTERS: dict[Literal["linear", "trees"], str] = {"linear": "Linear", "trees": "Boosted trees"}
+FORESTS: dict[Literal["auto", "honest"], str] = {"auto": "Sized to the data", "honest": "Always honest"}
+
+
+def edit_settings(settings: Settings, campaign: Campaign, key: str) -> Settings:
+    left, right = st.columns(2, border=True)
+    with left:
+        imputation = _names(TERMS["imputation"], IMPUTATION_NAMES, tuple(settings.imputation), key)
+    with right:
+        learner = _names(TERMS["learner"], LEARNER_NAMES, tuple(settings.learner), key)
+
+    longest = (campaign.history or campaign.experiment).periods
+    with st.container(border=True):
+        left, right = st.columns(2, gap="medium")
+        with right:
+            horizon = _periods(TERMS["horizon"], settings.horizon, longest, f"All {longest} periods", key)
+            st.caption("The span over which profit is counted.")
+        with left:
+            chosen = None if settings.t0 == "auto" else settings.t0
+            most = min(campaign.experiment.periods, horizon or longest)
+            t0 = _periods(TERMS["t0"], chosen, most, "Automatic", key)
+            st.caption("Fewer periods are less noisy; more periods show more of the effect.")
+
+    with st.expander("More settings"), st.grid(4):
+        imputer = st.selectbox(
+            TERMS["imputer"].label,
+            IMPUTERS,
+            int(settings.imputer == "trees"),
+            IMPUTERS.__getitem__,
+            key=f"imputer-{key}",
+            help=TERMS["imputer"].help,
+        )
+        forests = st.selectbox(
+            TERMS["forests"].label,
+            FORESTS,
+            list(FORESTS).index(settings.forests),
+            FORESTS.__getitem__,
+            key=f"forests-{key}",
+            help=TERMS["forests"].help,
+        )
+        splits = st.number_input(
+            "Repeated 70/30 splits",
+            4,
+            MAX_SPLITS,
+            settings.splits,
+            key=f"splits-{key}",
+            placeholder="None: five folds",
+            help=TERMS["splits"].help,
+        )
+        seed = st.number_input(
+            "Seed", 0, MAX_SEED, settings.seed, key=f"seed-{key}", required=True, help=TERMS["seed"].help
+        )
+    return Settings(imputation, learner, t0 or "auto", horizon, imputer, splits or None, forests, seed)
+
+
+def _names(term: Term, known: Mapping[str, Term], chosen: tuple[str, ...], key: str) -> tuple[str, ...]:
+    """The one that gives the verdict, then those to compare with it."""
+    names = list(known)
+
+    def label(name: str) -> str:
+        return known[name].label
+
+    first = st.selectbox(
+        term.label, names, names.index(chosen[0]), label, key=f"{term.label}-{key}", help=term.help
+    )
+    st.caption(known[first].help)
+    others = st.multiselect(
+        "Also compare",
+        [name for name in names if name != first],
+        [name for name in chosen[1:] if name != first],
+        label,
+        key=f"others-{term.label}-{first}-{key}",
+        placeholder="Nothing else",
+        wrap=True,
+    )
+    return (first, *others)
+
+
+def _periods(term: Term, chosen: int | None, most: int, default: str, key: str) -> int | None:
+    options = [None, *range(1, most + 1)]
+    return st.selectbox(
+        term.label,
+        options,
+        options.index(chosen) if chosen in options else 0,
+        lambda count: default if count is None else str(count),
+        key=f"{term.label}-{most}-{key}",
+        help=term.help,
+    )

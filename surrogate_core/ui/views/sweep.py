@@ -1,0 +1,71 @@
+"""The controls and charts of the T0 sweep."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.presentation.charts import sweep_charts
+from surrogate_core.presentation.charts.sweep import LONG_TERM
+from surrogate_core.presentation.names import IMPUTATION_NAMES, TERMS, method_name
+from surrogate_core.settings import RECOMMENDED
+from surrogate_core.ui import messages
+from surrogate_core.ui.figures import show_chart
+from surrogate_core.ui.gates import start_button
+from surrogate_core.ui.state.fitting import start_sweep
+from surrogate_core.ui.state.workspace import Results, Workspace
+
+USUAL_LAST_T0 = 6
+MOST_POINTS = 12
+
+
+def choose_sweep(workspace: Workspace, results: Results) -> range:
+    analysis = results.analysis
+    headline, most = analysis.methods[0], analysis.yardstick.periods_used
+    swept = [method.imputation for method in results.sweep.methods or [headline]]
+    with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
+        first, last = st.slider(
+            TERMS["t0"].label,
+            1,
+            most,
+            (1, min(most, USUAL_LAST_T0)),
+            key=f"t0s-{most}",
+            help=TERMS["t0"].help,
+            persist_state="session",
+        )
+        imputations = st.multiselect(
+            "Long-term estimates",
+            [name for name in IMPUTATION_NAMES if name != LONG_TERM],
+            [name for name in swept if name != LONG_TERM] or [RECOMMENDED],
+            lambda name: IMPUTATION_NAMES[name].label,
+            key=f"swept-{workspace.revision}",
+            help=TERMS["imputation"].help,
+        )
+        t0s = range(first, last + 1, -(-(last - first + 1) // MOST_POINTS))
+        reference = [LONG_TERM] if analysis.evaluated_on == "observed" else []
+
+        def start() -> None:
+            settings = replace(
+                analysis.settings, imputation=imputations + reference, learner=headline.learner
+            )
+            start_sweep(workspace, results, settings, t0s)
+
+        start_button("Try each T0", start, key="sweep", disabled=not imputations)
+    return t0s
+
+
+def show_sweep(results: Results, t0s: range, economics: Economics) -> None:
+    points = tuple(point for t0, point in sorted(results.sweep.points.items()) if t0s.start <= t0 < t0s.stop)
+    if not points:
+        st.markdown(
+            "Deciding early saves time and avoids the noise of later periods; waiting shows more of the "
+            "effect. Choose **Try each T0** to see where the balance lies for this campaign."
+        )
+        return
+    ranking, profit = results.memo(sweep_charts, points, economics)
+    show_chart(profit, TERMS["profit_gain"].help)
+    show_chart(ranking, TERMS["autoc"].help)
+    failures = dict.fromkeys(failure for point in points for failure in point.failures)
+    messages.bullets(
+        f"{method_name(each.method)} could not run at every T0. {each.reason}" for each in failures
+    )
