@@ -52,6 +52,7 @@ def write_files(folder: Path, lines: int, customers: int) -> None:
 
 def bare_query(folder: Path) -> int:
     """Orders and revenue by customer and week: no covariates, history, reconciliation or checks."""
+    duckdb.execute("SET enable_progress_bar = false")
     weekly = duckdb.execute(
         """
         SELECT customer_id, floor(date_diff('second', start_date, order_date) / 604800) AS week,

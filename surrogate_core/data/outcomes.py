@@ -138,7 +138,11 @@ def _one_row_each(table: Table, roles: Roles, customers: Ints) -> Table:
             if column in (roles.treatment, roles.propensity, roles.coupons_used, *roles.covariates):
                 differs = np.zeros(len(table), dtype=bool)
                 differs[filled] = codes[filled] != codes[rows[customers[filled]]]
-                table.refuse(column, differs, "differs from this customer's other rows. Give one value.")
+                table.refuse(
+                    column,
+                    differs,
+                    "differs from this customer's other rows. Give one value, or leave it out (--ignore).",
+                )
         columns[column] = table.cells[column].take(rows)
     return Table(table.name, pa.table(columns), table.row_numbers[first])
 

@@ -1,7 +1,7 @@
 """Suggest what each column is for."""
 
-import operator
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -89,16 +89,6 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
 def left_out(table: Table, roles: Roles) -> tuple[LeftOut, ...]:
     """Columns that are not suggested as covariates, each with the reason."""
     return tuple(entry for entry in _unsuited(table, roles) if entry.column not in roles.covariates)
-
-
-def beyond_suggestion(table: Table, roles: Roles, *, assignments: bool = False) -> Roles:
-    """The same roles without what would be suggested anyway, for a short command line."""
-    for field in fields(roles):
-        shorter = replace(roles, **{field.name: getattr(UNDECIDED.roles, field.name)})
-        if shorter != roles:
-            suggested = (suggest_roles(table, given, assignments=assignments) for given in (shorter, roles))
-            roles = shorter if operator.eq(*suggested) else roles
-    return roles
 
 
 def _taken(roles: Roles) -> set[str | None]:
@@ -247,10 +237,7 @@ def _following_treatment(table: Table, roles: Roles) -> dict[str, str]:
     if roles.outcomes and roles.period is None:
         found |= dict.fromkeys(_summaries(table, totals, roles), "it adds up the outcomes")
     if roles.period and roles.customer:
-        head = table.head()
-        spare = (column for column in table.columns if column not in _taken(roles))
-        changing = (column for column in spare if not _constant_within(head, column, roles.customer))
-        found |= dict.fromkeys(changing, "it changes from period to period")
+        found |= dict.fromkeys(_changing(table, roles, roles.customer), "it changes from period to period")
     return found
 
 
@@ -274,6 +261,14 @@ def _summaries(table: Table, runs: list[tuple[str, ...]], roles: Roles) -> list[
     ]
 
 
-def _constant_within(table: Table, column: str, customer: str) -> bool:
-    filled = table.where(matches(table.text(column), "."))
-    return not len(filled) or _determines(filled, customer, column)
+def _changing(table: Table, roles: Roles, customer: str) -> Iterator[str]:
+    """Columns of a long table that later rows change or fill in. A single changed cell is refused later."""
+    _, customers = distinct(table.text(customer))
+    first = np.unique(customers, return_index=True)[1][customers]
+    for column in table.columns:
+        if column not in _taken(roles):
+            words, codes = distinct(pc.utf8_lower(table.text(column)))
+            filled = matches(words, ".")[codes]
+            changed = filled & (codes != codes[first])
+            if changed.sum() > 1 or (changed & ~filled[first]).any():
+                yield column

@@ -50,7 +50,7 @@ def test_number_spellings(text, value):
     assert_array_equal(numbers(text, "7"), [value, 7])
 
 
-@pytest.mark.parametrize("text", ["inf", "1e999", "#DIV/0!", "about 12", "1,2,3", "12 3", "2024-01-05"])
+@pytest.mark.parametrize("text", ["inf", "1e99", "#DIV/0!", "about 12", "1,2,3", "12 3", "2024-01-05"])
 def test_other_text_is_refused_with_its_row(text):
     with pytest.raises(InputError, match=r"column 'a', row 2 .*not a number"):
         numbers("7", text)

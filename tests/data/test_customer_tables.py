@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from surrogate_core.data.choices import AmbiguityError, Choices, Formats, Roles
+from surrogate_core.data.choices import AmbiguityError, Choices, Formats
 from surrogate_core.data.covariates import Unfamiliar, count_unfamiliar, match_history
 from surrogate_core.data.files.source import read_table
 from surrogate_core.data.frames import experiment_frame
 from surrogate_core.data.reading import read_campaign, read_customers, read_experiment, read_history
-from surrogate_core.data.roles import beyond_suggestion, left_out, suggest_roles
+from surrogate_core.data.roles import left_out, suggest_roles
 from surrogate_core.data.simulation import simulate
 from surrogate_core.errors import InputError
 
@@ -64,12 +64,6 @@ def test_ids_results_and_role_columns_are_not_covariates(frame):
     assert reasons["everything"] == "it adds up the outcomes"
     assert reasons["code"] == "it only restates the arm"
     assert list(read_experiment(frame, covariates=["signup"]).covariates["signup"].unique()) == [20119]
-
-
-def test_only_departures_from_the_suggestion_need_stating(frame):
-    table = read_table(frame)
-    roles = suggest_roles(table, Roles(covariates=("x2",)))
-    assert beyond_suggestion(table, roles) == Roles(covariates=("x2",))
 
 
 def test_codes_are_categories(file):
@@ -182,6 +176,7 @@ def test_a_long_table_gives_the_same_as_a_wide_one(frame):
     frame = frame.rename(columns={"x1": "spend"})
     long = frame.melt(["customer_id", "treatment", "spend", "x2", "true_effect"], var_name="week")
     long["sessions"] = np.random.default_rng(0).poisson(3, len(long))
+    long["gift"] = np.where((long["week"] == "period_2") & (long["value"] > 1), "mug", "")
     wide = read_experiment(frame)
     days = long["week"].map({"period_1": "2025-01-06", "period_2": "2025-01-13", "period_3": "2025-01-20"})
     for periods in (long["week"], long["week"].str[-1], days):

@@ -188,3 +188,8 @@ def test_limits(monkeypatch, limit, most, forms):
     for form in forms:
         with pytest.raises(InputError, match=f"big: more than the limit of {most} {lowered.unit}"):
             read_experiment(NamedBytes("big", FORMS[form](experiment_frame(random_experiment(0)))))
+
+
+def test_a_frame_column_of_mixed_types_becomes_text():
+    table = read_table(pd.DataFrame({"id": [7, "007", None, 2**70], "arm": 1}))
+    assert table.text("id").to_pylist() == ["7", "007", "", str(2**70)]

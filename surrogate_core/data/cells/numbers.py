@@ -15,6 +15,8 @@ GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "
 YES = ("true", "yes")
 NO = ("false", "no")
 
+# Anything larger is a placeholder or a slip, and would overflow the models.
+_LARGEST = 1e30
 _CURRENCY = (
     r"(?:[A-Z]{1,2})?\p{Sc}|kr\.?|zł|Kč"
     r"|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR"
@@ -53,7 +55,7 @@ def try_numbers(table: Table, column: str, formats: Formats) -> tuple[Floats, Fl
     """The numbers, and the rows that hold something else."""
     values = _plain_numbers(table, column)
     if values is not None:
-        return values, np.isinf(values)
+        return values, np.abs(values) > _LARGEST
     words, codes = distinct(table.text(column))
     spellings = _spellings(words)
     comma = spellings.comma & ~spellings.point
@@ -68,7 +70,7 @@ def try_numbers(table: Table, column: str, formats: Formats) -> tuple[Floats, Fl
     values = np.where(matches(words, "%$"), values / 100, values)
     values[is_one_of(words, YES)] = 1
     values[is_one_of(words, NO)] = 0
-    return values[codes], (~np.isfinite(values) & ~is_one_of(words, GAPS))[codes]
+    return values[codes], (~(np.abs(values) <= _LARGEST) & ~is_one_of(words, GAPS))[codes]
 
 
 def looks_numeric(words: pa.Array) -> Flags:

@@ -47,7 +47,8 @@ def _from_series(series: pd.Series) -> pa.ChunkedArray:
     try:
         return _plain(pa.chunked_array(pa.array(series, from_pandas=True)))
     except (pa.ArrowException, OverflowError):
-        return _plain(pa.chunked_array(pa.array(series.astype("str"), from_pandas=True)))
+        text = [str(value) for value in series]
+        return pa.chunked_array([pa.array(text, pa.string(), mask=series.isna().to_numpy())])
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
