@@ -5,7 +5,7 @@ import pandas as pd
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell inside our cells too.
 _CELL_START = r"(^|[;\t\r\n])"
 # Apostrophes already there count as part of the formula, so that removing one always undoes adding one.
-_FORMULA = r"""('*[\s"]*[-=+@－＝＋＠])"""
+_FORMULA = r"""('*[ "]*[-=+@－＝＋＠])"""
 _SIGNED_NUMBER = r"[-+][0-9]+(\.[0-9]+)?"
 
 

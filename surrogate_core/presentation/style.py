@@ -22,8 +22,9 @@ LEARNER_MARKERS = dict(
     )
 )
 GREY = "#858B94"
-# For what is not a method: arms, and the series of a check.
+# For what is not a method: arms, the series of a check, the user's own figures.
 ACCENT = "#8F6BC9"
+HIGHLIGHT = "#B5801F"
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Look:
 
 NEUTRAL = Look(GREY, marker="square")
 TRUTH = Look(GREY, "dash", "x")
-SERIES = (Look(ACCENT), Look(GREY, "dash", "square"), Look("#B08A3E", "dot", "diamond"))
+SERIES = (Look(ACCENT), Look(GREY, "dash", "square"), Look(HIGHLIGHT, "dot", "diamond"))
 
 
 def look_of(method: Method) -> Look:

@@ -25,6 +25,11 @@ def describe_verdict(analysis: Analysis, economics: Economics, method: Method | 
     if used == analysis.methods[0] != asked:
         reason = next(failure.reason for failure in analysis.failures if failure.method == asked)
         notes.append(f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}')
+    if 0 < verdict.affordable_share < 1:
+        notes.append(
+            f"The cap or budget allows {percent(verdict.affordable_share)} of the test's customers, so a "
+            "random group of that size takes the place of treating everyone."
+        )
     if (projection := verdict.projection) is not None:
         notes.append(
             f"Only {analysis.yardstick.periods_used} of {analysis.horizon} periods are observed. "
@@ -64,7 +69,7 @@ def everyone(verdict: Verdict) -> str:
     """Whom the uniform policy treats."""
     if verdict.affordable_share == 1:
         return "everyone"
-    return f"a random {percent(verdict.affordable_share)} of customers, as the cap or budget allows"
+    return f"a random {percent(verdict.affordable_share)}"
 
 
 def projected_range(projection: Projection) -> str:
@@ -101,7 +106,7 @@ def _action(verdict: Verdict) -> str:
 
 def _alternative(verdict: Verdict) -> str:
     if verdict.best_guess == "target":
-        return f"the better of treating no one and treating {everyone(verdict)}"
+        return f"treating {everyone(verdict)} or no one, whichever is better"
     return "treating no one" if verdict.best_guess == "treat_all" else f"treating {everyone(verdict)}"
 
 

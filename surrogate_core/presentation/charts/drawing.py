@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from surrogate_core.analysis import Analysis
 from surrogate_core.evaluation.intervals import Band, Interval
 from surrogate_core.presentation.escaping import plotly_text
-from surrogate_core.presentation.formatting import THOUSAND, bounds, number
+from surrogate_core.presentation.formatting import THOUSAND, bounds, money, number
 from surrogate_core.presentation.names import outcome_unit
 from surrogate_core.presentation.style import GREY, Look, translucent
 
@@ -74,12 +75,24 @@ def new_figure(x_title: str, y_title: str, height: int = HEIGHT) -> go.Figure:
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
         "showlegend": True,
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.02,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+            "itemwidth": 34,
+        },
         "hovermode": "closest",
-        "xaxis": axis | {"title": {"text": plotly_text(x_title), "standoff": 12}, "zeroline": False},
-        "yaxis": axis | {"title": {"text": plotly_text(y_title), "standoff": 12}},
+        "xaxis": axis | {"title": _axis_title(x_title, 64), "zeroline": False},
+        "yaxis": axis | {"title": _axis_title(y_title, 34)},
     }
     return go.Figure(layout=layout)
+
+
+def _axis_title(text: str, width: int) -> dict[str, Any]:
+    lines = wrap(text, width if len(text) <= width else len(text) // 2 + 8, break_on_hyphens=False)
+    return {"text": "<br>".join(map(plotly_text, lines)), "standoff": 12, "font": {"size": 13}}
 
 
 def category_axis(labels: Sequence[str]) -> dict[str, Any]:
@@ -105,18 +118,18 @@ def rows_figure(labels: Sequence[str], value_title: str) -> go.Figure:
 
 
 def interval_rows(labels: Sequence[str], band: Band, looks: Sequence[Look], value_title: str) -> go.Figure:
-    """A labelled dot with its interval on each row."""
-    figure = rows_figure(labels, value_title)
+    """An amount of money with its interval on each row."""
+    figure = rows_figure(labels, value_title).update_layout(height=90 + 48 * max(len(labels), 2))
     for row, (label, look) in enumerate(zip(labels, looks, strict=True)):
         one = band_of([band[row]])
         figure.add_scatter(
             x=one.estimate.tolist(),
             y=[row],
             mode="markers+text",
-            text=[number(band[row].estimate)],
+            text=[money(band[row].estimate)],
             textposition="top center",
             cliponaxis=False,
-            marker={"color": look.colour, "size": 11},
+            marker={"color": look.colour, "symbol": look.marker, "size": 10},
             error_x=whiskers(one, look.colour),
             **hover([label], one),
         )

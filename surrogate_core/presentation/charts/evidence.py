@@ -11,6 +11,7 @@ from surrogate_core.presentation.escaping import plotly_text
 from surrogate_core.presentation.style import GREY, SERIES
 
 MOST_TICKS = 13
+ARM_LOOKS = dict(zip(["Treated", "Control", "History"], SERIES, strict=True))
 
 
 def evidence_chart(finding: Finding) -> Chart | None:
@@ -18,6 +19,10 @@ def evidence_chart(finding: Finding) -> Chart | None:
     if (evidence := finding.evidence) is None or not evidence.points:
         return None
     points = pd.DataFrame(evidence.points).astype({"low": float, "high": float})
+    looks = ARM_LOOKS if set(points["series"]) <= set(ARM_LOOKS) else {}
+    if looks and evidence.kind == "bars":
+        # A histogram by arm: its empty bins would only add height.
+        points = points[points.groupby("label")["value"].transform("any")]
     labels, series = list(dict.fromkeys(points["label"])), list(dict.fromkeys(points["series"]))
     bars = evidence.kind == "bars"
     if bars:
@@ -32,7 +37,8 @@ def evidence_chart(finding: Finding) -> Chart | None:
         every = -(-len(labels) // MOST_TICKS)
         figure.update_xaxes(ticks, tickvals=ticks["tickvals"][::every], ticktext=ticks["ticktext"][::every])
         figure.update_yaxes(rangemode="tozero")
-    for name, look in zip(series, cycle(SERIES)):
+    for name, spare in zip(series, cycle(SERIES)):
+        look = looks.get(name, spare)
         own = points[points["series"] == name]
         places, band = [labels.index(label) for label in own["label"]], drawing.band_in(own, "value")
         if bars:
@@ -42,7 +48,7 @@ def evidence_chart(finding: Finding) -> Chart | None:
                 orientation="h",
                 name=plotly_text(name),
                 marker_color=look.colour,
-                error_x=drawing.whiskers(band, GREY),
+                error_x=drawing.whiskers(band, GREY) if own["low"].notna().any() else None,
                 **drawing.hover((f"{name}, {label}" for label in own["label"]), band),
             )
         else:

@@ -46,12 +46,12 @@ def blend_chart(analysis: Analysis) -> Chart | None:
     forecast = percent(float(table["Share of forecast"] @ table["Share of blend"]))
     if analysis.settings.t0 == "auto":
         reason = (
-            f"T0 is {analysis.t0}, the middle of a blend that favours the windows in which training "
-            "customers show the effect most clearly, and leans to early ones where the evidence is weak"
+            f"The blend centres on T0 = {analysis.t0}: a window weighs more the more clearly it shows the "
+            "effect, and early ones win where the evidence is weak"
         )
     else:
         reason = f"You chose to use the first {counted(analysis.t0, 'period')}"
-    sentence = f"{reason}; the blend adds {forecast} of the forecast for the later periods."
+    sentence = f"{reason}; {forecast} of the forecast for later periods is added to what was observed."
     return Chart("Why this T0 and blend", sentence, figure, table)
 
 

@@ -33,7 +33,8 @@ def sweep_charts(
     points = sorted(points, key=lambda point: point.t0)
     rows = sweep_table(points, economics)
     if reference is not None and not (rows["imputation"] == LONG_TERM).any():
-        level = reference.compare(economics).query("imputation == @LONG_TERM")
+        level = reference.compare(economics)
+        level = level[(level["imputation"] == LONG_TERM) & level["learner"].isin(rows["learner"])]
         rows = pd.concat([rows, *(level.assign(t0=point.t0) for point in points)], ignore_index=True)
     method = method or min(points[0].methods, key=lambda each: each.imputation == LONG_TERM)
     steps = worth_of_waiting(points, economics, method)
@@ -69,7 +70,7 @@ def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Fi
             Look(look.colour, "dash", look.marker) if level and look.dash == "solid" else look,
             [f"T0 = {t0}" for t0 in own["t0"]],
             markers=not level,
-            shade=min(0.16, 0.3 / len(methods)),
+            shade=0 if level else min(0.16, 0.36 / len(methods)),
         )
     return figure
 
