@@ -1,0 +1,78 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.sdist import SdistBuilder
+from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
+
+ROOT = Path(__file__).resolve().parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A copy in which a user has left private files."""
+    folder = tmp_path_factory.mktemp("checkout")
+    for name in ("surrogate_core", "pages", "sample_data", ".streamlit"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("app.py", "pyproject.toml", "README.md", "CHANGELOG.md", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    for name in ("private.csv", "sample_data/private.csv", ".streamlit/private.toml"):
+        (folder / name).touch()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def installed(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    [wheel] = WheelBuilder(str(checkout)).build(directory=str(checkout / "dist"), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder)
+    return folder
+
+
+def test_the_wheel_holds_the_dashboard_and_nothing_private(installed, checkout):
+    bundled = installed / "surrogate_core" / "_app"
+    files = {path.relative_to(bundled).as_posix() for path in bundled.rglob("*") if path.is_file()}
+    pages = {f"pages/{page.name}" for page in (ROOT / "pages").glob("*.py")}
+    samples = {f"sample_data/{name}.csv" for name in ("customers", "experiment", "history")}
+    assert files == {"app.py", ".streamlit/config.toml"} | pages | samples
+    [entry_points] = installed.glob("*.dist-info/entry_points.txt")
+    assert "surrogate = surrogate_core.cli:main" in entry_points.read_text()
+    sources = [file.relative_path for file in SdistBuilder(str(checkout)).recurse_included_files()]
+    assert files <= {Path(source).as_posix() for source in sources}
+    assert not [source for source in sources if "private" in source]
+
+
+def test_the_wheel_works_from_any_folder(installed, tmp_path):
+    def python(*words):
+        environment = os.environ | {"PYTHONPATH": str(installed)}
+        return subprocess.run(
+            [sys.executable, *words], cwd=tmp_path, env=environment, text=True, capture_output=True
+        )
+
+    found = python("-c", "from surrogate_core.locations import app_folder; print(app_folder())")
+    folder = Path(found.stdout.strip())
+    assert folder.is_relative_to(installed.resolve())
+    command = ["-m", "surrogate_core", "analyze", "--out", "out", "--experiment"]
+    done = python(*command, str(folder / "sample_data" / "experiment.csv"))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert sorted(os.listdir(tmp_path / "out")) == ["report.html", "summary.json", "targets.csv"]
+    refused = python(*command, "absent.csv")
+    assert refused.returncode == 2
+    assert re.fullmatch(r"surrogate: error: absent.csv: .*\n", refused.stderr)
+
+
+def test_requirements_pin_exactly_the_declared_dependencies():
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    pins = dict(line.split("==") for line in lines if not line.startswith("#"))
+    declared = [Requirement(text) for text in PROJECT["dependencies"]]
+    assert set(pins) == {requirement.name for requirement in declared}
+    assert all(pins[requirement.name] in requirement.specifier for requirement in declared)
