@@ -1,0 +1,52 @@
+import socket
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from distributed import Client, LocalCluster
+
+from surrogate_core.cli import executors
+from surrogate_core.pipeline.execution import WorkerPool
+from surrogate_core.settings import Settings
+
+ANY_PORT = "127.0.0.1:0"
+
+
+def test_dask_and_local_workers_give_the_same_files(surrogate, campaign):
+    command = f"analyze {campaign} --imputation recommended separate --cost 1"
+    surrogate(f"{command} --out here")
+    surrogate(f"{command} --workers 2 --out pool")
+    addresses = {"host": "127.0.0.1", "dashboard_address": ANY_PORT, "worker_dashboard_address": ANY_PORT}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **addresses) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        surrogate(f"{command} --scheduler {cluster.scheduler_address} --out dask")
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    for file in ("summary.json", "targets.csv"):
+        assert len({Path(folder, file).read_bytes() for folder in ("here", "pool", "dask")}) == 1
+
+
+def test_a_scheduler_that_does_not_answer(surrogate, campaign, monkeypatch):
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", "nonsense://127.0.0.1"):
+            assert "No Dask scheduler" in surrogate(
+                f"analyze {campaign} --scheduler {address} --out out", status=2
+            )
+
+
+def test_a_scheduler_without_dask_installed(surrogate, campaign, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "pip install" in surrogate(f"analyze {campaign} --scheduler x --out out", status=2)
+
+
+def test_workers_start_only_for_large_work():
+    def uses_pool(customers, settings):
+        with executors.executor_for(Namespace(workers=None, scheduler=None), customers, settings) as executor:
+            return isinstance(executor, WorkerPool)
+
+    assert not uses_pool(6000, Settings())
+    assert uses_pool(200_000, Settings())
+    assert uses_pool(2000, Settings("all", "all"))

@@ -1,0 +1,69 @@
+"""Real experiments with known effects. The files lie outside the repository."""
+
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from surrogate_core.evaluation.intervals import Z95
+from tests.data.conftest import PUBLIC_DATA
+
+pytestmark = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the public data sets are absent")
+
+
+def public(name):
+    return shlex.quote(str(PUBLIC_DATA / name))
+
+
+def assert_known_effect(summary, effect, error):
+    raw = summary["difference_in_means"]
+    assert raw["estimate"] == pytest.approx(effect, rel=0.002)
+    assert (raw["high"] - raw["estimate"]) / Z95 == pytest.approx(error, rel=0.02)
+    assert summary["ate"]["low"] < effect < summary["ate"]["high"]
+
+
+def levels(summary):
+    return {finding["code"]: finding["level"] for finding in summary["findings"]}
+
+
+def test_penn(summarize):
+    summary = summarize(f"--experiment {public('penn_bonus.csv')} --t0 8")
+    assert (summary["n_treated"], summary["n_control"], summary["horizon"]) == (10_559, 3354, 52)
+    assert_known_effect(summary, -0.557, 0.210)
+    assert levels(summary)["surrogacy"] == "ok"
+
+
+def test_job_corps(summarize):
+    summary = summarize(f"--experiment {public('jobcorps_yearly.csv')} --t0 1")
+    assert (summary["n_treated"], summary["n_control"]) == (5577, 3663)
+    assert_known_effect(summary, -5.77, 2.44)
+    assert "ok" not in (levels(summary)["surrogacy"], levels(summary)["balance"])
+
+
+def test_hillstrom(summarize):
+    arms = "--treatment segment --control 'No E-Mail' --treated 'Womens E-Mail'"
+    summary = summarize(f"--experiment {public('hillstrom.csv')} {arms} --outcome visit")
+    assert_known_effect(summary, 0.0452, 0.0032)
+    assert not {"conversion", "spend"} & set(summary["covariates"])
+    targets = pd.read_csv("out/targets.csv")
+    womens = pd.read_csv(PUBLIC_DATA / "hillstrom.csv")["womens"].to_numpy()[targets["customer_id"] - 1]
+    effects = targets["effect"].groupby(womens).mean()
+    assert effects[1] > effects[0]
+
+
+def test_a_random_assignment_on_a_real_order_log_finds_no_targets(summarize, surrogate):
+    customers = pd.read_csv(PUBLIC_DATA / "online_retail.csv.gz", usecols=["CustomerID"], dtype=str)
+    assignments = customers.dropna().drop_duplicates()
+    assignments["treatment"] = np.random.default_rng(0).integers(2, size=len(assignments))
+    assignments.to_csv("groups.csv", index=False)
+    summary = summarize(
+        f"--orders {public('online_retail.csv.gz')} --assignments groups.csv --start 2011-09-01"
+    )
+    assert summary["verdict"] != "target"
+    assert summary["reconciliation"]["rows_read"] == 541_909
+    assert summary["economics"]["order_value"] > 100
+    surrogate(summary["command"].removeprefix("surrogate"))
+    assert json.loads(Path("reproduced/summary.json").read_text()) == summary

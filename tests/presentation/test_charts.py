@@ -1,0 +1,151 @@
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from surrogate_core.analysis import Analysis
+from surrogate_core.auditing import Audit
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.evaluation.intervals import Interval
+from surrogate_core.presentation import charts
+from surrogate_core.presentation.formatting import money
+from surrogate_core.presentation.names import VERDICT_NAMES
+from surrogate_core.presentation.style import look_of
+from surrogate_core.presentation.tables import readable
+from surrogate_core.settings import Method
+from surrogate_core.sweep import worth_of_waiting
+from tests.presentation.cases import HTML, MONEY, bare_case, clear_case, every_chart, projected_case
+
+
+def leaves(node):
+    if isinstance(node, dict | list):
+        return [leaf for part in (node.values() if isinstance(node, dict) else node) for leaf in leaves(part)]
+    return [node]
+
+
+def with_priority(analysis, priority):
+    return replace(analysis, results=(replace(analysis.results[0], priority=priority),))
+
+
+@pytest.mark.parametrize(
+    ("case", "economics"),
+    [
+        (clear_case, MONEY),
+        (clear_case, Economics(margin=0, cost=1e6, max_share=0)),
+        (projected_case, replace(MONEY, budget=900, discount=0.1)),
+        (bare_case, Economics()),
+    ],
+)
+def test_every_chart_is_a_summary_with_one_sentence_and_no_live_text(case, economics):
+    for chart in every_chart(replace(case(), economics=economics)):
+        assert chart.sentence.endswith(".")
+        assert not re.search(r"\b(nan|inf|None)\b", chart.sentence), chart.sentence
+        assert 0 < len(readable(chart.table)) <= 150
+        assert chart.figure.layout.xaxis.title.text
+        for trace in chart.figure.data:
+            assert len(trace.x) <= 150
+            assert not any(isinstance(place, str) for place in (*trace.x, *trace.y))
+        for text in leaves(json.loads(chart.figure.to_json())):
+            assert not re.search(r"<(?!br>|/?extra>)|\$", str(text)), text
+
+
+def test_hostile_names_reach_the_charts_that_the_test_above_checks():
+    analysis = clear_case().analysis
+    for chart in (charts.drivers_chart(analysis), charts.profile_chart(analysis)):
+        assert HTML in chart.sentence
+        assert any(tick.startswith("&lt;img") for tick in chart.figure.layout.yaxis.ticktext)
+    assert "is 00123" in charts.rule_chart(analysis, MONEY).sentence
+
+
+def test_quintiles_stay_in_the_predicted_order():
+    analysis = clear_case().analysis
+    upside_down = with_priority(analysis, -analysis.result().priority)
+    chart = charts.gates_chart(upside_down)
+    predicted, actual, true = chart.figure.data
+    assert actual.y[0] < actual.y[-1]
+    for trace, column in [(predicted, "predicted"), (actual, "actual"), (true, "true")]:
+        assert trace.y == pytest.approx(upside_down.gates()[column].tolist())
+    assert "wrong order" in chart.sentence
+    assert "worse than a random order" in charts.toc_chart(upside_down).sentence
+
+
+def test_a_quintile_that_lacks_an_arm_is_marked():
+    analysis = clear_case().analysis
+    chart = charts.gates_chart(with_priority(analysis, analysis.experiment.treated + analysis.lottery / 1e5))
+    assert [note.text for note in chart.figure.layout.annotations] == ["not estimable"] * 4
+    assert "cannot be compared" in chart.sentence
+    assert readable(chart.table)["Actual (95% interval)"][0] == "not estimable"
+
+
+def test_an_interval_that_covers_zero_makes_no_claim():
+    analysis = bare_case().analysis
+    assert "does not show" in charts.toc_chart(analysis).sentence
+    unclear = Interval(0.5, -0.1, 1.1)
+    audit = Audit(100, 0, 0.5, False, unclear, unclear, unclear, None, None)
+    assert charts.audit_chart(audit).sentence.startswith("The data cannot tell")
+
+
+def test_policies_are_per_thousand_and_show_no_percentage_on_a_loss():
+    analysis = clear_case().analysis
+    chart, policies = charts.policy_chart(analysis, MONEY), analysis.profit(MONEY)
+    assert chart.table["Whom to treat"].iloc[-1] == "Current rule"
+    assert np.allclose(chart.table["Gain per 1,000"], 1000 * policies["gain"])
+    assert np.allclose(chart.table["Profit (equation 7)"], policies["paper_profit"])
+    assert "more profit" in chart.sentence
+    losing = replace(
+        analysis, yardstick=replace(analysis.yardstick, untreated=analysis.yardstick.untreated - 1e3)
+    )
+    assert "more profit" not in charts.policy_chart(losing, MONEY).sentence
+
+
+def test_the_chosen_point_is_the_audience():
+    analysis = clear_case().analysis
+    point = charts.profit_curve_chart(analysis, MONEY).figure.data[-1]
+    assert point.x[0] == pytest.approx(analysis.targets(MONEY)["target"].mean())
+    assert point.y[0] == pytest.approx(1000 * analysis.verdict(MONEY).list_over_none.estimate)
+
+
+@pytest.mark.parametrize(
+    "economics", [Economics(40, 0.37, 11.3), Economics(40, 1, 0.01), Economics(40, 0.93, 900)]
+)
+def test_one_cell_of_the_map_is_todays_verdict(economics):
+    analysis = clear_case().analysis
+    table = charts.action_map_chart(analysis, economics).table
+    own = table[(table["Margin"] == economics.margin) & (table["Cost"] == economics.cost)]
+    assert own["Verdict"].tolist() == [VERDICT_NAMES[analysis.verdict(economics).verdict]]
+    assert table["Cost"].min() == 0
+
+
+def test_only_a_clear_winner_is_named(monkeypatch):
+    def sentence(case):
+        return charts.comparison_charts(case().analysis, MONEY)[0].sentence
+
+    assert "until the horizon is observed" in sentence(projected_case)
+    monkeypatch.setattr(Analysis, "clear_winner", lambda self: None)
+    assert sentence(clear_case).startswith("No method clearly beats")
+    monkeypatch.setattr(Analysis, "clear_winner", lambda self: Method("long-term"))
+    assert sentence(clear_case).startswith("Wait for the long term")
+
+
+def test_the_sweep_draws_the_long_term_level_and_prices_the_wait():
+    project = clear_case()
+    early_only = [replace(point, results=point.results[:1]) for point in project.sweep[::-1]]
+    ranking, profit = charts.sweep_charts(early_only, MONEY, reference=project.analysis)
+    level = ranking.figure.data[-1]
+    assert level.line.color == look_of(Method("long-term")).colour
+    assert level.y == pytest.approx([project.analysis.autoc(Method("long-term")).estimate] * 2)
+    [worth] = worth_of_waiting(project.sweep, MONEY, Method())["profit"]
+    assert "from period 1 to 2" in profit.sentence
+    assert f"{money(1000 * worth)} per 1,000 customers" in profit.sentence
+
+
+def test_presenting_and_saving_import_no_model_library():
+    script = (
+        "import sys, surrogate_core.presentation.report, surrogate_core.saving, surrogate_core.cli.inputs;"
+        "print([name for name in ('sklearn', 'scipy.stats', 'econml', 'streamlit') if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -1,0 +1,112 @@
+import html
+import re
+from dataclasses import fields, replace
+
+import pytest
+
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.evaluation.intervals import Interval
+from surrogate_core.evaluation.verdict import Projection, Verdict
+from surrogate_core.presentation import names, style
+from surrogate_core.presentation.escaping import markdown_text, plotly_text
+from surrogate_core.presentation.formatting import money, number, percent
+from surrogate_core.presentation.verdict import describe_verdict, reversal, verdict_label, verdict_sentence
+from surrogate_core.settings import IMPUTATIONS, LEARNERS, Settings
+from tests.presentation.cases import HTML, IMAGE, MONEY, clear_case, projected_case
+
+GAIN = Interval(1.2, 0.8, 1.6)
+TARGET = Verdict("target", "target", GAIN, GAIN, GAIN, GAIN, GAIN, 0.34, 1.0, None, None)
+
+
+def test_every_method_and_setting_has_a_name_and_its_own_look():
+    assert tuple(names.IMPUTATION_NAMES) == IMPUTATIONS
+    assert tuple(names.LEARNER_NAMES) == LEARNERS
+    assert {field.name for kind in (Settings, Economics) for field in fields(kind)} <= set(names.TERMS)
+    looks = [style.look_of(method) for method in Settings("all", "all").methods]
+    assert len({(look.colour, look.dash) for look in looks}) == len(looks)
+    assert len({(look.colour, look.marker) for look in looks}) == len(looks)
+
+
+@pytest.mark.parametrize(
+    ("write", "value", "text"),
+    [
+        (number, 1234567.8, "1,234,568"),
+        (number, -0.012345, "-0.0123"),
+        (number, -1e-12, "0"),
+        (number, float("nan"), "not estimable"),
+        (money, 7, "7.00"),
+        (money, 6802.4, "6,802"),
+        (money, 0.004, "0.0040"),
+        (percent, 0.001, "under 1%"),
+        (percent, 0.999, "over 99%"),
+        (percent, 1, "100%"),
+    ],
+)
+def test_numbers(write, value, text):
+    assert write(value) == text
+
+
+@pytest.mark.parametrize(
+    "text", [HTML, IMAGE, "# a *b* `c` \\", "http://a www.a.b a@b.c :smile: :red[x] a -> b"]
+)
+def test_markdown_shows_text_as_it_is(text):
+    escaped = markdown_text(text)
+    assert not re.search(r"[^\w\s\u2060]", re.sub(r"\\.", "", escaped))
+    shown = re.sub(r"\\(.)", r"\1", escaped)
+    assert shown.replace("\u2060", "") == text
+    assert not re.search(r"://|www\.|@\w|:\w|->", shown)
+
+
+def test_plotly_shows_text_as_it_is():
+    for text in (HTML, IMAGE, "&lt;"):
+        assert not re.search(r"[<>$]|%\{", plotly_text(text))
+        assert html.unescape(plotly_text(text)) == text
+
+
+def test_the_verdict_gives_the_gain_per_thousand_with_its_interval():
+    sentence = verdict_sentence(TARGET)
+    assert sentence.startswith(
+        "Target the model's list (34% of customers): this gains 1,200 per 1,000 customers"
+    )
+    assert sentence.endswith("(95% interval 800 to 1,600).")
+
+
+def test_an_inconclusive_verdict_gives_the_best_guess_and_the_test_size():
+    unsure = replace(TARGET, verdict="inconclusive", gain=Interval(0.1, -0.4, 0.6), customers_needed=52000)
+    assert re.match(
+        r"The data cannot tell.*best guess is to target.*-400 to 600.*52,000", verdict_sentence(unsure)
+    )
+    assert "practical size" in verdict_sentence(replace(unsure, customers_needed=None))
+
+
+def test_under_a_limit_all_means_a_random_group():
+    capped = replace(TARGET, verdict="treat_all", best_guess="treat_all", affordable_share=0.4)
+    assert re.search(r"allows \(40%\): a random group", verdict_sentence(capped))
+    assert "everyone" not in verdict_sentence(capped) + verdict_label(capped)
+    assert "a random 40%" in verdict_sentence(replace(TARGET, affordable_share=0.4))
+
+
+def test_a_projected_verdict_names_its_range_and_the_method_that_stood_in():
+    analysis = projected_case().analysis
+    words, projection = describe_verdict(analysis, MONEY), analysis.verdict(MONEY).projection
+    assert words.sentence.startswith("Projected: ")
+    assert words.label.endswith("(projected)")
+    failed, span, reverse = words.notes
+    assert re.match(r'"Wait for the long term.*" failed, so "Recommended" gives this verdict', failed)
+    assert f"{money(1000 * projection.if_effect_stops.estimate)} if the effect stops now" in span
+    assert f"{money(1000 * projection.if_index_holds.estimate)} if the index" in span
+    assert number(abs(projection.reversing_effect)) in reverse
+
+
+@pytest.mark.parametrize(
+    ("effect", "words"), [(-0.5, "took back more than 0.500"), (0.5, "adds more than 0.500")]
+)
+def test_the_reversing_effect_has_a_direction(effect, words):
+    verdict = replace(TARGET, projection=Projection(GAIN, GAIN, effect))
+    assert words in reversal(projected_case().analysis, verdict)
+
+
+def test_the_papers_rule_says_when_its_audience_defies_the_verdict():
+    words = describe_verdict(clear_case().analysis, Economics(cost=1000, rule="positive-effect"))
+    assert words.sentence.startswith("Treat no one")
+    assert "does not follow this verdict" in words.notes[0]

@@ -1,0 +1,68 @@
+"""A small project that fills every part of the saved format."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from surrogate_core.data.campaign import Campaign, Enrolment, Reconciliation, Tally
+from surrogate_core.data.choices import Choices, Roles
+from surrogate_core.data.simulation import simulate, simulate_customers
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.pipeline.run import analyze, score_customers
+from surrogate_core.saving import Pin, Project, save_project
+from surrogate_core.settings import Method, Settings
+from surrogate_core.sweep import sweep_t0
+
+VERSION_1 = Path(__file__).with_name("version_1.zip")
+
+
+def example_project():
+    drawn = simulate("category", customers=100, history_customers=100, horizon=3, observed_periods=2)
+    covariates = drawn.experiment.covariates.copy()
+    covariates.loc[:4, ["x1", "region"]] = np.nan
+    experiment = replace(
+        drawn.experiment,
+        covariates=covariates,
+        propensity=np.full(100, 0.5),
+        coupons_used=drawn.experiment.treated * drawn.experiment.outcomes[:, 0],
+        current_rule=covariates["x2"].to_numpy() > 0,
+    )
+    reconciliation = Reconciliation(
+        9, (Tally("outcomes", True, 7, 5, 99.5), Tally("refunded", False, 2, 1, -8.0))
+    )
+    campaign = Campaign(
+        experiment,
+        drawn.history,
+        19.9,
+        reconciliation,
+        ("These customers are simulated.",),
+        Choices(Roles(ignore=("name",), in_money=False)),
+        Enrolment(True, True, 0, True, False),
+    )
+    settings, economics = (
+        Settings(["recommended", "long-term"], seed=3),
+        Economics(20, 0.4, 1, 0.1, budget=50),
+    )
+    analysis = analyze(experiment, drawn.history, settings)
+    customers, _ = simulate_customers("category", 10)
+    return Project(
+        campaign,
+        settings,
+        economics,
+        analysis,
+        tuple(sweep_t0(analysis, [1])),
+        (Pin("Dearer", replace(economics, cost=2)),),
+        customers,
+        score_customers(experiment, drawn.history, customers, settings)[Method()],
+        0.1,
+        ("--experiment", "my campaign.csv"),
+    )
+
+
+def write_version_1():
+    """Only until format 1 is released; after that the file must stay as it is.
+
+    python -c "from tests.saving.example import write_version_1; write_version_1()"
+    """
+    save_project(example_project(), VERSION_1)
