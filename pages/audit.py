@@ -4,8 +4,8 @@ from surrogate_core.presentation.charts import audit_chart
 from surrogate_core.presentation.charts.audit import audit_notes
 from surrogate_core.presentation.formatting import counted
 from surrogate_core.ui import messages, pages
+from surrogate_core.ui.fields import ask_for_file
 from surrogate_core.ui.figures import show_chart
-from surrogate_core.ui.files import ask_for_file
 from surrogate_core.ui.gates import open_page, start_button
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work

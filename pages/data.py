@@ -11,7 +11,7 @@ workspace = open_page("Data", "Bring a test in which customers were treated or l
 choose_source(workspace)
 with st.container():
     show_endings(workspace.jobs, Work.LOADING)
-    if workspace.attempt is not None and workspace.attempt.campaign is None:
-        show_obstacle(workspace, workspace.attempt)
+    if workspace.stalled is not None:
+        show_obstacle(workspace, workspace.stalled)
 if workspace.dataset is not None:
     show_dataset(workspace, workspace.dataset)

@@ -2,11 +2,11 @@ import streamlit as st
 
 from surrogate_core.presentation.charts import action_map_chart, break_even_chart, profit_curve_chart
 from surrogate_core.presentation.names import TERMS
-from surrogate_core.ui.figures import show_chart
+from surrogate_core.ui.figures import once_at_rest, show_chart
 from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.views.economics import slide_economics
 from surrogate_core.ui.views.scenarios import pin_button, show_pins
-from surrogate_core.ui.views.verdict import show_headline, show_verdict
+from surrogate_core.ui.views.verdict import show_doubts, show_headline, show_verdict
 
 workspace = open_page(
     "What-if on money",
@@ -25,8 +25,8 @@ with outcome:
     show_verdict(analysis, economics)
     show_headline(analysis, economics)
     show_chart(memo(profit_curve_chart, analysis, economics))
+    show_doubts(analysis)
 with st.container():
     show_pins(workspace, results)
 show_chart(memo(break_even_chart, analysis, economics), TERMS["break_even"].help)
-# The map takes a hundred verdicts, so it comes last: everything above has reached the browser by then.
-show_chart(memo(action_map_chart, analysis, economics))
+show_chart(once_at_rest(memo, action_map_chart, analysis, economics))

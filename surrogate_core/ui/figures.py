@@ -1,6 +1,8 @@
 """Charts with their sentence, and tables with their download."""
 
 import re
+import time
+from collections.abc import Callable, Hashable
 
 import pandas as pd
 import streamlit as st
@@ -10,6 +12,9 @@ from surrogate_core.presentation.escaping import markdown_text
 from surrogate_core.presentation.spreadsheet import csv_bytes
 from surrogate_core.presentation.tables import readable
 from surrogate_core.ui import messages
+from surrogate_core.ui.state.workspace import Memo
+
+REST_SECONDS = 0.4
 
 
 def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
@@ -28,6 +33,15 @@ def show_figure(chart: Chart) -> None:
     if numbers.open:
         with numbers:
             show_table(chart.table, name)
+
+
+def once_at_rest(memo: Memo, make: Callable[..., Chart | None], *arguments: Hashable) -> Chart | None:
+    """For a costly chart, last on its page: it is not computed while the user is still changing figures."""
+    if not memo.knows(make, *arguments):
+        time.sleep(REST_SECONDS)
+        # Streamlit stops an outdated run when it next touches the session state.
+        st.session_state.get("visit")
+    return memo(make, *arguments)
 
 
 def side_by_side(*charts: tuple[Chart | None, str | None]) -> None:

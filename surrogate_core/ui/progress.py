@@ -1,4 +1,4 @@
-"""Progress bars for the jobs under way, on whichever page is open."""
+"""Progress bars for the jobs under way, pinned to the foot of whichever page is open."""
 
 import streamlit as st
 
@@ -11,7 +11,8 @@ POLL_SECONDS = 0.25
 def show_running_jobs(jobs: Jobs) -> None:
     if jobs.running:
         st.session_state["drawn_with_page"] = True
-        _progress_bars(jobs)
+        with st.bottom:
+            _progress_bars(jobs)
 
 
 def show_endings(jobs: Jobs, *works: Work) -> None:

@@ -37,12 +37,12 @@ async def _close_abandoned_visits() -> None:
     """Streamlit drops a disconnected session only when a later one disconnects, which may be never."""
     while True:
         await asyncio.sleep(WATCH_SECONDS)
-        if _close_overdue():
+        if close_overdue_visits():
             gc.collect()
             pa.default_memory_pool().release_unused()
 
 
-def _close_overdue() -> bool:
+def close_overdue_visits() -> bool:
     server, now, closed = runtime.get_instance(), monotonic(), False
     # Once its time is up, Streamlit no longer finds the session, and would keep its uploads.
     patience = st.get_option("server.disconnectedSessionTTL") - 3 * WATCH_SECONDS

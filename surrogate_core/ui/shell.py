@@ -4,14 +4,17 @@ import streamlit as st
 
 from surrogate_core.errors import SurrogateError
 from surrogate_core.ui import messages
-from surrogate_core.ui.pages import SECTIONS
+from surrogate_core.ui.pages import RESULTS, SECTIONS
 from surrogate_core.ui.progress import show_running_jobs
-from surrogate_core.ui.state.jobs import warm_up_once
+from surrogate_core.ui.state.jobs import warm_up_soon
 from surrogate_core.ui.state.visits import current_workspace
 
 # A Material icon here would be fetched from Google.
 st.set_page_config(page_icon="🎯", layout="wide", initial_sidebar_state=240)
-st.html("<style>.stMainBlockContainer {padding: 3.5rem 2.5rem 4rem; max-width: 1400px}</style>")
+st.html(
+    "<style>.stMainBlockContainer {padding: 3.5rem 2.5rem 4rem; max-width: 1400px}"
+    "[data-testid=stBottomBlockContainer] {padding: 0.75rem 2.5rem; max-width: 1400px}</style>"
+)
 page = st.navigation(
     {section: [page.target() for page in pages] for section, pages in SECTIONS.items()}, expanded=True
 )
@@ -19,14 +22,16 @@ st.set_page_config(page_title=f"{page.title} · Surrogate Targeting")
 
 workspace = current_workspace()
 workspace.jobs.collect()
+if workspace.just_opened:
+    workspace.just_opened = False
+    RESULTS.open()
 if workspace.dataset is not None:
     messages.caption(workspace.dataset.title, st.sidebar)
 
-banner = st.container()
-with banner:
-    show_running_jobs(workspace.jobs)
+show_running_jobs(workspace.jobs)
 try:
     page.run()
 except SurrogateError as error:
     messages.error(str(error))
-warm_up_once()
+finally:
+    warm_up_soon()

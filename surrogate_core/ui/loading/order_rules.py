@@ -9,6 +9,7 @@ import streamlit as st
 
 from surrogate_core.data.choices import OrderColumns, OrderRules
 from surrogate_core.presentation.names import Term
+from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.loading.questions import ANSWERS
 from surrogate_core.ui.loading.roles import named_columns, pick_column, to_ignore
 
@@ -50,21 +51,27 @@ def edit_order_rules(before: OrderRules, key: str) -> OrderRules:
         )
 
     def count(rule: str, label: str, explanation: str) -> None:
-        value = getattr(before, rule)
         picked[rule] = st.number_input(
-            label, 1, None, value, key=f"{rule}-{key}", placeholder=AUTOMATIC, help=explanation
+            label,
+            1,
+            None,
+            None,
+            key=clearable(f"{rule}-{key}", getattr(before, rule)),
+            placeholder=AUTOMATIC,
+            help=explanation,
         )
 
     def day(rule: str, label: str, explanation: str) -> None:
         value = getattr(before, rule)
+        field = clearable(f"{rule}-{key}", value and date.fromisoformat(value))
         chosen = st.date_input(
-            label, value, EARLIEST, LATEST, key=f"{rule}-{key}", format="YYYY-MM-DD", help=explanation
+            label, None, EARLIEST, LATEST, key=field, format="YYYY-MM-DD", help=explanation
         )
         picked[rule] = chosen and str(chosen)
 
     with st.grid(4):
         choice("measure", "Count", {"orders": "Orders", "revenue": "Revenue"})
-        choice("period_length", "Period", {"day": "Day", "week": "Week", "month": "Month"})
+        choice("period_length", "Length of a period", {"day": "Day", "week": "Week", "month": "Month"})
         count("horizon", "Horizon, in periods", "How many periods count towards the long-term total.")
         day("start", "One start for everyone", "In place of a start date in the group list.")
         choice("refunded_orders", "Refunded orders", COUNTING)

@@ -23,7 +23,12 @@ def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
         _read_again(workspace, attempt, attempt.upload.choices.answer(attempt.question, answer))
     edit_choices(workspace, attempt)
     if workspace.dataset is not None:
-        messages.note(f"{workspace.dataset.title} is still loaded, as shown below.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            messages.note(f"{workspace.dataset.title} is still loaded, as shown below.")
+            if st.button("Give up this change"):
+                workspace.stalled = None
+                workspace.revision += 1
+                st.rerun()
 
 
 def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
@@ -41,7 +46,7 @@ def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
             choices = replace(choices, order_columns=columns)
         if attempt.upload.orders is not None:
             st.caption("How orders are counted")
-            choices = replace(choices, order_rules=edit_order_rules(choices.order_rules, key))
+            choices = replace(choices, order_rules=edit_order_rules(choices.order_rules, f"rule-{key}"))
         if choices.formats != Formats() and st.checkbox("Ask again about dates, decimals and blanks"):
             choices = replace(choices, formats=Formats())
         if st.form_submit_button("Apply the changes", type="primary"):

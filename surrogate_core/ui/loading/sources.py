@@ -11,7 +11,7 @@ from surrogate_core.data.templates import TEMPLATES
 from surrogate_core.presentation.names import TERMS
 from surrogate_core.settings import MAX_SEED
 from surrogate_core.ui import messages
-from surrogate_core.ui.files import ask_for_file
+from surrogate_core.ui.fields import ask_for_file
 from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.state.loading import start_sample, start_simulation, start_upload
 from surrogate_core.ui.state.projects import start_opening
@@ -119,7 +119,7 @@ def _simulator(workspace: Workspace) -> None:
 
     def whole(label: str, low: int, high: int | None, value: int, step: int = 1) -> int:
         key = f"simulated-{label}-{value}"
-        return st.number_input(label, low, high, value, step, key=key, required=True, persist_state="session")
+        return st.number_input(label, low, high, value, step, key=key, persist_state="session")
 
     first, second, third = st.columns(3)
     with first:

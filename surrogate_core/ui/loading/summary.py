@@ -25,7 +25,7 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
         elif st.button("Run the analysis", type="primary", icon=":material/play_arrow:"):
             start_analysis(workspace)
             pages.RESULTS.open()
-    with st.grid(5, border=True):
+    with st.grid(5, min_column_width=140, border=True):
         st.metric("Treated", f"{experiment.n_treated:,}")
         st.metric("Control", f"{experiment.n_control:,}")
         st.metric("Periods observed", experiment.periods)
@@ -33,8 +33,8 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
         past = "None" if history is None else f"{len(history):,}"
         st.metric(TERMS["history"].label, past, help=TERMS["history"].help)
     messages.bullets(campaign.notes)
-    if workspace.attempt is not None and workspace.attempt.campaign is campaign:
-        edit_choices(workspace, workspace.attempt)
+    if dataset.reading is not None and workspace.stalled is None:
+        edit_choices(workspace, dataset.reading)
     with st.expander("First customers, as the model sees them", icon=":material/person_search:"):
         show_table(_first_customers(experiment), "first customers", rounded=False)
     if campaign.reconciliation is not None:

@@ -4,11 +4,12 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
 from importlib import import_module
 from queue import SimpleQueue
-from threading import Event, Lock, Thread
+from threading import Event, Lock, Thread, Timer
 from typing import Any, Generic, TypeVar
+
+from cachetools import TTLCache, cached
 
 from surrogate_core.data.choices import AmbiguityError
 from surrogate_core.errors import SurrogateError
@@ -17,6 +18,10 @@ from surrogate_core.pipeline.execution import Progress, WorkerPool
 Outcome = TypeVar("Outcome")
 
 POOL = WorkerPool()
+WARM_UP_DELAY_SECONDS = 1.0
+# Idle workers leave after a few minutes, so a visitor who is still working calls them back.
+REWARM_SECONDS = 120
+_IMPORTING = Lock()
 UNEXPECTED = (
     "Something unexpected went wrong. Your data is still loaded. "
     "The details are in the terminal that runs the dashboard."
@@ -86,6 +91,7 @@ class Job(Generic[Outcome]):
 
     def _run(self, produce: Callable[[Progress], Iterable[Outcome]]) -> None:
         try:
+            _import_statistics()
             for outcome in produce(self._report):
                 self._report(self.share_done, self.step)
                 self._waiting.put(outcome)
@@ -146,12 +152,20 @@ def part_of(progress: Progress, place: int, count: int, name: str) -> Progress:
     return lambda share, step: progress((place + share) / count, f"{name}: {step.lower()}")
 
 
-@cache
-def warm_up_once() -> None:
-    """Load the statistics, here and in the workers, while the visitor reads the first page."""
+@cached(TTLCache(1, ttl=REWARM_SECONDS), lock=Lock())
+def warm_up_soon() -> None:
+    """Load the statistics, here and in the workers, once the browser has had time to draw the page."""
 
-    def load() -> None:
+    def warm_up() -> None:
         POOL.warm_up()
-        import_module("surrogate_core.pipeline.run")
+        _import_statistics()
 
-    Thread(target=load, daemon=True).start()
+    timer = Timer(WARM_UP_DELAY_SECONDS, warm_up)
+    timer.daemon = True
+    timer.start()
+
+
+def _import_statistics() -> None:
+    # Two threads that enter scikit-learn's circular imports at different places can break each other.
+    with _IMPORTING:
+        import_module("surrogate_core.pipeline.run")

@@ -16,14 +16,14 @@ from surrogate_core.ui.state.workspace import Dataset, Workspace
 
 def start_upload(workspace: Workspace, upload: Upload) -> None:
     def accept(attempt: Attempt) -> None:
-        workspace.attempt = attempt
-        workspace.revision += 1
         if (campaign := attempt.campaign) is None:
+            workspace.stalled = attempt
+            workspace.revision += 1
             return
         earlier = workspace.dataset and workspace.dataset.upload
         same_files = earlier and earlier.customers is upload.customers
         economics = workspace.economics if same_files else Economics(campaign.order_value or 1.0)
-        workspace.load(Dataset(campaign, campaign.experiment.source, upload), economics)
+        workspace.load(Dataset(campaign, campaign.experiment.source, attempt), economics)
 
     workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress)], accept)
 

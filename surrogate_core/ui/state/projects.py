@@ -51,6 +51,7 @@ def restore(workspace: Workspace, project: Project) -> None:
         results.lists[Whom.FILE] = ScoredList(project.customers, project.scored, "the saved project", notes)
         results.whom = Whom.FILE
     workspace.show(results)
+    workspace.just_opened = True
 
 
 def _input_arguments(results: Results) -> tuple[str, ...]:

@@ -33,6 +33,9 @@ class Memo:
         self._made: LRUCache[Hashable, Any] = LRUCache(REMEMBERED)
         self._lock = Lock()
 
+    def knows(self, make: Callable[..., Any], *arguments: Hashable) -> bool:
+        return (make, *arguments) in self._made
+
     def __call__(self, make: Callable[..., Made], *arguments: Hashable) -> Made:
         key = (make, *arguments)
         with self._lock:
@@ -48,8 +51,13 @@ class Memo:
 class Dataset:
     campaign: Campaign
     title: str
-    upload: Upload | None = None
+    reading: Attempt | None = None
+    """How it was read, if it was uploaded."""
     memo: Memo = field(default_factory=Memo)
+
+    @property
+    def upload(self) -> Upload | None:
+        return None if self.reading is None else self.reading.upload
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +109,8 @@ class Graded:
 @dataclass(eq=False)
 class Workspace:
     dataset: Dataset | None = None
-    attempt: Attempt | None = None
-    """The latest upload, whether or not it could be read."""
+    stalled: Attempt | None = None
+    """An upload that waits for an answer or a correction."""
     settings: Settings = field(default_factory=Settings)
     economics: Economics = field(default_factory=Economics)
     typed_economics: Economics = field(default_factory=Economics)
@@ -112,6 +120,8 @@ class Workspace:
     results: Results | None = None
     results_outdated: bool = False
     """There were results, for data that has since been replaced."""
+    just_opened: bool = False
+    """A saved project has brought results that the visitor has not been taken to yet."""
     graded: Graded | None = None
     trials: tuple[Trial, ...] = ()
     revision: int = 0
@@ -124,9 +134,7 @@ class Workspace:
         self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.SCORING, Work.AUDIT)
         self.results_outdated = self.results_outdated or self.results is not None
         self.dataset, self.results, self.graded, self.pins = dataset, None, None, ()
-        self.cache = Cache()
-        if dataset.upload is None:
-            self.attempt = None
+        self.cache, self.stalled = Cache(), None
         self.economics = self.typed_economics = economics
         self.change_settings(replace(self.settings, t0="auto", horizon=None))
 

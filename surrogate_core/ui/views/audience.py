@@ -10,7 +10,7 @@ from surrogate_core.presentation.spreadsheet import csv_bytes
 from surrogate_core.presentation.tables import readable
 from surrogate_core.saving import Project
 from surrogate_core.ui import messages
-from surrogate_core.ui.files import ask_for_file
+from surrogate_core.ui.fields import ask_for_file
 from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.loading.questions import ask
 from surrogate_core.ui.loading.sources import template_button

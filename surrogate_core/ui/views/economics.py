@@ -11,6 +11,7 @@ from surrogate_core.data.cohorts import Experiment
 from surrogate_core.evaluation.economics import Economics
 from surrogate_core.presentation.formatting import joined, money, percent
 from surrogate_core.presentation.names import TERMS
+from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Results, Workspace
 
 SHARES = ("margin", "discount", "max_share")
@@ -22,18 +23,19 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
 
     def amount(name: str) -> None:
         term, value, share = TERMS[name], getattr(before, name), name in SHARES
+        scale = 100.0 if share else 1.0
+        shown = round(value * scale, 9)
         entered = st.number_input(
             f"{term.label}, %" if share else term.label,
             0.0,
             100.0 if share else None,
-            round(value * (100.0 if share else 1.0), 9),
+            shown,
             1.0,
             "%g",
             key=f"typed-{name}-{workspace.revision}",
             help=term.help,
-            required=True,
         )
-        typed[name] = round(entered / 100, 11) if share else entered
+        typed[name] = value if entered == shown else round(entered / scale, 11)
 
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         for name in ("order_value", "margin", "cost", "discount"):
@@ -121,11 +123,8 @@ def _strong_effect(results: Results) -> float:
 
 
 def _typed_budget(budget: float | None, key: str) -> float | None:
-    # A number field that starts with a value cannot be emptied again.
-    if not st.toggle("Limit the budget", budget is not None, key=f"{key}-on"):
-        return None
-    term = TERMS["budget"]
-    return st.number_input(term.label, 0.0, None, budget, 100.0, "%.2f", key=key, help=term.help)
+    term, field = TERMS["budget"], clearable(key, budget)
+    return st.number_input(term.label, 0.0, None, None, 100.0, "%.2f", field, term.help, placeholder="None")
 
 
 def _rule(economics: Economics, key: str) -> str:

@@ -8,6 +8,7 @@ import streamlit as st
 from surrogate_core.data.campaign import Campaign
 from surrogate_core.presentation.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, Term
 from surrogate_core.settings import MAX_SEED, MAX_SPLITS, Settings
+from surrogate_core.ui.fields import clearable
 
 IMPUTERS: dict[Literal["linear", "trees"], str] = {"linear": "Linear", "trees": "Boosted trees"}
 FORESTS: dict[Literal["auto", "honest"], str] = {"auto": "Sized to the data", "honest": "Always honest"}
@@ -53,14 +54,12 @@ def edit_settings(settings: Settings, campaign: Campaign, key: str) -> Settings:
             "Repeated 70/30 splits",
             4,
             MAX_SPLITS,
-            settings.splits,
-            key=f"splits-{key}",
+            None,
+            key=clearable(f"splits-{key}", settings.splits),
             placeholder="None: five folds",
             help=TERMS["splits"].help,
         )
-        seed = st.number_input(
-            "Seed", 0, MAX_SEED, settings.seed, key=f"seed-{key}", required=True, help=TERMS["seed"].help
-        )
+        seed = st.number_input("Seed", 0, MAX_SEED, settings.seed, key=f"seed-{key}", help=TERMS["seed"].help)
     return Settings(imputation, learner, t0 or "auto", horizon, imputer, splits or None, forests, seed)
 
 

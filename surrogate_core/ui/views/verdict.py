@@ -3,9 +3,10 @@
 import streamlit as st
 
 from surrogate_core.analysis import Analysis
+from surrogate_core.checks.finding import Finding
 from surrogate_core.evaluation.economics import Economics
-from surrogate_core.presentation.formatting import THOUSAND, money, percent
-from surrogate_core.presentation.names import TERMS
+from surrogate_core.presentation.formatting import THOUSAND, counted, money, number, percent
+from surrogate_core.presentation.names import LEVEL_NAMES, TERMS, outcome_unit
 from surrogate_core.presentation.verdict import describe_verdict
 from surrogate_core.ui import messages, pages
 
@@ -17,20 +18,15 @@ PLACEHOLDERS = (
 
 def show_verdict(analysis: Analysis, economics: Economics) -> None:
     text, verdict = describe_verdict(analysis, economics), analysis.verdict(economics)
-    box, icon = {
-        "target": (st.success, "target"),
-        "treat_all": (st.success, "groups"),
-        "treat_none": (st.info, "block"),
-        "inconclusive": (st.warning, "help"),
-    }[verdict.verdict]
+    box = {"treat_none": st.info, "inconclusive": st.warning}.get(verdict.verdict, st.success)
     with st.container(key="verdict", gap="xsmall"):
-        box(f"#### {messages.as_markdown(text.sentence)}", icon=f":material/{icon}:")
+        box(f"#### {messages.as_markdown(text.sentence)}")
         messages.bullets(text.notes)
         if not (economics.cost or economics.discount):
-            st.caption(PLACEHOLDERS)
+            messages.note(PLACEHOLDERS)
 
 
-def show_headline(analysis: Analysis, economics: Economics) -> None:
+def show_headline(analysis: Analysis, economics: Economics, with_effect: bool = False) -> None:
     decision = analysis.decide(economics)
     audience, gain = decision.audience, decision.verdict.gain * THOUSAND
     projected = ", projected" if analysis.evaluated_on == "projected" else ""
@@ -55,16 +51,28 @@ def show_headline(analysis: Analysis, economics: Economics) -> None:
             "Flat costs and discounts.",
         ),
     ]
-    with st.grid(len(figures), border=True, key="headline"):
+    if with_effect:
+        effect, unit = analysis.ate(), outcome_unit(analysis.experiment.in_money)
+        detail = f"95%: {number(effect.low)} to {number(effect.high)}"
+        figures.append((f"Average effect, {unit}", number(effect.estimate), detail, TERMS["ate"].help))
+    with st.grid(len(figures), min_column_width=150, border=True):
         for label, value, detail, explanation in figures:
             st.metric(label, value, help=explanation, delta_description=detail)
 
 
-def show_doubts(analysis: Analysis) -> None:
+def doubts(analysis: Analysis) -> list[Finding]:
     """Every check that did not pass, problems first."""
-    doubts = [finding for finding in analysis.findings if finding.level != "ok"]
-    for finding in sorted(doubts, key=lambda finding: finding.level != "problem"):
-        show = messages.error if finding.level == "problem" else messages.warning
-        show(f"{finding.title}. {finding.message}")
-    if doubts:
-        pages.CHECKS.link("See the checks and what to do about them")
+    failed = (finding for finding in analysis.findings if finding.level != "ok")
+    return sorted(failed, key=lambda finding: finding.level != "problem")
+
+
+def show_doubts(analysis: Analysis) -> None:
+    if not (findings := doubts(analysis)):
+        return
+    # A check's title says what should hold, so alone it would read as good news.
+    lines = [
+        f"- **{LEVEL_NAMES[finding.level]}:** {messages.as_markdown(finding.message)}" for finding in findings
+    ]
+    box = st.error if findings[0].level == "problem" else st.warning
+    box("\n".join(lines), title=f"{counted(len(findings), 'check')} did not pass")
+    pages.CHECKS.link("See the checks and what to do about them")

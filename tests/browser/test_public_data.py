@@ -1,0 +1,53 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import ROOT
+
+PUBLIC_DATA = ROOT.parent / "shared" / "data"
+pytestmark = pytest.mark.skipif(
+    not PUBLIC_DATA.is_dir(), reason="the public data sets are not beside this checkout"
+)
+
+
+def plain_difference(visitor):
+    return float(re.search(r"with no adjustment, is (-?[\d.]+)", visitor.main.inner_text())[1])
+
+
+def test_penn_bonus(visit):
+    visitor = visit("data")
+    visitor.read_tables(PUBLIC_DATA / "penn_bonus.csv")
+    expect(visitor.figure("Treated")).to_have_text("10,559")
+    visitor.analyse()
+    assert plain_difference(visitor) == -0.557
+    assert float(visitor.figure("Average effect").inner_text()) == pytest.approx(-0.557, abs=0.21)
+
+
+def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit):
+    visitor = visit("data")
+    visitor.read_tables(PUBLIC_DATA / "jobcorps_yearly.csv")
+    expect(visitor.figure("Treated")).to_have_text("5,577")
+    visitor.go("Model")
+    visitor.select("Early periods used", "1")
+    visitor.analyse()
+    assert plain_difference(visitor) == -5.77
+    visitor.sees("checks did not pass")
+
+
+def test_hillstrom_asks_for_its_outcome_and_two_arms(visit):
+    visitor = visit("data")
+    visitor.read_tables(PUBLIC_DATA / "hillstrom.csv")
+    for question, answer in [
+        ("Which column is the outcome?", "visit"),
+        ("Which is the control arm?", "No E-Mail"),
+        ("which treated arm", "Womens E-Mail"),
+    ]:
+        visitor.sees(question)
+        visitor.answer(answer)
+    visitor.analyse()
+    assert plain_difference(visitor) == 0.0452
+    assert float(visitor.figure("Average effect").inner_text()) == pytest.approx(0.0452, abs=0.0032)
+    for title, landmark in [("When to decide", "Only one period is observed"), ("Checks", "checks passed")]:
+        visitor.go(title)
+        visitor.sees(landmark)

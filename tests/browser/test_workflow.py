@@ -1,0 +1,132 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from surrogate_core.data.samples import cdnow_files
+from tests.browser.driver import RESULT_PAGES, ROOT, running_server
+
+SAMPLES = ROOT / "sample_data"
+
+
+def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
+    visitor = visit("data")
+    visitor.read_tables(SAMPLES / "experiment.csv", SAMPLES / "history.csv")
+    expect(visitor.figure("Past customers")).to_have_text("6,000")
+    visitor.analyse()
+    for label, value in [("Order value", 40), ("Margin", 30), ("Cost per treated customer", 7)]:
+        visitor.type(label, value)
+    expect(visitor.verdict).to_contain_text("Target the model's list")
+    audience, verdict = visitor.count("Audience"), visitor.verdict.inner_text()
+
+    for title, landmark in RESULT_PAGES.items():
+        visitor.go(title)
+        visitor.sees(landmark)
+        visitor.settle()
+        assert visitor.clipped() == [], title
+    visitor.go("Why it works")
+    visitor.sees("ranks better than waiting in")
+
+    visitor.go("Audience and report")
+    targets = pd.read_csv(visitor.download("Download the audience", tmp_path))
+    assert (len(targets), targets["target"].sum()) == (6000, audience)
+    report = visitor.download("Download the report", tmp_path).read_text()
+    assert verdict.split(": ")[-1] in report
+    assert "--experiment experiment.csv --history history.csv" in report
+    assert targets["customer_id"][0] not in report
+
+    visitor.pick("A file of customers")
+    expect(visitor.button("Download the audience")).to_have_count(0)
+    others = pd.read_csv(SAMPLES / "customers.csv")
+    others.loc[:6, "region"] = "the moon"
+    others.to_csv(tmp_path / "others.csv", index=False)
+    visitor.upload("Customers to score", tmp_path / "others.csv")
+    visitor.press("Score these customers")
+    visitor.sees("7 in a category new to the model")
+    visitor.settle()
+    scored = pd.read_csv(visitor.download("Download the audience", tmp_path / "others"))
+    assert list(scored["customer_id"]) == list(others["customer_id"])
+
+    visitor.go("Audit")
+    visitor.upload("Audience file", tmp_path / "targets.csv")
+    visitor.press("Grade the decision")
+    visitor.sees("The earlier decision paid off")
+
+
+def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
+    visitor = visit()
+    visitor.press("See results on a sample")
+    expect(visitor.verdict).to_be_visible()
+    visitor.go("What-if on money")
+    visitor.press("Pin scenario")
+    visitor.sees("Pinned scenarios")
+    before = visitor.count("Audience")
+    visitor.slider("Margin").press("PageDown")
+    expect(visitor.figure("Audience")).not_to_have_text(f"{before:,}")
+    visitor.settle()
+    audience, verdict = visitor.count("Audience"), visitor.verdict.inner_text()
+    assert audience < before
+
+    visitor.go("When to decide")
+    visitor.press("Try each T0")
+    visitor.sees("Gain from targeting by periods waited")
+    visitor.settle()
+    visitor.main.get_by_text("Numbers").first.click()
+    swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
+    assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 2
+
+    visitor.go("Audience and report")
+    visitor.sees("holds every customer's id and data")
+    visitor.slider("Keep a random holdout").press("PageUp")
+    expect(visitor.figure("Held out")).not_to_have_text("0")
+    visitor.settle()
+    targets = visitor.download("Download the audience", tmp_path)
+    assert pd.read_csv(targets)["target"].sum() == audience
+    project = visitor.download("Save the project", tmp_path)
+
+    later = visit("data")
+    later.pick("Saved project")
+    later.upload("Project file", project)
+    later.press("Open the project")
+    expect(later.verdict).to_have_text(verdict)
+    later.go("When to decide")
+    later.sees("Gain from targeting by periods waited")
+    later.go("What-if on money")
+    later.sees("Pinned scenarios")
+    later.go("Audience and report")
+    assert later.download("Download the audience", tmp_path / "later").read_bytes() == targets.read_bytes()
+
+
+def test_order_log_to_an_audience_of_the_whole_log(visit, tmp_path):
+    orders, assignments = tmp_path / "orders.csv", tmp_path / "groups.csv"
+    log, groups = cdnow_files()
+    orders.write_bytes(log.data)
+    assignments.write_bytes(b"".join(groups.data.splitlines(keepends=True)[:4001]))
+    visitor = visit("data")
+    visitor.upload("Orders", orders)
+    visitor.upload("Who was in which group", assignments)
+    visitor.press("Read the files")
+    visitor.sees("Outcomes are orders per week")
+    visitor.unfold("Change columns and rules")
+    visitor.select("Length of a period", "Month")
+    visitor.press("Apply the changes")
+    expect(visitor.figure("Periods observed")).to_have_text("6")
+    visitor.settle()
+    rows = pd.read_csv(visitor.download("Download CSV", tmp_path))["rows"]
+    assert rows.iloc[:-1].sum() == rows.iloc[-1] == len(pd.read_csv(orders))
+
+    visitor.analyse()
+    assert float(visitor.main.get_by_role("spinbutton", name="Order value").input_value()) > 20
+    visitor.go("Audience and report")
+    visitor.pick("Everyone in the order log")
+    visitor.press("Score these customers")
+    expect(visitor.figure("Customers scored")).to_have_text("23,570")
+
+
+def test_deep_link_on_a_cold_server_that_listens_on_loopback_only(visit, tmp_path):
+    with running_server(tmp_path / "log") as cold:
+        listening = [each.laddr.ip for each in cold.process.net_connections() if each.status == "LISTEN"]
+        assert listening == ["127.0.0.1"]
+        visitor = visit("what_if", cold)
+        expect(visitor.main.locator("h1")).to_have_text("What-if on money")
+        visitor.sees("No campaign is loaded yet")
+        visitor.press("Try it on a sample")
+        expect(visitor.verdict).to_be_visible()

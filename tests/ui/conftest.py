@@ -1,0 +1,50 @@
+import pytest
+
+from surrogate_core.data.campaign import Campaign
+from surrogate_core.data.simulation import simulate
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.ui.state.fitting import start_analysis
+from surrogate_core.ui.state.jobs import POOL
+from surrogate_core.ui.state.workspace import Dataset, Workspace
+
+
+@pytest.fixture(scope="package", autouse=True)
+def stop_workers():
+    yield
+    POOL.shutdown()
+
+
+@pytest.fixture
+def finish():
+    """Waits for a workspace's jobs, and those that they start."""
+
+    def wait(jobs):
+        while jobs.running:
+            for job in list(jobs.running.values()):
+                job.wait(300)
+                assert job.finished
+            jobs.collect()
+
+    return wait
+
+
+@pytest.fixture
+def loaded():
+    def load(scenario="paper", **design):
+        workspace, drawn = Workspace(), simulate(scenario, customers=600, history_customers=600, **design)
+        workspace.load(Dataset(Campaign(drawn.experiment, drawn.history), scenario), Economics(30, 0.4, 5))
+        return workspace
+
+    return load
+
+
+@pytest.fixture
+def analysed(loaded, finish):
+    def analyse(*scenario, **design):
+        workspace = loaded(*scenario, **design)
+        start_analysis(workspace)
+        finish(workspace.jobs)
+        assert workspace.results is not None, workspace.jobs.endings
+        return workspace
+
+    return analyse

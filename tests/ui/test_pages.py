@@ -1,0 +1,121 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.locations import app_folder
+from surrogate_core.pipeline.execution import Runner
+from surrogate_core.settings import Settings
+from surrogate_core.ui import pages
+from surrogate_core.ui.messages import as_markdown
+from surrogate_core.ui.server import SHELL
+from surrogate_core.ui.state.fitting import start_analysis
+from surrogate_core.ui.state.visits import Visit
+from surrogate_core.ui.state.workspace import Workspace
+
+NEED_RESULTS = [pages.RESULTS, pages.CHECKS, pages.COMPARE, pages.WHAT_IF, pages.TIMING, pages.AUDIENCE]
+
+
+def opened(page, workspace):
+    app = AppTest.from_file(str(SHELL), default_timeout=300)
+    app.session_state["visit"] = Visit(workspace)
+    app.run().switch_page(str(app_folder() / "pages" / f"{page.name}.py")).run()
+    assert not app.exception
+    assert app.title[0].value == page.title
+    return app
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def words(app):
+    kinds = (app.markdown, app.subheader, app.caption, app.success, app.info, app.warning, app.error)
+    return " ".join(element.value for kind in kinds for element in kind).replace("\\", "")
+
+
+def test_the_first_page_loads_no_heavy_library():
+    script = f"""
+import sys
+from streamlit.testing.v1 import AppTest
+from surrogate_core.ui.state import jobs
+jobs.warm_up_soon = lambda: None
+app = AppTest.from_file({str(SHELL)!r}, default_timeout=300).run()
+heavy = ("sklearn", "scipy.stats", "econml", "duckdb")
+print(app.title[0].value, [name for name in heavy if name in sys.modules])
+"""
+    run = subprocess.run([sys.executable, "-c", script], cwd=app_folder(), capture_output=True, text=True)
+    assert run.stdout.strip() == "Surrogate Targeting []", run.stderr
+
+
+@pytest.mark.parametrize("page", NEED_RESULTS, ids=lambda page: page.name)
+def test_a_page_without_results_offers_the_next_step(page, loaded):
+    assert "Try it on a sample" in [button.label for button in opened(page, Workspace()).button]
+    assert "Run the analysis" in [button.label for button in opened(page, loaded()).button]
+
+
+def test_every_page_says_when_the_settings_have_moved_on(analysed):
+    workspace = analysed()
+    workspace.settings = Settings(seed=1)
+    for page in NEED_RESULTS:
+        assert "The settings have changed" in words(opened(page, workspace))
+
+
+def test_changing_the_economics_fits_nothing_and_carries_to_other_pages(analysed, monkeypatch):
+    workspace = analysed()
+    monkeypatch.setattr(Runner, "run", None)
+    app = opened(pages.WHAT_IF, workspace)
+    assert workspace.economics == Economics(30, 0.4, 5)
+    labelled(app.slider, "Margin").set_value(7.0)
+    labelled(app.slider, "Largest share to treat").set_value(20.0)
+    labelled(app.toggle, "Limit the budget").set_value(True).run()
+    labelled(app.slider, "Budget").set_value(200.0).run()
+    expected = Economics(30, 0.07, 5, budget=200, max_share=0.2)
+    assert not app.exception
+    assert (workspace.economics, workspace.jobs.running) == (expected, {})
+    audience = workspace.results.analysis.targets(expected)["target"].sum()
+    for page in (pages.WHAT_IF, pages.RESULTS, pages.AUDIENCE):
+        assert labelled(opened(page, workspace).metric, "Audience").value == f"{audience:,}"
+    assert workspace.economics == expected
+    labelled(app.button, "Reset").click().run()
+    assert workspace.economics == Economics(30, 0.4, 5)
+
+
+def test_looking_at_pages_changes_no_setting(analysed):
+    workspace = analysed()
+    settings = Settings(("myopic", "single"), ("x", "s"), 2, 8, "trees", 6, "honest", 9)
+    economics = Economics(19.99, 1 / 3, 0.015, 0.125, 2, 1234.5, 0.333, "positive-effect")
+    workspace.settings, workspace.economics = settings, economics
+    for page in (pages.MODEL, pages.RESULTS, pages.WHAT_IF, pages.AUDIT):
+        opened(page, workspace)
+        assert (workspace.settings, workspace.economics) == (settings, economics), page.name
+
+
+def test_an_unfinished_test_is_labelled_projected_and_a_failed_method_gives_its_reason(loaded, finish):
+    workspace = loaded(observed_periods=3)
+    workspace.settings = Settings(("recommended", "long-term"))
+    start_analysis(workspace)
+    finish(workspace.jobs)
+    results = words(opened(pages.RESULTS, workspace))
+    assert "Projected:" in results.replace("\u2060", "")
+    assert "The range of the projection" in results
+    comparison = words(opened(pages.COMPARE, workspace))
+    assert "1 method could not run" in comparison
+    assert "The long-term total is not observed yet" in comparison.replace("\u2060", "")
+
+
+def test_a_t0_past_the_data_gets_its_message_and_keeps_the_results(analysed, finish):
+    workspace = analysed(observed_periods=3)
+    workspace.settings = replace(workspace.settings, t0=7)
+    start_analysis(workspace)
+    finish(workspace.jobs)
+    shown = words(opened(pages.RESULTS, workspace))
+    assert "T0 is 7" in shown
+    assert "Who is at the top" in shown
+
+
+def test_messages_leave_out_command_line_hints():
+    assert as_markdown("Leave it out (--ignore) of x (y)") == r"Leave it out of x \(y\)"

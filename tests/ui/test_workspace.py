@@ -1,0 +1,141 @@
+import gc
+import weakref
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from surrogate_core.data.choices import Choices, Roles
+from surrogate_core.data.files.source import NamedBytes
+from surrogate_core.evaluation.economics import Economics
+from surrogate_core.pipeline.run import analyze
+from surrogate_core.settings import Method, Settings
+from surrogate_core.ui import server
+from surrogate_core.ui.loading.roles import settled_roles
+from surrogate_core.ui.state.fitting import start_analysis, start_sweep
+from surrogate_core.ui.state.jobs import POOL, Work
+from surrogate_core.ui.state.loading import start_upload
+from surrogate_core.ui.state.uploads import Upload, attempt_reading
+from surrogate_core.ui.state.visits import VISITS, Visit
+from surrogate_core.ui.state.workspace import Workspace
+
+HEADER = "customer_id,treatment,age,current_rule,period_1,period_2"
+
+
+def table(*rows, header=HEADER, name="test.csv"):
+    return NamedBytes(name, "\n".join([header, *rows]).encode())
+
+
+GOOD = table("a,1,30,1,1,0", "b,0,40,0,0,2", "c,1,50,0,3,1")
+
+
+def test_the_dashboard_gives_the_results_of_the_api(analysed):
+    analysis = analysed().results.analysis
+    direct = analyze(analysis.experiment, analysis.history)
+    np.testing.assert_array_equal(analysis.result().effect, direct.result().effect)
+
+
+def test_an_analysis_of_replaced_data_is_never_shown(loaded, finish):
+    workspace = loaded()
+    start_analysis(workspace)
+    workspace.jobs.running[Work.ANALYSIS].wait(300)
+    workspace.load(loaded("no-effect").dataset, Economics())
+    finish(workspace.jobs)
+    assert workspace.results is None
+
+
+def test_a_swept_t0_is_not_fitted_again(analysed, finish, monkeypatch):
+    workspace = analysed()
+    results = workspace.results
+    start_sweep(workspace, results, Settings(), [1, 2])
+    finish(workspace.jobs)
+    start_sweep(workspace, results, Settings("myopic"), [1])
+    finish(workspace.jobs)
+    assert [point.methods for point in results.sweep.points.values()] == [(Method("myopic"),)]
+    monkeypatch.setattr(POOL, "submit", None)
+    start_sweep(workspace, results, Settings(), [1, 2])
+    finish(workspace.jobs)
+    assert (list(results.sweep.points), workspace.jobs.endings) == ([1, 2], {})
+
+
+@pytest.mark.parametrize(
+    ("upload", "cause"),
+    [
+        (Upload(table("a,1,30,1,1,0", "b,1,40,0,0,2")), "only one arm"),
+        (Upload(table("a,1,30,1,1,0", "a,0,40,0,0,2")), "duplicate"),
+        (Upload(table("a,1,30,1,1,many", "b,0,40,0,0,2")), "'many'"),
+        (Upload(GOOD, table("x,1,1", header="customer_id,period_1,period_2")), "'age'"),
+        (Upload(NamedBytes("empty.csv", b"")), "empty.csv"),
+    ],
+)
+def test_bad_input_names_its_cause_and_keeps_what_was_loaded(loaded, finish, upload, cause):
+    workspace = loaded()
+    dataset = workspace.dataset
+    start_upload(workspace, upload)
+    finish(workspace.jobs)
+    assert cause in workspace.stalled.problem
+    assert workspace.dataset is dataset
+
+
+def test_economics_outlast_a_change_of_roles_but_not_new_files(finish):
+    workspace, typed = Workspace(), Economics(50, 0.2, 3)
+    start_upload(workspace, Upload(GOOD))
+    finish(workspace.jobs)
+    workspace.economics = typed
+    start_upload(workspace, Upload(GOOD, choices=Choices(Roles(ignore=("age",)))))
+    finish(workspace.jobs)
+    assert workspace.economics == typed
+    start_upload(workspace, Upload(replace(GOOD, name="other.csv")))
+    finish(workspace.jobs)
+    assert workspace.economics == Economics()
+
+
+@pytest.mark.parametrize(
+    ("change", "traits", "has_rule"),
+    [
+        ({"current_rule": None}, ["age"], False),
+        ({"covariates": ()}, [], True),
+        ({"lifetime": "age"}, [], True),
+        ({"current_rule": None, "covariates": ("current_rule",)}, ["current_rule"], False),
+    ],
+)
+def test_a_role_that_was_taken_away_is_not_suggested_again(change, traits, has_rule):
+    def read(roles):
+        return attempt_reading(Upload(GOOD, choices=Choices(roles)), lambda share, step: None)
+
+    suggested = read(Roles()).roles
+    changed = settled_roles(suggested, replace(suggested, **change), HEADER.split(","))
+    experiment = read(changed).campaign.experiment
+    assert (list(experiment.covariates), experiment.current_rule is not None) == (traits, has_rule)
+
+
+def test_only_a_visitor_who_has_left_for_good_loses_data_and_jobs(loaded, monkeypatch):
+    class Runtime:
+        def __init__(self):
+            self.closed = []
+            self.close_session = self.closed.append
+
+        def is_active_session(self, session_id):
+            return session_id == "here"
+
+    runtime = Runtime()
+    monkeypatch.setattr(server.runtime, "get_instance", lambda: runtime)
+    visits = {
+        "here": Visit(loaded(), last_seen=-1e6),
+        "gone": Visit(loaded(), last_seen=-1e6),
+        "reconnecting": Visit(loaded()),
+    }
+    VISITS.update(visits)
+    gone = visits["gone"].workspace
+    data = weakref.ref(gone.dataset.campaign.experiment)
+    gone.settings = Settings(splits=1000)
+    start_analysis(gone)
+    job = gone.jobs.running[Work.ANALYSIS]
+
+    server.close_overdue_visits()
+    job.wait(300)
+    gc.collect()
+    assert job.finished
+    assert data() is None
+    assert runtime.closed == ["gone"]
+    assert [name for name, visit in visits.items() if visit.workspace.dataset] == ["here", "reconnecting"]
