@@ -58,6 +58,11 @@ def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.Da
             table.refuse(column, np.isnan(values), "blank. Use the audience file as it was exported.")
             if name == "propensity":
                 table.refuse(column, (values < 0) | (values > 1), "a chance must lie between 0 and 1.")
+    if ("treatment" in audience) != ("propensity" in audience):
+        raise InputError(
+            f"{table.name}: a holdout is graded from both 'treatment' and 'propensity', and one is missing. "
+            "Use the audience file as it was exported."
+        )
     return audience
 
 
@@ -67,6 +72,10 @@ def _draws(table: pd.DataFrame, seed: int) -> Floats:
     The effect enters the hash so that the next campaign does not hold out the same people under the same
     seed, which would credit it with this campaign's lasting effect.
     """
-    keys = table["customer_id"].astype("str") + np.char.mod(" %.4g", table["effect"].to_numpy() + 0.0)
     secret = sha256(f"holdout {seed}".encode()).hexdigest()[:16]
-    return pd.util.hash_array(keys.to_numpy(dtype=object), hash_key=secret, categorize=False) / 2.0**64
+    ids = table["customer_id"].astype("str").to_numpy(dtype=object)
+    # Rounded, so that the last digits of another machine's arithmetic do not redraw the holdout.
+    fraction, exponent = np.frexp(table["effect"].to_numpy(dtype=float))
+    effects = np.ldexp(fraction.round(3), exponent) + 0.0
+    keys = pd.util.hash_array(ids, hash_key=secret, categorize=False) ^ pd.util.hash_array(effects)
+    return pd.util.hash_array(keys) / 2.0**64

@@ -96,6 +96,7 @@ def test_an_exported_audience_reads_back_and_audits_its_own_rollout():
         ("customer_id,target\na,1\nb,2\n", "row 3"),
         ("customer_id,target,propensity\na,1,90\n", "between 0 and 1"),
         ("customer_id,target,effect\na,1,\nb,0,1\n", "blank"),
+        ("customer_id,target,treatment\na,1,0\n", "one is missing"),
     ],
 )
 def test_a_bad_audience_file_is_refused(text, message):
