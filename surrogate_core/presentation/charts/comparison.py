@@ -75,7 +75,10 @@ def _grid(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Figu
     """Learners along the axis, and one colour an imputation."""
     learners, imputations = (list(dict.fromkeys(rows[part])) for part in ("learner", "imputation"))
     figure = drawing.new_figure(TERMS["learner"].label, axis, 420)
-    figure.update_xaxes(drawing.category_axis([LEARNER_NAMES[name].label for name in learners]))
+    labels = [LEARNER_NAMES[name].label for name in learners]
+    figure.update_xaxes(
+        drawing.category_axis(labels), ticktext=[label.replace(" ", "<br>") for label in labels]
+    )
     figure.update_yaxes(rangemode="tozero")
     for order, imputation in enumerate(imputations):
         own = rows[rows["imputation"] == imputation]
@@ -137,6 +140,7 @@ def toc_comparison_chart(analysis: Analysis, methods: Sequence[Method] = ()) -> 
     above = sum(analysis.autoc(method).low > 0 for method in methods)
     sentence = (
         f"A higher curve puts stronger responders first; the area under it is clearly above a random order's "
-        f"for {above} of the {len(methods)} shown."
+        f"for {above} of the {len(methods)} shown"
     )
+    sentence += " (noise can lift a measured curve above the best possible)." if "oracle" in toc else "."
     return Chart(drawing.labelled("TOC curves by method", analysis), sentence, figure, table)

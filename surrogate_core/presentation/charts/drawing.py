@@ -120,14 +120,17 @@ def rows_figure(labels: Sequence[str], value_title: str) -> go.Figure:
 def interval_rows(labels: Sequence[str], band: Band, looks: Sequence[Look], value_title: str) -> go.Figure:
     """An amount of money with its interval on each row."""
     figure = rows_figure(labels, value_title).update_layout(height=90 + 48 * max(len(labels), 2))
+    span = max(band.high.max(), 0) - min(band.low.min(), 0)
     for row, (label, look) in enumerate(zip(labels, looks, strict=True)):
-        one = band_of([band[row]])
+        one, value = band_of([band[row]]), band[row].estimate
+        # Near zero, the label steps aside from the zero line.
+        side = "center" if abs(value) > 0.06 * span else "left" if value < 0 else "right"
         figure.add_scatter(
             x=one.estimate.tolist(),
             y=[row],
             mode="markers+text",
-            text=[money(band[row].estimate)],
-            textposition="top center",
+            text=[money(value)],
+            textposition=f"top {side}",
             cliponaxis=False,
             marker={"color": look.colour, "symbol": look.marker, "size": 10},
             error_x=whiskers(one, look.colour),
@@ -188,7 +191,8 @@ def add_line(
     labels: Iterable[str],
     *,
     markers: bool = False,
-    shade: float = 0.16,
+    shade: float = 0.2,
+    outline: bool = False,
 ) -> None:
     """A line, with its interval shaded if it has one. `labels` name its points on hover."""
     places = np.asarray(x).tolist()
@@ -201,7 +205,7 @@ def add_line(
             mode="lines",
             fill="toself",
             fillcolor=translucent(look.colour, shade),
-            line={"width": 0},
+            line={"width": 1 if outline else 0, "color": translucent(look.colour, 0.45)},
             legendgroup=plotly_text(name),
             showlegend=False,
             hoverinfo="skip",

@@ -70,7 +70,8 @@ def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Fi
             Look(look.colour, "dash", look.marker) if level and look.dash == "solid" else look,
             [f"T0 = {t0}" for t0 in own["t0"]],
             markers=not level,
-            shade=0 if level else min(0.16, 0.36 / len(methods)),
+            shade=0 if level else 0.2 / len(methods),
+            outline=len(methods) > 2,
         )
     return figure
 

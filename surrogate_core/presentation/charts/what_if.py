@@ -112,7 +112,7 @@ def _map_sentence(cells: pd.DataFrame, margin: float, names: dict[str, str]) -> 
     opening = f"At a margin of {percent(margin)}, the verdict is {first}"
     if not others:
         return f"{opening} at every cost shown."
-    steps = [f"{name} at {money(cost)}" for name, cost in zip(others, changes["cost"].iloc[1:], strict=True)]
+    steps = [f"{name} by {money(cost)}" for name, cost in zip(others, changes["cost"].iloc[1:], strict=True)]
     return f"{opening} with no flat cost; as the cost rises it turns to {', then '.join(steps)}."
 
 
