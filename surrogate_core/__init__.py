@@ -8,8 +8,13 @@ from typing import Any
 
 _HOMES = {
     "analysis": ["Analysis"],
+    "audience": ["audience_table", "read_audience"],
     "auditing": ["audit"],
+    "data.campaign": ["Campaign"],
     "data.cohorts": ["Customers", "Experiment", "History"],
+    "data.choices": ["AmbiguityError", "Arms", "Choices", "Formats", "OrderColumns", "OrderRules", "Roles"],
+    "data.orders.reading": ["read_order_campaign", "read_order_customers"],
+    "data.reading": ["read_campaign", "read_customers", "read_experiment", "read_history"],
     "data.simulation": ["simulate", "simulate_customers"],
     "errors": ["InputError", "MethodError", "SurrogateError", "WorkerError"],
     "evaluation.economics": ["Economics"],
@@ -17,6 +22,10 @@ _HOMES = {
     "pipeline.cache": ["Cache"],
     "pipeline.execution": ["WorkerPool"],
     "pipeline.run": ["analyze", "score_customers"],
+    "presentation.report": ["render_report"],
+    "presentation.spreadsheet": ["csv_bytes"],
+    "presentation.verdict": ["describe_verdict"],
+    "saving": ["Project", "open_project", "save_project"],
     "settings": ["Method", "Settings"],
     "sweep": ["sweep_t0", "sweep_table"],
 }

@@ -1,6 +1,6 @@
 """A finished analysis. Everything here is arithmetic on held-out scores; no method fits a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -125,11 +125,17 @@ class Analysis:
     def profit(self, economics: Economics = NO_COSTS, method: Method | None = None) -> pd.DataFrame:
         return self.decide(economics, method).policies()
 
+    def scaled_to_test(self, economics: Economics, scored: Scored | None) -> Economics:
+        """A budget for other customers, as the same amount per head in the experiment."""
+        if scored is None or economics.budget is None:
+            return economics
+        return replace(economics, budget=economics.budget * len(self.experiment) / len(scored.ids))
+
     def targets(
         self, economics: Economics = NO_COSTS, method: Method | None = None, scored: Scored | None = None
     ) -> pd.DataFrame:
         """The audience among the experiment's customers, or among those in `scored`."""
-        decision = self.decide(economics, scored.method if scored else method)
+        decision = self.decide(self.scaled_to_test(economics, scored), scored.method if scored else method)
         if scored is None:
             result = self.result(method)
             ids, score, effect, target = self.experiment.ids, result.score, result.effect, decision.audience
@@ -192,7 +198,9 @@ class Analysis:
 
     def drivers(self, method: Method | None = None) -> pd.DataFrame:
         rows = self._first_in_lottery(EXPLAINED_ROWS)
-        return explanation.drivers(self._covariates(rows), self.result(method).effect[rows])
+        return explanation.drivers(
+            self._covariates(rows), self.result(method).effect[rows], self.experiment.dates
+        )
 
     def profile(self, method: Method | None = None) -> pd.DataFrame:
         rows = self._first_in_lottery(EXPLAINED_ROWS)
@@ -209,7 +217,7 @@ class Analysis:
             worth = effect * policy.value - policy.cost[probe] if economics.rule == "profit" else effect
             if policy.affordable_share < 1:
                 worth = worth - max(0.0, np.quantile(worth, 1 - share))
-            return find_conditions(sample, worth) if (worth > 0).any() else None
+            return find_conditions(sample, worth, self.experiment.dates) if (worth > 0).any() else None
 
         conditions = conditions_for(result.probe_effects.mean(axis=0))
         if share in (0, 1) or not conditions:

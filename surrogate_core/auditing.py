@@ -62,7 +62,9 @@ def audit(
         graded &= earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
     earlier, experiment = earlier[graded], _subset(experiment, np.flatnonzero(graded))
     if rollout:
-        experiment = replace(experiment, propensity=earlier["propensity"].to_numpy(dtype=float))
+        # Only the draw is random, so customers count in the arm drawn, whatever was delivered.
+        drawn, chance = earlier["treatment"].to_numpy(dtype=bool), earlier["propensity"].to_numpy(dtype=float)
+        experiment = replace(experiment, treated=drawn, propensity=chance)
     yardstick = measure_experiment(experiment, history, Settings(horizon=horizon, seed=seed))
     if yardstick.scores.projected:
         raise InputError(
@@ -92,11 +94,12 @@ def audit(
 
 
 def _is_rollout(earlier: pd.DataFrame, treated: Flags) -> bool:
-    """The experiment's arms are those that the audience file drew."""
+    """The experiment's arms are those that the audience file drew, but for failed deliveries."""
     if not {"treatment", "propensity"} <= set(earlier.columns):
         return False
     drawn = earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
-    return bool(drawn.any() and (earlier["treatment"].to_numpy()[drawn] == treated[drawn]).all())
+    planned, given = earlier["treatment"].to_numpy()[drawn], treated[drawn]
+    return len(set(planned)) == len(set(given)) == 2 and bool(np.corrcoef(planned, given)[0, 1] > 0.5)
 
 
 def _subset(experiment: Experiment, rows: Ints) -> Experiment:

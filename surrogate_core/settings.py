@@ -41,7 +41,7 @@ class Settings:
     splits: int | None = None
     """Repeat the paper's 70/30 split this often, in place of five folds."""
     forests: Literal["auto", "honest"] = "auto"
-    """`auto` changes to binned trees on large data."""
+    """`auto` sizes forests to the data, and bins large data. `honest` is plain honest forests at any size."""
     seed: int = 0
 
     def __post_init__(self) -> None:

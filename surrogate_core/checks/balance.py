@@ -45,12 +45,14 @@ def balance(study: Study, chance_recorded: bool) -> Finding:
     evidence = largest_gaps(study.encoder.labels, gaps)
     level: Level = "ok"
     message, advice = "The groups differ before treatment by no more than chance explains.", ""
-    if imbalance_p_value(features, study.treated) < IMBALANCE_LEVEL:
+    estimated_uneven = not chance_recorded and np.ptp(study.propensity) > 0
+    if estimated_uneven or imbalance_p_value(features, study.treated) < IMBALANCE_LEVEL:
         worst = evidence.points[0]
         level = "warning"
         message = (
-            f"The groups differ before treatment by more than chance, most in {worst.label} "
-            f"({worst.value:.2f} standard deviations). All results adjust for this with each customer's "
+            f"The groups differ before treatment by more than chance. Their means differ most in "
+            f"{worst.label} ({worst.value:.2f} standard deviations). "
+            "All results adjust for this with each customer's "
             f"{'recorded' if chance_recorded else 'estimated'} chance of treatment."
         )
         advice = "Check how customers were assigned. Anything that decided it must be among the covariates."

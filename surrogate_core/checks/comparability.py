@@ -31,6 +31,8 @@ def comparability(study: Study) -> Finding:
     differs = (np.abs(change) > ndtri(1 - LEVEL / 4) * error) & (np.abs(size) > NOTABLE_CHANGE)
 
     gaps = np.abs(gaps_in_sd(study.panel.features.values, study.history.features.values))
+    # A history from an order log has no values for the covariates of the assignment list.
+    gaps *= np.ptp(study.history.features.values, axis=0) > 0
     beyond_chance = ndtri(1 - LEVEL / 2 / len(gaps)) * np.sqrt(1 / len(past) + 1 / len(study.panel))
     reasons = []
     if differs[0]:

@@ -125,7 +125,10 @@ def _say_results(project: Project) -> None:
     from surrogate_core.presentation.summary import audience_size
 
     analysis, size = project.finished_analysis(), audience_size(project)
-    verdict, unit = describe_verdict(analysis, project.economics), outcome_unit(analysis.experiment.in_money)
+    verdict, unit = (
+        describe_verdict(analysis, project.test_economics),
+        outcome_unit(analysis.experiment.in_money),
+    )
     say("\n".join([verdict.sentence, *verdict.notes, ""]))
     holdout = (
         f"; {size.held_out:,} of them are held out, so send to `treatment` = 1" if project.holdout else ""

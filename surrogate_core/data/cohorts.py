@@ -71,6 +71,8 @@ class Experiment:
     true_effect: Floats | None = None
     """Known only in simulations."""
     source: str = "experiment"
+    dates: tuple[str, ...] = ()
+    """Covariates that are dates, held as days since 1970."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))
@@ -108,6 +110,10 @@ class Experiment:
 
 def periods_observed(outcomes: Floats) -> Ints:
     return np.count_nonzero(~np.isnan(outcomes), axis=1)
+
+
+def date_text(days: float) -> str:
+    return str(np.datetime64(int(np.floor(days)), "D"))
 
 
 def _check_cohort(cohort: History | Experiment, rows: int) -> None:

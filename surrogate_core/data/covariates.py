@@ -117,6 +117,8 @@ def scoring_notes(customers: Customers, experiment: Experiment) -> tuple[str, ..
 def _match_frame(name: str, frame: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
     if experiment.covariates.columns.empty:
         return frame.iloc[:, :0]
+    if frame.dtypes.equals(experiment.covariates.dtypes) and (frame.dtypes == np.float64).all():
+        return frame
     return match_covariates(read_frame(name, frame), experiment.covariates)
 
 

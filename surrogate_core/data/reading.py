@@ -12,7 +12,7 @@ from surrogate_core.data.cells.ids import read_unique_ids
 from surrogate_core.data.cells.numbers import read_flags, read_numbers
 from surrogate_core.data.choices import UNDECIDED, AmbiguityError, Arms, Choices, Formats, Roles
 from surrogate_core.data.cohorts import Customers, Experiment, History, periods_observed
-from surrogate_core.data.covariates import match_covariates, read_covariates
+from surrogate_core.data.covariates import column_kind, match_covariates, read_covariates
 from surrogate_core.data.files.source import Source, read_table
 from surrogate_core.data.outcomes import read_outcomes
 from surrogate_core.data.period_names import period_runs
@@ -159,6 +159,7 @@ def build_experiment(
     if roles.coupons_used is not None:
         coupons = np.nan_to_num(read_numbers(table, roles.coupons_used, formats))
         table.refuse(roles.coupons_used, coupons < 0, "the number of coupons used cannot be negative.")
+    quantities = (column for column in roles.covariates if column not in roles.categorical)
     return Experiment(
         ids=ids,
         covariates=read_covariates(table, roles.covariates, roles.categorical, formats),
@@ -171,6 +172,7 @@ def build_experiment(
         lifetime=None if roles.lifetime is None else read_numbers(table, roles.lifetime, formats),
         true_effect=_complete(table, roles.true_effect, formats),
         source=table.name,
+        dates=tuple(column for column in quantities if column_kind(table, column) == "date"),
     )
 
 

@@ -1,18 +1,22 @@
 """Describe the predicted effects in terms of the covariates."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from surrogate_core.arrays import Floats, Ints
+from surrogate_core.data.cohorts import date_text
 
 BINS = 8
+_NUMBER = "{:,.7g}".format
 
 
-def drivers(covariates: pd.DataFrame, effect: Floats) -> pd.DataFrame:
+def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...]) -> pd.DataFrame:
     """For each covariate, the share of the effect's variance that it explains alone, largest first."""
     rows = []
     for name, column in covariates.items():
-        groups, labels = _grouped(column)
+        groups, labels = _grouped(column, date_text if name in dates else _NUMBER)
         sizes = np.bincount(groups, minlength=len(labels))
         means = np.bincount(groups, effect, len(labels)) / sizes.clip(1)
         explained = (
@@ -31,7 +35,7 @@ def profile(covariates: pd.DataFrame, top: Floats, bottom: Floats) -> pd.DataFra
     for name, column in covariates.items():
         level = None
         if not pd.api.types.is_numeric_dtype(column):
-            groups, labels = _grouped(column)
+            groups, labels = _grouped(column, _NUMBER)
             place = np.argmax(np.abs(np.bincount(groups, top - bottom)))
             level, column = labels[place], pd.Series(groups == place)
         values = column.to_numpy(dtype=float)
@@ -43,15 +47,13 @@ def profile(covariates: pd.DataFrame, top: Floats, bottom: Floats) -> pd.DataFra
     return table.sort_values("gap_in_sd", key=np.abs, ascending=False, kind="stable", ignore_index=True)
 
 
-def _grouped(column: pd.Series) -> tuple[Ints, list[str]]:
+def _grouped(column: pd.Series, show: Callable[[float], str]) -> tuple[Ints, list[str]]:
     if pd.api.types.is_numeric_dtype(column) and column.nunique() > BINS:
-        edges = np.unique(column.quantile(np.linspace(0, 1, BINS + 1), interpolation="nearest"))
-        groups = np.searchsorted(edges[1:-1], column.to_numpy())
-        bounds = column.groupby(groups).agg(["min", "max"]).reindex(range(len(edges) - 1))
-        labels = [
-            f"{low:,.6g} to {high:,.6g}" if high > low else f"{low:,.6g}" for low, high in bounds.to_numpy()
-        ]
+        edges = np.unique(column.quantile(np.arange(1, BINS) / BINS, interpolation="nearest"))
+        groups, _ = pd.factorize(column.where(column.isna(), np.searchsorted(edges, column)), sort=True)
+        bounds = column.groupby(groups).agg(["min", "max"]).dropna().to_numpy()
+        labels = [f"{show(low)} to {show(high)}" if high > low else show(low) for low, high in bounds]
     else:
         groups, levels = pd.factorize(column, sort=True)
-        labels = [level if isinstance(level, str) else f"{level:,.6g}" for level in levels]
+        labels = [level if isinstance(level, str) else show(level) for level in levels]
     return np.where(column.isna(), len(labels), groups), [*labels, "missing"]

@@ -25,8 +25,8 @@ def net_scores(yardstick: Yardstick, economics: Economics, in_money: bool) -> Ef
 
 def advised_audience(policy: Policy, verdict: Verdict) -> Flags:
     """The model's list, unless the evidence favours a uniform policy. The paper's rule keeps its list."""
-    if policy.economics.rule == "profit" and verdict.verdict in ("treat_all", "treat_none"):
-        return policy.within_limits(np.full(len(policy.cost), verdict.verdict == "treat_all"))
+    if policy.economics.rule == "profit" and verdict.best_guess != "target":
+        return policy.within_limits(np.full(len(policy.cost), verdict.best_guess == "treat_all"))
     return policy.worth_treating
 
 

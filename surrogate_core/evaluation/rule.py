@@ -1,12 +1,13 @@
 """A rule of up to three conditions that imitates the model's list, for a CRM that cannot run a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from surrogate_core.arrays import Flags, Floats
+from surrogate_core.data.cohorts import date_text
 from surrogate_core.evaluation.intervals import Interval
 
 MAX_CONDITIONS = 3
@@ -22,6 +23,7 @@ class Condition:
     covariate: str
     test: Literal[">", "<=", "in"]
     value: float | tuple[str, ...]
+    is_date: bool = False
 
     def holds(self, covariates: pd.DataFrame) -> Flags:
         column = covariates[self.covariate]
@@ -32,6 +34,8 @@ class Condition:
     def __str__(self) -> str:
         if isinstance(self.value, tuple):
             return f"{self.covariate} is {' or '.join(self.value)}"
+        if self.is_date:
+            return f"{self.covariate} is {'after' if self.test == '>' else 'no later than'} {date_text(self.value)}"
         return f"{self.covariate} is {'above' if self.test == '>' else 'at most'} {self.value:,.10g}"
 
 
@@ -41,7 +45,7 @@ class Rule:
     """All must hold."""
     share: float
     gain: Interval
-    """Per customer, over the better uniform policy. Each fold's own rule is judged on its held-out customers."""
+    """Per customer, over the better uniform policy. Each fold's rule is judged on its held-out customers."""
     share_of_gain: float | None
     """Of the full list's gain; None unless that gain is clearly above zero."""
 
@@ -52,7 +56,7 @@ def meeting(conditions: tuple[Condition, ...], covariates: pd.DataFrame) -> Flag
     )
 
 
-def find_conditions(covariates: pd.DataFrame, worth: Floats) -> tuple[Condition, ...]:
+def find_conditions(covariates: pd.DataFrame, worth: Floats, dates: tuple[str, ...]) -> tuple[Condition, ...]:
     """Greedily narrow the group to the one with the largest total `worth`."""
     chosen: tuple[Condition, ...] = ()
     attainable = worth.clip(0).sum() - max(0, worth.sum())
@@ -68,7 +72,7 @@ def find_conditions(covariates: pd.DataFrame, worth: Floats) -> tuple[Condition,
             *(each for each in chosen if (each.covariate, each.test) != (best.covariate, best.test)),
             best,
         )
-    return chosen
+    return tuple(replace(each, is_date=each.covariate in dates) for each in chosen)
 
 
 def _options(column: pd.Series, worth: Floats, inside: Flags) -> list[tuple[float, Condition]]:

@@ -9,8 +9,9 @@ from surrogate_core.arrays import Flags
 from surrogate_core.evaluation.intervals import Z95, EffectScores, Interval, mean_and_error, smaller_of
 
 Action: TypeAlias = Literal["target", "treat_all", "treat_none"]
-# A uniform policy is named only while the list's lead over it is within this many standard errors.
-NO_SIGN_OF_BETTER = 1.0
+# A lead of this many standard errors is a sign. A sign for the list keeps a uniform policy from being the
+# verdict; a sign against it keeps the list from being the best guess.
+SIGN = 1.0
 Z_POWER_80 = 0.8416
 MAX_TEST_GROWTH = 100
 
@@ -56,9 +57,7 @@ def judge(
     list_gain = smaller_of(over_none, over_all)
 
     def leads(weights: np.ndarray) -> bool:
-        return (
-            net.band(lambda scores: mean_and_error(weights * scores), inflation, NO_SIGN_OF_BETTER).low[0] > 0
-        )
+        return net.band(lambda scores: mean_and_error(weights * scores), inflation, SIGN).low[0] > 0
 
     guess: Action
     if list_gain.low > 0:
@@ -67,6 +66,8 @@ def judge(
         guess, decided = "treat_all", True
     elif (uniform.high < 0 or not affordable_share) and not leads(listed):
         guess, decided = "treat_none", True
+    elif leads(-listed) or leads(affordable_share - listed):
+        guess, decided = "treat_all" if uniform.estimate > 0 else "treat_none", False
     else:
         guess, decided = "treat_none" if share == 0 else "treat_all" if share == 1 else "target", False
 

@@ -21,7 +21,8 @@ class Baseline:
         else:
             relative = np.ones(len(total))
         design = features.for_linear_models()
-        self._emphasis, mean = np.ones(design.shape[1]), np.ones(len(total))
+        self._emphasis = np.ones(design.shape[1])
+        mean: Floats = np.ones(len(total))
         for step in range(6):
             # Weights of sqrt(mean) suit totals whose variance lies between Poisson and gamma.
             working = np.log(mean) + (relative - mean) / mean

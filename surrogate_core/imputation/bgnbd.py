@@ -100,7 +100,7 @@ def fit_bgnbd(data: Purchases, penalty: float = 0.0) -> BgNbd:
     def loss(point: Floats) -> tuple[float, Floats]:
         value, gradient = model(point).log_likelihood(data)
         gradient[4:] -= penalty * point[4:]
-        return (penalty * point[4:] @ point[4:] / 2 - value) / count, -gradient / count
+        return float(penalty * point[4:] @ point[4:] / 2 - value) / count, -gradient / count
 
     start = np.r_[np.log(fit_without_covariates(data)).clip(-3, 4), np.zeros(3 * data.covariates.shape[1])]
     options = {"maxiter": 400, "ftol": 1e-10 if penalty else 1e-14, "gtol": 1e-7, "maxcor": 30}

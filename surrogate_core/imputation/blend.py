@@ -13,6 +13,8 @@ from surrogate_core.results import Window
 
 FORECAST_SHARES = (0.0, 0.5, 1.0)
 MAX_WINDOWS = 8
+# The prior standard deviation of log T0 around its usual value.
+T0_SPREAD = 0.45
 MAX_WEIGHED_ROWS = 100_000
 # A window enters the blend only if this share of customers has completed it.
 MIN_COMPLETE = 0.75
@@ -46,16 +48,18 @@ def candidate_t0s(outcomes: Floats, depth: int) -> tuple[int, ...]:
 def blend_windows(outlook: Outlook, trial: Trial, t0s: tuple[int, ...]) -> Blend:
     """Every customer must have completed the last of `t0s`."""
     horizon = outlook.panel.horizon
+    so_far = {t0: outlook.so_far(t0) for t0 in t0s}
+    # Where everyone has done the same so far, as in a subscription's first period, there is nothing to learn.
+    t0s = tuple(t0 for t0 in t0s if np.ptp(so_far[t0])) or t0s[-1:]
     choices = [(t0, share) for t0 in t0s for share in (FORECAST_SHARES if t0 < horizon else (0.0,))]
     rows = slice(MAX_WEIGHED_ROWS)
-    so_far = {t0: outlook.so_far(t0) for t0 in t0s}
     candidates = np.column_stack(
         [so_far[t0][rows] + share * outlook.future(t0)[rows] for t0, share in choices]
     )
     weighed = trial.take(rows)
     residuals = weighed.centre(candidates)
     distance = np.log([t0 / usual_t0(horizon) for t0, _ in choices])
-    weights = softmax(evidence_of_effect(weighed, candidates, residuals) - distance**2 / (2 * 0.5**2))
+    weights = softmax(evidence_of_effect(weighed, candidates, residuals) - (distance / T0_SPREAD) ** 2 / 2)
 
     spread = residuals.std(axis=0) + 1e-12
     scaled = weights / spread * (weights @ spread)

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from surrogate_core.arrays import Floats
-from surrogate_core.models.boosting import binned_trees
+from surrogate_core.models.boosting import BinnedTrees
 
-TREES = 56
-LEAF_ROWS = 8
 MAX_HONEST_ROWS = 10_000
+TUNED_TREES = 64
+PLAIN_TREES = 100
 
 
 class Forest(Protocol):
@@ -23,27 +23,49 @@ class Forest(Protocol):
 
 @dataclass(frozen=True)
 class ForestPlan:
-    honest: bool
+    rows: int
+    """Training customers in both arms."""
+    tuned: bool
+    """Otherwise forests are honest at any size, with more trees and with leaves that do not grow."""
     seed: int
 
-    def regression(self, values: Floats, outcome: Floats, weights: Floats | None = None) -> Forest:
-        if not self.honest:
-            return _Halves(values, outcome, weights, self.seed)
-        from econml.grf import RegressionForest
+    def of_outcomes(self, values: Floats, outcome: Floats) -> Forest:
+        # grf's node size of five lets leaves be smaller than five, unlike EconML's. This comes closest.
+        split_rows = max(6, round(np.sqrt(len(values)) / 4)) if self.tuned else 6
+        return self._regression(values, outcome, None, min_samples_leaf=2, min_samples_split=split_rows)
 
-        return _Honest(RegressionForest(**self._options()).fit(values, outcome, sample_weight=weights))
+    def of_effects(self, values: Floats, effect: Floats, weights: Floats | None = None) -> Forest:
+        return self._regression(values, effect, weights, min_samples_leaf=self._leaf_rows(len(values), 8))
 
     def causal(self, values: Floats, surprise: Floats, residual: Floats) -> Forest:
-        if not self.honest:
+        if self._binned:
             return _Halves(values, residual / surprise, surprise**2, self.seed)
         from econml.grf import CausalForest
 
-        return _Honest(CausalForest(**self._options()).fit(values, surprise, residual))
+        tuning = {"criterion": "het", "min_balancedness_tol": 0.38} if self.tuned else {}
+        forest = CausalForest(min_samples_leaf=self._leaf_rows(len(values), 3), **tuning, **self._shared)
+        return _Honest(forest.fit(values, surprise, residual))
 
-    def _options(self) -> dict[str, Any]:
+    def _regression(self, values: Floats, outcome: Floats, weights: Floats | None, **sizes: int) -> Forest:
+        if self._binned:
+            return _Halves(values, outcome, weights, self.seed)
+        from econml.grf import RegressionForest
+
+        return _Honest(RegressionForest(**sizes, **self._shared).fit(values, outcome, sample_weight=weights))
+
+    def _leaf_rows(self, rows: int, divisor: int) -> int:
+        return max(5, round(np.sqrt(rows) / divisor)) if self.tuned else 5
+
+    @property
+    def _binned(self) -> bool:
+        return self.tuned and self.rows > MAX_HONEST_ROWS
+
+    @property
+    def _shared(self) -> dict[str, Any]:
+        trees = TUNED_TREES if self.tuned else PLAIN_TREES
         return {
-            "n_estimators": TREES,
-            "min_samples_leaf": LEAF_ROWS,
+            "n_estimators": trees,
+            "max_samples": 0.5,
             "inference": False,
             "n_jobs": 1,
             "random_state": self.seed,
@@ -65,12 +87,9 @@ class _Halves:
     """One boosted model on the even rows and one on the odd."""
 
     def __init__(self, values: Floats, outcome: Floats, weights: Floats | None, seed: int) -> None:
-        weights = np.ones(len(values)) if weights is None else weights / weights.mean()
+        weights = np.ones(len(values)) if weights is None else weights
         self._models = [
-            binned_trees(len(values) // 2, seed)
-            .set_params(validation_fraction=0.2)
-            .fit(values[half::2], outcome[half::2], sample_weight=weights[half::2])
-            for half in (0, 1)
+            BinnedTrees(values[half::2], outcome[half::2], weights[half::2], seed) for half in (0, 1)
         ]
 
     def predict(self, values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """What goes into a learner and what comes out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,18 +38,15 @@ class Lesson:
 
     @cached_property
     def arm_forests(self) -> tuple[Forest, Forest]:
-        return self.forest_by_arm(self.outcome)
+        return self.fit_by_arm(self.plan.of_outcomes, self.outcome)
 
     @cached_property
     def expected_by_arm(self) -> tuple[Floats, Floats]:
         return self.predict_by_arm(self.arm_forests)
 
-    def forest_by_arm(self, outcome: Floats) -> tuple[Forest, Forest]:
+    def fit_by_arm(self, fit: Callable[[Floats, Floats], Forest], outcome: Floats) -> tuple[Forest, Forest]:
         treated = self.trial.treated
-        return (
-            self.plan.regression(self.values[~treated], outcome[~treated]),
-            self.plan.regression(self.values[treated], outcome[treated]),
-        )
+        return fit(self.values[~treated], outcome[~treated]), fit(self.values[treated], outcome[treated])
 
     def predict_by_arm(self, forests: tuple[Forest, Forest]) -> tuple[Floats, Floats]:
         """Both forests' predictions for all training customers, out of bag in a forest's own arm."""

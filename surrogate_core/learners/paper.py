@@ -13,7 +13,7 @@ from surrogate_core.models.centring import Profiles
 
 
 def s_learner(lesson: Lesson, others: Profiles) -> Scores:
-    forest = lesson.plan.regression(np.column_stack([lesson.values, lesson.trial.treated]), lesson.outcome)
+    forest = lesson.plan.of_outcomes(np.column_stack([lesson.values, lesson.trial.treated]), lesson.outcome)
 
     def difference(predict: Callable[[Floats], Floats], values: Floats) -> Floats:
         control, treated = (predict(np.column_stack([values, np.full(len(values), arm)])) for arm in (0, 1))
@@ -31,9 +31,8 @@ def t_learner(lesson: Lesson, others: Profiles) -> Scores:
 
 def x_learner(lesson: Lesson, others: Profiles) -> Scores:
     control, treated = lesson.expected_by_arm
-    forests = lesson.forest_by_arm(
-        np.where(lesson.trial.treated, lesson.outcome - control, treated - lesson.outcome)
-    )
+    imputed = np.where(lesson.trial.treated, lesson.outcome - control, treated - lesson.outcome)
+    forests = lesson.fit_by_arm(lesson.plan.of_effects, imputed)
     share = lesson.trial.treated.mean()
     weights = np.array([share, 1 - share])
     for_others = [forest.predict(others.features.values) for forest in forests]
@@ -62,7 +61,7 @@ def dr_policy(lesson: Lesson, others: Profiles) -> Scores:
     """Classify the sign of the doubly robust score, with its size as the cost of an error."""
     rewards = lesson.trial.doubly_robust(lesson.outcome, *lesson.expected_by_arm)
     stakes = np.abs(rewards) + 1e-12
-    forest = lesson.plan.regression(lesson.values, np.sign(rewards) * stakes.mean(), stakes / stakes.mean())
+    forest = lesson.plan.of_effects(lesson.values, np.sign(rewards) * stakes.mean(), stakes / stakes.mean())
     return _scores(forest, lesson, others)
 
 

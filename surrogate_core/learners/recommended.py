@@ -12,19 +12,21 @@ from scipy.special import logsumexp, softmax
 
 from surrogate_core.arrays import Floats
 from surrogate_core.learners.lesson import Lesson, Scores
-from surrogate_core.learners.shapes import Shapes
+from surrogate_core.learners.shapes import PRODUCT, Shapes
 from surrogate_core.learners.sparse import SparsePrior, fit_sparse, log_bayes_factors
 from surrogate_core.models.boosting import fit_correction
 from surrogate_core.models.centring import Profiles, Trial, noise_level
 from surrogate_core.models.ridge import chunks
 
+HINT = 3.0
 MAX_CURVED = 10
 MAX_PAIRED = 4
 MAX_SCREENED_ROWS = 100_000
-MIN_BOOSTED_ROWS = 8000
+MIN_BOOSTED_ROWS = 4000
 MAX_BOOSTED_ROWS = 300_000
-# Powers of the baseline that multiply the effect, with their prior chances.
-SCALES = ((1.0, 0.7), (0.0, 0.3))
+# Powers of the baseline that multiply the effect, with their prior chances. Early purchases differ less
+# between customers than long-term totals do, and late ones more.
+SCALES = ((0.75, 0.5), (1.2, 0.12), (0.0, 0.38))
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Belief:
     """Sizes of a pattern spread thinly over all covariates, with their chances."""
 
 
-OPEN_MINDED = Belief(0.1, (0.8, 0.5, 0.3, 0.2), ((0.0, 0.5), (0.03, 0.3), (0.08, 0.2)))
-SCEPTICAL = Belief(0.005, (0.1, 0.05, 0.05), ((0.0, 0.95), (0.04, 0.05)))
+OPEN_MINDED = Belief(0.1, (0.8, 0.5, 0.3, 0.15, 0.1, 0.1, 0.1), ((0.0, 0.5), (0.03, 0.3), (0.08, 0.2)))
+SCEPTICAL = Belief(0.003, (0.05, 0.03, 0.03), ((0.0, 0.98), (0.04, 0.02)))
 
 
 def recommended(lesson: Lesson, others: Profiles, belief: Belief = OPEN_MINDED) -> Scores:
@@ -59,9 +61,11 @@ def recommended(lesson: Lesson, others: Profiles, belief: Belief = OPEN_MINDED) 
         few = slice(MAX_BOOSTED_ROWS)
         reach = (dose * np.sqrt(profiles.baseline))[few]
         missed = (signal - dose * training)[few] / reach
-        trees = fit_correction(lesson.values[few], missed, reach**2, lesson.plan.seed)
-        training = training + trees.predict(lesson.values) * np.sqrt(profiles.baseline)
-        scored = scored + trees.predict(others.features.values) * np.sqrt(others.baseline)
+        # Given the effect so far, trees can refine a segment that the shapes have found.
+        own, theirs = _tree_inputs(profiles, training), _tree_inputs(others, scored)
+        trees = fit_correction(own[few], missed, reach**2, lesson.plan.seed, least_z=1.0)
+        training = training + trees.predict(own) * np.sqrt(profiles.baseline)
+        scored = scored + trees.predict(theirs) * np.sqrt(others.baseline)
     return Scores(training, scored, shrunk=True)
 
 
@@ -74,11 +78,16 @@ def evidence_of_effect(trial: Trial, outcomes: Floats, residuals: Floats) -> Flo
     signals = np.column_stack([_tamed(*pair) for pair in zip(signals.T, outcomes.T, strict=True)])
     dose = trial.surprise * np.sqrt(baseline) / shape
     shapes = Shapes.of_single_inputs(trial.profiles)
-    sizes = _sizes(len(trial))
-    overall = log_bayes_factors(dose @ signals / np.linalg.norm(dose), np.ones(1), sizes)
+    overall = _log_evidence(dose @ signals / np.linalg.norm(dose), len(trial))
     by_shape = _shape_evidence(shapes, trial.profiles, signals, dose)
     pattern = logsumexp(by_shape + np.log(shapes.prior())[:, None], axis=0)
-    return np.logaddexp(0, logsumexp(overall, axis=0) - np.log(len(sizes))) + np.logaddexp(0, pattern)
+    # A large average effect hints at the right window, but only a pattern can rank customers.
+    return HINT * np.log1p(np.logaddexp(0, overall) / HINT) + np.logaddexp(0, pattern)
+
+
+def _tree_inputs(profiles: Profiles, effect: Floats) -> Floats:
+    extra = np.column_stack([profiles.baseline, effect / np.sqrt(profiles.baseline)])
+    return np.hstack([profiles.features.values, extra], dtype=np.float32)
 
 
 def _tamed(signal: Floats, outcome: Floats) -> Floats:
@@ -104,20 +113,32 @@ def _shape_evidence(shapes: Shapes, profiles: Profiles, signals: Floats, dose: F
         mean, square = mean + columns @ weights[rows], square + columns**2 @ weights[rows]
     information = np.clip(square - mean**2, 1e-6, None) * (dose @ dose)
     z = score / np.sqrt(information)[:, None] / (signals.std(axis=0) + 1e-12)
-    sizes = _sizes(len(dose))
+    return _log_evidence(z, len(dose))
+
+
+def _product_evidence(ranks: Floats, signal: Floats, dose: Floats) -> Floats:
+    """For each covariate, the prior-weighted log evidence of its products with the others."""
+    moved = (dose * (signal - dose * (dose @ signal) / (dose @ dose)))[:, None] * ranks
+    z = ranks.T @ moved / np.sqrt(ranks.T**2 @ moved**2 + 1e-12)
+    np.fill_diagonal(z, 0)
+    return logsumexp(_log_evidence(z, len(dose)), axis=0) + np.log(2 * PRODUCT / len(z) ** 2)
+
+
+def _log_evidence(z: Floats, rows: int) -> Floats:
+    sizes = _sizes(rows)
     return logsumexp(log_bayes_factors(z, np.ones(1), sizes), axis=0) - np.log(len(sizes))
 
 
 def _screened(trial: Trial, signal: Floats, dose: Floats) -> Shapes:
-    """Keep curves and pairs for the covariates that show most on their own."""
+    """Keep curves and pairs for the covariates that show most, alone or in a product."""
     few = slice(MAX_SCREENED_ROWS)
     profiles = trial.profiles.take(few)
     singles = Shapes.of_single_inputs(profiles)
-    evidence = _shape_evidence(singles, profiles, signal[few, None], dose[few] * np.sqrt(profiles.baseline))[
-        :, 0
-    ]
+    signal, dose = signal[few], dose[few] * np.sqrt(profiles.baseline)
+    evidence = _shape_evidence(singles, profiles, signal[:, None], dose)[:, 0]
     strength = np.full(len(singles.binary), -np.inf)
     np.logaddexp.at(strength, singles.owners(), evidence + np.log(singles.prior()))
+    strength[:-1] = np.logaddexp(strength[:-1], _product_evidence(profiles.features.ranks, signal, dose))
     ranked = [int(place) for place in np.argsort(-strength[:-1], kind="stable")]
     curved = [place for place in ranked if place in singles.curved][:MAX_CURVED]
     paired = ranked[: MAX_PAIRED if len(trial) <= MAX_SCREENED_ROWS else 2]

@@ -1,54 +1,75 @@
-"""Binned trees that pick up what a simpler model has missed, and only where held-out rows confirm it."""
+"""Boosted trees on binned covariates, and their use to pick up what a simpler model has missed."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from surrogate_core.arrays import Floats
+from surrogate_core.arrays import Flags, Floats
 
-MIN_ROWS = 1500
+BINS = 63
+BINNED_ROWS = 20_000
+MIN_CORRECTED_ROWS = 1500
 HELD_OUT_EVERY = 4
+
+
+class BinnedTrees:
+    """Rows must be in random order. Those in `held_out(rows)` decide when boosting stops."""
+
+    def __init__(self, values: Floats, outcome: Floats, weights: Floats, seed: int) -> None:
+        # scikit-learn bins weighted data a hundred times more slowly than it fits the trees.
+        self._edges = [_edges(column) for column in values[:BINNED_ROWS].T]
+        bins, held, weights = self._binned(values), held_out(len(values)), weights / weights.mean()
+        self._unit = outcome.std() or 1.0
+        self._trees = HistGradientBoostingRegressor(
+            max_iter=200,
+            learning_rate=0.1,
+            max_leaf_nodes=8 if len(values) < 50_000 else 16,
+            min_samples_leaf=max(10, len(values) // 200),
+            max_bins=BINS + 1,
+            early_stopping=True,
+            n_iter_no_change=6,
+            random_state=seed,
+        ).fit(
+            bins[~held],
+            outcome[~held] / self._unit,
+            sample_weight=weights[~held],
+            X_val=bins[held],
+            y_val=outcome[held] / self._unit,
+            sample_weight_val=weights[held],
+        )
+
+    def predict(self, values: Floats) -> Floats:
+        return self._trees.predict(self._binned(values)) * self._unit
+
+    def _binned(self, values: Floats) -> np.ndarray:
+        columns = zip(self._edges, values.T, strict=True)
+        return np.column_stack([np.searchsorted(edges, column).astype(np.uint8) for edges, column in columns])
 
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    trees: HistGradientBoostingRegressor | None = None
+    trees: BinnedTrees | None = None
 
     def predict(self, values: Floats) -> Floats:
         return np.zeros(len(values)) if self.trees is None else self.trees.predict(values)
 
 
-def binned_trees(rows: int, seed: int) -> HistGradientBoostingRegressor:
-    return HistGradientBoostingRegressor(
-        max_iter=200,
-        learning_rate=0.1,
-        max_leaf_nodes=8 if rows < 50_000 else 16,
-        min_samples_leaf=max(10, rows // 200),
-        max_bins=63,
-        early_stopping=True,
-        n_iter_no_change=6,
-        random_state=seed,
-    )
+def held_out(rows: int) -> Flags:
+    return np.arange(rows) % HELD_OUT_EVERY == 0
 
 
 def fit_correction(
     values: Floats, residual: Floats, weights: Floats, seed: int, least_z: float = 1.5
 ) -> Correction:
-    """Rows must be in random order."""
-    if len(values) < MIN_ROWS or not np.ptp(residual):
+    """Keep the trees only if held-out rows confirm them by `least_z` standard errors."""
+    if len(values) < MIN_CORRECTED_ROWS or not np.ptp(residual):
         return Correction()
-    held = np.arange(len(values)) % HELD_OUT_EVERY == 0
-    weights, unit = weights / weights.mean(), np.average(residual, weights=weights)
-    trees = binned_trees(len(values), seed).fit(
-        values[~held],
-        residual[~held],
-        sample_weight=weights[~held],
-        X_val=values[held],
-        y_val=residual[held],
-        sample_weight_val=weights[held],
-    )
-    gain = weights[held] * (
-        (residual[held] - unit) ** 2 - (residual[held] - trees.predict(values[held])) ** 2
-    )
+    trees, held = BinnedTrees(values, residual, weights, seed), held_out(len(values))
+    plain = residual[held] - np.average(residual[~held], weights=weights[~held])
+    gain = weights[held] * (plain**2 - (residual[held] - trees.predict(values[held])) ** 2)
     return Correction(trees if gain.mean() * np.sqrt(len(gain)) > least_z * gain.std() else None)
+
+
+def _edges(column: Floats) -> Floats:
+    return np.unique(np.quantile(column, np.arange(BINS) / BINS, method="lower"))

@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import ndtri
 
 from surrogate_core.arrays import Flags, Floats, Ints
-from surrogate_core.errors import InputError
 
 MAX_LEVELS = 40
 MIN_LEVEL_COUNT = 5
@@ -52,7 +51,7 @@ class _Column:
     def read(self, series: pd.Series) -> tuple[Floats, Floats]:
         if self.knots is None or self.scores is None:
             marks = series.isna() if self.level is None else series == self.level
-            return (marks.to_numpy(dtype=float),) * 2
+            return np.asarray(marks, dtype=float), np.asarray(marks, dtype=float)
         values = series.fillna(self.fill).to_numpy(dtype=float).clip(self.knots[0], self.knots[-1])
         return values, np.interp(values, self.knots, self.scores)
 
@@ -61,8 +60,9 @@ class Encoder:
     """Columns are sorted by name, so their order in a file changes nothing."""
 
     def __init__(self, covariates: pd.DataFrame) -> None:
-        self._numeric = {name: _is_number(covariates[name]) for name in by_name(covariates)}
-        self._columns = [column for name in self._numeric for column in _columns(name, covariates[name])]
+        self._columns = [
+            column for name in by_name(covariates) for column in _columns(name, covariates[name])
+        ]
         moments, skewed = [], []
         for column in self._columns:
             values, ranks = column.read(covariates[column.covariate])
@@ -82,8 +82,7 @@ class Encoder:
         """The covariate behind each column."""
         return [column.covariate for column in self._columns]
 
-    def encode(self, covariates: pd.DataFrame, source: str) -> Features:
-        self._check(covariates, source)
+    def encode(self, covariates: pd.DataFrame) -> Features:
         values = np.zeros((len(covariates), len(self._binary)), dtype=np.float32)
         ranks = np.zeros_like(values)
         for place, (column, moments) in enumerate(zip(self._columns, self._moments, strict=True)):
@@ -92,30 +91,16 @@ class Encoder:
             ranks[:, place] = (ranked - moments[2]) / moments[3]
         return Features(values, ranks, self._binary, self._skewed)
 
-    def _check(self, covariates: pd.DataFrame, source: str) -> None:
-        if absent := [name for name in self._numeric if name not in covariates]:
-            raise InputError(
-                f"{source} lacks covariates of the experiment: {', '.join(absent)}. "
-                "Add them, or leave them out of the experiment."
-            )
-        for name in dict.fromkeys(self.covariates):
-            if _is_number(covariates[name]) != self._numeric[name] and covariates[name].notna().any():
-                raise InputError(f"{source}: {name!r} must hold numbers in both files or text in both.")
-
 
 def by_name(covariates: pd.DataFrame) -> list[str]:
     return sorted(covariates.columns, key=lambda name: (name.strip().casefold(), name))
-
-
-def _is_number(series: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(series)
 
 
 def _columns(name: str, series: pd.Series) -> list[_Column]:
     known = series.dropna()
     has_gaps = MIN_LEVEL_COUNT <= len(series) - len(known) < len(series)
     columns = [_Column(name, f"{name} is missing")] if has_gaps else []
-    if _is_number(series):
+    if pd.api.types.is_numeric_dtype(series):
         return columns + (_number(name, known.to_numpy(dtype=float)) if len(known) else [])
     counts = known.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     levels = [str(level) for level in counts.index[counts >= MIN_LEVEL_COUNT][:MAX_LEVELS]]

@@ -12,6 +12,8 @@ from surrogate_core.models.centring import Profiles, noise_level
 
 # How far the proxy's effect may be from the long-term one: multiples of the usual doubt, and their chances.
 DOUBTS = ((1.0, 0.85), (3.0, 0.1), (10.0, 0.04), (50.0, 0.01))
+# Where the proxy is far off, a fit to the long-term total alone gets up to this weight.
+DIRECT_SHARE = 0.9
 
 
 def calibrate(
@@ -24,7 +26,7 @@ def calibrate(
     experiment ends at the truth. With `rerank` it may also change the order of customers.
     """
     trial, own = lesson.trial, len(lesson.trial)
-    effect = np.r_[scores.training, scores.others]
+    effect = _joined(scores)
     if not scores.shrunk:
         effect = _on_proxy_scale(lesson, effect)
     ratio = _ratio(lesson, first_guess)
@@ -33,13 +35,20 @@ def calibrate(
     if unexplained.outcome.std() <= 1e-9 * long_term.std():
         return _with_right_mean(lesson, effect[:own], effect[own:])
 
-    correction = _level_and_slope(unexplained, effect, keep_order=not rerank)
+    correction, distrust = _level_and_slope(unexplained, effect, keep_order=not rerank)
+    corrected, direct = effect + correction, replace(lesson, outcome=long_term)
     if rerank:
         left = replace(lesson, outcome=unexplained.outcome - trial.surprise * correction[:own])
-        pattern = recommended(left, others, SCEPTICAL)
-        correction = correction + np.r_[pattern.training, pattern.others]
-    corrected = effect + correction
-    return _with_right_mean(replace(lesson, outcome=long_term), corrected[:own], corrected[own:])
+        corrected = corrected + _joined(recommended(left, others, SCEPTICAL))
+        if distrust > 0.3:
+            corrected = corrected + DIRECT_SHARE * distrust * (
+                _joined(recommended(direct, others)) - corrected
+            )
+    return _with_right_mean(direct, corrected[:own], corrected[own:])
+
+
+def _joined(scores: Scores) -> Floats:
+    return np.r_[scores.training, scores.others]
 
 
 def _ratio(lesson: Lesson, first_guess: Floats) -> float:
@@ -68,21 +77,23 @@ def _on_proxy_scale(lesson: Lesson, raw: Floats) -> Floats:
     return level + max(slope, 0.0) * spread
 
 
-def _level_and_slope(unexplained: Lesson, effect: Floats, keep_order: bool) -> Floats:
+def _level_and_slope(unexplained: Lesson, effect: Floats, keep_order: bool) -> tuple[Floats, float]:
+    """The correction, and the chance that the proxy is far off."""
     own = len(unexplained.trial)
     information, score = _regression(unexplained, np.array([np.ones(own), effect[:own]]))
     level_doubt = 0.04 * np.mean(effect[:own] ** 2) + 0.05 / information[0, 0]
     fits, evidence = [], []
     for multiple, chance in DOUBTS:
-        variances = multiple**2 * np.array([level_doubt, 0.3**2])
+        variances = multiple**2 * np.array([level_doubt, 0.35**2])
         fit = np.linalg.solve(information + np.diag(1 / variances), score)
         penalty = np.linalg.slogdet(np.eye(2) + information * variances)[1]
         fits.append(fit)
         evidence.append(np.log(chance) + (fit @ score - penalty) / 2)
-    level, slope = softmax(evidence) @ np.array(fits)
+    chances = softmax(evidence)
+    level, slope = chances @ np.array(fits)
     if keep_order and slope < -1:
         level, slope = level + (slope + 1) * effect[:own].mean(), -1.0
-    return level + slope * effect
+    return level + slope * effect, float(1 - chances[0])
 
 
 def _with_right_mean(lesson: Lesson, training: Floats, others: Floats) -> Floats:
@@ -90,4 +101,4 @@ def _with_right_mean(lesson: Lesson, training: Floats, others: Floats) -> Floats
     trial = lesson.trial
     gaps = trial.contrast * (lesson.residual - trial.surprise * training)
     gap, variance = gaps.mean(), gaps.var() / len(gaps)
-    return others + gap * max(0.0, 1 - variance / (gap**2 + 1e-300))
+    return others + gap * max(0.0, 1 - 2 * variance / (gap**2 + 1e-300))

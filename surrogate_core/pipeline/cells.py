@@ -12,7 +12,7 @@ from surrogate_core.imputation.forecast import Forecaster, look_ahead
 from surrogate_core.imputation.maturity import long_term
 from surrogate_core.imputation.panel import Panel
 from surrogate_core.imputation.proxies import proxy
-from surrogate_core.learners.forests import MAX_HONEST_ROWS, ForestPlan
+from surrogate_core.learners.forests import ForestPlan
 from surrogate_core.learners.lesson import Lesson
 from surrogate_core.learners.paper import LEARNERS
 from surrogate_core.learners.recommended import recommended
@@ -131,7 +131,7 @@ def _lesson(
         first_guess = total = outcome
     if min(trial.treated.sum(), (~trial.treated).sum()) < MIN_TRAINING_ARM:
         raise MethodError("Too few customers of one arm have been observed for long enough.")
-    plan = ForestPlan(settings.forests == "honest" or len(trial) <= MAX_HONEST_ROWS, settings.seed)
+    plan = ForestPlan(len(trial), settings.forests == "auto", settings.seed)
     return Lesson(trial, outcome, plan), first_guess, total
 
 

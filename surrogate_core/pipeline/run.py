@@ -5,6 +5,7 @@
 """
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from hashlib import sha256
 from statistics import median_low
 
@@ -13,6 +14,7 @@ import numpy as np
 from surrogate_core.analysis import Analysis
 from surrogate_core.checks.suite import run_checks
 from surrogate_core.data.cohorts import Customers, Experiment, History
+from surrogate_core.data.covariates import match_customers
 from surrogate_core.errors import InputError, MethodError
 from surrogate_core.evaluation.yardstick import Yardstick
 from surrogate_core.pipeline.cache import Cache
@@ -85,13 +87,15 @@ def score_customers(
     if not len(customers):
         raise InputError("The file to be scored has no customers.")
     fitter = Fitter.start(experiment, history, settings, Runner(executor, cache or Cache(0), progress))
-    features = fitter.study.encoder.encode(customers.covariates, "The file to be scored")
+    used = replace(experiment, covariates=experiment.covariates.drop(columns=list(fitter.study.set_aside)))
+    features = fitter.study.encoder.encode(match_customers(customers, used).covariates)
     split = Split(sha256(features.values.tobytes()).hexdigest(), np.array([], dtype=int), features)
     cells, _ = _sorted_out(fitter.cells([split], fitter.briefings([split])))
     coupons = None
-    if (used := experiment.coupons_used) is not None:
+    if (redeemed := experiment.coupons_used) is not None:
         task = Task(
-            (fitter.key, split.key), lambda: (expected_coupons, fitter.study, used, features, settings.seed)
+            (fitter.key, split.key),
+            lambda: (expected_coupons, fitter.study, redeemed, features, settings.seed),
         )
         [coupons] = fitter.run([task], "Predicting coupon use", (0.85, 1))
     lottery = np.argsort(

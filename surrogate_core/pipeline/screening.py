@@ -17,9 +17,9 @@ def one_arm_covariates(experiment: Experiment) -> tuple[str, ...]:
     for name, column in experiment.covariates.items():
         if _separates(column, experiment.treated):
             raise InputError(
-                f"{experiment.source}: the column {name!r} gives away each customer's arm. If it was recorded "
-                "after assignment, leave it out of the covariates. If it decided the assignment, the test was "
-                "not randomized, and its effect cannot be estimated."
+                f"{experiment.source}: the column {name!r} gives away each customer's arm. If it was "
+                "recorded after assignment, leave it out of the covariates. If it decided the assignment, "
+                "the test was not randomized, and its effect cannot be estimated."
             )
         if any(_constant_only_in(arm, column) for arm in (experiment.treated, ~experiment.treated)):
             found.append(str(name))

@@ -1,11 +1,12 @@
 """The experiment and its history, checked, encoded and shuffled once for all methods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from surrogate_core.arrays import Flags, Floats, Ints
 from surrogate_core.data.cohorts import Experiment, History, periods_observed
+from surrogate_core.data.covariates import match_history
 from surrogate_core.errors import InputError
 from surrogate_core.imputation.forecast import Forecaster
 from surrogate_core.imputation.maturity import usable_periods
@@ -75,7 +76,7 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     order = shuffled_order(covariates, [experiment.treated, np.strings.str_len(ids), id_rank], seed)
     encoder = Encoder(covariates.iloc[order])
     whole = Panel(
-        encoder.encode(covariates, experiment.source),
+        encoder.encode(covariates),
         _to_horizon(experiment.outcomes, horizon),
         experiment.lifetime,
     )
@@ -84,16 +85,19 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         propensity = estimate_propensity(panel.features, treated, folds_by_arm(treated), seed)
     else:
         propensity = experiment.propensity[order]
-    past = None if history is None else _past(history, encoder, list(covariates.columns), horizon, seed)
+    past = None
+    if history is not None:
+        history = match_history(history, replace(experiment, covariates=covariates))
+        past = _past(history, encoder, horizon, seed)
     forecaster = None if past is None else Forecaster(past, seed)
     depth = usable_periods(panel.outcomes, treated)
     return Study(order, encoder, panel, treated, propensity, depth, past, forecaster, set_aside)
 
 
-def _past(history: History, encoder: Encoder, names: list[str], horizon: int, seed: int) -> Panel:
+def _past(history: History, encoder: Encoder, horizon: int, seed: int) -> Panel:
     outcomes = _to_horizon(history.outcomes, horizon)
-    panel = Panel(encoder.encode(history.covariates, history.source), outcomes, history.lifetime)
-    order = shuffled_order(history.covariates[names], [outcomes @ np.sqrt(np.arange(2, horizon + 2))], seed)
+    panel = Panel(encoder.encode(history.covariates), outcomes, history.lifetime)
+    order = shuffled_order(history.covariates, [outcomes @ np.sqrt(np.arange(2, horizon + 2))], seed)
     return panel.take(order[panel.seen_through(horizon)[order]][:MAX_HISTORY_ROWS])
 
 

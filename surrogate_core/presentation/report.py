@@ -46,7 +46,7 @@ class Section:
 
 def render_report(project: Project) -> str:
     """The report on the first method that succeeded, under the project's economics."""
-    analysis, economics, campaign = project.finished_analysis(), project.economics, project.campaign
+    analysis, economics, campaign = project.finished_analysis(), project.test_economics, project.campaign
     environment = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -66,7 +66,7 @@ def render_report(project: Project) -> str:
         levels=LEVEL_NAMES,
         pins=tables.pins_table(analysis, project.pins) if project.pins else None,
         assumptions=assumptions(analysis, economics),
-        settings=tables.settings_table(analysis, economics),
+        settings=tables.settings_table(analysis, project.economics),
         notes=campaign.notes,
         reconciliation=campaign.reconciliation and campaign.reconciliation.table(),
         data=_data_table(analysis),
@@ -81,7 +81,7 @@ def render_report(project: Project) -> str:
 
 def _figures(project: Project) -> list[Figure]:
     analysis, size = project.finished_analysis(), audience_size(project)
-    gain, ate = analysis.verdict(project.economics).gain * THOUSAND, analysis.ate()
+    gain, ate = analysis.verdict(project.test_economics).gain * THOUSAND, analysis.ate()
     whom = f"of {counted(size.customers, 'customer')} {'scored' if project.scored else 'in the test'}"
     return [
         Figure("Gain per 1,000 customers", money(gain.estimate), bounds(gain, money)),
@@ -97,7 +97,7 @@ def _figures(project: Project) -> list[Figure]:
 
 
 def _sections(project: Project) -> list[Section]:
-    analysis, economics = project.finished_analysis(), project.economics
+    analysis, economics = project.finished_analysis(), project.test_economics
     cohorts = analysis.experiment, analysis.history
     money_charts = (
         charts.projection_chart,

@@ -53,7 +53,7 @@ def audience_size(project: Project) -> AudienceSize:
 
 
 def summary_json(project: Project) -> str:
-    analysis, economics = project.finished_analysis(), project.economics
+    analysis, economics = project.finished_analysis(), project.test_economics
     verdict, words = analysis.verdict(economics), describe_verdict(analysis, economics)
     experiment, history, rule = analysis.experiment, analysis.history, analysis.rule(economics)
     return _strict_json(
@@ -84,7 +84,7 @@ def summary_json(project: Project) -> str:
         ],
         rule=rule and {"text": rule_text(rule)} | asdict(rule),
         covariates=analysis.covariates_used,
-        economics=economics,
+        economics=project.economics,
         notes=project.campaign.notes,
         reconciliation=project.campaign.reconciliation,
         fingerprint={"experiment": experiment.fingerprint, "history": history and history.fingerprint},

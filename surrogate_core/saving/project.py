@@ -51,6 +51,11 @@ class Project:
             raise InputError("There are no results yet. Run the analysis first.")
         return self.analysis
 
+    @property
+    def test_economics(self) -> Economics:
+        """What the verdict assumes, with a budget for other customers scaled to the experiment."""
+        return self.finished_analysis().scaled_to_test(self.economics, self.scored)
+
     def audience(self) -> pd.DataFrame:
         return audience_table(
             self.finished_analysis(), self.economics, scored=self.scored, holdout=self.holdout

@@ -1,0 +1,1 @@
+"""Long studies. Run each from the checkout, as `python -m benchmarks.NAME`."""

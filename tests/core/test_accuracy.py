@@ -1,0 +1,75 @@
+"""Quick versions of the studies in `benchmarks/`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import surrogate_core as sc
+from benchmarks import accuracy, verdicts
+from surrogate_core.settings import LEARNERS
+
+PAPER_METHOD = "separate + causal forest"
+
+
+def mean_share(scenario, method, runs, customers=None, measure="AUTOC"):
+    return np.mean(
+        [accuracy.replication(scenario, customers, method, seed)[0][measure] for seed in range(runs)]
+    )
+
+
+def test_the_papers_method_nears_the_oracle_and_beats_long_term():
+    separate = mean_share("paper", PAPER_METHOD, 20)
+    assert separate >= 0.80
+    assert separate > mean_share("paper", "long-term + causal forest", 20) + 0.1
+
+
+def test_recommended_on_the_papers_scenario():
+    assert mean_share("paper", "recommended", 20) >= 0.96
+
+
+@pytest.mark.parametrize("scenario", ["one-segment", "non-monotone", "category"])
+def test_recommended_leads_the_papers_method(scenario):
+    assert mean_share(scenario, "recommended", 5) > mean_share(scenario, PAPER_METHOD, 5) + 0.08
+
+
+def test_a_large_experiment_finds_a_late_effect():
+    assert mean_share("late-effect", "recommended", 1, 50_000, "profit") > 0.9
+
+
+@pytest.mark.parametrize("customers", [3000, 16_000], ids=["honest forests", "binned trees"])
+def test_every_learner_finds_a_strong_effect(customers):
+    data = sc.simulate("one-segment", customers=customers, strength=3)
+    others, truth = sc.simulate_customers("one-segment", 3000, strength=3, seed=9)
+    scored = sc.score_customers(data.experiment, data.history, others, sc.Settings("myopic", "all", t0=3))
+    assert [method.learner for method in scored] == list(LEARNERS)
+    for each in scored.values():
+        assert np.corrcoef(each.effect, truth)[0, 1] > 0.55, each.method
+
+
+def test_effects_are_in_true_units_for_every_imputation():
+    data = sc.simulate("paper", customers=40_000)
+    analysis = sc.analyze(
+        data.experiment, data.history, sc.Settings("all", "causal-forest", t0=3), checks=False
+    )
+    truth = data.experiment.true_effect.mean()
+    assert analysis.result(sc.Method("separate", "causal-forest")).score.mean() > 1.5 * truth
+    for result in analysis.results:
+        assert result.effect.mean() == pytest.approx(truth, rel=0.2), result.method
+
+
+def test_few_false_verdicts_and_intervals_that_cover():
+    runs = pd.DataFrame(
+        verdicts.replication(scenario, 1000, share, 10, "recommended", seed)[0]
+        for scenario, share in verdicts.NULLS
+        for seed in range(15)
+    )
+    assert runs["target"].mean() <= 0.05
+    # Two standard errors of 60 runs below 95%.
+    assert runs[["ATE", "GATEs", "AUTOC", "profit gain"]].mean().min() >= 0.89
+
+
+def test_power_on_one_segment():
+    assert all(
+        verdicts.replication("one-segment", 20_000, 0.5, 10, "recommended", seed)[0]["target"]
+        for seed in range(2)
+    )

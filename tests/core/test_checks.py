@@ -1,0 +1,91 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import surrogate_core as sc
+
+PUBLIC = Path(__file__).parents[3] / "shared" / "data"
+DATA = sc.simulate("light-buyers", customers=4000, seed=5)
+
+
+def flagged(analysis):
+    return {finding.code for finding in analysis.findings if finding.level != "ok"}
+
+
+def with_column(name, values):
+    return replace(DATA.experiment, covariates=DATA.experiment.covariates.assign(**{name: values}))
+
+
+def test_a_sound_experiment_raises_no_flag():
+    assert not flagged(sc.analyze(DATA.experiment, DATA.history))
+
+
+@pytest.mark.parametrize("settings", [sc.Settings(), sc.Settings("separate", "causal-forest", t0=3)])
+def test_pull_forward_is_flagged_and_not_advised(settings):
+    data = sc.simulate("pull-forward", customers=8000)
+    analysis = sc.analyze(data.experiment, data.history, settings)
+    assert "surrogacy" in flagged(analysis)
+    assert analysis.verdict().best_guess != "treat_all"
+    assert analysis.result().effect.mean() < 0
+    assert np.mean(data.experiment.true_effect * analysis.targets()["target"]) > -0.05
+
+
+@pytest.mark.parametrize("form", ["logistic", "hump", "recorded"])
+def test_a_chance_of_treatment_that_varies_is_adjusted_for(form):
+    data = sc.simulate("no-effect", customers=20_000)
+    x1 = data.experiment.covariates["x1"].to_numpy()
+    chance = np.where(np.abs(x1) > 1, 0.8, 0.3) if form == "hump" else expit(x1)
+    treated = np.random.default_rng(0).random(20_000) < chance
+    experiment = replace(data.experiment, treated=treated, propensity=chance if form == "recorded" else None)
+    analysis = sc.analyze(experiment, data.history)
+    assert analysis.difference_in_means().low > 1
+    assert not analysis.ate().excludes_zero
+    assert analysis.verdict().verdict != "target"
+    assert np.abs(analysis.yardstick.propensity - chance).mean() < 0.05
+    assert "balance" in flagged(analysis)
+
+
+def test_poor_overlap_is_flagged():
+    chance = expit(4 * DATA.experiment.covariates["x3"].to_numpy())
+    treated = np.random.default_rng(0).random(4000) < chance
+    assert "overlap" in flagged(sc.analyze(replace(DATA.experiment, treated=treated), DATA.history))
+
+
+def test_an_unlike_history_is_flagged_and_does_not_bias_the_effect():
+    analysis = sc.analyze(DATA.experiment, replace(DATA.history, outcomes=DATA.history.outcomes * 2))
+    assert "comparability" in flagged(analysis)
+    assert analysis.ate().estimate == pytest.approx(sc.analyze(DATA.experiment, DATA.history).ate().estimate)
+
+
+def test_an_index_that_predicts_nothing_is_flagged():
+    noise = np.random.default_rng(0).poisson(1, (4000, 10)) * 1.0
+    assert "index_accuracy" in flagged(sc.analyze(replace(DATA.experiment, outcomes=noise)))
+
+
+def test_a_column_of_one_arm_only_is_set_aside():
+    opened = DATA.experiment.treated & (DATA.experiment.outcomes[:, 0] > 1)
+    analysis = sc.analyze(with_column("opened", opened * 1.0), DATA.history)
+    assert "post_treatment" in flagged(analysis)
+    assert analysis.ate() == sc.analyze(DATA.experiment, DATA.history).ate()
+
+
+def test_a_covariate_that_follows_treatment_is_named():
+    visits = DATA.experiment.outcomes[:, 0] + 2 * DATA.experiment.treated
+    findings = {each.code: each for each in sc.analyze(with_column("visits", visits)).findings}
+    assert "visits" in findings["post_treatment"].message
+
+
+def test_a_column_that_gives_away_the_arm_is_refused():
+    with pytest.raises(sc.InputError, match="'sent' gives away"):
+        sc.analyze(with_column("sent", DATA.experiment.treated * 1.0))
+
+
+@pytest.mark.skipif(not PUBLIC.exists(), reason="the public data sets are not beside the checkout")
+def test_surrogacy_on_public_experiments():
+    job_corps = sc.analyze(sc.read_experiment(PUBLIC / "jobcorps_yearly.csv"), settings=sc.Settings(t0=1))
+    penn = sc.analyze(sc.read_experiment(PUBLIC / "penn_bonus.csv"), settings=sc.Settings(t0=8))
+    assert {"surrogacy", "balance"} <= flagged(job_corps)
+    assert "surrogacy" not in flagged(penn)

@@ -1,0 +1,95 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import surrogate_core as sc
+from surrogate_core.sweep import worth_of_waiting
+
+DATA = sc.simulate("paper", history_customers=1000)
+SETTINGS = sc.Settings(["recommended", "separate"], ["recommended", "r-lasso"])
+
+
+class Counting(ThreadPoolExecutor):
+    def __init__(self):
+        super().__init__(1)
+        self.functions = []
+
+    def submit(self, fn, /, *args):
+        self.functions.append(args[0].__name__)
+        return super().submit(fn, *args)
+
+
+def analyze(settings=SETTINGS, **helpers):
+    return sc.analyze(DATA.experiment, DATA.history, settings, **helpers)
+
+
+def effects(analysis):
+    return np.array([result.effect for result in analysis.results])
+
+
+def test_workers_change_no_result_and_a_killed_one_is_replaced():
+    class Fatal(LinearRegression):
+        def fit(self, features, outcome):
+            os._exit(1)
+
+    here = analyze()
+    with sc.WorkerPool(2) as pool:
+        with pytest.raises(sc.WorkerError, match="A worker stopped"):
+            analyze(sc.Settings("single", imputer=Fatal()), executor=pool)
+        there = analyze(executor=pool)
+    assert np.array_equal(effects(here), effects(there))
+    assert (here.ate(), here.findings) == (there.ate(), there.findings)
+
+
+def test_finished_cells_are_reused():
+    cache = sc.Cache()
+    with Counting() as counting:
+        analyze(sc.Settings(), cache=cache, executor=counting)
+        counting.functions.clear()
+        wider = analyze(sc.Settings(learner=["recommended", "r-lasso"]), cache=cache, executor=counting)
+        assert counting.functions == ["fit_cells"] * 5
+        analyze(sc.Settings(learner="r-lasso"), cache=cache, executor=counting)
+        assert len(counting.functions) == 5
+    assert np.array_equal(effects(wider), effects(analyze())[:2])
+
+
+def test_a_cache_never_answers_for_other_settings_or_data():
+    cache = sc.Cache()
+    other = sc.simulate("paper", history_customers=1000, seed=1)
+    for data, changes in [
+        (DATA, {}),
+        (other, {}),
+        (DATA, {"imputer": "trees"}),
+        (DATA, {"seed": 1}),
+        (DATA, {"splits": 5}),
+        (DATA, {"t0": 2}),
+        (DATA, {"horizon": 8}),
+    ]:
+        arguments = data.experiment, data.history, sc.Settings("single", **changes)
+        assert np.array_equal(effects(sc.analyze(*arguments, cache=cache)), effects(sc.analyze(*arguments)))
+
+
+def test_progress_rises_to_one_and_can_cancel():
+    seen = []
+    analyze(progress=lambda done, step: seen.append(done))
+    assert seen == pytest.approx(sorted(seen))
+    assert seen[-1] == 1
+
+    def cancel(done, step):
+        if done > 0.2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        analyze(progress=cancel)
+
+
+def test_a_sweep_point_equals_an_analysis_at_that_t0():
+    points = list(sc.sweep_t0(analyze(sc.Settings()), [1, 2]))
+    assert np.array_equal(effects(points[1]), effects(analyze(sc.Settings(t0=2))))
+    autocs = sc.sweep_table(points, sc.Economics())["autoc"]
+    assert worth_of_waiting(points, sc.Economics(), sc.Method())["autoc"][0] == pytest.approx(
+        autocs[1] - autocs[0]
+    )
