@@ -35,7 +35,8 @@ class Condition:
         if isinstance(self.value, tuple):
             return f"{self.covariate} is {' or '.join(self.value)}"
         if self.is_date:
-            return f"{self.covariate} is {'after' if self.test == '>' else 'no later than'} {date_text(self.value)}"
+            side = "after" if self.test == ">" else "no later than"
+            return f"{self.covariate} is {side} {date_text(self.value)}"
         return f"{self.covariate} is {'above' if self.test == '>' else 'at most'} {self.value:,.10g}"
 
 
