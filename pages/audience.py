@@ -1,6 +1,5 @@
 import streamlit as st
 
-from surrogate_core.presentation.verdict import describe_verdict
 from surrogate_core.saving import CONTAINS_CUSTOMER_DATA, project_bytes
 from surrogate_core.ui import messages
 from surrogate_core.ui.gates import open_page, require_results
@@ -8,17 +7,16 @@ from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.workspace import Whom
 from surrogate_core.ui.views.audience import choose_holdout, choose_whom, show_audience
 from surrogate_core.ui.views.economics import economics_in_words
-from surrogate_core.ui.views.verdict import show_doubts
+from surrogate_core.ui.views.verdict import show_doubts, show_verdict
 
 workspace = open_page(
     "Audience and report", "A list for your CRM, a report for your team, and your work to keep."
 )
 results = require_results(workspace)
-verdict = describe_verdict(results.analysis, workspace.economics)
 
 with st.container(border=True):
     st.subheader("Audience", anchor=False)
-    messages.paragraph(" ".join([verdict.sentence, *verdict.notes]))
+    show_verdict(results.analysis, workspace.economics)
     messages.caption(economics_in_words(workspace.economics))
     show_doubts(results.analysis)
     choose_whom(workspace, results)

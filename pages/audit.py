@@ -11,6 +11,7 @@ from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_audit
 from surrogate_core.ui.views.economics import type_economics
+from surrogate_core.ui.views.verdict import say_if_free
 
 workspace = open_page("Audit", "Once the long term has happened, see whether an earlier decision paid off.")
 dataset = workspace.dataset
@@ -18,7 +19,10 @@ dataset = workspace.dataset
 left, right = st.columns(2, border=True)
 with left:
     st.subheader("1. The matured outcomes", anchor=False)
-    st.markdown("The same test with its later periods, or a rollout that kept a holdout.")
+    st.markdown(
+        "For a list of the test's customers: the same test, with its later periods. "
+        "For any other list: the rollout and its holdout."
+    )
     if dataset is None:
         pages.DATA.link("Load them on the Data page")
     else:
@@ -36,6 +40,7 @@ experiment = dataset.campaign.experiment
 with st.container(border=True):
     st.subheader("3. What it earned and cost", anchor=False)
     economics = type_economics(workspace, experiment, with_limits=False)
+    say_if_free(economics)
 
 
 def start() -> None:

@@ -19,7 +19,7 @@ top = st.container()
 economics = type_economics(workspace, analysis.experiment)
 with top:
     show_verdict(analysis, economics)
-    show_doubts(analysis)
+show_doubts(analysis)
 show_headline(analysis, economics, with_effect=True)
 show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
 side_by_side(

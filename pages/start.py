@@ -53,6 +53,6 @@ for column, (title, text, page, label) in zip(st.columns(len(STEPS), border=True
         page.link(label)
 pages.WHY.link("Why the first weeks can beat waiting for the long term")
 st.caption(
-    "Your data stays on the computer that runs this dashboard, and is dropped when you close or reload "
+    "Your data stays on the computer that runs this dashboard, and is dropped after you close or reload "
     "the tab. Save a project to keep your work."
 )

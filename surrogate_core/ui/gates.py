@@ -77,7 +77,9 @@ def _offer_analysis(workspace: Workspace, running: bool) -> None:
 
 def _say_settings_changed(workspace: Workspace, results: Results, running: bool) -> None:
     st.warning(
-        "The settings have changed. What you see and download here was made with the earlier settings.",
+        "New results are on their way. Until they arrive, this page shows and exports the earlier ones."
+        if running
+        else "The settings have changed. What you see and download here was made with the earlier ones.",
         icon=":material/history:",
     )
     if not running:

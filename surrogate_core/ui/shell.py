@@ -13,6 +13,7 @@ from surrogate_core.ui.state.visits import current_workspace
 st.set_page_config(page_icon="🎯", layout="wide", initial_sidebar_state=240)
 st.html(
     "<style>.stMainBlockContainer {padding: 3.5rem 2.5rem 4rem; max-width: 1400px}"
+    ".st-key-verdict h4 {padding: 0.1rem 0 1rem; line-height: 1.4}"
     "[data-testid=stBottomBlockContainer] {padding: 0.75rem 2.5rem; max-width: 1400px}</style>"
 )
 page = st.navigation(
@@ -22,6 +23,10 @@ st.set_page_config(page_title=f"{page.title} · Surrogate Targeting")
 
 workspace = current_workspace()
 workspace.jobs.collect()
+if st.session_state.get("page") != page.title:
+    # Several pages edit the same figures, so none may come back with the values it last showed.
+    st.session_state["page"] = page.title
+    workspace.revision += 1
 if workspace.just_opened:
     workspace.just_opened = False
     RESULTS.open()

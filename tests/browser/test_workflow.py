@@ -64,6 +64,9 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.settle()
     audience, verdict = visitor.count("Audience"), visitor.verdict.inner_text()
     assert audience < before
+    visitor.go("Results")
+    expect(visitor.main.get_by_role("spinbutton", name="Margin")).to_have_value("20")
+    expect(visitor.verdict).to_have_text(verdict)
 
     visitor.go("When to decide")
     visitor.press("Try each T0")

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from typing import Any
 
 import streamlit as st
 
 from surrogate_core.data.choices import OrderColumns, OrderRules
 from surrogate_core.presentation.names import Term
-from surrogate_core.ui.fields import clearable
+from surrogate_core.ui.fields import ask_for_date, clearable
 from surrogate_core.ui.loading.questions import ANSWERS
 from surrogate_core.ui.loading.roles import named_columns, pick_column, to_ignore
 
@@ -27,7 +26,6 @@ ORDER_COLUMNS = {
     "refunded": Term("Refunded", "The amount paid back, or yes and no."),
     "currency": Term("Currency", "Checked to be the same throughout."),
 }
-EARLIEST, LATEST = date(1970, 1, 1), date(2100, 1, 1)
 
 
 def edit_order_columns(before: OrderColumns, columns: Sequence[str], key: str) -> OrderColumns:
@@ -62,12 +60,7 @@ def edit_order_rules(before: OrderRules, key: str) -> OrderRules:
         )
 
     def day(rule: str, label: str, explanation: str) -> None:
-        value = getattr(before, rule)
-        field = clearable(f"{rule}-{key}", value and date.fromisoformat(value))
-        chosen = st.date_input(
-            label, None, EARLIEST, LATEST, key=field, format="YYYY-MM-DD", help=explanation
-        )
-        picked[rule] = chosen and str(chosen)
+        picked[rule] = ask_for_date(label, getattr(before, rule), f"{rule}-{key}", explanation)
 
     with st.grid(4):
         choice("measure", "Count", {"orders": "Orders", "revenue": "Revenue"})

@@ -14,6 +14,8 @@ from surrogate_core.ui.state.loading import start_upload
 from surrogate_core.ui.state.uploads import Attempt
 from surrogate_core.ui.state.workspace import Workspace
 
+ORDER_TABS = ["How orders are counted", "Columns of the group list", "Columns of the order log"]
+
 
 def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
     """Why the upload has not been loaded."""
@@ -35,18 +37,24 @@ def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
     if attempt.preview is None:
         return
     choices, key, orders = attempt.upload.choices, str(workspace.revision), attempt.order_preview
-    editor = st.expander("Change columns and rules", key=f"choices-{key}", icon=":material/view_column:")
+    editor = st.expander(
+        "Change columns and rules", attempt.problem is not None, key=f"choices-{key}", icon=":material/tune:"
+    )
     with editor.form(f"choices-form-{key}", border=False):
-        messages.caption(f"Columns of {attempt.upload.customers.name}")
-        roles, arms = edit_roles(attempt, list(attempt.preview.columns), key)
-        choices = replace(choices, roles=roles, arms=arms)
-        if attempt.upload.orders is not None and orders is not None:
-            messages.caption(f"Columns of {attempt.upload.orders.name}")
-            columns = edit_order_columns(attempt.order_columns, list(orders.columns), key)
-            choices = replace(choices, order_columns=columns)
+        customer_columns = st.container()
         if attempt.upload.orders is not None:
-            st.caption("How orders are counted")
-            choices = replace(choices, order_rules=edit_order_rules(choices.order_rules, f"rule-{key}"))
+            rules, customer_columns, order_columns = st.tabs(ORDER_TABS)
+            with rules:
+                choices = replace(choices, order_rules=edit_order_rules(choices.order_rules, f"rule-{key}"))
+            with order_columns:
+                if orders is None:
+                    st.caption("The order log has not been opened yet.")
+                else:
+                    columns = edit_order_columns(attempt.order_columns, list(orders.columns), key)
+                    choices = replace(choices, order_columns=columns)
+        with customer_columns:
+            roles, arms = edit_roles(attempt, list(attempt.preview.columns), key)
+            choices = replace(choices, roles=roles, arms=arms)
         if choices.formats != Formats() and st.checkbox("Ask again about dates, decimals and blanks"):
             choices = replace(choices, formats=Formats())
         if st.form_submit_button("Apply the changes", type="primary"):

@@ -4,6 +4,7 @@ import streamlit as st
 
 from surrogate_core.data import limits
 from surrogate_core.data.campaign import Campaign
+from surrogate_core.data.choices import Choices, OrderRules
 from surrogate_core.data.files.source import NamedBytes
 from surrogate_core.data.samples import SAMPLES
 from surrogate_core.data.scenarios import SCENARIOS
@@ -11,7 +12,7 @@ from surrogate_core.data.templates import TEMPLATES
 from surrogate_core.presentation.names import TERMS
 from surrogate_core.settings import MAX_SEED
 from surrogate_core.ui import messages
-from surrogate_core.ui.fields import ask_for_file
+from surrogate_core.ui.fields import ask_for_date, ask_for_file
 from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.state.loading import start_sample, start_simulation, start_upload
 from surrogate_core.ui.state.projects import start_opening
@@ -76,7 +77,9 @@ def _order_log(workspace: Workspace) -> None:
         orders = _described_file("Orders", "orders")
     with right:
         assignments = _described_file("Who was in which group", "assignments")
-    _read_button(workspace, Upload(assignments, orders=orders) if orders and assignments else None)
+    start = ask_for_date("Campaign start, if the group list has no dates", None, "campaign-start", width=320)
+    choices = Choices(order_rules=OrderRules(start=start))
+    _read_button(workspace, Upload(assignments, None, orders, choices) if orders and assignments else None)
 
 
 def _customer_table(workspace: Workspace) -> None:

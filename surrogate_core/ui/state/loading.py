@@ -21,8 +21,8 @@ def start_upload(workspace: Workspace, upload: Upload) -> None:
             workspace.revision += 1
             return
         earlier = workspace.dataset and workspace.dataset.upload
-        same_files = earlier and earlier.customers is upload.customers
-        economics = workspace.economics if same_files else Economics(campaign.order_value or 1.0)
+        same_campaign = earlier and earlier.customers == upload.customers
+        economics = workspace.economics if same_campaign else Economics(campaign.order_value or 1.0)
         workspace.load(Dataset(campaign, campaign.experiment.source, attempt), economics)
 
     workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress)], accept)

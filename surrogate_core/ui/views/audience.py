@@ -38,7 +38,8 @@ def choose_whom(workspace: Workspace, results: Results) -> None:
         st.caption("Each is scored by models that never saw their outcomes.")
     elif results.whom is Whom.ORDER_LOG:
         st.caption("Their traits are worked out from the log, in the same way as for the test.")
-        _score_button(workspace, results, None, ready=results.chosen_list is None)
+        if results.chosen_list is None:
+            _score_button(workspace, results, None, ready=True)
     else:
         file = ask_for_file("Customers to score", "file-customers")
         with st.container(horizontal=True, vertical_alignment="center"):

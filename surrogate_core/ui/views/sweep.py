@@ -30,7 +30,7 @@ def choose_sweep(workspace: Workspace, results: Results) -> range:
             most,
             (1, min(most, USUAL_LAST_T0)),
             key=f"t0s-{most}",
-            help=TERMS["t0"].help,
+            help=f"{TERMS['t0'].help} A wide range is tried at {MOST_POINTS} points at most.",
             persist_state="session",
         )
         imputations = st.multiselect(

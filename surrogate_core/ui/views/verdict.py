@@ -10,11 +10,6 @@ from surrogate_core.presentation.names import LEVEL_NAMES, TERMS, outcome_unit
 from surrogate_core.presentation.verdict import describe_verdict
 from surrogate_core.ui import messages, pages
 
-PLACEHOLDERS = (
-    "No cost is entered, so this verdict treats the campaign as free. Enter your margin and costs to get "
-    "an audience that pays."
-)
-
 
 def show_verdict(analysis: Analysis, economics: Economics) -> None:
     text, verdict = describe_verdict(analysis, economics), analysis.verdict(economics)
@@ -22,8 +17,12 @@ def show_verdict(analysis: Analysis, economics: Economics) -> None:
     with st.container(key="verdict", gap="xsmall"):
         box(f"#### {messages.as_markdown(text.sentence)}")
         messages.bullets(text.notes)
-        if not (economics.cost or economics.discount):
-            messages.note(PLACEHOLDERS)
+        say_if_free(economics)
+
+
+def say_if_free(economics: Economics) -> None:
+    if not (economics.cost or economics.discount):
+        messages.note("No cost is entered, so the campaign counts as free. Enter your margin and costs.")
 
 
 def show_headline(analysis: Analysis, economics: Economics, with_effect: bool = False) -> None:
@@ -69,9 +68,10 @@ def doubts(analysis: Analysis) -> list[Finding]:
 def show_doubts(analysis: Analysis) -> None:
     if not (findings := doubts(analysis)):
         return
-    # A check's title says what should hold, so alone it would read as good news.
     lines = [
-        f"- **{LEVEL_NAMES[finding.level]}:** {messages.as_markdown(finding.message)}" for finding in findings
+        f"- **{LEVEL_NAMES[finding.level]} on “{messages.as_markdown(finding.title)}”.** "
+        + messages.as_markdown(finding.message)
+        for finding in findings
     ]
     box = st.error if findings[0].level == "problem" else st.warning
     box("\n".join(lines), title=f"{counted(len(findings), 'check')} did not pass")
