@@ -2,7 +2,7 @@ import streamlit as st
 
 from surrogate_core.presentation.charts import comparison_charts, toc_comparison_chart
 from surrogate_core.presentation.formatting import counted, joined
-from surrogate_core.presentation.names import TERMS, method_name
+from surrogate_core.presentation.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name
 from surrogate_core.settings import Settings
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart
@@ -26,6 +26,12 @@ with st.container(horizontal=True, vertical_alignment="center"):
         f"Results for {counted(len(analysis.methods), 'method')}. The verdict stays with "
         f"{method_name(analysis.methods[0])}; the Model page can change that."
     )
+with st.expander("What the names mean"):
+    for column, kind, terms in zip(
+        st.columns(2), ["imputation", "learner"], [IMPUTATION_NAMES, LEARNER_NAMES], strict=True
+    ):
+        lines = [f"- **{term.label}.** {term.help}" for term in terms.values()]
+        column.markdown("\n".join([f"**{TERMS[kind].label}**", *lines]))
 if analysis.failures:
     with st.container(border=True, key="failures"):
         st.subheader(f"{counted(len(analysis.failures), 'method')} could not run", anchor=False)

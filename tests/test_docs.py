@@ -4,18 +4,41 @@ from pathlib import Path
 
 import pytest
 
+from surrogate_core.data.samples import cdnow_files
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_api_guide_runs(tmp_path, monkeypatch):
+@pytest.fixture
+def run_examples(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(
-        "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text("utf-8"), re.S)),
-        names,
-    )
+
+    def run(page):
+        names = {}
+        exec(
+            "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)),
+            names,
+        )
+        return names
+
+    return run
+
+
+def test_the_data_example_runs(run_examples):
+    assert "region" not in run_examples("data.md")["customers"].covariates
+
+
+def test_the_order_log_example_runs(run_examples, tmp_path):
+    for name, file in zip(["orders.csv", "assignments.csv"], cdnow_files(), strict=True):
+        (tmp_path / name).write_bytes(file.data)
+    names = run_examples("order-logs.md")
+    assert (names["analysis"].horizon, len(names["everyone"])) == (6, 23_570)
+
+
+def test_the_api_guide_runs(run_examples):
+    names = run_examples("api.md")
     assert names["reopened"].ate() == names["analysis"].ate()
     assert 0 < names["rollout"]["treatment"].sum() < names["rollout"]["target"].sum()
 

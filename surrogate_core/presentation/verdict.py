@@ -56,10 +56,11 @@ def verdict_sentence(verdict: Verdict) -> str:
     action, gain = _action(verdict), per_thousand(verdict.gain, f"over {_alternative(verdict)}")
     if verdict.verdict != "inconclusive":
         limited = verdict.verdict == "treat_all" and verdict.affordable_share < 1
-        sentence = f"{action}: {'a random group of that size' if limited else 'this'} gains {gain}."
+        subject = "a random group of that size" if limited else "this"
+        sentence = f"{action}: {subject} adds a profit of {gain}."
     else:
         sentence = (
-            f"the data cannot tell, but the best guess is to {action}, with an estimated gain of {gain}; "
+            f"the data cannot tell, but the best guess is to {action}, which may add a profit of {gain}; "
             f"{_what_would_settle(verdict)}."
         )
     return sentence[0].upper() + sentence[1:] if verdict.projection is None else f"Projected: {sentence}"

@@ -66,7 +66,7 @@ def test_plotly_shows_text_as_it_is():
 def test_the_verdict_gives_the_gain_per_thousand_with_its_interval():
     sentence = verdict_sentence(TARGET)
     assert sentence.startswith(
-        "Target the model's list (34% of customers): this gains 1,200 per 1,000 customers"
+        "Target the model's list (34% of customers): this adds a profit of 1,200 per 1,000 customers"
     )
     assert sentence.endswith("(95% interval 800 to 1,600).")
 

@@ -47,7 +47,7 @@ def evidence_chart(finding: Finding) -> Chart | None:
                 y=places,
                 orientation="h",
                 name=plotly_text(name),
-                marker_color=look.colour,
+                marker_color=[ARM_LOOKS.get(label, look).colour for label in own["label"]],
                 error_x=drawing.whiskers(band, GREY) if own["low"].notna().any() else None,
                 **drawing.hover((f"{name}, {label}" for label in own["label"]), band),
             )

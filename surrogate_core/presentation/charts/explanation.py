@@ -47,8 +47,8 @@ def blend_chart(analysis: Analysis) -> Chart | None:
     forecast = percent(float(table["Share of forecast"] @ table["Share of blend"]))
     if analysis.settings.t0 == "auto":
         reason = (
-            f"The blend centres on T0 = {analysis.t0}: a window weighs more the more clearly it shows the "
-            "effect, and early ones win where the evidence is weak"
+            f"The blend centres on T0 = {analysis.t0}: windows that show the effect clearly get most "
+            "weight, and early ones win where the evidence is weak"
         )
     else:
         reason = f"You chose to use the first {counted(analysis.t0, 'period')}"
