@@ -13,7 +13,7 @@ from surrogate_core.evaluation import explanation
 from surrogate_core.evaluation.economics import Economics
 from surrogate_core.evaluation.intervals import Z95, Interval, smaller_of
 from surrogate_core.evaluation.paired import autoc_lead, profit_lead
-from surrogate_core.evaluation.policy import Candidates, Policy
+from surrogate_core.evaluation.policy import Candidates
 from surrogate_core.evaluation.profit import Decision, advised_audience
 from surrogate_core.evaluation.ranking import QUINTILES, Ranking, group_means, percentiles
 from surrogate_core.evaluation.rule import Condition, Rule, find_conditions, meeting
@@ -145,7 +145,8 @@ class Analysis:
             candidates = Candidates(
                 effect, percentiles(score), scored.extra_coupons, one_fold, scored.lottery
             )
-            target = advised_audience(Policy(candidates, economics, decision.policy.value), decision.verdict)
+            policy = replace(decision.policy, candidates=candidates, economics=economics)
+            target = advised_audience(policy, decision.verdict)
         return pd.DataFrame(
             {"customer_id": ids, "score": score, "effect": effect, "target": target.astype(int)}
         )

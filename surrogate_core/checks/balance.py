@@ -4,7 +4,7 @@ import numpy as np
 
 from surrogate_core.arrays import Floats
 from surrogate_core.checks.finding import Evidence, Finding, Level, Point
-from surrogate_core.models.propensity import IMBALANCE_LEVEL, imbalance_p_value
+from surrogate_core.models.propensity import predictors_of
 from surrogate_core.pipeline.study import Study
 
 SMALL_ARM = 200
@@ -46,7 +46,7 @@ def balance(study: Study, chance_recorded: bool) -> Finding:
     level: Level = "ok"
     message, advice = "The groups differ before treatment by no more than chance explains.", ""
     estimated_uneven = not chance_recorded and np.ptp(study.propensity) > 0
-    if estimated_uneven or imbalance_p_value(features, study.treated) < IMBALANCE_LEVEL:
+    if estimated_uneven or predictors_of(study.treated, features) is not None:
         worst = evidence.points[0]
         level = "warning"
         message = (

@@ -1,7 +1,7 @@
 """95% intervals for statistics of doubly robust scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -66,6 +66,8 @@ class EffectScores:
     """Added to `central` it gives the index's reading; taken away, the other."""
     redraws: Floats | None = None
     """Changes to the index's reading under imputers refitted on resampled history, one row a draw."""
+    pooling: Floats | None = None
+    """Added to `central`, it gives a small arm the noise of both. No standard error falls below theirs."""
 
     @property
     def projected(self) -> bool:
@@ -73,17 +75,21 @@ class EffectScores:
 
     @property
     def if_effect_stops(self) -> "EffectScores":
-        return self if self.half_gap is None else EffectScores(self.central - self.half_gap)
+        if self.half_gap is None:
+            return self
+        return replace(self, central=self.central - self.half_gap, half_gap=None, redraws=None)
 
     @property
     def if_index_holds(self) -> "EffectScores":
-        return (
-            self if self.half_gap is None else EffectScores(self.central + self.half_gap, None, self.redraws)
-        )
+        if self.half_gap is None:
+            return self
+        return replace(self, central=self.central + self.half_gap, half_gap=None)
 
     def in_money(self, value: float, cost: Floats | float) -> "EffectScores":
-        half_gap, redraws = (None if part is None else part * value for part in (self.half_gap, self.redraws))
-        return EffectScores(self.central * value - cost, half_gap, redraws)
+        parts = (
+            None if part is None else part * value for part in (self.half_gap, self.redraws, self.pooling)
+        )
+        return EffectScores(self.central * value - cost, *parts)
 
     def band(self, statistic: Statistic, inflation: float = 1.0, z: float = Z95) -> Band:
         """`inflation` multiplies the standard errors that come from sampling customers."""
@@ -94,6 +100,8 @@ class EffectScores:
             middle = (one.estimate + other.estimate) / 2
             return Band(middle, np.minimum(one.low, other.low), np.maximum(one.high, other.high))
         estimate, error = statistic(self.central)
+        if self.pooling is not None:
+            error = np.maximum(error, statistic(self.central + self.pooling)[1])
         error = error * inflation
         if self.redraws is not None:
             shifts = np.array([statistic(self.central + change)[0] for change in self.redraws]) - estimate

@@ -25,6 +25,8 @@ class Policy:
     candidates: Candidates
     economics: Economics
     value: float
+    overrun: float = 1.0
+    """Measured over predicted cost of the customers that a budget picks."""
 
     @cached_property
     def cost(self) -> Floats:
@@ -65,7 +67,7 @@ class Policy:
         rows = rows[np.lexsort([self.candidates.lottery[rows], -self.priority[rows]])]
         rows = rows[: int(self.economics.max_share * len(wanted) + 1e-9)]
         if self.economics.budget is not None:
-            rows = rows[np.cumsum(self.cost[rows]) <= self.economics.budget * (1 + 1e-9)]
+            rows = rows[self.overrun * np.cumsum(self.cost[rows]) <= self.economics.budget * (1 + 1e-9)]
         chosen = np.zeros(len(wanted), dtype=bool)
         chosen[rows] = True
         return chosen

@@ -42,7 +42,18 @@ class Decision:
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy(self.candidates, self.economics, self.economics.value(self.experiment.in_money))
+        policy = Policy(self.candidates, self.economics, self.economics.value(self.experiment.in_money))
+        if self.yardstick.coupons is None or self.economics.budget is None:
+            return policy
+        # A budget favours customers whose coupon use is underpredicted, and would be overspent on them.
+        listed = policy.worth_treating
+        predicted, measured = (
+            policy.cost[listed],
+            self.economics.cost_of(self.yardstick.coupons.extra[listed]),
+        )
+        if not np.sum(measured) > predicted.sum() > 0:
+            return policy
+        return replace(policy, overrun=float(np.sum(measured) / predicted.sum()))
 
     @cached_property
     def net(self) -> EffectScores:
@@ -51,7 +62,16 @@ class Decision:
     @cached_property
     def verdict(self) -> Verdict:
         policy = self.policy
-        return judge(self.net, policy.worth_treating, policy.affordable_share, self.inflation, policy.value)
+        verdict = judge(
+            self.net, policy.worth_treating, policy.affordable_share, self.inflation, policy.value
+        )
+        if (
+            verdict.verdict == "treat_none"
+            and policy.affordable_share
+            and self._pays_if_treatment_keeps_acting
+        ):
+            return replace(verdict, verdict="inconclusive")
+        return verdict
 
     @cached_property
     def audience(self) -> Flags:
@@ -122,6 +142,15 @@ class Decision:
                     ]
                 )
         return pd.DataFrame(rows, columns=["margin", "cost", "verdict", "best_guess", "gain", "list_share"])
+
+    @property
+    def _pays_if_treatment_keeps_acting(self) -> bool:
+        """Both projected readings take its work to be done. A lasting one would keep adding at this pace."""
+        yardstick = self.yardstick
+        if not yardstick.scores.projected or (effect := yardstick.scores.if_index_holds.mean()).low <= 0:
+            return False
+        still_to_come = effect.estimate * (yardstick.horizon / yardstick.periods_used - 1)
+        return self.net.if_index_holds.mean().estimate + self.policy.value * still_to_come > 0
 
     @property
     def _untreated_profit(self) -> float:

@@ -8,12 +8,17 @@ from surrogate_core.models.features import Features
 from surrogate_core.models.ridge import fit_ridge
 
 LOWEST, HIGHEST = 0.05, 30.0
+# Negative totals up to this share of the others are refunds. More mean a signed outcome, such as profit.
+REFUND_SHARE = 0.02
 
 
 class Baseline:
     """A log-linear model, corrected by trees where they help. It predicts multiples of the average."""
 
     def __init__(self, features: Features, total: Floats, seed: int) -> None:
+        if np.count_nonzero(total < 0) > REFUND_SHARE * np.count_nonzero(total > 0):
+            # Zero is no floor then. Far from zero, the log-linear model is close to a linear one.
+            total = total - total.mean() + 10 * total.std()
         relative = total.clip(0)
         if relative.any():
             relative = relative.clip(max=np.quantile(relative[relative > 0], 0.998))

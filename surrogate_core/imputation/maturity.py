@@ -5,12 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from surrogate_core.arrays import Flags, Floats
+from surrogate_core.arrays import Flags, Floats, Ints
 from surrogate_core.data.cohorts import periods_observed
 from surrogate_core.imputation.forecast import Outlook
+from surrogate_core.models.features import Features
+from surrogate_core.models.propensity import predictors_of
+from surrogate_core.models.ridge import fit_ridge
 
 MIN_SHARE = 0.2
 MIN_CUSTOMERS = 30
+# Keeps a slope finite where all those seen for longer are alike.
+MIN_SPREAD = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +46,12 @@ def long_term(outlook: Outlook, treated: Flags, depth: int) -> LongTerm:
     the inverse of the share that reached it. The mean is then right whether or not the index is.
     """
     outcomes = outlook.panel.outcomes
-    steps = [int(step) for step in np.unique(periods_observed(outcomes).clip(max=depth))]
+    seen = periods_observed(outcomes).clip(max=depth)
+    steps, lateness = [int(step) for step in np.unique(seen)], _lateness(outlook.panel.features, seen)
     index, so_far = outlook.index(steps[0]), outlook.so_far(steps[0])
     for earlier, later in pairwise(steps):
-        index = index + _standing_in(outlook.index(later) - outlook.index(earlier), treated)
-        so_far = so_far + _standing_in(outcomes[:, earlier:later].sum(axis=1), treated)
+        index = index + _standing_in(outlook.index(later) - outlook.index(earlier), treated, lateness)
+        so_far = so_far + _standing_in(outcomes[:, earlier:later].sum(axis=1), treated, lateness)
     if depth == outlook.panel.horizon:
         return LongTerm(index, index)
     # Under "the effect stops", later purchases go on as forecast but owe nothing to treatment.
@@ -53,11 +59,23 @@ def long_term(outlook: Outlook, treated: Flags, depth: int) -> LongTerm:
     return LongTerm(so_far + usual_rest * outlook.profiles.baseline, index)
 
 
-def _standing_in(change: Floats, treated: Flags) -> Floats:
+def _lateness(features: Features, seen: Ints) -> Floats:
+    """The part of the follow-up's length that covariates predict, standardized. Zero if they do not."""
+    longer = seen > seen.mean()
+    if not longer.any() or (design := predictors_of(longer, features)) is None:
+        return np.zeros(len(seen))
+    predicted = fit_ridge(design, seen.astype(float)).predict(design)
+    return (predicted.mean() - predicted) / (predicted.std() or 1.0)
+
+
+def _standing_in(change: Floats, treated: Flags, lateness: Floats) -> Floats:
+    """A regression estimator: those seen weigh more the more they resemble those not yet seen."""
     filled = np.zeros(len(change))
     for arm in (treated, ~treated):
         if (seen := arm & ~np.isnan(change)).any():
-            mean = change[seen].mean()
-            filled[arm] = mean
-            filled[seen] += (change[seen] - mean) * arm.sum() / seen.sum()
+            offset = lateness - lateness[seen].mean()
+            spread = np.mean(offset[seen] ** 2) + MIN_SPREAD
+            filled[arm] = change[seen].mean() + offset[arm] * np.mean(offset[seen] * change[seen]) / spread
+            weights = (1 + offset[seen] * offset[arm].mean() / spread) * arm.sum() / seen.sum()
+            filled[seen] += (change[seen] - filled[seen]) * weights
     return filled

@@ -9,7 +9,7 @@ from surrogate_core.arrays import Flags, Floats
 
 BINS = 63
 BINNED_ROWS = 20_000
-MIN_CORRECTED_ROWS = 1500
+MIN_CORRECTED_ROWS = 400
 HELD_OUT_EVERY = 4
 
 

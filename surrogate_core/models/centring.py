@@ -53,7 +53,7 @@ class Trial:
         """Outcome less its expectation over both arms. Takes one outcome or a column of each."""
         baseline = self.profiles.baseline
         lift = np.column_stack([self.surprise, self.surprise * baseline])
-        design = np.hstack([lift, baseline[:, None], _scaled_covariates(self.profiles)], dtype=np.float32)
+        design = np.hstack([lift, baseline[:, None], *_covariates(self.profiles)], dtype=np.float32)
         model = fit_ridge(design, outcome, 1 / baseline, free=3)
         return outcome - model.predict(design) + lift @ model.coefficients[:2]
 
@@ -68,12 +68,6 @@ class Trial:
             control[held] = model.predict(_arm_design(profiles, -chance))
             treated[held] = model.predict(_arm_design(profiles, 1 - chance))
         return control, treated
-
-    def predict_effect(self, outcome: Floats, others: Profiles) -> Floats:
-        """The linear model's effect for other customers."""
-        model = fit_ridge(_arm_design(self.profiles, self.surprise), outcome, 1 / self.profiles.baseline, 3)
-        ones = np.ones(len(others))
-        return model.predict(_arm_design(others, ones)) - model.predict(_arm_design(others, 0 * ones))
 
     def doubly_robust(self, outcome: Floats, control: Floats, treated: Floats) -> Floats:
         """Scores whose mean over any group chosen by covariates is that group's effect."""
@@ -96,17 +90,21 @@ def noise_level(residual: Floats, baseline: Floats) -> Floats:
         filled = counts > 0
         if filled.sum() > 1:
             level = np.bincount(decile, log_baseline)[filled] / counts[filled]
-            spread = np.bincount(decile, squares)[filled] / counts[filled] + 0.02 * squares.mean()
+            spread = np.bincount(decile, squares)[filled] / counts[filled]
+            # The floor follows the median, because a few whales can own the mean.
+            spread += 0.05 * np.median(spread) + 1e-4 * squares.mean()
             power = np.polyfit(level, np.log(spread), 1, w=np.sqrt(counts[filled]))[0].clip(0, 2)
     shape = baseline**power
     return np.sqrt(shape * np.mean(squares / shape))
 
 
-def _scaled_covariates(profiles: Profiles) -> Floats:
-    return profiles.features.for_linear_models() * np.sqrt(profiles.baseline, dtype=np.float32)[:, None]
+def _covariates(profiles: Profiles) -> tuple[Floats, Floats]:
+    """Scaled for an outcome that multiplies the baseline, and plain for one that adds up."""
+    plain = profiles.features.for_linear_models()
+    return plain * np.sqrt(profiles.baseline, dtype=np.float32)[:, None], plain
 
 
 def _arm_design(profiles: Profiles, dose: Floats) -> Floats:
-    covariates = _scaled_covariates(profiles)
+    scaled, plain = _covariates(profiles)
     leading = np.column_stack([dose, dose * profiles.baseline, profiles.baseline])
-    return np.hstack([leading, covariates, covariates * dose[:, None].astype(np.float32)], dtype=np.float32)
+    return np.hstack([leading, scaled, plain, scaled * dose[:, None].astype(np.float32)], dtype=np.float32)

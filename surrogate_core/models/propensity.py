@@ -1,27 +1,47 @@
 """Each customer's chance of treatment, where the design did not record it."""
 
 import numpy as np
+from scipy.special import ndtri
 from scipy.stats import chi2
 from sklearn.linear_model import LogisticRegression
 
 from surrogate_core.arrays import Flags, Floats, Ints
-from surrogate_core.models.boosting import fit_correction
+from surrogate_core.models.boosting import BinnedTrees, fit_correction
 from surrogate_core.models.features import Features
 
 IMBALANCE_LEVEL = 0.01
 MAX_FITTED_ROWS = 100_000
 SMALLEST_CHANCE = 0.02
+MAX_STEPPED = 40
+STEP_CUTS = ndtri([0.15, 0.3, 0.5, 0.7, 0.85])
 
 
-def imbalance_p_value(features: Features, treated: Flags) -> float:
-    """The score test that no covariate predicts the arm."""
-    design = features.ranks - features.ranks.mean(axis=0, dtype=float)
+def predictors_of(group: Flags, features: Features) -> Floats | None:
+    """The columns that predict a group: lines, and steps if they add to them. None if nothing does."""
+    few = features.take(slice(MAX_FITTED_ROWS))
+    (by_lines, line_count), (by_both, count) = (
+        _score_statistic(design, group[:MAX_FITTED_ROWS])
+        for design in (few.ranks, np.hstack([few.ranks, _steps(few)]))
+    )
+    if count > line_count and chi2.sf(by_both - by_lines, count - line_count) < IMBALANCE_LEVEL / 2:
+        return np.hstack([features.for_linear_models(), _steps(features)])
+    if line_count and chi2.sf(by_lines, line_count) < IMBALANCE_LEVEL:
+        return features.for_linear_models()
+    return None
+
+
+def _steps(features: Features) -> Floats:
+    above = features.ranks[:, np.flatnonzero(~features.binary)[:MAX_STEPPED], None] > STEP_CUTS
+    return 2 * above.reshape(len(features), -1).astype(np.float32)
+
+
+def _score_statistic(design: Floats, group: Flags) -> tuple[float, int]:
+    """Chi-squared, and its degrees of freedom, if no column predicts the group."""
+    design = design - design.mean(axis=0, dtype=float)
     spectrum, basis = np.linalg.eigh(design.T @ design)
     kept = spectrum > 1e-6 * len(design)
-    if not kept.any():
-        return 1.0
-    statistic = ((basis.T @ (design.T @ treated))[kept] ** 2 / spectrum[kept]).sum() / treated.var()
-    return float(chi2.sf(statistic, kept.sum()))
+    statistic = ((basis.T @ (design.T @ group))[kept] ** 2 / spectrum[kept]).sum() / group.var()
+    return float(statistic), int(kept.sum())
 
 
 def estimate_propensity(features: Features, treated: Flags, fold: Ints, seed: int) -> Floats:
@@ -30,14 +50,13 @@ def estimate_propensity(features: Features, treated: Flags, fold: Ints, seed: in
     chance = np.full(len(treated), share)
     few = slice(MAX_FITTED_ROWS)
     held_out = [(np.flatnonzero(fold != label)[few], fold == label) for label in np.unique(fold)]
-    if imbalance_p_value(features, treated) < IMBALANCE_LEVEL:
-        design = features.for_linear_models()
+    if (design := predictors_of(treated, features)) is not None:
         for fitted, held in held_out:
             model = LogisticRegression(C=0.1, max_iter=300).fit(design[fitted].astype(float), treated[fitted])
             chance[held] = model.predict_proba(design[held])[:, 1]
     residual, even = treated - chance, np.ones(len(treated))
     if fit_correction(features.values[few], residual[few], even[few], seed, least_z=2).trees is not None:
         for fitted, held in held_out:
-            trees = fit_correction(features.values[fitted], residual[fitted], even[fitted], seed, -np.inf)
+            trees = BinnedTrees(features.values[fitted], residual[fitted], even[fitted], seed)
             chance[held] += trees.predict(features.values[held])
     return chance.clip(min(SMALLEST_CHANCE, share / 4), 1 - min(SMALLEST_CHANCE, (1 - share) / 4))

@@ -1,5 +1,7 @@
 """Build the yardstick from a study's outcomes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from surrogate_core.arrays import Floats
@@ -9,10 +11,13 @@ from surrogate_core.imputation.forecast import Outlook, look_ahead
 from surrogate_core.imputation.maturity import long_term
 from surrogate_core.models.centring import Trial
 from surrogate_core.models.features import Features
+from surrogate_core.pipeline.coupons import extra_coupons, held_out_coupons
 from surrogate_core.pipeline.folds import folds_by_arm
 from surrogate_core.pipeline.study import Study
 
 REDRAWS = 16
+# A small arm's own variance gets half the weight once it rests on this many customers, in effect.
+TRUSTED_CUSTOMERS = 50
 
 
 def survey(study: Study, seed: int) -> tuple[Outlook, Trial]:
@@ -31,19 +36,35 @@ def measure(study: Study, coupons_used: Floats | None, seed: int) -> Yardstick:
         return study.restore(scores), study.restore(untreated), study.restore(treated - control)
 
     readings = long_term(outlook, study.treated, study.depth)
-    central, untreated, _ = scores_and_untreated(readings.halfway)
-    scores = EffectScores(central)
+    central, untreated, modelled = scores_and_untreated(readings.halfway)
+    propensity = study.restore(study.propensity)
+    scores = EffectScores(
+        central, pooling=_pooling(central - modelled, study.restore(trial.contrast), propensity)
+    )
     if study.depth < horizon:
         half_gap = trial.effect_scores(readings.if_index_holds - readings.halfway, fold)
         redraws = study.restore(index_redraws(outlook, trial, study.depth, seed)).T
-        scores = EffectScores(central, study.restore(half_gap), np.ascontiguousarray(redraws))
+        scores = replace(scores, half_gap=study.restore(half_gap), redraws=np.ascontiguousarray(redraws))
     coupons = None
     if coupons_used is not None:
-        extra, without, expected = scores_and_untreated(np.nan_to_num(coupons_used[study.order]))
-        coupons = CouponUse(extra, expected, without)
+        used = np.nan_to_num(coupons_used[study.order])
+        extra, without, _ = scores_and_untreated(used)
+        expected = held_out_coupons(study.panel.features, study.treated, used, fold, seed)
+        coupons = CouponUse(extra, study.restore(expected), without)
     matured = float(study.panel.seen_through(horizon).mean())
-    total, propensity = study.restore(readings.halfway), study.restore(study.propensity)
+    total = study.restore(readings.halfway)
     return Yardstick(scores, total, untreated, propensity, coupons, horizon, study.depth, matured)
+
+
+def _pooling(noise: Floats, contrast: Floats, propensity: Floats) -> Floats | None:
+    """A small arm that happens to hold no big buyer shows too low a mean and too little noise at once."""
+    smaller_arm, squares = np.minimum(propensity, 1 - propensity), (noise / contrast) ** 2
+    if smaller_arm.min() > 0.45 or not squares.any():
+        return None
+    carrying_the_variance = smaller_arm.mean() * squares.sum() ** 2 / (squares @ squares)
+    share = TRUSTED_CUSTOMERS / (TRUSTED_CUSTOMERS + carrying_the_variance)
+    pooled_over_own = 1 / (propensity * (1 - propensity) * contrast**2)
+    return noise * (np.sqrt(share * pooled_over_own + 1 - share) - 1)
 
 
 def index_redraws(outlook: Outlook, trial: Trial, period: int, seed: int) -> Floats:
@@ -58,5 +79,5 @@ def index_redraws(outlook: Outlook, trial: Trial, period: int, seed: int) -> Flo
 
 
 def expected_coupons(study: Study, coupons_used: Floats, others: Features, seed: int) -> Floats:
-    outlook, trial = survey(study, seed)
-    return trial.predict_effect(np.nan_to_num(coupons_used[study.order]), outlook.profile(others))
+    used = np.nan_to_num(coupons_used[study.order])
+    return extra_coupons(study.panel.features, study.treated, used, others, seed)

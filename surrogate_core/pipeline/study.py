@@ -91,6 +91,11 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         past = _past(history, encoder, horizon, seed)
     forecaster = None if past is None else Forecaster(past, seed)
     depth = usable_periods(panel.outcomes, treated)
+    if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
+        raise InputError(
+            f"{experiment.source}: every customer has the same outcome in the {depth} of {horizon} periods "
+            "observed, so no effect can show yet. Wait for more periods."
+        )
     return Study(order, encoder, panel, treated, propensity, depth, past, forecaster, set_aside)
 
 

@@ -45,7 +45,7 @@ def show_headline(analysis: Analysis, economics: Economics, with_effect: bool = 
         ),
         (
             "Campaign cost",
-            money(float(decision.policy.cost[audience].sum())),
+            money(decision.policy.overrun * float(decision.policy.cost[audience].sum())),
             "for this audience",
             "Flat costs and discounts.",
         ),
