@@ -32,7 +32,7 @@ def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit):
     visitor.select("Early periods used", "1")
     visitor.analyse()
     assert plain_difference(visitor) == -5.77
-    visitor.sees("checks did not pass")
+    visitor.sees("checks to look at")
 
 
 def test_hillstrom_asks_for_its_outcome_and_two_arms(visit):

@@ -37,7 +37,7 @@ def retention_chart(experiment: Experiment, history: History | None = None) -> C
         f"{percent(row['control'])} of control customers, before any allowance for chance."
     )
     axis = "Still subscribed" if recorded else "Buying in this period or later"
-    figure = _figure(curves, "retention", f"{axis} (share)").update_yaxes(tickformat=".0%", range=[0, 1.03])
+    figure = _figure(curves, "retention", f"{axis} (share)").update_yaxes(tickformat=".0%")
     table = _table(curves).assign(**{"Share retained": curves["retention"], "Share buying": curves["active"]})
     return Chart("Retention, by period", sentence, figure, table)
 

@@ -74,5 +74,5 @@ def show_doubts(analysis: Analysis) -> None:
         for finding in findings
     ]
     box = st.error if findings[0].level == "problem" else st.warning
-    box("\n".join(lines), title=f"{counted(len(findings), 'check')} did not pass")
+    box("\n".join(lines), title=f"{counted(len(findings), 'check')} to look at")
     pages.CHECKS.link("See the checks and what to do about them")
