@@ -12,7 +12,7 @@ from surrogate_core.data.cells.numbers import matches, read_numbers
 from surrogate_core.data.choices import BLANK_PERIODS, AmbiguityError, Formats, Roles
 from surrogate_core.data.covariates import column_kind
 from surrogate_core.data.period_names import likeliest_runs, period_runs
-from surrogate_core.data.table import Table, distinct, flags, listed
+from surrogate_core.data.table import Table, distinct, flags, listed, same_values
 from surrogate_core.errors import InputError
 
 _MEANINGS = (
@@ -131,8 +131,8 @@ def _one_row_each(table: Table, roles: Roles, customers: Ints) -> Table:
     for column in table.columns:
         rows = first.copy()
         if column not in (roles.period, roles.customer, *roles.outcomes):
-            words, codes = distinct(pc.utf8_lower(table.text(column)))
-            filled = np.flatnonzero(matches(words, ".")[codes])
+            codes, is_filled = same_values(table.text(column))
+            filled = np.flatnonzero(is_filled)
             owners, earliest = np.unique(customers[filled], return_index=True)
             rows[owners] = filled[earliest]
             if column in (roles.treatment, roles.propensity, roles.coupons_used, *roles.covariates):

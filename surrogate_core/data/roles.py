@@ -14,7 +14,7 @@ from surrogate_core.data.choices import SPECIAL_ROLES, UNDECIDED, Formats, Roles
 from surrogate_core.data.covariates import column_kind
 from surrogate_core.data.files.layout import UNNAMED
 from surrogate_core.data.period_names import likeliest_runs, period_runs
-from surrogate_core.data.table import Table, distinct, name_key
+from surrogate_core.data.table import Table, distinct, name_key, same_values
 from surrogate_core.errors import InputError
 
 CUSTOMER_NAMES = (
@@ -262,13 +262,11 @@ def _summaries(table: Table, runs: list[tuple[str, ...]], roles: Roles) -> list[
 
 
 def _changing(table: Table, roles: Roles, customer: str) -> Iterator[str]:
-    """Columns of a long table that later rows change or fill in. A single changed cell is refused later."""
+    """Columns of a long table that later rows change or fill in. One customer's conflict is refused later."""
     _, customers = distinct(table.text(customer))
     first = np.unique(customers, return_index=True)[1][customers]
     for column in table.columns:
         if column not in _taken(roles):
-            words, codes = distinct(pc.utf8_lower(table.text(column)))
-            filled = matches(words, ".")[codes]
-            changed = filled & (codes != codes[first])
-            if changed.sum() > 1 or (changed & ~filled[first]).any():
+            codes, filled = same_values(table.text(column))
+            if len(np.unique(customers[filled & (codes != codes[first])])) > 1:
                 yield column

@@ -116,6 +116,13 @@ def distinct(text: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     return chunks[-1].dictionary, np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
 
 
+def same_values(text: pa.ChunkedArray) -> tuple[Ints, Flags]:
+    """A code that cells share if they differ only in case or Unicode form, and which cells are filled."""
+    words, codes = distinct(text)
+    keys, merged = distinct(pa.chunked_array([pc.utf8_lower(pc.utf8_normalize(words, "NFKC"))]))
+    return merged[codes], flags(pc.not_equal(keys, ""))[merged[codes]]
+
+
 def cast_filled(text: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     """Cast with blanks as nulls, a chunk at a time so that the text is never copied whole."""
     return pa.chunked_array(

@@ -191,6 +191,19 @@ def test_a_long_table_gives_the_same_as_a_wide_one(frame):
         read_experiment(long.assign(treatment=(long["week"] == "period_1").astype(int)))
 
 
+def test_one_odd_cell_in_a_long_table_does_not_drop_its_covariate(frame):
+    wide = frame[["customer_id", "treatment", "period_1", "period_2", "period_3"]].assign(town="Köln")
+    long = wide.melt(["customer_id", "treatment", "town"], var_name="period")
+
+    def with_first_town(town):
+        return read_experiment(long.assign(town=long["town"].where(long.index > 0, town)))
+
+    for town in ("", "KÖLN", "Ko\u0308ln"):
+        assert with_first_town(town).covariates["town"].value_counts().tolist() == [len(wide)]
+    with pytest.raises(InputError, match=r"'town'.*differs from this customer's other rows"):
+        with_first_town("Bonn")
+
+
 @pytest.mark.parametrize(
     ("name", "options", "shape", "treated", "difference"),
     [
