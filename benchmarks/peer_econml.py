@@ -9,10 +9,17 @@ from econml.policy import DRPolicyForest
 from surrogate_core.arrays import Floats, Ints
 
 
+class FlatForest(RegressionForest):
+    """The X-learner would broadcast the forest's column of predictions into a square."""
+
+    def predict(self, values: Floats) -> Floats:
+        return np.ravel(super().predict(values))
+
+
 def plain_scores(
     learner: str, outcome: Floats, treated: Ints, values: Floats, others: Floats, seed: int
 ) -> Floats:
-    forest = RegressionForest(random_state=seed)
+    forest = FlatForest(random_state=seed)
     if learner == "dr-policy":
         return DRPolicyForest(random_state=seed).fit(outcome, treated, X=values).predict_value(others).ravel()
     model = {
