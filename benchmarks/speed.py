@@ -28,6 +28,7 @@ from surrogate_core.pipeline.study import prepare
 from surrogate_core.settings import IMPUTATIONS, LEARNERS
 
 WHOLE = sc.Settings(IMPUTATIONS[1:], LEARNERS[1:], t0=3)
+CAMPAIGNS = 3
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -57,9 +58,17 @@ def field_size(pool: sc.WorkerPool) -> None:
 
 
 def comparison(pool: sc.WorkerPool) -> None:
+    times, shares = zip(*(compare_on(seed, pool) for seed in range(CAMPAIGNS)), strict=True)
+    show("5 outcomes by 6 learners, 5 folds", pd.DataFrame(list(times)).median().to_frame("seconds"))
+    table = pd.concat(shares).groupby("learner", sort=False).mean()
+    table.loc["mean"] = table.mean()
+    show("Share of the oracle's AUTOC, mean over outcomes and campaigns", table.map("{:.3f}".format))
+
+
+def compare_on(seed: int, pool: sc.WorkerPool) -> tuple[dict[str, float], pd.DataFrame]:
     from benchmarks.peer_econml import plain_scores
 
-    data, start = sc.simulate("sparse"), perf_counter()
+    data, start = sc.simulate("sparse", seed=seed), perf_counter()
     analysis = sc.analyze(data.experiment, data.history, WHOLE, executor=pool)
     times, fold = {"ours": perf_counter() - start}, analysis.fold
     study, truth = prepare(data.experiment, data.history, 10, 0), data.experiment.true_effect
@@ -87,10 +96,7 @@ def comparison(pool: sc.WorkerPool) -> None:
         times["grf, five learners: one outcome and fold, times 25"] = 25 * grf_seconds(
             data, outcomes["separate"], fold
         )
-    show("5 outcomes by 6 learners, 5 folds", pd.Series(times, name="seconds").to_frame())
-    table = pd.DataFrame(shares).groupby("learner", sort=False).mean()
-    table.loc["mean"] = table.mean()
-    show("Share of the oracle's AUTOC, mean over the outcomes", table)
+    return times, pd.DataFrame(shares)
 
 
 def grf_seconds(data: Simulation, outcome: Floats, fold: np.ndarray) -> float:

@@ -62,7 +62,11 @@ def dr_policy(lesson: Lesson, others: Profiles) -> Scores:
     rewards = lesson.trial.doubly_robust(lesson.outcome, *lesson.expected_by_arm)
     stakes = np.abs(rewards) + 1e-12
     forest = lesson.plan.of_effects(lesson.values, np.sign(rewards) * stakes.mean(), stakes / stakes.mean())
-    return _scores(forest, lesson, others)
+    vote, baseline = _scores(forest, lesson, others), lesson.trial.profiles.baseline
+    # The vote says whom to treat. Times the usual stake of such a customer, it also ranks them.
+    offset = np.log(baseline) - np.log(baseline).mean()
+    power = offset @ np.log(stakes + 0.1 * stakes.mean()) / (offset @ offset + 1.0)
+    return Scores(vote.training * baseline**power, vote.others * others.baseline**power)
 
 
 def _scores(forest: Forest, lesson: Lesson, others: Profiles) -> Scores:
