@@ -1,5 +1,6 @@
 """The audience file: written for a CRM, and read back for an audit."""
 
+from dataclasses import dataclass
 from hashlib import sha256
 
 import numpy as np
@@ -16,6 +17,13 @@ from surrogate_core.evaluation.economics import Economics
 from surrogate_core.presentation.spreadsheet import unescaped
 from surrogate_core.results import Scored
 from surrogate_core.settings import Method
+
+
+@dataclass(frozen=True)
+class AudienceSize:
+    customers: int
+    targeted: int
+    held_out: int
 
 
 def audience_table(
@@ -37,6 +45,13 @@ def audience_table(
         return table
     kept = _draws(table, analysis.settings.seed if seed is None else seed) >= holdout
     return table.assign(treatment=table["target"] * kept, propensity=table["target"] * round(1 - holdout, 12))
+
+
+def audience_size(table: pd.DataFrame) -> AudienceSize:
+    targeted = int(table["target"].sum())
+    return AudienceSize(
+        len(table), targeted, targeted - int(table["treatment"].sum()) if "treatment" in table else 0
+    )
 
 
 def check_holdout(share: float) -> None:

@@ -1,7 +1,7 @@
 """What to fit. Money is kept apart, in `Economics`, because changing it needs no new fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -62,6 +62,9 @@ class Settings:
     @property
     def methods(self) -> tuple[Method, ...]:
         return tuple(Method(outcome, learner) for outcome in self.imputation for learner in self.learner)
+
+    def only(self, method: Method) -> "Settings":
+        return replace(self, imputation=method.imputation, learner=method.learner)
 
     def _check_whole(self, name: str, low: int, high: int) -> None:
         value = getattr(self, name)

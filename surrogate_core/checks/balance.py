@@ -45,8 +45,13 @@ def balance(study: Study, chance_recorded: bool) -> Finding:
     evidence = largest_gaps(study.encoder.labels, gaps)
     level: Level = "ok"
     message, advice = "The groups differ before treatment by no more than chance explains.", ""
-    estimated_uneven = not chance_recorded and np.ptp(study.propensity) > 0
-    if estimated_uneven or predictors_of(study.treated, features) is not None:
+    # An estimated chance varies only if covariates predicted the arm, so that test is already done.
+    uneven = (
+        predictors_of(study.treated, features) is not None
+        if chance_recorded
+        else np.ptp(study.propensity) > 0
+    )
+    if uneven:
         worst = evidence.points[0]
         level = "warning"
         message = (

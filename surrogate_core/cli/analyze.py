@@ -4,7 +4,7 @@ import argparse
 from dataclasses import fields, replace
 from pathlib import Path
 
-from surrogate_core.audience import check_holdout
+from surrogate_core.audience import audience_size, check_holdout
 from surrogate_core.cli import inputs, options
 from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.outputs import check_outputs
@@ -96,12 +96,11 @@ def _fitted(project: Project, args: argparse.Namespace) -> Project:
         analysis = analyze(experiment, history, settings, executor=executor, cache=cache, progress=progress)
         if project.customers is not None:
             method = analysis.methods[0]
-            headline = replace(settings, imputation=method.imputation, learner=method.learner)
             scored = score_customers(
                 experiment,
                 history,
                 project.customers,
-                headline,
+                settings.only(method),
                 executor=executor,
                 cache=cache,
                 progress=progress,
@@ -122,9 +121,7 @@ def _contents(project: Project, save: bool) -> list[bytes]:
 
 
 def _say_results(project: Project) -> None:
-    from surrogate_core.presentation.summary import audience_size
-
-    analysis, size = project.finished_analysis(), audience_size(project)
+    analysis, size = project.finished_analysis(), audience_size(project.audience())
     verdict, unit = (
         describe_verdict(analysis, project.test_economics),
         outcome_unit(analysis.experiment.in_money),

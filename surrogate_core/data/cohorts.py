@@ -112,10 +112,6 @@ def periods_observed(outcomes: Floats) -> Ints:
     return np.count_nonzero(~np.isnan(outcomes), axis=1)
 
 
-def date_text(days: float) -> str:
-    return str(np.datetime64(int(np.floor(days)), "D"))
-
-
 def _check_cohort(cohort: History | Experiment, rows: int) -> None:
     for field in fields(cohort):
         value = getattr(cohort, field.name)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.arrays import Floats, Ints
-from surrogate_core.data.cohorts import date_text
+from surrogate_core.data.cells.dates import day_text
 
 BINS = 8
 _NUMBER = "{:,.7g}".format
@@ -16,7 +16,7 @@ def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...]) ->
     """For each covariate, the share of the effect's variance that it explains alone, largest first."""
     rows = []
     for name, column in covariates.items():
-        groups, labels = _grouped(column, date_text if name in dates else _NUMBER)
+        groups, labels = _grouped(column, day_text if name in dates else _NUMBER)
         sizes = np.bincount(groups, minlength=len(labels))
         means = np.bincount(groups, effect, len(labels)) / sizes.clip(1)
         explained = (

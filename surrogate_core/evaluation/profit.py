@@ -47,13 +47,9 @@ class Decision:
             return policy
         # A budget favours customers whose coupon use is underpredicted, and would be overspent on them.
         listed = policy.worth_treating
-        predicted, measured = (
-            policy.cost[listed],
-            self.economics.cost_of(self.yardstick.coupons.extra[listed]),
-        )
-        if not np.sum(measured) > predicted.sum() > 0:
-            return policy
-        return replace(policy, overrun=float(np.sum(measured) / predicted.sum()))
+        predicted = policy.cost[listed].sum()
+        measured = np.sum(self.economics.cost_of(self.yardstick.coupons.extra[listed]))
+        return replace(policy, overrun=float(measured / predicted)) if measured > predicted > 0 else policy
 
     @cached_property
     def net(self) -> EffectScores:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.arrays import Flags, Floats
-from surrogate_core.data.cohorts import date_text
+from surrogate_core.data.cells.dates import day_text
 from surrogate_core.evaluation.intervals import Interval
 
 MAX_CONDITIONS = 3
@@ -36,7 +36,7 @@ class Condition:
             return f"{self.covariate} is {' or '.join(self.value)}"
         if self.is_date:
             side = "after" if self.test == ">" else "no later than"
-            return f"{self.covariate} is {side} {date_text(self.value)}"
+            return f"{self.covariate} is {side} {day_text(self.value)}"
         return f"{self.covariate} is {'above' if self.test == '>' else 'at most'} {self.value:,.10g}"
 
 

@@ -8,8 +8,8 @@ from scipy.special import ndtri
 
 from surrogate_core.arrays import Floats, Ints
 from surrogate_core.models.centring import Profiles
+from surrogate_core.models.features import STEP_CUTS
 
-STEP_CUTS = ndtri([0.15, 0.3, 0.5, 0.7, 0.85]).astype(np.float32)
 SEGMENT_CUTS = ndtri([0.3, 0.5, 0.7]).astype(np.float32)
 # The prior chance that a pattern in the effect is of each kind.
 LINE, STEP, HUMP, PRODUCT, SEGMENT = 0.45, 0.2, 0.12, 0.05, 0.18

@@ -12,6 +12,8 @@ MAX_LEVELS = 40
 MIN_LEVEL_COUNT = 5
 # Values beyond these quantiles are clipped, so that one typing error cannot steer a linear model.
 QUANTILES = np.linspace(0.001, 0.999, 201)
+# Where a step in a covariate may lie, on the scale of `ranks`.
+STEP_CUTS = ndtri([0.15, 0.3, 0.5, 0.7, 0.85]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,19 +1,17 @@
 """Each customer's chance of treatment, where the design did not record it."""
 
 import numpy as np
-from scipy.special import ndtri
 from scipy.stats import chi2
 from sklearn.linear_model import LogisticRegression
 
 from surrogate_core.arrays import Flags, Floats, Ints
 from surrogate_core.models.boosting import BinnedTrees, fit_correction
-from surrogate_core.models.features import Features
+from surrogate_core.models.features import STEP_CUTS, Features
 
 IMBALANCE_LEVEL = 0.01
 MAX_FITTED_ROWS = 100_000
 SMALLEST_CHANCE = 0.02
 MAX_STEPPED = 40
-STEP_CUTS = ndtri([0.15, 0.3, 0.5, 0.7, 0.85])
 
 
 def predictors_of(group: Flags, features: Features) -> Floats | None:

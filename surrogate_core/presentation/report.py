@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from surrogate_core.analysis import Analysis
+from surrogate_core.audience import audience_size
 from surrogate_core.presentation import charts, tables
 from surrogate_core.presentation.assumptions import assumptions
 from surrogate_core.presentation.charts import Chart
@@ -20,7 +21,6 @@ from surrogate_core.presentation.command import command_note, reproducing_comman
 from surrogate_core.presentation.formatting import THOUSAND, bounds, counted, money, number
 from surrogate_core.presentation.names import LEVEL_NAMES, TERMS, method_name, outcome_unit
 from surrogate_core.presentation.spreadsheet import csv_bytes
-from surrogate_core.presentation.summary import audience_size
 from surrogate_core.presentation.verdict import describe_verdict
 from surrogate_core.saving.project import Project
 from surrogate_core.version import VERSION
@@ -80,7 +80,7 @@ def render_report(project: Project) -> str:
 
 
 def _figures(project: Project) -> list[Figure]:
-    analysis, size = project.finished_analysis(), audience_size(project)
+    analysis, size = project.finished_analysis(), audience_size(project.audience())
     gain, ate = analysis.verdict(project.test_economics).gain * THOUSAND, analysis.ate()
     whom = f"of {counted(size.customers, 'customer')} {'scored' if project.scored else 'in the test'}"
     return [

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from surrogate_core.analysis import Analysis
+from surrogate_core.audience import audience_size
 from surrogate_core.auditing import Audit
 from surrogate_core.evaluation.economics import Economics
 from surrogate_core.evaluation.intervals import Interval
@@ -37,21 +38,6 @@ class MethodSummary:
     share_of_oracle: float | None
 
 
-@dataclass(frozen=True)
-class AudienceSize:
-    customers: int
-    targeted: int
-    held_out: int
-
-
-def audience_size(project: Project) -> AudienceSize:
-    audience = project.audience()
-    targeted = int(audience["target"].sum())
-    return AudienceSize(
-        len(audience), targeted, targeted - int(audience["treatment"].sum()) if project.holdout else 0
-    )
-
-
 def summary_json(project: Project) -> str:
     analysis, economics = project.finished_analysis(), project.test_economics
     verdict, words = analysis.verdict(economics), describe_verdict(analysis, economics)
@@ -72,7 +58,7 @@ def summary_json(project: Project) -> str:
         affordable_share=verdict.affordable_share,
         customers_needed=verdict.customers_needed,
         projection=verdict.projection,
-        audience=audience_size(project),
+        audience=audience_size(project.audience()),
         ate=analysis.ate(),
         difference_in_means=analysis.difference_in_means(),
         results=[_method_summary(analysis, economics, method) for method in analysis.methods],

@@ -90,7 +90,11 @@ def looks_like_date(words: pa.Array) -> Flags:
 
 
 def date_text(seconds: int) -> str:
-    return str(np.datetime64(int(seconds // DAY), "D"))
+    return day_text(seconds // DAY)
+
+
+def day_text(days: float) -> str:
+    return str(np.datetime64(int(np.floor(days)), "D"))
 
 
 def _seconds(stamps: pa.ChunkedArray) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis import Analysis
-from surrogate_core.data.cohorts import date_text
+from surrogate_core.data.cells.dates import day_text
 from surrogate_core.evaluation.economics import Economics
 from surrogate_core.evaluation.rule import Rule
 from surrogate_core.presentation.charts import drawing
@@ -93,7 +93,7 @@ def profile_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
         return None
     names, values = [], []
     for name, level, top, bottom in profile[["covariate", "level", "top", "bottom"]].to_numpy():
-        style = date_text if name in analysis.experiment.dates else number if pd.isna(level) else percent
+        style = day_text if name in analysis.experiment.dates else number if pd.isna(level) else percent
         names.append(name if pd.isna(level) else f"{name} = {level}")
         values.append(f"{style(top)} against {style(bottom)}")
     gaps = profile["gap_in_sd"].head(MOST_ROWS)

@@ -21,7 +21,7 @@ def start_scoring(workspace: Workspace, results: Results, file: NamedBytes | Non
     analysis, cache, upload = results.analysis, workspace.cache, results.dataset.upload
     campaign, orders = replace(results.dataset.campaign, choices=choices), upload.orders if upload else None
     method = analysis.methods[0]
-    settings = replace(analysis.settings, imputation=method.imputation, learner=method.learner)
+    settings = analysis.settings.only(method)
     read, source = _reader(campaign, orders, file)
 
     def produce(progress: Progress) -> Iterator[ScoredList]:

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from surrogate_core.audience import audience_size
 from surrogate_core.data.files.source import NamedBytes
 from surrogate_core.presentation.formatting import percent
 from surrogate_core.presentation.names import TERMS
@@ -73,13 +74,12 @@ def choose_holdout(workspace: Workspace) -> None:
 
 def show_audience(project: Project) -> None:
     table = project.audience()
-    targeted, column = int(table["target"].sum()), "treatment" if project.holdout else "target"
-    treated = int(table[column].sum())
+    size, column = audience_size(table), "treatment" if project.holdout else "target"
     with st.grid(4, border=True):
-        st.metric("Customers scored", f"{len(table):,}")
-        st.metric("Audience", f"{targeted:,}", delta_description=percent(targeted / len(table)))
-        st.metric("Held out", f"{targeted - treated:,}")
-        st.metric("To treat", f"{treated:,}")
+        st.metric("Customers scored", f"{size.customers:,}")
+        st.metric("Audience", f"{size.targeted:,}", delta_description=percent(size.targeted / size.customers))
+        st.metric("Held out", f"{size.held_out:,}")
+        st.metric("To treat", f"{size.targeted - size.held_out:,}")
     st.dataframe(_top_rows(table), hide_index=True, alt="The top of the list")
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.download_button(

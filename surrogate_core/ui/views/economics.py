@@ -11,10 +11,10 @@ from surrogate_core.data.cohorts import Experiment
 from surrogate_core.evaluation.economics import Economics
 from surrogate_core.presentation.formatting import joined, money, percent
 from surrogate_core.presentation.names import TERMS
+from surrogate_core.presentation.tables import FRACTIONS
 from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Results, Workspace
 
-SHARES = ("margin", "discount", "max_share")
 SLIDER_REACH = 3
 
 
@@ -22,7 +22,7 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
     before, typed = workspace.economics, dict[str, Any]()
 
     def amount(name: str) -> None:
-        term, value, share = TERMS[name], getattr(before, name), name in SHARES
+        term, value, share = TERMS[name], getattr(before, name), name in FRACTIONS
         scale = 100.0 if share else 1.0
         shown = round(value * scale, 9)
         entered = st.number_input(
@@ -62,7 +62,7 @@ def slide_economics(workspace: Workspace, results: Results) -> Economics:
 
     def slider(name: str, typical: float = 0.0) -> None:
         term, value, key = TERMS[name], getattr(before, name), f"slider-{name}-{workspace.revision}"
-        if name in SHARES:
+        if name in FRACTIONS:
             shown = round(100.0 * value, 9)
             chosen = st.slider(term.label, 0.0, 100.0, shown, 1.0, "%g%%", key, term.help)
             moved[name] = value if chosen == shown else round(chosen / 100, 11)
