@@ -192,6 +192,8 @@ class Visitor:
         )
 
     def unfold(self, title: str) -> None:
+        # In mid-redraw, the page may still hold the section that this one replaces.
+        self.settle()
         self.main.get_by_text(title).click()
         self.settle()
 
