@@ -16,12 +16,14 @@ results = require_results(workspace)
 
 with st.container(border=True):
     st.subheader("Audience", anchor=False)
-    show_verdict(results.analysis, workspace.economics)
+    verdict = st.container()
     messages.caption(economics_in_words(workspace.economics))
     show_doubts(results.analysis)
     choose_whom(workspace, results)
     choose_holdout(workspace)
     project = as_project(workspace, results)
+    with verdict:
+        show_verdict(results.analysis, project.test_economics)
     if results.whom is Whom.TEST or results.chosen_list is not None:
         show_audience(project)
 

@@ -26,7 +26,8 @@ def assumptions(analysis: Analysis, economics: Economics) -> tuple[str, ...]:
     if analysis.evaluated_on == "projected":
         statements.append(
             f"After period {yardstick.periods_used}, the effect lies between nothing and what past "
-            "behaviour predicts. A later payback or a late effect would fall outside the intervals."
+            "behaviour predicts. A later payback, or a treatment that keeps acting, would fall outside "
+            "the intervals."
         )
     elif yardstick.matured_share < 1:
         statements.append(

@@ -5,16 +5,18 @@ from dataclasses import replace
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from surrogate_core.data.simulation import simulate_customers
 from surrogate_core.evaluation.economics import Economics
 from surrogate_core.locations import app_folder
 from surrogate_core.pipeline.execution import Runner
+from surrogate_core.pipeline.run import score_customers
 from surrogate_core.settings import Settings
 from surrogate_core.ui import pages
 from surrogate_core.ui.messages import as_markdown
 from surrogate_core.ui.server import SHELL
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.visits import Visit
-from surrogate_core.ui.state.workspace import Workspace
+from surrogate_core.ui.state.workspace import ScoredList, Whom, Workspace
 
 NEED_RESULTS = [pages.RESULTS, pages.CHECKS, pages.COMPARE, pages.WHAT_IF, pages.TIMING, pages.AUDIENCE]
 
@@ -82,6 +84,16 @@ def test_changing_the_economics_fits_nothing_and_carries_to_other_pages(analysed
     assert workspace.economics == expected
     labelled(app.button, "Reset").click().run()
     assert workspace.economics == Economics(30, 0.4, 5)
+
+
+def test_the_audience_pages_verdict_spreads_a_budget_over_the_customers_scored(analysed):
+    workspace = analysed()
+    results, workspace.economics = workspace.results, Economics(30, 0.4, 5, budget=1500)
+    others, _ = simulate_customers("paper", 3000, seed=1)
+    [scored] = score_customers(results.analysis.experiment, results.analysis.history, others).values()
+    results.lists[Whom.FILE], results.whom = ScoredList(others, scored, "others.csv", ()), Whom.FILE
+    # 1,500 pays for 300 customers: a tenth of those scored, but half of the test.
+    assert "budget allows 10% of" in words(opened(pages.AUDIENCE, workspace))
 
 
 def test_looking_at_pages_changes_no_setting(analysed):
