@@ -205,6 +205,7 @@ class Visitor:
         expect(self.main).to_contain_text(text)
 
     def download(self, name: str, folder: Path) -> Path:
+        self.settle()
         with self.page.expect_download() as started:
             self.press(name)
         path = folder / started.value.suggested_filename
