@@ -33,8 +33,8 @@ def describe_verdict(analysis: Analysis, economics: Economics, method: Method | 
     if (projection := verdict.projection) is not None:
         notes.append(
             f"Only {analysis.yardstick.periods_used} of {analysis.horizon} periods are observed. "
-            f"{projected_range(projection)} The estimate lies halfway, and its interval spans both. "
-            "Neither counts what a treatment that keeps acting would add."
+            f"{projected_range(projection)} The estimate assumes an effect halfway between the two, and its "
+            "interval spans both. Neither counts what a treatment that keeps acting would add."
         )
         notes += filter(None, [reversal(analysis, verdict)])
     if economics.rule == "positive-effect" and verdict.verdict in ("treat_all", "treat_none"):
