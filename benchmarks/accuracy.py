@@ -6,8 +6,8 @@ import pandas as pd
 import surrogate_core as sc
 from benchmarks.harness import Row, options, replicate, show
 from benchmarks.truth import Truth
-from surrogate_core.arrays import Floats
-from surrogate_core.data.simulation import Simulation
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.simulation.campaigns import Simulation
 
 GROUPS = {
     "original": ["paper", "light-buyers", "one-segment", "sparse"],

@@ -1,16 +1,18 @@
-"""Run a study's replications in parallel, with a progress bar, and resume where an earlier run stopped."""
+"""Run a study's replications in parallel, with a progress bar, and resume a stopped run of the same code."""
 
 import argparse
 import json
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import as_completed
+from hashlib import sha256
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 from tqdm import tqdm
 
-from surrogate_core.pipeline.execution import WorkerPool
+from surrogate_core.analysis.execution import WorkerPool
 
 Row: TypeAlias = dict[str, Any]
 RUNS = Path(__file__).parent / "runs"
@@ -22,16 +24,24 @@ def options(description: str | None, replications: int, parts: Sequence[str]) ->
     parser.add_argument("--replications", type=int, default=replications)
     parser.add_argument("--workers", type=int)
     parser.add_argument(
-        "--folder", type=Path, default=RUNS, help="finished replications; empty it to start anew"
+        "--folder", type=Path, default=RUNS, help="finished replications, by the code that made them"
     )
     return parser.parse_args()
+
+
+def code_digest(root: Path = Path(__file__).parents[1]) -> str:
+    """Of all that a result depends on, so that a run never resumes from one of other code."""
+    digest = sha256(repr(sorted((each.name, each.version) for each in distributions())).encode())
+    for file in sorted([*root.glob("surrogate_core/**/*.py"), *root.glob("benchmarks/*.py")]):
+        digest.update(file.relative_to(root).as_posix().encode() + file.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def replicate(
     name: str, run: Callable[..., list[Row]], cases: Iterable[Row], args: argparse.Namespace
 ) -> pd.DataFrame:
     """Call `run(**case)` for each case not yet on disk, and return the rows of all cases."""
-    folder = args.folder / name
+    folder = args.folder / code_digest() / name
     folder.mkdir(parents=True, exist_ok=True)
     files = {folder / ("_".join(map(str, case.values())) + ".json"): case for case in cases}
     if missing := [file for file in files if not file.exists()]:

@@ -18,11 +18,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from surrogate_core.data.choices import Choices, OrderRules
-from surrogate_core.data.frames import experiment_frame
-from surrogate_core.data.orders.reading import read_order_campaign
-from surrogate_core.data.reading import read_experiment
-from surrogate_core.data.simulation import simulate
+from surrogate_core.domain.choices import Choices, OrderRules
+from surrogate_core.readers.orders.reading import read_order_campaign
+from surrogate_core.readers.reading import read_experiment
+from surrogate_core.simulation.campaigns import simulate
+from surrogate_core.simulation.frames import experiment_frame
 
 WEEKS = 12
 LINES_PER_CUSTOMER = 20

@@ -6,7 +6,7 @@ from econml.grf import RegressionForest
 from econml.metalearners import SLearner, TLearner, XLearner
 from econml.policy import DRPolicyForest
 
-from surrogate_core.arrays import Floats, Ints
+from surrogate_core.domain.arrays import Floats, Ints
 
 
 class FlatForest(RegressionForest):

@@ -20,12 +20,12 @@ import psutil
 
 import surrogate_core as sc
 from benchmarks.harness import show
-from surrogate_core.arrays import Floats
-from surrogate_core.data.simulation import Simulation
-from surrogate_core.evaluation.ranking import Ranking, percentiles_within
-from surrogate_core.imputation.proxies import proxy
-from surrogate_core.pipeline.study import prepare
-from surrogate_core.settings import IMPUTATIONS, LEARNERS
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS
+from surrogate_core.estimation.imputation.proxies import proxy
+from surrogate_core.estimation.study import prepare
+from surrogate_core.inference.ranking import Ranking, percentiles_within
+from surrogate_core.simulation.campaigns import Simulation
 
 WHOLE = sc.Settings(IMPUTATIONS[1:], LEARNERS[1:], t0=3)
 CAMPAIGNS = 3

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surrogate_core.arrays import Flags, Floats
-from surrogate_core.data.cohorts import Customers
-from surrogate_core.data.simulation import simulate_customers
-from surrogate_core.evaluation.ranking import Ranking
+from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.cohorts import Customers
+from surrogate_core.inference.ranking import Ranking
+from surrogate_core.simulation.campaigns import simulate_customers
 
 FRESH_CUSTOMERS = 10_000
 FRESH_SEEDS = 1_000_000

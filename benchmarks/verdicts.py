@@ -6,7 +6,7 @@ import pandas as pd
 import surrogate_core as sc
 from benchmarks.harness import Row, options, replicate, show
 from benchmarks.truth import Truth, gain
-from surrogate_core.evaluation.intervals import Interval
+from surrogate_core.inference.intervals import Interval
 
 SETTINGS = {
     "recommended": sc.Settings(),

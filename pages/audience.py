@@ -1,6 +1,8 @@
 import streamlit as st
 
-from surrogate_core.saving import CONTAINS_CUSTOMER_DATA, project_bytes
+from surrogate_core.project.config import FILE_NAME, description_bytes
+from surrogate_core.project.formats.archive import project_bytes
+from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA
 from surrogate_core.ui import messages
 from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.state.projects import as_project
@@ -29,7 +31,7 @@ with st.container(border=True):
 
 
 def report() -> str:
-    from surrogate_core.presentation.report import render_report
+    from surrogate_core.report.report import render_report
 
     return render_report(project)
 
@@ -59,3 +61,14 @@ with right:
         on_click="ignore",
         icon=":material/save:",
     )
+    if isinstance(project.description.settings.imputer, str):
+        st.download_button(
+            f"Settings only ({FILE_NAME})",
+            lambda: description_bytes(project.description),
+            FILE_NAME,
+            "application/toml",
+            help="Repeats this run on the Data page, or with `surrogate analyze --config`. No customer rows.",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )

@@ -1,8 +1,8 @@
 import streamlit as st
 
-from surrogate_core.presentation.charts import audit_chart
-from surrogate_core.presentation.charts.audit import audit_notes
-from surrogate_core.presentation.formatting import counted
+from surrogate_core.report.charts import audit_chart
+from surrogate_core.report.charts.audit import audit_notes
+from surrogate_core.report.formatting import counted
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.fields import ask_for_file
 from surrogate_core.ui.figures import show_chart

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from surrogate_core.presentation.charts import evidence_chart
+from surrogate_core.report.charts import evidence_chart
 from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.views.findings import show_finding
 from surrogate_core.ui.views.verdict import doubts

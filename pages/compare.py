@@ -1,9 +1,9 @@
 import streamlit as st
 
-from surrogate_core.presentation.charts import comparison_charts, toc_comparison_chart
-from surrogate_core.presentation.formatting import counted, joined
-from surrogate_core.presentation.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name
-from surrogate_core.settings import Settings
+from surrogate_core.domain.settings import Settings
+from surrogate_core.report.charts import comparison_charts, toc_comparison_chart
+from surrogate_core.report.formatting import counted, joined
+from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import open_page, require_results, start_button

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from surrogate_core.presentation.formatting import counted
-from surrogate_core.settings import Settings
+from surrogate_core.domain.settings import Settings
+from surrogate_core.report.formatting import counted
 from surrogate_core.ui import pages
 from surrogate_core.ui.gates import open_page, require_data
 from surrogate_core.ui.progress import show_endings
@@ -13,11 +13,13 @@ workspace = open_page(
     "Model", "The recommended settings suit most campaigns. The paper's methods are here to compare with."
 )
 dataset = require_data(workspace)
-workspace.settings = edit_settings(workspace.settings, dataset.campaign, str(workspace.revision))
+workspace.edit(settings=edit_settings(workspace.settings, dataset, str(workspace.revision)))
+# How far ahead an order log is counted describes the campaign, not the method.
+recommended = Settings(horizon=dataset.choices.order_rules.horizon)
 with st.container(horizontal=True, vertical_alignment="center"):
     if st.button("Run the analysis", type="primary", icon=":material/play_arrow:"):
         start_analysis(workspace)
         pages.RESULTS.open()
-    st.button("Use the recommended settings", on_click=workspace.change_settings, args=(Settings(),))
+    st.button("Use the recommended settings", on_click=workspace.change_settings, args=(recommended,))
     st.caption(f"{counted(len(workspace.settings.methods), 'method')}. Work already done is reused.")
 show_endings(workspace.jobs, Work.ANALYSIS)

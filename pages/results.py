@@ -1,8 +1,8 @@
 import streamlit as st
 
-from surrogate_core.presentation import charts
-from surrogate_core.presentation.formatting import counted, with_interval
-from surrogate_core.presentation.names import TERMS, method_name
+from surrogate_core.report import charts
+from surrogate_core.report.formatting import counted, with_interval
+from surrogate_core.report.names import TERMS, method_name
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import once_at_rest, show_chart, side_by_side
 from surrogate_core.ui.gates import require_results

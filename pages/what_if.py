@@ -1,7 +1,7 @@
 import streamlit as st
 
-from surrogate_core.presentation.charts import action_map_chart, break_even_chart, profit_curve_chart
-from surrogate_core.presentation.names import TERMS
+from surrogate_core.report.charts import action_map_chart, break_even_chart, profit_curve_chart
+from surrogate_core.report.names import TERMS
 from surrogate_core.ui.figures import once_at_rest, show_chart
 from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.views.economics import slide_economics

@@ -10,7 +10,7 @@ workspace = open_page(
     "What a decision after each number of periods (T0) would have earned, and what waiting adds.",
 )
 results = require_results(workspace)
-if results.analysis.yardstick.periods_used < 2:
+if results.analysis.dr_scores.periods_used < 2:
     st.info("Only one period is observed, so there are no decision times to compare.", icon=":material/info:")
     st.stop()
 t0s = choose_sweep(workspace, results)

@@ -1,8 +1,8 @@
 import streamlit as st
 
-from surrogate_core.presentation.charts import Chart
-from surrogate_core.tutorial import charts
-from surrogate_core.tutorial.trials import HORIZON, SEEDS, SIZES, T0, USUAL_SIZE, designs
+from surrogate_core.report.charts import Chart
+from surrogate_core.report.tutorial import charts
+from surrogate_core.report.tutorial.trials import HORIZON, SEEDS, SIZES, T0, USUAL_SIZE, designs
 from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import open_page, start_button
 from surrogate_core.ui.progress import show_endings

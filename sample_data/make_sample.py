@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from surrogate_core.data.frames import customers_frame, experiment_frame, history_frame
-from surrogate_core.data.simulation import simulate, simulate_customers
+from surrogate_core.simulation.campaigns import simulate, simulate_customers
+from surrogate_core.simulation.frames import customers_frame, experiment_frame, history_frame
 
 CUSTOMERS = 6000
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from surrogate_core.data.samples import cdnow_files
+from surrogate_core.simulation.samples import cdnow_files
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +30,7 @@ def test_the_data_example_runs(run_examples):
     assert "region" not in run_examples("data.md")["customers"].covariates
 
 
+@pytest.mark.slow
 def test_the_order_log_example_runs(run_examples, tmp_path):
     for name, file in zip(["orders.csv", "assignments.csv"], cdnow_files(), strict=True):
         (tmp_path / name).write_bytes(file.data)
@@ -37,6 +38,7 @@ def test_the_order_log_example_runs(run_examples, tmp_path):
     assert (names["analysis"].horizon, len(names["everyone"])) == (6, 23_570)
 
 
+@pytest.mark.slow
 def test_the_api_guide_runs(run_examples):
     names = run_examples("api.md")
     assert names["reopened"].ate() == names["analysis"].ate()

@@ -12,6 +12,8 @@ from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
+import surrogate_core as sc
+
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
@@ -51,6 +53,7 @@ def test_the_wheel_holds_the_dashboard_and_nothing_private(installed, checkout):
     assert not [source for source in sources if "private" in source]
 
 
+@pytest.mark.slow
 def test_the_wheel_works_from_any_folder(installed, tmp_path):
     def python(*words):
         environment = os.environ | {"PYTHONPATH": str(installed)}
@@ -58,13 +61,18 @@ def test_the_wheel_works_from_any_folder(installed, tmp_path):
             [sys.executable, *words], cwd=tmp_path, env=environment, text=True, capture_output=True
         )
 
-    found = python("-c", "from surrogate_core.locations import app_folder; print(app_folder())")
+    found = python("-c", "from surrogate_core.domain.locations import app_folder; print(app_folder())")
     folder = Path(found.stdout.strip())
     assert folder.is_relative_to(installed.resolve())
     command = ["-m", "surrogate_core", "analyze", "--out", "out", "--experiment"]
     done = python(*command, str(folder / "sample_data" / "experiment.csv"))
     assert (done.returncode, done.stderr) == (0, "")
-    assert sorted(os.listdir(tmp_path / "out")) == ["report.html", "summary.json", "targets.csv"]
+    assert sorted(os.listdir(tmp_path / "out")) == [
+        "campaign.toml",
+        "report.html",
+        "summary.json",
+        "targets.csv",
+    ]
     refused = python(*command, "absent.csv")
     assert refused.returncode == 2
     assert re.fullmatch(r"surrogate: error: absent.csv: .*\n", refused.stderr)
@@ -76,3 +84,18 @@ def test_requirements_pin_exactly_the_declared_dependencies():
     declared = [Requirement(text) for text in PROJECT["dependencies"]]
     assert set(pins) == {requirement.name for requirement in declared}
     assert all(pins[requirement.name] in requirement.specifier for requirement in declared)
+
+
+def test_the_api_is_listed_and_loads_late():
+    script = "import sys, surrogate_core as sc; print('analyze' in dir(sc), 'numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).split() == [b"True", b"False"]
+    assert all(callable(getattr(sc, name)) for name in sc.__all__)
+
+
+@pytest.mark.slow
+def test_the_installed_api_is_typed(installed, tmp_path):
+    script = "import surrogate_core as sc; reveal_type(sc.analyze(sc.simulate().experiment).ate())"
+    environment = os.environ | {"PYTHONPATH": str(installed)}
+    command = [sys.executable, "-m", "mypy", "-c", script]
+    checked = subprocess.run(command, cwd=tmp_path, env=environment, text=True, capture_output=True)
+    assert "intervals.Interval" in checked.stdout

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from surrogate_core.checks.finding import Evidence, Finding, Point
-from surrogate_core.imputation.forecast import Forecaster, Outlook, look_ahead
-from surrogate_core.pipeline.study import Study
+from surrogate_core.domain.finding import Evidence, Finding, Point
+from surrogate_core.estimation.imputation.forecast import Forecaster, SurrogateIndex, fit_index
+from surrogate_core.estimation.study import Study
 
 TITLE = "Early periods predict the long term"
 WEAK = 0.05
 
 
-def accuracy(study: Study, outlook: Outlook, t0: int, seed: int) -> Finding:
+def accuracy(study: Study, index: SurrogateIndex, t0: int, seed: int) -> Finding:
     horizon = study.panel.horizon
     if t0 == horizon:
         return Finding("index_accuracy", "ok", TITLE, "T0 is the whole horizon, so nothing is predicted.")
@@ -18,14 +18,14 @@ def accuracy(study: Study, outlook: Outlook, t0: int, seed: int) -> Finding:
     if study.history is not None and study.depth < horizon:
         who, held = "past", np.arange(len(study.history)) % 4 == 0
         forecaster = Forecaster(study.history.take(~held), seed)
-        outlook = look_ahead(study.history.take(held), held[held], forecaster, seed)
+        index = fit_index(study.history.take(held), held[held], forecaster, seed)
     else:
-        outlook = outlook.take(~study.treated & study.panel.seen_through(horizon))
-    actual, predicted = outlook.so_far(horizon), outlook.index(t0)
+        index = index.take(~study.treated & study.panel.seen_through(horizon))
+    actual, predicted = index.so_far(horizon), index.at(t0)
     error = np.mean((actual - predicted) ** 2)
     of_total, of_rest = (
         max(0.0, 1 - error / spread) if spread else 1.0
-        for spread in (actual.var(), (actual - outlook.so_far(t0)).var())
+        for spread in (actual.var(), (actual - index.so_far(t0)).var())
     )
     groups = np.array_split(np.argsort(predicted, kind="stable"), min(10, len(actual)))
     points = tuple(

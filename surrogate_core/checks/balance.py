@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from surrogate_core.arrays import Floats
-from surrogate_core.checks.finding import Evidence, Finding, Level, Point
-from surrogate_core.models.propensity import predictors_of
-from surrogate_core.pipeline.study import Study
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.finding import Evidence, Finding, Level, Point
+from surrogate_core.estimation.models.propensity import predictors_of
+from surrogate_core.estimation.study import Study
 
 SMALL_ARM = 200
 NOTABLE_GAP = 0.1

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from surrogate_core.checks.balance import gaps_in_sd
-from surrogate_core.checks.finding import Evidence, Finding, Point
-from surrogate_core.pipeline.study import Study
+from surrogate_core.domain.finding import Evidence, Finding, Point
+from surrogate_core.estimation.study import Study
 
 TITLE = "History resembles the control group"
 NOTABLE_CHANGE = 0.1

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from surrogate_core.checks.finding import Evidence, Finding, Level, Point
-from surrogate_core.pipeline.study import Study
+from surrogate_core.domain.finding import Evidence, Finding, Level, Point
+from surrogate_core.estimation.study import Study
 
 EXTREME = 0.05
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from surrogate_core.checks.balance import gaps_in_sd, largest_gaps
-from surrogate_core.checks.finding import Finding, Level
-from surrogate_core.pipeline.study import Study
+from surrogate_core.domain.finding import Finding, Level
+from surrogate_core.estimation.study import Study
 
 TITLE = "Covariates known before treatment"
 TELLING_NAME = re.compile(

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import ndtri
 
-from surrogate_core.checks.finding import Evidence, Finding, Level, Point
-from surrogate_core.evaluation.intervals import Z95
-from surrogate_core.imputation.blend import candidate_t0s
-from surrogate_core.imputation.forecast import Outlook
-from surrogate_core.models.centring import Trial
-from surrogate_core.pipeline.folds import folds_by_arm
-from surrogate_core.pipeline.study import Study
+from surrogate_core.domain.finding import Evidence, Finding, Level, Point
+from surrogate_core.estimation.folds import folds_by_arm
+from surrogate_core.estimation.imputation.blend import candidate_t0s
+from surrogate_core.estimation.imputation.forecast import SurrogateIndex
+from surrogate_core.estimation.models.centring import Units
+from surrogate_core.estimation.study import Study
+from surrogate_core.inference.intervals import Z95
 
 TITLE = "Early periods carry the whole effect"
 # A leftover smaller than this share of the effect changes no decision.
@@ -17,7 +17,7 @@ MATERIAL = 0.2
 MAX_ROWS = 200_000
 
 
-def surrogacy(study: Study, outlook: Outlook, trial: Trial, tested: tuple[int, ...]) -> Finding:
+def surrogacy(study: Study, index: SurrogateIndex, units: Units, tested: tuple[int, ...]) -> Finding:
     horizon = study.panel.horizon
     if study.depth < horizon:
         return Finding(
@@ -35,11 +35,13 @@ def surrogacy(study: Study, outlook: Outlook, trial: Trial, tested: tuple[int, .
         )
     matured = study.panel.seen_through(horizon)
     matured &= np.cumsum(matured) <= MAX_ROWS
-    outlook, trial = outlook.take(matured), trial.take(matured)
-    t0s = sorted({*candidate_t0s(outlook.panel.outcomes, horizon), *tested})
-    total = outlook.so_far(horizon)
-    outcomes = np.column_stack([*(total - outlook.index(t0) for t0 in t0s), total])
-    scores = trial.effect_scores(outcomes, folds_by_arm(trial.treated))
+    index, units = index.take(matured), units.take(matured)
+    t0s = sorted({*candidate_t0s(index.panel.outcomes, horizon), *tested})
+    total = index.so_far(horizon)
+    outcomes = np.column_stack([*(total - index.at(t0) for t0 in t0s), total])
+    scores = units.effect_scores(
+        outcomes, folds_by_arm(units.treated, None if study.cluster is None else study.cluster[matured])
+    )
     (*left, effect), errors = scores.mean(axis=0), scores.std(axis=0) / np.sqrt(len(scores)) + 1e-12
 
     worst = max((t0s.index(t0) for t0 in tested), key=lambda place: abs(left[place]) / errors[place])

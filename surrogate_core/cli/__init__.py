@@ -4,8 +4,8 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from surrogate_core.errors import SurrogateError
-from surrogate_core.version import VERSION
+from surrogate_core.domain.errors import AmbiguityError, InputError, SurrogateError
+from surrogate_core.domain.version import VERSION
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser().parse_args(argv)
         args.run(args)
     except SurrogateError as error:
-        say(f"surrogate: error: {error}", sys.stderr)
+        say(f"surrogate: error: {_in_options(error)}", sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         say("surrogate: interrupted", sys.stderr)
@@ -26,8 +26,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _in_options(error: SurrogateError) -> str:
+    if isinstance(error, AmbiguityError):
+        return f"{error.message} Set --{error.option} to one of: {', '.join(map(repr, error.choices))}."
+    if isinstance(error, InputError) and error.options:
+        return f"{error.message} See {', '.join(f'--{option}' for option in error.options)}."
+    return str(error)
+
+
 def _parser() -> argparse.ArgumentParser:
-    # Imported here, because the dashboard imports `cli.inputs` and needs none of these.
+    # Imported here, so that Ctrl-C during these slow imports is caught too.
     from surrogate_core.cli import analyze, app, audit, simulate
 
     parser = argparse.ArgumentParser(

@@ -1,27 +1,25 @@
 """Decide whom to treat, and write the audience, a summary and a report."""
 
 import argparse
-from dataclasses import fields, replace
 from pathlib import Path
 
-from surrogate_core.audience import audience_size, check_holdout
-from surrogate_core.cli import inputs, options
 from surrogate_core.cli.executors import add_executor_options, executor_for
-from surrogate_core.cli.outputs import check_outputs
-from surrogate_core.cli.terminal import progress_bar, say, say_list
-from surrogate_core.data.covariates import scoring_notes
-from surrogate_core.data.reading import read_campaign_customers
-from surrogate_core.disk import write_file
-from surrogate_core.errors import InputError
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.presentation.formatting import counted, with_interval
-from surrogate_core.presentation.names import LEVEL_NAMES, method_name, outcome_unit
-from surrogate_core.presentation.spreadsheet import csv_bytes
-from surrogate_core.presentation.verdict import describe_verdict
-from surrogate_core.saving import CONTAINS_CUSTOMER_DATA, Project, open_project, project_bytes
-from surrogate_core.settings import Settings
+from surrogate_core.cli.options import add_description_options, description_from
+from surrogate_core.cli.outputs import check_outputs, same_file
+from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value
+from surrogate_core.project import config, keys, steps
+from surrogate_core.project.audience import audience_size
+from surrogate_core.project.description import Description
+from surrogate_core.project.disk import write_file
+from surrogate_core.project.formats.archive import project_bytes
+from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
+from surrogate_core.project.spreadsheet import csv_bytes
+from surrogate_core.readers.covariates import scoring_notes
+from surrogate_core.report.formatting import counted, with_interval
+from surrogate_core.report.names import LEVEL_NAMES, method_name, outcome_unit
+from surrogate_core.report.verdict import describe_verdict
 
-FILES = ("targets.csv", "summary.json", "report.html")
+FILES = ("targets.csv", "summary.json", "report.html", config.FILE_NAME)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -29,49 +27,36 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="also save data and results for the dashboard"
     )
-    parser.add_argument("--data-from", metavar="FILE", help="take the data from a saved project")
-    options.add_money_options(parser)
-    options.add_audience_options(parser)
-    options.add_study_options(parser)
-    options.add_method_options(parser)
+    add_description_options(parser, keys.SECTIONS)
     add_executor_options(parser)
-    inputs.add_input_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    settings, economics = options.from_options(Settings, args), options.from_options(Economics, args)
-    check_holdout(args.holdout)
-    paths = [*(args.out / name for name in FILES), *filter(None, [args.save])]
-    check_outputs(
-        paths, [args.experiment, args.history, args.orders, args.assignments, args.score, args.data_from]
-    )
-    project = _load(args)
+    description = description_from(args)
+    outputs = {name: args.out / name for name in FILES} | ({"project": args.save} if args.save else {})
+    if _already_says(args.config, outputs[config.FILE_NAME], description):
+        del outputs[config.FILE_NAME]
+    check_outputs(list(outputs.values()), [args.config, *description.files.paths.values()])
+    config.refuse_foreign(outputs.get(config.FILE_NAME))
+    project = steps.load(description)
     say_list("Notes on the data", _notes(project))
-    economics = options.with_mean_order(economics, args, project.campaign)
-    project = _fitted(replace(project, settings=settings, economics=economics, holdout=args.holdout), args)
-    for path, data in zip(paths, _contents(project, bool(args.save)), strict=True):
-        write_file(path, data)
+    say_order_value(project)
+    size = len(project.campaign.experiment)
+    with executor_for(args, size, project.settings) as executor, progress_bar() as progress:
+        project = steps.fitted(project, executor, None, progress)
+    contents = _contents(project, args)
+    for name, path in outputs.items():
+        write_file(path, contents[name])
     _say_results(project)
-    say(f"Wrote {', '.join(map(str, paths))}.")
+    say(f"Wrote {', '.join(map(str, outputs.values()))}.")
     if args.save:
         say(CONTAINS_CUSTOMER_DATA)
 
 
-def _load(args: argparse.Namespace) -> Project:
-    files = inputs.InputFiles(
-        **{field.name: getattr(args, field.name) for field in fields(inputs.InputFiles)}
-    )
-    choices = inputs.choices_from(args)
-    arguments = tuple(inputs.input_arguments(files, choices))
-    if args.data_from is None:
-        campaign = inputs.load_campaign(args)
-        return Project(campaign, customers=inputs.load_customers(args, campaign), input_arguments=arguments)
-    if stray := inputs.input_arguments(replace(files, score=None), choices):
-        raise InputError(f"--data-from supplies the data as it was read before. Drop {stray[0]}.")
-    saved = open_project(args.data_from)
-    customers = read_campaign_customers(args.score, saved.campaign) if args.score else saved.customers
-    return Project(
-        saved.campaign, customers=customers, input_arguments=(f"--data-from={args.data_from}", *arguments)
+def _already_says(given: str | None, output: Path, description: Description) -> bool:
+    """A run in its own configuration's folder leaves that file, and its comments, alone."""
+    return (
+        given is not None and same_file(Path(given), output) and config.read_description(given) == description
     )
 
 
@@ -85,39 +70,17 @@ def _notes(project: Project) -> list[str]:
     return notes
 
 
-def _fitted(project: Project, args: argparse.Namespace) -> Project:
-    from surrogate_core.pipeline.cache import Cache
-    from surrogate_core.pipeline.run import analyze, score_customers
+def _contents(project: Project, args: argparse.Namespace) -> dict[str, bytes]:
+    from surrogate_core.report.report import render_report
+    from surrogate_core.report.summary import summary_json
 
-    experiment, history, settings = project.campaign.experiment, project.campaign.history, project.settings
-    # Only scoring has any use for what the analysis leaves behind.
-    cache, scored = None if project.customers is None else Cache(), None
-    with executor_for(args, len(experiment), settings) as executor, progress_bar() as progress:
-        analysis = analyze(experiment, history, settings, executor=executor, cache=cache, progress=progress)
-        if project.customers is not None:
-            method = analysis.methods[0]
-            scored = score_customers(
-                experiment,
-                history,
-                project.customers,
-                settings.only(method),
-                executor=executor,
-                cache=cache,
-                progress=progress,
-            )[method]
-    return replace(project, analysis=analysis, scored=scored)
-
-
-def _contents(project: Project, save: bool) -> list[bytes]:
-    from surrogate_core.presentation.report import render_report
-    from surrogate_core.presentation.summary import summary_json
-
-    contents = [
-        csv_bytes(project.audience()),
-        summary_json(project).encode(),
-        render_report(project).encode(),
-    ]
-    return [*contents, project_bytes(project)] if save else contents
+    return {
+        "targets.csv": csv_bytes(project.audience()),
+        "summary.json": summary_json(project).encode(),
+        "report.html": render_report(project).encode(),
+        config.FILE_NAME: config.description_bytes(project.description, args.out),
+        "project": project_bytes(project) if args.save else b"",
+    }
 
 
 def _say_results(project: Project) -> None:

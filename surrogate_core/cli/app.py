@@ -2,8 +2,8 @@
 
 import argparse
 
-from surrogate_core.errors import InputError
-from surrogate_core.locations import app_folder
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.locations import app_folder
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -1,44 +1,39 @@
 """Grade an earlier audience once the outcomes have matured."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
-from surrogate_core.audience import read_audience
-from surrogate_core.auditing import audit
-from surrogate_core.cli import inputs, options
+from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs
-from surrogate_core.cli.terminal import say, say_list
-from surrogate_core.disk import write_file
-from surrogate_core.errors import InputError
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.settings import Settings
+from surrogate_core.cli.terminal import say, say_list, say_order_value
+from surrogate_core.project import keys, steps
+from surrogate_core.project.audience import read_audience
+from surrogate_core.project.auditing import audit
+from surrogate_core.project.disk import write_file
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--targets", required=True, metavar="FILE", help="the earlier targets.csv")
     parser.add_argument("--out", type=Path, metavar="DIR", help="gets audit.json")
-    options.add_money_options(parser)
-    options.add_study_options(parser)
-    inputs.add_input_options(parser)
+    add_description_options(parser, [keys.FILES, *keys.READING, keys.STUDY, keys.MONEY])
 
 
 def run(args: argparse.Namespace) -> None:
-    from surrogate_core.presentation.charts.audit import audit_notes, audit_sentence
-    from surrogate_core.presentation.summary import audit_json
+    from surrogate_core.report.charts.audit import audit_notes, audit_sentence
+    from surrogate_core.report.summary import audit_json
 
-    settings, economics = options.from_options(Settings, args), options.from_options(Economics, args)
-    if args.score or args.score_all:
-        raise InputError("An audit scores no one. Drop --score and --score-all.")
+    description = description_from(args)
+    files, settings = replace(description.files, score=None, score_all=False), description.settings
     paths = [args.out / "audit.json"] if args.out else []
-    check_outputs(paths, [args.targets, args.experiment, args.history, args.orders, args.assignments])
-    audience = read_audience(args.targets, inputs.choices_from(args).formats)
-    campaign = inputs.load_campaign(args)
-    say_list("Notes on the data", campaign.notes)
-    economics = options.with_mean_order(economics, args, campaign)
-    graded = audit(
-        campaign.experiment, audience, economics, campaign.history, settings.horizon, settings.seed
-    )
-    say("\n".join([audit_sentence(graded), *audit_notes(graded, campaign.experiment.in_money)]))
+    check_outputs(paths, [args.targets, args.config, *files.paths.values()])
+    audience = read_audience(args.targets, description.choices.formats)
+    project = steps.load(replace(description, files=files))
+    experiment, history = project.campaign.experiment, project.campaign.history
+    say_list("Notes on the data", project.campaign.notes)
+    say_order_value(project)
+    graded = audit(experiment, audience, description.economics, history, settings.horizon, settings.seed)
+    say("\n".join([audit_sentence(graded), *audit_notes(graded, experiment.in_money)]))
     for path in paths:
         write_file(path, audit_json(graded).encode())
         say(f"Wrote {path}.")

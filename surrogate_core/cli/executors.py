@@ -7,8 +7,8 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 
 from surrogate_core.cli.terminal import say
-from surrogate_core.errors import InputError, WorkerError
-from surrogate_core.settings import Settings
+from surrogate_core.domain.errors import InputError, WorkerError
+from surrogate_core.domain.settings import Settings
 
 CONNECT_SECONDS = 10
 # Starting workers takes a few seconds. A fit has a fixed cost about that of this many more customers.
@@ -28,7 +28,7 @@ def add_executor_options(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def executor_for(args: argparse.Namespace, customers: int, settings: Settings) -> Iterator[Executor | None]:
-    from surrogate_core.pipeline.execution import WorkerPool
+    from surrogate_core.analysis.execution import WorkerPool
 
     fits = len(settings.methods) * (settings.splits or 5)
     small = fits * (customers + FIT_OVERHEAD_ROWS) < POOL_FROM_ROWS

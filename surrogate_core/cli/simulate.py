@@ -9,11 +9,11 @@ import pandas as pd
 
 from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.terminal import say
-from surrogate_core.data.frames import experiment_frame, history_frame
-from surrogate_core.data.scenarios import SCENARIOS
-from surrogate_core.disk import write_file
-from surrogate_core.errors import InputError
-from surrogate_core.presentation.spreadsheet import csv_bytes
+from surrogate_core.domain.errors import InputError
+from surrogate_core.project.disk import write_file
+from surrogate_core.project.spreadsheet import csv_bytes
+from surrogate_core.simulation.frames import experiment_frame, history_frame
+from surrogate_core.simulation.scenarios import SCENARIOS
 
 FILES = ("experiment.csv", "history.csv", "truth.csv")
 # Tells our own earlier files from real data under the same names.
@@ -41,7 +41,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from surrogate_core.data.simulation import simulate
+    from surrogate_core.simulation.campaigns import simulate
 
     paths, record = [args.out / name for name in FILES], args.out / DIGESTS
     check_outputs([*paths, record])

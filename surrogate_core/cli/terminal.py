@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, TextIO
 from tqdm import tqdm
 
 if TYPE_CHECKING:
-    from surrogate_core.pipeline.execution import Progress
+    from surrogate_core.analysis.execution import Progress
+    from surrogate_core.project.project import Project
 
 # Messages quote users' text, which must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -24,6 +25,11 @@ def say(text: str = "", stream: TextIO | None = None) -> None:
 def say_list(title: str, lines: Iterable[str]) -> None:
     if items := [f"  - {line}" for line in lines]:
         say("\n".join([f"{title}:", *items, ""]))
+
+
+def say_order_value(project: "Project") -> None:
+    if project.economics.order_value is None and (mean := project.campaign.experiment.order_value):
+        say(f"An order is worth the log's mean, {mean:,.2f}; --order-value changes that.\n")
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Literal
 
 import streamlit as st
 
-from surrogate_core.data.files.source import NamedBytes
+from surrogate_core.readers.files.source import NamedBytes
 
 EARLIEST, LATEST = date(1970, 1, 1), date(2100, 1, 1)
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Hashable
 import pandas as pd
 import streamlit as st
 
-from surrogate_core.presentation.charts import PLOTLY_CONFIG, Chart
-from surrogate_core.presentation.escaping import markdown_text
-from surrogate_core.presentation.spreadsheet import csv_bytes
-from surrogate_core.presentation.tables import readable
+from surrogate_core.project.spreadsheet import csv_bytes
+from surrogate_core.report.charts import PLOTLY_CONFIG, Chart
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.tables import readable
 from surrogate_core.ui import messages
 from surrogate_core.ui.state.workspace import Memo
 

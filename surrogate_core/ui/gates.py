@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from surrogate_core.data.samples import SAMPLES
+from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.ui import pages
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.fitting import start_analysis
@@ -23,7 +23,7 @@ def open_page(title: str, purpose: str) -> Workspace:
 
 
 def start_button(label: str, start: Callable[[], None], *, key: str, disabled: bool = False) -> None:
-    """A button that starts a job, then redraws the page so that its progress shows."""
+    """A button that starts a job, then bootstrap_draws the page so that its progress shows."""
     if st.button(label, key=key, type="primary", icon=":material/play_arrow:", disabled=disabled):
         start()
         st.rerun()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from surrogate_core.locations import app_folder
+from surrogate_core.domain.locations import app_folder
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from surrogate_core.report.escaping import markdown_text
 from surrogate_core.ui import messages
 from surrogate_core.ui.state.jobs import Jobs, Work
 
@@ -30,7 +31,7 @@ def _progress_bars(jobs: Jobs) -> None:
         st.rerun()
     for work, job in running:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            text = messages.as_markdown(f"{work.value}. {job.step}…")
+            text = markdown_text(f"{work.value}. {job.step}…")
             st.progress(min(max(job.share_done, 0.0), 1.0), text)
             if st.button("Cancel", key=f"cancel-{work.name}"):
                 jobs.cancel(work)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from surrogate_core.errors import SurrogateError
+from surrogate_core.domain.errors import SurrogateError
 from surrogate_core.ui import messages
 from surrogate_core.ui.pages import RESULTS, SECTIONS
 from surrogate_core.ui.progress import show_running_jobs

@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import RESULT_PAGES, ROOT
@@ -11,6 +12,8 @@ MARKUP = [
     '<a href="/planted">www.planted.invalid</a>',
 ]
 LIVE_MARKUP = "img[src*=planted], a[*|href*=planted], b:text-is('bold'), .katex"
+
+pytestmark = pytest.mark.slow
 
 
 def test_bad_input_and_new_data_never_mix_with_earlier_results(visit, tmp_path):

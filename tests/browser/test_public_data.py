@@ -3,30 +3,25 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import ROOT
-
-PUBLIC_DATA = ROOT.parent / "shared" / "data"
-pytestmark = pytest.mark.skipif(
-    not PUBLIC_DATA.is_dir(), reason="the public data sets are not beside this checkout"
-)
+pytestmark = pytest.mark.slow
 
 
 def plain_difference(visitor):
     return float(re.search(r"with no adjustment, is (-?[\d.]+)", visitor.main.inner_text())[1])
 
 
-def test_penn_bonus(visit):
+def test_penn_bonus(visit, public_data):
     visitor = visit("data")
-    visitor.read_tables(PUBLIC_DATA / "penn_bonus.csv")
+    visitor.read_tables(public_data / "penn_bonus.csv")
     expect(visitor.figure("Treated")).to_have_text("10,559")
     visitor.analyse()
     assert plain_difference(visitor) == -0.557
     assert float(visitor.figure("Average effect").inner_text()) == pytest.approx(-0.557, abs=0.21)
 
 
-def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit):
+def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit, public_data):
     visitor = visit("data")
-    visitor.read_tables(PUBLIC_DATA / "jobcorps_yearly.csv")
+    visitor.read_tables(public_data / "jobcorps_yearly.csv")
     expect(visitor.figure("Treated")).to_have_text("5,577")
     visitor.go("Model")
     visitor.select("Early periods used", "1")
@@ -35,9 +30,9 @@ def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit):
     visitor.sees("checks to look at")
 
 
-def test_hillstrom_asks_for_its_outcome_and_two_arms(visit):
+def test_hillstrom_asks_for_its_outcome_and_two_arms(visit, public_data):
     visitor = visit("data")
-    visitor.read_tables(PUBLIC_DATA / "hillstrom.csv")
+    visitor.read_tables(public_data / "hillstrom.csv")
     for question, answer in [
         ("Which column is the outcome?", "visit"),
         ("Which is the control arm?", "No E-Mail"),

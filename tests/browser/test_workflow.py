@@ -1,10 +1,13 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
-from surrogate_core.data.samples import cdnow_files
+from surrogate_core.simulation.samples import cdnow_files
 from tests.browser.driver import RESULT_PAGES, ROOT, running_server
 
 SAMPLES = ROOT / "sample_data"
+
+pytestmark = pytest.mark.slow
 
 
 def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 @pytest.fixture
 def nothing_is_fitted(monkeypatch):
-    monkeypatch.setattr("surrogate_core.pipeline.run.analyze", lambda *_, **__: pytest.fail("work began"))
+    monkeypatch.setattr("surrogate_core.analysis.run.analyze", lambda *_, **__: pytest.fail("work began"))
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_bad_data_exits_2_and_writes_nothing(surrogate, campaign, spoil, options
         ("--workers 2 --scheduler x", "not allowed with"),
         ("--score absent.csv", "cannot be opened"),
         ("--score truth.csv", "covariates of the experiment are missing"),
-        ("--data-from work.zip", "Drop --experiment"),
+        ("--data-from work.zip", "Drop experiment"),
         ("--out truth.csv", "cannot be written"),
         ("--out truth.csv/below", "cannot be written"),
         ("--save .", "is a folder"),
@@ -75,7 +75,7 @@ def test_an_input_is_never_overwritten_even_through_a_link(surrogate, campaign):
     ("command", "message"),
     [
         ("", "COMMAND"),
-        ("analyze --out out", "Give --experiment"),
+        ("analyze --out out", "See --experiment"),
         ("simulate --out out --scenario moon", "Choose from"),
         ("simulate --out out --customers 5", "must lie between"),
         ("audit --targets absent.csv --experiment absent.csv", "cannot be opened"),

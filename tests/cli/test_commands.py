@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from surrogate_core.analysis.run import analyze
 from surrogate_core.cli import terminal
-from surrogate_core.data.reading import read_campaign
-from surrogate_core.data.simulation import simulate
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.pipeline.run import analyze
-from surrogate_core.saving import open_project
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.formats.archive import open_project
+from surrogate_core.readers.reading import read_campaign
+from surrogate_core.simulation.campaigns import simulate
 from tests.presentation.cases import FORMULA, HTML, IMAGE
 
 

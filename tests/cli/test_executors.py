@@ -3,11 +3,14 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+import pytest
 from distributed import Client, LocalCluster
 
+from surrogate_core.analysis.execution import WorkerPool
 from surrogate_core.cli import executors
-from surrogate_core.pipeline.execution import WorkerPool
-from surrogate_core.settings import Settings
+from surrogate_core.domain.settings import Settings
+
+pytestmark = pytest.mark.slow
 
 ANY_PORT = "127.0.0.1:0"
 

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from surrogate_core.evaluation.intervals import Z95
-from tests.data.conftest import PUBLIC_DATA
+from surrogate_core.inference.intervals import Z95
 
-pytestmark = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the public data sets are absent")
+pytestmark = pytest.mark.slow
 
 
-def public(name):
-    return shlex.quote(str(PUBLIC_DATA / name))
+@pytest.fixture
+def public(public_data):
+    return lambda name: shlex.quote(str(public_data / name))
 
 
 def assert_known_effect(summary, effect, error):
@@ -29,33 +29,33 @@ def levels(summary):
     return {finding["code"]: finding["level"] for finding in summary["findings"]}
 
 
-def test_penn(summarize):
+def test_penn(summarize, public):
     summary = summarize(f"--experiment {public('penn_bonus.csv')} --t0 8")
     assert (summary["n_treated"], summary["n_control"], summary["horizon"]) == (10_559, 3354, 52)
     assert_known_effect(summary, -0.557, 0.210)
     assert levels(summary)["surrogacy"] == "ok"
 
 
-def test_job_corps(summarize):
+def test_job_corps(summarize, public):
     summary = summarize(f"--experiment {public('jobcorps_yearly.csv')} --t0 1")
     assert (summary["n_treated"], summary["n_control"]) == (5577, 3663)
     assert_known_effect(summary, -5.77, 2.44)
     assert "ok" not in (levels(summary)["surrogacy"], levels(summary)["balance"])
 
 
-def test_hillstrom(summarize):
+def test_hillstrom(summarize, public, public_data):
     arms = "--treatment segment --control 'No E-Mail' --treated 'Womens E-Mail'"
     summary = summarize(f"--experiment {public('hillstrom.csv')} {arms} --outcome visit")
     assert_known_effect(summary, 0.0452, 0.0032)
     assert not {"conversion", "spend"} & set(summary["covariates"])
     targets = pd.read_csv("out/targets.csv")
-    womens = pd.read_csv(PUBLIC_DATA / "hillstrom.csv")["womens"].to_numpy()[targets["customer_id"] - 1]
+    womens = pd.read_csv(public_data / "hillstrom.csv")["womens"].to_numpy()[targets["customer_id"] - 1]
     effects = targets["effect"].groupby(womens).mean()
     assert effects[1] > effects[0]
 
 
-def test_a_random_assignment_on_a_real_order_log_finds_no_targets(summarize, surrogate):
-    customers = pd.read_csv(PUBLIC_DATA / "online_retail.csv.gz", usecols=["CustomerID"], dtype=str)
+def test_a_random_assignment_on_a_real_order_log_finds_no_targets(summarize, surrogate, public, public_data):
+    customers = pd.read_csv(public_data / "online_retail.csv.gz", usecols=["CustomerID"], dtype=str)
     assignments = customers.dropna().drop_duplicates()
     assignments["treatment"] = np.random.default_rng(0).integers(2, size=len(assignments))
     assignments.to_csv("groups.csv", index=False)

@@ -6,7 +6,9 @@ import pytest
 
 import surrogate_core as sc
 from benchmarks import accuracy, verdicts
-from surrogate_core.settings import LEARNERS
+from surrogate_core.domain.settings import LEARNERS
+
+pytestmark = pytest.mark.slow
 
 PAPER_METHOD = "separate + causal forest"
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import integrate, stats
 
-from surrogate_core.imputation.bgnbd import BgNbd, Purchases, fit_bgnbd, fit_without_covariates
+from surrogate_core.estimation.imputation.bgnbd import BgNbd, Purchases, fit_bgnbd, fit_without_covariates
 
 NO_SLOPES = np.zeros((3, 0))
 

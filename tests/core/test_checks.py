@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +6,6 @@ from scipy.special import expit
 
 import surrogate_core as sc
 
-PUBLIC = Path(__file__).parents[3] / "shared" / "data"
 DATA = sc.simulate("light-buyers", customers=4000, seed=5)
 
 
@@ -24,6 +22,7 @@ def test_a_sound_experiment_raises_no_flag():
 
 
 @pytest.mark.parametrize("settings", [sc.Settings(), sc.Settings("separate", "causal-forest", t0=3)])
+@pytest.mark.slow
 def test_pull_forward_is_flagged_and_not_advised(settings):
     data = sc.simulate("pull-forward", customers=8000)
     analysis = sc.analyze(data.experiment, data.history, settings)
@@ -34,6 +33,7 @@ def test_pull_forward_is_flagged_and_not_advised(settings):
 
 
 @pytest.mark.parametrize("form", ["logistic", "hump", "recorded"])
+@pytest.mark.slow
 def test_a_chance_of_treatment_that_varies_is_adjusted_for(form):
     data = sc.simulate("no-effect", customers=20_000)
     x1 = data.experiment.covariates["x1"].to_numpy()
@@ -44,7 +44,7 @@ def test_a_chance_of_treatment_that_varies_is_adjusted_for(form):
     assert analysis.difference_in_means().low > 1
     assert not analysis.ate().excludes_zero
     assert analysis.verdict().verdict != "target"
-    assert np.abs(analysis.yardstick.propensity - chance).mean() < 0.05
+    assert np.abs(analysis.dr_scores.propensity - chance).mean() < 0.05
     assert "balance" in flagged(analysis)
 
 
@@ -83,9 +83,11 @@ def test_a_column_that_gives_away_the_arm_is_refused():
         sc.analyze(with_column("sent", DATA.experiment.treated * 1.0))
 
 
-@pytest.mark.skipif(not PUBLIC.exists(), reason="the public data sets are not beside the checkout")
-def test_surrogacy_on_public_experiments():
-    job_corps = sc.analyze(sc.read_experiment(PUBLIC / "jobcorps_yearly.csv"), settings=sc.Settings(t0=1))
-    penn = sc.analyze(sc.read_experiment(PUBLIC / "penn_bonus.csv"), settings=sc.Settings(t0=8))
+@pytest.mark.slow
+def test_surrogacy_on_public_experiments(public_data):
+    job_corps = sc.analyze(
+        sc.read_experiment(public_data / "jobcorps_yearly.csv"), settings=sc.Settings(t0=1)
+    )
+    penn = sc.analyze(sc.read_experiment(public_data / "penn_bonus.csv"), settings=sc.Settings(t0=8))
     assert {"surrogacy", "balance"} <= flagged(job_corps)
     assert "surrogacy" not in flagged(penn)

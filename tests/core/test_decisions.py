@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import surrogate_core as sc
-from surrogate_core.evaluation.intervals import EffectScores
-from surrogate_core.evaluation.verdict import judge
-from surrogate_core.models import ridge
-from surrogate_core.pipeline import execution
+from surrogate_core.analysis import execution
+from surrogate_core.estimation.models import ridge
+from surrogate_core.inference.intervals import EffectScores
+from surrogate_core.policy.verdict import judge
 
 MONEY = sc.Economics(order_value=30, margin=0.4, cost=8)
 
@@ -35,7 +35,7 @@ def analysis():
 )
 def test_verdict_from_known_gains(inside, outside, expected):
     chosen, noise = np.arange(4000) < 2000, np.tile([2.0, -2.0], 2000)
-    verdict = judge(EffectScores(np.where(chosen, inside, outside) + noise), chosen, 1.0, 1.0, 1.0)
+    verdict = judge(EffectScores(np.c_[np.where(chosen, inside, outside) + noise]), chosen, 1.0, 1.0, 1.0)
     assert verdict.verdict == expected
     assert verdict.list_gain.estimate == pytest.approx(min(inside, -outside) / 2)
     if expected == "inconclusive":
@@ -132,7 +132,7 @@ def test_changing_the_economics_fits_no_model(analysis, monkeypatch):
 
 
 def test_a_quintile_without_an_arm_is_not_estimable(analysis):
-    top = analysis.result().priority > 0.75
+    top = analysis.result().priorities[:, 0] > 0.75
     experiment = replace(analysis.experiment, treated=analysis.experiment.treated | top)
     gates = replace(analysis, experiment=experiment).gates()
     assert gates["estimable"].tolist() == [False, True, True, True, True]
@@ -166,5 +166,5 @@ def test_a_date_is_explained_as_a_date(analysis):
 
 def test_a_list_that_looks_worse_is_not_the_best_guess():
     chosen, noise = np.arange(4000) < 2000, np.tile([2.0, -2.0], 2000)
-    verdict = judge(EffectScores(np.where(chosen, -0.08, 0.1) + noise), chosen, 1.0, 1.0, 1.0)
+    verdict = judge(EffectScores(np.c_[np.where(chosen, -0.08, 0.1) + noise]), chosen, 1.0, 1.0, 1.0)
     assert (verdict.verdict, verdict.best_guess) == ("inconclusive", "treat_all")

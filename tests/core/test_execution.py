@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import surrogate_core as sc
-from surrogate_core.sweep import worth_of_waiting
+from surrogate_core.analysis.sweep import worth_of_waiting
 
 DATA = sc.simulate("paper", history_customers=1000)
 SETTINGS = sc.Settings(["recommended", "separate"], ["recommended", "r-lasso"])
@@ -30,6 +30,7 @@ def effects(analysis):
     return np.array([result.effect for result in analysis.results])
 
 
+@pytest.mark.slow
 def test_workers_change_no_result_and_a_killed_one_is_replaced():
     class Fatal(LinearRegression):
         def fit(self, features, outcome):
@@ -44,13 +45,13 @@ def test_workers_change_no_result_and_a_killed_one_is_replaced():
     assert (here.ate(), here.findings) == (there.ate(), there.findings)
 
 
-def test_finished_cells_are_reused():
+def test_finished_fits_are_reused():
     cache = sc.Cache()
     with Counting() as counting:
         analyze(sc.Settings(), cache=cache, executor=counting)
         counting.functions.clear()
         wider = analyze(sc.Settings(learner=["recommended", "r-lasso"]), cache=cache, executor=counting)
-        assert counting.functions == ["fit_cells"] * 5
+        assert counting.functions == ["fit_models"] * 5
         analyze(sc.Settings(learner="r-lasso"), cache=cache, executor=counting)
         assert len(counting.functions) == 5
     assert np.array_equal(effects(wider), effects(analyze())[:2])
@@ -93,3 +94,15 @@ def test_a_sweep_point_equals_an_analysis_at_that_t0():
     assert worth_of_waiting(points, sc.Economics(), sc.Method())["autoc"][0] == pytest.approx(
         autocs[1] - autocs[0]
     )
+
+
+@pytest.mark.parametrize("broken", ["calibrate", "proxy"])
+def test_a_failure_that_may_pass_is_tried_again(broken, monkeypatch):
+    def short_of_memory(*_):
+        raise MemoryError
+
+    cache, settings = sc.Cache(), sc.Settings("single")
+    with monkeypatch.context() as patch, pytest.raises(sc.MethodError, match="MemoryError"):
+        patch.setattr(f"surrogate_core.estimation.fitting.{broken}", short_of_memory)
+        analyze(settings, cache=cache)
+    assert np.array_equal(effects(analyze(settings, cache=cache)), effects(analyze(settings)))

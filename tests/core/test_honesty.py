@@ -39,6 +39,7 @@ def test_row_and_column_order_change_no_metric():
     [(DATA.history, sc.Settings(learner="all")), (None, sc.Settings("all"))],
     ids=["every learner", "every imputation, without history"],
 )
+@pytest.mark.slow
 def test_held_out_outcomes_never_reach_the_model_that_scores_them(history, settings):
     before = sc.analyze(DATA.experiment, history, settings, checks=False)
     held = before.fold == 2

@@ -5,10 +5,10 @@ import pytest
 from sklearn.linear_model import LinearRegression, RidgeCV
 
 import surrogate_core as sc
-from surrogate_core.imputation.proxies import proxy
-from surrogate_core.imputation.regression import lifetimes_of
-from surrogate_core.models.ridge import fit_ridge
-from surrogate_core.pipeline.study import prepare
+from surrogate_core.estimation.imputation.proxies import proxy
+from surrogate_core.estimation.imputation.regression import lifetimes_of
+from surrogate_core.estimation.models.ridge import fit_ridge
+from surrogate_core.estimation.study import prepare
 
 DATA = sc.simulate("paper", history_customers=3000, seed=3)
 

@@ -7,6 +7,8 @@ import pytest
 
 import surrogate_core as sc
 
+pytestmark = pytest.mark.slow
+
 DATA = sc.simulate("one-segment", customers=12_000, strength=1.5, seed=4)
 EARLY = replace(DATA.experiment, outcomes=DATA.experiment.outcomes[:, :3])
 MONEY = sc.Economics(cost=1)
@@ -18,7 +20,7 @@ def projected():
 
 
 def test_an_unfinished_experiment_gives_a_range_around_the_truth(projected):
-    scores, truth = projected.yardstick.scores, EARLY.true_effect.mean()
+    scores, truth = projected.dr_scores.effect, EARLY.true_effect.mean()
     assert (projected.evaluated_on, projected.horizon) == ("projected", 10)
     so_far = sc.analyze(EARLY, settings=sc.Settings("myopic")).ate()
     assert scores.if_effect_stops.mean().estimate == pytest.approx(so_far.estimate, abs=0.03)
@@ -35,9 +37,9 @@ def test_projection_names_no_winner_and_refuses_long_term(projected):
 def test_a_small_history_widens_the_interval():
     def added_variance(rows):
         history = sc.History(DATA.history.covariates[:rows], DATA.history.outcomes[:rows])
-        index = sc.analyze(EARLY, history, checks=False).yardstick.scores.if_index_holds
+        index = sc.analyze(EARLY, history, checks=False).dr_scores.effect.if_index_holds
         whole, sampling = (
-            each.mean().high - each.mean().estimate for each in (index, replace(index, redraws=None))
+            each.mean().high - each.mean().estimate for each in (index, replace(index, bootstrap_draws=None))
         )
         return whole**2 - sampling**2
 

@@ -7,6 +7,8 @@ from scipy.special import expit
 
 import surrogate_core as sc
 
+pytestmark = pytest.mark.slow
+
 
 def covariates(rng, count):
     return pd.DataFrame(rng.normal(size=(count, 4)), columns=list("abcd"))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from surrogate_core.evaluation.ranking import Ranking, group_means, percentiles_within
+from surrogate_core.inference.ranking import Ranking, group_means, percentiles_within
 
 REFERENCE = Path(__file__).parent / "reference"
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import surrogate_core as sc
-from surrogate_core.data.scenarios import SCENARIOS
-from surrogate_core.evaluation.ranking import Ranking
+from surrogate_core.inference.ranking import Ranking
+from surrogate_core.simulation.scenarios import SCENARIOS
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)

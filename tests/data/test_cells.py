@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from surrogate_core.data.cells.dates import read_moments
-from surrogate_core.data.cells.numbers import read_numbers
-from surrogate_core.data.choices import AmbiguityError, Formats
-from surrogate_core.data.files.source import read_table
-from surrogate_core.errors import InputError
+from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.dates import read_moments
+from surrogate_core.readers.cells.numbers import read_numbers
+from surrogate_core.readers.files.source import read_table
 
 
 def numbers(*values, **formats):
@@ -58,7 +58,7 @@ def test_other_text_is_refused_with_its_row(text):
 
 @pytest.mark.parametrize(("text", "point", "comma"), [("1.250", 1.25, 1250), ("1,250", 1250, 1.25)])
 def test_three_digits_after_a_mark_are_asked_about(text, point, comma):
-    with pytest.raises(AmbiguityError, match="--decimal") as asked:
+    with pytest.raises(AmbiguityError, match="Set decimal") as asked:
         numbers(text, "7")
     assert (asked.value.column, asked.value.choices) == ("a", ("point", "comma"))
     assert numbers(text, "7", decimal="point")[0] == point
@@ -109,7 +109,7 @@ def test_a_zone_is_kept_beside_the_clock_time(text):
 
 
 def test_day_and_month_are_asked_about_only_when_nothing_tells():
-    with pytest.raises(AmbiguityError, match="--date-order"):
+    with pytest.raises(AmbiguityError, match="Set date-order"):
         moments("01/05/2024", "02/05/2024")
     assert moments("01/05/2024", date_order="day-first").local[0] == seconds("2024-05-01")
     assert moments("01/05/2024", date_order="month-first").local[0] == seconds("2024-01-05")

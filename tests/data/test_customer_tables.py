@@ -1,18 +1,19 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from surrogate_core.data.choices import AmbiguityError, Choices, Formats
-from surrogate_core.data.covariates import Unfamiliar, count_unfamiliar, match_history
-from surrogate_core.data.files.source import read_table
-from surrogate_core.data.frames import experiment_frame
-from surrogate_core.data.reading import read_campaign, read_customers, read_experiment, read_history
-from surrogate_core.data.roles import left_out, suggest_roles
-from surrogate_core.data.simulation import simulate
-from surrogate_core.errors import InputError
+from surrogate_core.domain.choices import Choices, Formats
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.covariates import Unfamiliar, count_unfamiliar, levels_of, match_frame
+from surrogate_core.readers.files.source import read_table
+from surrogate_core.readers.reading import read_campaign, read_customers, read_experiment, read_history
+from surrogate_core.readers.roles import left_out, suggest_roles
+from surrogate_core.simulation.campaigns import simulate
+from surrogate_core.simulation.frames import experiment_frame
 
 nan = np.nan
 HEADER = "customer_id,treatment,age,region,period_1,period_2"
@@ -97,7 +98,7 @@ def test_the_outcome_is_asked_about_where_several_could_be(file):
     assert asked.value.choices == ("orders_w*", "revenue_w*")
     read = read_experiment(table, outcomes="revenue_w*")
     assert (read.outcomes.tolist(), read.in_money, list(read.covariates)) == ([[9.5, 0], [0, 30]], True, [])
-    with pytest.raises(AmbiguityError, match="--outcome"):
+    with pytest.raises(AmbiguityError, match="Set outcome"):
         read_experiment(file("treatment,spend,jan,feb", "1,20,1,0", "0,30,0,2"))
 
 
@@ -111,7 +112,7 @@ def test_the_outcome_is_asked_about_where_several_could_be(file):
 )
 def test_a_blank_before_a_filled_period_is_asked_about(file, answer, expected):
     table = file("treatment,period_1,period_2,period_3,period_4", "1,1,,2,", "0,3,,,")
-    with pytest.raises(AmbiguityError, match=r"column 'period_2', row 2: blank.*--blank-periods"):
+    with pytest.raises(AmbiguityError, match=r"column 'period_2', row 2: blank.*Set blank-periods"):
         read_experiment(table)
     assert_array_equal(read_experiment(table, formats=Formats(blank_periods=answer)).outcomes, expected)
 
@@ -151,7 +152,9 @@ def test_bad_columns_are_named(file, frame):
 
 def test_a_history_is_matched_by_name(file, experiment):
     table = file("period_1,period_2,period_3, REGION ,extra,Age", "1,2,3,north,x,50")
-    for history in (read_history(table, experiment), match_history(read_history(table), experiment)):
+    alone, levels = read_history(table), levels_of(experiment.covariates)
+    matched = replace(alone, covariates=match_frame("past", alone.covariates, levels)[list(levels)])
+    for history in (read_history(table, experiment), matched):
         assert history.covariates.to_dict("list") == {"age": [50], "region": ["NORTH"]}
         assert history.covariates.dtypes.equals(experiment.covariates.dtypes)
         assert history.outcomes.tolist() == [[1, 2, 3]]
@@ -182,7 +185,7 @@ def test_a_long_table_gives_the_same_as_a_wide_one(frame):
     for periods in (long["week"], long["week"].str[-1], days):
         assert read_experiment(long.assign(week=periods)).fingerprint == wide.fingerprint
     sparse = long[(long["value"] > 0) | (long["week"] == "period_1")]
-    with pytest.raises(AmbiguityError, match="--blank-periods"):
+    with pytest.raises(AmbiguityError, match="Set blank-periods"):
         read_experiment(sparse)
     assert read_experiment(sparse, formats=Formats(blank_periods="zero")).fingerprint == wide.fingerprint
     with pytest.raises(InputError, match="duplicate rows for one customer and period"):

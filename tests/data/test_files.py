@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from surrogate_core.data import limits
-from surrogate_core.data.choices import AmbiguityError, Formats
-from surrogate_core.data.cohorts import Experiment
-from surrogate_core.data.files.source import NamedBytes, read_table
-from surrogate_core.data.frames import experiment_frame
-from surrogate_core.data.reading import read_experiment
-from surrogate_core.errors import InputError
+from surrogate_core.domain import limits
+from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.files.source import NamedBytes, read_table
+from surrogate_core.readers.reading import read_experiment
+from surrogate_core.simulation.frames import experiment_frame
 
 
 def random_experiment(seed):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from surrogate_core.data.choices import Choices, OrderRules
-from surrogate_core.data.orders.reading import read_order_campaign, read_order_customers
+from surrogate_core.domain.choices import Choices, OrderRules
+from surrogate_core.readers.orders.reading import read_order_campaign, read_order_customers
 
 BEGIN, LAUNCH, END = pd.to_datetime(["2025-01-01", "2025-05-01", "2025-06-12"])
 DAY, WEEK = pd.Timedelta(days=1), pd.Timedelta(days=7)
@@ -146,6 +146,7 @@ def test_a_young_campaign_gets_a_longer_horizon_from_its_history():
     assert read_order_campaign(orders[orders["order_date"] > LAUNCH - WEEK], arms).history is None
 
 
+@pytest.mark.slow
 def test_online_retail_reconciles_with_pandas(public_data):
     path, start = public_data / "online_retail.csv.gz", pd.Timestamp("2011-09-01")
     lines = pd.read_csv(path, dtype={"InvoiceNo": str, "CustomerID": str}, parse_dates=["InvoiceDate"])

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from surrogate_core.data.choices import AmbiguityError, Choices, OrderRules
-from surrogate_core.data.orders.reading import read_order_campaign
-from surrogate_core.errors import InputError
+from surrogate_core.domain.choices import Choices, OrderRules
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.orders.reading import read_order_campaign
 
 SHOPIFY = (
     "Name,Email,Financial Status,Currency,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,"
@@ -71,7 +71,7 @@ def test_shopify(read):
     assert_array_equal(
         campaign.experiment.covariates[:2], [[10, 1, 50, 10, 50], [np.nan, 0, 0, np.nan, np.nan]]
     )
-    assert campaign.order_value == 50
+    assert campaign.experiment.order_value == 50
     assert rows_by_reason(campaign) == {
         "outcomes of the experiment": 4,
         "before the start, as covariates": 2,
@@ -121,7 +121,7 @@ def test_zones_are_compared_when_both_files_state_them(read):
 
 def test_a_total_repeated_on_every_line_is_asked_about(read):
     lines = [PLAIN, "1,A,2025-03-03,30,paid", "2,B,2025-03-09,5,paid", "1,A,2025-03-03,30,paid"]
-    with pytest.raises(AmbiguityError, match="--amount-per"):
+    with pytest.raises(AmbiguityError, match="Set amount-per"):
         read(lines, measure="revenue")
     assert outcomes(read(lines, measure="revenue", amount_per="order"))[0] == [30]
     assert outcomes(read(lines, measure="revenue", amount_per="line"))[0] == [60]
@@ -188,11 +188,11 @@ def test_repeated_assignments(file):
         (SQUARE, {"start": "2025-03-15"}, "no whole week after the start"),
         (SQUARE, {"start": "2024-03-03"}, "Export orders from before the start"),
         (SQUARE, {"start": ""}, "the start is blank"),
-        (SQUARE, {"log_end": "soon"}, "--log-end is 'soon'"),
+        (SQUARE, {"log_end": "soon"}, "log end is 'soon'"),
         (SQUARE, {"horizon": 5000}, "limit of 400 periods"),
         (SQUARE, {"horizon": 2, "history_cutoff": "2025-03-01"}, "Choose 2025-02-17 or earlier"),
         ([*STRIPE, "ch_7,2025-03-16 09:00:00,1.00,0.00,eur,Paid,,"], {}, "several currencies"),
-        (["who,date", "A,2025-03-09"], {}, "--order-customer"),
+        (["who,date", "A,2025-03-09"], {}, "Set order-customer"),
     ],
 )
 def test_bad_input_gets_its_cause(read, lines, options, message):

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 from sample_data.make_sample import sample_frames
-from surrogate_core.data.cohorts import Experiment, History
-from surrogate_core.data.curves import arm_curves
-from surrogate_core.data.frames import experiment_frame, history_frame
-from surrogate_core.data.reading import read_campaign
-from surrogate_core.data.samples import SAMPLES, cdnow_orders
-from surrogate_core.data.simulation import simulate
-from surrogate_core.locations import app_folder
+from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.locations import app_folder
+from surrogate_core.inference.curves import arm_curves
+from surrogate_core.readers.reading import read_campaign
+from surrogate_core.simulation.campaigns import simulate
+from surrogate_core.simulation.frames import experiment_frame, history_frame
+from surrogate_core.simulation.samples import SAMPLES, cdnow_orders
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -67,7 +67,7 @@ def test_curves_use_only_observed_periods():
 
 
 def test_importing_the_readers_loads_no_heavy_library():
-    code = "import sys, surrogate_core.data.samples; print(*sys.modules)"
+    code = "import sys, surrogate_core.simulation.samples; print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=app_folder(), capture_output=True, text=True, check=True
     )

@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from surrogate_core.data.campaign import Campaign
-from surrogate_core.data.simulation import simulate
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.pipeline.run import analyze
-from surrogate_core.presentation import charts
-from surrogate_core.saving import Pin, Project
-from surrogate_core.settings import Settings
-from surrogate_core.sweep import sweep_t0
+from surrogate_core.analysis.run import analyze
+from surrogate_core.analysis.sweep import sweep_t0
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.settings import Settings
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.project import Pin, Project
+from surrogate_core.report import charts
+from surrogate_core.simulation.campaigns import simulate
 
 MONEY = Economics(order_value=40, margin=0.3, cost=12)
 HTML = '<img src=x onerror="window.ran=1"></script><a href="x">link</a>'

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from surrogate_core.audience import audience_table, read_audience
-from surrogate_core.auditing import audit
-from surrogate_core.data.files.source import NamedBytes
-from surrogate_core.errors import InputError
-from surrogate_core.presentation.spreadsheet import csv_bytes, unescaped
-from surrogate_core.results import Scored
-from surrogate_core.settings import Method
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.settings import Method
+from surrogate_core.estimation.results import Scored
+from surrogate_core.project.audience import audience_table, read_audience
+from surrogate_core.project.auditing import audit
+from surrogate_core.project.spreadsheet import csv_bytes, unescaped
+from surrogate_core.readers.files.source import NamedBytes
 from tests.presentation.cases import MONEY, clear_case
 
 
@@ -24,7 +24,7 @@ def rows_of(data):
 
 def scored(rows, effect=50.0):
     ids, effects = np.array([f"N{row}" for row in rows], dtype=object), np.full(len(rows), effect)
-    return Scored(Method(), ids, effects, effects, None, np.asarray(rows))
+    return Scored(effects[:, None], effects[:, None], Method(), ids, None, np.asarray(rows))
 
 
 def held_out(rows, effect=50.0, **options):

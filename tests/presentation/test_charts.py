@@ -7,17 +7,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from surrogate_core.analysis import Analysis
-from surrogate_core.auditing import Audit
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.evaluation.intervals import Interval
-from surrogate_core.presentation import charts
-from surrogate_core.presentation.formatting import money
-from surrogate_core.presentation.names import VERDICT_NAMES
-from surrogate_core.presentation.style import look_of
-from surrogate_core.presentation.tables import readable
-from surrogate_core.settings import Method
-from surrogate_core.sweep import worth_of_waiting
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.sweep import worth_of_waiting
+from surrogate_core.domain.settings import Method
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.auditing import Audit
+from surrogate_core.report import charts
+from surrogate_core.report.formatting import money
+from surrogate_core.report.names import VERDICT_NAMES
+from surrogate_core.report.style import look_of
+from surrogate_core.report.tables import readable
 from tests.presentation.cases import HTML, MONEY, bare_case, clear_case, every_chart, projected_case
 
 
@@ -28,7 +28,7 @@ def leaves(node):
 
 
 def with_priority(analysis, priority):
-    return replace(analysis, results=(replace(analysis.results[0], priority=priority),))
+    return replace(analysis, results=(replace(analysis.results[0], priorities=priority.reshape(-1, 1)),))
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_hostile_names_reach_the_charts_that_the_test_above_checks():
 
 def test_quintiles_stay_in_the_predicted_order():
     analysis = clear_case().analysis
-    upside_down = with_priority(analysis, -analysis.result().priority)
+    upside_down = with_priority(analysis, -analysis.result().priorities)
     chart = charts.gates_chart(upside_down)
     predicted, actual, true = chart.figure.data
     assert actual.y[0] < actual.y[-1]
@@ -75,7 +75,9 @@ def test_quintiles_stay_in_the_predicted_order():
 
 def test_a_quintile_that_lacks_an_arm_is_marked():
     analysis = clear_case().analysis
-    chart = charts.gates_chart(with_priority(analysis, analysis.experiment.treated + analysis.lottery / 1e5))
+    chart = charts.gates_chart(
+        with_priority(analysis, analysis.experiment.treated + analysis.tie_break / 1e5)
+    )
     assert [note.text for note in chart.figure.layout.annotations] == ["not estimable"] * 4
     assert "cannot be compared" in chart.sentence
     assert readable(chart.table)["Actual (95% interval)"][0] == "not estimable"
@@ -97,7 +99,7 @@ def test_policies_are_per_thousand_and_show_no_percentage_on_a_loss():
     assert np.allclose(chart.table["Profit (equation 7)"], policies["paper_profit"])
     assert "more profit" in chart.sentence
     losing = replace(
-        analysis, yardstick=replace(analysis.yardstick, untreated=analysis.yardstick.untreated - 1e3)
+        analysis, dr_scores=replace(analysis.dr_scores, untreated=analysis.dr_scores.untreated - 1e3)
     )
     assert "more profit" not in charts.policy_chart(losing, MONEY).sentence
 
@@ -145,7 +147,7 @@ def test_the_sweep_draws_the_long_term_level_and_prices_the_wait():
 
 def test_presenting_and_saving_import_no_model_library():
     script = (
-        "import sys, surrogate_core.presentation.report, surrogate_core.saving, surrogate_core.cli.inputs;"
+        "import sys, surrogate_core.report.report, surrogate_core.project.steps, surrogate_core.cli.options;"
         "print([name for name in ('sklearn', 'scipy.stats', 'econml', 'streamlit') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

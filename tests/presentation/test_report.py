@@ -6,14 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 from markupsafe import escape
 from plotly.offline import get_plotlyjs
 
-from surrogate_core.errors import InputError
-from surrogate_core.presentation.report import render_report
-from surrogate_core.presentation.summary import summary_json
+from surrogate_core.domain.errors import InputError
+from surrogate_core.report.report import render_report
+from surrogate_core.report.summary import summary_json
 from tests.browser.driver import CHROMIUM, running_browser
 from tests.presentation.cases import FORMULA, HTML, IMAGE, MONEY, bare_case, clear_case, projected_case
 
@@ -51,7 +52,9 @@ def test_reports_on_unfinished_and_minimal_experiments(case, words):
 
 def test_the_summary_is_strict_json_with_null_for_what_is_not_estimable():
     analysis = clear_case().analysis
-    by_arm = replace(analysis.results[0], priority=analysis.experiment.treated + analysis.lottery / 1e5)
+    by_arm = replace(
+        analysis.results[0], priorities=np.c_[analysis.experiment.treated + analysis.tie_break / 1e5]
+    )
     text = summary_json(
         replace(clear_case(), analysis=replace(analysis, results=(by_arm, analysis.results[1])))
     )
@@ -72,6 +75,7 @@ def test_the_summary_of_a_projection():
 
 
 @pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not on PATH")
+@pytest.mark.slow
 def test_the_report_draws_offline_and_keeps_names_as_text(tmp_path):
     path = tmp_path / "report.html"
     path.write_text(report(), encoding="utf-8")

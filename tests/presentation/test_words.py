@@ -4,14 +4,14 @@ from dataclasses import fields, replace
 
 import pytest
 
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.evaluation.intervals import Interval
-from surrogate_core.evaluation.verdict import Projection, Verdict
-from surrogate_core.presentation import names, style
-from surrogate_core.presentation.escaping import markdown_text, plotly_text
-from surrogate_core.presentation.formatting import money, number, percent
-from surrogate_core.presentation.verdict import describe_verdict, reversal, verdict_label, verdict_sentence
-from surrogate_core.settings import IMPUTATIONS, LEARNERS, Settings
+from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS, Settings
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.verdict import Projection, Verdict
+from surrogate_core.report import names, style
+from surrogate_core.report.escaping import markdown_text, plotly_text
+from surrogate_core.report.formatting import money, number, percent
+from surrogate_core.report.verdict import describe_verdict, reversal, verdict_label, verdict_sentence
 from tests.presentation.cases import HTML, IMAGE, MONEY, clear_case, projected_case
 
 GAIN = Interval(1.2, 0.8, 1.6)

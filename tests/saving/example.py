@@ -1,20 +1,19 @@
 """A small project that fills every part of the saved format."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from surrogate_core.data.campaign import Campaign, Enrolment, Reconciliation, Tally
-from surrogate_core.data.choices import Choices, Roles
-from surrogate_core.data.simulation import simulate, simulate_customers
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.pipeline.run import analyze, score_customers
-from surrogate_core.saving import Pin, Project, save_project
-from surrogate_core.settings import Method, Settings
-from surrogate_core.sweep import sweep_t0
-
-VERSION_1 = Path(__file__).with_name("version_1.zip")
+from surrogate_core.analysis.run import analyze, score_customers
+from surrogate_core.analysis.sweep import sweep_t0
+from surrogate_core.domain.campaign import Campaign, Enrolment, Reconciliation, Tally
+from surrogate_core.domain.choices import Choices, Roles
+from surrogate_core.domain.design import Design
+from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.description import Files
+from surrogate_core.project.project import Pin, Project
+from surrogate_core.simulation.campaigns import simulate, simulate_customers
 
 
 def example_project():
@@ -26,6 +25,8 @@ def example_project():
         covariates=covariates,
         propensity=np.full(100, 0.5),
         coupons_used=drawn.experiment.treated * drawn.experiment.outcomes[:, 0],
+        order_value=19.9,
+        design=Design(np.arange(100), np.arange(100) % 2),
         current_rule=covariates["x2"].to_numpy() > 0,
     )
     reconciliation = Reconciliation(
@@ -34,7 +35,6 @@ def example_project():
     campaign = Campaign(
         experiment,
         drawn.history,
-        19.9,
         reconciliation,
         ("These customers are simulated.",),
         Choices(Roles(ignore=("name",), in_money=False)),
@@ -56,13 +56,6 @@ def example_project():
         customers,
         score_customers(experiment, drawn.history, customers, settings)[Method()],
         0.1,
-        ("--experiment", "my campaign.csv"),
+        Files("my campaign.csv"),
+        Choices(Roles(ignore=("name",))),
     )
-
-
-def write_version_1():
-    """Only until format 1 is released; after that the file must stay as it is.
-
-    python -c "from tests.saving.example import write_version_1; write_version_1()"
-    """
-    save_project(example_project(), VERSION_1)

@@ -10,17 +10,18 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.linear_model import Ridge
 
-from surrogate_core.data.files.source import NamedBytes
-from surrogate_core.errors import InputError, SurrogateError
-from surrogate_core.pipeline.execution import Runner
-from surrogate_core.pipeline.run import analyze
-from surrogate_core.presentation.command import reproducing_command
-from surrogate_core.presentation.report import render_report
-from surrogate_core.presentation.summary import summary_json
-from surrogate_core.saving import Project, UnsavedImputer, archive, open_project, project_bytes, save_project
-from surrogate_core.settings import Settings
+from surrogate_core.analysis.execution import Runner
+from surrogate_core.analysis.run import analyze
+from surrogate_core.domain.errors import InputError, SurrogateError
+from surrogate_core.domain.settings import Settings
+from surrogate_core.project.formats import tables
+from surrogate_core.project.formats.archive import open_project, project_bytes, save_project
+from surrogate_core.project.project import Project, UnsavedImputer
+from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.report.command import reproducing_command
+from surrogate_core.report.summary import summary_json
 from tests.presentation.cases import bare_case, clear_case
-from tests.saving.example import VERSION_1, example_project
+from tests.saving.example import example_project
 
 
 @pytest.fixture(scope="module")
@@ -80,9 +81,9 @@ def test_a_project_reopens_whole_and_fits_nothing(project, tmp_path, monkeypatch
     for original in originals:
         save_project(original, tmp_path / "work.zip")
         reopened = open_project(tmp_path / "work.zip")
-        assert_same(original, reopened)
+        assert_same(original, replace(reopened, exported=None))
         assert summary_json(reopened) == summary_json(original)
-        assert reopened.analysis.experiment is reopened.campaign.experiment
+        assert reopened.analysis.experiment.outcomes is reopened.campaign.experiment.outcomes
     assert [path.name for path in tmp_path.iterdir()] == ["work.zip"]
 
 
@@ -93,22 +94,9 @@ def test_data_can_be_saved_before_any_analysis(project):
 def test_the_file_is_json_and_parquet_and_says_what_it_holds(saved):
     contents = members(saved)
     manifest = json.loads(contents.pop("project.json"), parse_constant=pytest.fail)
-    assert manifest["version"] == 1
+    assert manifest["version"] == 2
     assert "customer's id" in manifest["notice"]
     assert all(data.startswith(b"PAR1") for data in contents.values())
-
-
-def test_a_version_1_file_opens_whole():
-    old = open_project(VERSION_1)
-    for part in (old, old.campaign, old.analysis, old.scored):
-        assert all(
-            np.size(getattr(part, field.name)) and getattr(part, field.name) is not None
-            for field in fields(part)
-        )
-    assert (len(old.campaign.experiment), old.settings.seed, old.economics.budget) == (100, 3, 50)
-    assert old.campaign.experiment.covariates["region"].isna().sum() == 5
-    assert len(old.audience()) == 10
-    assert "Left out: refunded" in render_report(old)
 
 
 def test_a_custom_imputer_is_kept_by_name_and_never_replaced(project):
@@ -130,12 +118,12 @@ def test_a_custom_imputer_is_kept_by_name_and_never_replaced(project):
         (lambda data: b"customer_id,target\n", "not a project"),
         (lambda data: zipped({"sheet.xml": b""}), "not a project"),
         (lambda data: zipped({"project.json": b"[]"}), "not a project"),
-        (lambda data: with_manifest(data, b'"version": 1', b'"version": 2'), "format 2 by a newer"),
+        (lambda data: with_manifest(data, b'"version": 2', b'"version": 3'), "format 3 by a newer"),
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: zipped({"project.json": b"[" * 100_000}), "damaged"),
         (lambda data: zipped({"project.json": members(data)["project.json"]}), "damaged"),
         (lambda data: zipped(members(data), zipfile.ZIP_BZIP2), "damaged"),
-        (lambda data: with_manifest(data, b'"type": "Pin"', b'"type": "Popen"'), "damaged"),
+        (lambda data: with_manifest(data, b'"pins"', b'"needles"'), "damaged"),
         (lambda data: with_manifest(data, b'"margin": 0.4', b'"margin": 40'), "damaged"),
         (lambda data: with_manifest(data, b'"order_value": 19.9', b'"order_value": "x"'), "damaged"),
         (lambda data: with_first_table(data, ["a"] * 100, compression="zstd"), "damaged"),
@@ -156,16 +144,16 @@ def test_a_flipped_byte_never_changes_a_result(project, saved):
             reopened = reopen(saved[:place] + bytes([saved[place] ^ 0xFF]) + saved[place + 1 :])
         except InputError:
             continue
-        assert_same(project, reopened)
+        assert_same(project, replace(reopened, exported=None))
 
 
 def test_what_unpacks_too_large_is_neither_opened_nor_saved(project, saved, monkeypatch):
-    monkeypatch.setattr(archive, "UNPACKED", replace(archive.UNPACKED, most=2_000_000))
+    monkeypatch.setattr(tables, "UNPACKED", replace(tables.UNPACKED, most=2_000_000))
     gaps = with_first_table(saved, pa.nulls(10**6, pa.float64()), compression="none", use_dictionary=False)
     for data in (zipped(members(saved) | {"padding": bytes(3_000_000)}), gaps):
         with pytest.raises(InputError, match="2,000,000 bytes once unpacked"):
             reopen(data)
-    monkeypatch.setattr(archive, "UNPACKED", replace(archive.UNPACKED, most=1000))
+    monkeypatch.setattr(tables, "UNPACKED", replace(tables.UNPACKED, most=1000))
     with pytest.raises(InputError, match="once unpacked"):
         project_bytes(project)
 
@@ -176,3 +164,18 @@ def test_missing_and_unwritable_paths(project, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="cannot be written"):
         save_project(project, tmp_path / "file" / "work.zip")
+
+
+def test_the_saved_audience_stands_whatever_a_later_release_would_advise(monkeypatch):
+    project = replace(clear_case(), holdout=0.3)
+    data, sent = project_bytes(project), project.audience()
+    monkeypatch.setattr(
+        "surrogate_core.policy.decision.advised_audience", lambda policy, _: policy.effect < 1e9
+    )
+    monkeypatch.setattr("surrogate_core.project.project.holdout_draws", lambda ids, *_: np.ones(len(ids)))
+    reopened = reopen(project_bytes(reopen(data)))
+    pd.testing.assert_frame_equal(reopened.audience(), sent)
+
+    cheaper = replace(reopened, economics=replace(project.economics, cost=1)).audience()
+    assert cheaper["target"].sum() > sent["target"].sum()
+    assert cheaper["treatment"][sent["target"] == 1].equals(sent["treatment"][sent["target"] == 1])

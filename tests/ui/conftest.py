@@ -1,8 +1,8 @@
 import pytest
 
-from surrogate_core.data.campaign import Campaign
-from surrogate_core.data.simulation import simulate
-from surrogate_core.evaluation.economics import Economics
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.policy.economics import Economics
+from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.jobs import POOL
 from surrogate_core.ui.state.workspace import Dataset, Workspace

@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from surrogate_core.errors import WorkerError
+from surrogate_core.domain.errors import WorkerError
 from surrogate_core.ui.state.jobs import OUT_OF_MEMORY, UNEXPECTED, Jobs, Work
 
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from surrogate_core.data.simulation import simulate_customers
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.locations import app_folder
-from surrogate_core.pipeline.execution import Runner
-from surrogate_core.pipeline.run import score_customers
-from surrogate_core.settings import Settings
+from surrogate_core.analysis.execution import Runner
+from surrogate_core.analysis.run import score_customers
+from surrogate_core.domain.locations import app_folder
+from surrogate_core.domain.settings import Settings
+from surrogate_core.policy.economics import Economics
+from surrogate_core.simulation.campaigns import simulate_customers
 from surrogate_core.ui import pages
-from surrogate_core.ui.messages import as_markdown
 from surrogate_core.ui.server import SHELL
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.visits import Visit
@@ -59,9 +58,10 @@ def test_a_page_without_results_offers_the_next_step(page, loaded):
     assert "Run the analysis" in [button.label for button in opened(page, loaded()).button]
 
 
+@pytest.mark.slow
 def test_every_page_says_when_the_settings_have_moved_on(analysed):
     workspace = analysed()
-    workspace.settings = Settings(seed=1)
+    workspace.edit(settings=Settings(seed=1))
     for page in NEED_RESULTS:
         assert "The settings have changed" in words(opened(page, workspace))
 
@@ -88,7 +88,8 @@ def test_changing_the_economics_fits_nothing_and_carries_to_other_pages(analysed
 
 def test_the_audience_pages_verdict_spreads_a_budget_over_the_customers_scored(analysed):
     workspace = analysed()
-    results, workspace.economics = workspace.results, Economics(30, 0.4, 5, budget=1500)
+    results = workspace.results
+    workspace.edit(economics=Economics(30, 0.4, 5, budget=1500))
     others, _ = simulate_customers("paper", 3000, seed=1)
     [scored] = score_customers(results.analysis.experiment, results.analysis.history, others).values()
     results.lists[Whom.FILE], results.whom = ScoredList(others, scored, "others.csv", ()), Whom.FILE
@@ -100,7 +101,7 @@ def test_looking_at_pages_changes_no_setting(analysed):
     workspace = analysed()
     settings = Settings(("myopic", "single"), ("x", "s"), 2, 8, "trees", 6, "honest", 9)
     economics = Economics(19.99, 1 / 3, 0.015, 0.125, 2, 1234.5, 0.333, "positive-effect")
-    workspace.settings, workspace.economics = settings, economics
+    workspace.edit(settings=settings, economics=economics)
     for page in (pages.MODEL, pages.RESULTS, pages.WHAT_IF, pages.AUDIT):
         opened(page, workspace)
         assert (workspace.settings, workspace.economics) == (settings, economics), page.name
@@ -108,7 +109,7 @@ def test_looking_at_pages_changes_no_setting(analysed):
 
 def test_an_unfinished_test_is_labelled_projected_and_a_failed_method_gives_its_reason(loaded, finish):
     workspace = loaded(observed_periods=3)
-    workspace.settings = Settings(("recommended", "long-term"))
+    workspace.edit(settings=Settings(("recommended", "long-term")))
     start_analysis(workspace)
     finish(workspace.jobs)
     results = words(opened(pages.RESULTS, workspace))
@@ -121,13 +122,9 @@ def test_an_unfinished_test_is_labelled_projected_and_a_failed_method_gives_its_
 
 def test_a_t0_past_the_data_gets_its_message_and_keeps_the_results(analysed, finish):
     workspace = analysed(observed_periods=3)
-    workspace.settings = replace(workspace.settings, t0=7)
+    workspace.edit(settings=replace(workspace.settings, t0=7))
     start_analysis(workspace)
     finish(workspace.jobs)
     shown = words(opened(pages.RESULTS, workspace))
     assert "T0 is 7" in shown
     assert "Who is at the top" in shown
-
-
-def test_messages_leave_out_command_line_hints():
-    assert as_markdown("Leave it out (--ignore) of x (y)") == r"Leave it out of x \(y\)"

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from surrogate_core.tutorial import charts
-from surrogate_core.tutorial.trials import LONG_TERM, PROXY, T0, USUAL_SIZE, Design, designs, run_trial
+from surrogate_core.report.tutorial import charts
+from surrogate_core.report.tutorial.trials import LONG_TERM, PROXY, T0, USUAL_SIZE, Draw, designs, run_trial
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +28,7 @@ def test_the_proxy_finds_a_better_top_fifth_than_waiting_and_neither_beats_the_t
 
 
 def test_each_size_is_the_mean_of_its_own_campaigns(trials):
-    small = run_trial(Design(500, 0))
+    small = run_trial(Draw(500, 0))
     table = charts.sample_size_chart([*trials, small]).table
     assert list(table["Customers"]) == [500, USUAL_SIZE]
     expected = [small.proxy.share_of_best, np.mean([trial.proxy.share_of_best for trial in trials])]

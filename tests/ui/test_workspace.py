@@ -5,16 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from surrogate_core.data.choices import Choices, Roles
-from surrogate_core.data.files.source import NamedBytes
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.pipeline.run import analyze
-from surrogate_core.settings import Method, Settings
+from surrogate_core.analysis.run import analyze
+from surrogate_core.domain.choices import Choices, Roles
+from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.formats.archive import save_project
+from surrogate_core.project.steps import run
+from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.report.summary import summary_json
+from surrogate_core.simulation.samples import cdnow_files
 from surrogate_core.ui import server
 from surrogate_core.ui.loading.roles import settled_roles
 from surrogate_core.ui.state.fitting import start_analysis, start_sweep
 from surrogate_core.ui.state.jobs import POOL, Work
 from surrogate_core.ui.state.loading import start_upload
+from surrogate_core.ui.state.projects import as_project, restore
 from surrogate_core.ui.state.uploads import Upload, attempt_reading
 from surrogate_core.ui.state.visits import VISITS, Visit
 from surrogate_core.ui.state.workspace import Workspace
@@ -81,13 +86,13 @@ def test_economics_outlast_a_change_of_roles_but_not_new_files(finish):
     workspace, typed = Workspace(), Economics(50, 0.2, 3)
     start_upload(workspace, Upload(GOOD))
     finish(workspace.jobs)
-    workspace.economics = typed
+    workspace.edit(economics=typed)
     start_upload(workspace, Upload(GOOD, choices=Choices(Roles(ignore=("age",)))))
     finish(workspace.jobs)
     assert workspace.economics == typed
     start_upload(workspace, Upload(replace(GOOD, name="other.csv")))
     finish(workspace.jobs)
-    assert workspace.economics == Economics()
+    assert workspace.description.economics == Economics()
 
 
 @pytest.mark.parametrize(
@@ -128,7 +133,7 @@ def test_only_a_visitor_who_has_left_for_good_loses_data_and_jobs(loaded, monkey
     VISITS.update(visits)
     gone = visits["gone"].workspace
     data = weakref.ref(gone.dataset.campaign.experiment)
-    gone.settings = Settings(splits=1000)
+    gone.edit(settings=Settings(splits=1000))
     start_analysis(gone)
     job = gone.jobs.running[Work.ANALYSIS]
 
@@ -139,3 +144,34 @@ def test_only_a_visitor_who_has_left_for_good_loses_data_and_jobs(loaded, monkey
     assert data() is None
     assert runtime.closed == ["gone"]
     assert [name for name, visit in visits.items() if visit.workspace.dataset] == ["here", "reconnecting"]
+
+
+@pytest.mark.slow
+def test_another_horizon_reads_the_log_again_so_that_the_description_repeats_the_run(
+    finish, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    orders, groups = (file.data for file in cdnow_files())
+    files = [
+        NamedBytes("groups.csv", b"".join(groups.splitlines(True)[:1500])),
+        NamedBytes("orders.csv", orders),
+    ]
+    for file in files:
+        (tmp_path / file.name).write_bytes(file.data)
+    workspace = Workspace()
+    start_upload(workspace, Upload(files[0], None, files[1]))
+    finish(workspace.jobs)
+    workspace.edit(settings=Settings(horizon=8), economics=Economics(margin=0.3, cost=1))
+    start_analysis(workspace)
+    finish(workspace.jobs)
+    project = as_project(workspace, workspace.results)
+    assert project.description == workspace.description
+    assert summary_json(run(workspace.description)) == summary_json(project)
+
+    # A reopened project has no log to read again, so its description names the project.
+    restore(workspace, project)
+    workspace.edit(settings=Settings(horizon=6))
+    start_analysis(workspace)
+    finish(workspace.jobs)
+    save_project(shorter := as_project(workspace, workspace.results), "project.zip")
+    assert run(shorter.description).analysis.ate() == shorter.analysis.ate()

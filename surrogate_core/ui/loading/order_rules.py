@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from surrogate_core.data.choices import OrderColumns, OrderRules
-from surrogate_core.presentation.names import Term
+from surrogate_core.domain.choices import OrderColumns, OrderRules
+from surrogate_core.report.names import Term
 from surrogate_core.ui.fields import ask_for_date, clearable
 from surrogate_core.ui.loading.questions import ANSWERS
 from surrogate_core.ui.loading.roles import named_columns, pick_column, to_ignore

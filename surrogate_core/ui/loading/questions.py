@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from surrogate_core.data.choices import AmbiguityError
+from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.ui import messages
 
 ANSWERS = {
@@ -25,7 +25,7 @@ def ask(question: AmbiguityError, key: str) -> str | None:
     wording = ANSWERS.get(question.option, {})
     with st.container(border=True):
         st.subheader("One question about your file", anchor=False, icon=":material/help:")
-        messages.paragraph(question.question)
+        messages.paragraph(question.message)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             answer = st.selectbox(
                 "Your answer",

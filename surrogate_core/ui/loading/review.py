@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from surrogate_core.data.choices import Choices, Formats
+from surrogate_core.domain.choices import Choices, Formats
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_table
 from surrogate_core.ui.loading.order_rules import edit_order_columns, edit_order_rules

@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from surrogate_core.data.choices import Arms, OrderColumns, Roles
-from surrogate_core.presentation.names import TERMS, Term
+from surrogate_core.domain.choices import Arms, OrderColumns, Roles
+from surrogate_core.report.names import TERMS, Term
 from surrogate_core.ui.state.uploads import Attempt
 
 SPECIAL_COLUMNS = {

@@ -1,17 +1,20 @@
 """The ways to bring in a campaign."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from surrogate_core.data import limits
-from surrogate_core.data.campaign import Campaign
-from surrogate_core.data.choices import Choices, OrderRules
-from surrogate_core.data.files.source import NamedBytes
-from surrogate_core.data.samples import SAMPLES
-from surrogate_core.data.scenarios import SCENARIOS
-from surrogate_core.data.templates import TEMPLATES
-from surrogate_core.presentation.names import TERMS
-from surrogate_core.settings import MAX_SEED
-from surrogate_core.ui import messages
+from surrogate_core.domain import limits
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import Choices, OrderRules
+from surrogate_core.domain.settings import MAX_SEED
+from surrogate_core.project.config import FILE_NAME, read_description
+from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.readers.templates import TEMPLATES
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.names import TERMS
+from surrogate_core.simulation.samples import SAMPLES
+from surrogate_core.simulation.scenarios import SCENARIOS
 from surrogate_core.ui.fields import ask_for_date, ask_for_file
 from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.state.loading import start_sample, start_simulation, start_upload
@@ -94,17 +97,29 @@ def _customer_table(workspace: Workspace) -> None:
 def _read_button(workspace: Workspace, upload: Upload | None) -> None:
     def start() -> None:
         if upload is not None:
-            start_upload(workspace, upload)
+            start_upload(workspace, upload if config is None else _as_described(upload, config))
+
+    with st.expander("Use the settings of an earlier run", type="compact"):
+        config = ask_for_file(
+            FILE_NAME, "file-config", "Its columns, rules, method and money apply to these files."
+        )
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         start_button("Read the files", start, key="read", disabled=upload is None)
         st.caption(LIMITS)
 
 
+def _as_described(upload: Upload, config: NamedBytes) -> Upload:
+    described = replace(read_description(config), files=upload.files)
+    choices, start = described.reading_choices, upload.choices.order_rules.start
+    rules = replace(choices.order_rules, start=start or choices.order_rules.start)
+    return replace(upload, choices=replace(choices, order_rules=rules), described=described)
+
+
 def _samples(workspace: Workspace) -> None:
     for column, (name, sample) in zip(st.columns(len(SAMPLES)), SAMPLES.items(), strict=True):
         with column.container(height="stretch", vertical_alignment="distribute"):
-            st.markdown(f"**{sample.title}**\n\n{messages.as_markdown(sample.description)}")
+            st.markdown(f"**{sample.title}**\n\n{markdown_text(sample.description)}")
             if st.button("Load this sample", key=f"sample-{name}"):
                 start_sample(workspace, sample)
                 st.rerun()
@@ -138,7 +153,7 @@ def _simulator(workspace: Workspace) -> None:
         seed = whole(TERMS["seed"].label, 0, MAX_SEED, 0)
 
     def draw() -> Campaign:
-        from surrogate_core.data.simulation import simulate
+        from surrogate_core.simulation.campaigns import simulate
 
         drawn = simulate(
             scenario,

@@ -3,9 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from surrogate_core.data.cohorts import Experiment
-from surrogate_core.presentation.charts import purchase_rate_chart, retention_chart
-from surrogate_core.presentation.names import TERMS
+from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.report.charts import purchase_rate_chart, retention_chart
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.names import TERMS
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import show_chart, show_table, side_by_side
 from surrogate_core.ui.loading.review import edit_choices
@@ -19,7 +20,7 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
     campaign = dataset.campaign
     experiment, history = campaign.experiment, campaign.history
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.header(messages.as_markdown(f"Loaded: {dataset.title}"), anchor=False)
+        st.header(markdown_text(f"Loaded: {dataset.title}"), anchor=False)
         if workspace.results is not None:
             pages.RESULTS.link("See the results")
         elif st.button("Run the analysis", type="primary", icon=":material/play_arrow:"):

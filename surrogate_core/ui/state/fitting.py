@@ -3,29 +3,43 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from surrogate_core.analysis import Analysis
-from surrogate_core.pipeline.execution import Progress
-from surrogate_core.settings import Settings
-from surrogate_core.sweep import sweep_t0
-from surrogate_core.tutorial.trials import Design, Trial, run_trial
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.execution import Progress
+from surrogate_core.analysis.sweep import sweep_t0
+from surrogate_core.domain.settings import Settings
+from surrogate_core.project.description import Description
+from surrogate_core.project.steps import read_data
+from surrogate_core.report.tutorial.trials import Draw, Replication, run_trial
 from surrogate_core.ui.state.jobs import POOL, Work, part_of
-from surrogate_core.ui.state.workspace import Results, Sweep, Workspace
+from surrogate_core.ui.state.workspace import Dataset, Results, Sweep, Workspace
 
 
 def start_analysis(workspace: Workspace) -> None:
-    dataset, settings, cache = workspace.dataset, workspace.settings, workspace.cache
-    if dataset is None:
+    loaded, description, cache = workspace.dataset, workspace.description, workspace.cache
+    if loaded is None:
         return
 
     def produce(progress: Progress) -> Iterator[Results]:
-        from surrogate_core.pipeline.run import analyze
+        from surrogate_core.analysis.run import analyze
 
+        dataset, settings = as_described(loaded, description, progress), description.settings
         experiment, history = dataset.campaign.experiment, dataset.campaign.history
         yield Results(
             dataset, analyze(experiment, history, settings, executor=POOL, cache=cache, progress=progress)
         )
 
     workspace.jobs.start(Work.ANALYSIS, produce, workspace.show)
+
+
+def as_described(dataset: Dataset, description: Description, progress: Progress) -> Dataset:
+    """An order log's history and covariates depend on the horizon, so another horizon reads it again."""
+    choices = description.reading_choices
+    if dataset.reading is None or choices == dataset.choices:
+        return dataset
+    progress(0, "Counting orders for the new horizon")
+    upload = replace(dataset.reading.upload, choices=choices)
+    campaign = read_data(upload.customers, upload.history, upload.orders, choices)
+    return Dataset.uploaded(campaign, replace(dataset.reading, upload=upload, campaign=campaign))
 
 
 def start_comparison(workspace: Workspace) -> None:
@@ -51,16 +65,16 @@ def start_sweep(workspace: Workspace, results: Results, settings: Settings, t0s:
     workspace.jobs.start(Work.SWEEP, produce, lambda point: sweep.points.update({point.t0: point}))
 
 
-def start_trials(workspace: Workspace, designs: Sequence[Design]) -> None:
+def start_trials(workspace: Workspace, designs: Sequence[Draw]) -> None:
     done = {trial.design for trial in workspace.trials}
     missing = [design for design in designs if design not in done]
 
-    def produce(progress: Progress) -> Iterator[Trial]:
+    def produce(progress: Progress) -> Iterator[Replication]:
         for place, design in enumerate(missing):
             part = part_of(progress, place, len(missing), f"Campaign {place + 1} of {len(missing)}")
             yield run_trial(design, POOL, part)
 
-    def accept(trial: Trial) -> None:
+    def accept(trial: Replication) -> None:
         workspace.trials += (trial,)
 
     workspace.jobs.start(Work.TUTORIAL, produce, accept)

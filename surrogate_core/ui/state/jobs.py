@@ -11,9 +11,8 @@ from typing import Any, Generic, TypeVar
 
 from cachetools import TTLCache, cached
 
-from surrogate_core.data.choices import AmbiguityError
-from surrogate_core.errors import SurrogateError
-from surrogate_core.pipeline.execution import Progress, WorkerPool
+from surrogate_core.analysis.execution import Progress, WorkerPool
+from surrogate_core.domain.errors import AmbiguityError, SurrogateError
 
 Outcome = TypeVar("Outcome")
 
@@ -98,7 +97,7 @@ class Job(Generic[Outcome]):
         except _CancelledError:
             pass
         except AmbiguityError as asked:
-            self.failure = Ending(asked.question, question=AmbiguityError(*asked.args))
+            self.failure = Ending(asked.message, question=AmbiguityError(*asked.args))
         except SurrogateError as error:
             self.failure = Ending(str(error))
         except MemoryError:
@@ -168,4 +167,4 @@ def warm_up_soon() -> None:
 def _import_statistics() -> None:
     # Two threads that enter scikit-learn's circular imports at different places can break each other.
     with _IMPORTING:
-        import_module("surrogate_core.pipeline.run")
+        import_module("surrogate_core.analysis.run")

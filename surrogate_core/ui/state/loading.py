@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from surrogate_core.data.campaign import Campaign
-from surrogate_core.data.samples import Sample
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.pipeline.execution import Progress
-from surrogate_core.settings import Settings
+from surrogate_core.analysis.execution import Progress
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.settings import Settings
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.description import Description
+from surrogate_core.simulation.samples import Sample
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
@@ -15,6 +16,8 @@ from surrogate_core.ui.state.workspace import Dataset, Workspace
 
 
 def start_upload(workspace: Workspace, upload: Upload) -> None:
+    described = upload.described
+
     def accept(attempt: Attempt) -> None:
         if (campaign := attempt.campaign) is None:
             workspace.stalled = attempt
@@ -22,15 +25,23 @@ def start_upload(workspace: Workspace, upload: Upload) -> None:
             return
         earlier = workspace.dataset and workspace.dataset.upload
         same_campaign = earlier and earlier.customers == upload.customers
-        economics = workspace.economics if same_campaign else Economics(campaign.order_value or 1.0)
-        workspace.load(Dataset(campaign, campaign.experiment.source, attempt), economics)
+        economics = workspace.description.economics if same_campaign else Economics()
+        loaded = replace(attempt, upload=replace(upload, described=None))
+        workspace.load(
+            Dataset.uploaded(campaign, loaded), (described or Description(economics=economics)).economics
+        )
+        if described is not None:
+            horizon = workspace.settings.horizon if upload.orders else described.settings.horizon
+            workspace.edit(settings=replace(described.settings, horizon=horizon), holdout=described.holdout)
 
     workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress)], accept)
 
 
 def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) -> None:
     def accept(campaign: Campaign) -> None:
-        economics = Economics(campaign.order_value or sample.order_value, sample.margin, sample.cost)
+        economics = Economics(
+            campaign.experiment.order_value or sample.order_value, sample.margin, sample.cost
+        )
         workspace.load(Dataset(campaign, sample.title), economics)
         if analyse:
             workspace.change_settings(Settings())

@@ -4,15 +4,17 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from surrogate_core.data.arms import MOST_ARMS, arm_labels
-from surrogate_core.data.campaign import Campaign
-from surrogate_core.data.choices import UNDECIDED, AmbiguityError, Choices, OrderColumns, Roles
-from surrogate_core.data.files.source import NamedBytes, read_table
-from surrogate_core.data.reading import read_campaign
-from surrogate_core.data.roles import suggest_roles
-from surrogate_core.data.table import Table
-from surrogate_core.errors import InputError
-from surrogate_core.pipeline.execution import Progress
+from surrogate_core.analysis.execution import Progress
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import UNDECIDED, Choices, OrderColumns, Roles
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.project.description import Description, Files
+from surrogate_core.project.steps import read_data
+from surrogate_core.readers.arms import MOST_ARMS, arm_labels
+from surrogate_core.readers.files.source import NamedBytes, read_table
+from surrogate_core.readers.orders.columns import suggest_order_columns
+from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,14 @@ class Upload:
     orders: NamedBytes | None = None
     choices: Choices = UNDECIDED
     """Only what the user decided; the rest is suggested afresh at each reading."""
+    described: Description | None = None
+    """An uploaded campaign.toml, whose settings and money apply once the files have been read."""
+
+    @property
+    def files(self) -> Files:
+        if self.orders is not None:
+            return Files(orders=self.orders.name, assignments=self.customers.name)
+        return Files(self.customers.name, self.history.name if self.history else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +51,6 @@ class Attempt:
 
 
 def attempt_reading(upload: Upload, progress: Progress) -> Attempt:
-    from surrogate_core.data.orders.columns import suggest_order_columns
-    from surrogate_core.data.orders.reading import read_order_campaign
 
     choices = upload.choices
     attempt = Attempt(upload, roles=choices.roles, order_columns=choices.order_columns)
@@ -52,15 +60,14 @@ def attempt_reading(upload: Upload, progress: Progress) -> Attempt:
         attempt = replace(attempt, preview=table.preview())
         roles = suggest_roles(table, choices.roles, assignments=upload.orders is not None)
         attempt = replace(attempt, roles=roles, arms=_arms(table, roles))
-        if upload.orders is None:
-            progress(0.5, "Checking the columns")
-            return replace(attempt, campaign=read_campaign(table, upload.history, choices))
-        progress(0.2, f"Opening {upload.orders.name}")
-        orders = read_table(upload.orders, choices.formats)
-        attempt = replace(attempt, order_preview=orders.preview())
-        attempt = replace(attempt, order_columns=suggest_order_columns(orders, choices.order_columns))
-        progress(0.5, "Counting orders by period")
-        campaign = read_order_campaign(orders, table, choices)
+        orders = None
+        if upload.orders is not None:
+            progress(0.2, f"Opening {upload.orders.name}")
+            orders = read_table(upload.orders, choices.formats)
+            attempt = replace(attempt, order_preview=orders.preview())
+            attempt = replace(attempt, order_columns=suggest_order_columns(orders, choices.order_columns))
+        progress(0.5, "Checking the columns" if orders is None else "Counting orders by period")
+        campaign = read_data(table, upload.history, orders, choices)
         return replace(attempt, campaign=campaign, order_columns=campaign.choices.order_columns)
     except AmbiguityError as asked:
         # A copy, because the traceback would keep the whole table in memory.

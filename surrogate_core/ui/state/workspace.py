@@ -8,17 +8,19 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
-from surrogate_core.analysis import Analysis
-from surrogate_core.auditing import Audit
-from surrogate_core.data.campaign import Campaign
-from surrogate_core.data.choices import UNDECIDED, Choices
-from surrogate_core.data.cohorts import Customers
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.pipeline.cache import Cache
-from surrogate_core.results import Scored
-from surrogate_core.saving import Pin
-from surrogate_core.settings import Method, Settings
-from surrogate_core.tutorial.trials import Trial
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.cache import Cache
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import UNDECIDED, Choices
+from surrogate_core.domain.cohorts import Customers
+from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.estimation.results import Scored
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.audience import ExportedAudience
+from surrogate_core.project.auditing import Audit
+from surrogate_core.project.description import NO_FILES, Description, Files
+from surrogate_core.project.project import Pin
+from surrogate_core.report.tutorial.trials import Replication
 from surrogate_core.ui.state.jobs import Jobs, Work
 from surrogate_core.ui.state.uploads import Attempt, Upload
 
@@ -53,7 +55,15 @@ class Dataset:
     title: str
     reading: Attempt | None = None
     """How it was read, if it was uploaded."""
+    files: Files = NO_FILES
+    choices: Choices = UNDECIDED
+    """The names of its files, and the choices that they were read with. The server opens none of them."""
     memo: Memo = field(default_factory=Memo)
+
+    @classmethod
+    def uploaded(cls, campaign: Campaign, reading: Attempt) -> "Dataset":
+        upload = reading.upload
+        return cls(campaign, campaign.experiment.source, reading, upload.files, upload.choices)
 
     @property
     def upload(self) -> Upload | None:
@@ -66,6 +76,8 @@ class ScoredList:
     scored: Scored
     source: str
     notes: tuple[str, ...]
+    files: Files = NO_FILES
+    """The inputs that give this list."""
 
 
 class Whom(Enum):
@@ -91,6 +103,7 @@ class Results:
     lists: dict[Whom, ScoredList] = field(default_factory=dict)
     scoring_choices: Choices = UNDECIDED
     """The campaign's choices, with any answers about the file being scored."""
+    exported: ExportedAudience | None = None
     memo: Memo = field(default_factory=Memo)
 
     @property
@@ -111,45 +124,63 @@ class Workspace:
     dataset: Dataset | None = None
     stalled: Attempt | None = None
     """An upload that waits for an answer or a correction."""
-    settings: Settings = field(default_factory=Settings)
-    economics: Economics = field(default_factory=Economics)
+    description: Description = field(default_factory=Description)
+    """All that the visitor has said. Widgets only show and edit it."""
     typed_economics: Economics = field(default_factory=Economics)
     """As last typed or loaded. The sliders take their ranges from it, and reset to it."""
     pins: tuple[Pin, ...] = ()
-    holdout: float = 0.0
     results: Results | None = None
     results_outdated: bool = False
     """There were results, for data that has since been replaced."""
     just_opened: bool = False
     """A saved project has brought results that the visitor has not been taken to yet."""
     graded: Graded | None = None
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[Replication, ...] = ()
     revision: int = 0
     """Part of widgets' keys: raising it makes them show the workspace's values again."""
     jobs: Jobs = field(default_factory=Jobs)
     cache: Cache = field(default_factory=Cache)
+
+    @property
+    def settings(self) -> Settings:
+        return self.description.settings
+
+    @property
+    def economics(self) -> Economics:
+        """With the data's own order value, unless one was entered."""
+        economics = self.description.economics
+        return economics.for_experiment(self.dataset.campaign.experiment) if self.dataset else economics
+
+    def edit(self, **parts: Any) -> None:
+        self.description = replace(self.description, **parts)
+
+    def edit_economics(self, shown: Economics) -> None:
+        """From widgets. An order value that they merely showed still follows the data."""
+        if shown.order_value == self.economics.order_value:
+            shown = replace(shown, order_value=self.description.economics.order_value)
+        self.edit(economics=shown)
 
     def load(self, dataset: Dataset, economics: Economics) -> None:
         """Replace the data. Whatever was made from the earlier data goes with it."""
         self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.SCORING, Work.AUDIT)
         self.results_outdated = self.results_outdated or self.results is not None
         self.dataset, self.results, self.graded, self.pins = dataset, None, None, ()
-        self.cache, self.stalled = Cache(), None
-        self.economics = self.typed_economics = economics
-        self.change_settings(replace(self.settings, t0="auto", horizon=None))
+        self.cache, self.stalled, self.typed_economics = Cache(), None, economics
+        settings = replace(self.settings, t0="auto", horizon=None)
+        self.edit(files=dataset.files, choices=dataset.choices, settings=settings, economics=economics)
+        self.revision += 1
 
     def change_settings(self, settings: Settings) -> None:
-        self.settings = settings
+        self.edit(settings=settings)
         self.revision += 1
 
     def reset_economics(self) -> None:
-        self.economics = self.typed_economics
+        self.edit(economics=self.typed_economics)
         self.revision += 1
 
     def show(self, results: Results) -> None:
-        if results.dataset is self.dataset:
-            self.jobs.drop(Work.SWEEP, Work.SCORING)
-            self.results, self.results_outdated = results, False
+        self.jobs.drop(Work.SWEEP, Work.SCORING)
+        self.dataset, self.results, self.results_outdated = results.dataset, results, False
 
     def clear(self) -> None:
         self.jobs.cancel_all()

@@ -3,13 +3,13 @@
 import pandas as pd
 import streamlit as st
 
-from surrogate_core.audience import audience_size
-from surrogate_core.data.files.source import NamedBytes
-from surrogate_core.presentation.formatting import percent
-from surrogate_core.presentation.names import TERMS
-from surrogate_core.presentation.spreadsheet import csv_bytes
-from surrogate_core.presentation.tables import readable
-from surrogate_core.saving import Project
+from surrogate_core.project.audience import audience_size
+from surrogate_core.project.project import Project
+from surrogate_core.project.spreadsheet import csv_bytes
+from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.report.formatting import percent
+from surrogate_core.report.names import TERMS
+from surrogate_core.report.tables import readable
 from surrogate_core.ui import messages
 from surrogate_core.ui.fields import ask_for_file
 from surrogate_core.ui.gates import start_button
@@ -57,7 +57,7 @@ def choose_whom(workspace: Workspace, results: Results) -> None:
 
 
 def choose_holdout(workspace: Workspace) -> None:
-    shown = round(100 * workspace.holdout)
+    shown = round(100 * workspace.description.holdout)
     held_out = st.slider(
         "Keep a random holdout",
         0,
@@ -69,7 +69,7 @@ def choose_holdout(workspace: Workspace) -> None:
         width=420,
     )
     if held_out != shown:
-        workspace.holdout = held_out / 100
+        workspace.edit(holdout=held_out / 100)
 
 
 def show_audience(project: Project) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from surrogate_core.data.cohorts import Experiment
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.presentation.formatting import joined, money, percent
-from surrogate_core.presentation.names import TERMS
-from surrogate_core.presentation.tables import FRACTIONS
+from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.policy.economics import Economics
+from surrogate_core.report.formatting import joined, money, percent
+from surrogate_core.report.names import TERMS
+from surrogate_core.report.tables import FRACTIONS
 from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Results, Workspace
 
@@ -50,15 +50,16 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
                 typed["budget"] = _typed_budget(before.budget, f"typed-budget-{workspace.revision}")
                 typed["rule"] = _rule(before, f"typed-rule-{workspace.revision}")
     if (after := replace(before, **typed)) != before:
-        workspace.economics = workspace.typed_economics = after
+        workspace.edit_economics(after)
+        workspace.typed_economics = workspace.description.economics
     if with_limits and (limits := _limits_in_words(after)):
         st.caption(f"Also assumed: {joined(limits)}.")
     return after
 
 
 def slide_economics(workspace: Workspace, results: Results) -> Economics:
-    before, anchor, moved = workspace.economics, workspace.typed_economics, dict[str, Any]()
-    experiment = results.analysis.experiment
+    before, experiment, moved = workspace.economics, results.analysis.experiment, dict[str, Any]()
+    anchor = workspace.typed_economics.for_experiment(experiment)
 
     def slider(name: str, typical: float = 0.0) -> None:
         term, value, key = TERMS[name], getattr(before, name), f"slider-{name}-{workspace.revision}"
@@ -73,7 +74,7 @@ def slide_economics(workspace: Workspace, results: Results) -> Economics:
 
     strong_effect = results.memo(_strong_effect, results)
     typical_cost = anchor.cost or strong_effect * anchor.value(experiment.in_money) / 2
-    slider("order_value", anchor.order_value)
+    slider("order_value", anchor.per_order)
     slider("margin")
     slider("cost", typical_cost)
     slider("discount")
@@ -83,7 +84,7 @@ def slide_economics(workspace: Workspace, results: Results) -> Economics:
     else:
         moved["budget"] = None
     moved["rule"] = _rule(before, f"slider-rule-{workspace.revision}")
-    workspace.economics = replace(before, **moved)
+    workspace.edit_economics(replace(before, **moved))
     return workspace.economics
 
 
@@ -96,7 +97,7 @@ def slider_range(typical: float) -> tuple[float, float]:
 
 def economics_in_words(economics: Economics) -> str:
     words = [
-        f"an order value of {money(economics.order_value)}",
+        f"an order value of {money(economics.per_order)}",
         f"a margin of {percent(economics.margin)}",
         f"a cost of {money(economics.cost)} per treated customer",
         *([f"a discount of {percent(economics.discount)}"] if economics.discount else []),

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from surrogate_core.checks.finding import Finding
-from surrogate_core.presentation.charts import Chart
-from surrogate_core.presentation.names import LEVEL_NAMES
+from surrogate_core.domain.finding import Finding
+from surrogate_core.report.charts import Chart
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.names import LEVEL_NAMES
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_figure
 
@@ -15,10 +16,10 @@ def show_finding(finding: Finding, chart: Chart | None) -> None:
     colour, icon = BADGES[finding.level]
     badge = f":{colour}-badge[:material/{icon}: {LEVEL_NAMES[finding.level]}]"
     with st.container(border=True, gap="xsmall", height="stretch"):
-        st.subheader(f"{messages.as_markdown(finding.title)} {badge}", anchor=False)
+        st.subheader(f"{markdown_text(finding.title)} {badge}", anchor=False)
         if chart is None:
             messages.paragraph(finding.message)
         else:
             show_figure(chart)
         if finding.advice:
-            st.markdown(f"**What to do:** {messages.as_markdown(finding.advice)}")
+            st.markdown(f"**What to do:** {markdown_text(finding.advice)}")

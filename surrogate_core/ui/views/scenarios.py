@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from surrogate_core.presentation.tables import pins_table, readable
-from surrogate_core.saving import Pin
+from surrogate_core.project.project import Pin
+from surrogate_core.report.tables import pins_table, readable
 from surrogate_core.ui.figures import download_table
 from surrogate_core.ui.state.workspace import Results, Workspace
 

@@ -5,27 +5,36 @@ from typing import Literal
 
 import streamlit as st
 
-from surrogate_core.data.campaign import Campaign
-from surrogate_core.presentation.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, Term
-from surrogate_core.settings import MAX_SEED, MAX_SPLITS, Settings
+from surrogate_core.domain.settings import MAX_SEED, MAX_SPLITS, Settings
+from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, Term
 from surrogate_core.ui.fields import clearable
+from surrogate_core.ui.state.workspace import Dataset
 
+LOG_HORIZONS = 60
 IMPUTERS: dict[Literal["linear", "trees"], str] = {"linear": "Linear", "trees": "Boosted trees"}
 FORESTS: dict[Literal["auto", "honest"], str] = {"auto": "Sized to the data", "honest": "Always honest"}
 
 
-def edit_settings(settings: Settings, campaign: Campaign, key: str) -> Settings:
+def edit_settings(settings: Settings, dataset: Dataset, key: str) -> Settings:
     left, right = st.columns(2, border=True)
     with left:
         imputation = _names(TERMS["imputation"], IMPUTATION_NAMES, tuple(settings.imputation), key)
     with right:
         learner = _names(TERMS["learner"], LEARNER_NAMES, tuple(settings.learner), key)
 
+    campaign = dataset.campaign
     longest = (campaign.history or campaign.experiment).periods
+    # An uploaded log is counted again for the horizon, so it can also be longer than the present one.
+    from_log = dataset.upload is not None and dataset.upload.orders is not None
+    widest, usual = (
+        (max(longest, LOG_HORIZONS), "From the log") if from_log else (longest, f"All {longest} periods")
+    )
     with st.container(border=True):
         left, right = st.columns(2, gap="medium")
         with right:
-            horizon = _periods(TERMS["horizon"], settings.horizon, longest, f"All {longest} periods", key)
+            horizon = _periods(
+                TERMS["horizon"], settings.horizon, max(widest, settings.horizon or 0), usual, key
+            )
             st.caption("The span over which profit is counted.")
         with left:
             chosen = None if settings.t0 == "auto" else settings.t0

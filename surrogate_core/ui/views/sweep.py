@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.presentation.charts import sweep_charts
-from surrogate_core.presentation.charts.sweep import LONG_TERM
-from surrogate_core.presentation.names import IMPUTATION_NAMES, TERMS, method_name
-from surrogate_core.settings import RECOMMENDED
+from surrogate_core.domain.settings import RECOMMENDED
+from surrogate_core.policy.economics import Economics
+from surrogate_core.report.charts import sweep_charts
+from surrogate_core.report.charts.sweep import LONG_TERM
+from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, method_name
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import start_button
@@ -21,7 +21,7 @@ MOST_POINTS = 12
 
 def choose_sweep(workspace: Workspace, results: Results) -> range:
     analysis = results.analysis
-    headline, most = analysis.methods[0], analysis.yardstick.periods_used
+    headline, most = analysis.methods[0], analysis.dr_scores.periods_used
     swept = [method.imputation for method in results.sweep.methods or [headline]]
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
         first, last = st.slider(

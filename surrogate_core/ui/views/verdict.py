@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from surrogate_core.analysis import Analysis
-from surrogate_core.checks.finding import Finding
-from surrogate_core.evaluation.economics import Economics
-from surrogate_core.presentation.formatting import THOUSAND, counted, money, number, percent
-from surrogate_core.presentation.names import LEVEL_NAMES, TERMS, outcome_unit
-from surrogate_core.presentation.verdict import describe_verdict
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.finding import Finding
+from surrogate_core.policy.economics import Economics
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.formatting import THOUSAND, counted, money, number, percent
+from surrogate_core.report.names import LEVEL_NAMES, TERMS, outcome_unit
+from surrogate_core.report.verdict import describe_verdict
 from surrogate_core.ui import messages, pages
 
 
@@ -15,7 +16,7 @@ def show_verdict(analysis: Analysis, economics: Economics) -> None:
     text, verdict = describe_verdict(analysis, economics), analysis.verdict(economics)
     box = {"treat_none": st.info, "inconclusive": st.warning}.get(verdict.verdict, st.success)
     with st.container(key="verdict", gap="xsmall"):
-        box(f"#### {messages.as_markdown(text.sentence)}")
+        box(f"#### {markdown_text(text.sentence)}")
         messages.bullets(text.notes)
         say_if_free(economics)
 
@@ -69,8 +70,8 @@ def show_doubts(analysis: Analysis) -> None:
     if not (findings := doubts(analysis)):
         return
     lines = [
-        f"- **{LEVEL_NAMES[finding.level]} on “{messages.as_markdown(finding.title)}”.** "
-        + messages.as_markdown(finding.message)
+        f"- **{LEVEL_NAMES[finding.level]} on “{markdown_text(finding.title)}”.** "
+        + markdown_text(finding.message)
         for finding in findings
     ]
     box = st.error if findings[0].level == "problem" else st.warning

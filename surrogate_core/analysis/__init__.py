@@ -1,0 +1,1 @@
+"""Cross-fitting, its results, and where the work runs."""

@@ -1,0 +1,258 @@
+"""A finished analysis. Everything here is arithmetic on held-out scores; no method fits a model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.analysis.results import PROBE_ROWS, Failure, MethodResult
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.finding import Finding
+from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.estimation.results import Scored, Window
+from surrogate_core.inference import explanation
+from surrogate_core.inference.dr_scores import DRScores
+from surrogate_core.inference.intervals import Z95, Interval, smaller_of
+from surrogate_core.inference.paired import autoc_lead
+from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means, percentiles
+from surrogate_core.policy.allocation import Candidates
+from surrogate_core.policy.decision import Decision, advised_audience
+from surrogate_core.policy.economics import NO_COSTS, Economics
+from surrogate_core.policy.rule import Condition, Rule, find_conditions, meeting
+from surrogate_core.policy.verdict import Verdict
+
+TOC_SHARES = np.arange(1, 51) / 50
+EXPLAINED_ROWS = 50_000
+# How often a winner may be named among methods that are in truth alike.
+FALSE_WINNERS = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Where `method` is left out, it is the first that succeeded."""
+
+    experiment: Experiment
+    history: History | None
+    settings: Settings
+    t0: int
+    """With `auto`, the median of the folds' choices."""
+    windows: tuple[Window, ...]
+    """The recommended proxy's blend, averaged over the folds."""
+    dr_scores: DRScores
+    fold: Ints
+    tie_break: Ints
+    """Each customer's place in a seeded shuffle."""
+    covariates_used: tuple[str, ...]
+    results: tuple[MethodResult, ...]
+    failures: tuple[Failure, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def horizon(self) -> int:
+        return self.dr_scores.horizon
+
+    @property
+    def evaluated_on(self) -> str:
+        return "projected" if self.dr_scores.effect.projected else "observed"
+
+    @property
+    def methods(self) -> tuple[Method, ...]:
+        return tuple(result.method for result in self.results)
+
+    def result(self, method: Method | None = None) -> MethodResult:
+        if method is not None and method not in self.methods:
+            raise InputError(f"This analysis has no result for {method.imputation} with {method.learner}.")
+        return self.results[0 if method is None else self.methods.index(method)]
+
+    def ate(self) -> Interval:
+        return self.dr_scores.effect.mean()
+
+    def difference_in_means(self) -> Interval:
+        """Treated less control, with no adjustment."""
+        arms = [self.dr_scores.total[self.experiment.treated == arm] for arm in (True, False)]
+        gap = float(arms[0].mean() - arms[1].mean())
+        reach = Z95 * float(np.sqrt(sum(arm.var(ddof=1) / len(arm) for arm in arms)))
+        return Interval(gap, gap - reach, gap + reach)
+
+    def autoc(self, method: Method | None = None) -> Interval:
+        result = self.result(method)
+        return self.dr_scores.effect.band(result.ranking.autoc, result.inflation)[0]
+
+    def qini(self, method: Method | None = None) -> Interval:
+        result = self.result(method)
+        return self.dr_scores.effect.band(result.ranking.qini, result.inflation)[0]
+
+    def gates(self, method: Method | None = None) -> pd.DataFrame:
+        """Predicted and actual effect by quintile, Q1 highest. NaN where a quintile lacks an arm."""
+        result, treated = self.result(method), self.experiment.treated
+        parts = result.ranking.quintiles()
+        band = self.dr_scores.effect.band(
+            lambda scores, cluster: group_means(scores, parts, cluster), result.inflation
+        )
+        table = pd.DataFrame({"quintile": [f"Q{number + 1}" for number in range(QUINTILES)]})
+        table = table.assign(predicted=group_means(result.effect, parts)[0], **band.columns("actual"))
+        table = table.assign(treated=parts @ treated, control=parts @ ~treated)
+        table["estimable"] = table[["treated", "control"]].min(axis=1) >= 2
+        table.loc[~table["estimable"], ["actual", "low", "high"]] = np.nan
+        if (truth := self.experiment.true_effect) is not None:
+            table["true"] = group_means(truth, parts)[0]
+        return table
+
+    def toc(self, method: Method | None = None) -> pd.DataFrame:
+        result = self.result(method)
+        band = self.dr_scores.effect.band(
+            lambda scores, cluster: result.ranking.toc(scores, TOC_SHARES, cluster), result.inflation
+        )
+        table = pd.DataFrame({"share": TOC_SHARES, **band.columns("toc")})
+        if (truth := self.experiment.true_effect) is not None:
+            table["true"] = result.ranking.toc(truth, TOC_SHARES)[0]
+            table["oracle"] = Ranking(truth).toc(truth, TOC_SHARES)[0]
+        return table
+
+    def share_of_oracle(self, method: Method | None = None) -> float | None:
+        """In a simulation, the ranking's true AUTOC over the best possible."""
+        if (truth := self.experiment.true_effect) is None or not np.ptp(truth):
+            return None
+        return float(self.result(method).ranking.autoc(truth)[0][0] / Ranking(truth).autoc(truth)[0][0])
+
+    def decide(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Decision:
+        result, coupons = self.result(method), self.dr_scores.coupons
+        expected = None if coupons is None else coupons.expected
+        candidates = Candidates(result.effects, result.priorities, expected, self.fold, self.tie_break)
+        return Decision(
+            self.experiment,
+            self.dr_scores,
+            candidates,
+            result.inflation,
+            economics.for_experiment(self.experiment),
+        )
+
+    def verdict(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Verdict:
+        return self.decide(economics, method).verdict
+
+    def profit(self, economics: Economics = NO_COSTS, method: Method | None = None) -> pd.DataFrame:
+        return self.decide(economics, method).policies()
+
+    def scaled_to_test(self, economics: Economics, scored: Scored | None) -> Economics:
+        """A budget for other customers, as the same amount per head in the experiment."""
+        if scored is None or economics.budget is None:
+            return economics
+        return replace(economics, budget=economics.budget * len(self.experiment) / len(scored.ids))
+
+    def targets(
+        self, economics: Economics = NO_COSTS, method: Method | None = None, scored: Scored | None = None
+    ) -> pd.DataFrame:
+        """The audience among the experiment's customers, or among those in `scored`."""
+        decision = self.decide(self.scaled_to_test(economics, scored), scored.method if scored else method)
+        if scored is None:
+            result = self.result(method)
+            ids, score, effect, target = self.experiment.ids, result.score, result.effect, decision.audience
+        else:
+            ids, score, effect = scored.ids, scored.score, scored.effect
+            one_fold = np.zeros(len(ids), dtype=int)
+            priorities = np.apply_along_axis(percentiles, 0, scored.scores)
+            candidates = Candidates(
+                scored.effects, priorities, scored.extra_coupons, one_fold, scored.tie_break
+            )
+            policy = replace(
+                decision.policy, candidates=candidates, economics=economics.for_experiment(self.experiment)
+            )
+            target = advised_audience(policy, decision.verdict)
+        return pd.DataFrame(
+            {"customer_id": ids, "score": score, "effect": effect, "target": target.astype(int)}
+        )
+
+    def autoc_difference(self, one: Method, other: Method, confidence: float = 0.95) -> Interval:
+        """Paired: both methods are judged on the same customers."""
+        return autoc_lead(
+            self.dr_scores.effect, self.result(one).ranking, self.result(other).ranking, confidence
+        )
+
+    def profit_difference(self, one: Method, other: Method, economics: Economics = NO_COSTS) -> Interval:
+        return self.decide(economics, one).lead_over(self.decide(economics, other))
+
+    def compare(self, economics: Economics = NO_COSTS) -> pd.DataFrame:
+        """One row a method, in the order asked for. The `_lead` columns are paired, against the first."""
+        rows = []
+        for method in self.methods:
+            decision = self.decide(economics, method)
+            intervals = {
+                "autoc": self.autoc(method),
+                "qini": self.qini(method),
+                "profit_gain": decision.verdict.list_gain,
+                "autoc_lead": self.autoc_difference(method, self.methods[0]),
+                "profit_lead": self.profit_difference(method, self.methods[0], economics),
+            }
+            row: dict[str, object] = {"imputation": method.imputation, "learner": method.learner}
+            for name, interval in intervals.items():
+                row |= interval.columns(name)
+            share, oracle = decision.verdict.list_share, self.share_of_oracle(method)
+            rows.append(
+                row | {"list_share": share, "improvement": decision.improvement, "share_of_oracle": oracle}
+            )
+        return pd.DataFrame(rows).astype({"improvement": float, "share_of_oracle": float})
+
+    def clear_winner(self) -> Method | None:
+        """The method whose AUTOC beats every other's, allowing for the number compared.
+
+        Never on projected results, where the outcome judged on is itself a proxy.
+        """
+        count = len(self.methods)
+        if count < 2 or self.dr_scores.effect.projected:
+            return None
+        best = max(self.methods, key=lambda method: self.autoc(method).estimate)
+        rivals = (method for method in self.methods if method != best)
+        return (
+            best
+            if all(
+                self.autoc_difference(best, each, 1 - 2 * FALSE_WINNERS / count).low > 0 for each in rivals
+            )
+            else None
+        )
+
+    def drivers(self, method: Method | None = None) -> pd.DataFrame:
+        rows = self._first_in_shuffle(EXPLAINED_ROWS)
+        return explanation.drivers(
+            self._covariates(rows), self.result(method).effect[rows], self.experiment.dates
+        )
+
+    def profile(self, method: Method | None = None) -> pd.DataFrame:
+        rows = self._first_in_shuffle(EXPLAINED_ROWS)
+        top, *_, bottom = self.result(method).ranking.quintiles()[:, rows]
+        return explanation.profile(self._covariates(rows), top, bottom)
+
+    def rule(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Rule | None:
+        """A short rule that imitates the list; None where the list is everyone or no one."""
+        decision, result = self.decide(economics, method), self.result(method)
+        policy, probe = decision.policy, self._first_in_shuffle(PROBE_ROWS)
+        share, sample = policy.worth_treating.mean(), self._covariates(probe)
+
+        def conditions_for(effect: Floats) -> tuple[Condition, ...] | None:
+            worth = effect * policy.value - policy.cost[probe] if economics.rule == "profit" else effect
+            if policy.affordable_share < 1:
+                worth = worth - max(0.0, np.quantile(worth, 1 - share))
+            return find_conditions(sample, worth, self.experiment.dates) if (worth > 0).any() else None
+
+        conditions = conditions_for(result.probe_effects[:, :, 0].mean(axis=0))
+        if share in (0, 1) or not conditions:
+            return None
+        chosen = np.zeros(len(self.fold))
+        for label, effect in enumerate(result.probe_effects[:, :, 0]):
+            if (own := conditions_for(effect)) is not None:
+                rows = np.flatnonzero(self.fold == label)
+                chosen[rows] = meeting(own, self._covariates(rows))
+        gain = smaller_of(
+            *(decision.net.mean(chosen - base, result.inflation) for base in (0, policy.affordable_share))
+        )
+        whole = decision.verdict.list_gain
+        kept = gain.estimate / whole.estimate if whole.low > 0 else None
+        return Rule(conditions, float(meeting(conditions, self.experiment.covariates).mean()), gain, kept)
+
+    def _first_in_shuffle(self, count: int) -> Ints:
+        rows = np.flatnonzero(self.tie_break < count)
+        return rows[np.argsort(self.tie_break[rows])]
+
+    def _covariates(self, rows: Ints) -> pd.DataFrame:
+        return self.experiment.covariates[list(self.covariates_used)].iloc[rows].reset_index(drop=True)

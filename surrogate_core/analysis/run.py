@@ -1,0 +1,158 @@
+"""The entry points that fit models. Each takes the same three optional helpers.
+
+`executor` runs the tasks: a `WorkerPool`, or Dask's `client.get_executor()`; without one they run here.
+`cache` keeps finished work between calls. `progress` is told how far the work is.
+"""
+
+from concurrent.futures import Executor
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.cache import Cache
+from surrogate_core.analysis.execution import Progress, Runner, Task
+from surrogate_core.analysis.held_out import first_fold, join
+from surrogate_core.analysis.results import Failure
+from surrogate_core.analysis.tasks import WHOLE_EXPERIMENT, Fitter, Split
+from surrogate_core.checks.suite import run_checks
+from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.domain.errors import MethodError
+from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.estimation.fitting import FoldNuisances, Refusal
+from surrogate_core.estimation.folds import held_out_sets
+from surrogate_core.estimation.measuring import fit_coupons, measure
+from surrogate_core.estimation.model import TargetingModel
+from surrogate_core.estimation.results import Scored, Window
+from surrogate_core.inference.dr_scores import DRScores
+
+DEFAULTS = Settings()
+
+
+def analyze(
+    experiment: Experiment,
+    history: History | None = None,
+    settings: Settings = DEFAULTS,
+    *,
+    executor: Executor | None = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+    checks: bool = True,
+) -> Analysis:
+    """Fit every method on shared folds and score each customer while held out."""
+    fitter = Fitter.start(experiment, history, settings, Runner(executor, cache or Cache(0), progress))
+    study = fitter.study
+    held_out = held_out_sets(study.treated, study.cluster, settings.splits, settings.seed)
+    splits = [Split((settings.splits is None, place), rows) for place, rows in enumerate(held_out)]
+    by_fold = fitter.nuisances(splits)
+    predictions, failures = _sorted_out(fitter.fits(splits, by_fold))
+
+    t0 = median_low(nuisances.blend.t0 for nuisances in by_fold)
+    how = (t0, settings.t0 == "auto", experiment.propensity is not None, settings.seed)
+    checking = Task((fitter.key, "checks", how), lambda: (run_checks, study, *how))
+    last = [_measuring(fitter, experiment), *([checking] if checks else [])]
+    dr_scores, *findings = fitter.run(last, "Checking the results", (0.85, 1))
+    fold = first_fold(held_out, len(experiment))
+    results = tuple(
+        join(method, each, held_out, study, fold.max() + 1) for method, each in predictions.items()
+    )
+    fitter.runner.report(1, "Done")
+    return Analysis(
+        experiment,
+        history,
+        settings,
+        t0,
+        _mean_windows(by_fold),
+        dr_scores,
+        study.restore(fold),
+        study.restore(np.arange(len(experiment))),
+        tuple(dict.fromkeys(study.encoder.covariates)),
+        results,
+        failures,
+        findings[0] if checks else (),
+    )
+
+
+def fit(
+    experiment: Experiment,
+    history: History | None = None,
+    settings: Settings = DEFAULTS,
+    *,
+    executor: Executor | None = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> TargetingModel:
+    """Fit the first method that succeeds on the whole experiment."""
+    runner, errors = Runner(executor, cache or Cache(), progress), []
+    for method in settings.methods:
+        try:
+            return _models(experiment, history, settings.only(method), runner)[0]
+        except MethodError as error:
+            errors.append(str(error))
+    raise MethodError(" ".join(dict.fromkeys(errors)))
+
+
+def score_customers(
+    experiment: Experiment,
+    history: History | None,
+    customers: Customers,
+    settings: Settings = DEFAULTS,
+    *,
+    executor: Executor | None = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> dict[Method, Scored]:
+    """Fit each method on the whole experiment and score other customers. A method that fails is left out."""
+    models = _models(experiment, history, settings, Runner(executor, cache or Cache(0), progress))
+    return {model.method: model.predict(customers) for model in models}
+
+
+def _models(
+    experiment: Experiment, history: History | None, settings: Settings, runner: Runner
+) -> list[TargetingModel]:
+    fitter = Fitter.start(experiment, history, settings, runner)
+    study, [nuisances] = fitter.study, fitter.nuisances([WHOLE_EXPERIMENT])
+    models, _ = _sorted_out(fitter.fits([WHOLE_EXPERIMENT], [nuisances]))
+    coupons = None
+    if (used := experiment.coupons_used) is not None:
+        task = Task((fitter.key, "coupons"), lambda: (fit_coupons, study, used, settings.seed))
+        [coupons] = fitter.run([task], "Predicting coupon use", (0.85, 1))
+    runner.report(1, "Done")
+    return [
+        TargetingModel(
+            method, nuisances.blend.t0, study.panel.horizon, settings.seed, study.encoder, cate, coupons
+        )
+        for method, [cate] in models.items()
+    ]
+
+
+def measure_experiment(experiment: Experiment, history: History | None, settings: Settings) -> DRScores:
+    fitter = Fitter.start(experiment, history, settings, Runner(None, Cache(0), None))
+    return fitter.run([_measuring(fitter, experiment)], "Measuring", (0, 1))[0]
+
+
+def _measuring(fitter: Fitter, experiment: Experiment) -> Task:
+    return Task(
+        (fitter.key, "dr_scores"),
+        lambda: (measure, fitter.study, experiment.coupons_used, fitter.settings.seed),
+    )
+
+
+def _sorted_out(
+    outcomes: dict[Method, list[Any] | Refusal],
+) -> tuple[dict[Method, list[Any]], tuple[Failure, ...]]:
+    failures = tuple(
+        Failure(method, each.reason) for method, each in outcomes.items() if isinstance(each, Refusal)
+    )
+    if len(failures) == len(outcomes):
+        raise MethodError(" ".join(dict.fromkeys(failure.reason for failure in failures)))
+    return {method: each for method, each in outcomes.items() if isinstance(each, list)}, failures
+
+
+def _mean_windows(by_fold: list[FoldNuisances]) -> tuple[Window, ...]:
+    weights: dict[tuple[int, float], float] = {}
+    for window in (window for nuisances in by_fold for window in nuisances.blend.windows):
+        choice = window.t0, window.forecast_share
+        weights[choice] = weights.get(choice, 0.0) + window.weight / len(by_fold)
+    return tuple(Window(*choice, weight) for choice, weight in weights.items())

@@ -1,0 +1,1 @@
+"""What every layer speaks of: cohorts, the design, choices, settings, findings and errors."""

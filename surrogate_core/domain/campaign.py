@@ -1,0 +1,72 @@
+"""What every way of loading data returns."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from surrogate_core.domain.choices import UNDECIDED, Choices
+from surrogate_core.domain.cohorts import Experiment, History
+
+
+@dataclass(frozen=True)
+class Tally:
+    reason: str
+    used: bool
+    rows: int
+    orders: int
+    amount: float
+
+
+@dataclass(frozen=True)
+class Reconciliation:
+    """What became of an order log's rows. Each row is in exactly one tally."""
+
+    rows_read: int
+    tallies: tuple[Tally, ...]
+
+    @property
+    def rows_used(self) -> int:
+        return sum(tally.rows for tally in self.tallies if tally.used)
+
+    @property
+    def rows_left_out(self) -> int:
+        return sum(tally.rows for tally in self.tallies if not tally.used)
+
+    def table(self) -> pd.DataFrame:
+        """One line a reason, and a last line of totals."""
+        lines = [
+            (
+                f"{'Used' if tally.used else 'Left out'}: {tally.reason}",
+                tally.rows,
+                tally.orders,
+                tally.amount,
+            )
+            for tally in self.tallies
+        ]
+        orders, amount = sum(line[2] for line in lines), round(sum(line[3] for line in lines), 2)
+        lines.append(("Read in all", self.rows_read, orders, amount))
+        return pd.DataFrame(lines, columns=["what", "rows", "orders", "amount"])
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """How customers of an order log entered the campaign, so that others can be described alike."""
+
+    new_customers: bool
+    trigger_excluded: bool
+    delay: int
+    """Seconds from a new customer's first order to the start."""
+    whole_days: bool
+    in_utc: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Campaign:
+    experiment: Experiment
+    history: History | None = None
+    reconciliation: Reconciliation | None = None
+    notes: tuple[str, ...] = ()
+    """What was assumed or left out, in plain text that may quote users' text."""
+    choices: Choices = UNDECIDED
+    """The choices that read the same files into this campaign, with suggestions filled in."""
+    enrolment: Enrolment | None = None

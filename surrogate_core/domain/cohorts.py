@@ -1,0 +1,155 @@
+"""The groups of customers that the analysis takes.
+
+Covariate frames have a default index and text column names. A column is either float64 (a number) or
+pandas' `str` dtype (a category); NaN marks a gap in both. Outcome matrices hold one row a customer and
+one column a period; NaN marks a period not yet observed, so it can only follow the observed ones.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
+from surrogate_core.domain.design import ONE_BY_ONE, Design
+from surrogate_core.domain.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Customers:
+    """Customers to be scored."""
+
+    ids: Texts
+    covariates: pd.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Earlier, untreated customers. Those observed for less than the horizon are left out of the fits."""
+
+    covariates: pd.DataFrame
+    outcomes: Floats
+    lifetime: Floats | None = None
+    """Periods until cancellation, where a subscription records it."""
+    source: str = "history"
+
+    def __post_init__(self) -> None:
+        _check_cohort(self, len(self.covariates))
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    @property
+    def periods(self) -> int:
+        return int(periods_observed(self.outcomes).max(initial=0))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return _digest(covariates=self.covariates, outcomes=self.outcomes, lifetime=self.lifetime)
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A randomized campaign. With one outcome column it is a plain uplift experiment."""
+
+    ids: Texts
+    covariates: pd.DataFrame
+    treated: Flags
+    outcomes: Floats
+    in_money: bool = False
+    """True when outcomes are revenue, so that no order value multiplies them."""
+    propensity: Floats | None = None
+    """Each customer's chance of treatment, where the design recorded it."""
+    coupons_used: Floats | None = None
+    current_rule: Flags | None = None
+    """Whom the team would treat today."""
+    lifetime: Floats | None = None
+    true_effect: Floats | None = None
+    """Known only in simulations."""
+    source: str = "experiment"
+    dates: tuple[str, ...] = ()
+    """Covariates that are dates, held as days since 1970."""
+    order_value: float | None = None
+    """The mean amount of an order, where the data shows it."""
+    design: Design = ONE_BY_ONE
+
+    def __post_init__(self) -> None:
+        _check_cohort(self, len(self.ids))
+        if self.treated.dtype != np.bool_:
+            raise InputError(f"{self.source}: `treated` must hold True or False, not {self.treated.dtype}.")
+        if self.treated.all() or not self.treated.any():
+            raise InputError(
+                f"{self.source}: only one arm is present. Include treated and control customers."
+            )
+        if np.isnan(self.outcomes[:, 0]).any():
+            raise InputError(f"{self.source}: some customers have no observed period. Leave them out.")
+        if self.propensity is not None and not ((self.propensity > 0) & (self.propensity < 1)).all():
+            raise InputError(f"{self.source}: every chance of treatment must lie strictly between 0 and 1.")
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def periods(self) -> int:
+        """The most periods observed for any customer."""
+        return int(periods_observed(self.outcomes).max())
+
+    def take(self, rows: Ints) -> "Experiment":
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        covariates = self.covariates.iloc[rows].reset_index(drop=True)
+        return replace(self, covariates=covariates, design=self.design.take(rows), **arrays)
+
+    @property
+    def n_treated(self) -> int:
+        return int(self.treated.sum())
+
+    @property
+    def n_control(self) -> int:
+        return len(self) - self.n_treated
+
+    @cached_property
+    def fingerprint(self) -> str:
+        names = "ids covariates treated outcomes in_money propensity coupons_used current_rule lifetime"
+        values = {name: getattr(self, name) for name in [*names.split(), "true_effect", "dates"]}
+        return _digest(
+            **values, **{name: part for name, part in vars(self.design).items() if part is not None}
+        )
+
+
+def periods_observed(outcomes: Floats) -> Ints:
+    return np.count_nonzero(~np.isnan(outcomes), axis=1)
+
+
+def _check_cohort(cohort: History | Experiment, rows: int) -> None:
+    design = cohort.design if isinstance(cohort, Experiment) else ONE_BY_ONE
+    for name, value in (vars(cohort) | vars(design)).items():
+        if isinstance(value, np.ndarray | pd.DataFrame) and len(value) != rows:
+            raise InputError(f"{cohort.source}: `{name}` has {len(value)} rows, not {rows}.")
+    if cohort.outcomes.ndim != 2 or cohort.outcomes.shape[1] == 0:
+        raise InputError(f"{cohort.source}: `outcomes` needs one row a customer and one column a period.")
+    if np.isinf(cohort.outcomes).any():
+        raise InputError(f"{cohort.source}: an outcome is infinite.")
+    unseen = np.isnan(cohort.outcomes)
+    if (unseen[:, :-1] & ~unseen[:, 1:]).any():
+        raise InputError(f"{cohort.source}: a missing period comes before an observed one.")
+
+
+def _digest(**values: object) -> str:
+    digest = sha256()
+    for name, value in values.items():
+        if isinstance(value, np.ndarray | pd.DataFrame):
+            frame = pd.DataFrame(value)
+            digest.update(repr((name, list(frame.columns))).encode())
+            if frame.size:
+                digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+        else:
+            digest.update(repr(value).encode())
+    return digest.hexdigest()

@@ -1,0 +1,38 @@
+"""Failures whose message is written for the user. Messages are plain text and may quote users' text."""
+
+
+class SurrogateError(Exception):
+    """Base of every failure that is shown without a traceback."""
+
+
+class InputError(SurrogateError, ValueError):
+    """Data or settings cannot be used. The message names the cause and the remedy."""
+
+    def __init__(self, message: str, *options: str) -> None:
+        super().__init__(message, *options)
+        self.message = message
+        self.options = options
+        """The keys of the campaign's description that would put it right."""
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class AmbiguityError(InputError):
+    """The data can be read in more than one way. `Choices.answer` takes the reply."""
+
+    def __init__(self, question: str, option: str, column: str | None, choices: tuple[str, ...]) -> None:
+        super().__init__(question, option)
+        self.args = question, option, column, choices
+        self.option, self.column, self.choices = option, column, choices
+
+    def __str__(self) -> str:
+        return f"{self.message} Set {self.option} to one of: {', '.join(map(repr, self.choices))}."
+
+
+class MethodError(SurrogateError):
+    """One method does not suit this data. The other methods still run."""
+
+
+class WorkerError(SurrogateError):
+    """A worker process died or could not be reached."""

@@ -1,0 +1,150 @@
+"""Fit methods on one set of training customers: a fold, or the whole experiment."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.errors import MethodError, SurrogateError
+from surrogate_core.domain.settings import RECOMMENDED, Settings
+from surrogate_core.estimation.calibration import calibrate
+from surrogate_core.estimation.imputation.baseline import Baseline
+from surrogate_core.estimation.imputation.blend import Blend, blend_windows
+from surrogate_core.estimation.imputation.forecast import Forecaster, fit_index
+from surrogate_core.estimation.imputation.maturity import long_term
+from surrogate_core.estimation.imputation.panel import Panel
+from surrogate_core.estimation.imputation.proxies import proxy
+from surrogate_core.estimation.learners.forests import ForestPlan
+from surrogate_core.estimation.learners.paper import LEARNERS
+from surrogate_core.estimation.learners.recommended import recommended
+from surrogate_core.estimation.learners.training import TrainingSet
+from surrogate_core.estimation.model import CateModel, OfferModel
+from surrogate_core.estimation.models.centring import Profiles, Units
+from surrogate_core.estimation.models.features import Features
+from surrogate_core.estimation.results import Predictions
+
+MIN_TRAINING_ARM = 10
+# The raw index overstates effects and purchases so far understate them, so calibration starts between.
+FIRST_GUESS_FORECAST_SHARE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Training customers only."""
+
+    panel: Panel
+    treated: Flags
+    propensity: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class FoldNuisances:
+    """What all methods of a fold share. Its arrays cover the customers in `ready`."""
+
+    ready: Flags
+    """Training customers observed for long enough."""
+    baseline_models: tuple[Baseline, ...]
+    baseline: Floats
+    blend: Blend
+    first_guess: Floats
+    long_term: Floats
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a method has no result."""
+
+    reason: str
+    may_pass: bool = False
+    """The cause, such as a lack of memory, need not lie in the data. It is not cached."""
+
+
+def fit_nuisances(
+    fold: Fold, forecaster: Forecaster | None, t0s: tuple[int, ...], depth: int, seed: int
+) -> FoldNuisances:
+    index = fit_index(fold.panel, fold.treated, forecaster, seed)
+    ready = fold.panel.seen_through(t0s[-1])
+    if not ready.all():
+        index = index.take(ready)
+    units = Units(index.profiles, fold.treated[ready], fold.propensity[ready])
+    blend = blend_windows(index, units, t0s)
+    return FoldNuisances(
+        ready,
+        tuple(model.baseline for model, _ in index.groups),
+        index.profiles.baseline,
+        blend,
+        index.so_far(blend.t0) + FIRST_GUESS_FORECAST_SHARE * index.future(blend.t0),
+        long_term(index, units.treated, depth).halfway,
+    )
+
+
+def impute(
+    name: str, t0: int, panel: Panel, treated: Flags, history: Panel | None, settings: Settings
+) -> Floats | Refusal:
+    try:
+        return proxy(name, t0, panel, treated, history, settings)
+    except Exception as error:
+        return _refusal(error)
+
+
+def fit_models(
+    fold: Fold,
+    nuisances: FoldNuisances,
+    imputation: str,
+    outcome: Floats | None,
+    learners: list[str],
+    settings: Settings,
+    held_out: Features | None,
+) -> list[CateModel | Predictions | Refusal]:
+    """One model a learner. `outcome` is the proxy where a history has already given it.
+
+    With `held_out`, each model's predictions for them come back instead, so that no forest leaves a worker.
+    """
+    try:
+        data, first_guess, total = _training_set(fold, nuisances, imputation, outcome, settings)
+    except Exception as error:
+        return [_refusal(error)] * len(learners)
+
+    results: list[CateModel | Predictions | Refusal] = []
+    for name in learners:
+        rerank = imputation == name == RECOMMENDED and settings.t0 == "auto"
+        try:
+            fit = LEARNERS.get(name, recommended)(data)
+            offer = OfferModel(fit.predictor, calibrate(data, fit, first_guess, total, rerank), rerank)
+            model = CateModel(nuisances.baseline_models, (offer,))
+            results.append(model if held_out is None else model.predict(held_out))
+        except Exception as error:
+            results.append(_refusal(error))
+    return results
+
+
+def _training_set(
+    fold: Fold, nuisances: FoldNuisances, imputation: str, outcome: Floats | None, settings: Settings
+) -> tuple[TrainingSet, Floats, Floats]:
+    ready = nuisances.ready
+    if imputation == RECOMMENDED:
+        outcome = nuisances.blend.proxy
+    elif outcome is None:
+        outcome = proxy(imputation, nuisances.blend.t0, fold.panel, fold.treated, None, settings)[ready]
+    else:
+        outcome = outcome[ready]
+    profiles = Profiles(fold.panel.features.take(ready), nuisances.baseline)
+    units = Units(profiles, fold.treated[ready], fold.propensity[ready])
+    first_guess, total = nuisances.first_guess, nuisances.long_term
+    if imputation == "long-term":
+        matured = ~np.isnan(outcome)
+        units, outcome = units.take(matured), outcome[matured]
+        first_guess = total = outcome
+    if min(units.treated.sum(), (~units.treated).sum()) < MIN_TRAINING_ARM:
+        raise MethodError("Too few customers of one arm have been observed for long enough.")
+    plan = ForestPlan(len(units), settings.forests == "auto", settings.seed)
+    return TrainingSet(units, outcome, plan), first_guess, total
+
+
+def _refusal(error: Exception) -> Refusal:
+    """Whatever stops one method, a library's own error included, must leave the others standing."""
+    if isinstance(error, SurrogateError):
+        return Refusal(str(error))
+    logging.getLogger(__name__).debug("A method failed", exc_info=error)
+    return Refusal(f"The fit failed ({type(error).__name__}: {error}).", may_pass=True)

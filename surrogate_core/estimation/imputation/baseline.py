@@ -1,0 +1,54 @@
+"""What a customer buys without treatment, from covariates alone."""
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.estimation.models.boosting import fit_correction
+from surrogate_core.estimation.models.features import Features
+from surrogate_core.estimation.models.ridge import fit_ridge
+
+# Baselines divide residuals, so an extreme one would hand a few customers all the weight.
+LOWEST, HIGHEST = 0.05, 30.0
+LOWEST_CORRECTION = 0.1
+# A handful of huge accounts would otherwise set every slope.
+WINSOR_QUANTILE = 0.998
+# A signed outcome is moved this many standard deviations from zero, where log-linear is close to linear.
+SIGNED_SHIFT = 10
+# Reweighted least squares has settled after six steps. After two of them, each covariate is penalized anew by
+# what it has shown, which silences the useless ones down to a floor.
+STEPS, ADAPTIVE_STEPS, LEAST_EMPHASIS = 6, (2, 3), 0.02
+# Negative totals up to this share of the others are refunds. More mean a signed outcome, such as profit.
+REFUND_SHARE = 0.02
+
+
+class Baseline:
+    """A log-linear model, corrected by trees where they help. It predicts multiples of the average."""
+
+    def __init__(self, features: Features, total: Floats, seed: int) -> None:
+        if np.count_nonzero(total < 0) > REFUND_SHARE * np.count_nonzero(total > 0):
+            total = total - total.mean() + SIGNED_SHIFT * total.std()
+        relative = total.clip(0)
+        if relative.any():
+            relative = relative.clip(max=np.quantile(relative[relative > 0], WINSOR_QUANTILE))
+            relative = relative / relative.mean()
+        else:
+            relative = np.ones(len(total))
+        design = features.for_linear_models()
+        self._emphasis = np.ones(design.shape[1])
+        mean: Floats = np.ones(len(total))
+        for step in range(STEPS):
+            # Weights of sqrt(mean) suit totals whose variance lies between Poisson and gamma.
+            working = np.log(mean) + (relative - mean) / mean
+            self._model = fit_ridge(design * self._emphasis, working, np.sqrt(mean))
+            mean = self._linear(design)
+            if step in ADAPTIVE_STEPS:
+                size = np.abs(self._model.coefficients * self._emphasis)
+                self._emphasis = size / size.max() + LEAST_EMPHASIS if size.max() > 1e-9 else self._emphasis
+        self._trees = fit_correction(features.values, relative / mean - 1, np.sqrt(mean), seed)
+
+    def predict(self, features: Features) -> Floats:
+        correction = (1 + self._trees.predict(features.values)).clip(LOWEST_CORRECTION)
+        return (self._linear(features.for_linear_models()) * correction).clip(LOWEST, HIGHEST)
+
+    def _linear(self, design: Floats) -> Floats:
+        return np.exp(self._model.predict(design * self._emphasis).clip(np.log(LOWEST), np.log(HIGHEST)))

@@ -1,0 +1,104 @@
+"""The surrogate index: what a customer has bought so far, plus a forecast of the rest of the horizon."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.estimation.imputation.baseline import Baseline
+from surrogate_core.estimation.imputation.panel import Panel, control_histories
+from surrogate_core.estimation.models.centring import Profiles
+from surrogate_core.estimation.models.ridge import chunks, fit_ridge
+
+MAX_HISTORY_ROWS = 50_000
+# Periods since the last purchase, in the bands that get their own intercept and slopes.
+SILENCE_STEPS = (1, 2, 4, 8)
+# Covariates already act through the baseline, so they enter on a small scale and shrink hard.
+COVARIATE_SCALE = 0.1
+
+
+class Forecaster:
+    """Learned from untreated customers, who must be in random order."""
+
+    def __init__(self, history: Panel, seed: int) -> None:
+        history = history.take(slice(MAX_HISTORY_ROWS))
+        self.baseline = Baseline(history.features, history.outcomes.sum(axis=1), seed)
+        self._past = Profiles(history.features, self.baseline.predict(history.features))
+        self._outcomes = history.outcomes
+        self._unit = np.abs(history.outcomes).mean() or 1.0
+
+    def future(
+        self, profiles: Profiles, early: Floats, bootstrap: np.random.Generator | None = None
+    ) -> Floats:
+        """The expected total after the periods in `early`. `bootstrap` reweights the history at random."""
+        period = early.shape[1]
+        later = self._outcomes[:, period:].sum(axis=1)
+        weights = 1 / self._past.baseline
+        if bootstrap is not None:
+            weights = weights * bootstrap.exponential(size=len(weights))
+        model = fit_ridge(self._design(self._past, self._outcomes[:, :period]), later, weights)
+        parts = [model.predict(self._design(profiles.take(rows), early[rows])) for rows in chunks(len(early))]
+        return np.concatenate(parts).clip(min(later.min(), 0), later.max())
+
+    def _design(self, profiles: Profiles, early: Floats) -> Floats:
+        period, baseline = early.shape[1], profiles.baseline
+        active = early != 0
+        silence = np.searchsorted(SILENCE_STEPS, np.argmax(active[:, ::-1], axis=1), side="right")
+        state = np.where(active.any(axis=1), silence, -1)
+        pace, last = early.mean(axis=1) / self._unit, early[:, -1] / self._unit
+        recent = early[:, -max(1, period // 3) :].mean(axis=1) / self._unit
+        columns = [last, recent, active.mean(axis=1) * baseline, np.sqrt(np.abs(pace)) * baseline]
+        columns += [last * np.log(baseline), pace * np.log(baseline)]
+        for label in range(-1, int(np.searchsorted(SILENCE_STEPS, period - 1, side="right")) + 1):
+            here = state == label
+            columns += [here, here * baseline, here * pace]
+        covariates = COVARIATE_SCALE * profiles.features.values
+        return np.hstack([np.column_stack(columns), covariates, covariates * (state == 0)[:, None]])
+
+
+@dataclass(frozen=True, eq=False)
+class SurrogateIndex:
+    """Forecasts for an experiment's customers, each from a forecaster that never saw them."""
+
+    panel: Panel
+    profiles: Profiles
+    groups: list[tuple[Forecaster, Flags]]
+    _futures: dict[int, Floats] = field(default_factory=dict)
+
+    def take(self, rows: Flags) -> "SurrogateIndex":
+        groups = [(forecaster, group[rows]) for forecaster, group in self.groups]
+        return SurrogateIndex(self.panel.take(rows), self.profiles.take(rows), groups)
+
+    def so_far(self, period: int) -> Floats:
+        return self.panel.outcomes[:, :period].sum(axis=1)
+
+    def future(self, period: int) -> Floats:
+        """NaN for customers not yet observed for that long."""
+        if period not in self._futures:
+            self._futures[period] = self.forecast(period)
+        return self._futures[period]
+
+    def at(self, period: int) -> Floats:
+        return self.so_far(period) + self.future(period)
+
+    def forecast(self, period: int, bootstrap: np.random.Generator | None = None) -> Floats:
+        seen = self.panel.seen_through(period)
+        future = np.where(seen, 0.0, np.nan)
+        for forecaster, group in self.groups if period < self.panel.horizon else []:
+            if (rows := group & seen).any():
+                future[rows] = forecaster.future(
+                    self.profiles.take(rows), self.panel.outcomes[rows, :period], bootstrap
+                )
+        return future
+
+
+def fit_index(panel: Panel, treated: Flags, forecaster: Forecaster | None, seed: int) -> SurrogateIndex:
+    """Without a forecaster from history, the panel's own controls teach."""
+    if forecaster is None:
+        groups = [(Forecaster(history, seed), rows) for history, rows in control_histories(panel, treated)]
+    else:
+        groups = [(forecaster, np.ones(len(panel), dtype=bool))]
+    baseline = np.empty(len(panel))
+    for model, rows in groups:
+        baseline[rows] = model.baseline.predict(panel.features.take(rows))
+    return SurrogateIndex(panel, Profiles(panel.features, baseline), groups)

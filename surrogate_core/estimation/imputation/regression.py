@@ -1,0 +1,75 @@
+"""The paper's regression imputers: `single` predicts the total, `separate` lifetime and rate apart."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.settings import Regressor
+from surrogate_core.estimation.imputation.panel import Panel
+from surrogate_core.estimation.models.ridge import chunks, fit_ridge
+
+MAX_PAIRED_COVARIATES = 10
+MAX_INTERACTIONS = 400
+# Small trees: a history of a few thousand customers supports no more.
+TREES, LEAVES = 80, 8
+
+
+def single(history: Panel, values: Floats, early: Floats, imputer: str | Regressor, seed: int) -> Floats:
+    return _predict(history, history.outcomes.sum(axis=1), values, early, imputer, seed)
+
+
+def separate(history: Panel, values: Floats, early: Floats, imputer: str | Regressor, seed: int) -> Floats:
+    lifetime = lifetimes_of(history)
+    rate = history.outcomes.sum(axis=1) / lifetime
+    return np.multiply(*(_predict(history, part, values, early, imputer, seed) for part in (lifetime, rate)))
+
+
+def last_purchase(outcomes: Floats) -> Floats:
+    """The period of the last purchase, counted from 1; 0 where there is none."""
+    return ((outcomes > 0) * np.arange(1.0, outcomes.shape[1] + 1)).max(axis=1)
+
+
+def lifetimes_of(history: Panel) -> Floats:
+    """The recorded lifetime, where a gap means not cancelled; otherwise the last purchase."""
+    if history.lifetime is None:
+        return last_purchase(history.outcomes).clip(1)
+    return np.nan_to_num(history.lifetime, nan=history.horizon).clip(1, history.horizon)
+
+
+def _predict(
+    history: Panel, target: Floats, values: Floats, early: Floats, imputer: str | Regressor, seed: int
+) -> Floats:
+    past = history.outcomes[:, : early.shape[1]]
+    predict: Callable[[Floats], Floats]
+    if imputer == "linear":
+        unit = past.std() or 1.0
+        past, early, design = past / unit, early / unit, _interacted
+        predict = fit_ridge(design(history.features.values, past), target).predict
+    else:
+        design = _side_by_side
+        trees = HistGradientBoostingRegressor(
+            max_iter=TREES, max_leaf_nodes=LEAVES, early_stopping=False, random_state=seed
+        )
+        model = trees if imputer == "trees" else clone(imputer, safe=False)
+        model.fit(design(history.features.values, past), target)
+        predict = model.predict
+    return np.concatenate([predict(design(values[rows], early[rows])) for rows in chunks(len(early))])
+
+
+def _side_by_side(values: Floats, early: Floats) -> Floats:
+    return np.hstack([values, early])
+
+
+def _interacted(values: Floats, early: Floats) -> Floats:
+    """The paper's linear terms (B.3), thinned where they would run into the thousands."""
+    width = values.shape[1]
+    pairs = combinations(range(width), 2) if width <= MAX_PAIRED_COVARIATES else ()
+    crossed = early
+    if width * early.shape[1] > MAX_INTERACTIONS:
+        crossed = np.column_stack([early.mean(axis=1), early[:, -1]])
+    products = [values[:, [first]] * values[:, [second]] for first, second in pairs]
+    return np.hstack([values, early, *products, *(values * period[:, None] for period in crossed.T)])

@@ -1,0 +1,1 @@
+"""CATE learners. Each takes a `TrainingSet` and returns a `Fit`."""

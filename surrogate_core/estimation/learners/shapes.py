@@ -1,0 +1,68 @@
+"""The shapes that an effect may take: lines, steps, humps and two-covariate segments."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+from scipy.special import ndtri
+
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.estimation.models.centring import Profiles
+from surrogate_core.estimation.models.features import STEP_CUTS
+
+SEGMENT_CUTS = ndtri([0.3, 0.5, 0.7]).astype(np.float32)
+# The prior chance that a pattern in the effect is of each kind.
+LINE, STEP, HUMP, PRODUCT, SEGMENT = 0.45, 0.2, 0.12, 0.05, 0.18
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Lines for all inputs come first. The inputs are the covariates' ranks and then the log baseline."""
+
+    binary: Ints
+    """One entry an input: 1 if it has two values."""
+    curved: tuple[int, ...]
+    """Inputs that also get steps and humps."""
+    paired: tuple[int, ...] = ()
+    """Inputs whose pairs get products and segments."""
+
+    @classmethod
+    def of_single_inputs(cls, profiles: Profiles) -> "Shapes":
+        binary = np.r_[profiles.features.binary, True].astype(int)
+        return cls(binary, tuple(int(place) for place in np.flatnonzero(binary == 0)))
+
+    def columns(self, profiles: Profiles) -> Floats:
+        """One row a shape, one column a customer."""
+        inputs = np.vstack([profiles.features.ranks.T, np.log(profiles.baseline)], dtype=np.float32)
+        parts = [inputs]
+        for place in self.curved:
+            line = inputs[place]
+            parts += [line > STEP_CUTS[:, None], np.array([np.exp(-(line**2)), np.abs(line)])]
+        for first, second in combinations(self.paired, 2):
+            parts.append((inputs[first] * inputs[second])[None])
+            sides = [self._sides(inputs[place], place) for place in (first, second)]
+            parts.append((sides[0][:, None] & sides[1][None]).reshape(-1, len(profiles)))
+        return np.vstack(parts, dtype=np.float32)
+
+    def prior(self) -> Floats:
+        """Each shape's chance. Shapes that screening dropped keep their share, so it stays honest."""
+        inputs = len(self.binary)
+        pairs = max(1, (inputs - 1) * (inputs - 2) // 2)
+        chances = [np.where(self.binary, LINE + STEP + HUMP, LINE) / inputs]
+        curves = np.r_[np.full(len(STEP_CUTS), STEP / len(STEP_CUTS)), HUMP / 2, HUMP / 2]
+        chances += [curves / inputs for _ in self.curved]
+        for pair in combinations(self.paired, 2):
+            segments = len(list(product(*(range(2 * len(self._cuts(place))) for place in pair))))
+            chances.append(np.r_[PRODUCT, np.full(segments, SEGMENT / segments)] / pairs)
+        return np.concatenate(chances)
+
+    def owners(self) -> Ints:
+        """The input behind each shape of a single input."""
+        return np.r_[np.arange(len(self.binary)), np.repeat(self.curved, len(STEP_CUTS) + 2)].astype(int)
+
+    def _cuts(self, place: int) -> Floats:
+        return np.zeros(1, dtype=np.float32) if self.binary[place] else SEGMENT_CUTS
+
+    def _sides(self, line: Floats, place: int) -> np.ndarray:
+        above = line > self._cuts(place)[:, None]
+        return np.vstack([above, ~above])

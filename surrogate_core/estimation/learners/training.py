@@ -1,0 +1,65 @@
+"""What goes into a learner and what comes out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.estimation.learners.forests import Forest, ForestPlan
+from surrogate_core.estimation.models.centring import Profiles, Units
+
+
+class Predictor(Protocol):
+    """It holds no training data."""
+
+    def predict(self, profiles: Profiles) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    predictor: Predictor
+    training_scores: Floats
+    """Out of bag, unless `shrunk`."""
+    shrunk: bool = False
+    """True for posterior means, whose spread needs no correction."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Training customers with one outcome. Its learners share its fits."""
+
+    units: Units
+    outcome: Floats
+    plan: ForestPlan
+
+    @property
+    def values(self) -> Floats:
+        return self.units.profiles.features.values
+
+    @cached_property
+    def residual(self) -> Floats:
+        return self.units.centre(self.outcome)
+
+    @cached_property
+    def arm_forests(self) -> tuple[Forest, Forest]:
+        return self.fit_by_arm(self.plan.of_outcomes, self.outcome)
+
+    @cached_property
+    def expected_by_arm(self) -> tuple[Floats, Floats]:
+        return self.predict_by_arm(self.arm_forests)
+
+    def fit_by_arm(self, fit: Callable[[Floats, Floats], Forest], outcome: Floats) -> tuple[Forest, Forest]:
+        treated = self.units.treated
+        return fit(self.values[~treated], outcome[~treated]), fit(self.values[treated], outcome[treated])
+
+    def predict_by_arm(self, forests: tuple[Forest, Forest]) -> tuple[Floats, Floats]:
+        """Both forests' predictions for all training customers, out of bag in a forest's own arm."""
+        predictions = np.empty((2, len(self.units)))
+        for arm, forest in enumerate(forests):
+            own = self.units.treated == arm
+            predictions[arm, own] = forest.out_of_bag(self.values[own])
+            predictions[arm, ~own] = forest.predict(self.values[~own])
+        return predictions[0], predictions[1]

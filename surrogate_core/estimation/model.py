@@ -1,0 +1,87 @@
+"""Fitted models. They hold no customer's row, and predict for any number of customers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.cohorts import Customers
+from surrogate_core.domain.errors import InputError, MethodError
+from surrogate_core.domain.settings import Method
+from surrogate_core.estimation.calibration import Calibration
+from surrogate_core.estimation.coupons import CouponModel
+from surrogate_core.estimation.folds import tie_break_order
+from surrogate_core.estimation.imputation.baseline import Baseline
+from surrogate_core.estimation.learners.training import Predictor
+from surrogate_core.estimation.models.centring import Profiles
+from surrogate_core.estimation.models.features import Encoder, Features
+from surrogate_core.estimation.models.ridge import chunks
+from surrogate_core.estimation.results import Predictions, Scored
+from surrogate_core.estimation.threads import one_thread
+from surrogate_core.readers.covariates import match_frame
+
+
+@dataclass(frozen=True, eq=False)
+class OfferModel:
+    """One offer against the control arm."""
+
+    learner: Predictor
+    calibration: Calibration
+    ranks_by_effect: bool
+    """The calibration may change the order of customers, so its result is the score too."""
+
+    def predict(self, profiles: Profiles) -> tuple[Floats, Floats]:
+        score = self.learner.predict(profiles)
+        effect = self.calibration.effect(score, profiles)
+        if not np.isfinite(effect).all():
+            raise MethodError("The learner gave an effect that is not a finite number.")
+        return effect if self.ranks_by_effect else score, effect
+
+
+@dataclass(frozen=True, eq=False)
+class CateModel:
+    """From encoded covariates to effects. Cross-fitting has one for each fold."""
+
+    baselines: tuple[Baseline, ...]
+    offers: tuple[OfferModel, ...]
+
+    def predict(self, features: Features) -> Predictions:
+        profiles = Profiles(features, np.mean([model.predict(features) for model in self.baselines], axis=0))
+        scores, effects = zip(*(offer.predict(profiles) for offer in self.offers), strict=True)
+        return Predictions(np.column_stack(scores), np.column_stack(effects))
+
+
+@dataclass(frozen=True, eq=False)
+class TargetingModel:
+    """One method, fitted on a whole experiment."""
+
+    method: Method
+    t0: int
+    horizon: int
+    seed: int
+    encoder: Encoder
+    cate: CateModel
+    coupons: CouponModel | None
+
+    @property
+    def covariates(self) -> Mapping[str, tuple[str, ...] | None]:
+        """What a customer needs to be scored: each category's levels, or None for a number."""
+        return self.encoder.levels
+
+    def predict(self, customers: Customers) -> Scored:
+        """Covariates are matched by name. Customers are encoded a batch at a time."""
+        if not len(customers):
+            raise InputError("The file to be scored has no customers.")
+        covariates = match_frame("customers to score", customers.covariates, self.covariates)
+        scores, effects, coupons = np.empty((3, len(customers), len(self.cate.offers)))
+        with one_thread():
+            for rows in chunks(len(customers)):
+                features = self.encoder.encode(covariates.iloc[rows])
+                batch = self.cate.predict(features)
+                scores[rows], effects[rows] = batch.scores, batch.effects
+                coupons[rows] = 0 if self.coupons is None else self.coupons.predict(features)
+        extra = None if self.coupons is None else coupons
+        return Scored(
+            scores, effects, self.method, customers.ids, extra, tie_break_order(customers.ids, self.seed)
+        )

@@ -1,0 +1,129 @@
+"""Turn covariates into numbers. No outcome is involved, so one encoding serves all folds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+
+# Each level is a column, so rarer ones share the code of none.
+MAX_LEVELS = 40
+MIN_LEVEL_COUNT = 5
+# Values beyond these quantiles are clipped, so that one typing error cannot steer a linear model.
+QUANTILES = np.linspace(0.001, 0.999, 201)
+# A covariate that correlates less than this with its own ranks enters linear models in both forms.
+SKEWED_BELOW = 0.97
+# Where a step in a covariate may lie, on the scale of `ranks`.
+STEP_CUTS = ndtri([0.15, 0.3, 0.5, 0.7, 0.85]).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    values: Floats
+    """Standardized; a category gives one column a level."""
+    ranks: Floats
+    """The same columns as normal scores, which no change of scale affects."""
+    binary: Flags
+    skewed: Flags
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Ints | Flags | slice) -> "Features":
+        return replace(self, values=self.values[rows], ranks=self.ranks[rows])
+
+    def for_linear_models(self) -> Floats:
+        return np.hstack([self.values, self.ranks[:, self.skewed]])
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    covariate: str
+    label: str
+    level: str | None = None
+    knots: Floats | None = None
+    """Distinct quantiles of a number. A column with neither level nor knots marks gaps."""
+    normal_scores: Floats | None = None
+    fill: float = 0.0
+
+    def read(self, series: pd.Series) -> tuple[Floats, Floats]:
+        if self.knots is None or self.normal_scores is None:
+            marks = series.isna() if self.level is None else series == self.level
+            return np.asarray(marks, dtype=float), np.asarray(marks, dtype=float)
+        values = series.to_numpy(dtype=float)
+        values = np.where(np.isnan(values), self.fill, values).clip(self.knots[0], self.knots[-1])
+        return values, np.interp(values, self.knots, self.normal_scores)
+
+
+class Encoder:
+    """Columns are sorted by name, so their order in a file changes nothing."""
+
+    def __init__(self, covariates: pd.DataFrame) -> None:
+        self._columns = [
+            column for name in by_name(covariates) for column in _columns(name, covariates[name])
+        ]
+        self.levels = {
+            name: None
+            if pd.api.types.is_numeric_dtype(covariates[name])
+            else tuple(_common_levels(covariates[name].dropna()))
+            for name in dict.fromkeys(self.covariates)
+        }
+        moments, skewed = [], []
+        for column in self._columns:
+            values, ranks = column.read(covariates[column.covariate])
+            moments.append([values.mean(), values.std() or 1.0, ranks.mean(), ranks.std() or 1.0])
+            skewed.append(values.std() > 0 and np.corrcoef(values, ranks)[0, 1] < SKEWED_BELOW)
+        self._moments = moments
+        binary = [column.knots is None or len(column.knots) <= 2 for column in self._columns]
+        # With no usable covariate, one constant column lets the average effect be estimated.
+        self._binary, self._skewed = np.array(binary or [True]), np.array(skewed or [False])
+
+    @property
+    def labels(self) -> list[str]:
+        return [column.label for column in self._columns]
+
+    @property
+    def covariates(self) -> list[str]:
+        """The covariate behind each column."""
+        return [column.covariate for column in self._columns]
+
+    def encode(self, covariates: pd.DataFrame) -> Features:
+        values = np.zeros((len(covariates), len(self._binary)), dtype=np.float32)
+        ranks = np.zeros_like(values)
+        series = {name: covariates[name] for name in self.levels}
+        for place, (column, moments) in enumerate(zip(self._columns, self._moments, strict=True)):
+            raw, ranked = column.read(series[column.covariate])
+            values[:, place] = (raw - moments[0]) / moments[1]
+            ranks[:, place] = (ranked - moments[2]) / moments[3]
+        return Features(values, ranks, self._binary, self._skewed)
+
+
+def by_name(covariates: pd.DataFrame) -> list[str]:
+    return sorted(covariates.columns, key=lambda name: (name.strip().casefold(), name))
+
+
+def _columns(name: str, series: pd.Series) -> list[_Column]:
+    known = series.dropna()
+    has_gaps = MIN_LEVEL_COUNT <= len(series) - len(known) < len(series)
+    columns = [_Column(name, f"{name} is missing")] if has_gaps else []
+    if pd.api.types.is_numeric_dtype(series):
+        return columns + (_number(name, known.to_numpy(dtype=float)) if len(known) else [])
+    levels = _common_levels(known)
+    if known.nunique() <= 2 and len(known) == len(series):
+        levels = levels[1:]
+    return columns + [_Column(name, f"{name} = {level}", level) for level in sorted(levels)]
+
+
+def _common_levels(known: pd.Series) -> list[str]:
+    counts = known.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return [str(level) for level in counts.index[counts >= MIN_LEVEL_COUNT][:MAX_LEVELS]]
+
+
+def _number(name: str, values: Floats) -> list[_Column]:
+    knots, place = np.unique(np.quantile(values, QUANTILES, method="nearest"), return_inverse=True)
+    if len(knots) < 2:
+        return []
+    scores = ndtri(np.bincount(place, QUANTILES) / np.bincount(place))
+    return [_Column(name, name, knots=knots, normal_scores=scores, fill=float(np.median(values)))]

@@ -1,0 +1,83 @@
+"""Each customer's chance of treatment, where the design did not record it."""
+
+import numpy as np
+from scipy.stats import chi2
+from sklearn.linear_model import LogisticRegression
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.errors import InputError
+from surrogate_core.estimation.models.boosting import BinnedTrees, fit_correction
+from surrogate_core.estimation.models.features import STEP_CUTS, Features
+
+# An estimated chance adds noise, so covariates must predict the arm at this level before one is used.
+IMBALANCE_LEVEL = 0.01
+TREES_Z = 2.0
+# A firm penalty keeps a few extreme chances from owning the weights.
+LOGISTIC_C = 0.1
+MAX_FITTED_ROWS = 100_000
+SMALLEST_CHANCE = 0.02
+MAX_STEPPED = 40
+
+
+def predictors_of(group: Flags, features: Features) -> Floats | None:
+    """The columns that predict a group: lines, and steps if they add to them. None if nothing does."""
+    few = features.take(slice(MAX_FITTED_ROWS))
+    (by_lines, line_count), (by_both, count) = (
+        _score_test(design, group[:MAX_FITTED_ROWS])
+        for design in (few.ranks, np.hstack([few.ranks, _steps(few)]))
+    )
+    if count > line_count and chi2.sf(by_both - by_lines, count - line_count) < IMBALANCE_LEVEL / 2:
+        return np.hstack([features.for_linear_models(), _steps(features)])
+    if line_count and chi2.sf(by_lines, line_count) < IMBALANCE_LEVEL:
+        return features.for_linear_models()
+    return None
+
+
+def _steps(features: Features) -> Floats:
+    above = features.ranks[:, np.flatnonzero(~features.binary)[:MAX_STEPPED], None] > STEP_CUTS
+    return 2 * above.reshape(len(features), -1).astype(np.float32)
+
+
+def _score_test(design: Floats, group: Flags) -> tuple[float, int]:
+    """Chi-squared, and its degrees of freedom, if no column predicts the group."""
+    design = design - design.mean(axis=0, dtype=float)
+    spectrum, basis = np.linalg.eigh(design.T @ design)
+    kept = spectrum > 1e-6 * len(design)
+    statistic = ((basis.T @ (design.T @ group))[kept] ** 2 / spectrum[kept]).sum() / group.var()
+    return float(statistic), int(kept.sum())
+
+
+def share_within(stratum: Ints | None, treated: Flags) -> Floats:
+    """The treated share of each customer's stratum."""
+    group = (
+        np.zeros(len(treated), dtype=int) if stratum is None else np.unique(stratum, return_inverse=True)[1]
+    )
+    shares = np.bincount(group, treated) / np.bincount(group)
+    if not ((shares > 0) & (shares < 1)).all():
+        raise InputError(
+            "Every stratum needs treated and control customers. Leave out those that lack an arm."
+        )
+    return shares[group]
+
+
+def estimate_propensity(features: Features, treated: Flags, fold: Ints, seed: int) -> Floats:
+    """The treated share, unless covariates clearly predict the arm; then a cross-fitted model."""
+    share = treated.mean()
+    chance = np.full(len(treated), share)
+    few = slice(MAX_FITTED_ROWS)
+    held_out = [(np.flatnonzero(fold != label)[few], fold == label) for label in np.unique(fold)]
+    if (design := predictors_of(treated, features)) is not None:
+        for fitted, held in held_out:
+            model = LogisticRegression(C=LOGISTIC_C, max_iter=300).fit(
+                design[fitted].astype(float), treated[fitted]
+            )
+            chance[held] = model.predict_proba(design[held])[:, 1]
+    residual, even = treated - chance, np.ones(len(treated))
+    if (
+        fit_correction(features.values[few], residual[few], even[few], seed, least_z=TREES_Z).trees
+        is not None
+    ):
+        for fitted, held in held_out:
+            trees = BinnedTrees(features.values[fitted], residual[fitted], even[fitted], seed)
+            chance[held] += trees.predict(features.values[held])
+    return chance.clip(min(SMALLEST_CHANCE, share / 4), 1 - min(SMALLEST_CHANCE, (1 - share) / 4))

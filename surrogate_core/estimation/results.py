@@ -1,0 +1,44 @@
+"""What a fitted model tells. It loads without the libraries that fit one."""
+
+from dataclasses import dataclass
+
+from surrogate_core.domain.arrays import Floats, Ints, Texts
+from surrogate_core.domain.settings import Method
+
+
+@dataclass(frozen=True)
+class Window:
+    """One part of the recommended proxy."""
+
+    t0: int
+    forecast_share: float
+    """0 counts purchases so far; 1 adds the whole forecast of the rest."""
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One row a customer and one column an offer. `score` and `effect` are the first offer's."""
+
+    scores: Floats
+    """The learner's raw output, by which customers are ranked."""
+    effects: Floats
+    """The expected extra outcome over the horizon."""
+
+    @property
+    def score(self) -> Floats:
+        return self.scores[:, 0]
+
+    @property
+    def effect(self) -> Floats:
+        return self.effects[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored(Predictions):
+    """Other customers, scored by one method fitted on the whole experiment."""
+
+    method: Method
+    ids: Texts
+    extra_coupons: Floats | None
+    tie_break: Ints

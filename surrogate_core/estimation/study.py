@@ -1,0 +1,127 @@
+"""The experiment and its history, checked, encoded and shuffled once for all methods."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.cohorts import Experiment, History, periods_observed
+from surrogate_core.domain.errors import InputError
+from surrogate_core.estimation.folds import folds_by_arm, shuffled_order
+from surrogate_core.estimation.imputation.forecast import Forecaster
+from surrogate_core.estimation.imputation.maturity import usable_periods
+from surrogate_core.estimation.imputation.panel import Panel
+from surrogate_core.estimation.models.features import Encoder
+from surrogate_core.estimation.models.propensity import estimate_propensity, share_within
+from surrogate_core.estimation.screening import one_arm_covariates
+from surrogate_core.readers.covariates import levels_of, match_frame
+
+MIN_ARM = 20
+MIN_HISTORY = 30
+MAX_HISTORY_ROWS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Its arrays are in shuffled order."""
+
+    order: Ints
+    """The experiment's row at each place."""
+    encoder: Encoder
+    panel: Panel
+    treated: Flags
+    propensity: Floats
+    cluster: Ints | None
+    """Numbered in order of appearance."""
+    fold: Ints
+    """For cross-fitting the nuisance models."""
+    depth: int
+    """Periods that enough customers have reached."""
+    history: Panel | None
+    forecaster: Forecaster | None
+    set_aside: tuple[str, ...]
+    """Covariates left out because they vary in one arm only."""
+
+    def restore(self, shuffled: np.ndarray) -> np.ndarray:
+        """Back in the experiment's row order."""
+        restored = np.empty_like(shuffled)
+        restored[self.order] = shuffled
+        return restored
+
+
+def choose_horizon(experiment: Experiment, history: History | None, horizon: int | None) -> int:
+    if history is None:
+        depth = usable_periods(experiment.outcomes, experiment.treated)
+        if horizon is not None and horizon > depth:
+            raise InputError(
+                f"The horizon is {horizon} periods, but {experiment.source} covers only {depth} for enough "
+                "customers. Add a history that covers the horizon, or shorten the horizon."
+            )
+        return horizon or depth
+    horizon = horizon or history.periods
+    if (complete := np.count_nonzero(periods_observed(history.outcomes) >= max(horizon, 1))) < MIN_HISTORY:
+        raise InputError(
+            f"{history.source}: {complete} customers cover the horizon of {horizon} periods, and at least "
+            f"{MIN_HISTORY} must. Shorten the horizon, or use a longer history."
+        )
+    return horizon
+
+
+def prepare(experiment: Experiment, history: History | None, horizon: int, seed: int) -> Study:
+    if min(experiment.n_treated, experiment.n_control) < MIN_ARM:
+        raise InputError(
+            f"{experiment.source} has {experiment.n_treated:,} treated and {experiment.n_control:,} control "
+            f"customers. Each arm needs at least {MIN_ARM}."
+        )
+    set_aside = one_arm_covariates(experiment)
+    covariates = experiment.covariates.drop(columns=list(set_aside))
+    ids = experiment.ids.astype(np.dtypes.StringDType())
+    id_rank = np.argsort(np.argsort(ids, kind="stable"))
+    order = shuffled_order(covariates, [experiment.treated, np.strings.str_len(ids), id_rank], seed)
+    encoder = Encoder(covariates.iloc[order])
+    whole = Panel(
+        encoder.encode(covariates),
+        _to_horizon(experiment.outcomes, horizon),
+        experiment.lifetime,
+    )
+    panel, treated = whole.take(order), experiment.treated[order]
+    design = experiment.design.take(order)
+    cluster = None if design.cluster is None else pd.factorize(design.cluster)[0]
+    fold = folds_by_arm(treated, cluster)
+    if experiment.propensity is not None:
+        propensity = experiment.propensity[order]
+    elif design.stratum is not None or cluster is not None:
+        propensity = share_within(design.stratum, treated)
+    else:
+        propensity = estimate_propensity(panel.features, treated, fold, seed)
+    past = None
+    if history is not None:
+        levels = levels_of(covariates)
+        history = replace(
+            history, covariates=match_frame(history.source, history.covariates, levels)[list(levels)]
+        )
+        past = _past(history, encoder, horizon, seed)
+    forecaster = None if past is None else Forecaster(past, seed)
+    depth = usable_periods(panel.outcomes, treated)
+    if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
+        raise InputError(
+            f"{experiment.source}: every customer has the same outcome in the {depth} of {horizon} periods "
+            "observed, so no effect can show yet. Wait for more periods."
+        )
+    return Study(
+        order, encoder, panel, treated, propensity, cluster, fold, depth, past, forecaster, set_aside
+    )
+
+
+def _past(history: History, encoder: Encoder, horizon: int, seed: int) -> Panel:
+    outcomes = _to_horizon(history.outcomes, horizon)
+    panel = Panel(encoder.encode(history.covariates), outcomes, history.lifetime)
+    order = shuffled_order(history.covariates, [outcomes @ np.sqrt(np.arange(2, horizon + 2))], seed)
+    return panel.take(order[panel.seen_through(horizon)[order]][:MAX_HISTORY_ROWS])
+
+
+def _to_horizon(outcomes: Floats, horizon: int) -> Floats:
+    if outcomes.shape[1] >= horizon:
+        return outcomes[:, :horizon].astype(float, copy=False)
+    return np.hstack([outcomes, np.full((len(outcomes), horizon - outcomes.shape[1]), np.nan)])

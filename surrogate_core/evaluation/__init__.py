@@ -1,1 +1,0 @@
-"""Judge held-out scores: arrays in, intervals and tables out. Nothing here fits a model."""

@@ -1,0 +1,1 @@
+"""Intervals, RATE and GATEs of doubly robust scores. Arrays in, figures out; nothing here knows a model."""

@@ -1,0 +1,59 @@
+"""Describe the predicted effects in terms of the covariates."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.readers.cells.dates import day_text
+
+BINS = 8
+_NUMBER = "{:,.7g}".format
+
+
+def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...]) -> pd.DataFrame:
+    """For each covariate, the share of the effect's variance that it explains alone, largest first."""
+    rows = []
+    for name, column in covariates.items():
+        groups, labels = _grouped(column, day_text if name in dates else _NUMBER)
+        sizes = np.bincount(groups, minlength=len(labels))
+        means = np.bincount(groups, effect, len(labels)) / sizes.clip(1)
+        explained = (
+            (sizes @ (means - effect.mean()) ** 2) / (len(effect) * effect.var()) if np.ptp(effect) else 0
+        )
+        by_chance = (np.count_nonzero(sizes) - 1) / len(effect)
+        best = np.argmax(np.where(sizes >= min(20, sizes.max()), means, -np.inf))
+        rows.append([name, max(0.0, explained - by_chance), labels[best], means[best]])
+    table = pd.DataFrame(rows, columns=["covariate", "share", "highest_where", "effect_there"])
+    return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+
+def profile(covariates: pd.DataFrame, top: Floats, bottom: Floats) -> pd.DataFrame:
+    """Means in the top and bottom quintiles. A category shows the level that differs most, as a share."""
+    rows = []
+    for name, column in covariates.items():
+        level = None
+        if not pd.api.types.is_numeric_dtype(column):
+            groups, labels = _grouped(column, _NUMBER)
+            place = np.argmax(np.abs(np.bincount(groups, top - bottom)))
+            level, column = labels[place], pd.Series(groups == place)
+        values = column.to_numpy(dtype=float)
+        known = ~np.isnan(values)
+        if known.any() and min(top[known].sum(), bottom[known].sum()) > 0:
+            high, low = (np.average(values[known], weights=part[known]) for part in (top, bottom))
+            rows.append([name, level, high, low, (high - low) / (values[known].std() or 1)])
+    table = pd.DataFrame(rows, columns=["covariate", "level", "top", "bottom", "gap_in_sd"])
+    return table.sort_values("gap_in_sd", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def _grouped(column: pd.Series, show: Callable[[float], str]) -> tuple[Ints, list[str]]:
+    if pd.api.types.is_numeric_dtype(column) and column.nunique() > BINS:
+        edges = np.unique(column.quantile(np.arange(1, BINS) / BINS, interpolation="nearest"))
+        groups, _ = pd.factorize(column.where(column.isna(), np.searchsorted(edges, column)), sort=True)
+        bounds = column.groupby(groups).agg(["min", "max"]).dropna().to_numpy()
+        labels = [f"{show(low)} to {show(high)}" if high > low else show(low) for low, high in bounds]
+    else:
+        groups, levels = pd.factorize(column, sort=True)
+        labels = [level if isinstance(level, str) else show(level) for level in levels]
+    return np.where(column.isna(), len(labels), groups), [*labels, "missing"]

@@ -1,0 +1,146 @@
+"""95% intervals for statistics of doubly robust scores."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats, Ints
+
+Z95 = 1.959963984540054
+
+Statistic: TypeAlias = Callable[[Floats, Ints | None], tuple[Floats, Floats]]
+"""From customers' scores and clusters to estimates and their standard errors."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """All three are NaN where the quantity is not estimable."""
+
+    estimate: float
+    low: float
+    high: float
+
+    @property
+    def estimable(self) -> bool:
+        return not np.isnan(self.estimate)
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+    def columns(self, name: str) -> dict[str, float]:
+        return {name: self.estimate, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    def __mul__(self, factor: float) -> "Interval":
+        low, high = sorted([self.low * factor, self.high * factor])
+        return Interval(self.estimate * factor + 0.0, low + 0.0, high + 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Many intervals at once."""
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+
+    def __getitem__(self, place: int) -> Interval:
+        return Interval(float(self.estimate[place]), float(self.low[place]), float(self.high[place]))
+
+    def columns(self, name: str) -> dict[str, Floats]:
+        return {name: self.estimate, "low": self.low, "high": self.high}
+
+
+@dataclass(frozen=True, eq=False)
+class EffectScores:
+    """Doubly robust scores: one row a customer, one column an offer. Intervals are for the first column.
+
+    When the horizon is not observed, `central` lies halfway between "the effect stops now" and "the index
+    is right", and an interval spans both readings and the imputer's own uncertainty.
+    """
+
+    central: Floats
+    half_gap: Floats | None = None
+    """Added to `central` it gives the index's reading; taken away, the other."""
+    bootstrap_draws: Floats | None = None
+    """Changes to the index's reading under imputers refitted on resampled history, draw by draw."""
+    pooling: Floats | None = None
+    """Added to `central`, it gives a small arm the noise of both. No standard error falls below theirs."""
+    cluster: Ints | None = None
+    """Numbered from 0, with none skipped."""
+
+    @property
+    def projected(self) -> bool:
+        return self.half_gap is not None
+
+    @property
+    def if_effect_stops(self) -> "EffectScores":
+        if self.half_gap is None:
+            return self
+        return replace(self, central=self.central - self.half_gap, half_gap=None, bootstrap_draws=None)
+
+    @property
+    def if_index_holds(self) -> "EffectScores":
+        if self.half_gap is None:
+            return self
+        return replace(self, central=self.central + self.half_gap, half_gap=None)
+
+    def of(self, offer: Ints | int) -> "EffectScores":
+        """The scores for one offer, or for an offer of each customer's own."""
+        if self.central.shape[1] == 1:
+            return self
+        rows = np.arange(len(self.central))
+        return self._changed(lambda scores: scores[..., rows, offer][..., None])
+
+    def in_money(self, value: float, cost: Floats | float) -> "EffectScores":
+        earned = self._changed(lambda scores: scores * value)
+        return replace(earned, central=earned.central - cost)
+
+    def band(self, statistic: Statistic, inflation: float = 1.0, z: float = Z95) -> Band:
+        """`inflation` multiplies the standard errors that come from sampling customers."""
+        if self.projected:
+            one, other = (
+                end.band(statistic, inflation, z) for end in (self.if_effect_stops, self.if_index_holds)
+            )
+            middle = (one.estimate + other.estimate) / 2
+            return Band(middle, np.minimum(one.low, other.low), np.maximum(one.high, other.high))
+        central = self.central[:, 0]
+        estimate, error = statistic(central, self.cluster)
+        if self.pooling is not None:
+            error = np.maximum(error, statistic(central + self.pooling[:, 0], self.cluster)[1])
+        error = error * inflation
+        if self.bootstrap_draws is not None:
+            drawn = np.array([statistic(central + draw[:, 0], None)[0] for draw in self.bootstrap_draws])
+            error = np.sqrt(error**2 + np.mean((drawn - estimate) ** 2, axis=0))
+        return Band(estimate, estimate - z * error, estimate + z * error)
+
+    def mean(self, weights: Floats | float = 1.0, inflation: float = 1.0, z: float = Z95) -> Interval:
+        """The mean over all customers of weight times effect."""
+        return self.band(lambda scores, cluster: mean_and_error(weights * scores, cluster), inflation, z)[0]
+
+    def _changed(self, change: Callable[[Floats], Floats]) -> "EffectScores":
+        half_gap, draws, pooling = (
+            None if part is None else change(part)
+            for part in (self.half_gap, self.bootstrap_draws, self.pooling)
+        )
+        return EffectScores(change(self.central), half_gap, draws, pooling, self.cluster)
+
+
+def mean_and_error(influence: Floats, cluster: Ints | None = None) -> tuple[Floats, Floats]:
+    """The mean of one term a customer, and its standard error: the sandwich one, if there are clusters."""
+    mean = influence.mean()
+    sums = influence - mean if cluster is None else np.bincount(cluster, influence - mean)
+    error = np.sqrt(np.sum(sums**2) * len(sums) / (len(sums) - 1)) / len(influence)
+    return np.array([mean]), np.array([error])
+
+
+def means_and_errors(influences: Iterable[Floats], cluster: Ints | None) -> tuple[Floats, Floats]:
+    means, errors = np.hstack([mean_and_error(influence, cluster) for influence in influences])
+    return means, errors
+
+
+def smaller_of(one: Interval, other: Interval) -> Interval:
+    """An interval for the smaller of two quantities."""
+    return Interval(min(one.estimate, other.estimate), min(one.low, other.low), min(one.high, other.high))

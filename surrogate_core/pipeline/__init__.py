@@ -1,1 +1,0 @@
-"""From cohorts to held-out scores: preparation, tasks and where they run."""

@@ -1,0 +1,1 @@
+"""From effects and money to a decision. All of it is arithmetic."""

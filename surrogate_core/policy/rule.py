@@ -1,0 +1,101 @@
+"""A rule of up to three conditions that imitates the model's list, for a CRM that cannot run a model."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.readers.cells.dates import day_text
+
+MAX_CONDITIONS = 3
+MAX_LEVELS = 40
+# A further condition must add this share of the gain that the model sees.
+MIN_IMPROVEMENT = 0.03
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A customer with a gap in the covariate meets no condition."""
+
+    covariate: str
+    test: Literal[">", "<=", "in"]
+    value: float | tuple[str, ...]
+    is_date: bool = False
+
+    def holds(self, covariates: pd.DataFrame) -> Flags:
+        column = covariates[self.covariate]
+        if isinstance(self.value, tuple):
+            return column.isin(self.value).to_numpy()
+        return (column > self.value if self.test == ">" else column <= self.value).to_numpy()
+
+    def __str__(self) -> str:
+        if isinstance(self.value, tuple):
+            return f"{self.covariate} is {' or '.join(self.value)}"
+        if self.is_date:
+            side = "after" if self.test == ">" else "no later than"
+            return f"{self.covariate} is {side} {day_text(self.value)}"
+        return f"{self.covariate} is {'above' if self.test == '>' else 'at most'} {self.value:,.10g}"
+
+
+@dataclass(frozen=True)
+class Rule:
+    conditions: tuple[Condition, ...]
+    """All must hold."""
+    share: float
+    gain: Interval
+    """Per customer, over the better uniform policy. Each fold's rule is judged on its held-out customers."""
+    share_of_gain: float | None
+    """Of the full list's gain; None unless that gain is clearly above zero."""
+
+
+def meeting(conditions: tuple[Condition, ...], covariates: pd.DataFrame) -> Flags:
+    return np.all(
+        [np.ones(len(covariates), dtype=bool), *(each.holds(covariates) for each in conditions)], axis=0
+    )
+
+
+def find_conditions(covariates: pd.DataFrame, worth: Floats, dates: tuple[str, ...]) -> tuple[Condition, ...]:
+    """Greedily narrow the group to the one with the largest total `worth`."""
+    chosen: tuple[Condition, ...] = ()
+    attainable = worth.clip(0).sum() - max(0, worth.sum())
+    for _ in range(MAX_CONDITIONS):
+        inside = meeting(chosen, covariates)
+        options = [each for _, column in covariates.items() for each in _options(column, worth, inside)]
+        if not options:
+            break
+        total, best = max(options, key=lambda option: option[0])
+        if total - worth[inside].sum() <= MIN_IMPROVEMENT * attainable:
+            break
+        chosen = (
+            *(each for each in chosen if (each.covariate, each.test) != (best.covariate, best.test)),
+            best,
+        )
+    return tuple(replace(each, is_date=each.covariate in dates) for each in chosen)
+
+
+def _options(column: pd.Series, worth: Floats, inside: Flags) -> list[tuple[float, Condition]]:
+    """The best conditions on one covariate that keep at least a few customers."""
+    name, known = str(column.name), inside & column.notna().to_numpy()
+    if not known.any():
+        return []
+    if not pd.api.types.is_numeric_dtype(column):
+        groups = pd.Series(worth[known]).groupby(column[known].to_numpy())
+        totals = groups.sum()[groups.size().nlargest(MAX_LEVELS).index]
+        levels = tuple(sorted(map(str, totals.index[totals > 0])))
+        return [(float(totals.clip(lower=0).sum()), Condition(name, "in", levels))] if levels else []
+    values = column.to_numpy()[known]
+    quantiles = np.quantile(values, np.arange(1, 20) / 20, method="lower")
+    rounding = 1 - int(np.floor(np.log10(np.ptp(quantiles) or 1)))
+    cuts = np.unique(quantiles.round(max(rounding, 0) if not (values % 1).any() else rounding)) + 0.0
+    cuts = cuts[(cuts >= values.min()) & (cuts < values.max())]
+    if not len(cuts):
+        return []
+    above = (values > cuts[:, None]) @ worth[known]
+    below = worth[known].sum() - above
+    return [
+        (float(above.max()), Condition(name, ">", float(cuts[above.argmax()]))),
+        (float(below.max()), Condition(name, "<=", float(cuts[below.argmax()]))),
+    ]

@@ -1,0 +1,104 @@
+"""Grade an earlier audience once the outcomes have matured."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.settings import Settings
+from surrogate_core.inference.intervals import Interval, smaller_of
+from surrogate_core.inference.paired import PAIRED_INFLATION
+from surrogate_core.policy.decision import net_scores
+from surrogate_core.policy.economics import Economics
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Money is per customer graded."""
+
+    customers: int
+    unmatched: int
+    """Customers of the audience file that the experiment lacks."""
+    share: float
+    rollout: bool
+    """The outcomes come from the audience's own holdout, so only the targeted customers are graded."""
+    over_none: Interval
+    over_all: Interval | None
+    """None for a rollout, which says nothing of the customers it left alone."""
+    gain: Interval
+    """Over the best uniform policy other than the decision itself."""
+    predicted_effect: float | None
+    actual_effect: Interval | None
+    """Both per targeted customer, in units of the outcome."""
+
+    @property
+    def grade(self) -> str:
+        return "paid_off" if self.gain.low > 0 else "lost" if self.gain.high < 0 else "unclear"
+
+
+def audit(
+    experiment: Experiment,
+    audience: pd.DataFrame,
+    economics: Economics,
+    history: History | None = None,
+    horizon: int | None = None,
+    seed: int = 0,
+) -> Audit:
+    """`audience` has `customer_id` and `target`, and perhaps `effect`, `treatment` and `propensity`."""
+    from surrogate_core.analysis.run import measure_experiment
+
+    if not audience["customer_id"].is_unique:
+        raise InputError("The audience file lists a customer twice.")
+    place = pd.Index(audience["customer_id"]).get_indexer(pd.Index(experiment.ids))
+    if not (graded := place >= 0).any():
+        raise InputError(f"No customer of the audience file is in {experiment.source}. Check the id columns.")
+    unmatched, earlier = len(audience) - int(graded.sum()), audience.iloc[place]
+    rollout = _is_rollout(earlier[graded], experiment.treated[graded])
+    if rollout:
+        graded &= earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
+    earlier, experiment = earlier[graded], experiment.take(np.flatnonzero(graded))
+    if rollout:
+        # Only the draw is random, so customers count in the arm drawn, whatever was delivered.
+        drawn, chance = earlier["treatment"].to_numpy(dtype=bool), earlier["propensity"].to_numpy(dtype=float)
+        experiment = replace(experiment, treated=drawn, propensity=chance)
+    dr_scores = measure_experiment(experiment, history, Settings(horizon=horizon, seed=seed))
+    if dr_scores.effect.projected:
+        raise InputError(
+            f"{experiment.source} covers {dr_scores.periods_used} of {dr_scores.horizon} periods. "
+            "An audit needs the whole horizon."
+        )
+
+    chosen = earlier["target"].to_numpy(dtype=float)
+    net, share = (
+        net_scores(dr_scores, economics.for_experiment(experiment), experiment.in_money),
+        float(chosen.mean()),
+    )
+    # A list from the same customers' early periods was cross-fitted on part of these outcomes.
+    inflation = PAIRED_INFLATION if 0 < share < 1 else 1.0
+    over_none, over_all = net.mean(chosen, inflation), net.mean(chosen - 1, inflation)
+    gain = over_none if share == 1 else over_all if share == 0 else smaller_of(over_none, over_all)
+    predicted = float(earlier["effect"][chosen == 1].mean()) if share and "effect" in earlier else None
+    actual = dr_scores.effect.mean(chosen / share, inflation) if share else None
+    return Audit(
+        len(chosen),
+        unmatched,
+        share,
+        rollout,
+        over_none,
+        None if rollout else over_all,
+        gain,
+        predicted,
+        actual,
+    )
+
+
+def _is_rollout(earlier: pd.DataFrame, treated: Flags) -> bool:
+    """The experiment's arms are those that the audience file drew, but for failed deliveries."""
+    if not {"treatment", "propensity"} <= set(earlier.columns):
+        return False
+    drawn = earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
+    planned, given = earlier["treatment"].to_numpy()[drawn], treated[drawn]
+    return len(set(planned)) == len(set(given)) == 2 and bool(np.corrcoef(planned, given)[0, 1] > 0.5)

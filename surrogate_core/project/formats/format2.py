@@ -1,0 +1,263 @@
+"""Project format 2, key by key. Keys may be added, but never renamed or given another meaning."""
+
+from typing import Any, get_args
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.results import Failure, MethodResult
+from surrogate_core.domain.campaign import Campaign, Enrolment, Reconciliation, Tally
+from surrogate_core.domain.choices import Arms, Choices, Formats, OrderColumns, OrderRules, Roles
+from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.domain.design import Design
+from surrogate_core.domain.finding import Evidence, Finding, Level, Point
+from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS, Method, Settings
+from surrogate_core.estimation.results import Scored, Window
+from surrogate_core.inference.dr_scores import CouponUse, DRScores
+from surrogate_core.inference.intervals import EffectScores
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.audience import ExportedAudience
+from surrogate_core.project.description import Files
+from surrogate_core.project.formats.schema import (
+    FLAG,
+    FLAGS,
+    FRAME,
+    IDS,
+    MATRICES,
+    MATRIX,
+    NAME,
+    NAMES,
+    NUMBER,
+    NUMBERS,
+    TEXT,
+    WHOLE,
+    WHOLES,
+    Entry,
+    checked,
+    optional,
+    record,
+    scalar,
+    several,
+)
+from surrogate_core.project.project import Pin, Project, UnsavedImputer, imputer_name
+
+
+def _imputer(node: Any) -> Any:
+    return node if isinstance(node, str) else UnsavedImputer(TEXT.read(node["custom"]))
+
+
+FILES = record(
+    Files,
+    experiment=NAME,
+    history=NAME,
+    orders=NAME,
+    assignments=NAME,
+    data_from=NAME,
+    score=NAME,
+    score_all=FLAG,
+)
+CHOICES = record(
+    Choices,
+    roles=record(
+        Roles,
+        customer=NAME,
+        treatment=NAME,
+        outcomes=NAMES,
+        period=NAME,
+        start=NAME,
+        covariates=NAMES,
+        categorical=NAMES,
+        ignore=NAMES,
+        propensity=NAME,
+        coupons_used=NAME,
+        current_rule=NAME,
+        lifetime=NAME,
+        true_effect=NAME,
+        in_money=optional(FLAG),
+    ),
+    arms=record(Arms, control=optional(scalar(str, int, bool)), treated=optional(scalar(str, int, bool))),
+    formats=record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES),
+    order_columns=record(
+        OrderColumns,
+        customer=NAME,
+        time=NAME,
+        clock=NAME,
+        id=NAME,
+        amount=NAME,
+        quantity=NAME,
+        status=NAME,
+        cancelled=NAME,
+        refunded=NAME,
+        currency=NAME,
+        ignore=NAMES,
+    ),
+    order_rules=record(
+        OrderRules,
+        start=NAME,
+        period_length=TEXT,
+        measure=TEXT,
+        horizon=optional(WHOLE),
+        audience=NAME,
+        trigger_order=NAME,
+        refunded_orders=TEXT,
+        cancelled_orders=TEXT,
+        failed_orders=TEXT,
+        exclude_statuses=NAMES,
+        amount_per=NAME,
+        log_end=NAME,
+        history_cutoff=NAME,
+        lookback_days=optional(WHOLE),
+    ),
+)
+SETTINGS = record(
+    Settings,
+    imputation=NAMES,
+    learner=NAMES,
+    t0=scalar(str, int),
+    horizon=optional(WHOLE),
+    imputer=Entry(
+        _imputer, lambda value: value if isinstance(value, str) else {"custom": imputer_name(value)}
+    ),
+    splits=optional(WHOLE),
+    forests=TEXT,
+    seed=WHOLE,
+)
+ECONOMICS = record(
+    Economics,
+    order_value=optional(NUMBER),
+    margin=NUMBER,
+    cost=NUMBER,
+    discount=NUMBER,
+    coupons_per_customer=NUMBER,
+    budget=optional(NUMBER),
+    max_share=NUMBER,
+    rule=TEXT,
+)
+
+EXPERIMENT = record(
+    Experiment,
+    ids=IDS,
+    covariates=FRAME,
+    treated=FLAGS,
+    outcomes=MATRIX,
+    in_money=FLAG,
+    propensity=optional(NUMBERS),
+    coupons_used=optional(NUMBERS),
+    current_rule=optional(FLAGS),
+    lifetime=optional(NUMBERS),
+    true_effect=optional(NUMBERS),
+    source=TEXT,
+    dates=NAMES,
+    order_value=optional(NUMBER),
+    design=record(Design, cluster=optional(IDS), stratum=optional(IDS)),
+)
+HISTORY = optional(
+    record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT)
+)
+TALLY = record(Tally, reason=TEXT, used=FLAG, rows=WHOLE, orders=WHOLE, amount=NUMBER)
+CAMPAIGN = record(
+    Campaign,
+    experiment=EXPERIMENT,
+    history=HISTORY,
+    reconciliation=optional(record(Reconciliation, rows_read=WHOLE, tallies=several(TALLY))),
+    notes=NAMES,
+    choices=CHOICES,
+    enrolment=optional(
+        record(
+            Enrolment, new_customers=FLAG, trigger_excluded=FLAG, delay=WHOLE, whole_days=FLAG, in_utc=FLAG
+        )
+    ),
+)
+
+METHOD = record(Method, imputation=checked(IMPUTATIONS.__contains__), learner=checked(LEARNERS.__contains__))
+DR_SCORES = record(
+    DRScores,
+    effect=record(
+        EffectScores,
+        central=MATRIX,
+        half_gap=optional(MATRIX),
+        bootstrap_draws=optional(MATRICES),
+        pooling=optional(MATRIX),
+        cluster=optional(WHOLES),
+    ),
+    total=NUMBERS,
+    untreated=NUMBERS,
+    propensity=NUMBERS,
+    coupons=optional(record(CouponUse, extra=MATRIX, expected=MATRIX, untreated=NUMBERS)),
+    horizon=WHOLE,
+    periods_used=WHOLE,
+    matured_share=NUMBER,
+)
+RESULT = record(
+    MethodResult,
+    method=METHOD,
+    scores=MATRIX,
+    effects=MATRIX,
+    priorities=MATRIX,
+    probe_effects=MATRICES,
+    instability=NUMBER,
+)
+POINT = record(Point, series=TEXT, label=TEXT, value=NUMBER, low=optional(NUMBER), high=optional(NUMBER))
+EVIDENCE = record(
+    Evidence,
+    kind=checked(("bars", "lines").__contains__),
+    label_axis=TEXT,
+    value_axis=TEXT,
+    points=several(POINT),
+    guide=optional(NUMBER),
+)
+FINDING = record(
+    Finding,
+    code=TEXT,
+    level=checked(get_args(Level).__contains__),
+    title=TEXT,
+    message=TEXT,
+    advice=TEXT,
+    evidence=optional(EVIDENCE),
+)
+ANALYSIS = record(
+    Analysis,
+    experiment=EXPERIMENT,
+    history=HISTORY,
+    settings=SETTINGS,
+    t0=WHOLE,
+    windows=several(record(Window, t0=WHOLE, forecast_share=NUMBER, weight=NUMBER)),
+    dr_scores=DR_SCORES,
+    fold=WHOLES,
+    tie_break=WHOLES,
+    covariates_used=NAMES,
+    results=several(RESULT),
+    failures=several(record(Failure, method=METHOD, reason=TEXT)),
+    findings=several(FINDING),
+)
+SCORED = record(
+    Scored,
+    method=METHOD,
+    ids=IDS,
+    scores=MATRIX,
+    effects=MATRIX,
+    extra_coupons=optional(MATRIX),
+    tie_break=WHOLES,
+)
+AUDIENCE = record(
+    ExportedAudience,
+    effect=NUMBERS,
+    draws=NUMBERS,
+    economics=ECONOMICS,
+    holdout=NUMBER,
+    target=optional(FLAGS),
+)
+
+PROJECT = record(
+    Project,
+    files=FILES,
+    choices=CHOICES,
+    settings=SETTINGS,
+    economics=ECONOMICS,
+    holdout=NUMBER,
+    campaign=CAMPAIGN,
+    analysis=optional(ANALYSIS),
+    sweep=several(ANALYSIS),
+    pins=several(record(Pin, name=TEXT, economics=ECONOMICS)),
+    customers=optional(record(Customers, ids=IDS, covariates=FRAME)),
+    scored=optional(SCORED),
+    audience=optional(AUDIENCE).of("exported"),
+)

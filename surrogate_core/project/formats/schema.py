@@ -1,0 +1,77 @@
+"""The vocabulary in which a format is written down.
+
+A document is JSON's dicts, lists and scalars, with arrays and frames. Reading checks it against the format,
+and raises TypeError or ValueError. A file never chooses what is built.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
+@dataclass(frozen=True)
+class Entry:
+    read: Callable[[Any], Any]
+    write: Callable[[Any], Any] = _as_it_is
+    attribute: str | None = None
+
+    def of(self, attribute: str) -> "Entry":
+        """For a key whose attribute has another name. Keys never change; attributes may."""
+        return replace(self, attribute=attribute)
+
+
+def checked(fits: Callable[[Any], bool]) -> Entry:
+    def read(node: Any) -> Any:
+        if not fits(node):
+            raise TypeError(f"{type(node).__name__} does not fit the format")
+        return node
+
+    return Entry(read)
+
+
+def scalar(*kinds: type) -> Entry:
+    return checked(lambda node: type(node) in kinds)
+
+
+def array(kinds: str, dimensions: int = 1) -> Entry:
+    return checked(
+        lambda node: isinstance(node, np.ndarray) and node.dtype.kind in kinds and node.ndim == dimensions
+    )
+
+
+def optional(entry: Entry) -> Entry:
+    return Entry(
+        lambda node: None if node is None else entry.read(node),
+        lambda value: None if value is None else entry.write(value),
+    )
+
+
+def several(entry: Entry) -> Entry:
+    return Entry(
+        lambda node: tuple(map(entry.read, scalar(list).read(node))),
+        lambda values: list(map(entry.write, values)),
+    )
+
+
+def record(build: Callable[..., Any], /, **keys: Entry) -> Entry:
+    """A key that a file lacks takes its attribute's default, so keys can be added within a format."""
+    names = {key: entry.attribute or key for key, entry in keys.items()}
+    return Entry(
+        lambda node: build(**{names[key]: keys[key].read(part) for key, part in node.items()}),
+        lambda value: {key: entry.write(getattr(value, names[key])) for key, entry in keys.items()},
+    )
+
+
+TEXT, WHOLE, NUMBER, FLAG = scalar(str), scalar(int), scalar(int, float), scalar(bool)
+NAME, NAMES = optional(TEXT), several(TEXT)
+FRAME = checked(lambda node: isinstance(node, pd.DataFrame))
+# Ids and numbers may have been given as whole numbers.
+IDS, FLAGS, WHOLES, NUMBERS = array("Oiu"), array("b"), array("iu"), array("fiu")
+MATRIX, MATRICES = array("fiu", 2), array("fiu", 3)

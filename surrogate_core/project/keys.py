@@ -1,0 +1,247 @@
+"""The description as flat keys. Each is an option of the command line and a line of `campaign.toml`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from difflib import get_close_matches
+from functools import reduce
+from typing import Any
+
+from surrogate_core.domain import choices as allowed
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS
+from surrogate_core.project.description import Description
+
+DEFAULTS = Description()
+_KINDS = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    help: str
+    field: str = ""
+    """The attribute that it sets, if that has another name."""
+    metavar: str | None = "COLUMN"
+    kind: type = str
+    choices: tuple[str, ...] | None = None
+
+    @property
+    def attribute(self) -> str:
+        return self.field or self.name.replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    part: str
+    """The path from a description to the object whose attributes the keys set."""
+    keys: tuple[Key, ...]
+
+    def value(self, description: Description, key: Key) -> Any:
+        return reduce(getattr, [*self.part.split(), key.attribute], description)
+
+    def takes_several(self, key: Key) -> bool:
+        return isinstance(self.value(DEFAULTS, key), tuple)
+
+    def entries(self, description: Description) -> dict[str, Any]:
+        """What differs from the defaults."""
+        values = {key: self.value(description, key) for key in self.keys}
+        return {key.name: value for key, value in values.items() if value != self.value(DEFAULTS, key)}
+
+
+def _file(name: str, text: str) -> Key:
+    return Key(name, text, metavar="FILE")
+
+
+def _pick(name: str, text: str, choices: tuple[str, ...]) -> Key:
+    return Key(name, text, metavar=None, choices=choices)
+
+
+def _number(name: str, text: str, kind: type = float) -> Key:
+    return Key(name, text, metavar="N" if kind is int else "X", kind=kind)
+
+
+FILES = Section(
+    "input files (CSV, TSV, gzipped CSV, xlsx or Parquet)",
+    "files",
+    (
+        _file("experiment", "customers with arm, covariates and periods"),
+        _file("history", "earlier, untreated customers"),
+        _file("orders", "an order log, in place of experiment and history"),
+        _file("assignments", "who was in which arm; goes with the order log"),
+        _file("data-from", "take the data from a saved project"),
+    ),
+)
+SCORING = Section(
+    "whom to score (default: the experiment's customers)",
+    "files",
+    (
+        _file("score", "other customers to score"),
+        Key("score-all", "score every customer in the order log", kind=bool),
+    ),
+)
+ROLES = Section(
+    "columns (found by name unless given)",
+    "choices roles",
+    (
+        Key("customer", "the customer's id"),
+        Key("treatment", "the arm"),
+        Key("outcome", "one outcome, the periods in order, or a pattern like 'week_*'", "outcomes"),
+        Key("period-column", "the period, in a long table", "period"),
+        Key("start-column", "each customer's start, in an assignment list", "start"),
+        Key("covariates", "use exactly these covariates"),
+        Key("categorical", "covariates whose numbers are codes"),
+        Key("ignore", "columns to leave out"),
+        Key("propensity-column", "each customer's chance of treatment", "propensity"),
+        Key("coupons-used-column", "how many coupons each customer used", "coupons_used"),
+        Key("current-rule-column", "whom you would treat today", "current_rule"),
+        Key("lifetime-column", "periods until cancellation", "lifetime"),
+        Key("true-effect-column", "the true effect, in simulated data", "true_effect"),
+        Key("in-money", "whether outcomes are revenue (default: by their name)", kind=bool),
+    ),
+)
+ARMS = Section(
+    "arms (0/1, false/true, no/yes and control/treatment need no options)",
+    "choices arms",
+    (Key("control", "the control arm", metavar="LABEL"), Key("treated", "the treated arm", metavar="LABEL")),
+)
+FORMATS = Section(
+    "formats (needed only where a file is ambiguous)",
+    "choices formats",
+    (
+        _pick("decimal", "the decimal mark, for 1.250 or 1,250", allowed.DECIMALS),
+        _pick("date-order", "for 01/05/2024", allowed.DATE_ORDERS),
+        _pick("blank-periods", "what blanks mean if one precedes a filled period", allowed.BLANK_PERIODS),
+        Key("sheet", "the sheet to read in each workbook", "sheets", "NAME"),
+    ),
+)
+ORDER_COLUMNS = Section(
+    "columns of the order log (found by name unless given)",
+    "choices order_columns",
+    (
+        Key("order-customer", "the customer's id or e-mail address", "customer"),
+        Key("order-time", "the date, with or without a time", "time"),
+        Key("order-clock", "the time of day, if kept apart", "clock"),
+        Key("order-id", "joins the line items of one order", "id"),
+        Key("order-amount", "the amount or unit price", "amount"),
+        Key("order-quantity", "multiplies a unit price", "quantity"),
+        Key("order-status", "paid, refunded, failed and so on", "status"),
+        Key("order-cancelled", "the date of cancellation, or yes and no", "cancelled"),
+        Key("order-refunded", "the amount paid back, or yes and no", "refunded"),
+        Key("order-currency", "checked to be the same throughout", "currency"),
+        Key("order-ignore", "columns to leave out", "ignore"),
+    ),
+)
+ORDER_RULES = Section(
+    "rules for the order log",
+    "choices order_rules",
+    (
+        Key("start", "one start for every customer", metavar="DATE"),
+        _pick("period-length", "default: week", allowed.PERIOD_LENGTHS),
+        _pick("measure", "default: orders", allowed.MEASURES),
+        _pick("audience", "whom the campaign was for (default: seen in the log)", allowed.AUDIENCES),
+        _pick(
+            "trigger-order",
+            "the order at the start (default: exclude if nearly everyone has one)",
+            allowed.EXCLUDE_OR_COUNT,
+        ),
+        _pick("refunded-orders", "default: exclude", allowed.EXCLUDE_OR_COUNT),
+        _pick("cancelled-orders", "default: exclude", allowed.EXCLUDE_OR_COUNT),
+        _pick("failed-orders", "default: exclude", allowed.EXCLUDE_OR_COUNT),
+        Key("exclude-status", "other statuses that do not count", "exclude_statuses", "STATUS"),
+        _pick("amount-per", "whether amounts are a line's own or the order's total", allowed.AMOUNTS_PER),
+        Key("log-end", "the last day covered in full (default: the last order's)", metavar="DATE"),
+        Key("history-cutoff", "the history's latest start", metavar="DATE"),
+        _number("lookback-days", "the span of prior orders and spend", int),
+    ),
+)
+STUDY = Section(
+    "horizon and seed",
+    "settings",
+    (
+        _number("horizon", "periods in the long-term total (default: all in the history)", int),
+        _number("seed", "fixes every random draw (default: 0)", int),
+    ),
+)
+METHODS = Section(
+    "methods (every imputation with every learner; the first pair decides)",
+    "settings",
+    (
+        Key("imputation", f"{', '.join(IMPUTATIONS)} or all (default: {IMPUTATIONS[0]})", metavar="NAME"),
+        Key("learner", f"{', '.join(LEARNERS)} or all (default: {LEARNERS[0]})", metavar="NAME"),
+        Key("t0", "early periods used (default: auto)", metavar="N|auto", kind=int),
+        _pick("imputer", "inside separate and single (default: linear)", ("linear", "trees")),
+        _number("splits", "repeated 70/30 splits, in place of five folds", int),
+        _pick("forests", "auto uses binned trees on large data", ("auto", "honest")),
+    ),
+)
+MONEY = Section(
+    "money",
+    "economics",
+    (
+        _number("order-value", "money per purchase (default: 1, or an order log's mean order)"),
+        _number("margin", "the fraction of revenue that is profit (default: 1)"),
+        _number("cost", "per treated customer (default: 0)"),
+        _number("discount", "the fraction of the order value given away on each coupon used (default: 0)"),
+        _number("coupons-per-customer", "coupons a treated customer uses, if no column has it (default: 1)"),
+    ),
+)
+LIMITS = Section(
+    "audience",
+    "economics",
+    (
+        _number("budget", "the most to spend on the customers scored"),
+        _number("max-share", "the largest fraction to treat"),
+        _pick(
+            "rule",
+            "list those who repay their cost (default), or as the paper does, anyone with a positive effect",
+            ("profit", "positive-effect"),
+        ),
+    ),
+)
+ROLLOUT = Section("rollout", "", (_number("holdout", "leave this random fraction of targets untreated"),))
+READING = (ROLES, ARMS, FORMATS, ORDER_COLUMNS, ORDER_RULES)
+SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT)
+_KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
+
+
+def entries_of(description: Description, *sections: Section) -> dict[str, Any]:
+    return {
+        name: value
+        for section in sections or SECTIONS
+        for name, value in section.entries(description).items()
+    }
+
+
+def with_entries(description: Description, entries: Mapping[str, Any]) -> Description:
+    for name, value in entries.items():
+        if name not in _KEYS:
+            guess = "".join(f" Is {close!r} meant?" for close in get_close_matches(name, _KEYS, 1))
+            raise InputError(f"There is no key {name!r}.{guess}")
+        section, key = _KEYS[name]
+        if section.takes_several(key):
+            value = tuple(
+                _typed(key, each) for each in (value if isinstance(value, list | tuple) else [value])
+            )
+        elif value != (default := section.value(DEFAULTS, key)) or type(value) is not type(default):
+            value = _typed(key, value)
+        description = _replaced(description, [*section.part.split(), key.attribute], value)
+    return description
+
+
+def _typed(key: Key, value: object) -> object:
+    if key.kind is str and isinstance(value, int | date):
+        # TOML reads the label 0 as a number, and 2025-03-31 as a date.
+        return str(value)
+    if key.kind is float and type(value) is int:
+        return float(str(value))
+    if type(value) is not key.kind:
+        either = " or 'auto'" * ("auto" in str(key.metavar))
+        raise InputError(f"{key.name} is {value!r}; it must be {_KINDS[key.kind]}{either}.")
+    return value
+
+
+def _replaced(holder: Any, path: list[str], value: object) -> Any:
+    first, *rest = path
+    return replace(holder, **{first: _replaced(getattr(holder, first), rest, value) if rest else value})

@@ -1,0 +1,119 @@
+"""From a description to a finished project. The dashboard takes the same steps one at a time."""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.cache import Cache
+from surrogate_core.analysis.execution import Progress
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.cohorts import Customers
+from surrogate_core.domain.errors import InputError
+from surrogate_core.estimation.results import Scored
+from surrogate_core.project import keys
+from surrogate_core.project.description import Description
+from surrogate_core.project.formats.archive import open_project
+from surrogate_core.project.project import Project
+from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.orders.reading import read_order_campaign, read_order_customers
+from surrogate_core.readers.reading import read_campaign, read_campaign_customers
+
+
+def run(
+    description: Description,
+    *,
+    executor: Executor | None = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> Project:
+    """Read the files, analyze them, and score any other customers."""
+    return fitted(load(description), executor, cache, progress)
+
+
+def load(description: Description) -> Project:
+    _refuse_mixed_routes(description)
+    files, customers = description.files, None
+    if files.data_from:
+        saved = open_project(files.data_from)
+        campaign, customers = saved.campaign, saved.customers
+    else:
+        listed = files.assignments or files.experiment or ""
+        campaign = read_data(listed, files.history, files.orders, description.reading_choices)
+    if files.score or files.score_all:
+        customers = read_others(campaign, files.orders, files.score)
+    return Project.described(description, campaign, customers=customers)
+
+
+def fitted(
+    project: Project, executor: Executor | None, cache: Cache | None, progress: Progress | None
+) -> Project:
+    from surrogate_core.analysis.run import analyze
+
+    # Only scoring has any use for what the analysis leaves behind.
+    cache = cache or (None if project.customers is None else Cache())
+    experiment, history = project.campaign.experiment, project.campaign.history
+    analysis = analyze(
+        experiment, history, project.settings, executor=executor, cache=cache, progress=progress
+    )
+    if project.customers is None:
+        return replace(project, analysis=analysis)
+    return replace(
+        project, analysis=analysis, scored=score(analysis, project.customers, executor, cache, progress)
+    )
+
+
+def read_data(listed: Source, history: Source | None, orders: Source | None, choices: Choices) -> Campaign:
+    """`listed` is the experiment's table, or the group list that goes with `orders`."""
+    if orders is None:
+        return read_campaign(listed, history, choices)
+    return read_order_campaign(orders, listed, choices)
+
+
+def read_others(campaign: Campaign, orders: Source | None, listed: Source | None) -> Customers:
+    """The customers to score: those listed, or else all in the order log."""
+    if orders is not None:
+        return read_order_customers(orders, campaign, listed)
+    assert listed is not None
+    return read_campaign_customers(listed, campaign)
+
+
+def score(
+    analysis: Analysis,
+    customers: Customers,
+    executor: Executor | None,
+    cache: Cache | None,
+    progress: Progress | None,
+) -> Scored:
+    """By the method that gives the verdict."""
+    from surrogate_core.analysis.run import fit
+
+    cohorts, settings = (analysis.experiment, analysis.history), analysis.settings.only(analysis.methods[0])
+    return fit(*cohorts, settings, executor=executor, cache=cache, progress=progress).predict(customers)
+
+
+def _refuse_mixed_routes(description: Description) -> None:
+    files, roles = description.files, description.choices.roles
+    for_orders = [*keys.entries_of(description, keys.ORDER_COLUMNS, keys.ORDER_RULES)]
+    for_orders += ["score-all"] * files.score_all
+    if files.data_from:
+        given = [*keys.entries_of(description, keys.FILES, *keys.READING), *for_orders]
+        if stray := [name for name in given if name != "data-from"]:
+            raise InputError(f"A saved project supplies the data as it was read. Drop {stray[0]}.", stray[0])
+    elif files.orders or files.assignments:
+        if not (files.orders and files.assignments):
+            raise InputError(
+                "An order log and its group list go together. Give both.", "orders", "assignments"
+            )
+        if files.experiment or files.history:
+            raise InputError(
+                "An order log supplies experiment and history. Drop those.", "experiment", "history"
+            )
+        if roles.outcomes or roles.period or roles.in_money is not None:
+            raise InputError("An order log's outcome is set by its rules.", "measure", "period-length")
+        if files.score and files.score_all:
+            raise InputError("Score a file or the whole log, not both.", "score", "score-all")
+    elif not files.experiment:
+        raise InputError("Give an experiment, or an order log with its group list.", "experiment", "orders")
+    elif for_orders:
+        raise InputError(f"{for_orders[0]} applies only to an order log.", for_orders[0], "orders")

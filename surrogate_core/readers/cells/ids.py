@@ -1,0 +1,43 @@
+"""Customer ids, which stay text."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from surrogate_core.domain.arrays import Flags, Texts
+from surrogate_core.readers.cells.numbers import matches
+from surrogate_core.readers.table import Table, distinct, flags
+
+ROUNDED_ID = (
+    "a spreadsheet has rounded this id to a number. Export the file again with the ids stored as text."
+)
+
+
+def read_ids(table: Table, column: str) -> pa.ChunkedArray:
+    ids = table.text(column)
+    table.refuse(column, flags(pc.equal(ids, "")), "the customer id is blank. Fill it in or remove the row.")
+    table.refuse(column, is_rounded(ids), ROUNDED_ID)
+    return ids
+
+
+def read_unique_ids(table: Table, column: str | None) -> Texts:
+    """Without an id column, rows are numbered from 1."""
+    if column is None:
+        return np.arange(1, len(table) + 1).astype(str).astype(object)
+    ids = read_ids(table, column)
+    _, codes = distinct(ids)
+    repeated = np.bincount(codes)[codes] > 1
+    table.refuse(column, repeated, "duplicate customer ids. Keep one row for each customer.")
+    return np.asarray(ids.to_numpy(), dtype=object)
+
+
+def is_rounded(ids: pa.Array | pa.ChunkedArray) -> Flags:
+    return matches(ids, r"^\d([.,]\d+)?[eE]\+\d+$")
+
+
+def matching_keys(ids: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Ids as compared between files: e-mail addresses in any case, and 17850.0 as 17850."""
+    keys = pc.if_else(pc.match_substring(ids, "@"), pc.utf8_lower(ids), ids)
+    if flags(pc.ends_with(keys, ".0")).any():
+        return pc.replace_substring_regex(keys, r"^(\d+)\.0$", r"\1")
+    return keys

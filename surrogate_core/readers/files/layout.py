@@ -1,0 +1,96 @@
+"""Find the table among a sheet's titles, blank rows, repeated headers and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from surrogate_core.domain import limits
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.table import PADDING, Table, as_text, flags
+
+HEAD_ROWS = 200
+FOOTER_ROWS = 10
+UNNAMED = "Unnamed: "
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
+
+
+def header_position(rows: Sequence[Sequence[str]]) -> int:
+    """The first row that spans the columns which most rows use."""
+    filled = [{place for place, cell in enumerate(row) if cell.strip(PADDING)} for row in rows]
+    body = [places for places in filled if len(places) > 1] or [places for places in filled if places]
+    uses = Counter(place for places in body for place in places)
+    common = {place for place, count in uses.items() if 2 * count > len(body)}
+    for position, places in enumerate(filled):
+        unnamed = common - places
+        # A saved index has no name, and a wide table may lack a few more.
+        index_only = unnamed == {0} and len(common) > 1
+        if places and (index_only or len(unnamed) <= len(common) // 5):
+            return position
+    return 0
+
+
+def build_table(
+    name: str, header: Sequence[str], columns: Sequence[pa.ChunkedArray], first_row: int
+) -> Table:
+    """Name the columns, leaving out unnamed empty ones and exact copies."""
+    kept: dict[str, pa.ChunkedArray] = {}
+    for place, (title, cells) in enumerate(zip(header, columns, strict=True)):
+        title = " ".join(title.strip(PADDING).split())
+        if not title and _equals(cells, "").all():
+            continue
+        title = title or f"{UNNAMED}{place}"
+        if title in kept and not kept[title].equals(cells):
+            raise InputError(f"{name}: two columns are named {title!r}. Rename or remove one.")
+        kept[title] = cells
+    limits.COLUMNS.check(len(kept), name)
+    body = pa.table(kept)
+    check_size(body.num_rows, body.num_columns, name)
+    return Table(name, body, np.arange(first_row, first_row + body.num_rows, dtype=np.int32))
+
+
+def check_size(rows: int, columns: int, name: str) -> None:
+    limits.COLUMNS.check(columns, name)
+    limits.ROWS.check(rows, name)
+    limits.CELLS.check(rows * columns, name)
+
+
+def data_rows(table: Table) -> Table:
+    """Leave out blank rows, repeats of the header, and totals or remarks below the table."""
+    if not len(table):
+        return table
+    blank = _rows_equal(table, [""] * len(table.columns))
+    titles = ["" if column.startswith(UNNAMED) else column for column in table.columns]
+    keep = ~(blank | _rows_equal(table, titles))
+    for row in np.flatnonzero(keep)[: -FOOTER_ROWS - 1 : -1]:
+        cells = [as_text(column.slice(row, 1))[0].as_py() for column in table.cells.columns]
+        if not _is_footer(cells):
+            break
+        keep[row] = False
+    count = int(keep.sum())
+    return table.head(count) if keep[:count].all() else table.where(keep)
+
+
+def _is_footer(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    is_no_id = len(cells[0].split()) > 2 or not any(map(str.isalnum, filled[0]))
+    is_remark = len(cells) > 1 and len(filled) == 1 and is_no_id
+    return is_remark or bool(_TOTAL.fullmatch(filled[0]))
+
+
+def _rows_equal(table: Table, values: Sequence[str]) -> Flags:
+    equal = _equals(table.cells.column(0), values[0])
+    for cells, value in zip(table.cells.columns[1:], values[1:], strict=True):
+        if not equal.any():
+            break
+        equal[equal] = _equals(cells.filter(equal), value)
+    return equal
+
+
+def _equals(cells: pa.ChunkedArray, value: str) -> Flags:
+    parts = [flags(pc.equal(as_text(chunk), value)) for chunk in cells.chunks]
+    return np.concatenate([np.empty(0, dtype=bool), *parts])

@@ -1,0 +1,82 @@
+"""Open any supported source as a table. A file's kind is told by its content, not its name."""
+
+import gzip
+import io
+import os
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from surrogate_core.domain import limits
+from surrogate_core.domain.choices import UNDECIDED, Formats
+from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.files.delimited import read_delimited
+from surrogate_core.readers.files.layout import data_rows
+from surrogate_core.readers.files.typed import read_frame, read_parquet
+from surrogate_core.readers.files.workbook import read_workbook
+from surrogate_core.readers.table import Table
+
+UNPACK_STEP = 16_000_000
+
+
+@dataclass(frozen=True)
+class NamedBytes:
+    """A file held in memory, such as an upload."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+Source: TypeAlias = str | os.PathLike[str] | NamedBytes | pd.DataFrame | Table
+
+
+def read_table(source: Source, formats: Formats = UNDECIDED.formats) -> Table:
+    """Read CSV, TSV, gzipped text, xlsx, Parquet or a data frame without interpreting any text."""
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, pd.DataFrame):
+        table = read_frame("data frame", source)
+    else:
+        table = _read_bytes(source if isinstance(source, NamedBytes) else load_file(Path(source)), formats)
+    table = data_rows(table)
+    if not len(table):
+        raise InputError(f"{table.name}: there are no rows of data. It needs a header with rows below it.")
+    return table
+
+
+def load_file(path: Path) -> NamedBytes:
+    try:
+        limits.BYTES.check(path.stat().st_size, path.name)
+        return NamedBytes(path.name, path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: the file cannot be opened ({error.strerror}). Check the path.") from error
+
+
+def _read_bytes(file: NamedBytes, formats: Formats) -> Table:
+    limits.BYTES.check(len(file.data), file.name)
+    data = _unpack(file) if file.data.startswith(b"\x1f\x8b") else file.data
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(file.name, data, formats.sheets)
+    if data.startswith(b"PAR1"):
+        return read_parquet(file.name, data)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(
+            f"{file.name}: this is an old xls workbook or has a password. Save it as plain xlsx or CSV."
+        )
+    return read_delimited(file.name, data)
+
+
+def _unpack(file: NamedBytes) -> bytes:
+    try:
+        # Measured first and not kept, so that refusing a file costs no memory.
+        with gzip.open(io.BytesIO(file.data)) as stream:
+            while stream.read(UNPACK_STEP):
+                limits.UNPACKED_BYTES.check(stream.tell(), file.name)
+            size = stream.tell()
+            stream.seek(0)
+            return stream.read(size)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{file.name}: the gzip file is damaged or cut short. Export it again.") from error

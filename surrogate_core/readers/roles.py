@@ -1,0 +1,272 @@
+"""Suggest what each column is for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from surrogate_core.domain.choices import SPECIAL_ROLES, UNDECIDED, Formats, Roles
+from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.arms import label_key
+from surrogate_core.readers.cells.numbers import matches, try_numbers
+from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.files.layout import UNNAMED
+from surrogate_core.readers.period_names import likeliest_runs, period_runs
+from surrogate_core.readers.table import Table, distinct, name_key, same_values
+
+CUSTOMER_NAMES = (
+    *("customer_id", "user_id", "client_id", "cust_id", "member_id", "subscriber_id", "account_id"),
+    *("contact_id", "visitor_id", "user_pseudo_id", "customer_number", "customer_no"),
+)
+OTHER_CUSTOMER_NAMES = ("customer", "email", "customer_email", "email_address", "user")
+TREATMENT_NAMES = (
+    *("treatment", "treated", "is_treated", "treat", "arm", "variant", "variation", "variation_id"),
+    *("assignment", "treatment_group", "test_group", "experiment_group", "ab_group"),
+)
+START_NAMES = (
+    *("start", "start_date", "start_time", "started_at", "assigned_at", "assigned_on", "assigned"),
+    *("assignment_date", "enrolled_at", "enrolled", "enrolment_date", "enrollment_date", "sent_at"),
+    *("send_date", "campaign_start", "timestamp", "date"),
+)
+_OUTCOME_NAMES = (
+    *("outcome", "value", "y", "response", "visit", "visits", "visited", "conversion", "conversions"),
+    *("converted", "purchase", "purchases", "purchased", "orders", "spend", "revenue", "sales", "amount"),
+    "profit",
+)
+_RESPONSE_NAMES = ("opened", "clicked", "redeemed", "coupon_used", "churned", "unsubscribed", "outcome")
+_PERIOD_NAMES = ("period", "week", "month", "day", "period_number", "week_number", "month_number")
+_UNTREATED = re.compile(r"control|hold.?out|^no[ _-](e-?mail|coupon|offer|treatment|discount)")
+_MONEY = re.compile(r"revenue|spend|sales|amount|profit|gmv|[$€£]", re.IGNORECASE)
+_PERSONAL = re.compile(
+    r"(customer|user|contact|billing|shipping|first|last|full|sur|given|family)?"
+    r"(name|email(address)?|(tele)?phone(number)?|address\d?|street)|index|row(number)?"
+)
+_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid))$|[a-z](Id|ID)$")
+_MANY_VALUES = 50
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    column: str
+    reason: str
+
+
+def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: bool = False) -> Roles:
+    """Fill in the roles that `given` leaves empty. One that cannot be told stays empty.
+
+    An assignment list has a start date in place of outcomes.
+    """
+    roles = _as_named_in(table, given)
+
+    def free(*names: str) -> str | None:
+        return table.first_of(names, skip=_taken(roles) | set(roles.covariates))
+
+    special: dict[str, Any] = {role: getattr(roles, role) or free(role) for role in SPECIAL_ROLES}
+    roles = replace(roles, **special)
+    roles = replace(roles, treatment=roles.treatment or free(*TREATMENT_NAMES) or _arm_column(table, roles))
+    customer = roles.customer or free(*CUSTOMER_NAMES, "id")
+    if customer is None and (other := free(*OTHER_CUSTOMER_NAMES)):
+        # A column called `email` may say who was sent one.
+        values = len(table.text(other).unique())
+        customer = (
+            other if values == len(table) or values > np.clip(len(table) / 20, 2, _MANY_VALUES) else None
+        )
+    roles = replace(roles, customer=customer)
+    if assignments:
+        roles = replace(roles, start=roles.start or free(*START_NAMES))
+    else:
+        roles = _with_outcomes(table, roles)
+    if not roles.covariates:
+        unsuited = {entry.column for entry in _unsuited(table, roles)}
+        spare = [column for column in table.columns if column not in _taken(roles) | unsuited]
+        roles = replace(roles, covariates=tuple(spare))
+    return roles
+
+
+def left_out(table: Table, roles: Roles) -> tuple[LeftOut, ...]:
+    """Columns that are not suggested as covariates, each with the reason."""
+    return tuple(entry for entry in _unsuited(table, roles) if entry.column not in roles.covariates)
+
+
+def _taken(roles: Roles) -> set[str | None]:
+    special = (getattr(roles, role) for role in SPECIAL_ROLES)
+    return {
+        roles.customer,
+        roles.treatment,
+        roles.period,
+        roles.start,
+        *roles.outcomes,
+        *roles.ignore,
+        *special,
+    }
+
+
+def _as_named_in(table: Table, given: Roles) -> Roles:
+    """The same roles under the table's own spelling of each name."""
+    named: dict[str, Any] = {}
+    for field in fields(given):
+        value = getattr(given, field.name)
+        if isinstance(value, str):
+            named[field.name] = table.require(value)
+        elif isinstance(value, tuple):
+            columns = (column for name in value for column in _expand(table, name))
+            named[field.name] = tuple(dict.fromkeys(columns))
+    roles = replace(given, **named)
+    roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in roles.ignore))
+    special = [getattr(roles, role) for role in SPECIAL_ROLES]
+    used = [roles.customer, roles.treatment, roles.period, roles.start, *special]
+    used += [*roles.outcomes, *roles.covariates]
+    for column in filter(None, used):
+        if used.count(column) > 1:
+            raise InputError(f"{table.name}: column {column!r} is given two roles. Choose one.")
+    return roles
+
+
+def _expand(table: Table, name: str) -> tuple[str, ...]:
+    if "*" in name and table.find(name) is None:
+        for run in period_runs(table.columns):
+            if name_key(run.pattern) == name_key(name):
+                return run.columns
+    return (table.require(name),)
+
+
+def _arm_column(table: Table, roles: Roles) -> str | None:
+    """A column such as `group` or `segment` in which one label names the untreated."""
+    for name in ("group", "segment", "cohort", "condition", "cell", "bucket", "campaign", "offer"):
+        if column := table.first_of([name], skip=_taken(roles) | set(roles.covariates)):
+            labels = table.text(column).unique().slice(0, _MANY_VALUES).to_pylist()
+            if any(_UNTREATED.search(label_key(label)) for label in labels):
+                return column
+    return None
+
+
+def _with_outcomes(table: Table, roles: Roles) -> Roles:
+    skip = _taken(roles) | set(roles.covariates)
+    period = roles.period or table.first_of(_PERIOD_NAMES, skip)
+    if period and roles.customer and len(roles.outcomes) < 2 and _repeats(table, roles.customer):
+        roles = replace(roles, period=period)
+    if not roles.outcomes:
+        runs = [] if roles.period else likeliest_runs(name for name in table.columns if name not in skip)
+        # Beside an arm alone, `spend` may be last year's; beside a period it is the outcome.
+        named = [column for name in _OUTCOME_NAMES if (column := table.first_of([name], skip))]
+        single = table.first_of(["outcome", "y"] + ["value"] * bool(roles.period), skip)
+        single = single or (named[0] if roles.period and len(named) == 1 else None)
+        if single and (not runs or runs[0].rank < 3):
+            roles = replace(roles, outcomes=(single,))
+        elif len(runs) == 1:
+            roles = replace(roles, outcomes=runs[0].columns)
+    if roles.in_money is None and roles.outcomes:
+        head = table.head()
+        signed = any(matches(head.text(column), r"\p{Sc}").any() for column in roles.outcomes)
+        roles = replace(roles, in_money=signed or bool(_MONEY.search(roles.outcomes[0])))
+    return roles
+
+
+def _repeats(table: Table, column: str) -> bool:
+    """Whether customers have several rows as a rule, not by a slip."""
+    return bool(pc.count_distinct(table.text(column)).as_py() < 0.9 * len(table))
+
+
+def _unsuited(table: Table, roles: Roles) -> list[LeftOut]:
+    follows = _following_treatment(table, roles)
+    spare = [column for column in table.columns if column not in _taken(roles)]
+    reasons = ((column, follows.get(column) or _reason(table, column, roles)) for column in spare)
+    return [LeftOut(column, reason) for column, reason in reasons if reason]
+
+
+def _reason(table: Table, column: str, roles: Roles) -> str | None:
+    kind = column_kind(table, column)
+    if kind == "empty":
+        return "it is empty"
+    if column in roles.categorical:
+        return None
+    if kind == "date":
+        return "it holds dates"
+    head = table.head()
+    words = head.text(column).unique()
+    if roles.treatment and len(words) <= _MANY_VALUES and _mirrors(table, column, roles.treatment):
+        return "it only restates the arm"
+    key = name_key(column)
+    if kind == "category" and key in ("note", "notes", "remark", "remarks", "comment", "comments"):
+        return "it holds free text"
+    customers = len(head.text(roles.customer).unique()) if roles.customer else len(head)
+    if (
+        column.startswith(UNNAMED)
+        or _ID.search(column)
+        or key in map(name_key, CUSTOMER_NAMES)
+        or (_PERSONAL.fullmatch(key) and (len(words) > 2 or kind == "category"))
+        or matches(words, r"^\S+@\S+\.\S+$").mean() > 0.5
+        or (kind == "category" and len(words) > max(_MANY_VALUES, customers / 2))
+    ):
+        return "it looks like a name or an id"
+    return None
+
+
+def _mirrors(table: Table, column: str, treatment: str) -> bool:
+    """Whether each value occurs in one arm only, as a coupon code does."""
+    head = table.head()
+    if len(table) < _MANY_VALUES or not _determines(head, column, treatment):
+        return False
+    return len(table.text(treatment).unique()) > 1 and _determines(table, column, treatment, few=True)
+
+
+def _determines(table: Table, column: str, treatment: str, few: bool = False) -> bool:
+    values, value_codes = distinct(table.text(column))
+    arms, arm_codes = distinct(table.text(treatment))
+    if few and len(values) > len(table) / 10:
+        return False
+    return len(np.unique(value_codes.astype(np.int64) * len(arms) + arm_codes)) == len(values)
+
+
+def _following_treatment(table: Table, roles: Roles) -> dict[str, str]:
+    """Columns that are measured after the start, and would leak the outcome into the model."""
+    reason = "it looks like a result of the campaign"
+    one_window = len(roles.outcomes) == 1 and not roles.period and not likeliest_runs(roles.outcomes)
+    names = _RESPONSE_NAMES + (_OUTCOME_NAMES if one_window else ())
+    found = {column: reason for name in names if (column := table.find(name))}
+    runs = period_runs(table.columns)
+    units = {run.unit for run in runs if set(run.columns) & set(roles.outcomes)}
+    totals = [roles.outcomes]
+    for run in runs:
+        if (run.rank and run.unit in units) or run.rank > 2 or set(run.columns) & set(roles.outcomes):
+            found |= dict.fromkeys(run.columns, reason)
+            totals.append(run.columns)
+    if roles.outcomes and roles.period is None:
+        found |= dict.fromkeys(_summaries(table, totals, roles), "it adds up the outcomes")
+    if roles.period and roles.customer:
+        found |= dict.fromkeys(_changing(table, roles, roles.customer), "it changes from period to period")
+    return found
+
+
+def _summaries(table: Table, runs: list[tuple[str, ...]], roles: Roles) -> list[str]:
+    """Columns in step with the sum of a run of periods, as a total or an average is."""
+    head = table.head()
+    numbers = {}
+    for column in head.columns:
+        try:
+            values, unreadable = try_numbers(head, column, Formats(decimal="point"))
+        except InputError:
+            continue
+        numbers[column] = np.where(unreadable, 0, np.nan_to_num(values))
+    sums = [np.sum([numbers[column] for column in run if column in numbers], axis=0) for run in runs]
+    sums = [total for total in sums if total.std() > 0 and len(head) >= 10]
+    return [
+        column
+        for column, values in numbers.items()
+        if column not in _taken(roles) and values.std() > 0
+        if any(np.corrcoef(values, total)[0, 1] > 0.9999 for total in sums)
+    ]
+
+
+def _changing(table: Table, roles: Roles, customer: str) -> Iterator[str]:
+    """Columns of a long table that later rows change or fill in. One customer's conflict is refused later."""
+    _, customers = distinct(table.text(customer))
+    first = np.unique(customers, return_index=True)[1][customers]
+    for column in table.columns:
+        if column not in _taken(roles):
+            codes, filled = same_values(table.text(column))
+            if len(np.unique(customers[filled & (codes != codes[first])])) > 1:
+                yield column

@@ -1,0 +1,63 @@
+"""How each arm behaves over time, before any model."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.inference.curves import arm_curves
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.formatting import counted, number, percent
+from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.style import SERIES
+
+GROUPS = {"treated": "Treated", "control": "Control", "history": "Past customers"}
+
+
+def purchase_rate_chart(experiment: Experiment, history: History | None = None) -> Chart:
+    curves, unit = arm_curves(experiment, history), outcome_unit(experiment.in_money)
+    axis, both = f"{unit.capitalize()} per customer", _by_arm(curves, "purchase_rate")
+    sentence = (
+        f"Over {counted(len(both), 'period')}, {unit} per customer came to "
+        f"{number(both['treated'].sum())} with treatment and {number(both['control'].sum())} without, "
+        "before any allowance for chance."
+    )
+    table = _table(curves).assign(**drawing.band_columns(axis, drawing.band_in(curves, "purchase_rate")))
+    return Chart(f"{axis}, by period", sentence, _figure(curves, "purchase_rate", axis), table)
+
+
+def retention_chart(experiment: Experiment, history: History | None = None) -> Chart:
+    curves, recorded = arm_curves(experiment, history), experiment.lifetime is not None
+    both = _by_arm(curves, "retention")
+    # Without lifetimes the last periods understate retention, so the sentence quotes the middle one.
+    row = both.iloc[-1 if recorded else (len(both) - 1) // 2]
+    state = "were still subscribed in" if recorded else "bought in or after"
+    sentence = (
+        f"Of treated customers, {percent(row['treated'])} {state} period {row.name}, against "
+        f"{percent(row['control'])} of control customers, before any allowance for chance."
+    )
+    axis = "Still subscribed" if recorded else "Buying in this period or later"
+    figure = _figure(curves, "retention", f"{axis} (share)").update_yaxes(tickformat=".0%")
+    table = _table(curves).assign(**{"Share retained": curves["retention"], "Share buying": curves["active"]})
+    return Chart("Retention, by period", sentence, figure, table)
+
+
+def _by_arm(curves: pd.DataFrame, measure: str) -> pd.DataFrame:
+    return curves.pivot(index="period", columns="group", values=measure)[["treated", "control"]].dropna()
+
+
+def _table(curves: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Group": curves["group"].map(GROUPS), "Period": curves["period"], "Customers": curves["customers"]}
+    )
+
+
+def _figure(curves: pd.DataFrame, measure: str, axis: str) -> go.Figure:
+    figure, last = drawing.new_figure("Period", axis), curves["period"].max()
+    figure.update_xaxes(drawing.period_axis(last)).update_yaxes(rangemode="tozero")
+    for (group, name), look in zip(GROUPS.items(), SERIES, strict=True):
+        if len(own := curves[curves["group"] == group]):
+            values = drawing.band_in(own, measure) if measure == "purchase_rate" else own[measure]
+            labels = [f"period {period}" for period in own["period"]]
+            drawing.add_line(figure, own["period"], values, name, look, labels, markers=last <= 30)
+    return figure

@@ -1,0 +1,48 @@
+"""How an earlier decision turned out."""
+
+from surrogate_core.project.auditing import Audit
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.formatting import counted, number, per_thousand, with_interval
+from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.style import SERIES
+
+GRADES = {
+    "paid_off": "The earlier decision paid off",
+    "lost": "The earlier decision lost money",
+    "unclear": "The data cannot tell whether the earlier decision paid off",
+}
+
+
+def audit_sentence(audit: Audit) -> str:
+    if audit.rollout:
+        rival = "leaving the same customers untreated"
+    elif audit.share in (0, 1):
+        rival = f"treating {'no one' if audit.share else 'everyone'}"
+    else:
+        rival = "the better of treating everyone and treating no one"
+    return f"{GRADES[audit.grade]}: it changed profit by {per_thousand(audit.gain, f'against {rival}')}."
+
+
+def audit_notes(audit: Audit, in_money: bool) -> tuple[str, ...]:
+    notes = [f"The grade rests on {counted(audit.customers, 'customer')}."]
+    if audit.rollout:
+        notes.append("The audience is compared with its own holdout, which says nothing of other customers.")
+    if audit.unmatched:
+        notes.append(f"The outcomes lack {counted(audit.unmatched, 'customer')} of the audience file.")
+    if audit.predicted_effect is not None and audit.actual_effect is not None:
+        notes.append(
+            f"Extra {outcome_unit(in_money)} per targeted customer: "
+            f"predicted {number(audit.predicted_effect)}, actual {with_interval(audit.actual_effect)}."
+        )
+    return tuple(notes)
+
+
+def audit_chart(audit: Audit) -> Chart:
+    gains = {"Against treating no one": audit.over_none}
+    if audit.over_all is not None:
+        gains["Against treating everyone"] = audit.over_all
+    looks = [SERIES[0]] * len(gains)
+    return drawing.gains_chart(
+        "The earlier decision, graded", audit_sentence(audit), gains, looks, "Extra profit"
+    )

@@ -1,0 +1,146 @@
+"""Methods side by side, on the same customers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.settings import Method
+from surrogate_core.policy.economics import Economics
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.charts.ranking import share_labels, toc_figure
+from surrogate_core.report.formatting import THOUSAND, money, number, per_thousand, with_interval
+from surrogate_core.report.names import (
+    IMPUTATION_NAMES,
+    LEARNER_NAMES,
+    TERMS,
+    method_name,
+    outcome_unit,
+)
+from surrogate_core.report.style import IMPUTATION_COLOURS, LEARNER_MARKERS, TRUTH, Look, look_of
+
+MOST_CURVES = 6
+PROFIT_AXIS = "Gain from targeting, per 1,000 customers"
+NO_WINNER_YET = (
+    "No method is named best until the horizon is observed, because each would be judged against a "
+    "forecast much like its own."
+)
+
+
+def autoc_axis(analysis: Analysis) -> str:
+    return f"AUTOC ({outcome_unit(analysis.experiment.in_money)} per customer)"
+
+
+def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, Chart]:
+    """AUTOC, then the gain from targeting."""
+    rows = analysis.compare(economics)
+    names = {
+        TERMS["imputation"].label: [IMPUTATION_NAMES[name].label for name in rows["imputation"]],
+        TERMS["learner"].label: [LEARNER_NAMES[name].label for name in rows["learner"]],
+    }
+    autoc_table = pd.DataFrame(
+        names
+        | drawing.band_columns("AUTOC", drawing.band_in(rows, "autoc"))
+        | drawing.band_columns("Lead over the first", drawing.band_in(rows, "autoc_lead"))
+        | drawing.band_columns("Qini", drawing.band_in(rows, "qini"))
+    )
+    if rows["share_of_oracle"].notna().any():
+        autoc_table["Share of best possible"] = rows["share_of_oracle"]
+    profit_table = pd.DataFrame(
+        names
+        | drawing.band_columns("Gain per 1,000", drawing.band_in(rows, "profit_gain", THOUSAND))
+        | drawing.band_columns("Lead over the first", drawing.band_in(rows, "profit_lead", THOUSAND))
+        | {"Share on the list": rows["list_share"], "Share of profit added": rows["improvement"]}
+    )
+    return (
+        Chart(
+            drawing.labelled("Ranking quality by method", analysis),
+            _winner_sentence(analysis),
+            _grid(rows, "autoc", 1, autoc_axis(analysis)),
+            autoc_table,
+        ),
+        Chart(
+            drawing.labelled("Gain from targeting by method", analysis),
+            _profit_sentence(rows),
+            _grid(rows, "profit_gain", THOUSAND, PROFIT_AXIS),
+            profit_table,
+        ),
+    )
+
+
+def _grid(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Figure:
+    """Learners along the axis, and one colour an imputation."""
+    learners, imputations = (list(dict.fromkeys(rows[part])) for part in ("learner", "imputation"))
+    figure = drawing.new_figure(TERMS["learner"].label, axis, 420)
+    labels = [LEARNER_NAMES[name].label for name in learners]
+    figure.update_xaxes(
+        drawing.category_axis(labels), ticktext=[label.replace(" ", "<br>") for label in labels]
+    )
+    figure.update_yaxes(rangemode="tozero")
+    for order, imputation in enumerate(imputations):
+        own = rows[rows["imputation"] == imputation]
+        shift = 0.72 * (order - (len(imputations) - 1) / 2) / len(imputations)
+        drawing.add_dots(
+            figure,
+            [learners.index(name) + shift for name in own["learner"]],
+            drawing.band_in(own, measure, factor),
+            IMPUTATION_NAMES[imputation].label,
+            Look(IMPUTATION_COLOURS[imputation]),
+            [LEARNER_NAMES[name].label for name in own["learner"]],
+        )
+        figure.update_traces(marker_symbol=[LEARNER_MARKERS[name] for name in own["learner"]], selector=-1)
+    return figure
+
+
+def _winner_sentence(analysis: Analysis) -> str:
+    if len(analysis.methods) == 1:
+        return f"Only one method has results; its AUTOC is {with_interval(analysis.autoc())}."
+    if analysis.evaluated_on == "projected":
+        return NO_WINNER_YET
+    if (winner := analysis.clear_winner()) is not None:
+        return (
+            f"{method_name(winner)} ranks customers clearly better than every other method, with an AUTOC of "
+            f"{with_interval(analysis.autoc(winner))}."
+        )
+    estimates = [analysis.autoc(method).estimate for method in analysis.methods]
+    return (
+        f"No method clearly beats all the others: AUTOC runs from {number(min(estimates))} to "
+        f"{number(max(estimates))}, and the highest may owe its place to chance."
+    )
+
+
+def _profit_sentence(rows: pd.DataFrame) -> str:
+    gains = drawing.band_in(rows, "profit_gain")
+    if len(rows) == 1:
+        return f"Only one method has results; its gain from targeting is {per_thousand(gains[0])}."
+    low, high = (money(THOUSAND * float(extreme(gains.estimate))) for extreme in (np.min, np.max))
+    return (
+        f"Gains run from {low} to {high} per 1,000 customers, with the interval above zero for "
+        f"{np.count_nonzero(gains.low > 0)} of {len(rows)} methods; the highest is flattered by chance."
+    )
+
+
+def toc_comparison_chart(analysis: Analysis, methods: Sequence[Method] = ()) -> Chart:
+    """By default, the first learner with each imputation, then other methods while there is room."""
+    first = analysis.methods[0].learner
+    methods = methods or sorted(analysis.methods, key=lambda method: method.learner != first)[:MOST_CURVES]
+    figure, table = toc_figure(analysis).update_layout(height=440), pd.DataFrame()
+    for method in methods:
+        toc, name = analysis.toc(method), method_name(method)
+        band, labels = drawing.band_in(toc, "toc"), share_labels(toc["share"])
+        shade = 0.12 if len(methods) <= 2 else 0
+        drawing.add_line(figure, toc["share"], band, name, look_of(method), labels, shade=shade)
+        table = table.assign(Share=toc["share"], **drawing.band_columns(name, band))
+    if "oracle" in toc:
+        drawing.add_line(figure, toc["share"], toc["oracle"], TERMS["oracle"].label, TRUTH, labels)
+        table[TERMS["oracle"].label] = toc["oracle"]
+    above = sum(analysis.autoc(method).low > 0 for method in methods)
+    sentence = (
+        f"A higher curve puts stronger responders first; the area under it is clearly above a random order's "
+        f"for {above} of the {len(methods)} shown"
+    )
+    sentence += " (noise can lift a measured curve above the best possible)." if "oracle" in toc else "."
+    return Chart(drawing.labelled("TOC curves by method", analysis), sentence, figure, table)

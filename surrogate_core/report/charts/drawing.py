@@ -1,0 +1,223 @@
+"""The parts that every chart is built from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from textwrap import wrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.inference.intervals import Band, Interval
+from surrogate_core.report.escaping import plotly_text
+from surrogate_core.report.formatting import THOUSAND, bounds, money, number
+from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.style import GREY, Look, translucent
+
+# The toolbar's logo and cloud button lead to other sites.
+PLOTLY_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]], "responsive": True}
+HEIGHT = 360
+LONGEST_LABEL = 36
+CLEAR = "rgba(0,0,0,0)"
+HOVER = "%{hovertext}<extra></extra>"
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """The title, sentence and table are plain text that may quote users' text. The figure is escaped."""
+
+    title: str
+    sentence: str
+    figure: go.Figure
+    table: pd.DataFrame
+
+
+def labelled(title: str, analysis: Analysis) -> str:
+    return f"{title} (projected)" if analysis.evaluated_on == "projected" else title
+
+
+def effect_axis(analysis: Analysis) -> str:
+    return f"Extra {outcome_unit(analysis.experiment.in_money)} per customer"
+
+
+def band_in(table: pd.DataFrame, name: str, factor: float = 1.0) -> Band:
+    """The intervals that `Band.columns` or `Interval.columns` put in a table."""
+    prefix = f"{name}_" if f"{name}_low" in table else ""
+    return Band(
+        *(table[column].to_numpy(float) * factor for column in (name, f"{prefix}low", f"{prefix}high"))
+    )
+
+
+def band_of(intervals: Iterable[Interval], factor: float = 1.0) -> Band:
+    return Band(*np.array([(each.estimate, each.low, each.high) for each in intervals]).T * factor)
+
+
+def band_columns(name: str, band: Band) -> dict[str, Any]:
+    return {name: band.estimate, f"{name}, low": band.low, f"{name}, high": band.high}
+
+
+def new_figure(x_title: str, y_title: str, height: int = HEIGHT) -> go.Figure:
+    axis = {
+        "automargin": True,
+        "gridcolor": translucent(GREY, 0.18),
+        "zerolinecolor": translucent(GREY, 0.7),
+        "exponentformat": "none",
+        "separatethousands": True,
+        "ticklabelstandoff": 6,
+    }
+    layout = {
+        "template": "none",
+        "height": height,
+        "margin": {"l": 10, "r": 24, "t": 16, "b": 10},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "showlegend": True,
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.02,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+            "itemwidth": 34,
+        },
+        "hovermode": "closest",
+        "xaxis": axis | {"title": _axis_title(x_title, 64), "zeroline": False},
+        "yaxis": axis | {"title": _axis_title(y_title, 34)},
+    }
+    return go.Figure(layout=layout)
+
+
+def _axis_title(text: str, width: int) -> dict[str, Any]:
+    lines = wrap(text, width if len(text) <= width else len(text) // 2 + 8, break_on_hyphens=False)
+    return {"text": "<br>".join(map(plotly_text, lines)), "standoff": 12, "font": {"size": 13}}
+
+
+def category_axis(labels: Sequence[str]) -> dict[str, Any]:
+    """Categories sit at 0, 1, 2 and so on, so that no label is read as a number or merged with another."""
+    return {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [plotly_text(label, LONGEST_LABEL) for label in labels],
+        "range": [-0.5, len(labels) - 0.5],
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
+def period_axis(last: int) -> dict[str, Any]:
+    return {"showgrid": False, "tickformat": "d", "dtick": 1 if last <= 15 else None}
+
+
+def rows_figure(labels: Sequence[str], value_title: str) -> go.Figure:
+    """One row a label, from the top down."""
+    figure = new_figure(value_title, "", 100 + max(len(labels), 2) * (44 if len(labels) <= 5 else 30))
+    figure.update_yaxes(category_axis(labels) | {"range": [len(labels) - 0.5, -0.5]})
+    return figure.update_xaxes(zeroline=True, rangemode="tozero").update_layout(showlegend=False)
+
+
+def interval_rows(labels: Sequence[str], band: Band, looks: Sequence[Look], value_title: str) -> go.Figure:
+    """An amount of money with its interval on each row."""
+    figure = rows_figure(labels, value_title).update_layout(height=90 + 48 * max(len(labels), 2))
+    span = max(band.high.max(), 0) - min(band.low.min(), 0)
+    for row, (label, look) in enumerate(zip(labels, looks, strict=True)):
+        one, value = band_of([band[row]]), band[row].estimate
+        # Near zero, the label steps aside from the zero line.
+        side = "center" if abs(value) > 0.06 * span else "left" if value < 0 else "right"
+        figure.add_scatter(
+            x=one.estimate.tolist(),
+            y=[row],
+            mode="markers+text",
+            text=[money(value)],
+            textposition=f"top {side}",
+            cliponaxis=False,
+            marker={"color": look.colour, "symbol": look.marker, "size": 10},
+            error_x=whiskers(one, look.colour),
+            **hover([label], one),
+        )
+    return figure
+
+
+def gains_chart(
+    title: str, sentence: str, gains: dict[str, Interval], looks: Sequence[Look], measure: str
+) -> Chart:
+    """Gains per customer, shown per 1,000."""
+    band, name = band_of(gains.values(), THOUSAND), f"{measure}, per 1,000 customers"
+    table = pd.DataFrame({"Case": list(gains), **band_columns(name, band)})
+    return Chart(title, sentence, interval_rows(list(gains), band, looks, name), table)
+
+
+def whiskers(band: Band, colour: str) -> dict[str, Any]:
+    return {
+        "array": (band.high - band.estimate).tolist(),
+        "arrayminus": (band.estimate - band.low).tolist(),
+        "color": colour,
+        "thickness": 2,
+        "width": 0,
+    }
+
+
+def hover(labels: Iterable[str], values: Band | ArrayLike) -> dict[str, Any]:
+    if isinstance(values, Band):
+        intervals = [values[place] for place in range(len(values.estimate))]
+        texts = [number(each.estimate) + f"<br>{bounds(each)}" * (each.high > each.low) for each in intervals]
+    else:
+        texts = [number(value) for value in np.asarray(values, dtype=float)]
+    lines = [f"{plotly_text(label, 120)}: {text}" for label, text in zip(labels, texts, strict=True)]
+    return {"hovertext": lines, "hovertemplate": HOVER}
+
+
+def add_dots(
+    figure: go.Figure, x: ArrayLike, values: Band | ArrayLike, name: str, look: Look, labels: Iterable[str]
+) -> None:
+    figure.add_scatter(
+        x=np.asarray(x).tolist(),
+        y=np.asarray(values.estimate if isinstance(values, Band) else values).tolist(),
+        name=plotly_text(name),
+        mode="markers",
+        marker={"color": look.colour, "symbol": look.marker, "size": 10},
+        error_y=whiskers(values, look.colour) if isinstance(values, Band) else None,
+        **hover((f"{name}, {label}" for label in labels), values),
+    )
+
+
+def add_line(
+    figure: go.Figure,
+    x: ArrayLike,
+    values: Band | ArrayLike,
+    name: str,
+    look: Look,
+    labels: Iterable[str],
+    *,
+    markers: bool = False,
+    shade: float = 0.2,
+    outline: bool = False,
+) -> None:
+    """A line, with its interval shaded if it has one. `labels` name its points on hover."""
+    places = np.asarray(x).tolist()
+    if isinstance(values, Band) and shade:
+        known = np.isfinite(values.low)
+        edge = np.asarray(x)[known].tolist()
+        figure.add_scatter(
+            x=edge + edge[::-1],
+            y=[*values.high[known].tolist(), *values.low[known][::-1].tolist()],
+            mode="lines",
+            fill="toself",
+            fillcolor=translucent(look.colour, shade),
+            line={"width": 1 if outline else 0, "color": translucent(look.colour, 0.45)},
+            legendgroup=plotly_text(name),
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    figure.add_scatter(
+        x=places,
+        y=np.asarray(values.estimate if isinstance(values, Band) else values).tolist(),
+        name=plotly_text(name),
+        legendgroup=plotly_text(name),
+        mode="lines+markers" if markers or len(places) == 1 else "lines",
+        line={"color": look.colour, "dash": look.dash, "width": 2.2},
+        marker={"symbol": look.marker, "size": 7},
+        error_y=whiskers(values, look.colour) if isinstance(values, Band) and len(places) == 1 else None,
+        **hover((f"{name}, {label}" for label in labels), values),
+    )

@@ -1,0 +1,168 @@
+"""Why the model chose as it did."""
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.settings import RECOMMENDED, Method
+from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.rule import Rule
+from surrogate_core.readers.cells.dates import day_text
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.escaping import plotly_text
+from surrogate_core.report.formatting import counted, joined, number, per_thousand, percent
+from surrogate_core.report.names import POLICY_NAMES, TERMS
+from surrogate_core.report.style import IMPUTATION_COLOURS, NEUTRAL, look_of, translucent
+
+MOST_ROWS = 10
+NOTABLE_SHARE = 0.05
+UNPROVEN = "; the ranking is not shown to beat chance, so this may be noise"
+FORECAST_PARTS = {0.0: "Observed so far", 1.0: "With the full forecast"}
+
+
+def blend_chart(analysis: Analysis) -> Chart | None:
+    """None where there is no blend to explain."""
+    blended = any(method.imputation == RECOMMENDED for method in analysis.methods)
+    if analysis.horizon == 1 or not analysis.windows or not (blended or analysis.settings.t0 == "auto"):
+        return None
+    table = pd.DataFrame(
+        [(window.t0, window.forecast_share, window.weight) for window in analysis.windows],
+        columns=["T0", "Share of forecast", "Share of blend"],
+    )
+    weights = table.pivot_table("Share of blend", "T0", "Share of forecast", "sum", fill_value=0)
+    figure = drawing.new_figure(TERMS["t0"].label, "Weight in the blend")
+    figure.update_xaxes(drawing.category_axis([str(t0) for t0 in weights.index]))
+    figure.update_yaxes(tickformat=".0%").update_layout(barmode="stack")
+    for share in map(float, weights.columns):
+        name = FORECAST_PARTS.get(share, f"With {percent(share)} of the forecast")
+        figure.add_bar(
+            x=list(range(len(weights))),
+            y=weights[share].tolist(),
+            width=0.6,
+            name=name,
+            marker_color=translucent(IMPUTATION_COLOURS[RECOMMENDED], 0.3 + 0.7 * share),
+            hovertemplate=f"{name}: %{{y:.0%}}<extra></extra>",
+        )
+    forecast = percent(float(table["Share of forecast"] @ table["Share of blend"]))
+    if analysis.settings.t0 == "auto":
+        reason = (
+            f"The blend centres on T0 = {analysis.t0}: windows that show the effect clearly get most "
+            "weight, and early ones win where the evidence is weak"
+        )
+    else:
+        reason = f"You chose to use the first {counted(analysis.t0, 'period')}"
+    sentence = f"{reason}; {forecast} of the forecast for later periods is added to what was observed."
+    return Chart("Why this T0 and blend", sentence, figure, table)
+
+
+def drivers_chart(analysis: Analysis, method: Method | None = None) -> Chart | None:
+    """None without covariates."""
+    if (drivers := analysis.drivers(method)).empty:
+        return None
+    shown = drivers.head(MOST_ROWS)
+    figure = drawing.rows_figure(list(shown["covariate"]), "Share of the predicted differences explained")
+    figure.update_xaxes(tickformat=".0%")
+    figure.add_bar(
+        x=shown["share"].tolist(),
+        y=list(range(len(shown))),
+        orientation="h",
+        width=0.6,
+        marker_color=look_of(analysis.result(method).method).colour,
+        hovertext=[
+            f"{plotly_text(name, 80)}: {percent(share)}<br>Highest effect at {plotly_text(where, 80)}"
+            for name, share, where in shown[["covariate", "share", "highest_where"]].to_numpy()
+        ],
+        hovertemplate=drawing.HOVER,
+    )
+    leading = drivers[drivers["share"] >= NOTABLE_SHARE].head(2)
+    sentence = "No single trait explains much of the predicted effect"
+    if len(leading):
+        traits = [
+            f"{name} (highest at {where})"
+            for name, where in leading[["covariate", "highest_where"]].to_numpy()
+        ]
+        sentence = f"The predicted effect varies most with {joined(traits)}{_caveat(analysis, method)}"
+    table = drivers.set_axis(["Trait", "Share explained", "Highest at", "Predicted effect there"], axis=1)
+    return Chart("What drives the predicted effect", f"{sentence}.", figure, table)
+
+
+def profile_chart(analysis: Analysis, method: Method | None = None) -> Chart | None:
+    """None without covariates."""
+    if (profile := analysis.profile(method)).empty:
+        return None
+    names, values = [], []
+    for name, level, top, bottom in profile[["covariate", "level", "top", "bottom"]].to_numpy():
+        style = day_text if name in analysis.experiment.dates else number if pd.isna(level) else percent
+        names.append(name if pd.isna(level) else f"{name} = {level}")
+        values.append(f"{style(top)} against {style(bottom)}")
+    gaps = profile["gap_in_sd"].head(MOST_ROWS)
+    figure = drawing.rows_figure(names[:MOST_ROWS], "Top fifth less bottom fifth (standard deviations)")
+    colour = look_of(analysis.result(method).method).colour
+    figure.add_bar(
+        x=gaps.tolist(),
+        y=list(range(len(gaps))),
+        orientation="h",
+        width=0.6,
+        marker_color=np.where(gaps > 0, colour, NEUTRAL.colour).tolist(),
+        hovertext=[
+            f"{plotly_text(name, 80)}: {value}"
+            for name, value in zip(names, values[:MOST_ROWS], strict=False)
+        ],
+        hovertemplate=drawing.HOVER,
+    )
+    leading = [
+        f"{name} ({value})"
+        for name, value, gap in zip(names, values, gaps[:2], strict=False)
+        if abs(gap) > 0.2
+    ]
+    sentence = "The top and bottom fifths look much alike"
+    if leading:
+        sentence = f"The top fifth differs from the bottom fifth most in {joined(leading)}"
+        sentence += _caveat(analysis, method)
+    table = pd.DataFrame(
+        {
+            "Trait": names,
+            "Mean, top fifth": profile["top"],
+            "Mean, bottom fifth": profile["bottom"],
+            "Gap in standard deviations": profile["gap_in_sd"],
+        }
+    )
+    return Chart("Who is at the top and bottom of the list", f"{sentence}.", figure, table)
+
+
+def rule_text(rule: Rule) -> str:
+    return " and ".join(map(str, rule.conditions))
+
+
+def rule_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart | None:
+    """None where the list is everyone or no one, or no short rule imitates it."""
+    if (rule := analysis.rule(economics, method)) is None:
+        return None
+    verdict = analysis.verdict(economics, method)
+    whom = f"customers whose {rule_text(rule)} ({percent(rule.share)} of all)"
+    if rule.share_of_gain is None:
+        sentence = (
+            f"The list is closest to {whom}, but the list itself is not shown to gain: "
+            f"on held-out customers such a rule changes profit by {per_thousand(rule.gain)}."
+        )
+    else:
+        kept = f"keeps about {percent(rule.share_of_gain)} of the list's gain"
+        if not 0 < rule.share_of_gain < 1:
+            kept = (
+                "does about as well as the list"
+                if rule.share_of_gain > 0
+                else "keeps none of the list's gain"
+            )
+        opening = "Treat" if rule.gain.low > 0 else "The list is closest to"
+        sentence = (
+            f"{opening} {whom}: on held-out customers such a rule {kept}, at {per_thousand(rule.gain)}."
+        )
+    gains = {POLICY_NAMES["list"]: verdict.list_gain, "The simple rule": rule.gain}
+    looks = [look_of(analysis.result(method).method), NEUTRAL]
+    title = drawing.labelled("A simple rule for your CRM", analysis)
+    return drawing.gains_chart(title, sentence, gains, looks, TERMS["profit_gain"].label)
+
+
+def _caveat(analysis: Analysis, method: Method | None) -> str:
+    return "" if analysis.autoc(method).low > 0 else UNPROVEN

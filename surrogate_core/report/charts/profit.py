@@ -1,0 +1,126 @@
+"""What the list earns under one set of economics."""
+
+import pandas as pd
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.settings import Method
+from surrogate_core.policy.decision import Decision
+from surrogate_core.policy.economics import Economics
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.charts.ranking import SHARE_AXIS, share_labels
+from surrogate_core.report.formatting import THOUSAND, per_thousand, percent
+from surrogate_core.report.names import POLICY_NAMES, method_name
+from surrogate_core.report.style import GREY, NEUTRAL, Look, look_of, translucent
+from surrogate_core.report.verdict import everyone, projected_range
+
+GAIN = "Gain per 1,000"
+GAIN_AXIS = "Profit over treating no one, per 1,000 customers"
+
+
+def policy_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
+    decision = analysis.decide(economics, method)
+    policies, look = decision.policies(), look_of(analysis.result(method).method)
+    names = [POLICY_NAMES[policy] for policy in policies["policy"]]
+    over_limit = policies["share"] > max(decision.verdict.affordable_share, decision.verdict.list_share)
+    labels = [
+        f"{name} (over the limit)" if over else name for name, over in zip(names, over_limit, strict=True)
+    ]
+    gain, lead = (drawing.band_in(policies, name, THOUSAND) for name in ("gain", "lead"))
+    looks = [look if policy == "list" else NEUTRAL for policy in policies["policy"]]
+    table = pd.DataFrame(
+        {
+            "Whom to treat": labels,
+            "Share": policies["share"],
+            **drawing.band_columns(GAIN, gain),
+            **drawing.band_columns("List's lead per 1,000", lead),
+            "Profit per customer": policies["profit"],
+            "Policy value (equation 6)": policies["policy_value"],
+            "Profit (equation 7)": policies["paper_profit"],
+        }
+    )
+    figure = drawing.interval_rows(labels, gain, looks, GAIN_AXIS)
+    title = drawing.labelled("The list against the alternatives", analysis)
+    return Chart(title, _policy_sentence(decision, policies), figure, table)
+
+
+def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
+    verdict = decision.verdict
+    if verdict.list_share in (0, 1):
+        return (
+            f"The list holds {'everyone' if verdict.list_share else 'no one'}, so choosing gains nothing; "
+            f"treating {everyone(verdict)} changes profit by {per_thousand(verdict.all_over_none)}."
+        )
+    rival = "no one" if verdict.all_over_none.estimate <= 0 else everyone(verdict)
+    gain = verdict.list_gain
+    if gain.low > 0:
+        sentence = f"The list beats the best blanket policy (treating {rival}) by {per_thousand(gain)}"
+        if (improvement := decision.improvement) is not None:
+            sentence += f", which is {percent(improvement)} more profit"
+    elif gain.high < 0:
+        sentence = f"The list trails the best blanket policy (treating {rival}) by {per_thousand(gain * -1)}"
+    else:
+        sentence = (
+            f"The data does not show that the list beats the best blanket policy (treating {rival}): the "
+            f"difference is {per_thousand(gain)}"
+        )
+    if (current := policies[policies["policy"] == "current"]).size:
+        lead = drawing.band_in(current, "lead")[0]
+        standing = "beats" if lead.low > 0 else "trails" if lead.high < 0 else "is not clearly different from"
+        sentence += f"; it {standing} the current rule"
+    return f"{sentence}."
+
+
+def profit_curve_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
+    decision, method = analysis.decide(economics, method), analysis.result(method).method
+    curve, verdict, look = decision.curve(), decision.verdict, look_of(method)
+    band, labels = drawing.band_in(curve, "gain", THOUSAND), share_labels(curve["share"])
+    random = curve["random"] * THOUSAND
+    figure = drawing.new_figure(SHARE_AXIS, "Extra profit per 1,000 customers")
+    figure.update_xaxes(tickformat=".0%", range=[-0.015, 1.015])
+    drawing.add_line(figure, curve["share"], band, method_name(method), look, labels)
+    drawing.add_line(figure, curve["share"], random, "Random order", Look(GREY, "dash"), labels)
+
+    # Each fold has its own cut, so the audience's gain can lie a little off the curve.
+    share, gain = (
+        float(decision.audience.mean()),
+        decision.net.mean(decision.audience * 1.0, decision.inflation),
+    )
+    if share == 1:
+        gain = verdict.all_over_none
+    chosen = drawing.band_of([gain], THOUSAND)
+    drawing.add_dots(
+        figure, [share], chosen, "The audience", Look(look.colour, marker="diamond"), [percent(share)]
+    )
+    figure.update_traces(marker_size=14, selector=-1)
+    if (limit := max(verdict.affordable_share, share)) < 1 and verdict.affordable_share < 1:
+        figure.add_vrect(limit, 1, fillcolor=translucent(GREY, 0.12), line_width=0, opacity=1)
+        figure.add_annotation(x=1, y=1, yref="paper", xanchor="right", text="Over the limit", showarrow=False)
+
+    if share == 0:
+        sentence = "The audience is empty: no part of the list is shown to pay within these costs and limits."
+    else:
+        sentence = (
+            f"Treating the audience ({percent(share)} of customers) changes profit by "
+            f"{per_thousand(gain, 'against treating no one')}"
+            f"{'' if gain.excludes_zero else ', which could be chance'}."
+        )
+    table = pd.DataFrame(
+        {"Share": curve["share"], **drawing.band_columns(GAIN, band), "Random order, per 1,000": random}
+    )
+    return Chart(drawing.labelled("Profit by share treated", analysis), sentence, figure, table)
+
+
+def projection_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart | None:
+    """None once the horizon is observed."""
+    verdict = analysis.verdict(economics, method)
+    if (projection := verdict.projection) is None:
+        return None
+    gains = {
+        "If the effect stops now": projection.if_effect_stops,
+        "Halfway (the estimate)": verdict.gain,
+        "If the index is right": projection.if_index_holds,
+    }
+    looks = [NEUTRAL, look_of(analysis.result(method).method), NEUTRAL]
+    title = "The range of the projection"
+    return drawing.gains_chart(title, projected_range(projection), gains, looks, "Gain of the advised action")

@@ -1,0 +1,104 @@
+"""How well one method orders the customers."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.settings import Method
+from surrogate_core.inference.intervals import Band
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.formatting import NOT_ESTIMABLE, bounds, number, percent, with_interval
+from surrogate_core.report.names import method_name, outcome_unit
+from surrogate_core.report.style import GREY, TRUTH, Look, look_of, translucent
+
+FIFTHS = ("Q1 (top)", "Q2", "Q3", "Q4", "Q5 (bottom)")
+SHARE_AXIS = "Share of customers, from the top of the list"
+
+
+def gates_chart(analysis: Analysis, method: Method | None = None) -> Chart:
+    gates, colour = analysis.gates(method), look_of(analysis.result(method).method).colour
+    actual, places = drawing.band_in(gates, "actual"), np.arange(len(FIFTHS))
+    measured = "Actual" if analysis.evaluated_on == "observed" else "Projected"
+    figure = drawing.new_figure("Fifth of customers, by predicted effect", drawing.effect_axis(analysis))
+    figure.update_xaxes(drawing.category_axis(FIFTHS))
+    figure.add_bar(
+        x=(places - 0.17).tolist(),
+        y=gates["predicted"].tolist(),
+        width=0.3,
+        name="Predicted",
+        marker={"color": translucent(colour, 0.3), "line": {"color": colour, "width": 1}},
+        **drawing.hover((f"Predicted, {fifth}" for fifth in FIFTHS), gates["predicted"]),
+    )
+    drawing.add_dots(figure, places + 0.1, actual, f"{measured}, with 95% interval", Look(colour), FIFTHS)
+    table = pd.DataFrame(
+        {"Fifth": FIFTHS, "Predicted": gates["predicted"], **drawing.band_columns(measured, actual)}
+    )
+    if "true" in gates:
+        drawing.add_dots(figure, places + 0.26, gates["true"], "True (simulated)", TRUTH, FIFTHS)
+        table["True"] = gates["true"]
+    for place in places[~gates["estimable"]]:
+        figure.add_annotation(
+            x=place + 0.16, y=0.5, yref="paper", text=NOT_ESTIMABLE, textangle=-90, showarrow=False
+        )
+    table = table.assign(
+        Treated=gates["treated"].round().astype(int), Control=gates["control"].round().astype(int)
+    )
+    title = drawing.labelled("Effect by fifth of the list", analysis)
+    return Chart(title, _gates_sentence(analysis, method, actual), figure, table)
+
+
+def _gates_sentence(analysis: Analysis, method: Method | None, actual: Band) -> str:
+    top, bottom = actual[0], actual[-1]
+    if not np.ptp(analysis.result(method).priorities):
+        return "The model gives every customer the same priority, so the fifths do not differ."
+    if not (top.estimable and bottom.estimable):
+        return "The top or bottom fifth lacks treated or control customers, so the two cannot be compared."
+    if top.low > bottom.high:
+        meaning = "so the list separates those who respond more from those who respond less"
+    elif top.high < bottom.low:
+        meaning = "so the list is in the wrong order"
+    else:
+        meaning = "but their intervals overlap, so this chart alone does not show that they differ"
+    return (
+        f"Treatment changes {outcome_unit(analysis.experiment.in_money)} per customer by "
+        f"{with_interval(top, 'in the top fifth')} and by {with_interval(bottom, 'in the bottom fifth')}, "
+        f"{meaning}."
+    )
+
+
+def toc_figure(analysis: Analysis) -> go.Figure:
+    figure = drawing.new_figure(SHARE_AXIS, f"{drawing.effect_axis(analysis)}, above average")
+    return figure.update_xaxes(tickformat=".0%", range=[0, 1])
+
+
+def share_labels(shares: pd.Series) -> list[str]:
+    return [f"top {percent(share)}" for share in shares]
+
+
+def toc_chart(analysis: Analysis, method: Method | None = None) -> Chart:
+    method, toc = analysis.result(method).method, analysis.toc(method)
+    band, shares, labels = drawing.band_in(toc, "toc"), toc["share"], share_labels(toc["share"])
+    figure, look = toc_figure(analysis), look_of(method)
+    drawing.add_line(figure, shares, band, method_name(method), look, labels)
+    table = pd.DataFrame({"Share": shares, **drawing.band_columns("TOC", band)})
+    if "oracle" in toc:
+        drawing.add_line(figure, shares, toc["true"], "Its true curve", Look(GREY, "dot"), labels)
+        drawing.add_line(figure, shares, toc["oracle"], "Best possible", TRUTH, labels)
+        table = table.assign(**{"True": toc["true"], "Best possible": toc["oracle"]})
+
+    autoc = analysis.autoc(method)
+    if autoc.excludes_zero:
+        meaning = f"The list is {'better' if autoc.low > 0 else 'worse'} than a random order"
+    else:
+        meaning = "The data does not show that the list beats a random order"
+    sentence = f"{meaning}: the area under this curve (AUTOC) is {number(autoc.estimate)} ({bounds(autoc)})"
+    if (of_oracle := analysis.share_of_oracle(method)) is not None:
+        sentence += f", and its true area is {percent(of_oracle)} of the best possible"
+    return Chart(
+        drawing.labelled("TOC curve: how far the top of the list leads", analysis),
+        f"{sentence}.",
+        figure,
+        table,
+    )

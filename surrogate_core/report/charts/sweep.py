@@ -1,0 +1,94 @@
+"""Results against T0, and what waiting one more period is worth."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.sweep import sweep_table, worth_of_waiting
+from surrogate_core.domain.settings import Method
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.economics import Economics
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.comparison import PROFIT_AXIS, autoc_axis
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.formatting import THOUSAND, per_thousand, with_interval
+from surrogate_core.report.names import TERMS, method_name
+from surrogate_core.report.style import Look, look_of
+
+LONG_TERM = "long-term"
+
+
+def sweep_charts(
+    points: Sequence[Analysis],
+    economics: Economics,
+    method: Method | None = None,
+    reference: Analysis | None = None,
+) -> tuple[Chart, Chart]:
+    """AUTOC, then profit. The sentences are about `method`, by default the first that depends on T0.
+
+    Long-term methods, in the points or in `reference`, are drawn as level lines.
+    """
+    points = sorted(points, key=lambda point: point.t0)
+    rows = sweep_table(points, economics)
+    if reference is not None and not (rows["imputation"] == LONG_TERM).any():
+        level = reference.compare(economics)
+        level = level[(level["imputation"] == LONG_TERM) & level["learner"].isin(rows["learner"])]
+        rows = pd.concat([rows, *(level.assign(t0=point.t0) for point in points)], ignore_index=True)
+    method = method or min(points[0].methods, key=lambda each: each.imputation == LONG_TERM)
+    steps = worth_of_waiting(points, economics, method)
+    names = [method_name(Method(*pair)) for pair in rows[["imputation", "learner"]].to_numpy()]
+
+    def chart(title: str, measure: str, factor: float, axis: str, sentence: str) -> Chart:
+        columns = drawing.band_columns(axis, drawing.band_in(rows, measure, factor))
+        table = pd.DataFrame({"Method": names, "T0": rows["t0"], **columns})
+        return Chart(
+            drawing.labelled(title, points[0]), sentence, _figure(rows, measure, factor, axis), table
+        )
+
+    ranking = _waiting(steps, method, "autoc", "AUTOC", with_interval)
+    profit = _waiting(steps, method, "profit", "profit", per_thousand)
+    return (
+        chart("Ranking quality by periods waited", "autoc", 1, autoc_axis(points[0]), ranking),
+        chart("Gain from targeting by periods waited", "profit_gain", THOUSAND, PROFIT_AXIS, profit),
+    )
+
+
+def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Figure:
+    figure = drawing.new_figure(TERMS["t0"].label, axis, 420)
+    figure.update_xaxes(drawing.period_axis(rows["t0"].max())).update_yaxes(rangemode="tozero")
+    methods = rows.groupby(["imputation", "learner"], sort=False)
+    for _, own in methods:
+        method = Method(own["imputation"].iloc[0], own["learner"].iloc[0])
+        look, level = look_of(method), method.imputation == LONG_TERM
+        drawing.add_line(
+            figure,
+            own["t0"],
+            drawing.band_in(own, measure, factor),
+            method_name(method),
+            Look(look.colour, "dash", look.marker) if level and look.dash == "solid" else look,
+            [f"T0 = {t0}" for t0 in own["t0"]],
+            markers=not level,
+            shade=0 if level else 0.2 / len(methods),
+            outline=len(methods) > 2,
+        )
+    return figure
+
+
+def _waiting(
+    steps: pd.DataFrame, method: Method, measure: str, noun: str, words: Callable[[Interval], str]
+) -> str:
+    if steps.empty:
+        return "A second T0 is needed to say what waiting is worth."
+    changes = drawing.band_in(steps, measure)
+    clear = [place for place in range(len(steps)) if changes[place].low > 0]
+    place = clear[-1] if clear else int(changes.estimate.argmax())
+    step = f"from period {steps['from_t0'].iloc[place]} to {steps['to_t0'].iloc[place]}"
+    opening, change = f"With {method_name(method)},", words(changes[place])
+    if not clear:
+        return (
+            f"{opening} no extra wait clearly raises {noun}: the best step, {step}, changes it by {change}."
+        )
+    rest = "; no later step clearly adds more" if place < len(steps) - 1 else ""
+    return f"{opening} waiting {step} raises {noun} by {change}{rest}."

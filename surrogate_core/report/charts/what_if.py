@@ -1,0 +1,142 @@
+"""How the decision changes with margin and cost."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.settings import Method
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.decision import Decision
+from surrogate_core.policy.economics import Economics
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.formatting import THOUSAND, money, percent, with_interval
+from surrogate_core.report.names import POLICY_NAMES, TERMS, VERDICT_NAMES
+from surrogate_core.report.style import ACCENT, GREY, HIGHLIGHT, NEUTRAL, Look, look_of, translucent
+
+STEPS = 10
+ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
+# Letters repeat what the colours say, for print and for colour-blind readers.
+LETTERS = {"treat_all": "E", "target": "T", "inconclusive": "?", "treat_none": "N"}
+OTHER_FILLS = {
+    "treat_all": translucent(ACCENT, 0.3),
+    "inconclusive": translucent(GREY, 0.1),
+    "treat_none": translucent(GREY, 0.42),
+}
+
+
+def action_map_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
+    decision = analysis.decide(economics, method)
+    margins = _through(economics.margin, _round_steps(min(1, 2 * economics.margin) or 1)[1:])
+    costs = _through(economics.cost, _round_steps(_high_cost(decision)))
+    cells, names = decision.action_map(margins, costs), dict(VERDICT_NAMES)
+    if economics.budget is not None or economics.max_share < 1:
+        names["treat_all"] = "Treat up to the limit"
+    fills = OTHER_FILLS | {"target": translucent(look_of(analysis.result(method).method).colour, 0.55)}
+    cells = cells.assign(column=costs.searchsorted(cells["cost"]), row=margins.searchsorted(cells["margin"]))
+
+    figure = drawing.new_figure(TERMS["cost"].label, "Margin", 420).update_layout(barmode="overlay")
+    figure.update_xaxes(drawing.category_axis([f"{cost:,.6g}" for cost in costs]))
+    figure.update_yaxes(drawing.category_axis([f"{100 * margin:.4g}%" for margin in margins]))
+    for verdict, letter in LETTERS.items():
+        if len(own := cells[cells["verdict"] == verdict]):
+            _add_cells(figure, own, names[verdict], letter, fills[verdict])
+    figure.add_scatter(
+        x=[int(costs.searchsorted(economics.cost))],
+        y=[int(margins.searchsorted(economics.margin))],
+        name="Your figures",
+        mode="markers",
+        marker={"symbol": "circle-open", "size": 25, "color": HIGHLIGHT, "line": {"width": 3}},
+        hoverinfo="skip",
+    )
+    table = pd.DataFrame(
+        {
+            "Margin": cells["margin"],
+            "Cost": cells["cost"],
+            "Verdict": cells["verdict"].map(names),
+            "Best guess": cells["best_guess"].map(names),
+            "Gain per 1,000": cells["gain"] * THOUSAND,
+            "Share on the list": cells["list_share"],
+        }
+    )
+    title = drawing.labelled("Which action wins, by margin and cost", analysis)
+    return Chart(title, _map_sentence(cells, economics.margin, names), figure, table)
+
+
+def _add_cells(figure: go.Figure, cells: pd.DataFrame, name: str, letter: str, fill: str) -> None:
+    """Bars make cells that, unlike a heat map's, get a legend."""
+    columns, group = cells["column"].tolist(), {"legendgroup": letter}
+    figure.add_bar(
+        x=columns,
+        base=(cells["row"] - 0.47).tolist(),
+        y=[0.94] * len(cells),
+        width=0.97,
+        name=f"{letter}: {name}",
+        marker={"color": fill, "line": {"width": 0}},
+        hovertext=[
+            f"{name}<br>Margin {percent(margin)}, cost {money(cost)}<br>"
+            f"Estimated gain {money(gain * THOUSAND)} per 1,000 customers"
+            for margin, cost, gain in cells[["margin", "cost", "gain"]].to_numpy()
+        ],
+        hovertemplate=drawing.HOVER,
+        **group,
+    )
+    letters = {"text": [letter] * len(cells), "mode": "text", "showlegend": False, "hoverinfo": "skip"}
+    figure.add_scatter(x=columns, y=cells["row"].tolist(), **letters, **group)
+
+
+def _high_cost(decision: Decision) -> float:
+    """A cost that few customers would repay."""
+    strong = float(np.quantile(decision.policy.effect, 0.9)) * decision.policy.value
+    return 1.3 * max(strong, decision.economics.cost) or decision.policy.value or 1
+
+
+def _round_steps(top: float) -> Floats:
+    """From 0 to at least `top`."""
+    unit = 10 ** np.floor(np.log10(top / STEPS))
+    step = next(size * unit for size in ROUND_STEPS if size * unit * STEPS >= top * (1 - 1e-9))
+    return (step * np.arange(STEPS + 1)).round(12)
+
+
+def _through(value: float, steps: Floats) -> Floats:
+    """The user's own value replaces its neighbour, so that one cell shows exactly today's verdict."""
+    return np.union1d(steps[(steps == 0) | (np.abs(steps - value) >= (steps[1] - steps[0]) / 2)], [value])
+
+
+def _map_sentence(cells: pd.DataFrame, margin: float, names: dict[str, str]) -> str:
+    row = cells[cells["margin"] == margin]
+    changes = row[row["verdict"] != row["verdict"].shift()]
+    first, *others = (f'"{names[verdict].lower()}"' for verdict in changes["verdict"])
+    opening = f"At a margin of {percent(margin)}, the verdict is {first}"
+    if not others:
+        return f"{opening} at every cost shown."
+    steps = [f"{name} by {money(cost)}" for name, cost in zip(others, changes["cost"].iloc[1:], strict=True)]
+    return f"{opening} with no flat cost; as the cost rises it turns to {', then '.join(steps)}."
+
+
+def break_even_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
+    for_all, for_list = analysis.decide(economics, method).break_even_cost()
+    costs, looks = {POLICY_NAMES["all"]: for_all}, [NEUTRAL]
+    sentence = f"Treating everyone breaks even at a cost of {with_interval(for_all, 'a customer', money)}"
+    if for_all.estimate <= 0:
+        sentence = (
+            "Even with no flat cost, treating everyone is estimated to return "
+            f"{with_interval(for_all, 'a customer', money)}"
+        )
+    if for_list is not None:
+        costs[POLICY_NAMES["list"]] = for_list
+        looks.append(look_of(analysis.result(method).method))
+        sentence += f"; today's list breaks even at {with_interval(for_list, '', money)}"
+    table = pd.DataFrame(
+        {
+            "Whom to treat": list(costs),
+            **drawing.band_columns("Break-even cost", drawing.band_of(costs.values())),
+        }
+    )
+    rows = drawing.band_of([*costs.values(), Interval(*[economics.cost] * 3)])
+    labels, looks = [*costs, "What you pay"], [*looks, Look(HIGHLIGHT, marker="diamond")]
+    figure = drawing.interval_rows(labels, rows, looks, "Break-even cost per treated customer")
+    title = drawing.labelled(TERMS["break_even"].label, analysis)
+    return Chart(title, f"{sentence}, and you pay {money(economics.cost)}.", figure, table)

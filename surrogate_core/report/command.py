@@ -1,0 +1,38 @@
+"""The command that repeats a project's analysis: its description, spelled as options."""
+
+import shlex
+from collections.abc import Iterator
+
+from surrogate_core.project.description import Description
+from surrogate_core.project.keys import entries_of
+from surrogate_core.project.project import SAVED_NAME, Project
+
+OUT_NAME = "reproduced"
+
+
+def reproducing_command(project: Project) -> str | None:
+    """Quoted for a POSIX shell. None with a custom imputer, which only the Python API can pass."""
+    if not isinstance(project.description.settings.imputer, str):
+        return None
+    return shlex.join(["surrogate", "analyze", *options_of(project.description), "--out", OUT_NAME])
+
+
+def command_note(project: Project) -> str:
+    if reproducing_command(project) is None:
+        return "This analysis used a custom imputer, so only the Python code that passed it can repeat it."
+    if project.description.files == project.files:
+        return "Run this in the folder from which the input files have these names:"
+    return f"Save the project as {SAVED_NAME}, then run this in its folder:"
+
+
+def options_of(description: Description) -> Iterator[str]:
+    for name, value in entries_of(description).items():
+        words = value if isinstance(value, tuple) else [str(value)]
+        if isinstance(value, bool):
+            yield f"--{name}" if value else f"--no-{name}"
+        elif isinstance(value, float):
+            yield from (f"--{name}", repr(float(value)).removesuffix(".0"))
+        elif any(word.startswith("-") for word in words):
+            yield from (f"--{name}={word}" for word in words)
+        else:
+            yield from (f"--{name}", *words)

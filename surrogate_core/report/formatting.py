@@ -1,0 +1,58 @@
+"""Numbers in words. Money has no currency sign, because the data names none."""
+
+from collections.abc import Callable, Sequence
+from math import floor, isfinite, log10
+
+from surrogate_core.inference.intervals import Interval
+
+THOUSAND = 1000
+NOT_ESTIMABLE = "not estimable"
+MAX_DECIMALS = 6
+
+
+def number(value: float, digits: int = 3) -> str:
+    """At least `digits` significant digits, and never an exponent."""
+    if not isfinite(value):
+        return NOT_ESTIMABLE
+    if not round(value, MAX_DECIMALS):
+        return "0"
+    decimals = min(max(digits - 1 - floor(log10(abs(value))), 0), MAX_DECIMALS)
+    return f"{value:,.{decimals}f}"
+
+
+def money(value: float) -> str:
+    """Whole units from 100 up, cents below, and more digits where cents would hide the amount."""
+    return f"{value:.2f}" if 0.1 <= abs(value) < 100 else number(value, 2)
+
+
+def percent(share: float) -> str:
+    """Only none and all read as 0% and 100%."""
+    if not isfinite(share):
+        return NOT_ESTIMABLE
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{round(100 * share):,}%"
+
+
+def bounds(interval: Interval, style: Callable[[float], str] = number) -> str:
+    return f"95% interval {style(interval.low)} to {style(interval.high)}"
+
+
+def with_interval(interval: Interval, unit: str = "", style: Callable[[float], str] = number) -> str:
+    """Such as: 1.20 purchases (95% interval 0.800 to 1.60)."""
+    if not interval.estimable:
+        return NOT_ESTIMABLE
+    return f"{style(interval.estimate)} {unit}".rstrip() + f" ({bounds(interval, style)})"
+
+
+def per_thousand(gain: Interval, comparison: str = "") -> str:
+    """A gain per customer, as: 1,200 per 1,000 customers over X (95% interval 800 to 1,600)."""
+    return with_interval(gain * THOUSAND, f"per 1,000 customers {comparison}", money)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

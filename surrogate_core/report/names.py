@@ -1,0 +1,158 @@
+"""What marketers call things. The technical term goes in the help text."""
+
+from dataclasses import dataclass
+
+from surrogate_core.domain.settings import RECOMMENDED, Method
+
+
+@dataclass(frozen=True)
+class Term:
+    label: str
+    help: str
+
+
+IMPUTATION_NAMES = {
+    RECOMMENDED: Term(
+        "Recommended blend",
+        "Blends several early windows and their forecasts, weighted by how clearly each shows an effect.",
+    ),
+    "separate": Term(
+        "Stay-and-pace forecast",
+        "Separate imputation: predicts from the early periods how long a customer stays and how fast they "
+        "buy, and multiplies the two.",
+    ),
+    "single": Term(
+        "Direct forecast",
+        "Single imputation: one model predicts the long-term total from the early periods.",
+    ),
+    "bgnbd": Term(
+        "Repeat-buying model",
+        "BG/NBD with covariates: purchases so far plus those expected before the customer leaves. It needs "
+        "counts, not revenue.",
+    ),
+    "myopic": Term("Early purchases only", "The myopic outcome: the total of the first T0 periods."),
+    "long-term": Term(
+        "Wait for the long term",
+        "The observed long-term total. It assumes nothing, but is noisy and needs the whole horizon.",
+    ),
+}
+
+LEARNER_NAMES = {
+    RECOMMENDED: Term(
+        "Recommended mix",
+        "An ensemble of CATE models, for both absolute effects and effects relative to usual purchases.",
+    ),
+    "s": Term("One model", "S-learner: one forest for both groups, with the treatment as an input."),
+    "t": Term("Two models", "T-learner: one forest for each group; the effect is their difference."),
+    "x": Term(
+        "Crossed models",
+        "X-learner: each group's forest fills in the other group's missing outcome. Suits unequal groups.",
+    ),
+    "causal-forest": Term("Causal forest", "A forest whose trees split where the treatment effect differs."),
+    "r-lasso": Term("Simple linear", "R-learner with a lasso: a linear effect in a few covariates."),
+    "dr-policy": Term(
+        "Direct rule", "Doubly robust policy learning: learns whom to treat, not the size of each effect."
+    ),
+}
+
+TERMS = {
+    "imputation": Term(
+        "Long-term estimate",
+        "Imputation: how each customer's first periods become a stand-in (surrogate index) for their "
+        "long-term total.",
+    ),
+    "learner": Term(
+        "Targeting model",
+        "The CATE learner: predicts each customer's treatment effect from what was known beforehand.",
+    ),
+    "t0": Term(
+        "Early periods used (T0)", "T0: how many periods after the start feed the long-term estimate."
+    ),
+    "horizon": Term("Horizon", "T: how many periods count towards the long-term total."),
+    "covariates": Term("Customer traits", "Covariates: what was known of a customer before the campaign."),
+    "history": Term(
+        "Past customers", "The historical cohort: earlier, untreated customers, followed longer."
+    ),
+    "ate": Term(
+        "Average effect",
+        "ATE: what treatment adds to a customer's long-term total on average, adjusted for covariates.",
+    ),
+    "gates": Term(
+        "Effect by fifth", "GATEs: the average effect in each quintile of predicted effect, Q1 highest."
+    ),
+    "toc": Term(
+        "Lead of the top of the list",
+        "TOC (targeting operator characteristic): the effect in each top share, less the average effect.",
+    ),
+    "autoc": Term(
+        "Ranking quality (AUTOC)",
+        "The area under the TOC curve. A random order scores 0; higher is better.",
+    ),
+    "qini": Term("Qini", "Like AUTOC, with more weight on large audiences."),
+    "profit_gain": Term(
+        "Gain from targeting",
+        "The profit of the model's list, less that of the better of treating everyone and treating no one.",
+    ),
+    "interval": Term(
+        "95% interval",
+        "A confidence interval: what the data cannot rule out, given which customers were drawn.",
+    ),
+    "held_out": Term(
+        "Held-out customers",
+        "Cross-fitting: each customer is scored by models that never saw their outcomes.",
+    ),
+    "oracle": Term("Best possible", "The oracle: a ranking by the true effect, known only in a simulation."),
+    "projected": Term(
+        "Projected",
+        "The horizon is not observed yet. Estimates lie halfway between an effect that stops now and one "
+        "that goes on as the surrogate index predicts; intervals span both.",
+    ),
+    "holdout": Term(
+        "Holdout",
+        "A random share of the audience left untreated, so that the rollout is the next experiment.",
+    ),
+    "break_even": Term("Break-even cost", "The flat cost per treated customer at which the gain is zero."),
+    "imputer": Term("Forecast model", "The imputer: the regression inside separate and single imputation."),
+    "splits": Term("Repeated splits", "The paper's repeated 70/30 splits, in place of five folds."),
+    "forests": Term("Forests", "Honest forests as in the paper, or binned trees once the data is large."),
+    "seed": Term("Seed", "Fixes every random draw, so that a run can be repeated."),
+    "order_value": Term("Order value", "Money per purchase. Revenue outcomes are not multiplied by it."),
+    "margin": Term("Margin", "The share of revenue that is profit, before the campaign's costs."),
+    "cost": Term("Cost per treated customer", "A flat cost, whether or not the customer buys."),
+    "discount": Term("Discount", "The share of the order value given away on each coupon used."),
+    "coupons_per_customer": Term(
+        "Coupons per treated customer", "Extra coupons used, where no column records them."
+    ),
+    "budget": Term("Budget", "The most to spend on the customers being scored."),
+    "max_share": Term("Largest share to treat", "A cap on the audience, as a share of the customers scored."),
+    "rule": Term(
+        "Who makes the list",
+        "profit: those whose extra margin exceeds their cost. positive-effect: the paper's rule, anyone "
+        "whose effect is above zero.",
+    ),
+}
+
+VERDICT_NAMES = {
+    "target": "Target the list",
+    "treat_all": "Treat everyone",
+    "treat_none": "Treat no one",
+    "inconclusive": "Cannot tell",
+}
+POLICY_NAMES = {
+    "list": "The model's list",
+    "all": "Everyone",
+    "none": "No one",
+    "random": "Random group, same size",
+    "current": "Current rule",
+}
+LEVEL_NAMES = {"ok": "Passed", "warning": "Warning", "problem": "Problem"}
+
+
+def method_name(method: Method) -> str:
+    if method == Method():
+        return "Recommended"
+    return f"{IMPUTATION_NAMES[method.imputation].label} + {LEARNER_NAMES[method.learner].label}"
+
+
+def outcome_unit(in_money: bool) -> str:
+    return "revenue" if in_money else "purchases"

@@ -1,0 +1,123 @@
+"""The results as JSON for other programs. Money is per customer unless a name says otherwise."""
+
+import json
+from dataclasses import asdict, dataclass, is_dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.settings import Method
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.audience import audience_size
+from surrogate_core.project.auditing import Audit
+from surrogate_core.project.project import Project
+from surrogate_core.report.charts.audit import audit_sentence
+from surrogate_core.report.charts.drawing import band_in
+from surrogate_core.report.charts.explanation import rule_text
+from surrogate_core.report.command import reproducing_command
+from surrogate_core.report.formatting import THOUSAND
+from surrogate_core.report.verdict import describe_verdict
+
+
+@dataclass(frozen=True)
+class MethodSummary:
+    imputation: str
+    learner: str
+    autoc: Interval
+    qini: Interval
+    gates: list[Interval]
+    predicted_gates: list[float]
+    profit_gain: Interval
+    profit_gain_per_1000: Interval
+    improvement: float | None
+    list_share: float
+    verdict: str
+    share_of_oracle: float | None
+
+
+def summary_json(project: Project) -> str:
+    analysis, economics = project.finished_analysis(), project.test_economics
+    verdict, words = analysis.verdict(economics), describe_verdict(analysis, economics)
+    experiment, history, rule = analysis.experiment, analysis.history, analysis.rule(economics)
+    return _strict_json(
+        t0=analysis.t0,
+        horizon=analysis.horizon,
+        n_treated=experiment.n_treated,
+        n_control=experiment.n_control,
+        evaluated_on=analysis.evaluated_on,
+        periods_observed=analysis.dr_scores.periods_used,
+        verdict=verdict.verdict,
+        best_guess=verdict.best_guess,
+        sentence=words.sentence,
+        verdict_notes=words.notes,
+        gain=verdict.gain,
+        gain_per_1000=verdict.gain * THOUSAND,
+        affordable_share=verdict.affordable_share,
+        customers_needed=verdict.customers_needed,
+        projection=verdict.projection,
+        audience=audience_size(project.audience()),
+        ate=analysis.ate(),
+        difference_in_means=analysis.difference_in_means(),
+        results=[_method_summary(analysis, economics, method) for method in analysis.methods],
+        clear_winner=analysis.clear_winner(),
+        failures=[asdict(failure.method) | {"reason": failure.reason} for failure in analysis.failures],
+        findings=[
+            {name: getattr(finding, name) for name in ("code", "level", "title", "message", "advice")}
+            for finding in analysis.findings
+        ],
+        rule=rule and {"text": rule_text(rule)} | asdict(rule),
+        covariates=analysis.covariates_used,
+        economics=project.priced_economics,
+        notes=project.campaign.notes,
+        reconciliation=project.campaign.reconciliation,
+        fingerprint={"experiment": experiment.fingerprint, "history": history and history.fingerprint},
+        command=reproducing_command(project),
+    )
+
+
+def audit_json(audit: Audit) -> str:
+    return _strict_json(
+        grade=audit.grade,
+        sentence=audit_sentence(audit),
+        gain_per_1000=audit.gain * THOUSAND,
+        **asdict(audit),
+    )
+
+
+def _method_summary(analysis: Analysis, economics: Economics, method: Method) -> MethodSummary:
+    gates, decision = analysis.gates(method), analysis.decide(economics, method)
+    actual, verdict = band_in(gates, "actual"), decision.verdict
+    return MethodSummary(
+        method.imputation,
+        method.learner,
+        analysis.autoc(method),
+        analysis.qini(method),
+        [actual[place] for place in range(len(gates))],
+        gates["predicted"].tolist(),
+        verdict.list_gain,
+        verdict.list_gain * THOUSAND,
+        decision.improvement,
+        verdict.list_share,
+        verdict.verdict,
+        analysis.share_of_oracle(method),
+    )
+
+
+def _strict_json(**entries: Any) -> str:
+    return json.dumps(_plain(entries), indent=2, allow_nan=False) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """What is not estimable becomes null."""
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {name: _plain(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not isfinite(value) else value

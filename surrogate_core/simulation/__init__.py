@@ -1,0 +1,1 @@
+"""Campaigns whose true effects are known, and the samples."""

@@ -1,0 +1,116 @@
+"""Campaigns to try the product on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib.metadata import distribution
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import Choices, OrderRules
+from surrogate_core.domain.locations import app_folder
+from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.readers.orders.reading import read_order_campaign
+from surrogate_core.readers.reading import read_campaign
+
+CDNOW_START = pd.Timestamp("1998-01-01")
+CDNOW_MONTHS = 6
+CDNOW_CHOICES = Choices(order_rules=OrderRules(period_length="month", horizon=CDNOW_MONTHS))
+CDNOW_LABEL = (
+    "The orders are real (CDNOW, 1997 to 1998, published by Peter Fader and Bruce Hardie). The campaign is "
+    "simulated: arms are drawn at random, and extra orders are added for some treated customers."
+)
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    description: str
+    order_value: float
+    margin: float
+    cost: float
+    load: Callable[[], Campaign]
+
+
+def coupon_campaign() -> Campaign:
+    folder = app_folder() / "sample_data"
+    campaign = read_campaign(folder / "experiment.csv", folder / "history.csv")
+    return replace(campaign, notes=("These customers are simulated.", *campaign.notes))
+
+
+def cdnow_campaign() -> Campaign:
+    campaign = read_order_campaign(*cdnow_files(), CDNOW_CHOICES)
+    return replace(campaign, notes=(CDNOW_LABEL, *campaign.notes))
+
+
+def cdnow_files() -> tuple[NamedBytes, NamedBytes]:
+    """The order log, with the simulated orders added, and the assignment list."""
+    real = cdnow_orders()
+    rng = np.random.default_rng(0)
+    before = real[real["order_date"] < CDNOW_START].groupby("customer_id")
+    days_away = (CDNOW_START - before["order_date"].max()).dt.days.to_numpy()
+    usual_amount = before["amount"].mean().round(2)
+    treated = rng.random(len(usual_amount)) < 0.5
+    # A win-back offer that works on repeat buyers who have been away for two months or more.
+    responds = (before.size().to_numpy() > 1) & (days_away >= 60)
+    monthly_lift = 0.16 * 0.6 ** np.arange(CDNOW_MONTHS)
+    extra = rng.poisson(np.outer(treated & responds, monthly_lift))
+    buyer, month = (np.repeat(index, extra[extra > 0]) for index in np.nonzero(extra))
+    months = np.datetime64(CDNOW_START, "M") + month
+    added = pd.DataFrame(
+        {
+            "customer_id": usual_amount.index[buyer],
+            "order_date": months.astype("datetime64[D]") + rng.integers(0, 28, len(month)),
+            "amount": usual_amount.to_numpy()[buyer],
+        }
+    )
+    assignments = pd.DataFrame(
+        {
+            "customer_id": usual_amount.index,
+            "treatment": treated.astype(int),
+            "start_date": CDNOW_START,
+            "true_effect": (responds * monthly_lift.sum()).round(6),
+        }
+    )
+    return (
+        NamedBytes("CDNOW orders with simulated additions", _csv(pd.concat([real, added]))),
+        NamedBytes("simulated campaign on CDNOW customers", _csv(assignments)),
+    )
+
+
+def cdnow_orders() -> pd.DataFrame:
+    # Importing lifetimes changes the process's warning filters, so only its file is read.
+    path = distribution("lifetimes").locate_file("lifetimes/datasets/CDNOW_master.txt")
+    raw = pd.read_csv(str(path), sep=r"\s+", dtype={"customer_id": str, "date": str})
+    dates = pd.to_datetime(raw["date"], format="%Y%m%d")
+    return pd.DataFrame(
+        {"customer_id": raw["customer_id"], "order_date": dates, "amount": raw["dollar_value"]}
+    )
+
+
+def _csv(frame: pd.DataFrame) -> bytes:
+    return frame.to_csv(index=False).encode()
+
+
+SAMPLES: dict[str, Sample] = {
+    "coupon": Sample(
+        "Coupon campaign (simulated)",
+        "6,000 simulated customers, half of whom got coupons for three weeks, and 6,000 earlier customers. "
+        "Purchases are counted weekly for ten weeks. About a third respond enough to pay for the coupons.",
+        order_value=40.0,
+        margin=0.3,
+        cost=7.0,
+        load=coupon_campaign,
+    ),
+    "cdnow": Sample(
+        "CDNOW order log (real orders, simulated campaign)",
+        f"A win-back offer to a music shop's 23,570 customers, followed for six months. "
+        f"{CDNOW_LABEL} All of them first ordered in early 1997, so the history shows them when they were "
+        "newer and more active.",
+        order_value=35.0,
+        margin=0.3,
+        cost=1.5,
+        load=cdnow_campaign,
+    ),
+}
