@@ -123,6 +123,43 @@ def test_an_accent_late_in_a_large_windows_file():
     assert read_table(NamedBytes("late.csv", data)).text("city")[-1].as_py() == "Köln"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("value", ["7,25\u00a0€", "½", "É", "£3", "“µ”"])
+def test_signs_survive_each_encoding(encoding, value):
+    for count in (1, 40):
+        data = ("id;price\r\n" + f"a;{value}\r\n" * count).encode(encoding)
+        cells = read_table(NamedBytes("prices.csv", data)).cells
+        assert cells.to_pydict() == {"id": ["a"] * count, "price": [value] * count}
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ('a, b\n1, "x, y"\n2,  "z"\n', {2: ["1", "x, y"], 3: ["2", "z"]}),
+        ('a,b\n1,"x\ny"\n\n#2\n', {2: ["1", "x\ny"], 4: ["#2", ""]}),
+        ('a,b\n"Big" Joe,5" nail\n"x,""y""" ,NA\n', {2: ["Big Joe", '5" nail'], 3: ['x,"y"', "NA"]}),
+        ('\ufeff"a,\n",b\r1,2', {2: ["1", "2"]}),
+        ("a;b\n1,5;2,5;\n3,5;4,5;;\n", {2: ["1,5", "2,5"], 3: ["3,5", "4,5"]}),
+        ("a,b\n1,x\0y\n", {2: ["1", "x\0y"]}),
+        ("id\n007\n\nNew York\n", {2: ["007"], 4: ["New York"]}),
+    ],
+)
+def test_cells_and_their_rows(text, rows):
+    preview = read_table(NamedBytes("table.csv", text.encode())).preview()
+    assert preview.T.to_dict("list") == rows
+
+
+def test_trailing_delimiters_late_in_a_file(file):
+    table = read_table(file("a,b", *["1,2"] * 300, "3,4,", "5,6,,,,"))
+    assert table.cells.to_pydict() == {"a": ["1"] * 300 + ["3", "5"], "b": ["2"] * 300 + ["4", "6"]}
+
+
+def test_a_long_row_is_refused_where_the_parser_starts_a_new_block():
+    data = b"a,b\n" + b"1,2\n" * (2**18 - 1) + b"3,4,5\n6,7\n"
+    with pytest.raises(InputError, match="row 262145: 3 cells under a header of 2"):
+        read_table(NamedBytes("long.csv", data))
+
+
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(file):
     table = read_table(file("Report", "", 'id,"prior', 'spend"', "a,1", "", "b,2"))
     assert (table.columns, table.row_numbers.tolist()) == (("id", "prior spend"), [4, 6])
@@ -152,6 +189,12 @@ def zipped():
         (b"a,a\n1,2\n", "two columns are named 'a'"),
         (b"a,b\n1,2\n3,4,5\n6,7\n", "row 3: 3 cells under a header of 2"),
         (b'a,b\n1,2\n3,"4\n5,6\n', "row 3: a quotation mark"),
+        (b"a,b\n" + b'1,"2\n2"\n' * 300 + b"\n3,4,,5\n", "row 303: 4 cells under a header of 2"),
+        (b"a,b\n" + b"1,2\n" * 300 + b"," * 5000, "row 302: more than the limit of 2,000 columns"),
+        (b'a,b\n"1\n1",2\n\n3,"4\n5,"6\n7,8\n', "row 4: a quotation mark"),
+        (b'a,b,c\n1,2,3\n"4,"5",6\n', "row 3: a quotation mark"),
+        ('a,b\n1,2\n3,"4\n5,"6\n'.encode("utf-16"), "row 3: a quotation mark"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "not UTF-8"),
         (gzip.compress(b"a,b\n1,2\n" * 100)[:-12], "damaged or cut short"),
         (zipped(), "not a readable xlsx"),
         (b"PAR1 and no more", "Parquet file cannot be read"),

@@ -41,7 +41,7 @@ def build_table(
     kept: dict[str, pa.ChunkedArray] = {}
     for place, (title, cells) in enumerate(zip(header, columns, strict=True)):
         title = " ".join(title.strip(PADDING).split())
-        if not title and _equals(cells, "").all():
+        if not title and equals(cells, "").all():
             continue
         title = title or f"{UNNAMED}{place}"
         if title in kept and not kept[title].equals(cells):
@@ -83,14 +83,14 @@ def _is_footer(cells: list[str]) -> bool:
 
 
 def _rows_equal(table: Table, values: Sequence[str]) -> Flags:
-    equal = _equals(table.cells.column(0), values[0])
+    equal = equals(table.cells.column(0), values[0])
     for cells, value in zip(table.cells.columns[1:], values[1:], strict=True):
         if not equal.any():
             break
-        equal[equal] = _equals(cells.filter(equal), value)
+        equal[equal] = equals(cells.filter(equal), value)
     return equal
 
 
-def _equals(cells: pa.ChunkedArray, value: str) -> Flags:
+def equals(cells: pa.ChunkedArray, value: str) -> Flags:
     parts = [flags(pc.equal(as_text(chunk), value)) for chunk in cells.chunks]
     return np.concatenate([np.empty(0, dtype=bool), *parts])
