@@ -93,7 +93,7 @@ def read_campaign(
     """Read an experiment and its history, with notes on what was assumed or left out."""
     table = read_table(experiment, choices.formats)
     roles = suggest_roles(table, choices.roles)
-    notes = left_out_notes(table, roles)
+    notes = table.notes + left_out_notes(table, roles)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
     table, outcomes = read_outcomes(table, roles, choices.formats)
@@ -132,7 +132,7 @@ def with_history(campaign: Campaign, history: Source) -> Campaign:
         lifetime=roles.lifetime and table.find(roles.lifetime),
     )
     read = _history(table, campaign.experiment, replace(campaign.choices, roles=own))
-    return replace(campaign, history=read.history, notes=campaign.notes + read.notes)
+    return replace(campaign, history=read.history, notes=campaign.notes + table.notes + read.notes)
 
 
 def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:

@@ -25,6 +25,8 @@ class Table:
     cells: pa.Table
     row_numbers: Ints
     """As a spreadsheet shows them, for messages."""
+    notes: tuple[str, ...] = ()
+    """Which rows of the file were left out."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -72,7 +74,8 @@ class Table:
         return self.rows(0, rows)
 
     def rows(self, begin: int, count: int) -> "Table":
-        return Table(self.name, self.cells.slice(begin, count), self.row_numbers[begin : begin + count])
+        numbers = self.row_numbers[begin : begin + count]
+        return replace(self, cells=self.cells.slice(begin, count), row_numbers=numbers)
 
     def preview(self, rows: int = 20) -> pd.DataFrame:
         head = self.head(rows)

@@ -14,7 +14,8 @@ from surrogate_core.domain.choices import Formats
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.files.source import NamedBytes, read_table
-from surrogate_core.readers.reading import read_experiment
+from surrogate_core.readers.orders.reading import read_order_campaign
+from surrogate_core.readers.reading import read_campaign, read_experiment
 from surrogate_core.simulation.frames import experiment_frame
 
 
@@ -163,6 +164,59 @@ def test_a_long_row_is_refused_where_the_parser_starts_a_new_block():
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(file):
     table = read_table(file("Report", "", 'id,"prior', 'spend"', "a,1", "", "b,2"))
     assert (table.columns, table.row_numbers.tolist()) == (("id", "prior spend"), [4, 6])
+
+
+def text_and_sheet(rows):
+    return [NamedBytes("export", as_text(rows)), NamedBytes("export", as_workbook(data=rows))]
+
+
+def test_a_category_called_total_is_data():
+    frame = pd.DataFrame({"category": ["Food"] * 90 + ["Total"] * 10, "spend": range(100)})
+    rows = [list(frame.columns), *frame.to_numpy().tolist()]
+    for source in (frame, NamedBytes("export", frame.to_parquet()), *text_and_sheet(rows)):
+        table = read_table(source)
+        assert (table.text("spend").to_pylist(), table.notes) == ([str(n) for n in range(100)], ())
+    for source in text_and_sheet([*rows, ["Exported by the shop"]]):
+        assert len(read_table(source)) == 100
+
+
+def test_frames_and_parquet_have_no_footer():
+    frame = pd.DataFrame({"id": ["a", "Total", "Exported by the shop"], "spend": [1, 1, None]})
+    for source in (frame, NamedBytes("export", frame.to_parquet())):
+        assert read_table(source).text("id").to_pylist() == list(frame["id"])
+
+
+def test_each_footer_row_is_reported():
+    rows = [["id", "day", "spend"], ["a", "Mon", 1], ["b", "Tue", 2], []]
+    for source in text_and_sheet([*rows, ["Total", "", 1], ["Total", "", 2], ["Exported by the shop"]]):
+        table = read_table(source)
+        assert table.text("id").to_pylist() == ["a", "b"]
+        assert table.notes == (
+            "export: left out row 5 ('Total') as a total or remark.",
+            "export: left out row 6 ('Total') as a total or remark.",
+            "export: left out row 7 ('Exported by the shop') as a total or remark.",
+        )
+
+
+def test_a_campaign_reports_the_footers_of_all_its_files(file):
+    arms = [f"c{n},{n % 2}" for n in range(20)]
+    long = [f"{arm},{period},{period - 1}" for arm in arms for period in (1, 2)]
+    experiment = file("customer_id,treatment,period,value", *long, "Total,10,60,20", name="experiment")
+    history = file(
+        "customer_id,period_1,period_2", *(f"{arm},1" for arm in arms), "Sum,10,20", name="history"
+    )
+    days = [f"c{n},2025-{month:02d}-{n + 1:02d}" for month in (1, 2, 3) for n in range(20)]
+    orders = file("customer_id,date", *days, "Exported by the shop", name="orders")
+    groups = file(
+        "customer_id,treatment,start_date", *(f"{a},2025-02-01" for a in arms), "Total", name="groups"
+    )
+    notes = read_campaign(experiment, history).notes + read_order_campaign(orders, groups).notes
+    assert [note.removesuffix(" as a total or remark.") for note in notes if "remark" in note] == [
+        "experiment: left out row 42 ('Total')",
+        "history: left out row 22 ('Sum')",
+        "groups: left out row 22 ('Total')",
+        "orders: left out row 62 ('Exported by the shop')",
+    ]
 
 
 def test_several_sheets_are_asked_about():

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -60,22 +62,40 @@ def check_size(rows: int, columns: int, name: str) -> None:
 
 
 def data_rows(table: Table) -> Table:
-    """Leave out blank rows, repeats of the header, and totals or remarks below the table."""
+    """Leave out blank rows and repeats of the header."""
     if not len(table):
         return table
     blank = _rows_equal(table, [""] * len(table.columns))
     titles = ["" if column.startswith(UNNAMED) else column for column in table.columns]
     keep = ~(blank | _rows_equal(table, titles))
-    for row in np.flatnonzero(keep)[: -FOOTER_ROWS - 1 : -1]:
-        cells = [as_text(column.slice(row, 1))[0].as_py() for column in table.cells.columns]
-        if not _is_footer(cells):
-            break
-        keep[row] = False
     count = int(keep.sum())
     return table.head(count) if keep[:count].all() else table.where(keep)
 
 
-def _is_footer(cells: list[str]) -> bool:
+def without_footer(table: Table) -> Table:
+    """Leave out totals and remarks below the table, with a note for each."""
+    last = table.rows(max(len(table) - FOOTER_ROWS, 0), FOOTER_ROWS)
+    upwards = list(zip(*(last.text(column).to_pylist() for column in last.columns), strict=True))[::-1]
+    suspects = list(takewhile(_is_footer, upwards))
+    above = table.head(len(table) - len(suspects))
+    footer = list(takewhile(lambda cells: not _is_data(cells, table, above), suspects))[::-1]
+    count = len(table) - len(footer)
+    notes = tuple(
+        f"{table.name}: left out row {number} ({next(filter(None, cells))[:60]!r}) as a total or remark."
+        for number, cells in zip(table.row_numbers[count:], footer, strict=True)
+    )
+    return replace(table.head(count), notes=notes)
+
+
+def _is_data(cells: Sequence[str], table: Table, above: Table) -> bool:
+    """A category may be called Total. Its rows are as complete as those above, and their words recur."""
+    pairs = list(zip(table.columns, cells, strict=True))
+    complete = all(cell or equals(above.cells[column], "").any() for column, cell in pairs)
+    words = [(column, cell) for column, cell in pairs if any(map(str.isalpha, cell))]
+    return complete and any(equals(table.cells[column], word).sum() > 1 for column, word in words)
+
+
+def _is_footer(cells: Sequence[str]) -> bool:
     filled = [cell for cell in cells if cell]
     is_no_id = len(cells[0].split()) > 2 or not any(map(str.isalnum, filled[0]))
     is_remark = len(cells) > 1 and len(filled) == 1 and is_no_id

@@ -14,7 +14,7 @@ from surrogate_core.domain import limits
 from surrogate_core.domain.choices import UNDECIDED, Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.files.delimited import read_delimited
-from surrogate_core.readers.files.layout import data_rows
+from surrogate_core.readers.files.layout import data_rows, without_footer
 from surrogate_core.readers.files.typed import read_frame, read_parquet
 from surrogate_core.readers.files.workbook import read_workbook
 from surrogate_core.readers.table import Table
@@ -38,10 +38,9 @@ def read_table(source: Source, formats: Formats = UNDECIDED.formats) -> Table:
     if isinstance(source, Table):
         return source
     if isinstance(source, pd.DataFrame):
-        table = read_frame("data frame", source)
+        table = data_rows(read_frame("data frame", source))
     else:
         table = _read_bytes(source if isinstance(source, NamedBytes) else load_file(Path(source)), formats)
-    table = data_rows(table)
     if not len(table):
         raise InputError(f"{table.name}: there are no rows of data. It needs a header with rows below it.")
     return table
@@ -59,14 +58,14 @@ def _read_bytes(file: NamedBytes, formats: Formats) -> Table:
     limits.BYTES.check(len(file.data), file.name)
     data = _unpack(file) if file.data.startswith(b"\x1f\x8b") else file.data
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook(file.name, data, formats.sheets)
+        return without_footer(data_rows(read_workbook(file.name, data, formats.sheets)))
     if data.startswith(b"PAR1"):
-        return read_parquet(file.name, data)
+        return data_rows(read_parquet(file.name, data))
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{file.name}: this is an old xls workbook or has a password. Save it as plain xlsx or CSV."
         )
-    return read_delimited(file.name, data)
+    return without_footer(data_rows(read_delimited(file.name, data)))
 
 
 def _unpack(file: NamedBytes) -> bytes:

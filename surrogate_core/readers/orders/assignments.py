@@ -37,7 +37,7 @@ def read_assignments(source: Source, choices: Choices) -> Assignments:
         raise AmbiguityError(question, "customer", None, table.columns)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
-    notes = left_out_notes(table, roles)
+    notes = table.notes + left_out_notes(table, roles)
     ids, start = read_ids(table, roles.customer), _starts(table, roles, choices)
     _, customers = distinct(matching_keys(ids))
     by_time = np.argsort(start.in_utc(), kind="stable")

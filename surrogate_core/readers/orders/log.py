@@ -50,7 +50,7 @@ def read_order_log(
     if given.customer is None and assigned is not None:
         given = replace(given, customer=customer_column_for(table, assigned, given.ignore))
     columns = suggest_order_columns(table, given)
-    name, rows = table.name, len(table)
+    name, rows, notes = table.name, len(table), table.notes
     lines = read_lines(table, columns, rules, choices.formats)
     # The text of a large log takes more memory than everything that follows.
     del table
@@ -61,7 +61,7 @@ def read_order_log(
         end = _last_day(days, name, columns) * DAY + DAY
     else:
         end = int(read_date(rules.log_end, "log-end", choices.formats).local[0]) // DAY * DAY + DAY
-    notes = lines.notes
+    notes += lines.notes
     if columns.id is None:
         notes += (f"{name}: there is no order id, so each row counts as one order.",)
     if lines.amount is not None and (unpriced := int((~orders.priced).sum())):
