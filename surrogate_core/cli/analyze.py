@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     if _already_says(args.config, outputs[config.FILE_NAME], description):
         del outputs[config.FILE_NAME]
     check_outputs(list(outputs.values()), [args.config, *description.files.paths.values()])
-    config.refuse_foreign(outputs.get(config.FILE_NAME))
+    config.refuse_edited(outputs.get(config.FILE_NAME))
     project = steps.load(description)
     say_list("Notes on the data", _notes(project))
     say_order_value(project)
@@ -78,7 +78,7 @@ def _contents(project: Project, args: argparse.Namespace) -> dict[str, bytes]:
         "targets.csv": csv_bytes(project.audience()),
         "summary.json": summary_json(project).encode(),
         "report.html": render_report(project).encode(),
-        config.FILE_NAME: config.description_bytes(project.description, args.out),
+        config.FILE_NAME: config.signed(config.description_bytes(project.description, args.out)),
         "project": project_bytes(project) if args.save else b"",
     }
 

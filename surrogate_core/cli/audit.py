@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     audience = read_audience(args.targets, description.choices.formats)
     project = steps.load(replace(description, files=files))
     experiment, history = project.campaign.experiment, project.campaign.history
-    say_list("Notes on the data", project.campaign.notes)
+    say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])
     say_order_value(project)
     graded = audit(experiment, audience, description.economics, history, settings.horizon, settings.seed)
     say("\n".join([audit_sentence(graded), *audit_notes(graded, experiment.in_money)]))

@@ -8,8 +8,16 @@ from surrogate_core.project import keys
 from surrogate_core.project.config import FILE_NAME, read_description
 from surrogate_core.project.description import Description
 
-# Whom to score is one decision, so an option for it overrides both keys of a file.
-_NO_SCORING = {"score": None, "score-all": False}
+_ORDER_LOG = [key.name for key in keys.ORDER_COLUMNS.keys + keys.ORDER_RULES.keys]
+_READING = [key.name for section in (keys.FILES, *keys.READING) for key in section.keys]
+# An option also overrides the keys of a file that cannot go with it.
+_DISPLACES = {
+    "experiment": ["data-from", "orders", "assignments", "score-all", *_ORDER_LOG],
+    "orders": ["data-from", "experiment", "history", "outcome", "period-column", "in-money"],
+    "data-from": [*_READING, "score", "score-all"],
+    "score": ["score-all"],
+    "score-all": ["score"],
+}
 
 
 def add_description_options(parser: argparse.ArgumentParser, sections: Sequence[keys.Section]) -> None:
@@ -30,6 +38,8 @@ def add_description_options(parser: argparse.ArgumentParser, sections: Sequence[
 def description_from(args: argparse.Namespace) -> Description:
     names = (key.name for section in keys.SECTIONS for key in section.keys)
     given = {name: value for name in names if (value := getattr(args, name, None)) is not None}
-    if given.keys() & _NO_SCORING:
-        given = _NO_SCORING | given
-    return keys.with_entries(read_description(args.config) if args.config else keys.DEFAULTS, given)
+    stated = keys.entries_of(read_description(args.config)) if args.config else {}
+    displaced = {other for name in given for other in _DISPLACES.get(name, ())}
+    return keys.with_entries(
+        keys.DEFAULTS, {name: stated[name] for name in stated.keys() - displaced} | given
+    )

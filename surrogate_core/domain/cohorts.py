@@ -5,10 +5,11 @@ pandas' `str` dtype (a category); NaN marks a gap in both. Outcome matrices hold
 one column a period; NaN marks a period not yet observed, so it can only follow the observed ones.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,16 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.design import ONE_BY_ONE, Design
 from surrogate_core.domain.errors import InputError
 
+Levels: TypeAlias = Mapping[str, tuple[str, ...] | None]
+"""For each covariate, a category's spellings or None for a number."""
+
+
+class HasLevels(Protocol):
+    """An experiment, or a model fitted to one."""
+
+    @property
+    def levels(self) -> Levels: ...
+
 
 @dataclass(frozen=True, eq=False)
 class Customers:
@@ -24,6 +35,7 @@ class Customers:
 
     ids: Texts
     covariates: pd.DataFrame
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -100,6 +112,10 @@ class Experiment:
         """The most periods observed for any customer."""
         return int(periods_observed(self.outcomes).max())
 
+    @property
+    def levels(self) -> Levels:
+        return levels_of(self.covariates)
+
     def take(self, rows: Ints) -> "Experiment":
         arrays: dict[str, Any] = {
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
@@ -122,6 +138,13 @@ class Experiment:
         return _digest(
             **values, **{name: part for name, part in vars(self.design).items() if part is not None}
         )
+
+
+def levels_of(covariates: pd.DataFrame) -> Levels:
+    return {
+        str(name): None if pd.api.types.is_numeric_dtype(column) else tuple(column.dropna().unique())
+        for name, column in covariates.items()
+    }
 
 
 def periods_observed(outcomes: Floats) -> Ints:

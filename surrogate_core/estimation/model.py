@@ -1,12 +1,11 @@
 """Fitted models. They hold no customer's row, and predict for any number of customers."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats
-from surrogate_core.domain.cohorts import Customers
+from surrogate_core.domain.cohorts import Customers, Levels
 from surrogate_core.domain.errors import InputError, MethodError
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.calibration import Calibration
@@ -20,6 +19,8 @@ from surrogate_core.estimation.models.ridge import chunks
 from surrogate_core.estimation.results import Predictions, Scored
 from surrogate_core.estimation.threads import one_thread
 from surrogate_core.readers.covariates import match_frame
+from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.reading import read_customers
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +66,17 @@ class TargetingModel:
     coupons: CouponModel | None
 
     @property
-    def covariates(self) -> Mapping[str, tuple[str, ...] | None]:
+    def levels(self) -> Levels:
         """What a customer needs to be scored: each category's levels, or None for a number."""
         return self.encoder.levels
 
-    def predict(self, customers: Customers) -> Scored:
+    def predict(self, customers: Customers | Source) -> Scored:
         """Covariates are matched by name. Customers are encoded a batch at a time."""
+        if not isinstance(customers, Customers):
+            customers = read_customers(customers, self)
         if not len(customers):
             raise InputError("The file to be scored has no customers.")
-        covariates = match_frame("customers to score", customers.covariates, self.covariates)
+        covariates = match_frame("customers to score", customers.covariates, self.levels)
         scores, effects, coupons = np.empty((3, len(customers), len(self.cate.offers)))
         with one_thread():
             for rows in chunks(len(customers)):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
-from surrogate_core.domain.cohorts import Experiment, History, periods_observed
+from surrogate_core.domain.cohorts import Experiment, History, levels_of, periods_observed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.folds import folds_by_arm, shuffled_order
 from surrogate_core.estimation.imputation.forecast import Forecaster
@@ -15,7 +15,7 @@ from surrogate_core.estimation.imputation.panel import Panel
 from surrogate_core.estimation.models.features import Encoder
 from surrogate_core.estimation.models.propensity import estimate_propensity, share_within
 from surrogate_core.estimation.screening import one_arm_covariates
-from surrogate_core.readers.covariates import levels_of, match_frame
+from surrogate_core.readers.covariates import match_frame
 
 MIN_ARM = 20
 MIN_HISTORY = 30
@@ -56,7 +56,8 @@ def choose_horizon(experiment: Experiment, history: History | None, horizon: int
         if horizon is not None and horizon > depth:
             raise InputError(
                 f"The horizon is {horizon} periods, but {experiment.source} covers only {depth} for enough "
-                "customers. Add a history that covers the horizon, or shorten the horizon."
+                "customers. Shorten the horizon, or give a history or order log that covers it.",
+                "horizon",
             )
         return horizon or depth
     horizon = horizon or history.periods

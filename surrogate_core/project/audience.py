@@ -94,6 +94,7 @@ def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.Da
             f"{table.name}: a holdout is graded from both 'treatment' and 'propensity', and one is missing. "
             "Use the audience file as it was exported."
         )
+    audience.attrs["notes"] = table.notes
     return audience
 
 

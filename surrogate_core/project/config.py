@@ -4,6 +4,7 @@ import os
 import tomllib
 from collections.abc import Callable
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ VERSION = 1
 BYTES = Limit(1_000_000, "bytes", f"Choose a {FILE_NAME}.")
 PREAMBLE = (
     f"# Repeat this campaign with: surrogate analyze --config {FILE_NAME} --out results\n"
-    "# Each key is an option of that command. Relative paths start from this file's folder.\n"
+    "# Keys are named as its options. Relative paths start from this file's folder.\n"
 )
 
 
@@ -31,10 +32,13 @@ def read_description(source: str | os.PathLike[str] | NamedBytes) -> Description
     try:
         entries = tomllib.loads(file.data.decode("utf-8-sig"))
         if (version := entries.pop("format", VERSION)) != VERSION:
-            raise InputError(
-                f"It is in format {version!r}, and this release reads format {VERSION}. Upgrade."
-            )
+            raise InputError(f"It has format = {version!r}, and this release reads format = {VERSION}.")
+        if heading := next((name for name, value in entries.items() if isinstance(value, dict)), None):
+            raise InputError(f"Keys stand without sections. Remove the line [{heading}].")
         description = with_entries(DEFAULTS, entries)
+        for role, name in description.files.paths.items():
+            if not name or not name.isprintable():
+                raise InputError(f"{role} is {name!r}, which names no file. Put paths in 'single quotes'.")
     except UnicodeDecodeError as error:
         raise InputError(
             f"{file.name}: this is not UTF-8 text, as TOML must be. Save it as UTF-8."
@@ -49,17 +53,29 @@ def read_description(source: str | os.PathLike[str] | NamedBytes) -> Description
     if isinstance(source, NamedBytes):
         return description
     folder = Path(source).resolve().parent
-    return _moved(description, lambda name: _seen_from(Path.cwd(), folder / name))
+    typed = _moved(description, lambda name: os.path.expanduser(name.replace("\\", "/")))
+    return _moved(typed, lambda name: _seen_from(Path.cwd(), folder / name))
 
 
 def write_description(description: Description, path: str | os.PathLike[str]) -> None:
     write_file(path, description_bytes(description, Path(path).resolve().parent))
 
 
-def refuse_foreign(path: Path | None) -> None:
-    """A run replaces the description that an earlier run left, but never one that a user wrote."""
-    if path is not None and path.is_file() and not load_file(path).data.startswith(PREAMBLE[:30].encode()):
-        raise InputError(f"{path} exists and is not from an earlier run. Move it, or choose another place.")
+def signed(text: bytes) -> bytes:
+    """For a run's own copy, which the next run may replace unless it was edited."""
+    return (
+        text
+        + b"\n# Checksum, by which a later run tells an edited file: "
+        + sha256(text).hexdigest()[:16].encode()
+        + b"\n"
+    )
+
+
+def refuse_edited(path: Path | None) -> None:
+    if path is not None and path.is_file():
+        text = load_file(path).data
+        if signed(text[: -len(signed(b""))]) != text:
+            raise InputError(f"{path} was written or edited by hand. Move it, or choose another place.")
 
 
 def description_bytes(description: Description, folder: Path | None = None) -> bytes:

@@ -217,8 +217,10 @@ def entries_of(description: Description, *sections: Section) -> dict[str, Any]:
 def with_entries(description: Description, entries: Mapping[str, Any]) -> Description:
     for name, value in entries.items():
         if name not in _KEYS:
-            guess = "".join(f" Is {close!r} meant?" for close in get_close_matches(name, _KEYS, 1))
-            raise InputError(f"There is no key {name!r}.{guess}")
+            guess = "".join(f" Is {close!r} meant?" for close in get_close_matches(name, _KEYS, 1, 0.8))
+            raise InputError(
+                f"There is no key {name!r}.{guess} Options for outputs and workers are not keys."
+            )
         section, key = _KEYS[name]
         if section.takes_several(key):
             value = tuple(

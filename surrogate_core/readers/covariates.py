@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,12 @@ import pyarrow as pa
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import UNDECIDED, Formats
-from surrogate_core.domain.cohorts import Customers, Experiment
+from surrogate_core.domain.cohorts import Customers, Experiment, Levels
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import DAY, looks_like_date, read_moments
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric, matches, read_numbers
 from surrogate_core.readers.files.typed import read_frame
 from surrogate_core.readers.table import SAMPLE_ROWS, Table, distinct, listed
-
-Levels: TypeAlias = Mapping[str, tuple[str, ...] | None]
-"""For each covariate, a category's spellings or None for a number."""
 
 FEW_VALUES = 20
 MOSTLY = 0.8
@@ -72,13 +68,6 @@ def read_covariates(
     return pd.DataFrame(converted, index=pd.RangeIndex(len(table)), copy=False)
 
 
-def levels_of(covariates: pd.DataFrame) -> Levels:
-    return {
-        str(name): None if pd.api.types.is_numeric_dtype(column) else tuple(column.dropna().unique())
-        for name, column in covariates.items()
-    }
-
-
 def match_covariates(table: Table, like: Levels, formats: Formats = UNDECIDED.formats) -> pd.DataFrame:
     """The columns of `like`, found by name and given its order, types and spellings."""
     missing = [name for name in like if table.find(name) is None]
@@ -127,7 +116,7 @@ def count_unfamiliar(customers: Customers, experiment: Experiment) -> tuple[Unfa
 
 
 def scoring_notes(customers: Customers, experiment: Experiment) -> tuple[str, ...]:
-    return tuple(
+    return customers.notes + tuple(
         f"Customers to score, {entry.covariate!r}: {count:,} {what}. They are scored all the same."
         for entry in count_unfamiliar(customers, experiment)
         for count, what in [(entry.gaps, "without a value"), (entry.unseen, "in a category new to the model")]

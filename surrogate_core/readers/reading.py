@@ -8,12 +8,12 @@ import numpy as np
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Arms, Choices, Formats, Roles
-from surrogate_core.domain.cohorts import Customers, Experiment, History, periods_observed
+from surrogate_core.domain.cohorts import Customers, Experiment, HasLevels, History, periods_observed
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.arms import MOST_ARMS, TREATED_LABELS, ArmSplit, arm_labels, label_key, split_arms
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
-from surrogate_core.readers.covariates import column_kind, levels_of, match_covariates, read_covariates
+from surrogate_core.readers.covariates import column_kind, match_covariates, read_covariates
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.outcomes import read_outcomes
 from surrogate_core.readers.period_names import period_runs
@@ -72,19 +72,19 @@ def read_history(
 
 def read_customers(
     source: Source,
-    like: Experiment | None = None,
+    like: HasLevels | None = None,
     *,
     customer: str | None = None,
     formats: Formats = UNDECIDED.formats,
 ) -> Customers:
-    """Read customers to be scored, with the covariates of the experiment `like` if it is given."""
+    """Read customers to be scored, with the covariates of the experiment or model `like` if it is given."""
     table = read_table(source, formats)
     roles = suggest_roles(table, Roles(customer=customer, covariates=_found(table, like)), assignments=True)
     if like is None:
         covariates = read_covariates(table, roles.covariates, (), formats)
     else:
-        covariates = match_covariates(table, levels_of(like.covariates), formats)
-    return Customers(read_unique_ids(table, roles.customer), covariates)
+        covariates = match_covariates(table, like.levels, formats)
+    return Customers(read_unique_ids(table, roles.customer), covariates, table.notes)
 
 
 def read_campaign(
@@ -217,7 +217,7 @@ def _history(table: Table, like: Experiment | None, choices: Choices) -> _ReadHi
     if like is None:
         covariates = read_covariates(table, roles.covariates, (), formats)
     else:
-        covariates = match_covariates(table, levels_of(like.covariates), formats)
+        covariates = match_covariates(table, like.levels, formats)
     lifetime = None if roles.lifetime is None else read_numbers(table, roles.lifetime, formats)
     return _ReadHistory(History(covariates, outcomes[keep], lifetime, table.name), notes)
 
@@ -251,8 +251,8 @@ def _complete(table: Table, column: str | None, formats: Formats) -> Floats | No
     return values
 
 
-def _found(table: Table, like: Experiment | None) -> tuple[str, ...]:
-    return () if like is None else tuple(name for name in like.covariates.columns if table.find(name))
+def _found(table: Table, like: HasLevels | None) -> tuple[str, ...]:
+    return () if like is None else tuple(name for name in like.levels if table.find(name))
 
 
 def _names(names: str | Sequence[str]) -> tuple[str, ...]:

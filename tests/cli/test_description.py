@@ -73,7 +73,7 @@ def test_a_users_own_description_is_never_replaced(surrogate, campaign):
     Path("campaign.toml").write_bytes(text.encode())
     surrogate("analyze --config campaign.toml --out .")
     assert "one of the input files" in surrogate("analyze --config campaign.toml --cost 2 --out .", status=2)
-    assert "not from an earlier run" in surrogate(f"analyze {campaign} --out .", status=2)
+    assert "written or edited by hand" in surrogate(f"analyze {campaign} --out .", status=2)
     assert Path("campaign.toml").read_bytes() == text.encode()
 
 
@@ -87,7 +87,9 @@ def test_a_users_own_description_is_never_replaced(surrogate, campaign):
         ("horizon = 2.5", "whole number"),
         ("seed = true", "whole number"),
         ("measure = 'visits'", "orders, revenue"),
-        ("format = 2", "format 2"),
+        ("format = 2", "format = 2"),
+        ("[money]\ncost = 1", r"Remove the line \[money"),
+        ('history = "data\\new.csv"', "single quotes"),
     ],
 )
 def test_a_bad_description_names_its_file_and_fault(tmp_path, text, message):
@@ -145,3 +147,12 @@ def test_templates_load_and_their_choices_reproduce_them(files, totals, scored):
 )
 def test_options_that_do_not_go_together(surrogate, command, message):
     assert message in surrogate(f"analyze {command} --out out", status=2)
+
+
+def test_a_runs_own_description_is_replaced_until_it_is_edited(surrogate, campaign):
+    surrogate(f"analyze {campaign} --out out")
+    surrogate(f"analyze {campaign} --cost 1 --out out --save work.zip")
+    surrogate("analyze --config out/campaign.toml --data-from work.zip --out again")
+    assert Path("again/targets.csv").read_bytes() == Path("out/targets.csv").read_bytes()
+    Path("out/campaign.toml").write_text(Path("out/campaign.toml").read_text().replace("1.0", "2.0"))
+    assert "edited by hand" in surrogate(f"analyze {campaign} --out out", status=2)

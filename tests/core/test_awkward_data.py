@@ -63,7 +63,7 @@ def test_customers_are_scored_by_column_name_with_gaps_and_new_categories():
     [
         (BASE, DATA.history, {"t0": 11}, "T0 is 11, but the horizon is 10"),
         (AWKWARD["one outcome column"], DATA.history, {"t0": 2}, "covers only 1"),
-        (BASE, None, {"horizon": 12}, "Add a history"),
+        (BASE, None, {"horizon": 12}, "give a history"),
         (BASE, DATA.history, {"horizon": 12}, "0 customers cover the horizon"),
         (
             BASE,

@@ -47,6 +47,7 @@ def test_covariates_are_matched_by_name_and_spelling():
     typed = frame.assign(region=" " + frame["region"].str.upper(), x1=frame["x1"].astype(str), extra=1)
     typed = typed.iloc[:, ::-1].rename(columns={"x2": "X2 "})
     assert np.array_equal(model.predict(sc.Customers(FRESH.ids, typed)).effect, model.predict(FRESH).effect)
+    assert np.array_equal(model.predict(typed).effect, model.predict(FRESH).effect)
     with pytest.raises(sc.InputError, match="missing: 'x3'"):
         model.predict(sc.Customers(FRESH.ids, frame.drop(columns="x3")))
 

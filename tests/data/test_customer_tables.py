@@ -7,8 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from surrogate_core.domain.choices import Choices, Formats
+from surrogate_core.domain.cohorts import levels_of
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.covariates import Unfamiliar, count_unfamiliar, levels_of, match_frame
+from surrogate_core.readers.covariates import Unfamiliar, count_unfamiliar, match_frame
 from surrogate_core.readers.files.source import read_table
 from surrogate_core.readers.reading import read_campaign, read_customers, read_experiment, read_history
 from surrogate_core.readers.roles import left_out, suggest_roles
@@ -84,7 +85,7 @@ def test_other_labels_are_asked_about(file):
     table = file("group,period_1", "coupon,1", "holdout,2", "gift,3")
     choices = Choices()
     for option, answer in [("control", "holdout"), ("treated", "gift")]:
-        with pytest.raises(AmbiguityError, match=f"--{option}") as asked:
+        with pytest.raises(AmbiguityError, match=f"Set {option}") as asked:
             read_campaign(table, choices=choices)
         choices = choices.answer(pickle.loads(pickle.dumps(asked.value)), answer)
     read = read_campaign(table, choices=choices).experiment

@@ -290,3 +290,9 @@ def test_limits(monkeypatch, limit, most, forms):
 def test_a_frame_column_of_mixed_types_becomes_text():
     table = read_table(pd.DataFrame({"id": [7, "007", None, 2**70], "arm": 1}))
     assert table.text("id").to_pylist() == ["7", "007", "", str(2**70)]
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t", "|"])
+def test_a_comma_in_every_row_is_not_the_delimiter(file, delimiter):
+    rows = [f"{number}{delimiter}Nov 07, 2024" for number in range(30)]
+    assert read_table(file("Orders, January 2024", f"id{delimiter}date", *rows)).columns == ("id", "date")

@@ -257,7 +257,7 @@ PROJECT = record(
     analysis=optional(ANALYSIS),
     sweep=several(ANALYSIS),
     pins=several(record(Pin, name=TEXT, economics=ECONOMICS)),
-    customers=optional(record(Customers, ids=IDS, covariates=FRAME)),
+    customers=optional(record(Customers, ids=IDS, covariates=FRAME, notes=NAMES)),
     scored=optional(SCORED),
     audience=optional(AUDIENCE).of("exported"),
 )

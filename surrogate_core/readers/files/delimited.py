@@ -64,7 +64,8 @@ def _encoding(name: str, data: bytes) -> str:
 def _delimiter(head: str) -> str:
     from clevercsv import Detector
 
-    dialect = Detector().detect(head[:SAMPLE_CHARACTERS].replace("\0", ""), DELIMITERS)
+    # The comma of "Jan 5, 2025" or of a title would win over a semicolon.
+    dialect = Detector().detect(head[:SAMPLE_CHARACTERS].replace("\0", "").replace(", ", " "), DELIMITERS)
     # A single column has none.
     return (dialect and dialect.delimiter) or ","
 

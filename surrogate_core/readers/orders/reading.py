@@ -11,12 +11,12 @@ from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.campaign import Campaign, Enrolment
 from surrogate_core.domain.choices import UNDECIDED, Choices, OrderRules, Roles
-from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.domain.cohorts import Customers, Experiment, History, levels_of
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import split_arms
 from surrogate_core.readers.cells.dates import DAY, date_text
 from surrogate_core.readers.cells.ids import matching_keys, read_unique_ids
-from surrogate_core.readers.covariates import levels_of, match_covariates
+from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.assignments import Assignments, read_assignments
 from surrogate_core.readers.orders.lines import BLANK, State
@@ -108,12 +108,14 @@ def read_order_customers(
         raise InputError(f"{experiment.source} was not built from an order log. Score a file of covariates.")
     log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices)
     own = experiment.covariates[list(choices.roles.covariates)]
+    notes: tuple[str, ...] = ()
     if source is None:
         ids = np.asarray(log.ids.to_numpy(zero_copy_only=False), dtype=object)
         places = pc.index_in(log.keys, matching_keys(pa.array(experiment.ids, pa.string())))
         given = own.reindex(places.fill_null(BLANK).to_numpy()).reset_index(drop=True)
     else:
         table = read_table(source, choices.formats)
+        notes = table.notes
         named = Roles(customer=table.find(choices.roles.customer or ""))
         column = suggest_roles(table, named, assignments=True).customer
         if column is None:
@@ -129,7 +131,7 @@ def read_order_customers(
             cohort = from_date(customer, log.end)
         derived = ledger.covariates(cohort, choices.order_rules.lookback_days)
     derived = derived.drop(columns=given.columns, errors="ignore")
-    return Customers(ids, _like(experiment, pd.concat([derived, given], axis=1)))
+    return Customers(ids, _like(experiment, pd.concat([derived, given], axis=1)), notes)
 
 
 def _horizon_and_history(

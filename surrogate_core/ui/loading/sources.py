@@ -110,7 +110,11 @@ def _read_button(workspace: Workspace, upload: Upload | None) -> None:
 
 
 def _as_described(upload: Upload, config: NamedBytes) -> Upload:
-    described = replace(read_description(config), files=upload.files)
+    described = read_description(config)
+    score_all = described.files.score_all and upload.orders is not None
+    described = replace(
+        described, files=replace(upload.files, score=described.files.score, score_all=score_all)
+    )
     choices, start = described.reading_choices, upload.choices.order_rules.start
     rules = replace(choices.order_rules, start=start or choices.order_rules.start)
     return replace(upload, choices=replace(choices, order_rules=rules), described=described)

@@ -32,7 +32,8 @@ def start_upload(workspace: Workspace, upload: Upload) -> None:
         )
         if described is not None:
             horizon = workspace.settings.horizon if upload.orders else described.settings.horizon
-            workspace.edit(settings=replace(described.settings, horizon=horizon), holdout=described.holdout)
+            settings = replace(described.settings, horizon=horizon)
+            workspace.edit(files=described.files, settings=settings, holdout=described.holdout)
 
     workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress)], accept)
 

@@ -180,6 +180,9 @@ class Workspace:
 
     def show(self, results: Results) -> None:
         self.jobs.drop(Work.SWEEP, Work.SCORING)
+        files = self.description.files
+        if results.whom is Whom.TEST:
+            results.whom = Whom.ORDER_LOG if files.score_all else Whom.FILE if files.score else Whom.TEST
         self.dataset, self.results, self.results_outdated = results.dataset, results, False
 
     def clear(self) -> None:

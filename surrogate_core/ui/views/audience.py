@@ -1,5 +1,7 @@
 """Whom to score, and the audience file."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -35,6 +37,9 @@ def choose_whom(workspace: Workspace, results: Results) -> None:
         format_func=lambda whom: whom.value,
         key=f"whom-{workspace.revision}",
     )
+    files, listed = workspace.description.files, results.chosen_list
+    named = (listed.source if listed else files.score) if results.whom is Whom.FILE else None
+    workspace.edit(files=replace(files, score=named, score_all=results.whom is Whom.ORDER_LOG))
     if results.whom is Whom.TEST:
         st.caption("Each is scored by models that never saw their outcomes.")
     elif results.whom is Whom.ORDER_LOG:
