@@ -19,7 +19,7 @@ results = require_results(workspace)
 with st.container(border=True):
     st.subheader("Audience", anchor=False)
     verdict = st.container()
-    messages.caption(economics_in_words(workspace.economics))
+    messages.caption(economics_in_words(workspace.economics, results.analysis.experiment))
     show_doubts(results.analysis)
     choose_whom(workspace, results)
     choose_holdout(workspace)

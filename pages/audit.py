@@ -56,4 +56,4 @@ if (graded := workspace.graded) is not None:
         messages.warning("The money figures have changed since this grade. Grade the decision again.")
     show_chart(audit_chart(graded.audit))
     scope = f"{graded.file_name} is graded over {counted(graded.horizon, 'period')}."
-    messages.bullets([scope, *audit_notes(graded.audit, experiment.in_money)])
+    messages.bullets([scope, *audit_notes(graded.audit, experiment)])

@@ -9,9 +9,11 @@ workspace = open_page("Checks", "Whether the test and the forecast can bear the 
 results = require_results(workspace)
 findings = results.analysis.findings
 passed = [finding for finding in findings if finding.level == "ok"]
-st.markdown(f"**{len(passed)} of {len(findings)} checks passed.**")
+skipped = [finding for finding in findings if finding.level == "skipped"]
+others = f" {len(skipped)} more could not be made, or do not bear on this verdict." if skipped else ""
+st.markdown(f"**{len(passed)} of {len(findings) - len(skipped)} checks passed.**{others}")
 for finding in doubts(results.analysis):
     show_finding(finding, results.memo(evidence_chart, finding))
 with st.grid(2, min_column_width=400):
-    for finding in sorted(passed, key=lambda finding: finding.evidence is None):
+    for finding in sorted(passed + skipped, key=lambda each: (each.level != "ok", each.evidence is None)):
         show_finding(finding, results.memo(evidence_chart, finding))

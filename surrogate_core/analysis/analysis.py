@@ -1,11 +1,12 @@
 """A finished analysis. Everything here is arithmetic on held-out scores; no method fits a model."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from surrogate_core.analysis.results import PROBE_ROWS, Failure, MethodResult
+from surrogate_core.analysis.results import PROBE_ROWS, Failure, MethodResult, Outliers
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
@@ -13,8 +14,9 @@ from surrogate_core.domain.finding import Finding
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.inference import explanation
+from surrogate_core.inference.difference import difference_in_means
 from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import Z95, Interval, smaller_of
+from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
 from surrogate_core.inference.paired import autoc_lead
 from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means, percentiles
 from surrogate_core.policy.allocation import Candidates
@@ -48,6 +50,8 @@ class Analysis:
     results: tuple[MethodResult, ...]
     failures: tuple[Failure, ...]
     findings: tuple[Finding, ...]
+    outliers: Outliers | None = None
+    """`experiment` and all figures are without them."""
 
     @property
     def horizon(self) -> int:
@@ -70,19 +74,26 @@ class Analysis:
         return self.dr_scores.effect.mean()
 
     def difference_in_means(self) -> Interval:
-        """Treated less control, with no adjustment."""
-        arms = [self.dr_scores.total[self.experiment.treated == arm] for arm in (True, False)]
-        gap = float(arms[0].mean() - arms[1].mean())
-        reach = Z95 * float(np.sqrt(sum(arm.var(ddof=1) / len(arm) for arm in arms)))
-        return Interval(gap, gap - reach, gap + reach)
+        """Treated less control over the observed periods, with no adjustment and no forecast."""
+        return difference_in_means(self.experiment, self.dr_scores.periods_used)
+
+    @cached_property
+    def benefit(self) -> EffectScores:
+        """The effect's DR scores, turned so that more is better. Rankings are judged on these."""
+        return self.dr_scores.effect.in_money(self.experiment.direction, 0.0)
+
+    @property
+    def withheld(self) -> str | None:
+        """Why this test supports no verdict."""
+        return next((finding.message for finding in self.findings if finding.withholds), None)
 
     def autoc(self, method: Method | None = None) -> Interval:
         result = self.result(method)
-        return self.dr_scores.effect.band(result.ranking.autoc, result.inflation)[0]
+        return self.benefit.band(result.ranking.autoc, result.inflation)[0]
 
     def qini(self, method: Method | None = None) -> Interval:
         result = self.result(method)
-        return self.dr_scores.effect.band(result.ranking.qini, result.inflation)[0]
+        return self.benefit.band(result.ranking.qini, result.inflation)[0]
 
     def gates(self, method: Method | None = None) -> pd.DataFrame:
         """Predicted and actual effect by quintile, Q1 highest. NaN where a quintile lacks an arm."""
@@ -102,18 +113,18 @@ class Analysis:
 
     def toc(self, method: Method | None = None) -> pd.DataFrame:
         result = self.result(method)
-        band = self.dr_scores.effect.band(
+        band = self.benefit.band(
             lambda scores, cluster: result.ranking.toc(scores, TOC_SHARES, cluster), result.inflation
         )
         table = pd.DataFrame({"share": TOC_SHARES, **band.columns("toc")})
-        if (truth := self.experiment.true_effect) is not None:
+        if (truth := self._true_benefit) is not None:
             table["true"] = result.ranking.toc(truth, TOC_SHARES)[0]
             table["oracle"] = Ranking(truth).toc(truth, TOC_SHARES)[0]
         return table
 
     def share_of_oracle(self, method: Method | None = None) -> float | None:
         """In a simulation, the ranking's true AUTOC over the best possible."""
-        if (truth := self.experiment.true_effect) is None or not np.ptp(truth):
+        if (truth := self._true_benefit) is None or not np.ptp(truth):
             return None
         return float(self.result(method).ranking.autoc(truth)[0][0] / Ranking(truth).autoc(truth)[0][0])
 
@@ -127,6 +138,7 @@ class Analysis:
             candidates,
             result.inflation,
             economics.for_experiment(self.experiment),
+            self.withheld,
         )
 
     def verdict(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Verdict:
@@ -160,15 +172,22 @@ class Analysis:
                 decision.policy, candidates=candidates, economics=economics.for_experiment(self.experiment)
             )
             target = advised_audience(policy, decision.verdict)
-        return pd.DataFrame(
-            {"customer_id": ids, "score": score, "effect": effect, "target": target.astype(int)}
-        )
+        columns = {"customer_id": ids, "score": score, "effect": effect, "target": target.astype(int)}
+        if scored is None and self.outliers is not None:
+            # The verdict says nothing of them, so they are listed but not targeted.
+            order = np.argsort(self.outliers.rows)
+            places, blank = (
+                self.outliers.rows[order] - np.arange(len(order)),
+                {"customer_id": self.outliers.ids[order]},
+            )
+            columns = {
+                name: np.insert(values, places, blank.get(name, 0)) for name, values in columns.items()
+            }
+        return pd.DataFrame(columns)
 
     def autoc_difference(self, one: Method, other: Method, confidence: float = 0.95) -> Interval:
         """Paired: both methods are judged on the same customers."""
-        return autoc_lead(
-            self.dr_scores.effect, self.result(one).ranking, self.result(other).ranking, confidence
-        )
+        return autoc_lead(self.benefit, self.result(one).ranking, self.result(other).ranking, confidence)
 
     def profit_difference(self, one: Method, other: Method, economics: Economics = NO_COSTS) -> Interval:
         return self.decide(economics, one).lead_over(self.decide(economics, other))
@@ -215,7 +234,10 @@ class Analysis:
     def drivers(self, method: Method | None = None) -> pd.DataFrame:
         rows = self._first_in_shuffle(EXPLAINED_ROWS)
         return explanation.drivers(
-            self._covariates(rows), self.result(method).effect[rows], self.experiment.dates
+            self._covariates(rows),
+            self.result(method).effect[rows],
+            self.experiment.dates,
+            self.experiment.direction,
         )
 
     def profile(self, method: Method | None = None) -> pd.DataFrame:
@@ -230,13 +252,17 @@ class Analysis:
         share, sample = policy.worth_treating.mean(), self._covariates(probe)
 
         def conditions_for(effect: Floats) -> tuple[Condition, ...] | None:
-            worth = effect * policy.value - policy.cost[probe] if economics.rule == "profit" else effect
+            worth = (
+                effect * policy.value - policy.cost[probe]
+                if economics.rule == "profit"
+                else effect * policy.direction
+            )
             if policy.affordable_share < 1:
                 worth = worth - max(0.0, np.quantile(worth, 1 - share))
             return find_conditions(sample, worth, self.experiment.dates) if (worth > 0).any() else None
 
         conditions = conditions_for(result.probe_effects[:, :, 0].mean(axis=0))
-        if share in (0, 1) or not conditions:
+        if share in (0, 1) or not conditions or self.withheld:
             return None
         chosen = np.zeros(len(self.fold))
         for label, effect in enumerate(result.probe_effects[:, :, 0]):
@@ -249,6 +275,11 @@ class Analysis:
         whole = decision.verdict.list_gain
         kept = gain.estimate / whole.estimate if whole.low > 0 else None
         return Rule(conditions, float(meeting(conditions, self.experiment.covariates).mean()), gain, kept)
+
+    @property
+    def _true_benefit(self) -> Floats | None:
+        truth = self.experiment.true_effect
+        return None if truth is None else truth * self.experiment.direction
 
     def _first_in_shuffle(self, count: int) -> Ints:
         rows = np.flatnonzero(self.tie_break < count)

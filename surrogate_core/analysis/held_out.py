@@ -19,14 +19,14 @@ def first_fold(held_out: list[Ints], count: int) -> Ints:
 
 
 def join(
-    method: Method, by_fold: list[Predictions], held_out: list[Ints], study: Study, folds: int
+    method: Method, by_fold: list[Predictions], held_out: list[Ints], study: Study, folds: int, direction: int
 ) -> MethodResult:
     """Each fold predicts its held-out customers and then the probe. Repeated splits are averaged."""
     count = len(study.panel)
     sums, times = np.zeros((3, count, by_fold[0].scores.shape[1])), np.zeros((count, 1))
     probes = []
     for predicted, rows in zip(by_fold, held_out, strict=True):
-        scores, effects = predicted.scores[: len(rows)], predicted.effects[: len(rows)]
+        scores, effects = direction * predicted.scores[: len(rows)], predicted.effects[: len(rows)]
         sums[:, rows] += scores, effects, np.apply_along_axis(percentiles, 0, scores)
         times[rows] += 1
         probes.append((predicted.scores[len(rows) :], predicted.effects[len(rows) :]))
@@ -42,3 +42,10 @@ def _instability(predictions: Floats, training_to_held_out: float) -> float:
     noise = training_to_held_out * predictions.var(axis=0).mean()
     spread = predictions.var(axis=1).mean()
     return float(noise / spread) if noise < spread else 1.0
+
+
+def alike(result: MethodResult, effect: float, direction: int) -> MethodResult:
+    """Without covariates, customers differ only in their fold's luck. All get the average effect."""
+    effects = np.full_like(result.effects, effect)
+    probe = np.full_like(result.probe_effects, effect)
+    return MethodResult(direction * effects, effects, result.method, np.full_like(effects, 0.5), probe, 0.0)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Floats, Ints, Texts
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Predictions
 from surrogate_core.inference.ranking import Ranking
@@ -40,3 +40,11 @@ class MethodResult(Predictions):
 class Failure:
     method: Method
     reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    """Accounts that were left out of the analysis, with their rows in the experiment as it was given."""
+
+    ids: Texts
+    rows: Ints

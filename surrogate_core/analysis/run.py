@@ -13,10 +13,12 @@ import numpy as np
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner, Task
-from surrogate_core.analysis.held_out import first_fold, join
-from surrogate_core.analysis.results import Failure
+from surrogate_core.analysis.held_out import alike, first_fold, join
+from surrogate_core.analysis.results import Failure, Outliers
 from surrogate_core.analysis.tasks import WHOLE_EXPERIMENT, Fitter, Split
-from surrogate_core.checks.suite import run_checks
+from surrogate_core.checks.context import Context
+from surrogate_core.checks.suite import design_checks, run_checks
+from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.errors import MethodError
 from surrogate_core.domain.settings import Method, Settings
@@ -42,21 +44,32 @@ def analyze(
 ) -> Analysis:
     """Fit every method on shared folds and score each customer while held out."""
     fitter = Fitter.start(experiment, history, settings, Runner(executor, cache or Cache(0), progress))
-    study = fitter.study
+    study, given, experiment = fitter.study, experiment, fitter.experiment
     held_out = held_out_sets(study.treated, study.cluster, settings.splits, settings.seed)
     splits = [Split((settings.splits is None, place), rows) for place, rows in enumerate(held_out)]
     by_fold = fitter.nuisances(splits)
     predictions, failures = _sorted_out(fitter.fits(splits, by_fold))
 
     t0 = median_low(nuisances.blend.t0 for nuisances in by_fold)
-    how = (t0, settings.t0 == "auto", experiment.propensity is not None, settings.seed)
-    checking = Task((fitter.key, "checks", how), lambda: (run_checks, study, *how))
-    last = [_measuring(fitter, experiment), *([checking] if checks else [])]
-    dr_scores, *findings = fitter.run(last, "Checking the results", (0.85, 1))
-    fold = first_fold(held_out, len(experiment))
-    results = tuple(
-        join(method, each, held_out, study, fold.max() + 1) for method, each in predictions.items()
+    context = Context(
+        t0,
+        settings.t0 == "auto",
+        next(iter(predictions)) == Method(),
+        experiment.propensity is not None,
+        history is not None and history.derived,
+        settings.seed,
     )
+    checking = Task((fitter.key, "checks", context), lambda: (run_checks, study, context))
+    last = [_measuring(fitter), *([checking] if checks else [])]
+    dr_scores, *checked = fitter.run(last, "Checking the results", (0.85, 1))
+    # These decide whether there is a verdict, and for whom, so they are always made.
+    findings = design_checks(given, fitter.outliers, settings.outliers == "exclude", study.depth)
+    fold, direction = first_fold(held_out, len(experiment)), experiment.direction
+    results = [
+        join(method, each, held_out, study, fold.max() + 1, direction) for method, each in predictions.items()
+    ]
+    if not study.encoder.covariates:
+        results = [alike(result, dr_scores.effect.mean().estimate, direction) for result in results]
     fitter.runner.report(1, "Done")
     return Analysis(
         experiment,
@@ -68,9 +81,10 @@ def analyze(
         study.restore(fold),
         study.restore(np.arange(len(experiment))),
         tuple(dict.fromkeys(study.encoder.covariates)),
-        results,
+        tuple(results),
         failures,
-        findings[0] if checks else (),
+        findings + (checked[0] if checks else ()),
+        Outliers(given.ids[fitter.outliers], fitter.outliers) if experiment is not given else None,
     )
 
 
@@ -115,27 +129,37 @@ def _models(
     study, [nuisances] = fitter.study, fitter.nuisances([WHOLE_EXPERIMENT])
     models, _ = _sorted_out(fitter.fits([WHOLE_EXPERIMENT], [nuisances]))
     coupons = None
-    if (used := experiment.coupons_used) is not None:
+    if (used := fitter.experiment.coupons_used) is not None:
         task = Task((fitter.key, "coupons"), lambda: (fit_coupons, study, used, settings.seed))
         [coupons] = fitter.run([task], "Predicting coupon use", (0.85, 1))
     runner.report(1, "Done")
     return [
         TargetingModel(
-            method, nuisances.blend.t0, study.panel.horizon, settings.seed, study.encoder, cate, coupons
+            method,
+            nuisances.blend.t0,
+            study.panel.horizon,
+            settings.seed,
+            study.encoder,
+            cate,
+            coupons,
+            experiment.direction,
         )
         for method, [cate] in models.items()
     ]
 
 
-def measure_experiment(experiment: Experiment, history: History | None, settings: Settings) -> DRScores:
+def measure_experiment(
+    experiment: Experiment, history: History | None, settings: Settings
+) -> tuple[DRScores, Ints]:
+    """The scores of all but the outliers, and the rows of those."""
     fitter = Fitter.start(experiment, history, settings, Runner(None, Cache(0), None))
-    return fitter.run([_measuring(fitter, experiment)], "Measuring", (0, 1))[0]
+    return fitter.run([_measuring(fitter)], "Measuring", (0, 1))[0], fitter.outliers
 
 
-def _measuring(fitter: Fitter, experiment: Experiment) -> Task:
+def _measuring(fitter: Fitter) -> Task:
     return Task(
         (fitter.key, "dr_scores"),
-        lambda: (measure, fitter.study, experiment.coupons_used, fitter.settings.seed),
+        lambda: (measure, fitter.study, fitter.experiment.coupons_used, fitter.settings.seed),
     )
 
 

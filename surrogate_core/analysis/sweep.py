@@ -29,7 +29,7 @@ def sweep_t0(
     cache = cache or Cache()
     for t0 in t0s:
         settings = replace(analysis.settings, t0=t0)
-        yield analyze(
+        point = analyze(
             analysis.experiment,
             analysis.history,
             settings,
@@ -38,6 +38,7 @@ def sweep_t0(
             progress=progress,
             checks=False,
         )
+        yield replace(point, outliers=analysis.outliers)
 
 
 def sweep_table(points: Sequence[Analysis], economics: Economics) -> pd.DataFrame:
@@ -52,6 +53,6 @@ def worth_of_waiting(points: Sequence[Analysis], economics: Economics, method: M
 
 
 def _step(earlier: Analysis, later: Analysis, economics: Economics, method: Method) -> dict[str, float]:
-    autoc = autoc_lead(later.dr_scores.effect, later.result(method).ranking, earlier.result(method).ranking)
+    autoc = autoc_lead(later.benefit, later.result(method).ranking, earlier.result(method).ranking)
     profit = later.decide(economics, method).lead_over(earlier.decide(economics, method))
     return {"from_t0": earlier.t0, "to_t0": later.t0} | autoc.columns("autoc") | profit.columns("profit")

@@ -1,7 +1,7 @@
 """Lay out the tasks that fit every method on every fold."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -17,6 +17,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import RECOMMENDED, Method, Settings
 from surrogate_core.estimation.fitting import Fold, FoldNuisances, Refusal, fit_models, fit_nuisances, impute
 from surrogate_core.estimation.imputation.blend import candidate_t0s
+from surrogate_core.estimation.outliers import dominant_rows
 from surrogate_core.estimation.study import Study, choose_horizon, prepare
 
 NOT_MATURED = "The long-term total is not observed yet. This method needs the whole horizon."
@@ -38,19 +39,29 @@ class Fitter:
     """Names the study in the cache."""
     settings: Settings
     runner: Runner
+    experiment: Experiment
+    """As it is analyzed."""
+    outliers: Ints
+    """The accounts that dwarf all others, as rows of the experiment that was given."""
 
     @classmethod
     def start(
         cls, experiment: Experiment, history: History | None, settings: Settings, runner: Runner
     ) -> "Fitter":
         horizon = choose_horizon(experiment, history, settings.horizon)
-        key = (experiment.fingerprint, history and history.fingerprint, horizon, settings.seed)
+        design = experiment.numbered, settings.outliers
+        key = (experiment.fingerprint, history and history.fingerprint, design, horizon, settings.seed)
+        outliers = dominant_rows(experiment.outcomes[:, :horizon])
+        if settings.outliers == "exclude":
+            if len(outliers):
+                experiment = experiment.take(np.delete(np.arange(len(experiment)), outliers))
+            history = history and _without_outliers(history, horizon)
         task = Task(key, lambda: (prepare, experiment, history, horizon, settings.seed))
         [study] = runner.run([task], "Learning from past customers", (0, 0.1), len(experiment))
         if settings.t0 != "auto" and settings.t0 > study.depth:
             limit = "the horizon is" if study.depth == horizon else f"{experiment.source} covers only"
             raise InputError(f"T0 is {settings.t0}, but {limit} {study.depth} periods. Choose a smaller T0.")
-        return cls(study, key, settings, runner)
+        return cls(study, key, settings, runner, experiment, outliers)
 
     def nuisances(self, splits: list[Split]) -> list[FoldNuisances]:
         study, t0 = self.study, self.settings.t0
@@ -144,6 +155,15 @@ class Fitter:
         if imputation not in ("separate", "single"):
             return None
         return imputer if isinstance(imputer, str) else sha256(cloudpickle.dumps(imputer)).hexdigest()
+
+
+def _without_outliers(history: History, horizon: int) -> History:
+    if not len(outliers := dominant_rows(history.outcomes[:, :horizon])):
+        return history
+    rows = np.delete(np.arange(len(history)), outliers)
+    lifetime = None if history.lifetime is None else history.lifetime[rows]
+    covariates = history.covariates.iloc[rows].reset_index(drop=True)
+    return replace(history, covariates=covariates, outcomes=history.outcomes[rows], lifetime=lifetime)
 
 
 def _all_or_refusal(fits: list[Any]) -> list[Any] | Refusal:

@@ -2,18 +2,23 @@
 
 import numpy as np
 
-from surrogate_core.domain.finding import Evidence, Finding, Point
+from surrogate_core.checks.context import Context
+from surrogate_core.domain.finding import Evidence, Finding, Level, Point
 from surrogate_core.estimation.imputation.forecast import Forecaster, SurrogateIndex, fit_index
 from surrogate_core.estimation.study import Study
 
-TITLE = "Early periods predict the long term"
 WEAK = 0.05
 
 
-def accuracy(study: Study, index: SurrogateIndex, t0: int, seed: int) -> Finding:
-    horizon = study.panel.horizon
+def accuracy(study: Study, index: SurrogateIndex, context: Context) -> Finding:
+    horizon, t0, seed = study.panel.horizon, context.t0, context.seed
     if t0 == horizon:
-        return Finding("index_accuracy", "ok", TITLE, "T0 is the whole horizon, so nothing is predicted.")
+        return Finding(
+            "index_accuracy",
+            "skipped",
+            "Nothing to forecast",
+            "T0 is the whole horizon, so nothing is predicted.",
+        )
     who = "control"
     if study.history is not None and study.depth < horizon:
         who, held = "past", np.arange(len(study.history)) % 4 == 0
@@ -33,13 +38,17 @@ def accuracy(study: Study, index: SurrogateIndex, t0: int, seed: int) -> Finding
         for name, values in [("Predicted", predicted), ("Actual", actual)]
         for number, rows in enumerate(groups, 1)
     )
+    # The recommended proxy gives a poor forecast little weight, and an observed total needs none.
+    bears = study.depth < horizon and not context.recommended
+    level: Level = "ok" if of_rest >= WEAK else "warning" if bears else "skipped"
     return Finding(
         "index_accuracy",
-        "warning" if of_rest < WEAK else "ok",
-        TITLE,
+        level,
+        f"Early periods {'predict' if level == 'ok' else 'say little about'} the long term",
         f"For held-out {who} customers, the index at period {t0} explains {of_total:.0%} of the variation in "
-        f"the {horizon}-period total, and {of_rest:.0%} of the part still to come.",
-        "The early periods say little about later ones. Try a later T0 or a closer history."
-        * bool(of_rest < WEAK),
+        f"the {horizon}-period total, and {of_rest:.0%} of the part still to come."
+        + " The ranking and the verdict do not lean on that forecast."
+        * (level == "skipped"),
+        "Try a later T0, a closer history or the recommended method." * (level == "warning"),
         Evidence("lines", "Tenth of customers, by prediction", "Long-term total per customer", points),
     )

@@ -1,13 +1,13 @@
-"""Whether the arms are large enough and alike before treatment."""
+"""Whether the arms were alike before treatment."""
 
 import numpy as np
 
+from surrogate_core.checks.context import Context
 from surrogate_core.domain.arrays import Floats
-from surrogate_core.domain.finding import Evidence, Finding, Level, Point
-from surrogate_core.estimation.models.propensity import predictors_of
+from surrogate_core.domain.finding import Evidence, Finding, Point
+from surrogate_core.estimation.models.propensity import share_within
 from surrogate_core.estimation.study import Study
 
-SMALL_ARM = 200
 NOTABLE_GAP = 0.1
 SHOWN = 10
 
@@ -25,47 +25,33 @@ def largest_gaps(labels: list[str], gaps: Floats) -> Evidence:
     return Evidence("bars", "Covariate", "Gap (standard deviations)", tuple(points[:SHOWN]), NOTABLE_GAP)
 
 
-def arm_sizes(study: Study) -> Finding:
-    treated, control = int(study.treated.sum()), int((~study.treated).sum())
-    points = Point("Customers", "Treated", treated), Point("Customers", "Control", control)
-    small = min(treated, control) < SMALL_ARM
-    return Finding(
-        "arm_sizes",
-        "warning" if small else "ok",
-        "Group sizes",
-        f"{treated:,} customers were treated and {control:,} were not.",
-        f"With fewer than {SMALL_ARM} in a group, intervals are wide and only approximate." if small else "",
-        Evidence("bars", "Group", "Customers", points),
-    )
-
-
-def balance(study: Study, chance_recorded: bool) -> Finding:
-    features = study.panel.features
-    gaps = gaps_in_sd(features.values[study.treated], features.values[~study.treated])
-    evidence = largest_gaps(study.encoder.labels, gaps)
-    level: Level = "ok"
-    message, advice = "The groups differ before treatment by no more than chance explains.", ""
-    # An estimated chance varies only if covariates predicted the arm, so that test is already done.
-    uneven = (
-        predictors_of(study.treated, features) is not None
-        if chance_recorded
-        else np.ptp(study.propensity) > 0
-    )
-    if uneven:
-        worst = evidence.points[0]
-        level = "warning"
-        message = (
-            f"The groups differ before treatment by more than chance. Their means differ most in "
-            f"{worst.label} ({worst.value:.2f} standard deviations). "
-            "All results adjust for this with each customer's "
-            f"{'recorded' if chance_recorded else 'estimated'} chance of treatment."
+def balance(study: Study, context: Context) -> Finding:
+    if not study.encoder.covariates:
+        return Finding("balance", "skipped", "No traits to compare", "The data has no usable covariates.")
+    values = study.panel.features.values
+    evidence = largest_gaps(study.encoder.labels, gaps_in_sd(values[study.treated], values[~study.treated]))
+    if context.chance_recorded or study.cluster is not None:
+        cause = (
+            "each customer's recorded chance"
+            if context.chance_recorded
+            else "the groups that were randomized"
         )
-        advice = "Check how customers were assigned. Anything that decided it must be among the covariates."
+        message = f"Any gap before treatment is allowed for through {cause}."
+        return Finding(
+            "balance", "skipped", "The design explains gaps between the arms", message, "", evidence
+        )
+    # An estimated chance departs from the design's only if covariates predicted the arm.
+    if np.allclose(study.propensity, share_within(study.stratum, study.treated)):
+        message = "Within each wave, the arms" if study.stratum is not None else "The arms"
+        message += " differ before treatment by no more than chance explains."
+        return Finding("balance", "ok", "The arms were alike before treatment", message, "", evidence)
+    worst = evidence.points[0]
     return Finding(
         "balance",
-        level,
-        "Groups alike before treatment",
-        message,
-        advice,
-        evidence if evidence.points else None,
+        "warning",
+        "The arms differed before treatment",
+        f"They differ by more than chance, most in {worst.label} ({worst.value:.2f} standard deviations). "
+        "All results adjust for this with each customer's estimated chance of treatment.",
+        "Check how customers were assigned. Anything that decided it must be among the covariates.",
+        evidence,
     )

@@ -4,19 +4,20 @@ import numpy as np
 from scipy.special import ndtri
 
 from surrogate_core.checks.balance import gaps_in_sd
+from surrogate_core.checks.context import Context
 from surrogate_core.domain.finding import Evidence, Finding, Point
 from surrogate_core.estimation.study import Study
 
-TITLE = "History resembles the control group"
-NOTABLE_CHANGE = 0.1
+# A history from the same log shows the same customers earlier, so some drift is built in.
+NOTABLE_CHANGE, NOTABLE_CHANGE_IF_DERIVED = 0.2, 0.5
 NOTABLE_GAP = 0.25
 LEVEL = 0.01
 
 
-def comparability(study: Study) -> Finding:
+def comparability(study: Study, context: Context) -> Finding:
     if study.history is None:
         return Finding(
-            "comparability", "ok", TITLE, "There is no separate history: the control group serves as one."
+            "comparability", "skipped", "No history to compare", "The control arm serves as the history."
         )
     control = study.panel.take(~study.treated & study.panel.seen_through(study.depth))
     past, now = study.history.outcomes[:, : study.depth], control.outcomes[:, : study.depth]
@@ -28,11 +29,11 @@ def comparability(study: Study) -> Finding:
     change = now_sums.mean(axis=0) - past_sums.mean(axis=0)
     error = np.sqrt(past_sums.var(axis=0) / len(past) + now_sums.var(axis=0) / len(now))
     size = change / (abs(past_sums[:, 0].mean()) + 1e-12)
-    differs = (np.abs(change) > ndtri(1 - LEVEL / 4) * error) & (np.abs(size) > NOTABLE_CHANGE)
+    notable = NOTABLE_CHANGE_IF_DERIVED if context.history_derived else NOTABLE_CHANGE
+    differs = (np.abs(change) > ndtri(1 - LEVEL / 4) * error) & (np.abs(size) > notable)
 
     gaps = np.abs(gaps_in_sd(study.panel.features.values, study.history.features.values))
-    # A history from an order log has no values for the covariates of the assignment list.
-    gaps *= np.ptp(study.history.features.values, axis=0) > 0
+    gaps *= not context.history_derived
     beyond_chance = ndtri(1 - LEVEL / 2 / len(gaps)) * np.sqrt(1 / len(past) + 1 / len(study.panel))
     reasons = []
     if differs[0]:
@@ -52,12 +53,13 @@ def comparability(study: Study) -> Finding:
         for name, outcomes in [("History", past), ("Control", now)]
         for period, mean in enumerate(outcomes.mean(axis=0), 1)
     )
-    return Finding(
-        "comparability",
-        "warning" if reasons else "ok",
-        TITLE,
-        " ".join(reasons) or "Past customers and the control group behave alike.",
-        "Forecasts from this history may be off. Prefer one from the same season and kind of customer."
-        * bool(reasons),
-        Evidence("lines", "Period", "Mean outcome per customer", points),
-    )
+    evidence = Evidence("lines", "Period", "Mean outcome per customer", points)
+    if not reasons:
+        message = "Past customers and the control arm behave much alike."
+        return Finding("comparability", "ok", "The history resembles the control arm", message, "", evidence)
+    title, message = "The history differs from the control arm", " ".join(reasons)
+    if study.depth == study.panel.horizon:
+        message += " The verdict rests on the observed total, so this does not affect it."
+        return Finding("comparability", "skipped", title, message, "", evidence)
+    advice = "The projection may be off. Prefer a history from the same season and kind of customer."
+    return Finding("comparability", "warning", title, message, advice, evidence)

@@ -10,7 +10,10 @@ EXTREME = 0.05
 
 def overlap(study: Study) -> Finding:
     chance = study.propensity
-    extreme = float(np.mean((chance < EXTREME) | (chance > 1 - EXTREME)))
+    # A wave or a holdout of 1% is lopsided by design, so extremes are judged against the overall split too.
+    share = study.treated.mean()
+    low, high = min(EXTREME, share / 4), 1 - min(EXTREME, (1 - share) / 4)
+    extreme = 0.0 if study.stratum is not None else float(np.mean((chance < low) | (chance > high)))
     edges = np.linspace(0, 1, 11)
     points = tuple(
         Point(name, f"{edge:.0%} to {edge + 0.1:.0%}", int(count))
@@ -28,4 +31,7 @@ def overlap(study: Study) -> Finding:
             message += f" {extreme:.0%} of customers were almost always, or almost never, treated."
             advice = "Their effects rest on very few comparisons. Leave out groups that were not randomized."
     evidence = Evidence("bars", "Chance of treatment", "Customers", points)
-    return Finding("overlap", level, "Every kind of customer in both groups", message, advice, evidence)
+    title = (
+        "Every kind of customer is in both arms" if level == "ok" else "Some customers were hardly randomized"
+    )
+    return Finding("overlap", level, title, message, advice, evidence)

@@ -1,49 +1,47 @@
 """Whether a covariate looks as if it was measured after treatment began."""
 
-import re
-
 import numpy as np
 from scipy.special import ndtri
 
 from surrogate_core.checks.balance import gaps_in_sd, largest_gaps
-from surrogate_core.domain.finding import Finding, Level
+from surrogate_core.checks.context import Context
+from surrogate_core.domain.finding import Finding
+from surrogate_core.estimation.models.propensity import share_within
 from surrogate_core.estimation.study import Study
+from surrogate_core.inference.intervals import means_and_errors
 
-TITLE = "Covariates known before treatment"
-TELLING_NAME = re.compile(
-    r"(?<![a-z])(post|after|redeemed|opened|clicked|converted|conversion)(?![a-z])", re.I
-)
 TRACKS_OUTCOME = 0.15
-COPIES_OUTCOME = 0.97
+LEVEL = 0.005
 
 
-def post_treatment(study: Study) -> Finding:
-    values, treated = study.panel.features.ranks, study.treated
-    total = np.nansum(study.panel.outcomes, axis=1)
-    gaps = gaps_in_sd(values[treated], values[~treated])
-    beyond_chance = np.abs(gaps) > ndtri(1 - 0.005 / len(gaps)) * np.sqrt(
-        1 / treated.sum() + 1 / (~treated).sum()
+def post_treatment(study: Study, context: Context) -> Finding:
+    """Readers leave out or ask about such columns. This is for those that were vouched for, or never read."""
+    if not study.encoder.covariates and not study.set_aside:
+        return Finding("post_treatment", "skipped", "No traits to date", "The data has no usable covariates.")
+    features, total = study.panel.features, np.nansum(study.panel.outcomes, axis=1)
+    residual = study.treated - (
+        study.propensity if context.chance_recorded else share_within(study.stratum, study.treated)
     )
-    standard = (total - total.mean()) / (total.std() or 1)
-    correlation = np.abs(standard @ study.panel.features.values) / len(total)
+    gaps, errors = means_and_errors((residual * column for column in features.ranks.T), study.cluster)
+    z = gaps / (errors + 1e-12)
+    correlation = np.abs((total - total.mean()) / (total.std() or 1) @ features.values) / len(total)
+    suspect = (np.abs(z) > ndtri(1 - LEVEL / 2 / len(z))) & (correlation > TRACKS_OUTCOME)
     suspects = dict.fromkeys(
-        name
-        for name, uneven, tracking in zip(study.encoder.covariates, beyond_chance, correlation, strict=False)
-        if tracking > COPIES_OUTCOME or (uneven and (tracking > TRACKS_OUTCOME or TELLING_NAME.search(name)))
+        name for name, flag in zip(study.encoder.covariates, suspect, strict=False) if flag
     )
-    level: Level = "ok"
-    reasons, advice = [], ""
-    if study.set_aside:
-        level = "warning"
-        reasons.append(f"Left out, because they vary in one group only: {', '.join(study.set_aside)}.")
-    if suspects:
-        level = "warning"
-        reasons.append(
-            f"These move with the treatment or the outcome as if measured later: {', '.join(suspects)}."
-        )
-        advice = (
-            "If one was measured after the campaign began, leave it out and run again: it hides the effect."
-        )
-    message = " ".join(reasons) or "No covariate looks as if it follows treatment."
-    evidence = largest_gaps(study.encoder.labels, gaps) if suspects else None
-    return Finding("post_treatment", level, TITLE, message, advice, evidence)
+    aside = f"Left out, because they vary in one arm only: {', '.join(study.set_aside)}." * bool(
+        study.set_aside
+    )
+    if not suspects:
+        message = aside or "No covariate moves with both the treatment and the outcome."
+        return Finding("post_treatment", "ok", "The traits used seem to predate the campaign", message)
+    return Finding(
+        "post_treatment",
+        "warning",
+        "A trait may have been measured after the start",
+        f"These differ between the arms and move with the outcome: {', '.join(suspects)}. {aside}".strip(),
+        "If one was measured after the campaign began, leave it out and run again: it hides the effect.",
+        largest_gaps(
+            study.encoder.labels, gaps_in_sd(features.values[study.treated], features.values[~study.treated])
+        ),
+    )

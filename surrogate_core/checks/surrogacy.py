@@ -3,27 +3,30 @@
 import numpy as np
 from scipy.special import ndtri
 
+from surrogate_core.checks.context import Context
 from surrogate_core.domain.finding import Evidence, Finding, Level, Point
 from surrogate_core.estimation.folds import folds_by_arm
-from surrogate_core.estimation.imputation.blend import candidate_t0s
+from surrogate_core.estimation.imputation.blend import candidate_t0s, usual_t0
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex
 from surrogate_core.estimation.models.centring import Units
 from surrogate_core.estimation.study import Study
-from surrogate_core.inference.intervals import Z95
+from surrogate_core.inference.intervals import Z95, means_and_errors
 
-TITLE = "Early periods carry the whole effect"
+LEVEL = 0.02
 # A leftover smaller than this share of the effect changes no decision.
 MATERIAL = 0.2
 MAX_ROWS = 200_000
 
 
-def surrogacy(study: Study, index: SurrogateIndex, units: Units, tested: tuple[int, ...]) -> Finding:
-    horizon = study.panel.horizon
+def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Context) -> Finding:
+    horizon, t0 = study.panel.horizon, context.t0
+    # A chosen T0 moves late where surrogacy fails early, which must not hide the failure.
+    tested = tuple(sorted({t0, min(t0, usual_t0(horizon))})) if context.t0_was_chosen else (t0,)
     if study.depth < horizon:
         return Finding(
             "surrogacy",
-            "warning",
-            TITLE,
+            "skipped",
+            "Too early to check the projection",
             f"This cannot be checked yet: {study.depth} of {horizon} periods are observed. The results "
             "span the range from an effect that stops now to one that goes on as the history suggests.",
             "A later payback, or a treatment that keeps acting, would lie outside that range. "
@@ -31,7 +34,10 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, tested: tuple[i
         )
     if not (tested := tuple(t0 for t0 in tested if t0 < horizon)):
         return Finding(
-            "surrogacy", "ok", TITLE, "The whole horizon is used, so nothing rests on this assumption."
+            "surrogacy",
+            "skipped",
+            "Nothing to forecast",
+            "The whole horizon is used, so nothing rests on this assumption.",
         )
     matured = study.panel.seen_through(horizon)
     matured &= np.cumsum(matured) <= MAX_ROWS
@@ -39,30 +45,33 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, tested: tuple[i
     t0s = sorted({*candidate_t0s(index.panel.outcomes, horizon), *tested})
     total = index.so_far(horizon)
     outcomes = np.column_stack([*(total - index.at(t0) for t0 in t0s), total])
-    scores = units.effect_scores(
-        outcomes, folds_by_arm(units.treated, None if study.cluster is None else study.cluster[matured])
-    )
-    (*left, effect), errors = scores.mean(axis=0), scores.std(axis=0) / np.sqrt(len(scores)) + 1e-12
+    cluster = None if study.cluster is None else np.unique(study.cluster[matured], return_inverse=True)[1]
+    scores = units.effect_scores(outcomes, folds_by_arm(units.treated, cluster))
+    means, errors = means_and_errors(scores.T, cluster)
+    (*left, effect), errors = means, errors + 1e-12
 
     worst = max((t0s.index(t0) for t0 in tested), key=lambda place: abs(left[place]) / errors[place])
     on_index, leftover = effect - left[worst], left[worst]
     level: Level = "ok"
+    title = "Early periods carry the effect"
     message = (
         f"The first {t0s[worst]} of {horizon} periods point to an effect of {on_index:+,.2f}; the observed "
         f"effect is {effect:+,.2f}. "
     )
     advice = ""
-    if abs(leftover) <= ndtri(1 - 0.025 / len(tested)) * errors[worst]:
+    if abs(leftover) <= ndtri(1 - LEVEL / 2 / len(tested)) * errors[worst]:
         message += "Chance can explain the gap."
     elif abs(leftover) <= MATERIAL * max(abs(effect), abs(on_index)):
         message += "The gap is small."
     else:
-        level = "problem" if effect * on_index < 0 else "warning"
-        message += "The gap is more than chance, so the early periods alone would mislead."
-        advice = (
-            "The verdict and the effects here are corrected with the observed outcomes. For campaigns like "
-            "this one, do not decide from the early periods alone."
+        reverses = effect * on_index < 0 and abs(on_index) > MATERIAL * abs(effect)
+        title = "Later periods reverse the early effect" if reverses else "Early periods misjudge the effect"
+        level = "problem" if reverses else "warning" if context.ranks_by_proxy_alone else "skipped"
+        message += (
+            "The gap is more than chance. The verdict and the effects are corrected with the observed total."
         )
+        if level != "skipped":
+            advice = "For campaigns like this one, do not decide or rank from the early periods alone."
     points = tuple(
         Point(
             "Effect left over", str(t0), float(value), float(value - Z95 * error), float(value + Z95 * error)
@@ -72,4 +81,4 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, tested: tuple[i
     evidence = Evidence(
         "lines", "Early periods used (T0)", "Effect that the index misses, per customer", points, 0.0
     )
-    return Finding("surrogacy", level, TITLE, message, advice, evidence)
+    return Finding("surrogacy", level, title, message, advice, evidence)

@@ -27,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _in_options(error: SurrogateError) -> str:
+    if isinstance(error, AmbiguityError) and error.choices == ("yes", "no"):
+        return f"{error.message} Give --{error.option} or --no-{error.option}."
     if isinstance(error, AmbiguityError):
         return f"{error.message} Set --{error.option} to one of: {', '.join(map(repr, error.choices))}."
     if isinstance(error, InputError) and error.options:

@@ -87,7 +87,7 @@ def _say_results(project: Project) -> None:
     analysis, size = project.finished_analysis(), audience_size(project.audience())
     verdict, unit = (
         describe_verdict(analysis, project.test_economics),
-        outcome_unit(analysis.experiment.in_money),
+        outcome_unit(analysis.experiment),
     )
     say("\n".join([verdict.sentence, *verdict.notes, ""]))
     holdout = (
@@ -96,8 +96,12 @@ def _say_results(project: Project) -> None:
     say(f"Audience: {size.targeted:,} of {counted(size.customers, 'customer')}{holdout}.")
     say(f"Average effect: {with_interval(analysis.ate(), f'in {unit} per customer')}.")
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
-    flagged = (finding for finding in analysis.findings if finding.level != "ok")
+    flagged = (finding for finding in analysis.findings if finding.flagged and not finding.withholds)
     say_list(
-        "Checks", (f"{LEVEL_NAMES[each.level]}: {each.message} {each.advice}".strip() for each in flagged)
+        "Checks",
+        (
+            f"{LEVEL_NAMES[each.level]}: {each.title}. {each.message} {each.advice}".strip()
+            for each in flagged
+        ),
     )
     say_list("No result", (f"{method_name(each.method)}: {each.reason}" for each in analysis.failures))

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])
     say_order_value(project)
     graded = audit(experiment, audience, description.economics, history, settings.horizon, settings.seed)
-    say("\n".join([audit_sentence(graded), *audit_notes(graded, experiment.in_money)]))
+    say("\n".join([audit_sentence(graded), *audit_notes(graded, experiment)]))
     for path in paths:
         write_file(path, audit_json(graded).encode())
         say(f"Wrote {path}.")

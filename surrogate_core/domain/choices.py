@@ -13,6 +13,7 @@ MEASURES = ("orders", "revenue")
 AMOUNTS_PER = ("line", "order")
 AUDIENCES = ("new", "existing")
 EXCLUDE_OR_COUNT = ("exclude", "count")
+NONE = "none"
 SPECIAL_ROLES = ("propensity", "coupons_used", "current_rule", "lifetime", "true_effect")
 
 
@@ -130,6 +131,37 @@ class OrderRules:
 
 
 @dataclass(frozen=True)
+class DesignChoices:
+    """How the test was run, and what it was for."""
+
+    cluster: str | None = None
+    """The column of the groups that were randomized; `none` if customers were."""
+    waves: str | None = None
+    """The column within whose values the split was the same; `none` if it never changed."""
+    planned_share: float | None = None
+    lower_is_better: bool | None = None
+    timing: tuple[str, ...] = ()
+    """`NAME=before` or `NAME=after`: whether a column was known before the start."""
+
+    def __post_init__(self) -> None:
+        if self.planned_share is not None and not 0 < self.planned_share < 1:
+            raise InputError(f"The planned share is {self.planned_share:g}; write a fraction (50% is 0.5).")
+        for entry in self.timing:
+            if entry.rpartition("=")[2] not in ("before", "after") or "=" not in entry:
+                raise InputError(f"timing is {entry!r}; write NAME=before or NAME=after.")
+
+    def answer(self, option: str, choice: str) -> "DesignChoices | None":
+        """None for a question about something else."""
+        changes: dict[str, dict[str, Any]] = {
+            "cluster-column": {"cluster": choice},
+            "wave-column": {"waves": choice},
+            "lower-is-better": {"lower_is_better": choice == "yes"},
+            "timing": {"timing": (*self.timing, choice)},
+        }
+        return replace(self, **changes[option]) if option in changes else None
+
+
+@dataclass(frozen=True)
 class Choices:
     """Everything decided about one campaign's files."""
 
@@ -138,9 +170,12 @@ class Choices:
     formats: Formats = Formats()
     order_columns: OrderColumns = OrderColumns()
     order_rules: OrderRules = OrderRules()
+    design: DesignChoices = DesignChoices()
 
     def answer(self, ambiguity: AmbiguityError, choice: str) -> "Choices":
         """These choices, with the reply to one question added."""
+        if design := self.design.answer(ambiguity.option, choice):
+            return replace(self, design=design)
         name = ambiguity.option.replace("-", "_")
         change: dict[str, Any] = {name: choice}
         if name == "sheet":

@@ -50,6 +50,8 @@ class History:
     lifetime: Floats | None = None
     """Periods until cancellation, where a subscription records it."""
     source: str = "history"
+    derived: bool = False
+    """Built from the experiment's own order log, whose earlier stretch it shows."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.covariates))
@@ -90,6 +92,11 @@ class Experiment:
     order_value: float | None = None
     """The mean amount of an order, where the data shows it."""
     design: Design = ONE_BY_ONE
+    lower_is_better: bool = False
+    outcome_name: str | None = None
+    """In plain words, if the outcome is neither purchases nor revenue."""
+    numbered: bool = False
+    """The ids are row numbers, and say nothing of who a customer is."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))
@@ -111,6 +118,11 @@ class Experiment:
     def periods(self) -> int:
         """The most periods observed for any customer."""
         return int(periods_observed(self.outcomes).max())
+
+    @property
+    def direction(self) -> int:
+        """Times an effect, this gives the benefit."""
+        return -1 if self.lower_is_better else 1
 
     @property
     def levels(self) -> Levels:
@@ -136,7 +148,8 @@ class Experiment:
         names = "ids covariates treated outcomes in_money propensity coupons_used current_rule lifetime"
         values = {name: getattr(self, name) for name in [*names.split(), "true_effect", "dates"]}
         return _digest(
-            **values, **{name: part for name, part in vars(self.design).items() if part is not None}
+            **values,
+            **{name: part for name, part in vars(self.design).items() if isinstance(part, np.ndarray)},
         )
 
 

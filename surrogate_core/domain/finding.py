@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Level: TypeAlias = Literal["ok", "warning", "problem"]
+Level: TypeAlias = Literal["ok", "skipped", "warning", "problem"]
+"""`skipped`: the check could not be made, or has no bearing on this verdict."""
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,9 @@ class Finding:
     message: str
     advice: str = ""
     evidence: Evidence | None = None
+    withholds: bool = False
+    """The test cannot support any verdict."""
+
+    @property
+    def flagged(self) -> bool:
+        return self.level in ("warning", "problem")

@@ -43,6 +43,8 @@ class Settings:
     forests: Literal["auto", "honest"] = "auto"
     """`auto` sizes forests to the data, and bins large data. `honest` is plain honest forests at any size."""
     seed: int = 0
+    outliers: Literal["exclude", "count"] = "exclude"
+    """Whether the few accounts that dwarf all others are left out of the verdict."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "imputation", _names("imputation", self.imputation, IMPUTATIONS))
@@ -56,6 +58,8 @@ class Settings:
         self._check_whole("seed", 0, MAX_SEED)
         if not isinstance(self.imputer, Regressor) and self.imputer not in ("linear", "trees"):
             raise InputError(f"imputer is {self.imputer!r}; use 'linear', 'trees' or a regressor.")
+        if self.outliers not in ("exclude", "count"):
+            raise InputError(f"outliers is {self.outliers!r}; use 'exclude' or 'count'.")
         if self.forests not in ("auto", "honest"):
             raise InputError(f"forests is {self.forests!r}; use 'auto' or 'honest'.")
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.estimation.coupons import CouponModel, held_out_coupons
@@ -11,7 +12,7 @@ from surrogate_core.estimation.imputation.maturity import long_term
 from surrogate_core.estimation.models.centring import Units
 from surrogate_core.estimation.study import Study
 from surrogate_core.inference.dr_scores import CouponUse, DRScores
-from surrogate_core.inference.intervals import EffectScores
+from surrogate_core.inference.intervals import EffectScores, cluster_freedom
 
 BOOTSTRAP_DRAWS = 16
 # From this share in the smaller arm, both arms show their noise equally well.
@@ -31,6 +32,11 @@ def measure(study: Study, coupons_used: Floats | None, seed: int) -> DRScores:
 
     def scores_and_untreated(outcome: Floats) -> tuple[Floats, Floats, Floats]:
         control, treated = units.expected_by_arm(outcome, fold)
+        if study.stratum is not None:
+            # The strata's own shares already cancel their levels, which must then not count as noise.
+            residual = outcome - np.where(units.treated, treated, control)
+            level = pd.Series(residual).groupby(study.stratum).transform("mean").to_numpy()
+            control, treated = control + level, treated + level
         untreated = control + ~units.treated * (outcome - control) / (1 - units.propensity)
         scores = units.doubly_robust(outcome, control, treated)
         return study.restore(scores), study.restore(untreated), study.restore(treated - control)
@@ -41,7 +47,10 @@ def measure(study: Study, coupons_used: Floats | None, seed: int) -> DRScores:
     pooling = _pooling(central - modelled, study.restore(units.ipw_weight), propensity)
     cluster = None if study.cluster is None else study.restore(study.cluster)
     scores = EffectScores(
-        central[:, None], pooling=None if pooling is None else pooling[:, None], cluster=cluster
+        central[:, None],
+        pooling=None if pooling is None else pooling[:, None],
+        cluster=cluster,
+        freedom=None if study.cluster is None else cluster_freedom(study.cluster, study.treated),
     )
     if study.depth < horizon:
         half_gap = units.effect_scores(readings.if_index_holds - readings.halfway, fold)

@@ -64,6 +64,8 @@ class TargetingModel:
     encoder: Encoder
     cate: CateModel
     coupons: CouponModel | None
+    direction: int
+    """-1 where lower is better, so that a higher score is always the better customer to treat."""
 
     @property
     def levels(self) -> Levels:
@@ -82,7 +84,7 @@ class TargetingModel:
             for rows in chunks(len(customers)):
                 features = self.encoder.encode(covariates.iloc[rows])
                 batch = self.cate.predict(features)
-                scores[rows], effects[rows] = batch.scores, batch.effects
+                scores[rows], effects[rows] = self.direction * batch.scores, batch.effects
                 coupons[rows] = 0 if self.coupons is None else self.coupons.predict(features)
         extra = None if self.coupons is None else coupons
         return Scored(

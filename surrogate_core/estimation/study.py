@@ -18,6 +18,8 @@ from surrogate_core.estimation.screening import one_arm_covariates
 from surrogate_core.readers.covariates import match_frame
 
 MIN_ARM = 20
+# Every training fold must hold two groups of each arm.
+MIN_CLUSTERS = 3
 MIN_HISTORY = 30
 MAX_HISTORY_ROWS = 100_000
 
@@ -34,6 +36,7 @@ class Study:
     propensity: Floats
     cluster: Ints | None
     """Numbered in order of appearance."""
+    stratum: Ints | None
     fold: Ints
     """For cross-fitting the nuisance models."""
     depth: int
@@ -75,11 +78,10 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
             f"{experiment.source} has {experiment.n_treated:,} treated and {experiment.n_control:,} control "
             f"customers. Each arm needs at least {MIN_ARM}."
         )
+    _refuse_lone_clusters(experiment)
     set_aside = one_arm_covariates(experiment)
     covariates = experiment.covariates.drop(columns=list(set_aside))
-    ids = experiment.ids.astype(np.dtypes.StringDType())
-    id_rank = np.argsort(np.argsort(ids, kind="stable"))
-    order = shuffled_order(covariates, [experiment.treated, np.strings.str_len(ids), id_rank], seed)
+    order = shuffled_order(covariates, [experiment.treated, *_identities(experiment)], seed)
     encoder = Encoder(covariates.iloc[order])
     whole = Panel(
         encoder.encode(covariates),
@@ -89,13 +91,14 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     panel, treated = whole.take(order), experiment.treated[order]
     design = experiment.design.take(order)
     cluster = None if design.cluster is None else pd.factorize(design.cluster)[0]
-    fold = folds_by_arm(treated, cluster)
+    panel, fold = replace(panel, cluster=cluster), folds_by_arm(treated, cluster)
     if experiment.propensity is not None:
         propensity = experiment.propensity[order]
-    elif design.stratum is not None or cluster is not None:
-        propensity = share_within(design.stratum, treated)
     else:
-        propensity = estimate_propensity(panel.features, treated, fold, seed)
+        propensity = share_within(design.stratum, treated)
+        # Whole groups differ by chance, which a model of single customers would take as real.
+        if cluster is None:
+            propensity = estimate_propensity(panel.features, treated, propensity, fold, seed)
     past = None
     if history is not None:
         levels = levels_of(covariates)
@@ -111,8 +114,43 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
             "observed, so no effect can show yet. Wait for more periods."
         )
     return Study(
-        order, encoder, panel, treated, propensity, cluster, fold, depth, past, forecaster, set_aside
+        order,
+        encoder,
+        panel,
+        treated,
+        propensity,
+        cluster,
+        design.stratum,
+        fold,
+        depth,
+        past,
+        forecaster,
+        set_aside,
     )
+
+
+def _refuse_lone_clusters(experiment: Experiment) -> None:
+    design = experiment.design
+    treated = experiment.treated[design.units(len(experiment))]
+    if min(treated.sum(), (~treated).sum()) < MIN_CLUSTERS:
+        raise InputError(
+            f"{experiment.source}: the groups of {design.cluster_column or 'cluster'!r} never mix "
+            "arms, and there "
+            f"are only {treated.sum()} treated and {(~treated).sum()} control groups. That is too few for a "
+            "verdict: the offer cannot be told from their other differences. If single customers were "
+            "randomized, set the cluster column to 'none'.",
+            "cluster-column",
+        )
+
+
+def _identities(experiment: Experiment) -> list[np.ndarray]:
+    """What tells customers with equal covariates apart. Row numbers do not, so their other values must."""
+    if experiment.numbered:
+        design = experiment.design
+        parts = [design.cluster, design.stratum, experiment.propensity, experiment.coupons_used]
+        return [*(part for part in parts if part is not None), *experiment.outcomes.T]
+    ids = experiment.ids.astype(np.dtypes.StringDType())
+    return [np.strings.str_len(ids), np.argsort(np.argsort(ids, kind="stable"))]
 
 
 def _past(history: History, encoder: Encoder, horizon: int, seed: int) -> Panel:

@@ -12,7 +12,7 @@ BINS = 8
 _NUMBER = "{:,.7g}".format
 
 
-def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...]) -> pd.DataFrame:
+def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...], direction: int) -> pd.DataFrame:
     """For each covariate, the share of the effect's variance that it explains alone, largest first."""
     rows = []
     for name, column in covariates.items():
@@ -23,7 +23,7 @@ def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...]) ->
             (sizes @ (means - effect.mean()) ** 2) / (len(effect) * effect.var()) if np.ptp(effect) else 0
         )
         by_chance = (np.count_nonzero(sizes) - 1) / len(effect)
-        best = np.argmax(np.where(sizes >= min(20, sizes.max()), means, -np.inf))
+        best = np.argmax(np.where(sizes >= min(20, sizes.max()), direction * means, -np.inf))
         rows.append([name, max(0.0, explained - by_chance), labels[best], means[best]])
     table = pd.DataFrame(rows, columns=["covariate", "share", "highest_where", "effect_there"])
     return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)

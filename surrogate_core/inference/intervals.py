@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 
 Z95 = 1.959963984540054
 
@@ -70,6 +70,8 @@ class EffectScores:
     """Added to `central`, it gives a small arm the noise of both. No standard error falls below theirs."""
     cluster: Ints | None = None
     """Numbered from 0, with none skipped."""
+    freedom: float | None = None
+    """With clusters, the degrees of freedom of Student's t, which takes the normal's place."""
 
     @property
     def projected(self) -> bool:
@@ -114,6 +116,8 @@ class EffectScores:
         if self.bootstrap_draws is not None:
             drawn = np.array([statistic(central + draw[:, 0], None)[0] for draw in self.bootstrap_draws])
             error = np.sqrt(error**2 + np.mean((drawn - estimate) ** 2, axis=0))
+        if self.freedom is not None:
+            z = student(z, self.freedom)
         return Band(estimate, estimate - z * error, estimate + z * error)
 
     def mean(self, weights: Floats | float = 1.0, inflation: float = 1.0, z: float = Z95) -> Interval:
@@ -125,7 +129,20 @@ class EffectScores:
             None if part is None else change(part)
             for part in (self.half_gap, self.bootstrap_draws, self.pooling)
         )
-        return EffectScores(change(self.central), half_gap, draws, pooling, self.cluster)
+        return EffectScores(change(self.central), half_gap, draws, pooling, self.cluster, self.freedom)
+
+
+def student(z: float, freedom: float) -> float:
+    from scipy.special import ndtr, stdtrit
+
+    return float(stdtrit(freedom, ndtr(z)))
+
+
+def cluster_freedom(cluster: Ints, treated: Flags) -> float:
+    """Welch's, from each arm's effective number of clusters, which uneven sizes lower."""
+    sizes = [np.bincount(cluster[arm]) for arm in (treated, ~treated)]
+    counts = np.array([size.sum() ** 2 / (size @ size) for size in sizes]).clip(2)
+    return float(np.sum(1 / counts) ** 2 / np.sum(1 / counts**2 / (counts - 1)))
 
 
 def mean_and_error(influence: Floats, cluster: Ints | None = None) -> tuple[Floats, Floats]:

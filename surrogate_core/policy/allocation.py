@@ -27,6 +27,7 @@ class Policy:
     candidates: Candidates
     economics: Economics
     value: float
+    direction: int = 1
     overrun: float = 1.0
     """Measured over predicted cost of the customers that a budget picks."""
 
@@ -75,7 +76,9 @@ class Policy:
     def worth_treating(self) -> Flags:
         effect = self.effect
         return self.within_limits(
-            effect * self.value > self.cost if self.economics.rule == "profit" else effect > 0
+            effect * self.value > self.cost
+            if self.economics.rule == "profit"
+            else effect * self.direction > 0
         )
 
     def within_limits(self, wanted: Flags) -> Flags:

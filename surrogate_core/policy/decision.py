@@ -14,19 +14,19 @@ from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
 from surrogate_core.policy.allocation import Candidates, Policy
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.verdict import Verdict, judge
+from surrogate_core.policy.verdict import Verdict, judge, withhold
 
 CURVE_POINTS = 51
 
 
-def net_scores(dr_scores: DRScores, economics: Economics, in_money: bool) -> EffectScores:
+def net_scores(dr_scores: DRScores, economics: Economics, experiment: Experiment) -> EffectScores:
     coupons = None if dr_scores.coupons is None else dr_scores.coupons.extra
-    return dr_scores.effect.in_money(economics.value(in_money), economics.cost_of(coupons))
+    return dr_scores.effect.in_money(economics.value(experiment), economics.cost_of(coupons))
 
 
 def advised_audience(policy: Policy, verdict: Verdict) -> Flags:
     """The model's list, unless the evidence favours a uniform policy. The paper's rule keeps its list."""
-    if policy.economics.rule == "profit" and verdict.best_guess != "target":
+    if (policy.economics.rule == "profit" or verdict.withheld) and verdict.best_guess != "target":
         return policy.within_limits(np.full(len(policy.cost), verdict.best_guess == "treat_all"))
     return policy.worth_treating
 
@@ -40,10 +40,13 @@ class Decision:
     candidates: Candidates
     inflation: float
     economics: Economics
+    withheld: str | None = None
 
     @cached_property
     def policy(self) -> Policy:
-        policy = Policy(self.candidates, self.economics, self.economics.value(self.experiment.in_money))
+        policy = Policy(
+            self.candidates, self.economics, self.economics.value(self.experiment), self.experiment.direction
+        )
         if self.dr_scores.coupons is None or self.economics.budget is None:
             return policy
         # A budget favours customers whose coupon use is underpredicted, and would be overspent on them.
@@ -55,14 +58,16 @@ class Decision:
     @cached_property
     def net(self) -> EffectScores:
         """The gain from giving each customer their offer."""
-        return net_scores(self.dr_scores, self.economics, self.experiment.in_money).of(self.policy.offer)
+        return net_scores(self.dr_scores, self.economics, self.experiment).of(self.policy.offer)
 
     @cached_property
     def verdict(self) -> Verdict:
         policy = self.policy
         verdict = judge(
-            self.net, policy.worth_treating, policy.affordable_share, self.inflation, policy.value
+            self.net, policy.worth_treating, policy.affordable_share, self.inflation, abs(policy.value)
         )
+        if self.withheld is not None:
+            return withhold(verdict, self.withheld)
         if (
             verdict.verdict == "treat_none"
             and policy.affordable_share
@@ -151,10 +156,13 @@ class Decision:
     def _pays_if_treatment_keeps_acting(self) -> bool:
         """Both projected readings take its work to be done. A lasting one would keep adding at this pace."""
         dr_scores = self.dr_scores
-        if not dr_scores.effect.projected or (effect := dr_scores.effect.if_index_holds.mean()).low <= 0:
+        if (
+            not dr_scores.effect.projected
+            or (effect := dr_scores.effect.if_index_holds.mean() * self.policy.direction).low <= 0
+        ):
             return False
         still_to_come = effect.estimate * (dr_scores.horizon / dr_scores.periods_used - 1)
-        return self.net.if_index_holds.mean().estimate + self.policy.value * still_to_come > 0
+        return self.net.if_index_holds.mean().estimate + abs(self.policy.value) * still_to_come > 0
 
     @property
     def _untreated_profit(self) -> float:

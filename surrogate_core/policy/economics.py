@@ -53,9 +53,9 @@ class Economics:
     def per_order(self) -> float:
         return 1.0 if self.order_value is None else self.order_value
 
-    def value(self, in_money: bool) -> float:
-        """Profit on one unit of the outcome."""
-        return self.margin * (1.0 if in_money else self.per_order)
+    def value(self, experiment: Experiment) -> float:
+        """Profit on one more unit of the outcome: a loss, where lower is better."""
+        return experiment.direction * self.margin * (1.0 if experiment.in_money else self.per_order)
 
     @property
     def coupon_cost(self) -> float:

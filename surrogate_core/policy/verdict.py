@@ -1,7 +1,7 @@
 """Whether a list of customers beats treating everyone and treating no one."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -45,6 +45,15 @@ class Verdict:
     customers_needed: int | None
     """For an inconclusive verdict, the test size with 80% power; None if size alone would not settle it."""
     projection: Projection | None
+    withheld: str | None = None
+    """Why the test supports no verdict. No one is then advised for treatment."""
+
+
+def withhold(verdict: Verdict, reason: str) -> Verdict:
+    unknown = Interval(np.nan, np.nan, np.nan)
+    gains = dict.fromkeys(["gain", "list_gain", "list_over_none", "list_over_all", "all_over_none"], unknown)
+    nothing: dict[str, Any] = {"customers_needed": None, "projection": None, **gains}
+    return replace(verdict, verdict="inconclusive", best_guess="treat_none", withheld=reason, **nothing)
 
 
 def judge(

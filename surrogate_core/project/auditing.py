@@ -7,6 +7,7 @@ import pandas as pd
 
 from surrogate_core.domain.arrays import Flags
 from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.design import ONE_BY_ONE
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.inference.intervals import Interval, smaller_of
@@ -33,6 +34,8 @@ class Audit:
     predicted_effect: float | None
     actual_effect: Interval | None
     """Both per targeted customer, in units of the outcome."""
+    outliers: int = 0
+    """Accounts left out because they dwarf all others."""
 
     @property
     def grade(self) -> str:
@@ -63,17 +66,18 @@ def audit(
     if rollout:
         # Only the draw is random, so customers count in the arm drawn, whatever was delivered.
         drawn, chance = earlier["treatment"].to_numpy(dtype=bool), earlier["propensity"].to_numpy(dtype=float)
-        experiment = replace(experiment, treated=drawn, propensity=chance)
-    dr_scores = measure_experiment(experiment, history, Settings(horizon=horizon, seed=seed))
+        experiment = replace(experiment, treated=drawn, propensity=chance, design=ONE_BY_ONE)
+    dr_scores, outliers = measure_experiment(experiment, history, Settings(horizon=horizon, seed=seed))
     if dr_scores.effect.projected:
         raise InputError(
             f"{experiment.source} covers {dr_scores.periods_used} of {dr_scores.horizon} periods. "
             "An audit needs the whole horizon."
         )
 
+    earlier = earlier.iloc[np.delete(np.arange(len(earlier)), outliers)]
     chosen = earlier["target"].to_numpy(dtype=float)
     net, share = (
-        net_scores(dr_scores, economics.for_experiment(experiment), experiment.in_money),
+        net_scores(dr_scores, economics.for_experiment(experiment), experiment),
         float(chosen.mean()),
     )
     # A list from the same customers' early periods was cross-fitted on part of these outcomes.
@@ -92,6 +96,7 @@ def audit(
         gain,
         predicted,
         actual,
+        len(outliers),
     )
 
 

@@ -106,6 +106,17 @@ ARMS = Section(
     "choices arms",
     (Key("control", "the control arm", metavar="LABEL"), Key("treated", "the treated arm", metavar="LABEL")),
 )
+DESIGN = Section(
+    "the test's design (found from the data unless given)",
+    "choices design",
+    (
+        Key("cluster-column", "what was randomized, if not customers; 'none' for customers", "cluster"),
+        Key("wave-column", "the waves or dates between which the split changed, or 'none'", "waves"),
+        _number("planned-share", "the share that was meant to be treated (default: the nearest usual split)"),
+        Key("lower-is-better", "the outcome's direction (default: from its name)", kind=bool),
+        Key("timing", "whether a column was known before the start", metavar="COLUMN=before|after"),
+    ),
+)
 FORMATS = Section(
     "formats (needed only where a file is ambiguous)",
     "choices formats",
@@ -173,6 +184,7 @@ METHODS = Section(
         Key("t0", "early periods used (default: auto)", metavar="N|auto", kind=int),
         _pick("imputer", "inside separate and single (default: linear)", ("linear", "trees")),
         _number("splits", "repeated 70/30 splits, in place of five folds", int),
+        _pick("outliers", "accounts that dwarf all others (default: exclude)", allowed.EXCLUDE_OR_COUNT),
         _pick("forests", "auto uses binned trees on large data", ("auto", "honest")),
     ),
 )
@@ -180,7 +192,9 @@ MONEY = Section(
     "money",
     "economics",
     (
-        _number("order-value", "money per purchase (default: 1, or an order log's mean order)"),
+        _number(
+            "order-value", "money per purchase or avoided event (default: 1, or an order log's mean order)"
+        ),
         _number("margin", "the fraction of revenue that is profit (default: 1)"),
         _number("cost", "per treated customer (default: 0)"),
         _number("discount", "the fraction of the order value given away on each coupon used (default: 0)"),
@@ -201,7 +215,7 @@ LIMITS = Section(
     ),
 )
 ROLLOUT = Section("rollout", "", (_number("holdout", "leave this random fraction of targets untreated"),))
-READING = (ROLES, ARMS, FORMATS, ORDER_COLUMNS, ORDER_RULES)
+READING = (ROLES, ARMS, DESIGN, FORMATS, ORDER_COLUMNS, ORDER_RULES)
 SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT)
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
 

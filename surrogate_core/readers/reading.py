@@ -14,6 +14,7 @@ from surrogate_core.readers.arms import MOST_ARMS, TREATED_LABELS, ArmSplit, arm
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
 from surrogate_core.readers.covariates import column_kind, match_covariates, read_covariates
+from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.outcomes import read_outcomes
 from surrogate_core.readers.period_names import period_runs
@@ -111,6 +112,7 @@ def read_campaign(
         notes=notes,
         choices=replace(choices, roles=roles),
     )
+    campaign = with_design(campaign, table, split, split.compared & ~np.isnan(outcomes[:, 0]), choices)
     return campaign if history is None else with_history(campaign, history)
 
 

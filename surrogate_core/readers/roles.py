@@ -6,8 +6,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
+from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import SPECIAL_ROLES, UNDECIDED, Formats, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import label_key
@@ -188,7 +190,7 @@ def _reason(table: Table, column: str, roles: Roles) -> str | None:
     head = table.head()
     words = head.text(column).unique()
     if roles.treatment and len(words) <= _MANY_VALUES and _mirrors(table, column, roles.treatment):
-        return "it only restates the arm"
+        return "each of its values lies in one arm"
     key = name_key(column)
     if kind == "category" and key in ("note", "notes", "remark", "remarks", "comment", "comments"):
         return "it holds free text"
@@ -257,8 +259,14 @@ def _summaries(table: Table, runs: list[tuple[str, ...]], roles: Roles) -> list[
         column
         for column, values in numbers.items()
         if column not in _taken(roles) and values.std() > 0
-        if any(np.corrcoef(values, total)[0, 1] > 0.9999 for total in sums)
+        if any(_in_step(values, total) for total in sums)
     ]
+
+
+def _in_step(values: Floats, total: Floats) -> bool:
+    """Also in ranks, since one huge account makes any two columns correlate."""
+    one, other = pd.Series(values), pd.Series(total)
+    return bool(one.corr(other) > 0.9999 and one.rank().corr(other.round(6).rank()) > 0.99)
 
 
 def _changing(table: Table, roles: Roles, customer: str) -> Iterator[str]:

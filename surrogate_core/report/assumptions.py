@@ -3,18 +3,25 @@
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.formatting import counted, money, percent
+from surrogate_core.report.names import outcome_unit
 
 
 def assumptions(analysis: Analysis, economics: Economics) -> tuple[str, ...]:
     experiment, dr_scores = analysis.experiment, analysis.dr_scores
-    earning = f"{percent(economics.margin)} of revenue is profit"
-    if not experiment.in_money:
-        earning = f"Each unit of the outcome is a purchase that earns {money(economics.value(False))}"
+    unit, worth = outcome_unit(experiment), money(abs(economics.value(experiment)))
+    if experiment.lower_is_better:
+        earning = f"Less is better: each unit of {unit} that is avoided earns {worth}"
+    elif experiment.in_money:
+        earning = f"{percent(economics.margin)} of {unit} is profit"
+    else:
+        earning = f"Each further unit of {unit} earns {worth}"
     costs = f"treating a customer costs {money(economics.cost)}"
     if economics.discount:
         costs += f", plus {money(economics.coupon_cost)} for each coupon used"
     statements = [
-        "Customers were assigned to the groups at random, or by chance that depends only on the traits in "
+        f"{'Customers' if experiment.design.cluster is None else 'Whole groups of customers'} were "
+        "assigned at "
+        "random, or by chance that depends only on the waves and traits in "
         "the data, and treating one customer does not affect another.",
         "Every trait was known before the campaign began.",
         "The customers you will treat, and the offer, resemble those in the test.",

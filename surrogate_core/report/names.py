@@ -1,7 +1,9 @@
 """What marketers call things. The technical term goes in the help text."""
 
+import re
 from dataclasses import dataclass
 
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import RECOMMENDED, Method
 
 
@@ -30,7 +32,7 @@ IMPUTATION_NAMES = {
         "BG/NBD with covariates: purchases so far plus those expected before the customer leaves. It needs "
         "counts, not revenue.",
     ),
-    "myopic": Term("Early purchases only", "The myopic outcome: the total of the first T0 periods."),
+    "myopic": Term("Early outcomes only", "The myopic outcome: the total of the first T0 periods."),
     "long-term": Term(
         "Wait for the long term",
         "The observed long-term total. It assumes nothing, but is noisy and needs the whole horizon.",
@@ -40,7 +42,7 @@ IMPUTATION_NAMES = {
 LEARNER_NAMES = {
     RECOMMENDED: Term(
         "Recommended mix",
-        "An ensemble of CATE models, for both absolute effects and effects relative to usual purchases.",
+        "An ensemble of CATE models, for both absolute effects and effects relative to the usual outcome.",
     ),
     "s": Term("One model", "S-learner: one forest for both groups, with the treatment as an input."),
     "t": Term("Two models", "T-learner: one forest for each group; the effect is their difference."),
@@ -115,6 +117,7 @@ TERMS = {
     "imputer": Term("Forecast model", "The imputer: the regression inside separate and single imputation."),
     "splits": Term("Repeated splits", "The paper's repeated 70/30 splits, in place of five folds."),
     "forests": Term("Forests", "Honest forests as in the paper, or binned trees once the data is large."),
+    "outliers": Term("Dominant accounts", "The few accounts, such as resellers, that dwarf all others."),
     "seed": Term("Seed", "Fixes every random draw, so that a run can be repeated."),
     "order_value": Term("Order value", "Money per purchase. Revenue outcomes are not multiplied by it."),
     "margin": Term("Margin", "The share of revenue that is profit, before the campaign's costs."),
@@ -145,7 +148,7 @@ POLICY_NAMES = {
     "random": "Random group, same size",
     "current": "Current rule",
 }
-LEVEL_NAMES = {"ok": "Passed", "warning": "Warning", "problem": "Problem"}
+LEVEL_NAMES = {"ok": "Passed", "skipped": "Not applied", "warning": "Warning", "problem": "Problem"}
 
 
 def method_name(method: Method) -> str:
@@ -154,5 +157,22 @@ def method_name(method: Method) -> str:
     return f"{IMPUTATION_NAMES[method.imputation].label} + {LEARNER_NAMES[method.learner].label}"
 
 
-def outcome_unit(in_money: bool) -> str:
-    return "revenue" if in_money else "purchases"
+def outcome_unit(experiment: Experiment) -> str:
+    """Plain words only, also from a saved file, since it goes into labels and axes."""
+    own = " ".join(re.findall(r"[^\W_]+", experiment.outcome_name or ""))
+    return own or ("revenue" if experiment.in_money else "purchases")
+
+
+def benefit_unit(experiment: Experiment) -> str:
+    return f"{outcome_unit(experiment)} avoided" if experiment.lower_is_better else outcome_unit(experiment)
+
+
+def money_term(name: str, experiment: Experiment) -> Term:
+    """The order value, under the name of what it prices."""
+    if name != "order_value" or experiment.in_money or experiment.outcome_name in (None, "orders"):
+        return TERMS[name]
+    if experiment.lower_is_better:
+        return Term(
+            "Value of one avoided", f"What it is worth to have one less of {outcome_unit(experiment)}."
+        )
+    return Term("Value of one more", f"What it is worth to have one more of {outcome_unit(experiment)}.")

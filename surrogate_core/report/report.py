@@ -89,7 +89,7 @@ def _figures(project: Project) -> list[Figure]:
             "Audience", f"{size.targeted:,}", whom + f"; {size.held_out:,} held out" * bool(size.held_out)
         ),
         Figure(
-            f"Average effect, in {outcome_unit(analysis.experiment.in_money)}",
+            f"Average effect, in {outcome_unit(analysis.experiment)}",
             number(ate.estimate),
             bounds(ate),
         ),

@@ -19,6 +19,7 @@ from surrogate_core.report.charts.drawing import band_in
 from surrogate_core.report.charts.explanation import rule_text
 from surrogate_core.report.command import reproducing_command
 from surrogate_core.report.formatting import THOUSAND
+from surrogate_core.report.names import outcome_unit
 from surrogate_core.report.verdict import describe_verdict
 
 
@@ -51,6 +52,9 @@ def summary_json(project: Project) -> str:
         periods_observed=analysis.dr_scores.periods_used,
         verdict=verdict.verdict,
         best_guess=verdict.best_guess,
+        withheld=verdict.withheld,
+        outcome=outcome_unit(experiment),
+        lower_is_better=experiment.lower_is_better,
         sentence=words.sentence,
         verdict_notes=words.notes,
         gain=verdict.gain,
@@ -73,7 +77,10 @@ def summary_json(project: Project) -> str:
         economics=project.priced_economics,
         notes=project.campaign.notes,
         reconciliation=project.campaign.reconciliation,
-        fingerprint={"experiment": experiment.fingerprint, "history": history and history.fingerprint},
+        fingerprint={
+            "experiment": project.campaign.experiment.fingerprint,
+            "history": history and history.fingerprint,
+        },
         command=reproducing_command(project),
     )
 

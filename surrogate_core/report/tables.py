@@ -11,7 +11,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.project.project import Pin, imputer_name
 from surrogate_core.report.charts.drawing import band_columns, band_of
 from surrogate_core.report.formatting import NOT_ESTIMABLE, THOUSAND, number, percent
-from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS
+from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, money_term
 from surrogate_core.report.verdict import verdict_label
 
 FRACTIONS = ("margin", "discount", "max_share")
@@ -72,7 +72,12 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
         if isinstance(value, int | float):
             value = f"{100 * value:g}%" if field.name in FRACTIONS else f"{value:,.10g}"
         values[field.name] = value or "none"
-    return pd.DataFrame({"Setting": [TERMS[name].label for name in values], "Value": list(values.values())})
+    return pd.DataFrame(
+        {
+            "Setting": [money_term(name, analysis.experiment).label for name in values],
+            "Value": list(values.values()),
+        }
+    )
 
 
 def _cells(name: str, column: pd.Series) -> list[str]:

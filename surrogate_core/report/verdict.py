@@ -6,8 +6,8 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.verdict import Projection, Verdict
-from surrogate_core.report.formatting import THOUSAND, money, number, per_thousand, percent
-from surrogate_core.report.names import VERDICT_NAMES, method_name, outcome_unit
+from surrogate_core.report.formatting import THOUSAND, counted, money, number, per_thousand, percent
+from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,15 @@ class VerdictText:
 
 def describe_verdict(analysis: Analysis, economics: Economics, method: Method | None = None) -> VerdictText:
     verdict, notes = analysis.verdict(economics, method), []
+    if verdict.withheld is not None:
+        advice = next(finding.advice for finding in analysis.findings if finding.withholds)
+        return VerdictText(verdict_label(verdict), verdict_sentence(verdict), (advice,))
+    if analysis.outliers is not None:
+        left_out = counted(len(analysis.outliers.ids), "account")
+        notes.append(
+            f"This is for {len(analysis.experiment):,} customers, without {left_out} far larger "
+            "than all others."
+        )
     asked, used = analysis.settings.methods[0], analysis.result(method).method
     if used == analysis.methods[0] != asked:
         reason = next(failure.reason for failure in analysis.failures if failure.method == asked)
@@ -46,12 +55,16 @@ def describe_verdict(analysis: Analysis, economics: Economics, method: Method | 
 
 
 def verdict_label(verdict: Verdict) -> str:
+    if verdict.withheld is not None:
+        return "No verdict"
     limited = verdict.verdict == "treat_all" and verdict.affordable_share < 1
     label = "Treat up to the limit" if limited else VERDICT_NAMES[verdict.verdict]
     return label if verdict.projection is None else f"{label} (projected)"
 
 
 def verdict_sentence(verdict: Verdict) -> str:
+    if verdict.withheld is not None:
+        return f"No verdict. {verdict.withheld}"
     if not verdict.affordable_share:
         return "Treat no one: the cap or budget leaves no room for treatment."
     action, gain = _action(verdict), per_thousand(verdict.gain, f"over {_alternative(verdict)}")
@@ -89,7 +102,7 @@ def reversal(analysis: Analysis, verdict: Verdict) -> str | None:
     if verdict.projection is None or (effect := verdict.projection.reversing_effect) is None:
         return None
     whom = "the list" if verdict.best_guess == "target" else "everyone"
-    amount = f"{number(abs(effect))} in {outcome_unit(analysis.experiment.in_money)} per treated customer"
+    amount = f"{number(abs(effect))} in {benefit_unit(analysis.experiment)} per treated customer"
     later = f"after period {analysis.dr_scores.periods_used}"
     if effect < 0:
         return f"Treating {whom} would turn into a loss if the campaign took back more than {amount} {later}."

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from surrogate_core.domain.arrays import Floats, Texts
 from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.domain.design import USUAL_SHARES, Design
 from surrogate_core.domain.errors import InputError
 from surrogate_core.simulation.scenarios import REGIONS, SCENARIOS, Scenario, region_of
 
@@ -62,6 +63,7 @@ def simulate(
         in_money=market.in_money,
         true_effect=_true_effect(market, x, strength, horizon),
         source=f"simulated experiment ({scenario})",
+        design=Design(planned_share=None if treated_share in USUAL_SHARES else treated_share),
     )
     past_outcomes = _purchases(market, past_x, np.zeros(history_customers), horizon, past)
     history = History(_shown(market, past_x), past_outcomes, source=f"simulated history ({scenario})")

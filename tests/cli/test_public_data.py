@@ -54,6 +54,13 @@ def test_hillstrom(summarize, public, public_data):
     assert effects[1] > effects[0]
 
 
+def test_starbucks(summarize, public, public_data):
+    summary = summarize(f"--experiment {public('starbucks.csv')} --treatment Promotion --outcome purchase")
+    rates = pd.read_csv(public_data / "starbucks.csv").groupby("Promotion")["purchase"].mean()
+    assert_known_effect(summary, rates["Yes"] - rates["No"], 0.00076)
+    assert len(summary["covariates"]) == 7
+
+
 def test_a_random_assignment_on_a_real_order_log_finds_no_targets(summarize, surrogate, public, public_data):
     customers = pd.read_csv(public_data / "online_retail.csv.gz", usecols=["CustomerID"], dtype=str)
     assignments = customers.dropna().drop_duplicates()

@@ -10,7 +10,7 @@ DATA = sc.simulate("light-buyers", customers=4000, seed=5)
 
 
 def flagged(analysis):
-    return {finding.code for finding in analysis.findings if finding.level != "ok"}
+    return {finding.code for finding in analysis.findings if finding.flagged}
 
 
 def with_column(name, values):
@@ -45,7 +45,7 @@ def test_a_chance_of_treatment_that_varies_is_adjusted_for(form):
     assert not analysis.ate().excludes_zero
     assert analysis.verdict().verdict != "target"
     assert np.abs(analysis.dr_scores.propensity - chance).mean() < 0.05
-    assert "balance" in flagged(analysis)
+    assert ("balance" in flagged(analysis)) == (form != "recorded")
 
 
 def test_poor_overlap_is_flagged():
@@ -54,21 +54,29 @@ def test_poor_overlap_is_flagged():
     assert "overlap" in flagged(sc.analyze(replace(DATA.experiment, treated=treated), DATA.history))
 
 
-def test_an_unlike_history_is_flagged_and_does_not_bias_the_effect():
-    analysis = sc.analyze(DATA.experiment, replace(DATA.history, outcomes=DATA.history.outcomes * 2))
-    assert "comparability" in flagged(analysis)
+def test_an_unlike_history_is_flagged_only_where_a_projection_rests_on_it():
+    unlike = replace(DATA.history, outcomes=DATA.history.outcomes * 2)
+    analysis = sc.analyze(DATA.experiment, unlike)
+    assert not flagged(analysis)
     assert analysis.ate().estimate == pytest.approx(sc.analyze(DATA.experiment, DATA.history).ate().estimate)
+    early = replace(DATA.experiment, outcomes=DATA.experiment.outcomes[:, :3])
+    assert flagged(sc.analyze(early, unlike)) == {"comparability"}
 
 
-def test_an_index_that_predicts_nothing_is_flagged():
-    noise = np.random.default_rng(0).poisson(1, (4000, 10)) * 1.0
-    assert "index_accuracy" in flagged(sc.analyze(replace(DATA.experiment, outcomes=noise)))
+def test_an_index_that_predicts_nothing_is_flagged_where_the_ranking_rests_on_it():
+    noise = np.random.default_rng(0).poisson(1, (9000, 10)) * 1.0
+    cohorts = (
+        replace(DATA.experiment, outcomes=noise[:4000, :3]),
+        replace(DATA.history, outcomes=noise[4000:]),
+    )
+    assert flagged(sc.analyze(*cohorts, sc.Settings("single"))) == {"index_accuracy"}
+    assert not flagged(sc.analyze(*cohorts))
 
 
 def test_a_column_of_one_arm_only_is_set_aside():
     opened = DATA.experiment.treated & (DATA.experiment.outcomes[:, 0] > 1)
     analysis = sc.analyze(with_column("opened", opened * 1.0), DATA.history)
-    assert "post_treatment" in flagged(analysis)
+    assert "one arm only: opened" in " ".join(finding.message for finding in analysis.findings)
     assert analysis.ate() == sc.analyze(DATA.experiment, DATA.history).ate()
 
 

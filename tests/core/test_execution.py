@@ -53,7 +53,7 @@ def test_finished_fits_are_reused():
         wider = analyze(sc.Settings(learner=["recommended", "r-lasso"]), cache=cache, executor=counting)
         assert counting.functions == ["fit_models"] * 5
         analyze(sc.Settings(learner="r-lasso"), cache=cache, executor=counting)
-        assert len(counting.functions) == 5
+        assert counting.functions.count("fit_models") == 5
     assert np.array_equal(effects(wider), effects(analyze())[:2])
 
 

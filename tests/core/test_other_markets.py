@@ -14,11 +14,11 @@ def covariates(rng, count):
     return pd.DataFrame(rng.normal(size=(count, 4)), columns=list("abcd"))
 
 
-def experiment(traits, treated, outcomes, **roles):
+def experiment(traits, treated, outcomes, vouched=(), **roles):
     periods = pd.DataFrame(np.reshape(outcomes, (len(traits), -1))).rename(
         columns=lambda t: f"period_{t + 1}"
     )
-    return sc.read_experiment(traits.assign(treatment=treated * 1, **roles).join(periods))
+    return sc.read_experiment(traits.assign(treatment=treated * 1, **roles).join(periods), covariates=vouched)
 
 
 BASELINES = {
@@ -74,9 +74,9 @@ def test_assignment_by_a_u_shaped_rule_is_seen_in_a_small_test(count):
     rng = np.random.default_rng(0)
     x = covariates(rng, count)
     treated = rng.random(count) < np.where(x.a.abs() > 1, 0.75, 0.35)
-    analysis = sc.analyze(experiment(x, treated, 3 + x.a**2 + rng.normal(size=count)))
+    analysis = sc.analyze(experiment(x, treated, 3 + x.a**2 + rng.normal(size=count), list(x)))
     assert analysis.ate().low < 0 < analysis.ate().high < analysis.difference_in_means().estimate
-    assert "balance" in {finding.code for finding in analysis.findings if finding.level != "ok"}
+    assert "balance" in {finding.code for finding in analysis.findings if finding.flagged}
 
 
 def test_late_starters_who_respond_more_are_not_filled_in_with_early_ones():

@@ -64,7 +64,7 @@ def test_ids_results_and_role_columns_are_not_covariates(frame):
     table = read_table(frame)
     reasons = {entry.column: entry.reason for entry in left_out(table, suggest_roles(table))}
     assert reasons["everything"] == "it adds up the outcomes"
-    assert reasons["code"] == "it only restates the arm"
+    assert reasons["code"] == "each of its values lies in one arm"
     assert list(read_experiment(frame, covariates=["signup"]).covariates["signup"].unique()) == [20119]
 
 

@@ -1,6 +1,6 @@
 """Files that earlier code saved. They are never written again."""
 
-from dataclasses import fields, replace
+from dataclasses import MISSING, fields, replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -45,7 +45,11 @@ def test_a_released_target_keeps_its_draw_under_other_advice(name):
 def test_a_format_1_file_that_fills_every_part_opens_whole():
     old = sc.open_project(FOLDER / "version_1.zip")
     for part in (old, old.campaign, old.analysis, old.scored):
-        values = (getattr(part, field.name) for field in fields(part))
+        values = (
+            getattr(part, field.name)
+            for field in fields(part)
+            if field.default in (MISSING, ()) or part is old
+        )
         assert all(np.size(value) and value is not None for value in values)
     experiment = old.campaign.experiment
     assert (len(experiment), old.settings.seed, experiment.order_value) == (100, 3, 19.9)

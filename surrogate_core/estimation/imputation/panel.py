@@ -18,13 +18,15 @@ class Panel:
     outcomes: Floats
     """One column for each period of the horizon, NaN where not yet observed."""
     lifetime: Floats | None = None
+    cluster: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.outcomes)
 
     def take(self, rows: Ints | Flags | slice) -> "Panel":
         lifetime = None if self.lifetime is None else self.lifetime[rows]
-        return Panel(self.features.take(rows), self.outcomes[rows], lifetime)
+        cluster = None if self.cluster is None else self.cluster[rows]
+        return Panel(self.features.take(rows), self.outcomes[rows], lifetime, cluster)
 
     @property
     def horizon(self) -> int:
@@ -40,7 +42,10 @@ def control_histories(panel: Panel, treated: Flags) -> list[tuple[Panel, Flags]]
     group = np.empty(len(panel), dtype=int)
     for rows in (teaching, ~teaching):
         group[rows] = np.arange(rows.sum()) % INNER_GROUPS
-    pairs = [(panel.take(teaching & (group != label)), group == label) for label in range(INNER_GROUPS)]
+    if panel.cluster is not None:
+        for rows in (treated, ~treated):
+            group[rows] = np.unique(panel.cluster[rows], return_inverse=True)[1] % INNER_GROUPS
+    pairs = [(panel.take(teaching & (group != label)), group == label) for label in np.unique(group)]
     if min(len(history) for history, _ in pairs) < MIN_TEACHING_ROWS:
         raise InputError("Too few control customers have the whole horizon. Add a history file.")
     return pairs

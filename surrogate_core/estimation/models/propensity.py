@@ -1,6 +1,7 @@
 """Each customer's chance of treatment, where the design did not record it."""
 
 import numpy as np
+from scipy.special import logit
 from scipy.stats import chi2
 from sklearn.linear_model import LogisticRegression
 
@@ -19,7 +20,7 @@ SMALLEST_CHANCE = 0.02
 MAX_STEPPED = 40
 
 
-def predictors_of(group: Flags, features: Features) -> Floats | None:
+def predictors_of(group: Flags | Floats, features: Features) -> Floats | None:
     """The columns that predict a group: lines, and steps if they add to them. None if nothing does."""
     few = features.take(slice(MAX_FITTED_ROWS))
     (by_lines, line_count), (by_both, count) = (
@@ -38,7 +39,7 @@ def _steps(features: Features) -> Floats:
     return 2 * above.reshape(len(features), -1).astype(np.float32)
 
 
-def _score_test(design: Floats, group: Flags) -> tuple[float, int]:
+def _score_test(design: Floats, group: Flags | Floats) -> tuple[float, int]:
     """Chi-squared, and its degrees of freedom, if no column predicts the group."""
     design = design - design.mean(axis=0, dtype=float)
     spectrum, basis = np.linalg.eigh(design.T @ design)
@@ -60,13 +61,16 @@ def share_within(stratum: Ints | None, treated: Flags) -> Floats:
     return shares[group]
 
 
-def estimate_propensity(features: Features, treated: Flags, fold: Ints, seed: int) -> Floats:
-    """The treated share, unless covariates clearly predict the arm; then a cross-fitted model."""
-    share = treated.mean()
-    chance = np.full(len(treated), share)
+def estimate_propensity(
+    features: Features, treated: Flags, by_design: Floats, fold: Ints, seed: int
+) -> Floats:
+    """The stratum's treated share, unless covariates clearly predict the arm; then a cross-fitted model."""
+    chance, stratified = by_design.copy(), bool(np.ptp(by_design))
     few = slice(MAX_FITTED_ROWS)
     held_out = [(np.flatnonzero(fold != label)[few], fold == label) for label in np.unique(fold)]
-    if (design := predictors_of(treated, features)) is not None:
+    if (design := predictors_of(treated - by_design, features)) is not None:
+        # On a large scale, so that the penalty leaves the design's own odds alone.
+        design = np.column_stack([design, 10 * logit(by_design)]) if stratified else design
         for fitted, held in held_out:
             model = LogisticRegression(C=LOGISTIC_C, max_iter=300).fit(
                 design[fitted].astype(float), treated[fitted]
@@ -80,4 +84,6 @@ def estimate_propensity(features: Features, treated: Flags, fold: Ints, seed: in
         for fitted, held in held_out:
             trees = BinnedTrees(features.values[fitted], residual[fitted], even[fitted], seed)
             chance[held] += trees.predict(features.values[held])
-    return chance.clip(min(SMALLEST_CHANCE, share / 4), 1 - min(SMALLEST_CHANCE, (1 - share) / 4))
+    return chance.clip(
+        np.minimum(SMALLEST_CHANCE, by_design / 4), 1 - np.minimum(SMALLEST_CHANCE, (1 - by_design) / 4)
+    )

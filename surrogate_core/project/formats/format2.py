@@ -3,9 +3,17 @@
 from typing import Any, get_args
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.results import Failure, MethodResult
+from surrogate_core.analysis.results import Failure, MethodResult, Outliers
 from surrogate_core.domain.campaign import Campaign, Enrolment, Reconciliation, Tally
-from surrogate_core.domain.choices import Arms, Choices, Formats, OrderColumns, OrderRules, Roles
+from surrogate_core.domain.choices import (
+    Arms,
+    Choices,
+    DesignChoices,
+    Formats,
+    OrderColumns,
+    OrderRules,
+    Roles,
+)
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.finding import Evidence, Finding, Level, Point
@@ -74,6 +82,14 @@ CHOICES = record(
         in_money=optional(FLAG),
     ),
     arms=record(Arms, control=optional(scalar(str, int, bool)), treated=optional(scalar(str, int, bool))),
+    design=record(
+        DesignChoices,
+        cluster=NAME,
+        waves=NAME,
+        planned_share=optional(NUMBER),
+        lower_is_better=optional(FLAG),
+        timing=NAMES,
+    ),
     formats=record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES),
     order_columns=record(
         OrderColumns,
@@ -119,6 +135,7 @@ SETTINGS = record(
     splits=optional(WHOLE),
     forests=TEXT,
     seed=WHOLE,
+    outliers=TEXT,
 )
 ECONOMICS = record(
     Economics,
@@ -147,10 +164,21 @@ EXPERIMENT = record(
     source=TEXT,
     dates=NAMES,
     order_value=optional(NUMBER),
-    design=record(Design, cluster=optional(IDS), stratum=optional(IDS)),
+    design=record(
+        Design,
+        cluster=optional(IDS),
+        stratum=optional(IDS),
+        planned_share=optional(NUMBER),
+        other_arms=WHOLE,
+        cluster_column=NAME,
+        stratum_columns=NAMES,
+    ),
+    lower_is_better=FLAG,
+    outcome_name=NAME,
+    numbered=FLAG,
 )
 HISTORY = optional(
-    record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT)
+    record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT, derived=FLAG)
 )
 TALLY = record(Tally, reason=TEXT, used=FLAG, rows=WHOLE, orders=WHOLE, amount=NUMBER)
 CAMPAIGN = record(
@@ -177,6 +205,7 @@ DR_SCORES = record(
         bootstrap_draws=optional(MATRICES),
         pooling=optional(MATRIX),
         cluster=optional(WHOLES),
+        freedom=optional(NUMBER),
     ),
     total=NUMBERS,
     untreated=NUMBERS,
@@ -212,6 +241,7 @@ FINDING = record(
     message=TEXT,
     advice=TEXT,
     evidence=optional(EVIDENCE),
+    withholds=FLAG,
 )
 ANALYSIS = record(
     Analysis,
@@ -227,6 +257,7 @@ ANALYSIS = record(
     results=several(RESULT),
     failures=several(record(Failure, method=METHOD, reason=TEXT)),
     findings=several(FINDING),
+    outliers=optional(record(Outliers, ids=IDS, rows=WHOLES)),
 )
 SCORED = record(
     Scored,

@@ -17,6 +17,7 @@ from surrogate_core.readers.arms import split_arms
 from surrogate_core.readers.cells.dates import DAY, date_text
 from surrogate_core.readers.cells.ids import matching_keys, read_unique_ids
 from surrogate_core.readers.covariates import match_covariates
+from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.assignments import Assignments, read_assignments
 from surrogate_core.readers.orders.lines import BLANK, State
@@ -76,7 +77,9 @@ def read_order_campaign(
         history = None
         if past.cohort is not None:
             covariates = _like(experiment, ledger.covariates(past.cohort, lookback))
-            history = History(covariates, ledger.outcomes(past.cohort), source=f"history from {log.name}")
+            history = History(
+                covariates, ledger.outcomes(past.cohort), source=f"history from {log.name}", derived=True
+            )
         reconciliation = ledger.reconcile(cohort, past.cohort)
         experiment = replace(experiment, order_value=_order_value(ledger, launch))
 
@@ -93,7 +96,8 @@ def read_order_campaign(
     if history is not None and roles.covariates:
         notes.append(f"The history has no values for {listed(roles.covariates)}, which the log lacks.")
     made = replace(choices, roles=assigned.roles, order_columns=log.columns, order_rules=rules)
-    return Campaign(experiment, history, reconciliation, tuple(notes), made, enrolment)
+    campaign = Campaign(experiment, history, reconciliation, tuple(notes), made, enrolment)
+    return with_design(campaign, assigned.table, split, keep, choices)
 
 
 def read_order_customers(

@@ -15,7 +15,7 @@ GROUPS = {"treated": "Treated", "control": "Control", "history": "Past customers
 
 
 def purchase_rate_chart(experiment: Experiment, history: History | None = None) -> Chart:
-    curves, unit = arm_curves(experiment, history), outcome_unit(experiment.in_money)
+    curves, unit = arm_curves(experiment, history), outcome_unit(experiment)
     axis, both = f"{unit.capitalize()} per customer", _by_arm(curves, "purchase_rate")
     sentence = (
         f"Over {counted(len(both), 'period')}, {unit} per customer came to "
@@ -31,15 +31,27 @@ def retention_chart(experiment: Experiment, history: History | None = None) -> C
     both = _by_arm(curves, "retention")
     # Without lifetimes the last periods understate retention, so the sentence quotes the middle one.
     row = both.iloc[-1 if recorded else (len(both) - 1) // 2]
-    state = "were still subscribed in" if recorded else "bought in or after"
+    own = None if experiment.in_money else experiment.outcome_name
+    state = (
+        "were still subscribed in"
+        if recorded
+        else f"had any {outcome_unit(experiment)} in or after"
+        if own
+        else "bought in or after"
+    )
     sentence = (
         f"Of treated customers, {percent(row['treated'])} {state} period {row.name}, against "
         f"{percent(row['control'])} of control customers, before any allowance for chance."
     )
-    axis = "Still subscribed" if recorded else "Buying in this period or later"
+    axis = "Still subscribed" if recorded else f"{'Any' if own else 'Buying'} in this period or later"
     figure = _figure(curves, "retention", f"{axis} (share)").update_yaxes(tickformat=".0%")
-    table = _table(curves).assign(**{"Share retained": curves["retention"], "Share buying": curves["active"]})
-    return Chart("Retention, by period", sentence, figure, table)
+    table = _table(curves).assign(**{"Share retained": curves["retention"], "Share active": curves["active"]})
+    return Chart(
+        "Still to come, by period" if experiment.lower_is_better else "Retention, by period",
+        sentence,
+        figure,
+        table,
+    )
 
 
 def _by_arm(curves: pd.DataFrame, measure: str) -> pd.DataFrame:

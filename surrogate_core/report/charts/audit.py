@@ -1,5 +1,6 @@
 """How an earlier decision turned out."""
 
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.project.auditing import Audit
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
@@ -24,15 +25,17 @@ def audit_sentence(audit: Audit) -> str:
     return f"{GRADES[audit.grade]}: it changed profit by {per_thousand(audit.gain, f'against {rival}')}."
 
 
-def audit_notes(audit: Audit, in_money: bool) -> tuple[str, ...]:
+def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
     notes = [f"The grade rests on {counted(audit.customers, 'customer')}."]
     if audit.rollout:
         notes.append("The audience is compared with its own holdout, which says nothing of other customers.")
+    if audit.outliers:
+        notes.append(f"It leaves out {counted(audit.outliers, 'account')} that dwarf all others.")
     if audit.unmatched:
         notes.append(f"The outcomes lack {counted(audit.unmatched, 'customer')} of the audience file.")
     if audit.predicted_effect is not None and audit.actual_effect is not None:
         notes.append(
-            f"Extra {outcome_unit(in_money)} per targeted customer: "
+            f"Change in {outcome_unit(experiment)} per targeted customer: "
             f"predicted {number(audit.predicted_effect)}, actual {with_interval(audit.actual_effect)}."
         )
     return tuple(notes)

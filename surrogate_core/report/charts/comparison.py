@@ -17,8 +17,8 @@ from surrogate_core.report.names import (
     IMPUTATION_NAMES,
     LEARNER_NAMES,
     TERMS,
+    benefit_unit,
     method_name,
-    outcome_unit,
 )
 from surrogate_core.report.style import IMPUTATION_COLOURS, LEARNER_MARKERS, TRUTH, Look, look_of
 
@@ -31,7 +31,7 @@ NO_WINNER_YET = (
 
 
 def autoc_axis(analysis: Analysis) -> str:
-    return f"AUTOC ({outcome_unit(analysis.experiment.in_money)} per customer)"
+    return f"AUTOC ({benefit_unit(analysis.experiment)} per customer)"
 
 
 def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, Chart]:

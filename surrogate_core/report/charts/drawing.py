@@ -40,7 +40,7 @@ def labelled(title: str, analysis: Analysis) -> str:
 
 
 def effect_axis(analysis: Analysis) -> str:
-    return f"Extra {outcome_unit(analysis.experiment.in_money)} per customer"
+    return f"Change in {outcome_unit(analysis.experiment)} per customer"
 
 
 def band_in(table: pd.DataFrame, name: str, factor: float = 1.0) -> Band:

@@ -70,7 +70,7 @@ def drivers_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
         width=0.6,
         marker_color=look_of(analysis.result(method).method).colour,
         hovertext=[
-            f"{plotly_text(name, 80)}: {percent(share)}<br>Highest effect at {plotly_text(where, 80)}"
+            f"{plotly_text(name, 80)}: {percent(share)}<br>Best response at {plotly_text(where, 80)}"
             for name, share, where in shown[["covariate", "share", "highest_where"]].to_numpy()
         ],
         hovertemplate=drawing.HOVER,
@@ -79,11 +79,10 @@ def drivers_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
     sentence = "No single trait explains much of the predicted effect"
     if len(leading):
         traits = [
-            f"{name} (highest at {where})"
-            for name, where in leading[["covariate", "highest_where"]].to_numpy()
+            f"{name} (best at {where})" for name, where in leading[["covariate", "highest_where"]].to_numpy()
         ]
         sentence = f"The predicted effect varies most with {joined(traits)}{_caveat(analysis, method)}"
-    table = drivers.set_axis(["Trait", "Share explained", "Highest at", "Predicted effect there"], axis=1)
+    table = drivers.set_axis(["Trait", "Share explained", "Best at", "Predicted effect there"], axis=1)
     return Chart("What drives the predicted effect", f"{sentence}.", figure, table)
 
 

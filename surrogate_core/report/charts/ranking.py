@@ -10,7 +10,7 @@ from surrogate_core.inference.intervals import Band
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import NOT_ESTIMABLE, bounds, number, percent, with_interval
-from surrogate_core.report.names import method_name, outcome_unit
+from surrogate_core.report.names import benefit_unit, method_name, outcome_unit
 from surrogate_core.report.style import GREY, TRUTH, Look, look_of, translucent
 
 FIFTHS = ("Q1 (top)", "Q2", "Q3", "Q4", "Q5 (bottom)")
@@ -55,21 +55,24 @@ def _gates_sentence(analysis: Analysis, method: Method | None, actual: Band) -> 
         return "The model gives every customer the same priority, so the fifths do not differ."
     if not (top.estimable and bottom.estimable):
         return "The top or bottom fifth lacks treated or control customers, so the two cannot be compared."
-    if top.low > bottom.high:
+    better, worse = (each * analysis.experiment.direction for each in (top, bottom))
+    if better.low > worse.high:
         meaning = "so the list separates those who respond more from those who respond less"
-    elif top.high < bottom.low:
+    elif better.high < worse.low:
         meaning = "so the list is in the wrong order"
     else:
         meaning = "but their intervals overlap, so this chart alone does not show that they differ"
     return (
-        f"Treatment changes {outcome_unit(analysis.experiment.in_money)} per customer by "
+        f"Treatment changes {outcome_unit(analysis.experiment)} per customer by "
         f"{with_interval(top, 'in the top fifth')} and by {with_interval(bottom, 'in the bottom fifth')}, "
         f"{meaning}."
     )
 
 
 def toc_figure(analysis: Analysis) -> go.Figure:
-    figure = drawing.new_figure(SHARE_AXIS, f"{drawing.effect_axis(analysis)}, above average")
+    figure = drawing.new_figure(
+        SHARE_AXIS, f"{benefit_unit(analysis.experiment).capitalize()} per customer, above average"
+    )
     return figure.update_xaxes(tickformat=".0%", range=[0, 1])
 
 

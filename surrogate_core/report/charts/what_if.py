@@ -89,8 +89,8 @@ def _add_cells(figure: go.Figure, cells: pd.DataFrame, name: str, letter: str, f
 
 def _high_cost(decision: Decision) -> float:
     """A cost that few customers would repay."""
-    strong = float(np.quantile(decision.policy.effect, 0.9)) * decision.policy.value
-    return 1.3 * max(strong, decision.economics.cost) or decision.policy.value or 1
+    strong = float(np.quantile(decision.policy.effect * decision.policy.value, 0.9))
+    return 1.3 * max(strong, decision.economics.cost) or abs(decision.policy.value) or 1
 
 
 def _round_steps(top: float) -> Floats:

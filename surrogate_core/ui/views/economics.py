@@ -10,7 +10,7 @@ import streamlit as st
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.formatting import joined, money, percent
-from surrogate_core.report.names import TERMS
+from surrogate_core.report.names import TERMS, money_term
 from surrogate_core.report.tables import FRACTIONS
 from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Results, Workspace
@@ -22,7 +22,7 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
     before, typed = workspace.economics, dict[str, Any]()
 
     def amount(name: str) -> None:
-        term, value, share = TERMS[name], getattr(before, name), name in FRACTIONS
+        term, value, share = money_term(name, experiment), getattr(before, name), name in FRACTIONS
         scale = 100.0 if share else 1.0
         shown = round(value * scale, 9)
         entered = st.number_input(
@@ -62,7 +62,11 @@ def slide_economics(workspace: Workspace, results: Results) -> Economics:
     anchor = workspace.typed_economics.for_experiment(experiment)
 
     def slider(name: str, typical: float = 0.0) -> None:
-        term, value, key = TERMS[name], getattr(before, name), f"slider-{name}-{workspace.revision}"
+        term, value, key = (
+            money_term(name, experiment),
+            getattr(before, name),
+            f"slider-{name}-{workspace.revision}",
+        )
         if name in FRACTIONS:
             shown = round(100.0 * value, 9)
             chosen = st.slider(term.label, 0.0, 100.0, shown, 1.0, "%g%%", key, term.help)
@@ -73,7 +77,7 @@ def slide_economics(workspace: Workspace, results: Results) -> Economics:
         moved[name] = st.slider(term.label, 0.0, max(top, value), float(value), step, "%g", key, term.help)
 
     strong_effect = results.memo(_strong_effect, results)
-    typical_cost = anchor.cost or strong_effect * anchor.value(experiment.in_money) / 2
+    typical_cost = anchor.cost or strong_effect * abs(anchor.value(experiment)) / 2
     slider("order_value", anchor.per_order)
     slider("margin")
     slider("cost", typical_cost)
@@ -95,9 +99,9 @@ def slider_range(typical: float) -> tuple[float, float]:
     return round(ceil(reach / step / 10 - 1e-9) * step * 10, 12), step
 
 
-def economics_in_words(economics: Economics) -> str:
+def economics_in_words(economics: Economics, experiment: Experiment) -> str:
     words = [
-        f"an order value of {money(economics.per_order)}",
+        f"{money(economics.per_order)} as the {money_term('order_value', experiment).label.lower()}",
         f"a margin of {percent(economics.margin)}",
         f"a cost of {money(economics.cost)} per treated customer",
         *([f"a discount of {percent(economics.discount)}"] if economics.discount else []),

@@ -9,7 +9,12 @@ from surrogate_core.report.names import LEVEL_NAMES
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_figure
 
-BADGES = {"problem": ("red", "error"), "warning": ("orange", "warning"), "ok": ("green", "check")}
+BADGES = {
+    "problem": ("red", "error"),
+    "warning": ("orange", "warning"),
+    "ok": ("green", "check"),
+    "skipped": ("gray", "remove"),
+}
 
 
 def show_finding(finding: Finding, chart: Chart | None) -> None:

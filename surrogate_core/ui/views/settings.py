@@ -69,7 +69,13 @@ def edit_settings(settings: Settings, dataset: Dataset, key: str) -> Settings:
             help=TERMS["splits"].help,
         )
         seed = st.number_input("Seed", 0, MAX_SEED, settings.seed, key=f"seed-{key}", help=TERMS["seed"].help)
-    return Settings(imputation, learner, t0 or "auto", horizon, imputer, splits or None, forests, seed)
+        counted = st.toggle(
+            "Count dominant accounts", settings.outliers == "count", f"outliers-{key}", TERMS["outliers"].help
+        )
+    outliers: Literal["exclude", "count"] = "count" if counted else "exclude"
+    return Settings(
+        imputation, learner, t0 or "auto", horizon, imputer, splits or None, forests, seed, outliers
+    )
 
 
 def _names(term: Term, known: Mapping[str, Term], chosen: tuple[str, ...], key: str) -> tuple[str, ...]:

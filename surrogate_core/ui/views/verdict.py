@@ -52,7 +52,7 @@ def show_headline(analysis: Analysis, economics: Economics, with_effect: bool = 
         ),
     ]
     if with_effect:
-        effect, unit = analysis.ate(), outcome_unit(analysis.experiment.in_money)
+        effect, unit = analysis.ate(), outcome_unit(analysis.experiment)
         detail = f"95%: {number(effect.low)} to {number(effect.high)}"
         figures.append((f"Average effect, {unit}", number(effect.estimate), detail, TERMS["ate"].help))
     with st.grid(len(figures), min_column_width=150, border=True):
@@ -61,16 +61,17 @@ def show_headline(analysis: Analysis, economics: Economics, with_effect: bool = 
 
 
 def doubts(analysis: Analysis) -> list[Finding]:
-    """Every check that did not pass, problems first."""
-    failed = (finding for finding in analysis.findings if finding.level != "ok")
+    """Every check that casts doubt, problems first."""
+    failed = (finding for finding in analysis.findings if finding.flagged)
     return sorted(failed, key=lambda finding: finding.level != "problem")
 
 
 def show_doubts(analysis: Analysis) -> None:
-    if not (findings := doubts(analysis)):
+    # What withholds the verdict already stands in its place.
+    if not (findings := [finding for finding in doubts(analysis) if not finding.withholds]):
         return
     lines = [
-        f"- **{LEVEL_NAMES[finding.level]} on “{markdown_text(finding.title)}”.** "
+        f"- **{LEVEL_NAMES[finding.level]}: {markdown_text(finding.title)}.** "
         + markdown_text(finding.message)
         for finding in findings
     ]

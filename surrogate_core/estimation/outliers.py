@@ -1,0 +1,31 @@
+"""Find the few accounts, such as resellers, that dwarf all others. An ordinary heavy tail has none."""
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats, Ints
+
+MOST = 20
+# The tail's own pace is read from this many accounts below, and needs at least that many.
+TAIL, LEAST_TAIL = 50, 10
+# In a Pareto tail, the k-th gap in logs times k is exponential. A gap of this many means is rarer than 1 in
+# 200.
+GAP_IN_MEANS = 5.5
+LEAST_RATIO = 3.0
+# They must also carry this share of the variance, or the verdict does not hang on them.
+VARIANCE_SHARE = 0.5
+
+
+def dominant_rows(outcomes: Floats) -> Ints:
+    """Largest first."""
+    total = np.nansum(outcomes, axis=1)
+    size = np.abs(total)
+    top = np.argpartition(-size, min(MOST + TAIL, len(size) - 1))[: MOST + TAIL + 1]
+    top = top[np.argsort(-size[top], kind="stable")][: np.count_nonzero(size)]
+    logs, squares = np.log(size[top]), (total - np.median(total)) ** 2
+    for count in range(min(MOST, max(3, len(total) // 100), len(top) - LEAST_TAIL - 1), 0, -1):
+        gap, below = logs[count - 1] - logs[count], logs[count : count + TAIL + 1]
+        pace = np.mean(np.arange(count + 1, count + len(below)) * -np.diff(below))
+        stands_apart = gap >= np.log(LEAST_RATIO) and count * gap > GAP_IN_MEANS * pace
+        if stands_apart and squares[top[:count]].sum() > VARIANCE_SHARE * squares.sum():
+            return top[:count]
+    return top[:0]

@@ -1,0 +1,49 @@
+"""A recorded chance of treatment, as the chance of the treated arm against the control arm alone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+
+from surrogate_core.domain.arrays import Flags, Floats
+
+# A reading fits if each arm's inverse chances add up to the customers within this many standard errors.
+FITS_Z = 3.0
+# A file may have been cut down to two arms before it got here.
+UNSEEN_OFFERS = (2, 3, 4)
+
+
+def two_arm_chance(recorded: Floats, treated: Flags, left_out: int) -> Floats:
+    """The first reading that the arms bear out. If none does, the check of the split will say so."""
+    offers = 1 + left_out / treated.sum()
+    readings = [
+        chance for chance in _readings(recorded, treated, offers) if ((chance > 0) & (chance < 1)).all()
+    ]
+    return next((chance for chance in readings if _fits(chance, treated)), readings[0])
+
+
+def with_mean(chance: Floats, share: float) -> Floats:
+    odds = logit(chance)
+    return np.asarray(expit(odds + brentq(lambda shift: expit(odds + shift).mean() - share, -40, 40)))
+
+
+def _readings(recorded: Floats, treated: Flags, offers: float) -> Iterator[Floats]:
+    """Of this offer, of any offer, or of the customer's own arm. `offers` is all offers over this one."""
+
+    def of_this_offer(chance: Floats, count: float) -> Floats:
+        return chance / np.maximum(1 - chance * (count - 1), 1e-12) if count > 1 else chance
+
+    yield of_this_offer(recorded, offers)
+    yield of_this_offer(recorded / offers, offers)
+    yield of_this_offer(np.where(treated, recorded, (1 - recorded) / offers), offers)
+    yield recorded
+    for count in UNSEEN_OFFERS if offers == 1 else ():
+        yield of_this_offer(recorded, count)
+
+
+def _fits(chance: Floats, treated: Flags) -> bool:
+    return all(
+        abs(np.sum(arm / own - 1)) < FITS_Z * np.sqrt(np.sum(1 / own - 1))
+        for arm, own in [(treated, chance), (~treated, 1 - chance)]
+    )

@@ -1,0 +1,175 @@
+"""Find covariates that were measured after the start. Adjusting for one erases or reverses the effect.
+
+Leaving a covariate out never biases a randomized test, so one that visibly holds the outcome just goes.
+One that differs between the arms may instead have decided who was treated, and only the user can tell.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.errors import AmbiguityError
+from surrogate_core.readers.design.names import says
+
+MAX_ROWS = 200_000
+# This many coincidences without an exception are no chance.
+COINCIDENCES = 10
+# The share of mismatches that rounding and refunds explain.
+SLACK = 0.01
+# Of clean tests, the share that is asked about some column; and for each column that gives another hint.
+LEVEL, LEVEL_WITH_HINT = 0.004, 0.02
+# A smaller move, in standard errors of the effect, changes no verdict. Job Corps stays below it.
+MATERIAL_MOVE = 1.0
+# A covariate that correlates with the outcome beyond this must leave some effect standing.
+COPIES = 0.95
+# Bins are tenths with a finer upper tail, as far as each holds this many customers.
+LEAST_BIN, UPPER_TAIL = 40, (0.05, 0.02, 0.005)
+MAX_LEVELS = 30
+EARLIER = (
+    r"pre\b|prior|prev|past\b|before|baseline|hist|lag|initial|first|last (year|quarter)|age\b|gender|sex\b|"
+    r"(fe)?male|birth|sign ?up|acqui|tenure|country|region|city|state\b|zip|language|educ"
+)
+LATER = (
+    r"post\b|after|life ?time|ltv|clv|total|cumul|to date|ytd|current|latest|redeem|open|click|"
+    r"conver|used\b|took"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    total: Floats
+    outcome: Floats
+    """The total, less its stratum's mean."""
+    treatment_residual: Floats
+    cluster: Ints | None
+
+    def error(self, terms: Floats) -> float:
+        """Of an effect estimate with these terms."""
+        sums = terms if self.cluster is None else np.bincount(self.cluster, terms)
+        return float(np.linalg.norm(sums) / (self.treatment_residual @ self.treatment_residual)) + 1e-300
+
+
+def holding_the_outcome(experiment: Experiment, columns: list[str]) -> dict[str, str]:
+    """Each such column, with what gives it away."""
+    total, found = np.nansum(experiment.outcomes, axis=1), {}
+    for name in (name for name in columns if not says(name, EARLIER)):
+        column = experiment.covariates[name]
+        if _marks_the_same(column, total):
+            found[name] = "it is filled only for customers who have an outcome"
+        elif pd.api.types.is_numeric_dtype(column) and _contains(column.to_numpy(), total):
+            found[name] = "it includes the outcome"
+    return found
+
+
+def ask_about_movers(experiment: Experiment, columns: list[str]) -> None:
+    """Raise for the column that moves the effect most, if it does by more than chance allows."""
+    experiment = experiment if len(experiment) <= MAX_ROWS else experiment.take(_spread(len(experiment)))
+    sample, asked = _sample(experiment), []
+    residual = sample.treatment_residual
+    plain = float(residual @ sample.outcome / (residual @ residual))
+    error = sample.error(residual * (sample.outcome - plain * residual))
+    for name in (name for name in columns if not says(name, EARLIER)):
+        column = experiment.covariates[name]
+        adjusted, z = _adjusted(sample, _bins(column))
+        level = LEVEL_WITH_HINT if says(name, LATER) else LEVEL / len(columns)
+        if abs(adjusted - plain) > MATERIAL_MOVE * error and abs(z) > ndtri(1 - level / 2):
+            cause = (
+                f"differs between the arms by more than chance, and moves the effect from {plain:+.3g} "
+                f"to {adjusted:+.3g}"
+            )
+            asked.append((abs(adjusted - plain), name, cause))
+        elif pd.api.types.is_numeric_dtype(column) and _absorbs(column.to_numpy(), sample):
+            asked.append((0.0, name, "is nearly a copy of the outcome, and leaves no effect standing"))
+    if asked:
+        _, name, cause = max(asked)
+        question = (
+            f"{experiment.source}: {name!r} {cause}. Was it known before the start, or measured after it?"
+        )
+        raise AmbiguityError(question, "timing", name, (f"{name}=after", f"{name}=before"))
+
+
+def _spread(count: int) -> Ints:
+    return np.sort(np.random.default_rng(0).choice(count, MAX_ROWS, replace=False))
+
+
+def _sample(experiment: Experiment) -> _Sample:
+    design, total = experiment.design, np.nanmean(experiment.outcomes, axis=1) * experiment.periods
+    stratum = np.zeros(len(total), dtype=int) if design.stratum is None else design.stratum
+    # One huge account would hide what a column does to all the others.
+    total = total.clip(*np.sort(total)[[min(3, len(total) // 100), -1 - min(3, len(total) // 100)]])
+    chance = (
+        _means(stratum, experiment.treated * 1.0) if experiment.propensity is None else experiment.propensity
+    )
+    return _Sample(total, total - _means(stratum, total), experiment.treated - chance, design.cluster)
+
+
+def _means(group: Ints, values: Floats) -> Floats:
+    return np.asarray((np.bincount(group, values) / np.bincount(group).clip(1))[group])
+
+
+def _bins(column: pd.Series) -> Ints:
+    if not pd.api.types.is_numeric_dtype(column):
+        common = column.value_counts().sort_index().nlargest(MAX_LEVELS).index
+        return np.where(column.isna(), MAX_LEVELS + 1, common.get_indexer(pd.Index(column)) + 1)
+    values = column.to_numpy()
+    known = values[~np.isnan(values)]
+    count = int(np.clip(len(known) // LEAST_BIN, 2, 10))
+    cuts = [*np.arange(1, count) / count, *(1 - top for top in UPPER_TAIL if top * len(known) >= LEAST_BIN)]
+    edges = np.unique(np.r_[np.quantile(known, cuts, method="lower"), known.min()]) if len(known) else known
+    return np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
+
+
+def _adjusted(sample: _Sample, bins: Ints) -> tuple[float, float]:
+    """The effect within bins, and the z-score of the arms' gap in the outcome that the bins predict."""
+    residual = sample.treatment_residual
+    within = residual - _means(bins, residual)
+    effect = within @ sample.outcome / (within @ within + 1e-9)
+    terms = residual * _means(bins, sample.outcome - effect * residual)
+    return float(effect), float(terms.sum() / (residual @ residual) / sample.error(terms))
+
+
+def _absorbs(values: Floats, sample: _Sample) -> bool:
+    if np.isnan(values).any() or not np.ptp(values) or not np.ptp(sample.total) or len(values) < 100:
+        return False
+    if abs(np.corrcoef(values, sample.total)[0, 1]) < COPIES:
+        return False
+    # In ranks, so that a few large accounts neither make the likeness nor hide the effect.
+    ranks, outcome = (pd.Series(each).rank().to_numpy() for each in (values, sample.total))
+    terms = sample.treatment_residual * (outcome - np.polyval(np.polyfit(ranks, outcome, 1), ranks))
+    absorbed = abs(terms.sum()) <= 2 * np.linalg.norm(terms) + 1e-6
+    return bool(absorbed and abs(np.corrcoef(ranks, outcome)[0, 1]) >= COPIES)
+
+
+def _marks_the_same(column: pd.Series, total: Floats) -> bool:
+    """As the size of a gift marks those who gave."""
+    has = total != 0
+    if min(has.sum(), (~has).sum()) < COINCIDENCES:
+        return False
+    without = column[~has]
+    usual = without.head(1000).mode(dropna=False).iloc[0]
+    marked = (column.notna() if pd.isna(usual) else column != usual).to_numpy()
+    if np.count_nonzero(marked != has) <= SLACK * min(has.sum(), (~has).sum()):
+        return True
+    # It may also mark just some of them, as a second gift does.
+    return bool(has.mean() < 0.5 and marked.sum() >= 3 * COINCIDENCES and has[marked].all())
+
+
+def _contains(values: Floats, total: Floats) -> bool:
+    """A running total never falls below its floor plus the outcome, and often just reaches that."""
+    known = ~np.isnan(values)
+    if not (counted := known & (total > 0)).any():
+        return False
+    everyone = np.sort(values[known])
+    for floor in {0.0, float(everyone[0])}:
+        least = floor + total[counted]
+        room = (values[counted] - least) / total[counted]
+        reached, below = np.count_nonzero(np.abs(room) < 1e-6), np.count_nonzero(room < -1e-6)
+        below_by_chance = np.searchsorted(everyone, least - 1e-6).sum() / len(everyone)
+        # A price is reached too, but by everyone who buys at all.
+        if min(reached, below_by_chance) >= COINCIDENCES and below <= SLACK * reached < SLACK * counted.sum():
+            return True
+    return False

@@ -1,0 +1,120 @@
+"""Give a campaign that has been read its design, from the data and from what the user said."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import NONE, SPECIAL_ROLES, Choices
+from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.design import Design
+from surrogate_core.readers.arms import ArmSplit, arm_labels
+from surrogate_core.readers.design.chances import two_arm_chance, with_mean
+from surrogate_core.readers.design.clusters import as_clusters, find_clusters, group_codes
+from surrogate_core.readers.design.direction import is_lower_better, outcome_name
+from surrogate_core.readers.design.later_columns import ask_about_movers, holding_the_outcome
+from surrogate_core.readers.design.waves import comparable, find_strata
+from surrogate_core.readers.table import Table, listed
+
+
+def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, given: Choices) -> Campaign:
+    """`kept` marks the experiment's rows in `table`, which has one row a customer."""
+    choices, roles = campaign.choices, campaign.choices.roles
+    timing = {
+        table.require(entry.rpartition("=")[0]): entry.endswith("=before") for entry in given.design.timing
+    }
+    design = _design(table.where(kept), campaign.experiment.treated, choices, timing)
+    design = replace(design, other_arms=max(0, len(arm_labels(table, roles.treatment or "")) - 2))
+    experiment = replace(
+        _directed(campaign.experiment, choices), design=design, numbered=roles.customer is None
+    )
+    notes = []
+    if design.cluster_column is not None:
+        notes.append(
+            f"whole groups of {design.cluster_column!r} were randomized, and every interval allows for that."
+        )
+    if design.stratum is not None:
+        notes.append(
+            f"the split changed with {listed(design.stratum_columns)}, so arms are compared within its waves."
+        )
+    if (recorded := experiment.propensity) is not None:
+        chance = two_arm_chance(recorded, experiment.treated, int((~split.compared).sum()))
+        chance = chance if design.planned_share is None else with_mean(chance, design.planned_share)
+        if not np.allclose(chance, recorded, atol=0.005):
+            experiment = replace(experiment, propensity=chance)
+            notes.append(
+                f"the recorded chance is rescaled to these two arms, to {chance.mean():.0%} on average."
+            )
+    if design.stratum is not None and not (both := comparable(design.stratum, experiment.treated)).all():
+        experiment = experiment.take(np.flatnonzero(both))
+        notes.append(f"left out {(~both).sum():,} customers from waves that had only one arm.")
+
+    unfit = {name: "it was measured after the start" for name, before in timing.items() if not before}
+    unfit |= {design.cluster_column: "its groups were randomized"} if design.cluster_column else {}
+    # Naming a column as a covariate vouches for it.
+    settled = {*unfit, *timing, *design.stratum_columns, *map(table.find, given.roles.covariates)}
+    doubtful = [name for name in roles.covariates if name not in settled and name in experiment.covariates]
+    unfit |= holding_the_outcome(experiment, doubtful)
+    ask_about_movers(
+        experiment, [name for name in doubtful if name not in unfit and not _one_armed(experiment, name)]
+    )
+    unfit = {name: reason for name, reason in unfit.items() if name in experiment.covariates}
+    notes += [f"not used as a covariate, since {reason}: {listed([name])}." for name, reason in unfit.items()]
+
+    history = campaign.history
+    if unfit:
+        experiment = replace(experiment, covariates=experiment.covariates.drop(columns=list(unfit)))
+        history = history and replace(history, covariates=history.covariates.drop(columns=list(unfit)))
+    roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in unfit))
+    return replace(
+        campaign,
+        experiment=experiment,
+        history=history,
+        notes=(*campaign.notes, *(f"{table.name}: {note}" for note in notes)),
+        choices=replace(choices, roles=roles),
+    )
+
+
+def _one_armed(experiment: Experiment, name: str) -> bool:
+    """Such as "opened the e-mail", which the analysis leaves out without asking."""
+    column = experiment.covariates[name]
+    arms = (column[arm] for arm in (experiment.treated, ~experiment.treated))
+    return any(arm.head(100).nunique(dropna=False) == 1 == arm.nunique(dropna=False) for arm in arms)
+
+
+def _directed(experiment: Experiment, choices: Choices) -> Experiment:
+    column, lower = next(iter(choices.roles.outcomes), ""), choices.design.lower_is_better
+    lower = is_lower_better(experiment.source, column) if lower is None else lower
+    name = outcome_name(column, experiment.in_money)
+    if lower and name is None:
+        name = "losses" if experiment.in_money else "events"
+    return replace(experiment, lower_is_better=lower, outcome_name=name)
+
+
+def _design(table: Table, treated: Flags, choices: Choices, timing: dict[str, bool]) -> Design:
+    roles, said = choices.roles, choices.design
+    taken = {roles.customer, roles.treatment, roles.period, *roles.outcomes}
+    taken |= {getattr(roles, role) for role in SPECIAL_ROLES} | {name for name in timing if not timing[name]}
+    spare = [column for column in table.columns if column not in taken]
+
+    cluster = (
+        find_clusters(table, spare, treated, roles.ignore)
+        if said.cluster is None
+        else _named(table, said.cluster)
+    )
+    design = Design(planned_share=said.planned_share)
+    if cluster is not None and cluster != roles.customer:
+        design = replace(design, cluster=as_clusters(group_codes(table, cluster)), cluster_column=cluster)
+    if roles.propensity is not None or said.waves == NONE:
+        return design
+    trusted = {*timing, *filter(None, [roles.start, said.waves and table.require(said.waves)])}
+    columns = [name for name in spare if name != cluster and (name in trusted or name not in roles.ignore)]
+    if said.waves is not None:
+        columns = [table.require(said.waves)]
+    stratum, used = find_strata(table, columns, trusted, treated, design.units(len(treated)), choices.formats)
+    return replace(design, stratum=stratum, stratum_columns=used)
+
+
+def _named(table: Table, name: str) -> str | None:
+    return None if name == NONE and table.find(name) is None else table.require(name)

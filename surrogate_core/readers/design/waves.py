@@ -1,0 +1,123 @@
+"""Find the waves, dates or pooled campaigns between which the split changed."""
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.dates import read_moments
+from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.design.clusters import group_codes
+from surrogate_core.readers.design.names import says
+from surrogate_core.readers.table import Table
+
+# Needless strata cost next to nothing, and a needless question a little more.
+LEVEL, LEVEL_FOR_ASKING = 0.01, 0.001
+# Neighbouring cuts in time say much the same, so they count as at most this many tests.
+INDEPENDENT_CUTS = 30
+# Once the split is known to have changed, a fainter change is worth a stratum too.
+FURTHER_CUT_CHI2 = 8.0
+# Fewer units than this cannot show a split of their own.
+LEAST_UNITS = 30
+FEW_WAVES = 12
+WAVES = (
+    r"wave|welle|batch|phase|stage|ramp|round\b|cohort|strat|block|campaign|experiment|test\b|flight|drop\b|"
+    r"start|assign|enrol|entry|entered|launch|sen[dt]\b|mailed|expos|random|sign ?up|regist|join|created"
+)
+LATER = (
+    r"last|latest|recent|cancel|churn|open|click|redeem|conver|purchas|order|updat|end\b|unsub|deliver|next"
+)
+
+
+def find_strata(
+    table: Table, columns: list[str], trusted: set[str], treated: Flags, units: Ints, formats: Formats
+) -> tuple[Ints | None, tuple[str, ...]]:
+    """Each column that shows a change in the split divides the strata. `trusted` ones predate the start."""
+    strata, used = np.zeros(len(treated), dtype=int), []
+    for column in sorted(columns, key=lambda name: (name not in trusted, name)):
+        is_date = column_kind(table, column) == "date"
+        if column not in trusted and (says(column, LATER) or not (is_date or says(column, rf"{WAVES}|id\b"))):
+            continue
+        codes = _in_time(table, column, formats) if is_date else group_codes(table, column) + 1
+        ordered = is_date or column_kind(table, column) == "number"
+        clear = column in trusted or (codes.min() > 0 and (says(column, WAVES) or codes.max() <= FEW_WAVES))
+        finer = _divided(strata, codes, treated, units, ordered, LEVEL if clear else LEVEL_FOR_ASKING)
+        # A column that all but gives the arm follows from it, as the date of sending does.
+        if finer is None or np.mean(comparable(finer, treated)) < 0.1:
+            continue
+        if not clear:
+            raise AmbiguityError(
+                f"{table.name}: the share treated changes with {column!r}. Was that column known before the "
+                "start, as the wave of a ramp-up is, or measured after it?",
+                "timing",
+                column,
+                (f"{column}=before", f"{column}=after"),
+            )
+        strata = finer
+        used.append(column)
+    return (strata if used else None), tuple(used)
+
+
+def comparable(strata: Ints, treated: Flags) -> Flags:
+    """Customers whose stratum holds both arms."""
+    sums = np.bincount(strata, treated)
+    return np.asarray(((sums > 0) & (sums < np.bincount(strata)))[strata])
+
+
+def _in_time(table: Table, column: str, formats: Formats) -> Ints:
+    """From 1 in order of time; 0 for a blank."""
+    try:
+        moments = read_moments(table, column, formats)
+    except InputError:
+        # Dates whose order is unclear still tell the waves apart.
+        return group_codes(table, column) + 1
+    return np.unique(moments.in_utc(), return_inverse=True)[1] + int(moments.known.all())
+
+
+def _divided(
+    strata: Ints, codes: Ints, treated: Flags, units: Ints, ordered: bool, level: float
+) -> Ints | None:
+    """By change points if the values have an order, and by each value where changes remain."""
+    finer = strata
+    if ordered:
+        cuts = _change_points(codes[units], *_residuals(strata[units], treated[units]), level)
+        finer = _crossed(strata, np.searchsorted(cuts, codes))
+    each = _crossed(
+        finer, np.where(np.bincount(codes[units], minlength=codes.max() + 1)[codes] < LEAST_UNITS, 0, codes)
+    )
+    residual, variance = _residuals(finer[units], treated[units])
+    statistic = np.sum(
+        np.bincount(each[units], residual) ** 2 / np.bincount(each[units], variance).clip(1e-9)
+    )
+    if each.max() > finer.max() and chdtrc(each.max() - finer.max(), statistic) < level:
+        finer = each
+    return finer if finer.max() > strata.max() else None
+
+
+def _crossed(one: Ints, other: Ints) -> Ints:
+    return np.unique(one * (other.max() + 1) + other, return_inverse=True)[1]
+
+
+def _residuals(strata: Ints, treated: Flags) -> tuple[Floats, Floats]:
+    share = (np.bincount(strata, treated) / np.bincount(strata).clip(1))[strata]
+    return treated - share, share * (1 - share)
+
+
+def _change_points(codes: Ints, residual: Floats, variance: Floats, level: float) -> list[int]:
+    """Binary segmentation. Each cut is the last code of a stretch."""
+    counts, sums, spread = (np.bincount(codes, weights) for weights in (None, residual, variance))
+    tests = min(max(int(np.count_nonzero(counts)) - 1, 1), INDEPENDENT_CUTS)
+    cuts, stretches = [], [(0, len(counts), float(chdtri(1, level / tests)))]
+    while stretches:
+        low, high, bar = stretches.pop()
+        count, total, weight = (np.cumsum(part[low:high]) for part in (counts, sums, spread))
+        if weight[-1] <= 0:
+            continue
+        part = weight / weight[-1]
+        statistic = (total - part * total[-1]) ** 2 / (weight[-1] * part * (1 - part)).clip(1e-9)
+        statistic[np.minimum(count, count[-1] - count) < LEAST_UNITS] = 0
+        if statistic.max() > bar:
+            cuts.append(cut := low + int(statistic.argmax()))
+            stretches += [(low, cut + 1, FURTHER_CUT_CHI2), (cut + 1, high, FURTHER_CUT_CHI2)]
+    return sorted(cuts)
