@@ -9,7 +9,9 @@ from .analysis.sweep import sweep_table as sweep_table
 from .domain.campaign import Campaign as Campaign
 from .domain.choices import Arms as Arms
 from .domain.choices import Choices as Choices
+from .domain.choices import FileFormats as FileFormats
 from .domain.choices import Formats as Formats
+from .domain.choices import HistoryChoices as HistoryChoices
 from .domain.choices import OrderColumns as OrderColumns
 from .domain.choices import OrderRules as OrderRules
 from .domain.choices import Roles as Roles

@@ -60,7 +60,7 @@ def analyze(
     fitter.runner.report(1, "Done")
     return Analysis(
         experiment,
-        history,
+        None if study.history is None else history,
         settings,
         t0,
         _mean_windows(by_fold),

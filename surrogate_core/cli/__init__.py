@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
+from surrogate_core.domain.choices import FORMAT_OPTIONS
 from surrogate_core.domain.errors import AmbiguityError, InputError, SurrogateError
 from surrogate_core.domain.version import VERSION
 
@@ -28,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _in_options(error: SurrogateError) -> str:
     if isinstance(error, AmbiguityError):
-        return f"{error.message} Set --{error.option} to one of: {', '.join(map(repr, error.choices))}."
+        remedy = f"Set --{error.key} to one of: {', '.join(map(repr, error.choices))}."
+        for_all = error.file is not None and error.option in FORMAT_OPTIONS
+        return f"{error.message} {remedy}" + f" (--{error.option} answers for every file.)" * for_all
     if isinstance(error, InputError) and error.options:
         return f"{error.message} See {', '.join(f'--{option}' for option in error.options)}."
     return str(error)

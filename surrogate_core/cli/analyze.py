@@ -6,7 +6,7 @@ from pathlib import Path
 from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs, same_file
-from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value
+from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value, say_reading
 from surrogate_core.project import config, keys, steps
 from surrogate_core.project.audience import audience_size
 from surrogate_core.project.description import Description
@@ -39,6 +39,7 @@ def run(args: argparse.Namespace) -> None:
     check_outputs(list(outputs.values()), [args.config, *description.files.paths.values()])
     config.refuse_edited(outputs.get(config.FILE_NAME))
     project = steps.load(description)
+    say_reading(project, description)
     say_list("Notes on the data", _notes(project))
     say_order_value(project)
     size = len(project.campaign.experiment)

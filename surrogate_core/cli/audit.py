@@ -6,7 +6,7 @@ from pathlib import Path
 
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs
-from surrogate_core.cli.terminal import say, say_list, say_order_value
+from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
 from surrogate_core.project import keys, steps
 from surrogate_core.project.audience import read_audience
 from surrogate_core.project.auditing import audit
@@ -30,6 +30,7 @@ def run(args: argparse.Namespace) -> None:
     audience = read_audience(args.targets, description.choices.formats)
     project = steps.load(replace(description, files=files))
     experiment, history = project.campaign.experiment, project.campaign.history
+    say_reading(project, description)
     say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])
     say_order_value(project)
     graded = audit(experiment, audience, description.economics, history, settings.horizon, settings.seed)

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 if TYPE_CHECKING:
     from surrogate_core.analysis.execution import Progress
+    from surrogate_core.project.description import Description
     from surrogate_core.project.project import Project
 
 # Messages quote users' text, which must not steer the terminal.
@@ -25,6 +26,19 @@ def say(text: str = "", stream: TextIO | None = None) -> None:
 def say_list(title: str, lines: Iterable[str]) -> None:
     if items := [f"  - {line}" for line in lines]:
         say("\n".join([f"{title}:", *items, ""]))
+
+
+def say_reading(project: "Project", description: "Description") -> None:
+    from surrogate_core.project import keys
+    from surrogate_core.report.reading import statements
+
+    lines = []
+    for each in statements(project.campaign, description):
+        # A saved project cannot be read again.
+        fixed = keys.READING if description.files.data_from else ()
+        options = ", ".join(f"--{name}" for name in each.keys if keys.key_named(name)[0] not in fixed)
+        lines.append(f"{each.topic}: {each.sentence}" + f" ({options})" * bool(options))
+    say_list("How the files were read", lines)
 
 
 def say_order_value(project: "Project") -> None:

@@ -1,5 +1,7 @@
 """What a user decides about the input files. An empty field is filled in from the data, or asked about."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +15,8 @@ MEASURES = ("orders", "revenue")
 AMOUNTS_PER = ("line", "order")
 AUDIENCES = ("new", "existing")
 EXCLUDE_OR_COUNT = ("exclude", "count")
+HISTORY_UNITS = ("same", "other")
+FORMAT_OPTIONS = ("decimal", "date-order", "blank-periods", "sheet")
 SPECIAL_ROLES = ("propensity", "coupons_used", "current_rule", "lifetime", "true_effect")
 
 
@@ -30,7 +34,8 @@ class Roles:
     customer: str | None = None
     treatment: str | None = None
     outcomes: tuple[str, ...] = ()
-    """In order of time. In a name such as `orders_wk*`, the star stands for the period's number."""
+    """In order of time. In a name such as `orders_wk*`, the star stands for the period's number.
+    `Jan..Jun` is those two and all between."""
     period: str | None = None
     """Set for a long table, whose one outcome column holds the value in this period."""
     start: str | None = None
@@ -68,6 +73,35 @@ class Formats:
 
     def __post_init__(self) -> None:
         _check_options(self, decimal=DECIMALS, date_order=DATE_ORDERS, blank_periods=BLANK_PERIODS)
+
+    def answer(self, option: str, choice: str) -> "Formats":
+        value: Any = (*self.sheets, choice) if option == "sheet" else choice
+        return replace(self, **{"sheets" if option == "sheet" else option.replace("-", "_"): value})
+
+
+@dataclass(frozen=True)
+class FileFormats:
+    """Answers for one file each. They come before those for all files."""
+
+    experiment: Formats = Formats()
+    history: Formats = Formats()
+    orders: Formats = Formats()
+    assignments: Formats = Formats()
+    score: Formats = Formats()
+
+
+@dataclass(frozen=True)
+class HistoryChoices:
+    """What a history's columns are for, where they are not named as the experiment's are."""
+
+    customer: str | None = None
+    outcomes: tuple[str, ...] = ()
+    period: str | None = None
+    units: str | None = None
+    """Whether it counts the same as the experiment. A history in other units is left out."""
+
+    def __post_init__(self) -> None:
+        _check_options(self, units=HISTORY_UNITS)
 
 
 @dataclass(frozen=True)
@@ -138,13 +172,39 @@ class Choices:
     formats: Formats = Formats()
     order_columns: OrderColumns = OrderColumns()
     order_rules: OrderRules = OrderRules()
+    file_formats: FileFormats = FileFormats()
+    history: HistoryChoices = HistoryChoices()
+
+    def formats_of(self, file: str) -> Formats:
+        own = {name: value for name, value in vars(getattr(self.file_formats, file)).items() if value}
+        return replace(self.formats, **own)
+
+    def with_formats(self, file: str, formats: Formats) -> "Choices":
+        return replace(self, file_formats=replace(self.file_formats, **{file: formats}))
+
+    @contextmanager
+    def reading(self, file: str) -> Iterator["Choices"]:
+        """The choices for one file. A question raised meanwhile is marked as being about that file."""
+        try:
+            yield replace(self, formats=self.formats_of(file))
+        except AmbiguityError as asked:
+            own = asked.option in FORMAT_OPTIONS or (file, asked.option) == ("history", "outcome")
+            if asked.file is not None or not own:
+                raise
+            raise AmbiguityError(asked.message, asked.option, asked.column, asked.choices, file) from None
 
     def answer(self, ambiguity: AmbiguityError, choice: str) -> "Choices":
         """These choices, with the reply to one question added."""
         name = ambiguity.option.replace("-", "_")
         change: dict[str, Any] = {name: choice}
-        if name == "sheet":
-            return replace(self, formats=replace(self.formats, sheets=(*self.formats.sheets, choice)))
+        if ambiguity.option in FORMAT_OPTIONS:
+            if (file := ambiguity.file) is None:
+                return replace(self, formats=self.formats.answer(ambiguity.option, choice))
+            return self.with_formats(file, getattr(self.file_formats, file).answer(ambiguity.option, choice))
+        if ambiguity.key == "history-outcome":
+            return replace(self, history=replace(self.history, outcomes=(choice,)))
+        if name == "history_units":
+            return replace(self, history=replace(self.history, units=choice))
         if name == "outcome":
             return replace(self, roles=replace(self.roles, outcomes=(choice,)))
         if name.startswith("order_"):
@@ -156,8 +216,6 @@ class Choices:
             return replace(self, roles=replace(self.roles, **change))
         if name in ("control", "treated"):
             return replace(self, arms=replace(self.arms, **change))
-        if name in ("decimal", "date_order", "blank_periods"):
-            return replace(self, formats=replace(self.formats, **change))
         return replace(self, order_rules=replace(self.order_rules, **change))
 
 

@@ -21,10 +21,19 @@ class InputError(SurrogateError, ValueError):
 class AmbiguityError(InputError):
     """The data can be read in more than one way. `Choices.answer` takes the reply."""
 
-    def __init__(self, question: str, option: str, column: str | None, choices: tuple[str, ...]) -> None:
-        super().__init__(question, option)
-        self.args = question, option, column, choices
-        self.option, self.column, self.choices = option, column, choices
+    def __init__(
+        self,
+        question: str,
+        option: str,
+        column: str | None,
+        choices: tuple[str, ...],
+        file: str | None = None,
+    ) -> None:
+        self.key = option if file is None else f"{file}-{option}"
+        """The key of the description that answers for this file alone."""
+        super().__init__(question, self.key)
+        self.args = question, option, column, choices, file
+        self.option, self.column, self.choices, self.file = option, column, choices, file
 
     def __str__(self) -> str:
         return f"{self.message} Set {self.option} to one of: {', '.join(map(repr, self.choices))}."

@@ -51,22 +51,29 @@ class Study:
 
 
 def choose_horizon(experiment: Experiment, history: History | None, horizon: int | None) -> int:
+    """By default the longest that either file covers, so that a short history drops no observed period."""
+    depth, reach = usable_periods(experiment.outcomes, experiment.treated), history_reach(history)
+    if horizon is None or horizon <= max(depth, reach):
+        return horizon or max(depth, reach)
     if history is None:
-        depth = usable_periods(experiment.outcomes, experiment.treated)
-        if horizon is not None and horizon > depth:
-            raise InputError(
-                f"The horizon is {horizon} periods, but {experiment.source} covers only {depth} for enough "
-                "customers. Shorten the horizon, or give a history or order log that covers it.",
-                "horizon",
-            )
-        return horizon or depth
-    horizon = horizon or history.periods
-    if (complete := np.count_nonzero(periods_observed(history.outcomes) >= max(horizon, 1))) < MIN_HISTORY:
         raise InputError(
-            f"{history.source}: {complete} customers cover the horizon of {horizon} periods, and at least "
-            f"{MIN_HISTORY} must. Shorten the horizon, or use a longer history."
+            f"The horizon is {horizon} periods, but {experiment.source} covers only {depth} for enough "
+            "customers. Shorten the horizon, or give a history or order log that covers it.",
+            "horizon",
         )
-    return horizon
+    complete = np.count_nonzero(periods_observed(history.outcomes) >= horizon)
+    raise InputError(
+        f"{history.source}: {complete} customers cover the horizon of {horizon} periods, and at least "
+        f"{MIN_HISTORY} must. Shorten the horizon to {max(depth, reach)}, or use a longer history.",
+        "horizon",
+    )
+
+
+def history_reach(history: History | None) -> int:
+    """The most periods that enough past customers cover. For a longer horizon the history is not used."""
+    if history is None or len(history) < MIN_HISTORY:
+        return 0
+    return int(np.sort(periods_observed(history.outcomes))[-MIN_HISTORY])
 
 
 def prepare(experiment: Experiment, history: History | None, horizon: int, seed: int) -> Study:
@@ -97,7 +104,7 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     else:
         propensity = estimate_propensity(panel.features, treated, fold, seed)
     past = None
-    if history is not None:
+    if history is not None and history_reach(history) >= horizon:
         levels = levels_of(covariates)
         history = replace(
             history, covariates=match_frame(history.source, history.covariates, levels)[list(levels)]

@@ -21,7 +21,7 @@ class Key:
     name: str
     help: str
     field: str = ""
-    """The attribute that it sets, if that has another name."""
+    """The path to the attribute that it sets, if that has another name."""
     metavar: str | None = "COLUMN"
     kind: type = str
     choices: tuple[str, ...] | None = None
@@ -39,7 +39,7 @@ class Section:
     keys: tuple[Key, ...]
 
     def value(self, description: Description, key: Key) -> Any:
-        return reduce(getattr, [*self.part.split(), key.attribute], description)
+        return reduce(getattr, f"{self.part} {key.attribute}".split(), description)
 
     def takes_several(self, key: Key) -> bool:
         return isinstance(self.value(DEFAULTS, key), tuple)
@@ -87,7 +87,7 @@ ROLES = Section(
     (
         Key("customer", "the customer's id"),
         Key("treatment", "the arm"),
-        Key("outcome", "one outcome, the periods in order, or a pattern like 'week_*'", "outcomes"),
+        Key("outcome", "one outcome, the periods in order, or 'week_*' or 'Jan..Jun'", "outcomes"),
         Key("period-column", "the period, in a long table", "period"),
         Key("start-column", "each customer's start, in an assignment list", "start"),
         Key("covariates", "use exactly these covariates"),
@@ -114,6 +114,34 @@ FORMATS = Section(
         _pick("date-order", "for 01/05/2024", allowed.DATE_ORDERS),
         _pick("blank-periods", "what blanks mean if one precedes a filled period", allowed.BLANK_PERIODS),
         Key("sheet", "the sheet to read in each workbook", "sheets", "NAME"),
+    ),
+)
+FILE_FORMATS = Section(
+    "formats of one file (these come before the formats for all files)",
+    "choices file_formats",
+    tuple(
+        replace(
+            key, name=f"{file}-{key.name}", help=f"{key.name}, for that file", field=f"{file} {key.attribute}"
+        )
+        for file in vars(allowed.FileFormats())
+        for key in FORMATS.keys
+        if key.name != "blank-periods" or file in ("experiment", "history")
+    ),
+)
+HISTORY = Section(
+    "columns of the history (found as the experiment's are unless given)",
+    "choices history",
+    (
+        Key("history-customer", "the customer's id", "customer"),
+        Key("history-outcome", "the periods in order, or 'week_*' or 'Jan..Dec'", "outcomes"),
+        Key("history-period-column", "the period, in a long table", "period"),
+        Key(
+            "history-units",
+            "whether it counts the same as the experiment; other leaves it out (default: asked if in doubt)",
+            "units",
+            None,
+            choices=allowed.HISTORY_UNITS,
+        ),
     ),
 )
 ORDER_COLUMNS = Section(
@@ -160,7 +188,7 @@ STUDY = Section(
     "horizon and seed",
     "settings",
     (
-        _number("horizon", "periods in the long-term total (default: all in the history)", int),
+        _number("horizon", "periods in the long-term total (default: all that the files cover)", int),
         _number("seed", "fixes every random draw (default: 0)", int),
     ),
 )
@@ -201,9 +229,13 @@ LIMITS = Section(
     ),
 )
 ROLLOUT = Section("rollout", "", (_number("holdout", "leave this random fraction of targets untreated"),))
-READING = (ROLES, ARMS, FORMATS, ORDER_COLUMNS, ORDER_RULES)
+READING = (ROLES, ARMS, FORMATS, FILE_FORMATS, HISTORY, ORDER_COLUMNS, ORDER_RULES)
 SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT)
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
+
+
+def key_named(name: str) -> tuple[Section, Key]:
+    return _KEYS[name]
 
 
 def entries_of(description: Description, *sections: Section) -> dict[str, Any]:
@@ -228,7 +260,7 @@ def with_entries(description: Description, entries: Mapping[str, Any]) -> Descri
             )
         elif value != (default := section.value(DEFAULTS, key)) or type(value) is not type(default):
             value = _typed(key, value)
-        description = _replaced(description, [*section.part.split(), key.attribute], value)
+        description = _replaced(description, f"{section.part} {key.attribute}".split(), value)
     return description
 
 

@@ -36,7 +36,8 @@ def load(description: Description) -> Project:
     files, customers = description.files, None
     if files.data_from:
         saved = open_project(files.data_from)
-        campaign, customers = saved.campaign, saved.customers
+        answers = saved.campaign.choices.with_formats("score", description.choices.file_formats.score)
+        campaign, customers = replace(saved.campaign, choices=answers), saved.customers
     else:
         listed = files.assignments or files.experiment or ""
         campaign = read_data(listed, files.history, files.orders, description.reading_choices)
@@ -98,7 +99,10 @@ def _refuse_mixed_routes(description: Description) -> None:
     for_orders += ["score-all"] * files.score_all
     if files.data_from:
         given = [*keys.entries_of(description, keys.FILES, *keys.READING), *for_orders]
-        if stray := [name for name in given if name != "data-from"]:
+        if (
+            stray := [name for name in given if name != "data-from" and not name.startswith("score-")]
+            + ["score-all"] * files.score_all
+        ):
             raise InputError(f"A saved project supplies the data as it was read. Drop {stray[0]}.", stray[0])
     elif files.orders or files.assignments:
         if not (files.orders and files.assignments):
@@ -117,3 +121,5 @@ def _refuse_mixed_routes(description: Description) -> None:
         raise InputError("Give an experiment, or an order log with its group list.", "experiment", "orders")
     elif for_orders:
         raise InputError(f"{for_orders[0]} applies only to an order log.", for_orders[0], "orders")
+    if not files.history and (unused := [*keys.entries_of(description, keys.HISTORY)]):
+        raise InputError(f"{unused[0]} applies only to a history file.", unused[0], "history")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,16 @@ from surrogate_core.domain.choices import Arms
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.table import Table, distinct, listed
 
-CONTROL_LABELS = ("0", "false", "no", "control")
-TREATED_LABELS = ("1", "true", "yes", "treatment", "treated")
+NO = ("0", "false", "no", "n", "nein", "falsch", "non")
+YES = ("1", "true", "yes", "y", "ja", "wahr", "oui")
+CONTROL_LABELS = (*NO, "control")
+TREATED_LABELS = (*YES, "treatment", "treated")
+_TREATMENT = r"treat|test|expos|e?mail|coupon|offer|discount|contact|sent|send|target|promo|campaign|variant"
+_UNTREATED = re.compile(
+    r"control|\b(ctrl|ctl|[gu]?cg)\b|kontrol|t[ée]moin|h[oe]ld ?(out|back)|withh[oe]ld|exclu[ds]"
+    rf"|suppress|placebo|baseline|\b(un|no ?|non ?|not ?|without )({_TREATMENT})\w*"
+)
+_DOUBT = re.compile(r"\b(no|not|non|vs|or|treat\w*|test|variant|exposed)\b|^(non|not)")
 MOST_ARMS = 50
 _NO_LABEL = ("", "-", "nan", "null", "n/a", "#n/a")
 
@@ -23,6 +32,8 @@ class ArmSplit:
     """Rows in either of the two arms."""
     treated: Flags
     notes: tuple[str, ...]
+    arms: Arms
+    """The two labels, as the file spells them."""
 
 
 def arm_labels(table: Table, column: str) -> tuple[str, ...]:
@@ -40,7 +51,44 @@ def split_arms(table: Table, column: str, arms: Arms) -> ArmSplit:
     compared = is_treated | (keys == label_key(control))[codes]
     others = int((~compared).sum())
     note = f"{table.name}: left out {others:,} rows in arms other than {control!r} and {treated!r}."
-    return ArmSplit(compared, is_treated, (note,) if others else ())
+    return ArmSplit(compared, is_treated, (note,) if others else (), Arms(control, treated))
+
+
+def names_untreated(name: str) -> bool:
+    """Such as `Holdout`, `is_control` and `No E-Mail`."""
+    return bool(_UNTREATED.search(_words(name)))
+
+
+def is_flag(labels: Iterable[str]) -> bool:
+    return {*map(label_key, labels)} <= {*YES, *NO, ""}
+
+
+def were_treated(table: Table, column: str | None, arms: Arms, their_column: str | None) -> Flags:
+    """For a history, which may hold one arm only. `arms` are those of the experiment's `their_column`."""
+    if column is None:
+        return np.zeros(len(table), dtype=bool)
+    words, codes = distinct(table.text(column))
+    keys = [label_key(word) for word in words.to_pylist()]
+    if is_flag(keys) and their_column is not None and table.find(their_column) != column:
+        # What yes means in the experiment's column says nothing about another column.
+        arms = Arms()
+    if is_flag(keys) and names_untreated(column):
+        # Before any campaign nobody was held out, and nobody was treated either.
+        if len({*keys} - {""}) < 2:
+            return np.zeros(len(table), dtype=bool)
+        if arms.control is None or label_key(arms.control) not in keys:
+            arms = Arms(_two_labels(table, column, Arms())[0])
+    if arms.control is not None and label_key(arms.control) in keys:
+        return np.array([key not in ("", label_key(arms.control)) for key in keys])[codes]
+    named = TREATED_LABELS if arms.treated is None else (*TREATED_LABELS, label_key(arms.treated))
+    return np.array([key in named for key in keys])[codes]
+
+
+def only_one_arm(place: str, labels: Iterable[str]) -> InputError:
+    return InputError(
+        f"{place}: only one arm is present ({listed(labels)}), so there is no control group to compare with. "
+        "Include both the treated customers and those who were left alone."
+    )
 
 
 def label_key(label: str) -> str:
@@ -52,9 +100,7 @@ def _two_labels(table: Table, column: str, arms: Arms) -> tuple[str, str]:
     labels = arm_labels(table, column)
     place = f"{table.name}, column {column!r}"
     if len(labels) < 2:
-        raise InputError(
-            f"{place}: only one arm is present ({listed(labels)}). Include treated and control customers."
-        )
+        raise only_one_arm(place, labels)
     if len(labels) > MOST_ARMS:
         raise InputError(
             f"{place}: {len(labels):,} different values are too many to be arms. "
@@ -74,12 +120,10 @@ def _two_labels(table: Table, column: str, arms: Arms) -> tuple[str, str]:
         raise InputError(f"{place}: {control!r} cannot be both arms. The labels are {listed(labels)}.")
     if control is None:
         others = tuple(label for label in labels if label != treated)
-        usual = [label for label in others if label_key(label) in CONTROL_LABELS]
-        usual_pair = len(labels) == 2 and len(usual) == 1 and not by_key.keys().isdisjoint(TREATED_LABELS)
-        if len(others) > 1 and not usual_pair:
+        control = others[0] if len(others) == 1 else _usual_control(column, labels)
+        if control is None:
             question = f"{place}: the arms are {listed(labels, MOST_ARMS)}. Which is the control arm?"
             raise AmbiguityError(question, "control", column, others)
-        control = usual[0] if usual_pair else others[0]
     if treated is None:
         others = tuple(label for label in labels if label != control)
         if len(others) > 1:
@@ -87,3 +131,28 @@ def _two_labels(table: Table, column: str, arms: Arms) -> tuple[str, str]:
             raise AmbiguityError(question, "treated", column, others)
         treated = others[0]
     return control, treated
+
+
+def _usual_control(column: str, labels: tuple[str, ...]) -> str | None:
+    """The control of two arms, where the labels and the column's name leave no doubt."""
+    if len(labels) != 2:
+        return None
+    flipped = is_flag(labels) and names_untreated(column)
+    # `test_or_control` and `not_holdout` do not say which way their 1 points.
+    if flipped and _DOUBT.search(_UNTREATED.sub(" ", _words(column))):
+        return None
+    controls, treated = (YES, NO) if flipped else (CONTROL_LABELS, TREATED_LABELS)
+    for control, other in (labels, labels[::-1]):
+        if label_key(control) in controls and label_key(other) in treated:
+            return control
+        plainly_untreated = names_untreated(control) and not _DOUBT.search(
+            _UNTREATED.sub(" ", _words(control))
+        )
+        if plainly_untreated and not names_untreated(other) and "exclu" not in label_key(control):
+            return control
+    return None
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold().replace("e-mail", "email")
+    return re.sub(r"[\W_]+", " ", spaced).strip()

@@ -1,5 +1,7 @@
 """Outcome matrices from period columns or from a long table."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,14 +9,17 @@ import pyarrow.compute as pc
 from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import BLANK_PERIODS, Formats, Roles
+from surrogate_core.domain.cohorts import periods_observed
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import read_moments
 from surrogate_core.readers.cells.ids import read_ids
-from surrogate_core.readers.cells.numbers import matches, read_numbers
+from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.covariates import column_kind
-from surrogate_core.readers.period_names import likeliest_runs, period_runs
+from surrogate_core.readers.period_names import likeliest_runs, period_runs, span, whole_run
 from surrogate_core.readers.table import Table, distinct, flags, listed, same_values
+from surrogate_core.readers.totals import parts_of
 
+_TOTAL = re.compile("total|sum|gesamt", re.IGNORECASE)
 _MEANINGS = (
     "Does every blank mean no purchases (zero), only those before a filled period (zero-between), "
     "or does a customer's record end at the first blank (unobserved)?"
@@ -50,15 +55,30 @@ def read_outcomes(table: Table, roles: Roles, formats: Formats) -> tuple[Table, 
     return table, _settle_blanks(table, outcomes, between, formats)
 
 
+def observation_notes(table: Table, outcomes: Floats) -> tuple[str, ...]:
+    observed = periods_observed(outcomes)
+    unseen, partly = (observed == 0).sum(), ((observed > 0) & (observed < outcomes.shape[1])).sum()
+    notes = [
+        (unseen, f"left out {unseen:,} customers with no observed period."),
+        (partly, f"the last periods of {partly:,} customers are blank, and count as not yet observed."),
+    ]
+    return tuple(f"{table.name}: {note}" for count, note in notes if count)
+
+
 def _no_outcome(table: Table, roles: Roles) -> InputError:
     spare = [name for name in table.columns if name not in (roles.customer, roles.treatment, roles.period)]
     runs = likeliest_runs(spare)
     if len(runs) > 1:
         question = f"{table.name}: there are several runs of period columns. Which is the outcome?"
-        return AmbiguityError(question, "outcome", None, tuple(run.pattern for run in runs))
+        return AmbiguityError(question, "outcome", None, tuple(run.name for run in runs))
     problem = f"{table.name}: there are no period columns such as period_1, period_2."
     if numeric := tuple(name for name in spare if column_kind(table, name) == "number"):
-        return AmbiguityError(f"{problem} Which column is the outcome?", "outcome", None, numeric)
+        several = {run.columns: run.name for run in period_runs(numeric) if len(run.columns) > 1}
+        for total in (name for name in numeric if _TOTAL.search(name)):
+            if parts := parts_of(table, total):
+                several.setdefault(parts, span(parts))
+        question = f"{problem} Which column{', or run of columns,' * bool(several)} is the outcome?"
+        return AmbiguityError(question, "outcome", None, (*several.values(), *numeric))
     return InputError(f"{problem} Its columns are {listed(table.columns)}. Add the outcomes.")
 
 
@@ -103,9 +123,11 @@ def _period_positions(table: Table, column: str, formats: Formats) -> Ints:
     text = table.text(column)
     table.refuse(column, flags(pc.equal(text, "")), "the period is blank. Fill it in or remove the row.")
     words, codes = distinct(text)
-    if matches(words, r"^\d{4}-\d\d$").all():
-        months = np.array(words.to_pylist(), dtype="U7")
-        numbers = np.array([int(month[:4]) * 12 + int(month[5:]) for month in months])
+    if len(words) == 1:
+        return np.zeros(len(table), dtype=np.int64)
+    labels = words.slice(0, limits.PERIODS.most + 1).to_pylist()
+    if len(labels) == len(words) and (run := whole_run(labels)) and run.calendar_unit:
+        numbers = np.array([run.numbers[run.columns.index(label)] for label in labels])
         return np.asarray(numbers - numbers.min())[codes]
     if column_kind(table, column) == "date":
         moments = read_moments(table, column, formats)

@@ -1,30 +1,25 @@
 """Customer tables, wide or long, to the cohorts that the analysis takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import UNDECIDED, Arms, Choices, Formats, Roles
-from surrogate_core.domain.cohorts import Customers, Experiment, HasLevels, History, periods_observed
+from surrogate_core.domain.choices import UNDECIDED, Arms, Choices, Formats, HistoryChoices, Roles
+from surrogate_core.domain.cohorts import Customers, Experiment, HasLevels, History
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.arms import MOST_ARMS, TREATED_LABELS, ArmSplit, arm_labels, label_key, split_arms
+from surrogate_core.readers.arms import MOST_ARMS, ArmSplit, arm_labels, only_one_arm, split_arms
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
 from surrogate_core.readers.covariates import column_kind, match_covariates, read_covariates
+from surrogate_core.readers.files.pairs import FILE_NAMES, open_file
 from surrogate_core.readers.files.source import Source, read_table
-from surrogate_core.readers.outcomes import read_outcomes
-from surrogate_core.readers.period_names import period_runs
-from surrogate_core.readers.roles import left_out, suggest_roles
-from surrogate_core.readers.table import Table, distinct, listed, name_key
-
-
-@dataclass(frozen=True, eq=False)
-class _ReadHistory:
-    history: History
-    notes: tuple[str, ...]
+from surrogate_core.readers.history import history_from
+from surrogate_core.readers.outcomes import observation_notes, read_outcomes
+from surrogate_core.readers.roles import GROUP_NAMES, arm_column, left_out, suggest_roles
+from surrogate_core.readers.table import Table, listed, name_key
 
 
 def read_experiment(
@@ -53,7 +48,7 @@ def read_experiment(
         ignore=_names(ignore),
         in_money=in_money,
     )
-    return read_campaign(source, choices=Choices(roles, Arms(control, treated), formats)).experiment
+    return _campaign(read_table(source, formats), Choices(roles, Arms(control, treated), formats)).experiment
 
 
 def read_history(
@@ -64,10 +59,16 @@ def read_history(
     outcomes: str | Sequence[str] = (),
     period: str | None = None,
     formats: Formats = UNDECIDED.formats,
+    units: str | None = None,
 ) -> History:
-    """Read earlier, untreated customers, with the covariates of the experiment `like` if it is given."""
-    roles = Roles(customer=customer, outcomes=_names(outcomes), period=period)
-    return _history(read_table(source, formats), like, Choices(roles, formats=formats)).history
+    """Read earlier, untreated customers, with the covariates of the experiment `like` if it is given.
+
+    `units="same"` accepts a history whose level is far from that experiment's.
+    """
+    if units == "other":
+        raise InputError("A history in other units cannot be used. Leave it out.")
+    choices = Choices(formats=formats, history=HistoryChoices(customer, _names(outcomes), period, units))
+    return history_from(read_table(source, formats), like, choices)[0]
 
 
 def read_customers(
@@ -91,14 +92,74 @@ def read_campaign(
     experiment: Source, history: Source | None = None, choices: Choices = UNDECIDED
 ) -> Campaign:
     """Read an experiment and its history, with notes on what was assumed or left out."""
-    table = read_table(experiment, choices.formats)
+    table = open_file("experiment", experiment, choices)
+    past = None if history is None else open_file("history", history, choices, (experiment, table))
+    if past is not None:
+        refuse_swapped(table, past, choices, "experiment", "history")
+    with choices.reading("experiment") as own:
+        campaign = _campaign(table, own)
+    made = with_sheets(replace(campaign.choices, formats=choices.formats), experiment=table, history=past)
+    campaign = replace(campaign, choices=made)
+    return campaign if past is None else with_history(campaign, past)
+
+
+def with_history(campaign: Campaign, history: Source) -> Campaign:
+    """Add a history, whose columns are looked for under the experiment's names first."""
+    choices = campaign.choices
+    table = open_file("history", history, choices)
+    if choices.history.units == "other":
+        return replace(campaign, notes=(*campaign.notes, f"{table.name} is in other units, and is left out."))
+    with choices.reading("history") as own:
+        read, roles, notes = history_from(table, campaign.experiment, own)
+    made = replace(choices.history, customer=roles.customer, outcomes=roles.outcomes, period=roles.period)
+    notes = campaign.notes + table.notes + notes
+    return replace(campaign, history=read, notes=notes, choices=replace(choices, history=made))
+
+
+def with_sheets(choices: Choices, **tables: Table | None) -> Choices:
+    """Record the sheet that each file was read from."""
+    for file, table in tables.items():
+        if table is not None and table.sheet is not None:
+            choices = choices.with_formats(
+                file, replace(getattr(choices.file_formats, file), sheets=(table.sheet,))
+            )
+    return choices
+
+
+def refuse_swapped(with_arms: Table, other: Table, choices: Choices, *files: str) -> None:
+    """Of a campaign's two files, only the first says who was treated."""
+
+    def has_arms(table: Table) -> bool:
+        given = choices.roles.treatment
+        column = table.find(given) if given else arm_column(table)
+        return column is not None and len(arm_labels(table, column)) > 1
+
+    if not has_arms(with_arms) and has_arms(other):
+        first, second = (FILE_NAMES[file] for file in files)
+        raise InputError(
+            f"The two files seem to be swapped: {with_arms.name}, given as {first}, shows no two arms, and "
+            f"{other.name}, given as {second}, does. Swap them.",
+            *files,
+        )
+
+
+def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:
+    """Read customers to be scored, looking for the id under the experiment's name for it first."""
+    table, customer = open_file("score", source, campaign.choices), campaign.choices.roles.customer
+    with campaign.choices.reading("score") as own:
+        return read_customers(
+            table, campaign.experiment, customer=customer and table.find(customer), formats=own.formats
+        )
+
+
+def _campaign(table: Table, choices: Choices) -> Campaign:
     roles = suggest_roles(table, choices.roles)
     notes = table.notes + left_out_notes(table, roles)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
     table, outcomes = read_outcomes(table, roles, choices.formats)
     split = split_arms(table, roles.treatment, choices.arms)
-    notes += split.notes + _observation_notes(table, outcomes[split.compared])
+    notes += split.notes + observation_notes(table, outcomes[split.compared])
     if not choices.roles.outcomes and name_key(roles.outcomes[0]) != "period1":
         ends = " to ".join(map(repr, dict.fromkeys((roles.outcomes[0], roles.outcomes[-1]))))
         notes += (f"{table.name}: the outcomes are read from {ends}.",)
@@ -106,41 +167,10 @@ def read_campaign(
         notes += (f"{table.name}: there is no id column, so customers are numbered by row from 1.",)
     if roles.in_money and choices.roles.in_money is None:
         notes += (f"{table.name}: the outcomes are read as money, so no order value multiplies them.",)
-    campaign = Campaign(
+    return Campaign(
         build_experiment(table, roles, split, outcomes, choices.formats),
         notes=notes,
-        choices=replace(choices, roles=roles),
-    )
-    return campaign if history is None else with_history(campaign, history)
-
-
-def with_history(campaign: Campaign, history: Source) -> Campaign:
-    """Add a history, whose columns are looked for under the experiment's names first."""
-    table, roles = read_table(history, campaign.choices.formats), campaign.choices.roles
-    # The history usually has more periods than the experiment, so a run of columns is taken whole.
-    patterns = [run.pattern for run in period_runs(roles.outcomes) if run.columns == roles.outcomes]
-    own_patterns = {name_key(run.pattern) for run in period_runs(table.columns)}
-    if patterns and name_key(patterns[0]) in own_patterns:
-        outcomes = tuple(patterns)
-    else:
-        outcomes = roles.outcomes if all(map(table.find, roles.outcomes)) else ()
-    own = Roles(
-        customer=roles.customer and table.find(roles.customer),
-        treatment=roles.treatment and table.find(roles.treatment),
-        outcomes=outcomes,
-        period=roles.period and table.find(roles.period),
-        lifetime=roles.lifetime and table.find(roles.lifetime),
-    )
-    read = _history(table, campaign.experiment, replace(campaign.choices, roles=own))
-    return replace(campaign, history=read.history, notes=campaign.notes + table.notes + read.notes)
-
-
-def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:
-    """Read customers to be scored, looking for the id under the experiment's name for it first."""
-    formats, customer = campaign.choices.formats, campaign.choices.roles.customer
-    table = read_table(source, formats)
-    return read_customers(
-        table, campaign.experiment, customer=customer and table.find(customer), formats=formats
+        choices=replace(choices, roles=roles, arms=split.arms),
     )
 
 
@@ -187,60 +217,24 @@ def left_out_notes(table: Table, roles: Roles) -> tuple[str, ...]:
 
 
 def no_treatment_column(table: Table, roles: Roles) -> InputError:
-    spare = [column for column in table.columns if column not in (roles.customer, *roles.outcomes)]
-    few = [column for column in spare if len(table.head().text(column).unique()) <= MOST_ARMS]
-    problem = f"{table.name}: there is no column 'treatment'."
-    if candidates := tuple(column for column in few if 2 <= len(arm_labels(table, column)) <= MOST_ARMS):
-        return AmbiguityError(f"{problem} Which column says who was treated?", "treatment", None, candidates)
-    return InputError(
-        f"{problem} Its columns are {listed(table.columns)}. Add one that says who was treated."
-    )
-
-
-def _history(table: Table, like: Experiment | None, choices: Choices) -> _ReadHistory:
-    formats = choices.formats
-    roles = suggest_roles(table, replace(choices.roles, covariates=_found(table, like)))
-    table, outcomes = read_outcomes(table, roles, formats)
-    read_unique_ids(table, roles.customer)
-    treated = _were_treated(table, roles, choices.arms)
-    notes = _observation_notes(table, outcomes[~treated])
-    if treated.any():
-        notes += (
-            f"{table.name}: left out {treated.sum():,} treated customers; a history must be untreated.",
-        )
-    keep = ~treated & ~np.isnan(outcomes[:, 0])
-    if not keep.any():
-        raise InputError(
-            f"{table.name}: no customer is untreated and observed. A history needs such customers."
-        )
-    table = table.where(keep)
-    if like is None:
-        covariates = read_covariates(table, roles.covariates, (), formats)
-    else:
-        covariates = match_covariates(table, like.levels, formats)
-    lifetime = None if roles.lifetime is None else read_numbers(table, roles.lifetime, formats)
-    return _ReadHistory(History(covariates, outcomes[keep], lifetime, table.name), notes)
-
-
-def _were_treated(table: Table, roles: Roles, arms: Arms) -> Flags:
-    if roles.treatment is None:
-        return np.zeros(len(table), dtype=bool)
-    words, codes = distinct(table.text(roles.treatment))
-    keys = [label_key(word) for word in words.to_pylist()]
-    if arms.control is not None and label_key(arms.control) in keys:
-        return np.array([key not in ("", label_key(arms.control)) for key in keys])[codes]
-    labels = TREATED_LABELS if arms.treated is None else (label_key(arms.treated),)
-    return np.array([key in labels for key in keys])[codes]
-
-
-def _observation_notes(table: Table, outcomes: Floats) -> tuple[str, ...]:
-    observed = periods_observed(outcomes)
-    unseen, partly = (observed == 0).sum(), ((observed > 0) & (observed < outcomes.shape[1])).sum()
-    notes = [
-        (unseen, f"left out {unseen:,} customers with no observed period."),
-        (partly, f"the last periods of {partly:,} customers are blank, and count as not yet observed."),
+    spare = [
+        column for column in table.columns if column not in (roles.customer, roles.start, *roles.outcomes)
     ]
-    return tuple(f"{table.name}: {note}" for count, note in notes if count)
+    few = [column for column in spare if len(table.head().text(column).unique()) <= MOST_ARMS]
+    labels = {column: arm_labels(table, column) for column in few if column_kind(table, column) != "date"}
+    candidates = tuple(column for column in labels if 2 <= len(labels[column]) <= MOST_ARMS)
+    groups = [column for name in GROUP_NAMES if (column := table.find(name)) in labels]
+    # A constant `campaign` or `segment` beside other candidates is only a trait.
+    if groups and len(labels[groups[0]]) == 1 and (not candidates or name_key(groups[0]) == "group"):
+        return only_one_arm(f"{table.name}, column {groups[0]!r}", labels[groups[0]])
+    problem = f"{table.name}: there is no column 'treatment'."
+    remedy = (
+        "If it lists only those who were treated, add the control group and a column with each one's group."
+    )
+    if candidates:
+        question = f"{problem} {remedy} Otherwise, which column says who was treated?"
+        return AmbiguityError(question, "treatment", None, candidates)
+    return InputError(f"{problem} Its columns are {listed(table.columns)}. {remedy}")
 
 
 def _complete(table: Table, column: str | None, formats: Formats) -> Floats | None:

@@ -10,12 +10,14 @@ import pyarrow.compute as pc
 
 from surrogate_core.domain.choices import SPECIAL_ROLES, UNDECIDED, Formats, Roles
 from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.arms import label_key
+from surrogate_core.readers.arms import arm_labels, is_flag, names_untreated
 from surrogate_core.readers.cells.numbers import matches, try_numbers
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.files.layout import UNNAMED
-from surrogate_core.readers.period_names import likeliest_runs, period_runs
+from surrogate_core.readers.id_columns import id_rank, likeliest_id
+from surrogate_core.readers.period_names import THROUGH, likeliest_runs, period_runs
 from surrogate_core.readers.table import Table, distinct, name_key, same_values
+from surrogate_core.readers.totals import parts_of
 
 CUSTOMER_NAMES = (
     *("customer_id", "user_id", "client_id", "cust_id", "member_id", "subscriber_id", "account_id"),
@@ -29,17 +31,23 @@ TREATMENT_NAMES = (
 START_NAMES = (
     *("start", "start_date", "start_time", "started_at", "assigned_at", "assigned_on", "assigned"),
     *("assignment_date", "enrolled_at", "enrolled", "enrolment_date", "enrollment_date", "sent_at"),
-    *("send_date", "campaign_start", "timestamp", "date"),
+    *("send_date", "campaign_start", "timestamp", "treatment_date", "sent_on", "sent_date", "startdatum"),
 )
+GROUP_NAMES = ("group", "segment", "cohort", "condition", "cell", "bucket", "campaign", "offer", "gruppe")
 _OUTCOME_NAMES = (
     *("outcome", "value", "y", "response", "visit", "visits", "visited", "conversion", "conversions"),
     *("converted", "purchase", "purchases", "purchased", "orders", "spend", "revenue", "sales", "amount"),
     "profit",
 )
 _RESPONSE_NAMES = ("opened", "clicked", "redeemed", "coupon_used", "churned", "unsubscribed", "outcome")
-_PERIOD_NAMES = ("period", "week", "month", "day", "period_number", "week_number", "month_number")
-_UNTREATED = re.compile(r"control|hold.?out|^no[ _-](e-?mail|coupon|offer|treatment|discount)")
-_MONEY = re.compile(r"revenue|spend|sales|amount|profit|gmv|[$€£]", re.IGNORECASE)
+_PERIOD_NAMES = (
+    *("period", "week", "month", "day", "period_number", "week_number", "month_number"),
+    *("periode", "woche", "monat", "semaine", "mois", "semana", "mes"),
+)
+_ARM_FLAG = re.compile(
+    r"(is|in)?(global)?(control|h[oe]ld(out|back)|untreated|kontroll)(group|gruppe)?(flag|yn)?"
+)
+_MONEY = re.compile(r"revenue|spend|sales|amount|profit|gmv|umsatz|[$€£]", re.IGNORECASE)
 _PERSONAL = re.compile(
     r"(customer|user|contact|billing|shipping|first|last|full|sur|given|family)?"
     r"(name|email(address)?|(tele)?phone(number)?|address\d?|street)|index|row(number)?"
@@ -66,15 +74,8 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
 
     special: dict[str, Any] = {role: getattr(roles, role) or free(role) for role in SPECIAL_ROLES}
     roles = replace(roles, **special)
-    roles = replace(roles, treatment=roles.treatment or free(*TREATMENT_NAMES) or _arm_column(table, roles))
-    customer = roles.customer or free(*CUSTOMER_NAMES, "id")
-    if customer is None and (other := free(*OTHER_CUSTOMER_NAMES)):
-        # A column called `email` may say who was sent one.
-        values = len(table.text(other).unique())
-        customer = (
-            other if values == len(table) or values > np.clip(len(table) / 20, 2, _MANY_VALUES) else None
-        )
-    roles = replace(roles, customer=customer)
+    roles = replace(roles, treatment=roles.treatment or arm_column(table, roles))
+    roles = replace(roles, customer=roles.customer or _customer_column(table, roles))
     if assignments:
         roles = replace(roles, start=roles.start or free(*START_NAMES))
     else:
@@ -112,7 +113,7 @@ def _as_named_in(table: Table, given: Roles) -> Roles:
         if isinstance(value, str):
             named[field.name] = table.require(value)
         elif isinstance(value, tuple):
-            columns = (column for name in value for column in _expand(table, name))
+            columns = (column for name in value for column in columns_named(table, name))
             named[field.name] = tuple(dict.fromkeys(columns))
     roles = replace(given, **named)
     roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in roles.ignore))
@@ -125,21 +126,61 @@ def _as_named_in(table: Table, given: Roles) -> Roles:
     return roles
 
 
-def _expand(table: Table, name: str) -> tuple[str, ...]:
-    if "*" in name and table.find(name) is None:
-        for run in period_runs(table.columns):
+def columns_named(table: Table, name: str) -> tuple[str, ...]:
+    """One column, or those of a pattern or a span."""
+    if table.find(name) is None:
+        runs = period_runs(table.columns)
+        for run in runs:
             if name_key(run.pattern) == name_key(name):
                 return run.columns
+        # Either end may hold a full stop of its own, as `Jan.` does.
+        for cut in re.finditer(f"(?={re.escape(THROUGH)})", name):
+            first, last = table.find(name[: cut.start()]), table.find(name[cut.start() + len(THROUGH) :])
+            for order in [*(run.columns for run in runs), table.columns]:
+                if (
+                    first in order
+                    and last in order
+                    and (part := order[order.index(first) : order.index(last) + 1])
+                ):
+                    return part
     return (table.require(name),)
 
 
-def _arm_column(table: Table, roles: Roles) -> str | None:
-    """A column such as `group` or `segment` in which one label names the untreated."""
-    for name in ("group", "segment", "cohort", "condition", "cell", "bucket", "campaign", "offer"):
-        if column := table.first_of([name], skip=_taken(roles) | set(roles.covariates)):
+def _customer_column(table: Table, roles: Roles) -> str | None:
+    skip = _taken(roles) | set(roles.covariates)
+    if usual := table.first_of(CUSTOMER_NAMES, skip):
+        return usual
+    period = roles.period or table.first_of(_PERIOD_NAMES, skip)
+    skip |= {*map(table.find, _OUTCOME_NAMES), period}
+    skip |= {column for run in likeliest_runs(table.columns) for column in run.columns}
+    found = likeliest_id(table, [column for column in table.columns if column not in skip], period)
+    if found and id_rank(table, found, period) > 2:
+        return found
+    if plain := table.first_of(["id"], skip):
+        return plain
+    if other := table.first_of(OTHER_CUSTOMER_NAMES, skip):
+        # A column called `email` may say who was sent one.
+        values = len(table.text(other).unique())
+        if values == len(table) or values > np.clip(len(table) / 20, 2, _MANY_VALUES):
+            return other
+    return found
+
+
+def arm_column(table: Table, roles: Roles = UNDECIDED.roles) -> str | None:
+    """By a usual name; or `group` if one label names the untreated; or a flag such as `Holdout`."""
+    skip = _taken(roles) | set(roles.covariates)
+    if usual := table.first_of(TREATMENT_NAMES, skip):
+        return usual
+    for name in GROUP_NAMES:
+        if column := table.first_of([name], skip):
             labels = table.text(column).unique().slice(0, _MANY_VALUES).to_pylist()
-            if any(_UNTREATED.search(label_key(label)) for label in labels):
+            if any(map(names_untreated, labels)):
                 return column
+    flags = [name for name in table.columns if name not in skip and _ARM_FLAG.fullmatch(name_key(name))]
+    if len(flags) == 1:
+        arms = arm_labels(table, flags[0])
+        if is_flag(arms) or any(map(names_untreated, arms)):
+            return flags[0]
     return None
 
 
@@ -154,6 +195,10 @@ def _with_outcomes(table: Table, roles: Roles) -> Roles:
         named = [column for name in _OUTCOME_NAMES if (column := table.first_of([name], skip))]
         single = table.first_of(["outcome", "y"] + ["value"] * bool(roles.period), skip)
         single = single or (named[0] if roles.period and len(named) == 1 else None)
+        if runs and runs[0].calendar_unit:
+            # Months beside a result that is not their total may well be the months before the campaign.
+            results = [*named, *filter(None, (table.first_of([name], skip) for name in _RESPONSE_NAMES))]
+            runs = [] if any(not parts_of(table, column) for column in results) else runs
         if single and (not runs or runs[0].rank < 3):
             roles = replace(roles, outcomes=(single,))
         elif len(runs) == 1:
@@ -172,6 +217,8 @@ def _repeats(table: Table, column: str) -> bool:
 
 def _unsuited(table: Table, roles: Roles) -> list[LeftOut]:
     follows = _following_treatment(table, roles)
+    if len(roles.outcomes) == 1 and roles.period is None:
+        follows |= dict.fromkeys(parts_of(table, roles.outcomes[0]), "it is a part of the outcome")
     spare = [column for column in table.columns if column not in _taken(roles)]
     reasons = ((column, follows.get(column) or _reason(table, column, roles)) for column in spare)
     return [LeftOut(column, reason) for column, reason in reasons if reason]
@@ -196,6 +243,7 @@ def _reason(table: Table, column: str, roles: Roles) -> str | None:
     if (
         column.startswith(UNNAMED)
         or _ID.search(column)
+        or id_rank(table, column, roles.period)
         or key in map(name_key, CUSTOMER_NAMES)
         or (_PERSONAL.fullmatch(key) and (len(words) > 2 or kind == "category"))
         or matches(words, r"^\S+@\S+\.\S+$").mean() > 0.5

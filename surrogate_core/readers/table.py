@@ -27,6 +27,10 @@ class Table:
     """As a spreadsheet shows them, for messages."""
     notes: tuple[str, ...] = ()
     """Which rows of the file were left out."""
+    sheet: str | None = None
+    """The sheet that it is, of a workbook with several."""
+    sheets: tuple[str, ...] = ()
+    """All of that workbook's."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -72,6 +76,10 @@ class Table:
 
     def head(self, rows: int = SAMPLE_ROWS) -> "Table":
         return self.rows(0, rows)
+
+    def sample(self, rows: int) -> "Table":
+        """A copy of the first rows, which unlike `head` does not keep the others in memory."""
+        return self.take(np.arange(min(rows, len(self))))
 
     def rows(self, begin: int, count: int) -> "Table":
         numbers = self.row_numbers[begin : begin + count]

@@ -6,14 +6,29 @@ from typing import Literal
 import streamlit as st
 
 from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.ui import messages
+from surrogate_core.ui.state.visits import current_workspace
 
 EARLIEST, LATEST = date(1970, 1, 1), date(2100, 1, 1)
 
 
 def ask_for_file(label: str, key: str, explanation: str | None = None) -> NamedBytes | None:
-    """Any name will do, since the readers tell a file's kind by its content."""
-    file = st.file_uploader(label, key=key, help=explanation)
-    return None if file is None else NamedBytes(file.name, file.getvalue())
+    """Any name will do, since the readers tell a file's kind by its content.
+
+    A page change empties the widget, so the workspace keeps the file until it is replaced or removed.
+    """
+    kept = current_workspace().entered
+
+    def keep() -> None:
+        file = st.session_state[key]
+        kept[key] = None if file is None else NamedBytes(file.name, file.getvalue())
+
+    shown = st.file_uploader(label, key=key, help=explanation, on_change=keep)
+    if shown is None and kept.get(key) is not None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            messages.paragraph(f"Using {kept[key].name}, uploaded earlier.")
+            st.button("Remove", key=f"remove-{key}", on_click=kept.pop, args=(key, None), type="tertiary")
+    return kept.get(key)
 
 
 def ask_for_date(

@@ -5,7 +5,16 @@ from typing import Any, get_args
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.results import Failure, MethodResult
 from surrogate_core.domain.campaign import Campaign, Enrolment, Reconciliation, Tally
-from surrogate_core.domain.choices import Arms, Choices, Formats, OrderColumns, OrderRules, Roles
+from surrogate_core.domain.choices import (
+    Arms,
+    Choices,
+    FileFormats,
+    Formats,
+    HistoryChoices,
+    OrderColumns,
+    OrderRules,
+    Roles,
+)
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.finding import Evidence, Finding, Level, Point
@@ -54,6 +63,7 @@ FILES = record(
     score=NAME,
     score_all=FLAG,
 )
+FORMATS = record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES)
 CHOICES = record(
     Choices,
     roles=record(
@@ -74,7 +84,11 @@ CHOICES = record(
         in_money=optional(FLAG),
     ),
     arms=record(Arms, control=optional(scalar(str, int, bool)), treated=optional(scalar(str, int, bool))),
-    formats=record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES),
+    formats=FORMATS,
+    file_formats=record(
+        FileFormats, experiment=FORMATS, history=FORMATS, orders=FORMATS, assignments=FORMATS, score=FORMATS
+    ),
+    history=record(HistoryChoices, customer=NAME, outcomes=NAMES, period=NAME, units=NAME),
     order_columns=record(
         OrderColumns,
         customer=NAME,

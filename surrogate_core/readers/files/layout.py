@@ -20,6 +20,14 @@ FOOTER_ROWS = 10
 UNNAMED = "Unnamed: "
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt)\s*:?", re.IGNORECASE)
 
+_TITLE_ROWS = 12
+_COLUMN_NAME = re.compile(
+    r"(customer|user|client|kunden?|member|contact|order|test|start)?[ _-]?"
+    r"(u?id|key|number|nummer|e-?mail( address)?|group|gruppe|arm|variant"
+    r"|treatment|segment|hold.?out|date|customer)",
+    re.IGNORECASE,
+)
+
 
 def header_position(rows: Sequence[Sequence[str]]) -> int:
     """The first row that spans the columns which most rows use."""
@@ -27,13 +35,23 @@ def header_position(rows: Sequence[Sequence[str]]) -> int:
     body = [places for places in filled if len(places) > 1] or [places for places in filled if places]
     uses = Counter(place for places in body for place in places)
     common = {place for place, count in uses.items() if 2 * count > len(body)}
+    spanning = []
     for position, places in enumerate(filled):
         unnamed = common - places
         # A saved index has no name, and a wide table may lack a few more.
         index_only = unnamed == {0} and len(common) > 1
         if places and (index_only or len(unnamed) <= len(common) // 5):
-            return position
-    return 0
+            spanning.append(position)
+    if not spanning or len(common) > 3:
+        return min(spanning, default=0)
+    # A title such as "Spring mailing, 2025" is as wide as a narrow list, so the words must decide.
+    counts = Counter(cell for row in rows for cell in row)
+
+    def names(position: int) -> int:
+        cells = (cell for cell in rows[position] if counts[cell] <= 2)
+        return sum(bool(_COLUMN_NAME.fullmatch(cell.strip(PADDING))) for cell in cells)
+
+    return max(spanning[:_TITLE_ROWS], key=names)
 
 
 def build_table(

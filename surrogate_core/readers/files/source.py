@@ -33,14 +33,15 @@ class NamedBytes:
 Source: TypeAlias = str | os.PathLike[str] | NamedBytes | pd.DataFrame | Table
 
 
-def read_table(source: Source, formats: Formats = UNDECIDED.formats) -> Table:
+def read_table(source: Source, formats: Formats = UNDECIDED.formats, taken: str | None = None) -> Table:
     """Read CSV, TSV, gzipped text, xlsx, Parquet or a data frame without interpreting any text."""
     if isinstance(source, Table):
         return source
     if isinstance(source, pd.DataFrame):
         table = data_rows(read_frame("data frame", source))
     else:
-        table = _read_bytes(source if isinstance(source, NamedBytes) else load_file(Path(source)), formats)
+        file = source if isinstance(source, NamedBytes) else load_file(Path(source))
+        table = _read_bytes(file, formats, taken)
     if not len(table):
         raise InputError(f"{table.name}: there are no rows of data. It needs a header with rows below it.")
     return table
@@ -54,11 +55,11 @@ def load_file(path: Path) -> NamedBytes:
         raise InputError(f"{path}: the file cannot be opened ({error.strerror}). Check the path.") from error
 
 
-def _read_bytes(file: NamedBytes, formats: Formats) -> Table:
+def _read_bytes(file: NamedBytes, formats: Formats, taken: str | None) -> Table:
     limits.BYTES.check(len(file.data), file.name)
     data = _unpack(file) if file.data.startswith(b"\x1f\x8b") else file.data
     if data.startswith(b"PK\x03\x04"):
-        return without_footer(data_rows(read_workbook(file.name, data, formats.sheets)))
+        return without_footer(data_rows(read_workbook(file.name, data, formats.sheets, taken)))
     if data.startswith(b"PAR1"):
         return data_rows(read_parquet(file.name, data))
     if data.startswith(b"\xd0\xcf\x11\xe0"):

@@ -5,6 +5,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice, zip_longest
 from typing import Any
@@ -20,12 +21,13 @@ EXACT_DIGITS = 15
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, IndexError, SyntaxError, OSError, TypeError, ValueError)
 
 
-def read_workbook(name: str, data: bytes, sheets: Sequence[str]) -> Table:
+def read_workbook(name: str, data: bytes, sheets: Sequence[str], taken: str | None = None) -> Table:
+    """`taken` is a sheet that already supplies another of the campaign's files."""
     try:
         with warnings.catch_warnings():
             # openpyxl warns of styles and extensions that it would lose on saving.
             warnings.filterwarnings("ignore", module="openpyxl")
-            rows = _read_rows(name, data, sheets)
+            rows, sheet, titles = _read_rows(name, data, sheets, taken)
     except InputError:
         raise
     except (*_DAMAGE, EOFError, RuntimeError) as error:
@@ -38,10 +40,13 @@ def read_workbook(name: str, data: bytes, sheets: Sequence[str]) -> Table:
     position = header_position([[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]])
     columns = list(zip_longest(*rows[position:]))
     header = [_text(column[0]) for column in columns]
-    return build_table(name, header, [_column(column[1:]) for column in columns], position + 2)
+    table = build_table(name, header, [_column(column[1:]) for column in columns], position + 2)
+    return replace(table, sheet=sheet, sheets=titles) if len(titles) > 1 else table
 
 
-def _read_rows(name: str, data: bytes, sheets: Sequence[str]) -> list[list[Any]]:
+def _read_rows(
+    name: str, data: bytes, sheets: Sequence[str], taken: str | None
+) -> tuple[list[list[Any]], str, tuple[str, ...]]:
     from openpyxl import load_workbook
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -52,24 +57,26 @@ def _read_rows(name: str, data: bytes, sheets: Sequence[str]) -> list[list[Any]]
         sheet.reset_dimensions()
     rows: list[list[Any]] = []
     width = 0
-    for cells in _choose_sheet(name, book.worksheets, sheets).iter_rows():
+    chosen = _choose_sheet(name, book.worksheets, sheets, taken)
+    for cells in chosen.iter_rows():
         row = [_value(cell) for cell in cells]
         while row and row[-1] is None:
             row.pop()
         rows.append(row)
         width = max(width, len(row))
         check_size(len(rows) - 1, width, name)
-    return rows
+    return rows, chosen.title, tuple(sheet.title for sheet in book.worksheets)
 
 
-def _choose_sheet(name: str, sheets: Sequence[Any], wanted: Sequence[str]) -> Any:
+def _choose_sheet(name: str, sheets: Sequence[Any], wanted: Sequence[str], taken: str | None) -> Any:
     by_title = {sheet.title: sheet for sheet in sheets}
     for title in wanted:
-        if title in by_title:
+        if title in by_title and title != taken:
             return by_title[title]
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
     candidates = [sheet for sheet in visible if _rows_with(sheet, 2) > 1]
     candidates = candidates or [sheet for sheet in visible if _rows_with(sheet, 1)] or [sheets[0]]
+    candidates = [sheet for sheet in candidates if sheet.title != taken] or candidates
     if len(candidates) > 1:
         titles = tuple(sheet.title for sheet in candidates)
         raise AmbiguityError(

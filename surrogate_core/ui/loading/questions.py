@@ -1,11 +1,13 @@
 """Ask about a file that can be read in more than one way."""
 
+from typing import Any
+
 import streamlit as st
 
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.ui import messages
 
-ANSWERS = {
+ANSWERS: dict[str, dict[Any, str]] = {
     "decimal": {"point": "A point, as in 19.99", "comma": "A comma, as in 19,99"},
     "date-order": {
         "day-first": "Day first: 01/05 is 1 May",
@@ -17,6 +19,12 @@ ANSWERS = {
         "unobserved": "A blank has not been observed, and ends the customer's record",
     },
     "amount-per": {"line": "Each line's own amount", "order": "The order's total"},
+    "history-units": {"same": "The same units: use it", "other": "Other units: leave it out"},
+    "in-money": {False: "A count, such as purchases", True: "Money"},
+    "measure": {"orders": "Orders", "revenue": "Revenue"},
+    "period-length": {"day": "Day", "week": "Week", "month": "Month"},
+    "refunded-orders": {"exclude": "Left out", "count": "Counted"},
+    "audience": {"new": "New customers", "existing": "Existing customers"},
 }
 
 

@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from surrogate_core.domain.choices import Choices, Formats
+from surrogate_core.domain.choices import UNDECIDED, Choices, OrderRules
+from surrogate_core.project import keys
+from surrogate_core.project.description import Description, with_horizon
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_table
+from surrogate_core.ui.loading.key_fields import key_field
 from surrogate_core.ui.loading.order_rules import edit_order_columns, edit_order_rules
 from surrogate_core.ui.loading.questions import ask
 from surrogate_core.ui.loading.roles import edit_roles
@@ -19,6 +22,8 @@ ORDER_TABS = ["How orders are counted", "Columns of the group list", "Columns of
 
 def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
     """Why the upload has not been loaded."""
+    for notice in attempt.notices:
+        messages.note(notice)
     if attempt.problem is not None:
         messages.error(attempt.problem)
     if attempt.question is not None and (answer := ask(attempt.question, str(workspace.revision))):
@@ -34,9 +39,9 @@ def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
 
 
 def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
-    if attempt.preview is None:
+    if not attempt.heads:
         return
-    choices, key, orders = attempt.upload.choices, str(workspace.revision), attempt.order_preview
+    choices, key, heads = attempt.upload.choices, str(workspace.revision), attempt.heads
     editor = st.expander(
         "Change columns and rules", attempt.problem is not None, key=f"choices-{key}", icon=":material/tune:"
     )
@@ -45,26 +50,47 @@ def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
         if attempt.upload.orders is not None:
             rules, customer_columns, order_columns = st.tabs(ORDER_TABS)
             with rules:
-                choices = replace(choices, order_rules=edit_order_rules(choices.order_rules, f"rule-{key}"))
+                choices = replace(choices, order_rules=_edited_rules(workspace, choices.order_rules, key))
             with order_columns:
-                if orders is None:
+                if "orders" not in heads:
                     st.caption("The order log has not been opened yet.")
                 else:
-                    columns = edit_order_columns(attempt.order_columns, list(orders.columns), key)
-                    choices = replace(choices, order_columns=columns)
+                    columns = edit_order_columns(attempt.order_columns, heads["orders"].columns, key)
+                    changed = columns != attempt.order_columns
+                    choices = replace(choices, order_columns=columns) if changed else choices
         with customer_columns:
-            roles, arms = edit_roles(attempt, list(attempt.preview.columns), key)
+            roles, arms = edit_roles(attempt, next(iter(heads.values())).columns, key)
             choices = replace(choices, roles=roles, arms=arms)
-        if choices.formats != Formats() and st.checkbox("Ask again about dates, decimals and blanks"):
-            choices = replace(choices, formats=Formats())
+        if workspace.stalled is not None:
+            choices = _edited_files(attempt, choices, key)
+        forget = attempt.upload.choices != UNDECIDED and st.checkbox("Forget my answers, and ask again")
         if st.form_submit_button("Apply the changes", type="primary"):
-            _read_again(workspace, attempt, choices)
+            _read_again(workspace, attempt, UNDECIDED if forget else choices)
     with st.expander("First rows, as uploaded", icon=":material/table_rows:"):
-        show_table(attempt.preview, "uploaded rows", rounded=False)
-        if orders is not None:
-            show_table(orders, "uploaded orders", rounded=False)
+        for file, head in heads.items():
+            messages.caption(head.name)
+            show_table(head.preview(), f"uploaded {file}", rounded=False)
+
+
+def _edited_rules(workspace: Workspace, rules: OrderRules, key: str) -> OrderRules:
+    if workspace.stalled is None:
+        rules = replace(rules, horizon=workspace.settings.horizon)
+    return edit_order_rules(rules, f"rule-{key}")
+
+
+def _edited_files(attempt: Attempt, choices: Choices, key: str) -> Choices:
+    """Sheets and the history's columns. Once the files are loaded, the confirmation offers these."""
+    shown = {f"{file}-sheet": (head.sheet,) for file, head in attempt.heads.items() if head.sheet}
+    said = Description(choices=with_horizon(choices, None))
+    of_history = keys.HISTORY.keys if "history" in attempt.heads else ()
+    values = shown | {each.name: keys.HISTORY.value(said, each) for each in of_history}
+    picked = {
+        name: key_field(name, value, attempt, f"stalled-{name}-{key}") for name, value in values.items()
+    }
+    changes = {name: value for name, value in picked.items() if value != values[name]}
+    return with_horizon(keys.with_entries(said, changes).choices, choices.order_rules.horizon)
 
 
 def _read_again(workspace: Workspace, attempt: Attempt, choices: Choices) -> None:
-    start_upload(workspace, replace(attempt.upload, choices=choices))
+    start_upload(workspace, replace(attempt.upload, choices=choices), attempt.earlier)
     st.rerun()

@@ -6,9 +6,8 @@ import streamlit as st
 
 from surrogate_core.domain import limits
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import Choices, OrderRules
 from surrogate_core.domain.settings import MAX_SEED
-from surrogate_core.project.config import FILE_NAME, read_description
+from surrogate_core.project.config import FILE_NAME
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.templates import TEMPLATES
 from surrogate_core.report.escaping import markdown_text
@@ -17,7 +16,7 @@ from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.simulation.scenarios import SCENARIOS
 from surrogate_core.ui.fields import ask_for_date, ask_for_file
 from surrogate_core.ui.gates import start_button
-from surrogate_core.ui.state.loading import start_sample, start_simulation, start_upload
+from surrogate_core.ui.state.loading import start_reading, start_sample, start_simulation
 from surrogate_core.ui.state.projects import start_opening
 from surrogate_core.ui.state.uploads import Upload
 from surrogate_core.ui.state.workspace import Workspace
@@ -80,9 +79,10 @@ def _order_log(workspace: Workspace) -> None:
         orders = _described_file("Orders", "orders")
     with right:
         assignments = _described_file("Who was in which group", "assignments")
-    start = ask_for_date("Campaign start, if the group list has no dates", None, "campaign-start", width=320)
-    choices = Choices(order_rules=OrderRules(start=start))
-    _read_button(workspace, Upload(assignments, None, orders, choices) if orders and assignments else None)
+    label, entered = "Campaign start, if the group list has no dates", workspace.entered
+    start = entered["start"] = ask_for_date(label, entered.get("start"), "campaign-start", width=320)
+    ready = orders and assignments and Upload(assignments, None, orders, undated_start=start)
+    _read_button(workspace, ready)
 
 
 def _customer_table(workspace: Workspace) -> None:
@@ -97,7 +97,7 @@ def _customer_table(workspace: Workspace) -> None:
 def _read_button(workspace: Workspace, upload: Upload | None) -> None:
     def start() -> None:
         if upload is not None:
-            start_upload(workspace, upload if config is None else _as_described(upload, config))
+            start_reading(workspace, replace(upload, config=config))
 
     with st.expander("Use the settings of an earlier run", type="compact"):
         config = ask_for_file(
@@ -107,17 +107,6 @@ def _read_button(workspace: Workspace, upload: Upload | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         start_button("Read the files", start, key="read", disabled=upload is None)
         st.caption(LIMITS)
-
-
-def _as_described(upload: Upload, config: NamedBytes) -> Upload:
-    described = read_description(config)
-    score_all = described.files.score_all and upload.orders is not None
-    described = replace(
-        described, files=replace(upload.files, score=described.files.score, score_all=score_all)
-    )
-    choices, start = described.reading_choices, upload.choices.order_rules.start
-    rules = replace(choices.order_rules, start=start or choices.order_rules.start)
-    return replace(upload, choices=replace(choices, order_rules=rules), described=described)
 
 
 def _samples(workspace: Workspace) -> None:
@@ -140,8 +129,14 @@ def _simulator(workspace: Workspace) -> None:
     )
 
     def whole(label: str, low: int, high: int | None, value: int, step: int = 1) -> int:
-        key = f"simulated-{label}-{value}"
-        return st.number_input(label, low, high, value, step, key=key, persist_state="session")
+        """Follows `value` until the user types another."""
+        key = f"simulated-{label}"
+        st.session_state[key] = workspace.entered.get(key, value)
+
+        def keep() -> None:
+            workspace.entered[key] = st.session_state[key]
+
+        return st.number_input(label, low, high, step=step, key=key, on_change=keep)
 
     first, second, third = st.columns(3)
     with first:
@@ -149,7 +144,9 @@ def _simulator(workspace: Workspace) -> None:
         past = whole(TERMS["history"].label, 100, None, 5000, 500)
     with second:
         horizon = whole("Horizon, in periods", 1, 104, 10)
-        observed = whole("Periods observed so far", 1, horizon, horizon)
+        observed = whole("Periods observed so far", 1, 104, horizon)
+        if observed > horizon:
+            st.caption(f"Only the horizon's {horizon} are drawn.")
     with third:
         strength = st.slider("Effect strength", 0.0, 5.0, 1.0, 0.1, key="strength", persist_state="session")
         treated = st.slider("Share treated", 1, 99, 50, format="%d%%", key="treated", persist_state="session")
@@ -164,7 +161,7 @@ def _simulator(workspace: Workspace) -> None:
             customers=customers,
             history_customers=past,
             horizon=horizon,
-            observed_periods=observed,
+            observed_periods=min(observed, horizon),
             treated_share=treated / 100,
             strength=strength,
             seed=seed,

@@ -9,6 +9,7 @@ from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.names import TERMS
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import show_chart, show_table, side_by_side
+from surrogate_core.ui.loading.confirmation import confirm_reading
 from surrogate_core.ui.loading.review import edit_choices
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.workspace import Dataset, Workspace
@@ -26,6 +27,9 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
         elif st.button("Run the analysis", type="primary", icon=":material/play_arrow:"):
             start_analysis(workspace)
             pages.RESULTS.open()
+    for notice in workspace.notices:
+        messages.note(notice)
+    confirm_reading(workspace, dataset)
     with st.grid(5, min_column_width=140, border=True):
         st.metric("Treated", f"{experiment.n_treated:,}")
         st.metric("Control", f"{experiment.n_control:,}")

@@ -6,11 +6,12 @@ from dataclasses import replace
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.analysis.sweep import sweep_t0
+from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.project.description import Description
-from surrogate_core.project.steps import read_data
 from surrogate_core.report.tutorial.trials import Draw, Replication, run_trial
 from surrogate_core.ui.state.jobs import POOL, Work, part_of
+from surrogate_core.ui.state.uploads import attempt_reading
 from surrogate_core.ui.state.workspace import Dataset, Results, Sweep, Workspace
 
 
@@ -38,8 +39,10 @@ def as_described(dataset: Dataset, description: Description, progress: Progress)
         return dataset
     progress(0, "Counting orders for the new horizon")
     upload = replace(dataset.reading.upload, choices=choices)
-    campaign = read_data(upload.customers, upload.history, upload.orders, choices)
-    return Dataset.uploaded(campaign, replace(dataset.reading, upload=upload, campaign=campaign))
+    attempt = attempt_reading(upload, lambda share, step: None)
+    if attempt.campaign is None:
+        raise attempt.question or InputError(str(attempt.problem))
+    return Dataset.uploaded(attempt.campaign, attempt)
 
 
 def start_comparison(workspace: Workspace) -> None:

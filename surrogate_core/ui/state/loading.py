@@ -1,41 +1,122 @@
 """Start the jobs that load data. The earlier data stays until the new data has been read in full."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import HistoryChoices
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import Economics
-from surrogate_core.project.description import Description
+from surrogate_core.project.config import read_description
+from surrogate_core.project.description import with_horizon
+from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.report.formatting import money
 from surrogate_core.simulation.samples import Sample
+from surrogate_core.ui.state.carrying import with_changes
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
 from surrogate_core.ui.state.workspace import Dataset, Workspace
 
 
-def start_upload(workspace: Workspace, upload: Upload) -> None:
-    described = upload.described
+def start_reading(workspace: Workspace, upload: Upload) -> None:
+    """Read newly chosen files with all that the user has said so far, or with a new campaign.toml."""
+    attempt = workspace.attempt
+    earlier = attempt and (attempt.earlier or attempt)
+    if attempt is not None and (attempt.upload.orders is None) != (upload.orders is None):
+        attempt = earlier = None
+    if upload.config is not None and (attempt is None or attempt.upload.config != upload.config):
+        start_upload(workspace, _as_described(upload, upload.config))
+    elif attempt is None:
+        start_upload(workspace, upload)
+    else:
+        choices, rules = attempt.upload.choices, attempt.upload.choices.order_rules
+        if rules.start == attempt.upload.undated_start:
+            # It came from the form, which may have changed, as may the list.
+            choices = replace(choices, order_rules=replace(rules, start=None))
+        if upload.orders is not None and workspace.stalled is None:
+            choices = with_horizon(choices, workspace.settings.horizon)
+        if upload.history is None:
+            choices = replace(choices, history=HistoryChoices())
+        start_upload(workspace, replace(upload, choices=choices, described=attempt.upload.described), earlier)
 
+
+def apply_changes(workspace: Workspace, changes: Mapping[str, Any]) -> None:
+    """Set keys of the description. The files are read again if that changes what they give."""
+    dataset, changed = workspace.dataset, with_changes(workspace.description, changes)
+    if dataset is None or dataset.upload is None or changed.reading_choices == dataset.choices:
+        workspace.description, workspace.notices = changed, ()
+        workspace.revision += 1
+    else:
+        start_upload(workspace, replace(dataset.upload, choices=changed.reading_choices, described=changed))
+
+
+def start_upload(workspace: Workspace, upload: Upload, earlier: Attempt | None = None) -> None:
     def accept(attempt: Attempt) -> None:
-        if (campaign := attempt.campaign) is None:
-            workspace.stalled = attempt
-            workspace.revision += 1
+        if attempt.campaign is not None:
+            _load(workspace, attempt, attempt.campaign)
             return
-        earlier = workspace.dataset and workspace.dataset.upload
-        same_campaign = earlier and earlier.customers == upload.customers
-        economics = workspace.description.economics if same_campaign else Economics()
-        loaded = replace(attempt, upload=replace(upload, described=None))
-        workspace.load(
-            Dataset.uploaded(campaign, loaded), (described or Description(economics=economics)).economics
-        )
-        if described is not None:
-            horizon = workspace.settings.horizon if upload.orders else described.settings.horizon
-            settings = replace(described.settings, horizon=horizon)
-            workspace.edit(files=described.files, settings=settings, holdout=described.holdout)
+        # An answer to a question must not hide what the same upload was told before it.
+        told = workspace.stalled.notices if workspace.stalled and earlier is None else ()
+        workspace.stalled = replace(attempt, notices=tuple(dict.fromkeys(told + attempt.notices)))
+        workspace.revision += 1
 
-    workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress)], accept)
+    workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress, earlier)], accept)
+
+
+def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
+    upload, before = attempt.upload, workspace.dataset
+    own = before is not None and not before.made_up
+    said, pins = upload.described or workspace.description, workspace.pins if own else ()
+    economics = said.economics if own or upload.described else Economics()
+    settings = said.settings
+    if not upload.described and not (
+        own and before and (before.files.orders is None) == (upload.orders is None)
+    ):
+        settings = replace(settings, t0="auto", horizon=None)
+    if upload.orders is not None:
+        settings = replace(settings, horizon=upload.choices.order_rules.horizon)
+    settings, notices = _fitting(settings, campaign)
+    mean, typed = campaign.experiment.order_value, economics.order_value
+    if mean and typed is not None and before and mean not in (typed, before.campaign.experiment.order_value):
+        notices.append(
+            f"Your order value of {money(typed)} is kept. The mean order in these files is {money(mean)}."
+        )
+    loaded = replace(attempt, upload=replace(upload, described=None))
+    workspace.load(Dataset.uploaded(campaign, loaded), economics)
+    files = replace(
+        upload.files, score=said.files.score, score_all=said.files.score_all and bool(upload.orders)
+    )
+    workspace.edit(files=files if upload.described else upload.files, settings=settings, holdout=said.holdout)
+    workspace.pins, workspace.notices = pins, (*attempt.notices, *notices)
+
+
+def _fitting(settings: Settings, campaign: Campaign) -> tuple[Settings, list[str]]:
+    """Without a horizon or a T0 that the new data does not reach."""
+    from surrogate_core.estimation.study import choose_horizon
+
+    longest, notices = choose_horizon(campaign.experiment, campaign.history, None), []
+    if campaign.enrolment is None and (settings.horizon or 0) > longest:
+        notices.append(
+            f"These files cover {longest} periods, so your horizon of {settings.horizon} is dropped."
+        )
+        settings = replace(settings, horizon=None)
+    if settings.t0 != "auto" and settings.t0 > min(campaign.experiment.periods, settings.horizon or longest):
+        notices.append(f"These files do not reach your T0 of {settings.t0}, so it is chosen automatically.")
+        settings = replace(settings, t0="auto")
+    return settings, notices
+
+
+def _as_described(upload: Upload, config: NamedBytes) -> Upload:
+    described = read_description(config)
+    files = replace(upload.files, score=described.files.score, score_all=described.files.score_all)
+    described = replace(described, files=files)
+    choices = described.reading_choices
+    if upload.undated_start is not None:
+        choices = replace(choices, order_rules=replace(choices.order_rules, start=None))
+    return replace(upload, choices=choices, described=described)
 
 
 def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) -> None:
@@ -43,7 +124,7 @@ def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) ->
         economics = Economics(
             campaign.experiment.order_value or sample.order_value, sample.margin, sample.cost
         )
-        workspace.load(Dataset(campaign, sample.title), economics)
+        workspace.load(Dataset(campaign, sample.title, made_up=True), economics)
         if analyse:
             workspace.change_settings(Settings())
             start_analysis(workspace)
@@ -56,6 +137,7 @@ def start_simulation(workspace: Workspace, draw: Callable[[], Campaign]) -> None
         dataset = Dataset(
             replace(campaign, notes=("These customers are simulated.",)),
             campaign.experiment.source.capitalize(),
+            made_up=True,
         )
         workspace.load(dataset, Economics())
 

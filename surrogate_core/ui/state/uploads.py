@@ -1,8 +1,6 @@
 """Uploaded files, and one attempt to read them into a campaign."""
 
-from dataclasses import dataclass, replace
-
-import pandas as pd
+from dataclasses import dataclass, field, replace
 
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
@@ -11,10 +9,14 @@ from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.project.description import Description, Files
 from surrogate_core.project.steps import read_data
 from surrogate_core.readers.arms import MOST_ARMS, arm_labels
-from surrogate_core.readers.files.source import NamedBytes, read_table
+from surrogate_core.readers.files.pairs import open_file
+from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.orders.columns import suggest_order_columns
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.table import Table
+from surrogate_core.ui.state import carrying
+
+PREVIEW_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,11 @@ class Upload:
     choices: Choices = UNDECIDED
     """Only what the user decided; the rest is suggested afresh at each reading."""
     described: Description | None = None
-    """An uploaded campaign.toml, whose settings and money apply once the files have been read."""
+    """What the user said beside the choices. Its settings and money apply once the files have been read."""
+    undated_start: str | None = None
+    """The start, should the group list have no dates."""
+    config: NamedBytes | None = None
+    """The campaign.toml that has been applied to these choices."""
 
     @property
     def files(self) -> Files:
@@ -34,46 +40,99 @@ class Upload:
             return Files(orders=self.orders.name, assignments=self.customers.name)
         return Files(self.customers.name, self.history.name if self.history else None)
 
+    @property
+    def sources(self) -> dict[str, NamedBytes]:
+        """By the key of each file. The one with the arms comes first."""
+        if self.orders is not None:
+            return {"assignments": self.customers, "orders": self.orders}
+        return {"experiment": self.customers} | ({"history": self.history} if self.history else {})
+
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
     """As much as could be read, so that the user can put right what could not."""
 
     upload: Upload
-    preview: pd.DataFrame | None = None
+    heads: dict[str, Table] = field(default_factory=dict)
+    """The first rows of each file that could be opened."""
     roles: Roles = UNDECIDED.roles
     arms: tuple[str, ...] = ()
-    order_preview: pd.DataFrame | None = None
     order_columns: OrderColumns = UNDECIDED.order_columns
     campaign: Campaign | None = None
     problem: str | None = None
     question: AmbiguityError | None = None
+    notices: tuple[str, ...] = ()
+    """What became of things that the user had set."""
+    earlier: "Attempt | None" = None
+    """Whose answers are still to be fitted to these files, once they can be opened."""
+
+    def offered(self, key: str) -> list[str]:
+        """The columns, labels or sheets that a key of the description can name."""
+        if key in ("control", "treated"):
+            return list(self.arms)
+        if key.endswith("-sheet"):
+            return list(self.heads[key.removesuffix("-sheet")].sheets)
+        head = self.heads.get(carrying.file_of(key, next(iter(self.upload.sources))) or "")
+        return [] if head is None else list(head.columns)
 
 
-def attempt_reading(upload: Upload, progress: Progress) -> Attempt:
-
+def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None = None) -> Attempt:
+    """`earlier` is the attempt on other files that the upload's choices come from."""
     choices = upload.choices
-    attempt = Attempt(upload, roles=choices.roles, order_columns=choices.order_columns)
+    attempt = Attempt(upload, roles=choices.roles, order_columns=choices.order_columns, earlier=earlier)
     try:
-        progress(0.05, f"Opening {upload.customers.name}")
-        table = read_table(upload.customers, choices.formats)
-        attempt = replace(attempt, preview=table.preview())
-        roles = suggest_roles(table, choices.roles, assignments=upload.orders is not None)
-        attempt = replace(attempt, roles=roles, arms=_arms(table, roles))
-        orders = None
-        if upload.orders is not None:
-            progress(0.2, f"Opening {upload.orders.name}")
-            orders = read_table(upload.orders, choices.formats)
-            attempt = replace(attempt, order_preview=orders.preview())
+        tables: dict[str, Table] = {}
+        for file, source in upload.sources.items():
+            progress(0.05 + 0.15 * len(tables), f"Opening {source.name}")
+            beside = (upload.customers, next(iter(tables.values()))) if tables else None
+            tables[file] = open_file(file, source, choices, beside)
+            attempt = replace(attempt, heads=attempt.heads | {file: tables[file].sample(PREVIEW_ROWS)})
+        if earlier is not None:
+            attempt = _with_answers_of(earlier, attempt, tables)
+        table, orders = next(iter(tables.values())), tables.get("orders")
+        roles = suggest_roles(table, attempt.upload.choices.roles, assignments=orders is not None)
+        attempt = _with_start(replace(attempt, roles=roles, arms=_arms(table, roles)))
+        choices = attempt.upload.choices
+        if orders is not None:
             attempt = replace(attempt, order_columns=suggest_order_columns(orders, choices.order_columns))
         progress(0.5, "Checking the columns" if orders is None else "Counting orders by period")
-        campaign = read_data(table, upload.history, orders, choices)
+        campaign = read_data(table, tables.get("history"), orders, choices)
         return replace(attempt, campaign=campaign, order_columns=campaign.choices.order_columns)
     except AmbiguityError as asked:
         # A copy, because the traceback would keep the whole table in memory.
         return replace(attempt, question=AmbiguityError(*asked.args))
     except InputError as error:
         return replace(attempt, problem=str(error))
+
+
+def _with_answers_of(earlier: Attempt, attempt: Attempt, tables: dict[str, Table]) -> Attempt:
+    upload, choices, notices = attempt.upload, attempt.upload.choices, []
+    for file, source in upload.sources.items():
+        before, head = earlier.upload.sources.get(file), earlier.heads.get(file)
+        if before is None or before.data == source.data:
+            continue
+        # A correction or a later export keeps its name or its columns.
+        if before.name != source.name and not (head and {*head.columns} <= {*tables[file].columns}):
+            choices, words = carrying.without_formats(choices, file)
+            notices += words
+        if file == "orders":
+            choices, words = carrying.without_log_end(choices)
+            notices += words
+    choices, words = carrying.fitted_to(choices, tables, earlier.heads)
+    return replace(attempt, upload=replace(upload, choices=choices), notices=(*notices, *words), earlier=None)
+
+
+def _with_start(attempt: Attempt) -> Attempt:
+    upload, rules = attempt.upload, attempt.upload.choices.order_rules
+    if upload.undated_start is None or rules.start is not None:
+        return attempt
+    if attempt.roles.start is not None:
+        notice = (
+            f"The group list has its own dates, so the campaign start {upload.undated_start} is not used."
+        )
+        return replace(attempt, notices=(*attempt.notices, notice))
+    choices = replace(upload.choices, order_rules=replace(rules, start=upload.undated_start))
+    return replace(attempt, upload=replace(upload, choices=choices))
 
 
 def _arms(table: Table, roles: Roles) -> tuple[str, ...]:

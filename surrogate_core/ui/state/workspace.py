@@ -59,6 +59,8 @@ class Dataset:
     choices: Choices = UNDECIDED
     """The names of its files, and the choices that they were read with. The server opens none of them."""
     memo: Memo = field(default_factory=Memo)
+    made_up: bool = False
+    """A sample or a simulation. Money entered for it is not the visitor's own."""
 
     @classmethod
     def uploaded(cls, campaign: Campaign, reading: Attempt) -> "Dataset":
@@ -128,6 +130,10 @@ class Workspace:
     """All that the visitor has said. Widgets only show and edit it."""
     typed_economics: Economics = field(default_factory=Economics)
     """As last typed or loaded. The sliders take their ranges from it, and reset to it."""
+    entered: dict[str, Any] = field(default_factory=dict)
+    """Files and figures put into the forms that load data, by widget. They outlast a page change."""
+    notices: tuple[str, ...] = ()
+    """What the last loading did to things that the visitor had set."""
     pins: tuple[Pin, ...] = ()
     results: Results | None = None
     results_outdated: bool = False
@@ -151,6 +157,11 @@ class Workspace:
         economics = self.description.economics
         return economics.for_experiment(self.dataset.campaign.experiment) if self.dataset else economics
 
+    @property
+    def attempt(self) -> Attempt | None:
+        """The latest reading of uploaded files, whether or not it succeeded."""
+        return self.stalled or (self.dataset.reading if self.dataset else None)
+
     def edit(self, **parts: Any) -> None:
         self.description = replace(self.description, **parts)
 
@@ -165,7 +176,7 @@ class Workspace:
         self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.SCORING, Work.AUDIT)
         self.results_outdated = self.results_outdated or self.results is not None
         self.dataset, self.results, self.graded, self.pins = dataset, None, None, ()
-        self.cache, self.stalled, self.typed_economics = Cache(), None, economics
+        self.cache, self.stalled, self.typed_economics, self.notices = Cache(), None, economics, ()
         settings = replace(self.settings, t0="auto", horizon=None)
         self.edit(files=dataset.files, choices=dataset.choices, settings=settings, economics=economics)
         self.revision += 1

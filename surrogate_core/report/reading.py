@@ -1,0 +1,201 @@
+"""How the files were read, in plain sentences. Each names the keys of the description that change it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import Formats
+from surrogate_core.project.description import Description
+from surrogate_core.readers.files.pairs import FILE_NAMES
+from surrogate_core.readers.period_names import whole_run
+from surrogate_core.report.formatting import counted, joined
+
+_FORMAT_WORDS = {
+    "point": "a decimal point",
+    "comma": "a decimal comma",
+    "day-first": "the day before the month",
+    "month-first": "the month before the day",
+    "zero": "every blank period as 0",
+    "zero-between": "blanks before a filled period as 0",
+    "unobserved": "a blank as the end of a customer's record",
+}
+
+
+@dataclass(frozen=True)
+class Statement:
+    topic: str
+    sentence: str
+    """Plain text, which may quote users' text."""
+    keys: tuple[str, ...] = ()
+
+
+def statements(campaign: Campaign, description: Description) -> tuple[Statement, ...]:
+    return tuple(filter(None, (state(campaign, description) for state in _STATEMENTS)))
+
+
+def _customer(campaign: Campaign, description: Description) -> Statement | None:
+    choices = campaign.choices
+    if choices.roles.treatment is None:
+        return None
+    if choices.roles.customer is None:
+        return Statement("Customer", "There is no id column, so the rows are numbered from 1.", ("customer",))
+    sentence = f"Customers are identified by {choices.roles.customer!r}"
+    if campaign.enrolment is None:
+        return Statement("Customer", f"{sentence}.", ("customer",))
+    sentence += f" in the group list and by {choices.order_columns.customer!r} in the orders."
+    return Statement("Customer", sentence, ("customer", "order-customer"))
+
+
+def _control(campaign: Campaign, description: Description) -> Statement:
+    experiment, arms, column = campaign.experiment, campaign.choices.arms, campaign.choices.roles.treatment
+    control, treated = counted(experiment.n_control, "customer"), f"{experiment.n_treated:,}"
+    if arms.control is None or arms.treated is None:
+        sentence = f"{control} were left alone, and {treated} were treated."
+    else:
+        sentence = (
+            f"The {control} with {arms.control!r} in column {column!r} were left alone. "
+            f"The {treated} with {arms.treated!r} were treated."
+        )
+    return Statement("Control", sentence, ("treatment", "control", "treated"))
+
+
+def _start(campaign: Campaign, description: Description) -> Statement | None:
+    if campaign.enrolment is None:
+        return None
+    given, column = campaign.choices.order_rules.start, campaign.choices.roles.start
+    if given is None:
+        sentence = f"Each customer starts on the date in column {column!r} of the group list."
+    else:
+        sentence = f"Everyone starts on {given}, as entered."
+    return Statement("Start", sentence, ("start-column", "start"))
+
+
+def _outcome(campaign: Campaign, description: Description) -> Statement:
+    roles, rules = campaign.choices.roles, campaign.choices.order_rules
+    observed = counted(campaign.experiment.periods, _period(campaign))
+    if campaign.enrolment is not None:
+        amount = campaign.choices.order_columns.amount
+        what = "Orders are counted" if rules.measure == "orders" else f"Revenue is added up from {amount!r}"
+        refunds = "left out" if rules.refunded_orders == "exclude" else "included"
+        sentence = f"{what}, with refunds {refunds}. The log shows up to {observed} since the start."
+        return Statement("Outcome", sentence, ("measure", "order-amount", "refunded-orders", "log-end"))
+    if roles.period is not None:
+        sentence = f"It is column {roles.outcomes[0]!r}, with a row for each {roles.period!r}: {observed}."
+    elif len(roles.outcomes) == 1:
+        sentence = f"It is column {roles.outcomes[0]!r}, measured once."
+    elif roles.outcomes:
+        sentence = f"It is in {_columns(roles.outcomes)}: {observed} observed."
+    else:
+        sentence = f"It is observed for {observed}."
+    return Statement("Outcome", sentence, ("outcome", "period-column"))
+
+
+def _unit(campaign: Campaign, description: Description) -> Statement:
+    per = "" if campaign.experiment.periods == 1 and not campaign.enrolment else f" and {_period(campaign)}"
+    if campaign.experiment.in_money:
+        sentence = f"The outcome is money per customer{per}, so no order value multiplies it."
+    else:
+        sentence = f"The outcome is a count per customer{per}. The order value turns it into money."
+    return Statement("Unit", sentence, ("in-money",) if campaign.enrolment is None else ("period-length",))
+
+
+def _horizon(campaign: Campaign, description: Description) -> Statement:
+    from surrogate_core.estimation.imputation.maturity import usable_periods
+
+    horizon = _horizon_used(campaign, description)
+    observed = usable_periods(campaign.experiment.outcomes, campaign.experiment.treated)
+    sentence = f"Results are totals over {counted(horizon, _period(campaign))}"
+    if horizon > _longest(campaign):
+        sentence += f", but the data as read covers only {_longest(campaign)}."
+    elif observed < horizon:
+        sentence += f": {observed} observed, and {horizon - observed} forecast from past customers."
+    elif observed > horizon:
+        sentence += f". The last {observed - horizon} observed are left out."
+    else:
+        sentence += ", with nothing to forecast."
+    return Statement("Horizon", sentence, ("horizon",))
+
+
+def _history(campaign: Campaign, description: Description) -> Statement:
+    from surrogate_core.estimation.study import MIN_HISTORY, history_reach
+
+    history, read = campaign.history, campaign.choices.history
+    keys: tuple[str, ...] = ("audience", "history-cutoff")
+    if campaign.enrolment is None:
+        keys = ("history-outcome", "history-period-column", "history-customer", "history-units")
+        keys = keys if description.files.history else ()
+    instead = "The control group shows how early periods predict later ones."
+    if history is None:
+        if read.units == "other":
+            return Statement("History", f"It is in other units, and is left out. {instead}", keys)
+        single = campaign.experiment.periods == 1
+        return Statement("History", "There is none." + f" {instead}" * (not single), keys)
+    where = f" in {_columns(read.outcomes)}" if read.outcomes else ""
+    holds = (
+        f"{counted(len(history), 'past customer')} over {counted(history.periods, _period(campaign))}{where}"
+    )
+    source = "The order log" if campaign.enrolment else history.source
+    sentence = f"{source} has {holds}."
+    if len(history) < MIN_HISTORY:
+        sentence += f" It takes {MIN_HISTORY}, so they are not used. {instead}"
+    elif history_reach(history) < _horizon_used(campaign, description):
+        sentence += f" That falls short of the horizon, so they are not used. {instead}"
+    return Statement("History", sentence, keys)
+
+
+def _formats(campaign: Campaign, description: Description) -> Statement | None:
+    files = [file for file in FILE_NAMES if file != "score" and getattr(description.files, file)]
+    said = {file: _format_words(campaign.choices.formats_of(file)) for file in files}
+    sentences = [
+        f"For {FILE_NAMES[file]}: {joined([*words.values()])}." for file, words in said.items() if words
+    ]
+    keys = tuple(f"{file}-{option}" for file, words in said.items() for option in words)
+    if not keys:
+        return None
+    periodless = ("orders-blank-periods", "assignments-blank-periods")
+    return Statement("Files", " ".join(sentences), tuple(key for key in keys if key not in periodless))
+
+
+def _format_words(formats: Formats) -> dict[str, str]:
+    answers = {
+        "decimal": formats.decimal,
+        "date-order": formats.date_order,
+        "blank-periods": formats.blank_periods,
+    }
+    sheet = {"sheet": f"sheet {formats.sheets[0]!r}"} if formats.sheets else {}
+    return sheet | {option: _FORMAT_WORDS[answer] for option, answer in answers.items() if answer}
+
+
+def _longest(campaign: Campaign) -> int:
+    from surrogate_core.estimation.study import choose_horizon
+
+    return choose_horizon(campaign.experiment, campaign.history, None)
+
+
+def _horizon_used(campaign: Campaign, description: Description) -> int:
+    return description.settings.horizon or _longest(campaign)
+
+
+def _period(campaign: Campaign) -> str:
+    if campaign.enrolment is not None:
+        return campaign.choices.order_rules.period_length
+    run = whole_run(campaign.choices.roles.outcomes)
+    return (run and run.unit) or "period"
+
+
+def _columns(names: tuple[str, ...]) -> str:
+    if len(names) > 2 and whole_run(names):
+        return f"columns {names[0]!r} to {names[-1]!r}"
+    return f"column{'s' * (len(names) > 1)} {joined([repr(name) for name in names])}"
+
+
+_STATEMENTS: tuple[Callable[[Campaign, Description], Statement | None], ...] = (
+    _formats,
+    _customer,
+    _control,
+    _start,
+    _outcome,
+    _unit,
+    _horizon,
+    _history,
+)

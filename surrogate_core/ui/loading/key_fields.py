@@ -1,0 +1,86 @@
+"""A widget for any key of the description. Its kind follows from the key; only its words are kept here."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from surrogate_core.project import keys
+from surrogate_core.readers.files.pairs import FILE_NAMES
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.ui.fields import ask_for_date, clearable
+from surrogate_core.ui.loading.questions import ANSWERS
+from surrogate_core.ui.state.uploads import Attempt
+
+AUTOMATIC = "Tell from the files"
+LABELS = {
+    "customer": "Column with the customer's id",
+    "order-customer": "The same id in the orders",
+    "treatment": "Column with the group",
+    "control": "Label of those left alone",
+    "treated": "Label of those treated",
+    "start-column": "Column with each customer's start",
+    "start": "Or one start for all customers",
+    "outcome": "The outcome's columns, in order of time",
+    "period-column": "Column with the period, if each has a row",
+    "measure": "What to count",
+    "order-amount": "Column with the amount",
+    "refunded-orders": "Orders that were refunded",
+    "log-end": "Last day that the log covers in full",
+    "in-money": "The outcome's unit",
+    "period-length": "One period is a",
+    "horizon": "Periods in the long-term total",
+    "audience": "Whom the campaign was for",
+    "history-cutoff": "Latest start of past customers",
+    "history-outcome": "The history's period columns",
+    "history-period-column": "Its column with the period, if each has a row",
+    "history-customer": "Its column with the customer's id",
+    "history-units": "Its units",
+    "sheet": "Sheet",
+    "decimal": "Decimal mark",
+    "date-order": "Order of dates",
+    "blank-periods": "Blank periods",
+}
+
+
+def key_field(name: str, value: Any, reading: Attempt | None, key: str) -> Any:
+    """Shows `value`, and returns what the user leaves there."""
+    section, spec = keys.key_named(name)
+    file, _, option = name.partition("-") if section is keys.FILE_FORMATS else ("", "", name)
+    label = LABELS.get(option, spec.help) + (f" of {FILE_NAMES[file]}" if file else "")
+    label, wording = markdown_text(label), ANSWERS.get(option, {})
+    optional = section.value(keys.DEFAULTS, spec) is None
+    if spec.kind is bool:
+        return _pick(label, [None, False, True], value, key, {False: "No", True: "Yes", **wording})
+    if spec.choices:
+        return _pick(label, [None] * optional + [*spec.choices], value, key, wording)
+    if spec.kind is not str:
+        low = 1 if spec.kind is int else 0.0
+        return st.number_input(label, low, None, None, key=clearable(key, value), placeholder=AUTOMATIC)
+    if spec.metavar == "DATE" and _is_day(value):
+        return ask_for_date(label, value, key)
+    offered = [] if reading is None else reading.offered(name)
+    if option == "sheet":
+        sheet = _pick(label, offered, next(iter(value), None), key)
+        return (sheet,) if sheet else ()
+    if section.takes_several(spec):
+        return tuple(st.multiselect(label, dict.fromkeys([*offered, *value]), value, key=key, wrap=True))
+    if offered:
+        return _pick(label, [None, *offered], value, key)
+    return st.text_input(label, value or "", key=key, placeholder=AUTOMATIC).strip() or None
+
+
+def _pick(
+    label: str, options: Sequence[Any], value: Any, key: str, wording: Mapping[Any, str] | None = None
+) -> Any:
+    options, words = list(dict.fromkeys([*options, value])), {None: AUTOMATIC, **(wording or {})}
+    return st.selectbox(label, options, options.index(value), lambda each: words.get(each, each), key=key)
+
+
+def _is_day(value: str | None) -> bool:
+    """A start may also carry a time and a zone, which a date field would lose."""
+    try:
+        return value is None or str(date.fromisoformat(value)) == value
+    except ValueError:
+        return False
