@@ -18,10 +18,15 @@ CONTROL_LABELS = (*NO, "control")
 TREATED_LABELS = (*YES, "treatment", "treated")
 _TREATMENT = r"treat|test|expos|e?mail|coupon|offer|discount|contact|sent|send|target|promo|campaign|variant"
 _UNTREATED = re.compile(
-    r"control|\b(ctrl|ctl|[gu]?cg)\b|kontrol|t[ée]moin|h[oe]ld ?(out|back)|withh[oe]ld|exclu[ds]"
-    rf"|suppress|placebo|baseline|\b(un|no ?|non ?|not ?|without )({_TREATMENT})\w*"
+    r"control(?!l)|\b(ctrl|ctl|[gu]?cg)\b|kontroll?|t[ée]moin|h[oe]ld ?(out|back)|withh[oe]ld|placebo"
+    rf"|\b(un|no ?|non ?|not ?|without )({_TREATMENT})\w*"
 )
-_DOUBT = re.compile(r"\b(no|not|non|vs|or|treat\w*|test|variant|exposed)\b|^(non|not)")
+# As a flag's name these mean untreated. As a label they may mean outside the test.
+_KEPT_OUT = re.compile(r"exclu(de|sion)\w*|suppress\w*")
+_FILLER = re.compile(r"\b(group|groupe|gruppe|grupo|arm|cell|global|variant|\d+|[a-d])\b|\s")
+_NEGATION = re.compile(r"\b(no|not|non|without|never)\b|^(non|not(?!i))")
+_TREATED_TOO = re.compile(r"\b(vs|or|treat\w*|test|variant|exposed)\b")
+_EITHER_WAY = re.compile(r"baseline|comparison|reference|skip|block|omit|ghost|\b(out|off|bau)\b")
 MOST_ARMS = 50
 _NO_LABEL = ("", "-", "nan", "null", "n/a", "#n/a")
 
@@ -72,7 +77,7 @@ def were_treated(table: Table, column: str | None, arms: Arms, their_column: str
     if is_flag(keys) and their_column is not None and table.find(their_column) != column:
         # What yes means in the experiment's column says nothing about another column.
         arms = Arms()
-    if is_flag(keys) and names_untreated(column):
+    if is_flag(keys) and _yes_is_treated(column) is not True:
         # Before any campaign nobody was held out, and nobody was treated either.
         if len({*keys} - {""}) < 2:
             return np.zeros(len(table), dtype=bool)
@@ -137,20 +142,27 @@ def _usual_control(column: str, labels: tuple[str, ...]) -> str | None:
     """The control of two arms, where the labels and the column's name leave no doubt."""
     if len(labels) != 2:
         return None
-    flipped = is_flag(labels) and names_untreated(column)
-    # `test_or_control` and `not_holdout` do not say which way their 1 points.
-    if flipped and _DOUBT.search(_UNTREATED.sub(" ", _words(column))):
+    yes_is_treated = _yes_is_treated(column) if is_flag(labels) else True
+    if yes_is_treated is None:
         return None
-    controls, treated = (YES, NO) if flipped else (CONTROL_LABELS, TREATED_LABELS)
+    controls, treated = (CONTROL_LABELS, TREATED_LABELS) if yes_is_treated else (YES, NO)
     for control, other in (labels, labels[::-1]):
         if label_key(control) in controls and label_key(other) in treated:
             return control
-        plainly_untreated = names_untreated(control) and not _DOUBT.search(
-            _UNTREATED.sub(" ", _words(control))
-        )
-        if plainly_untreated and not names_untreated(other) and "exclu" not in label_key(control):
+        # `Holdout group` is one, and `Pest control` is not.
+        only_untreated = not _FILLER.sub("", _UNTREATED.sub(" ", _words(control)))
+        if names_untreated(control) and only_untreated and not names_untreated(other):
             return control
     return None
+
+
+def _yes_is_treated(column: str) -> bool | None:
+    """None for a name such as `test_or_control` or `not_holdout`, which must be asked about."""
+    words = _words(column)
+    rest = _KEPT_OUT.sub(" ", _UNTREATED.sub(" ", words))
+    if _NEGATION.search(rest) or (_EITHER_WAY if rest == words else _TREATED_TOO).search(rest):
+        return None
+    return rest == words
 
 
 def _words(name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.choices import Choices
 from surrogate_core.project.description import Description
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.period_names import whole_run
@@ -77,7 +77,7 @@ def _outcome(campaign: Campaign, description: Description) -> Statement:
         amount = campaign.choices.order_columns.amount
         what = "Orders are counted" if rules.measure == "orders" else f"Revenue is added up from {amount!r}"
         refunds = "left out" if rules.refunded_orders == "exclude" else "included"
-        sentence = f"{what}, with refunds {refunds}. The log shows up to {observed} since the start."
+        sentence = f"{what}, with refunds {refunds}. That covers {observed} from the start."
         return Statement("Outcome", sentence, ("measure", "order-amount", "refunded-orders", "log-end"))
     if roles.period is not None:
         sentence = f"It is column {roles.outcomes[0]!r}, with a row for each {roles.period!r}: {observed}."
@@ -145,7 +145,7 @@ def _history(campaign: Campaign, description: Description) -> Statement:
 
 def _formats(campaign: Campaign, description: Description) -> Statement | None:
     files = [file for file in FILE_NAMES if file != "score" and getattr(description.files, file)]
-    said = {file: _format_words(campaign.choices.formats_of(file)) for file in files}
+    said = {file: _format_words(campaign.choices, file) for file in files}
     sentences = [
         f"For {FILE_NAMES[file]}: {joined([*words.values()])}." for file, words in said.items() if words
     ]
@@ -156,13 +156,14 @@ def _formats(campaign: Campaign, description: Description) -> Statement | None:
     return Statement("Files", " ".join(sentences), tuple(key for key in keys if key not in periodless))
 
 
-def _format_words(formats: Formats) -> dict[str, str]:
+def _format_words(choices: Choices, file: str) -> dict[str, str]:
+    formats, sheets = choices.formats_of(file), getattr(choices.file_formats, file).sheets
     answers = {
         "decimal": formats.decimal,
         "date-order": formats.date_order,
         "blank-periods": formats.blank_periods,
     }
-    sheet = {"sheet": f"sheet {formats.sheets[0]!r}"} if formats.sheets else {}
+    sheet = {"sheet": f"sheet {sheets[0]!r}"} if sheets else {}
     return sheet | {option: _FORMAT_WORDS[answer] for option, answer in answers.items() if answer}
 
 

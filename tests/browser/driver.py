@@ -201,6 +201,16 @@ class Visitor:
         self.select("Your answer", choice)
         self.press("Continue")
 
+    def change(self, topic: str, label: str, option: str) -> None:
+        """Correct one sentence of the confirmation."""
+        self.settle()
+        self.main.locator(f".st-key-statement-{topic}").get_by_role("button", name="Change").click()
+        form = self.page.get_by_test_id("stPopoverBody")
+        form.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        form.get_by_role("button", name="Apply").click()
+        self.settle()
+
     def sees(self, text: str) -> None:
         expect(self.main).to_contain_text(text)
 

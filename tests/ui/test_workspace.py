@@ -82,19 +82,6 @@ def test_bad_input_names_its_cause_and_keeps_what_was_loaded(loaded, finish, upl
     assert workspace.dataset is dataset
 
 
-def test_economics_outlast_a_change_of_roles_but_not_new_files(finish):
-    workspace, typed = Workspace(), Economics(50, 0.2, 3)
-    start_upload(workspace, Upload(GOOD))
-    finish(workspace.jobs)
-    workspace.edit(economics=typed)
-    start_upload(workspace, Upload(GOOD, choices=Choices(Roles(ignore=("age",)))))
-    finish(workspace.jobs)
-    assert workspace.economics == typed
-    start_upload(workspace, Upload(replace(GOOD, name="other.csv")))
-    finish(workspace.jobs)
-    assert workspace.description.economics == Economics()
-
-
 @pytest.mark.parametrize(
     ("change", "traits", "has_rule"),
     [

@@ -8,13 +8,13 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.limits import Limit, LimitError
 from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats import format1, format2
+from surrogate_core.project.formats.consistency import check_consistent
 from surrogate_core.project.formats.tables import UNPACKED, TableReader, TableWriter
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
 from surrogate_core.readers.files.source import NamedBytes
@@ -91,7 +91,7 @@ def _read(name: str, archive: zipfile.ZipFile) -> Project:
     else:
         document = tables.unpack(manifest["project"])
     project: Project = format2.PROJECT.read(document)
-    _check_rows(project)
+    check_consistent(project)
     return project
 
 
@@ -99,16 +99,3 @@ def _foreign(name: str) -> InputError:
     return _UnsupportedError(
         f"{name}: this is not a project saved by Surrogate Targeting. Choose a file that it saved."
     )
-
-
-def _check_rows(project: Project) -> None:
-    groups: list[list[object]] = [[project.customers], [project.scored], [project.exported]]
-    for each in filter(None, [project.analysis, *project.sweep]):
-        scores = each.dr_scores
-        groups.append(
-            [each, each.experiment, scores, scores.effect, scores.coupons, each.result(), *each.results]
-        )
-    for group in groups:
-        values = (value for part in group if part is not None for value in vars(part).values())
-        if len({len(value) for value in values if isinstance(value, np.ndarray) and value.ndim < 3}) > 1:
-            raise ValueError("the results do not match the customers")

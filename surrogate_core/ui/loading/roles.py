@@ -82,8 +82,8 @@ def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Role
     # Only what was changed counts as said, so that the next export gets suggestions of its own.
     said = attempt.upload.choices.roles
     changes = {name: value for name, value in vars(roles).items() if value != getattr(before, name)}
-    changed = replace(said, **changes | {"in_money": roles.in_money})
-    return changed, arms if roles.treatment == before.treatment else Arms()
+    changes["in_money"] = roles.in_money
+    return replace(said, **changes), arms if roles.treatment == before.treatment else Arms()
 
 
 def settled_roles(before: Roles, picked: Roles, columns: Sequence[str]) -> Roles:

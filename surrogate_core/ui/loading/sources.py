@@ -81,7 +81,7 @@ def _order_log(workspace: Workspace) -> None:
         assignments = _described_file("Who was in which group", "assignments")
     label, entered = "Campaign start, if the group list has no dates", workspace.entered
     start = entered["start"] = ask_for_date(label, entered.get("start"), "campaign-start", width=320)
-    ready = orders and assignments and Upload(assignments, None, orders, undated_start=start)
+    ready = Upload(assignments, None, orders, undated_start=start) if orders and assignments else None
     _read_button(workspace, ready)
 
 

@@ -14,6 +14,7 @@ from surrogate_core.readers.period_names import period_runs
 from surrogate_core.readers.roles import arm_column, columns_named
 from surrogate_core.readers.table import Table, listed
 
+_SPARE = ("covariates", "categorical", "ignore")
 Carried = tuple[Choices, list[str]]
 
 
@@ -101,7 +102,7 @@ def with_changes(description: Description, changes: Mapping[str, Any]) -> Descri
                 entries.setdefault(other, None)
         elif file_of(name, "listing") == "listing":
             taken = value if isinstance(value, tuple) else (value,)
-            for spare in ("covariates", "categorical", "ignore"):
+            for spare in () if name in _SPARE else _SPARE:
                 rest = entries.get(spare, said.get(spare, ()))
                 entries[spare] = tuple(column for column in rest if column not in taken)
     return keys.with_entries(description, entries)

@@ -1,0 +1,77 @@
+"""What the parts of a saved project must agree on. A format checks each part only on its own."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.project.project import Project
+
+# Far above any amount, and small enough that squares and their sums stay finite.
+LARGEST = 1e30
+
+
+def check_consistent(project: Project) -> None:
+    """Raises ValueError. Each condition is tried only once those before it hold."""
+    if not all(_conditions(project)):
+        raise ValueError("the parts of the project do not agree")
+
+
+def _conditions(project: Project) -> Iterator[bool]:
+    yield from _cohorts(project.campaign.experiment, project.campaign.history, project.customers)
+    yield project.campaign.choices.roles.period is None or bool(project.campaign.choices.roles.outcomes)
+    for analysis in filter(None, [project.analysis, *project.sweep]):
+        yield from _analysis(analysis)
+    if (scored := project.scored) is not None:
+        yield _same_rows(scored) and len(scored.ids) > 0 and _usable(scored)
+        yield project.customers is None or len(project.customers) == len(scored.ids)
+        yield scored.scores.shape == scored.effects.shape and scored.effects.shape[1] > 0
+    yield _same_rows(project.exported)
+
+
+def _cohorts(*cohorts: Experiment | History | Customers | None) -> Iterator[bool]:
+    for cohort in (each for each in cohorts if each is not None):
+        yield _same_rows(cohort) and len(cohort) > 0 and cohort.covariates.columns.is_unique
+        for _, column in cohort.covariates.items():
+            yield _bounded(column.to_numpy(float)) if column.dtype.kind in "fiub" else column.dtype == "str"
+        yield all(map(_bounded, _numbers(cohort)))
+
+
+def _analysis(analysis: Analysis) -> Iterator[bool]:
+    experiment, scores, used = analysis.experiment, analysis.dr_scores, analysis.covariates_used
+    yield from _cohorts(experiment, analysis.history)
+    yield len({*used}) == len(used) and {*used} <= {*experiment.covariates.columns}
+    parts = [analysis, scores, scores.effect, scores.coupons, *analysis.results]
+    yield bool(analysis.results) and _same_rows(experiment, *parts) and all(map(_usable, parts))
+    yield 1 <= scores.periods_used <= scores.horizon <= 10_000 and 0 <= scores.matured_share <= 1
+    yield bool(((scores.propensity > 0) & (scores.propensity < 1)).all())
+    for places in (analysis.fold, analysis.tie_break, scores.effect.cluster):
+        yield places is None or bool(((places >= -1) & (places < len(experiment))).all())
+    shape, draws = scores.effect.central.shape, scores.effect.bootstrap_draws
+    yield shape[1] > 0 and (draws is None or draws.shape[1:] == shape)
+    for result in analysis.results:
+        yield result.scores.shape == result.effects.shape == result.priorities.shape == shape
+        yield 0 <= result.instability <= 1
+
+
+def _arrays(part: object) -> list[np.ndarray | pd.DataFrame]:
+    values = () if part is None else vars(part).values()
+    return [value for value in values if isinstance(value, np.ndarray | pd.DataFrame)]
+
+
+def _numbers(part: object) -> list[np.ndarray]:
+    return [value for value in _arrays(part) if isinstance(value, np.ndarray) and value.dtype.kind == "f"]
+
+
+def _same_rows(*parts: object) -> bool:
+    return len({len(value) for part in parts for value in _arrays(part) if value.ndim < 3}) <= 1
+
+
+def _bounded(values: np.ndarray) -> bool:
+    return not (np.abs(values) > LARGEST).any()
+
+
+def _usable(part: object) -> bool:
+    return all(_bounded(values) and not np.isnan(values).any() for values in _numbers(part))

@@ -1,0 +1,65 @@
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import ROOT
+
+SAMPLES = ROOT / "sample_data"
+
+pytestmark = pytest.mark.slow
+
+
+def test_settings_survive_a_page_change_and_a_corrected_upload(visit, tmp_path):
+    table = pd.read_csv(SAMPLES / "experiment.csv", nrows=600)
+    table["treatment"] = table["treatment"].map({0: "A", 1: "B"})
+    table.to_csv(tmp_path / "test.csv", index=False)
+    table[:500].to_csv(tmp_path / "corrected.csv", index=False)
+    visitor = visit("data")
+    visitor.read_tables(tmp_path / "test.csv")
+    visitor.answer("B")
+    visitor.sees("with 'B' in column 'treatment' were left alone")
+    visitor.change("Control", "Label of those left alone", "A")
+    visitor.sees("with 'A' in column 'treatment' were left alone")
+    visitor.analyse()
+    money = {"Order value": 40, "Margin": 30, "Cost per treated customer": 7}
+    for label, value in money.items():
+        visitor.type(label, value)
+
+    visitor.go("Data")
+    visitor.sees("Using test.csv")
+    expect(visitor.button("Read the files")).to_be_enabled()
+    visitor.read_tables(tmp_path / "corrected.csv")
+    visitor.sees("Loaded: corrected.csv")
+    visitor.sees(f"The {(table[:500]['treatment'] == 'A').sum()} customers with 'A'")
+    visitor.analyse()
+    for label, value in money.items():
+        expect(visitor.main.get_by_role("spinbutton", name=label)).to_have_value(str(value))
+
+
+def test_one_workbook_supplies_both_files(visit, tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "campaign.xlsx") as writer:
+        pd.read_csv(SAMPLES / "history.csv", nrows=400).to_excel(writer, sheet_name="Past", index=False)
+        pd.read_csv(SAMPLES / "experiment.csv", nrows=300).to_excel(writer, sheet_name="Test", index=False)
+    visitor = visit("data")
+    visitor.read_tables(book, book)
+    visitor.sees("Which one holds the campaign test?")
+    visitor.answer("Test")
+    visitor.sees("For the campaign test: sheet 'Test'. For the past customers: sheet 'Past'.")
+    assert (visitor.count("Past customers"), visitor.count("Treated") + visitor.count("Control")) == (
+        400,
+        300,
+    )
+
+
+def test_the_simulator_keeps_typed_sizes(visit):
+    visitor = visit("data")
+    visitor.pick("Simulate")
+    typed = {"Customers in the test": 700, "Periods observed so far": 4, "Horizon, in periods": 12}
+    for label, value in typed.items():
+        visitor.type(label, value)
+    visitor.select("Scenario", "one-segment:")
+    visitor.go("Model")
+    visitor.go("Data")
+    visitor.press("Simulate the campaign")
+    visitor.sees("12 periods: 4 observed")
+    assert visitor.count("Treated") + visitor.count("Control") == 700
