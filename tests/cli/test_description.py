@@ -42,7 +42,12 @@ def test_every_part_of_a_description_has_a_key():
         holder = keys.DEFAULTS
         for name in part.split():
             holder = getattr(holder, name)
-        named = {key.attribute for section in keys.SECTIONS if section.part == part for key in section.keys}
+        named = {
+            key.attribute.split()[0]
+            for section in keys.SECTIONS
+            if section.part == part
+            for key in section.keys
+        }
         assert named | {"horizon"} == {field.name for field in fields(holder)} | {"horizon"}
 
 

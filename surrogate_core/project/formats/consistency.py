@@ -7,10 +7,8 @@ import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.project.formats.schema import LARGEST
 from surrogate_core.project.project import Project
-
-# Far above any amount, and small enough that squares and their sums stay finite.
-LARGEST = 1e30
 
 
 def check_consistent(project: Project) -> None:

@@ -69,7 +69,13 @@ def record(build: Callable[..., Any], /, **keys: Entry) -> Entry:
     )
 
 
-TEXT, WHOLE, NUMBER, FLAG = scalar(str), scalar(int), scalar(int, float), scalar(bool)
+# Far above any amount, and small enough that products and their sums stay finite.
+LARGEST = 1e30
+# JSON can spell half a character, which no page or file can hold.
+TEXT = Entry(lambda node: scalar(str).read(node).encode(errors="replace").decode())
+WHOLE = checked(lambda node: type(node) is int and abs(node) < 2**63)
+NUMBER = checked(lambda node: type(node) in (int, float) and not LARGEST < abs(node) < np.inf)
+FLAG = scalar(bool)
 NAME, NAMES = optional(TEXT), several(TEXT)
 FRAME = checked(lambda node: isinstance(node, pd.DataFrame))
 # Ids and numbers may have been given as whole numbers.
