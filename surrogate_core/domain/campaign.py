@@ -58,6 +58,21 @@ class Enrolment:
     """Seconds from a new customer's first order to the start."""
     whole_days: bool
     in_utc: bool
+    export: str | None = None
+    """The source that the log's header was recognised as, such as `Shopify orders`."""
+    first_start: str | None = None
+    """As the group list or the user wrote it: 2025-03-31, or 2025-03-31 14:05:00."""
+    last_start: str | None = None
+    start_column: str | None = None
+    """None if one start was given for everyone."""
+    start_zone: str | None = None
+    """None, like `log_zone`, if none is stated and times are compared as written."""
+    log_zone: str | None = None
+    log_begin: str | None = None
+    """The first day that the log covers, without stray dates."""
+    log_end: str | None = None
+    traits: tuple[str, ...] = ()
+    """Covariates of the group list that the log supplies for other customers."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,12 @@ BLANK_PERIODS = ("zero", "zero-between", "unobserved")
 PERIOD_LENGTHS = ("day", "week", "month")
 MEASURES = ("orders", "revenue")
 AMOUNTS_PER = ("line", "order")
+AMOUNT_UNITS = ("whole", "cents")
+TAX_AND_SHIPPING = ("included", "separate")
+STATUS_MEANINGS = ("paid", "unpaid", "refunded")
+ONE_ORDER_PER = ("id", "time", "row")
+STARTS_FROM = ("list", "given")
+UNLISTED = ("leave-out", "score")
 AUDIENCES = ("new", "existing")
 EXCLUDE_OR_COUNT = ("exclude", "count")
 SPECIAL_ROLES = ("propensity", "coupons_used", "current_rule", "lifetime", "true_effect")
@@ -89,6 +95,12 @@ class OrderColumns:
     """The amount paid back."""
     currency: str | None = None
     ignore: tuple[str, ...] = ()
+    tax: str | None = None
+    shipping: str | None = None
+    subtotal: str | None = None
+    """Revenue is the amount less tax and shipping, and at most this."""
+    parent: str | None = None
+    """On a refund's row, the sale that it belongs to."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +123,18 @@ class OrderRules:
     """The last day that the log covers in full."""
     history_cutoff: str | None = None
     lookback_days: int | None = None
+    status_meanings: tuple[str, ...] = ()
+    """Such as `on hold=unpaid`."""
+    one_order_per: str | None = None
+    tax_and_shipping: str | None = None
+    amount_unit: str | None = None
+    log_zone: str | None = None
+    """An IANA name or an offset, for times that state no zone."""
+    start_zone: str | None = None
+    start_from: str | None = None
+    """Which holds where `start` and the assignment list's dates differ."""
+    unlisted_customers: str | None = None
+    """When scoring a whole log: those whose covariates only the assignment list could give."""
 
     def __post_init__(self) -> None:
         _check_options(
@@ -123,7 +147,16 @@ class OrderRules:
             cancelled_orders=EXCLUDE_OR_COUNT,
             failed_orders=EXCLUDE_OR_COUNT,
             amount_per=AMOUNTS_PER,
+            one_order_per=ONE_ORDER_PER,
+            tax_and_shipping=TAX_AND_SHIPPING,
+            amount_unit=AMOUNT_UNITS,
+            start_from=STARTS_FROM,
+            unlisted_customers=UNLISTED,
         )
+        for entry in self.status_meanings:
+            if "=" not in entry or entry.rpartition("=")[2] not in STATUS_MEANINGS:
+                problem = f"{entry!r} must be a status followed by =paid, =unpaid or =refunded."
+                raise InputError(problem, "status-means")
         for name, value in [("horizon", self.horizon), ("lookback_days", self.lookback_days)]:
             if value is not None and value < 1:
                 raise InputError(f"{name} is {value}; it must be at least 1.")
@@ -147,6 +180,9 @@ class Choices:
             return replace(self, formats=replace(self.formats, sheets=(*self.formats.sheets, choice)))
         if name == "outcome":
             return replace(self, roles=replace(self.roles, outcomes=(choice,)))
+        if name == "status_means":
+            meanings = (*self.order_rules.status_meanings, choice)
+            return replace(self, order_rules=replace(self.order_rules, status_meanings=meanings))
         if name.startswith("order_"):
             change = {name.removeprefix("order_"): choice}
             return replace(self, order_columns=replace(self.order_columns, **change))

@@ -1,11 +1,15 @@
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from surrogate_core.domain.choices import Formats
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.dates import read_moments
+from surrogate_core.readers.cells.dates import read_clock, read_moments
 from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.files.source import read_table
 
@@ -122,3 +126,38 @@ def test_impossible_and_contradictory_dates_are_refused():
         moments("2025-02-28", "2025-02-30")
     with pytest.raises(InputError, match=r"row 3 .*other order"):
         moments("13/05/2024", "14/05/2024", "05/15/2024")
+
+
+PIECES = st.sampled_from(
+    [
+        *"-/.,: +TZe%$€()'−²٣１\u00a0",
+        "2025-03-14",
+        "14:05",
+        "Mar",
+        "pm",
+        "UTC",
+        "n/a",
+        "yes",
+        "inf",
+        "0000",
+        "9999",
+    ]
+)
+CELLS = st.lists(PIECES | st.integers(0, 99).map(str) | st.integers(0).map(str), max_size=9).map("".join)
+COLUMNS = st.one_of(
+    *(
+        st.lists(cell, min_size=1, max_size=4)
+        for cell in (CELLS, st.text(), st.floats(), st.integers(), st.datetimes())
+    )
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(COLUMNS)
+def test_any_cells_are_read_or_refused(values):
+    with suppress(InputError):
+        assert not np.isinf(numbers(*values)).any()
+    with suppress(InputError):
+        assert len(moments(*values).in_utc()) == len(values)
+    with suppress(InputError):
+        assert (read_clock(read_table(pd.DataFrame({"a": values, "b": "x"})), "a") <= 86_400).all()

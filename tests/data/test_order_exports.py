@@ -130,7 +130,7 @@ def test_a_total_repeated_on_every_line_is_asked_about(read):
 
 def test_shared_order_ids(read):
     lines = [PLAIN, "1,A,2025-03-03,30,failed", "1,A,2025-03-04,30,paid", "1,B,2025-03-09,5,test"]
-    assert outcomes(read(lines, measure="revenue")) == [[30], [5], [0]]
+    assert outcomes(read(lines, measure="revenue", status_meanings=("test=paid",))) == [[30], [5], [0]]
     assert outcomes(read(lines, exclude_statuses=("Test",))) == [[1], [0], [0]]
 
 
@@ -163,11 +163,10 @@ def test_months_are_calendar_months(read):
     assert outcomes(campaign)[0] == [2, 2]
 
 
-def test_a_stray_late_date_is_asked_about(read):
+def test_a_stray_late_date_is_left_out(read):
     lines = ["customer_id,date", *(f"A,2025-03-{day:02d}" for day in range(1, 17)), "B,2052-03-04"]
-    with pytest.raises(AmbiguityError) as asked:
-        read(lines)
-    assert (asked.value.option, asked.value.choices) == ("log-end", ("2025-03-16", "2052-03-04"))
+    assert outcomes(read(lines)) == [[7, 7], [0, 0], [0, 0]]
+    assert rows_by_reason(read(lines))["a stray date"] == 1
     assert outcomes(read(lines, log_end="2025-03-16")) == [[7, 7], [0, 0], [0, 0]]
 
 
@@ -203,4 +202,4 @@ def test_bad_input_gets_its_cause(read, lines, options, message):
 def test_text_that_looks_like_sql_stays_text(read):
     name = "x'); DROP TABLE orders; --"
     lines = [PLAIN, f"{name},{name},2025-03-03,1,{name}", "2,B,2025-03-09,5,paid"]
-    assert outcomes(read(lines, [name, "B"])) == [[1], [1]]
+    assert outcomes(read(lines, [name, "B"], status_meanings=(f"{name}=paid",))) == [[1], [1]]

@@ -87,6 +87,10 @@ CHOICES = record(
         cancelled=NAME,
         refunded=NAME,
         currency=NAME,
+        tax=NAME,
+        shipping=NAME,
+        subtotal=NAME,
+        parent=NAME,
         ignore=NAMES,
     ),
     order_rules=record(
@@ -105,6 +109,14 @@ CHOICES = record(
         log_end=NAME,
         history_cutoff=NAME,
         lookback_days=optional(WHOLE),
+        status_meanings=NAMES,
+        one_order_per=NAME,
+        tax_and_shipping=NAME,
+        amount_unit=NAME,
+        log_zone=NAME,
+        start_zone=NAME,
+        start_from=NAME,
+        unlisted_customers=NAME,
     ),
 )
 SETTINGS = record(
@@ -162,7 +174,21 @@ CAMPAIGN = record(
     choices=CHOICES,
     enrolment=optional(
         record(
-            Enrolment, new_customers=FLAG, trigger_excluded=FLAG, delay=WHOLE, whole_days=FLAG, in_utc=FLAG
+            Enrolment,
+            new_customers=FLAG,
+            trigger_excluded=FLAG,
+            delay=WHOLE,
+            whole_days=FLAG,
+            in_utc=FLAG,
+            export=NAME,
+            first_start=NAME,
+            last_start=NAME,
+            start_column=NAME,
+            start_zone=NAME,
+            log_zone=NAME,
+            log_begin=NAME,
+            log_end=NAME,
+            traits=NAMES,
         )
     ),
 )

@@ -94,6 +94,11 @@ def date_text(seconds: int) -> str:
     return day_text(seconds // DAY)
 
 
+def moment_text(seconds: int) -> str:
+    """With the time of day, unless that is midnight."""
+    return str(np.datetime64(seconds, "s")).removesuffix("T00:00:00").replace("T", " ")
+
+
 def day_text(days: float) -> str:
     return str(np.datetime64(int(np.floor(days)), "D"))
 
@@ -170,6 +175,7 @@ def _from_words(table: Table, column: str, words: pa.Array, codes: Ints, formats
     ahead = (
         np.nan_to_num(_number(parts, "zone_hour")) * 3600 + np.nan_to_num(_number(parts, "zone_minute")) * 60
     )
+    local[ahead >= DAY] = NO_TIME
     return Moments(local, np.where(_has(parts, "sign", "-"), -ahead, ahead).astype(np.int64))
 
 

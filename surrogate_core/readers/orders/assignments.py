@@ -1,21 +1,29 @@
 """The list of who was in which arm, and from when."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from surrogate_core.domain.choices import Choices, Roles
+from surrogate_core.domain.choices import DATE_ORDERS, STARTS_FROM, Choices, Formats, Roles
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.arms import label_key
-from surrogate_core.readers.cells.dates import Moments, read_moments
+from surrogate_core.readers.cells.dates import DAY, Moments, date_text, read_moments
 from surrogate_core.readers.cells.ids import matching_keys, read_ids
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.files.source import Source, read_table
+from surrogate_core.readers.orders.columns import suggest_order_columns
+from surrogate_core.readers.orders.exports import named
 from surrogate_core.readers.orders.log import read_date
+from surrogate_core.readers.orders.zones import require_zone, with_stated_zone
 from surrogate_core.readers.reading import left_out_notes, no_treatment_column
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.table import Table, distinct
+
+# These could as well be the day of a sign-up, or of the export.
+_ANY_DATE = ("date", "timestamp", "time", "datetime")
+# A testing tool's list of exposures, in which the timestamp can only be the exposure's.
+_EXPOSURE_MARKS = ("variation_id", "experiment_id", "variation_key", "experiment_key")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +34,7 @@ class Assignments:
     treatment: str
     ids: pa.Array
     start: Moments
+    zone: str | None
     notes: tuple[str, ...]
 
 
@@ -38,35 +47,102 @@ def read_assignments(source: Source, choices: Choices) -> Assignments:
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
     notes = table.notes + left_out_notes(table, roles)
-    ids, start = read_ids(table, roles.customer), _starts(table, roles, choices)
+    ids, customer, treatment = read_ids(table, roles.customer), roles.customer, roles.treatment
+    vague = roles.start in named(table, _ANY_DATE) and not named(table, _EXPOSURE_MARKS)
+    if vague and choices.roles.start is None:
+        roles = replace(roles, start=None)
+    start, zone = _starts(table, roles, choices)
     _, customers = distinct(matching_keys(ids))
     by_time = np.argsort(start.in_utc(), kind="stable")
     _, earliest = np.unique(customers[by_time], return_index=True)
     first = by_time[earliest]
     if len(first) < len(table):
-        labels, codes = distinct(table.text(roles.treatment))
+        labels, codes = distinct(table.text(treatment))
         arms = np.array([label_key(label) for label in labels.to_pylist()], dtype=object)[codes]
         table.refuse(
-            roles.customer,
+            customer,
             arms != arms[first][customers],
             "duplicate customers with different arms. Remove them, since neither arm describes them.",
         )
         notes += (f"{table.name}: {len(table) - len(first):,} rows repeat a customer; the earliest is used.",)
     start = Moments(start.local[first], None if start.offset is None else start.offset[first])
     return Assignments(
-        table.take(first), roles, roles.treatment, ids.take(first).combine_chunks(), start, notes
+        table.take(first), roles, treatment, ids.take(first).combine_chunks(), start, zone, notes
     )
 
 
-def _starts(table: Table, roles: Roles, choices: Choices) -> Moments:
-    if choices.order_rules.start is not None:
-        start = read_date(choices.order_rules.start, "start", choices.formats)
-        offset = None if start.offset is None else start.offset.repeat(len(table))
-        return Moments(start.local.repeat(len(table)), offset)
+def refuse_swapped(orders: Source, assignments: Source, choices: Choices) -> None:
+    """Raise if the log has the arms and the list has the orders."""
+    try:
+        listed = read_table(assignments, choices.formats).head()
+        columns = suggest_order_columns(listed)
+        if not (columns.time and (columns.amount or columns.id or _repeats(listed, columns.customer))):
+            return
+        log = read_table(orders, choices.formats).head()
+        roles = suggest_roles(log, Roles(treatment=choices.roles.treatment), assignments=True)
+    except InputError:
+        return
+    if roles.treatment and not listed.find(roles.treatment) and not _repeats(log, roles.customer):
+        raise InputError(
+            f"The order log and the group list seem to be swapped: {log.name} says who was treated "
+            f"({roles.treatment!r}), and {listed.name} holds orders. Give them the other way round.",
+            "orders",
+            "assignments",
+        )
+
+
+def _repeats(table: Table, column: str | None) -> bool:
+    return column is not None and len(table.text(column).unique()) < 0.9 * len(table)
+
+
+def _starts(table: Table, roles: Roles, choices: Choices) -> tuple[Moments, str | None]:
+    rules = choices.order_rules
+    if rules.start_zone is not None:
+        require_zone(rules.start_zone, "start-zone")
+    if rules.start is None or (rules.start_from == "list" and roles.start is not None):
+        starts = _own_starts(table, roles, choices)
+        # A zone that varies by row is where the customer lives, not the clock of the export.
+        homes = [column for column in table.columns if _varies(table, column)]
+        return with_stated_zone(table, roles.start or "", starts, rules.start_zone, ignore=(*homes,))
+    start = read_date(rules.start, "start", choices.formats)
+    if roles.start is not None and rules.start_from is None:
+        _refuse_other_days(table, roles.start, int(start.local[0]), choices.formats)
+    offset = None if start.offset is None else start.offset.repeat(len(table))
+    starts = Moments(start.local.repeat(len(table)), offset)
+    return with_stated_zone(table, "", starts, rules.start_zone, ignore=table.columns)
+
+
+def _varies(table: Table, column: str) -> bool:
+    return len(table.head().text(column).unique()) > 1
+
+
+def _refuse_other_days(table: Table, column: str, start: int, formats: Formats) -> None:
+    for order in DATE_ORDERS:
+        try:
+            own = read_moments(table, column, replace(formats, date_order=formats.date_order or order))
+        except InputError:
+            # A column that cannot be read has no dates to override.
+            return
+        days = own.local[own.known] // DAY
+        if (days == start // DAY).all():
+            return
+    raise AmbiguityError(
+        f"{table.name}, column {column!r}: {(days != start // DAY).sum():,} customers have a start other "
+        f"than {date_text(start)}, which was given for everyone. Do the list's dates hold, or the one given?",
+        "start-from",
+        column,
+        STARTS_FROM,
+    )
+
+
+def _own_starts(table: Table, roles: Roles, choices: Choices) -> Moments:
     if roles.start is None:
         problem = f"{table.name}: there is no column 'start_date'."
         if dates := tuple(column for column in table.columns if column_kind(table, column) == "date"):
-            question = f"{problem} Unless one start date holds for all, which column has the start?"
+            question = (
+                f"{problem} A date such as {dates[0]!r} may be a sign-up's or the export's. "
+                "Unless one start date holds for all, which column has the campaign's start?"
+            )
             raise AmbiguityError(question, "start-column", None, dates)
         raise InputError(f"{problem} Add one, or give one start date for everyone.", "start")
     starts = read_moments(table, roles.start, choices.formats)

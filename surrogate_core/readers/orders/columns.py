@@ -1,88 +1,120 @@
-"""Suggest what each column of an order log is for."""
+"""Suggest what each column of an order log is for: by its export, else by name, tested against the rows."""
 
 from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surrogate_core.domain.choices import UNDECIDED, OrderColumns
-from surrogate_core.readers.cells.numbers import matches
+from surrogate_core.domain.choices import UNDECIDED, Formats, OrderColumns
+from surrogate_core.readers.cells.numbers import is_one_of, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.orders.exports import Export, named, recognise
+from surrogate_core.readers.orders.identifiers import NO_ID
 from surrogate_core.readers.roles import CUSTOMER_NAMES, OTHER_CUSTOMER_NAMES
 from surrogate_core.readers.table import Table, name_key
 
-_UNIT_PRICES = ("unit_price", "price", "lineitem_price", "item_price")
+UNIT_PRICES = ("unit_price", "price", "lineitem_price", "item_price")
+TOTALS = ("total", "order_total", "grand_total", "total_amount", "total_price", "total_collected")
+SUBTOTALS = ("subtotal", "order_subtotal", "subtotal_price", "subtotal_amount", "net_sales")
+STATUSES = ("financial_status", "payment_status", "status", "order_status", "transaction_status")
+ORDER_IDS = (
+    *("order_id", "order_number", "order_no", "order #", "order", "invoice_no", "invoice_id"),
+    *("invoice_number", "invoice", "transaction_id", "payment_id", "receipt_id"),
+)
 _NAMES = {
-    "customer": CUSTOMER_NAMES + OTHER_CUSTOMER_NAMES,
+    "customer": (*CUSTOMER_NAMES, *OTHER_CUSTOMER_NAMES, "billing_email", "buyer_email"),
     "time": (
-        *("order_date", "order_time", "ordered_at", "created_at", "created date (utc)", "created (utc)"),
-        *("invoice_date", "purchase_date", "transaction_date", "event_timestamp", "timestamp", "datetime"),
-        *("date", "created", "created_date", "event_date", "paid_at", "time"),
+        *("order_date", "order_time", "ordered_at", "created_at", "invoice_date", "purchase_date"),
+        *("transaction_date", "event_timestamp", "timestamp", "datetime", "date", "created"),
+        *("created_date", "date_created", "event_date", "paid_at", "time"),
     ),
-    "id": (
-        *("order_id", "order_number", "order_no", "order #", "order", "invoice_no", "invoice_id"),
-        *("invoice_number", "invoice", "transaction_id", "payment_id", "receipt_id"),
+    "id": (*ORDER_IDS, "id"),
+    "parent": (
+        *("parent_id", "parent_order_id", "parent_order", "parent", "parent_transaction_id", "refund_of"),
+        *("original_order_id", "original_order", "original_transaction_id", "related_order_id", "payment_id"),
     ),
     "amount": (
         *("amount", "total", "order_total", "order_value", "order_amount", "net_sales", "revenue"),
         *("total_price", "line_total", "total_collected", "gross_sales", "sales", "value", "dollar_value"),
-        *_UNIT_PRICES,
+        *TOTALS,
+        *UNIT_PRICES,
+        *SUBTOTALS,
     ),
-    "status": (
-        "financial_status",
-        "payment_status",
-        "status",
-        "order_status",
-        "transaction_status",
-        "event_name",
-    ),
+    "status": (*STATUSES, "event_name"),
     "cancelled": ("cancelled_at", "canceled_at", "cancelled", "canceled", "is_cancelled"),
-    "refunded": ("refunded_amount", "amount_refunded", "refund_amount", "refunded"),
-    "currency": ("currency", "currency_code"),
+    "refunded": (
+        *("refunded_amount", "amount_refunded", "refund_amount", "refunded", "total_refunded"),
+        *("refund_total", "is_refunded"),
+    ),
+    "currency": ("currency", "currency_code", "order_currency"),
 }
+_PARTS_OF_AMOUNT = {
+    "tax": ("tax", "taxes", "tax_total", "total_tax", "tax_amount", "sales_tax", "vat", "vat_amount"),
+    "shipping": (
+        *("shipping", "shipping_total", "total_shipping", "shipping_amount", "shipping_cost"),
+        *("shipping_fee", "shipping_price", "delivery_fee", "postage"),
+    ),
+    "subtotal": SUBTOTALS,
+}
+# More blanks than this, and a column is not what the file numbers its orders by.
+_FILLED = 0.95
+# Exchange rates drift less than this over a log; two currencies rarely lie so close.
+_RATE_DRIFT = 1.15
 
 
 def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_columns) -> OrderColumns:
     """Fill in the columns that `given` leaves empty. One that cannot be told stays empty."""
-    ignore = tuple(map(table.require, given.ignore))
+    ignore, head, export = tuple(map(table.require, given.ignore)), table.head(), recognise(table)
     found: dict[str, Any] = {
         field.name: table.require(name)
         for field in fields(given)
         if isinstance(name := getattr(given, field.name), str)
     }
 
-    def suggest(role: str, *names: str) -> None:
-        if role not in found and (column := table.first_of(names, skip=[*found.values(), *ignore])):
-            found[role] = column
+    def free(role: str, usual: tuple[str, ...]) -> list[str]:
+        taken = [*found.values(), *ignore]
+        own = export.columns.get(role)
+        return [] if own == () else named(table, own or (), taken) or named(table, usual, taken)
 
-    for role, names in _NAMES.items():
-        suggest(role, *names)
-    head = table.head()
-    # Shopify calls the order number `Name`; elsewhere that is a person or a product.
-    name = table.find("name")
-    if name and (table.find("lineitem_name") or matches(head.text(name), r"^#\S*\d").all()):
-        suggest("id", name)
-    suggest("id", "id")
+    def suggest(role: str, columns: list[str]) -> None:
+        if role not in found and columns:
+            found[role] = columns[0]
+
+    for role, usual in _NAMES.items():
+        columns = free(role, usual)
+        if role == "id" and not export.name:
+            columns.sort(key=lambda column: is_one_of(head.text(column), NO_ID).mean() > 1 - _FILLED)
+        suggest(role, columns)
+    if _needs_converting(table, export, found, ignore, given):
+        for role, names in export.converted.items():
+            if getattr(given, role) is None:
+                found.pop(role, None)
+                suggest(role, named(table, names, ignore))
     if "time" not in found:
         dates = [column for column in table.columns if column_kind(head, column) == "date"]
-        if len(dates) == 1:
-            suggest("time", dates[0])
-    clock = table.first_of(["time", "time_of_day", "order_time"], skip=found.values())
+        suggest("time", [column for column in dates if len(dates) == 1 and column not in ignore])
+    clocks = free("clock", ("time", "time_of_day", "order_time"))
     if "time" in found and _is_clock(head, found["time"]) and not given.time:
-        clock = found.pop("time")
-        suggest("time", "date")
-    if clock and _is_clock(head, clock):
-        suggest("clock", clock)
-    if name_key(found.get("amount", "")) in map(name_key, _UNIT_PRICES):
-        suggest("quantity", "quantity", "qty", "lineitem_quantity", "units")
+        clocks = [found.pop("time")]
+        suggest("time", free("time", ("date",)))
+    suggest("clock", [column for column in clocks if _is_clock(head, column)])
+    if not export.name and given.id is None and (grouping := _groups_rows(head, found, ignore)):
+        found["id"] = grouping
+    if found.get("amount") in named(table, UNIT_PRICES):
+        suggest("quantity", free("quantity", ("quantity", "qty", "lineitem_quantity", "units")))
+    elif "amount" in found and given.amount is None:
+        # An amount that the user names is taken as it stands.
+        for role, usual in _PARTS_OF_AMOUNT.items():
+            suggest(role, [column for column in free(role, usual) if _holds_money(table, column)])
     return replace(given, **found, ignore=ignore)
 
 
 def customer_column_for(table: Table, keys: pa.Array, ignore: tuple[str, ...]) -> str | None:
     """Of a log's id and e-mail columns, the one that holds the assigned customers."""
-    names = (table.first_of([name], skip=ignore) for name in _NAMES["customer"])
-    candidates = list(dict.fromkeys(filter(None, names)))
+    candidates = named(table, (*recognise(table).columns.get("customer", ()), *_NAMES["customer"]), ignore)
     if len(candidates) < 2:
         return None
     wanted = pc.utf8_lower(keys)
@@ -91,3 +123,58 @@ def customer_column_for(table: Table, keys: pa.Array, ignore: tuple[str, ...]) -
 
 def _is_clock(head: Table, column: str) -> bool:
     return bool(matches(head.text(column), r"^\d{1,2}:\d\d").any())
+
+
+def _holds_money(table: Table, column: str) -> bool:
+    """`Shipping` may name a carrier, and `VAT` may be a rate or a yes."""
+    words = table.head().text(column)
+    return column_kind(table, column) == "number" and not matches(words, r"(?i)%|^(yes|no|true|false)$").any()
+
+
+def _needs_converting(
+    table: Table, export: Export, found: dict[str, Any], ignore: tuple[str, ...], given: OrderColumns
+) -> bool:
+    converted = named(table, export.converted.get("amount", ()), ignore)
+    if not converted or "amount" not in found:
+        return bool(converted)
+    if given.amount is not None:
+        return found["amount"] in converted
+    if "currency" in found:
+        return len(set(pc.utf8_upper(table.text(found["currency"]).unique()).to_pylist()) - {""}) > 1
+    own, other = (try_numbers(table, name, Formats("point"))[0] for name in (found["amount"], converted[0]))
+    both = (own > 0) & (other > 0)
+    rates = own[both] / other[both]
+    return bool(both.any() and rates.max() > _RATE_DRIFT * rates.min())
+
+
+def _groups_rows(head: Table, found: dict[str, Any], ignore: tuple[str, ...]) -> str | None:
+    """A column of any name that joins line items, where the id found by name does not."""
+    if "customer" not in found or "time" not in found:
+        return None
+
+    def codes(column: str) -> np.ndarray:
+        return pd.factorize(head.text(column).to_numpy())[0]
+
+    def kinds(*columns: np.ndarray) -> int:
+        return len(np.unique(np.column_stack(columns), axis=0))
+
+    if (current := found.get("id")) and not is_one_of(head.text(current), NO_ID).any():
+        numbers_rows = name_key(current) == "id" and kinds(codes(current)) == len(head)
+        if not numbers_rows:
+            return None
+    customer = codes(found["customer"])
+    moment = [customer, *(codes(found[role]) for role in ("time", "clock") if role in found)]
+    if (moments := kinds(*moment)) == len(head):
+        return None
+    for column in head.columns:
+        if (
+            column in (*found.values(), *ignore)
+            or not matches(head.text(column), r"^[^.,:@]*\d[^.,:@]*$").all()
+        ):
+            continue
+        values = codes(column)
+        # One value a visit to the till, and not merely one a customer.
+        telling = kinds(values) > kinds(customer) or matches(head.text(column), "^#").all()
+        if telling and moments <= kinds(values) == kinds(values, *moment) < len(head):
+            return column
+    return None

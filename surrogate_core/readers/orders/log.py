@@ -1,24 +1,29 @@
 """An order log, read once and then used for the experiment, its history and the customers to score."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.choices import UNDECIDED, Choices, Formats, OrderColumns
-from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, date_text, read_moments
 from surrogate_core.readers.cells.ids import matching_keys
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
-from surrogate_core.readers.orders.lines import BLANK, read_lines
-from surrogate_core.readers.orders.merging import Orders, merge_lines
-from surrogate_core.readers.table import Table
-
-STRAY_GAP_DAYS = 28
-STRAY_SHARE = 0.01
+from surrogate_core.readers.orders.coverage import covered_days
+from surrogate_core.readers.orders.exports import recognise
+from surrogate_core.readers.orders.identifiers import words_of
+from surrogate_core.readers.orders.lines import Lines, read_lines
+from surrogate_core.readers.orders.merging import ALWAYS, NEVER, Orders, merge_lines
+from surrogate_core.readers.orders.states import BLANK, State
+from surrogate_core.readers.orders.zones import on_clock_of, require_zone
+from surrogate_core.readers.table import Table, flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,10 @@ class OrderLog:
     end: int
     """Midnight after the last day that the log covers."""
     notes: tuple[str, ...]
+    export: str | None
+    zone: str | None
+    traits: Mapping[str, tuple[Ints, Table]]
+    """For each covariate of the group list that the log has too: some customers, and a row for each."""
 
     def customers_of(self, ids: pa.Array) -> Ints:
         """Each id's place among the log's customers, or BLANK."""
@@ -51,33 +60,56 @@ def read_order_log(
         given = replace(given, customer=customer_column_for(table, assigned, given.ignore))
     columns = suggest_order_columns(table, given)
     name, rows, notes = table.name, len(table), table.notes
-    lines = read_lines(table, columns, rules, choices.formats)
+    export = recognise(table)
+    if rules.log_zone is not None:
+        require_zone(rules.log_zone, "log-zone")
+    lines = read_lines(table, columns, export, rules, choices.formats)
+    shared = {trait: table.find(trait) for trait in choices.roles.covariates}
+    traits = {
+        trait: _first_values(table, column, lines)
+        for trait, column in shared.items()
+        if column is not None and column not in columns.ignore
+    }
     # The text of a large log takes more memory than everything that follows.
     del table
     pa.default_memory_pool().release_unused()
-    orders = merge_lines(lines, name, columns, rules)
-    days = orders.placed[orders.placed != NO_TIME] // DAY
-    if rules.log_end is None:
-        end = _last_day(days, name, columns) * DAY + DAY
-    else:
-        end = int(read_date(rules.log_end, "log-end", choices.formats).local[0]) // DAY * DAY + DAY
+    orders = merge_lines(lines, columns, rules)
+    dates_only = Moments(orders.placed).dates_only
+    if rules.start_zone is not None and orders.offset is not None and not dates_only:
+        orders = _in_zone(orders, require_zone(rules.start_zone, "start-zone"))
+    dated, days = orders.placed != NO_TIME, orders.placed // DAY
+    first, last = covered_days(days[dated])
+    stray = dated & ((days < first) | ((days > last) & (rules.log_end is None)))
+    orders.state[stray], orders.void_from[stray] = State.STRAY_DATE, ALWAYS
+    if export.name:
+        notes += (f"{name}: recognised as {export.name}.",)
+    if stray.any():
+        notes += (
+            f"{name}: left out {stray.sum():,} orders dated well outside the rest, which run from "
+            f"{date_text(first * DAY)} to {date_text(last * DAY)}.",
+        )
+    if rules.log_end is not None:
+        last = int(read_date(rules.log_end, "log-end", choices.formats).local[0]) // DAY
     notes += lines.notes
-    if columns.id is None:
+    if columns.id is None and rules.one_order_per != "time":
         notes += (f"{name}: there is no order id, so each row counts as one order.",)
-    if lines.amount is not None and (unpriced := int((~orders.priced).sum())):
+    if columns.amount and (unpriced := int((~orders.priced & (orders.state == State.COUNTED)).sum())):
         notes += (f"{name}: {unpriced:,} orders have no amount, and add nothing to spend.",)
     return OrderLog(
         name=name,
         rows_read=rows,
         columns=columns,
-        has_amounts=lines.amount is not None,
+        has_amounts=columns.amount is not None,
         ids=lines.ids,
         keys=lines.keys,
         orders=orders,
-        dates_only=Moments(orders.placed).dates_only,
-        begin=int(days.min()) * DAY,
-        end=end,
+        dates_only=dates_only,
+        begin=first * DAY,
+        end=last * DAY + DAY,
         notes=notes,
+        export=export.name or None,
+        zone=lines.zone,
+        traits=traits,
     )
 
 
@@ -96,24 +128,18 @@ def read_date(text: str, option: str, formats: Formats) -> Moments:
     return moments
 
 
-def _last_day(days: Ints, name: str, columns: OrderColumns) -> int:
-    """A mistyped year would turn every period up to it from unobserved into zero."""
-    counts = np.bincount(days - days.min())
-    active = np.flatnonzero(counts)
-    after = len(days) - np.cumsum(counts[active])[:-1]
-    gaps = np.diff(active)
-    last = int(days.max())
-    if not len(gaps):
-        return last
-    stray = (gaps > max(STRAY_GAP_DAYS, 10 * np.median(gaps))) & (after <= max(1, STRAY_SHARE * len(days)))
-    if stray.any():
-        place = int(stray.argmax())
-        usual, latest = date_text(int(days.min() + active[place]) * DAY), date_text(last * DAY)
-        raise AmbiguityError(
-            f"{name}, column {columns.time!r}: orders stop on {usual}, except for {after[place]:,} dated "
-            f"up to {latest}. Which is the last day that the log covers in full?",
-            "log-end",
-            columns.time,
-            (usual, latest),
-        )
-    return last
+def _first_values(table: Table, column: str, lines: Lines) -> tuple[Ints, Table]:
+    """The customers who have a value, and the earliest one of each, which a campaign cannot have changed."""
+    words, codes = words_of(table, column)
+    rows = np.flatnonzero(
+        flags(pc.not_equal(words, ""))[codes] & (lines.customer != BLANK) & lines.time.known
+    )
+    first = pd.Series(lines.time.local[rows], rows).groupby(lines.customer[rows]).idxmin()
+    cells = replace(table, cells=table.cells.select([column]))
+    return first.index.to_numpy(), cells.take(first.to_numpy(np.int64))
+
+
+def _in_zone(orders: Orders, zone: tzinfo) -> Orders:
+    moved = on_clock_of(Moments(orders.placed, orders.offset), zone)
+    shift = np.where(np.abs(orders.void_from) == NEVER, 0, moved.local - orders.placed)
+    return replace(orders, placed=moved.local, offset=moved.offset, void_from=orders.void_from + shift)

@@ -3,19 +3,33 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import AMOUNTS_PER, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME
-from surrogate_core.readers.orders.lines import BLANK, Lines, State
+from surrogate_core.readers.orders.columns import TOTALS
+from surrogate_core.readers.orders.exports import bare_key
+from surrogate_core.readers.orders.grouping import (
+    all_repeat,
+    fill_down,
+    least,
+    numbered,
+    once_each,
+    per_order,
+    split_by,
+    sums,
+)
+from surrogate_core.readers.orders.joining import join_parents, join_restated, settle_orders
+from surrogate_core.readers.orders.lines import Lines
+from surrogate_core.readers.orders.money import Money
+from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.table import name_key
 
 NEVER = np.iinfo(np.int64).max
 ALWAYS = -NEVER
 HALF_A_CENT = 0.005
-_ORDER_TOTALS = ("total", "ordertotal", "ordervalue", "orderamount", "grandtotal", "totalcollected")
+_ORDER_TOTALS = (*(name_key(name) for name in TOTALS if name != "total_price"), "ordervalue", "orderamount")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,54 +52,72 @@ class Orders:
     """When the order is known to have stopped counting. A refund without a date may be after the start."""
 
 
-def merge_lines(lines: Lines, name: str, columns: OrderColumns, rules: OrderRules) -> Orders:
+def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Orders:
     customer, time, offset = lines.customer, lines.time.local, lines.time.offset
     state = np.zeros(len(time), np.int8) if lines.state is None else lines.state
-    order = _numbered(lines.order, len(time))
-    customer = _fill_down(customer, customer == BLANK, order)
+    amount = np.zeros(len(time)) if lines.money.amount is None else lines.money.amount
+    order, is_refund = join_parents(lines, numbered(lines.order, len(time)), amount)
+    if lines.refund_row is not None:
+        is_refund |= lines.refund_row
+    customer = fill_down(customer, customer == BLANK, order)
     # Some shops number each customer's orders from 1.
-    order = _split_by(order, customer)
+    order = split_by(order, customer)
     if offset is not None:
-        offset = _fill_down(offset, time == NO_TIME, order)
-    time = _fill_down(time, time == NO_TIME, order)
-    state = np.maximum(_fill_down(state, state == BLANK, order), 0)
+        offset = fill_down(offset, time == NO_TIME, order)
+    time = fill_down(time, time == NO_TIME, order)
+    state = np.maximum(fill_down(state, state == BLANK, order), 0)
     # A failed attempt or a cancelled item may share its id with what was paid for.
-    order = _split_by(order, np.where(state == State.REFUNDED, 0, state))
+    order = split_by(order, np.where(state == State.REFUNDED, 0, state))
 
-    placed = _least(time, order)
-    rows = np.bincount(order).astype(np.int32)
-    amount = np.zeros(len(time)) if lines.amount is None else lines.amount
-    if lines.amount is not None and _totals_repeat(amount, order, name, columns, rules):
-        amount = _once_each(amount, order)
-    priced = np.bincount(order, ~np.isnan(amount)) > 0
+    order = settle_orders(lines, order, customer, time, (state == State.COUNTED) & ~(amount < 0), rules)
+    if (returned := state == State.REFUNDED).any():
+        # A row marked refunded that follows its order's paid rows is the refund itself.
+        paid_at = least(np.where(state == State.COUNTED, time, NEVER), order)
+        follows = returned & (time > paid_at[order])
+        amount = np.where(follows, -np.abs(amount), amount)
+        is_refund |= returned & (amount < 0)
+    repeats = lines.money.amount is not None and _totals_repeat(amount, order, lines, columns, rules)
+    if repeats:
+        amount = once_each(amount, order)
+    has_amount = ~np.isnan(amount)
     amount = np.nan_to_num(amount)
+    if (amount < 0).any() and (marked := _marked_refunded(lines, amount, state, order, rules)).any():
+        order, restated = join_restated(order, customer, time, amount, marked)
+        is_refund |= restated
+
+    placed = least(time, order)
+    rows = np.bincount(order).astype(np.int32)
+    priced = np.bincount(order, has_amount) > 0
     # An order's lines may be stamped minutes apart, but a negative one that follows is a refund.
-    refund = (amount < 0) & (_sums(np.maximum(amount, 0), order) > 0)[order]
-    later = np.where(refund, time > placed[order], time // DAY > (placed // DAY)[order])
-    logged_amount = _sums(amount, order)
-    placed_amount = _sums(np.where(later, 0, amount), order)
+    refund = (amount < 0) & (sums(np.maximum(amount, 0), order) > 0)[order]
+    later = np.where(refund, is_refund | (time > placed[order]), time // DAY > (placed // DAY)[order])
+    logged_amount = sums(amount, order)
+    placed_amount = sums(np.where(later, 0, amount), order)
     final_amount, refunded = _after_refunds(lines, amount, later, state, order, rules)
 
-    order_state = _least(np.where(state == State.REFUNDED, np.int8(0), state), order)
+    order_state = least(np.where(state == State.REFUNDED, np.int8(0), state), order)
     void_from = np.where(order_state == State.COUNTED, NEVER, ALWAYS)
     order_state[(order_state == State.COUNTED) & refunded] = State.REFUNDED
     if lines.cancelled_at is not None:
-        cancelled_at = _least(np.where(lines.cancelled_at == NO_TIME, NEVER, lines.cancelled_at), order)
+        cancelled_at = least(np.where(lines.cancelled_at == NO_TIME, NEVER, lines.cancelled_at), order)
         cancelled = (cancelled_at != NEVER) & (order_state <= State.CANCELLED)
         order_state[cancelled], void_from[cancelled] = State.CANCELLED, cancelled_at[cancelled]
     refund_row = (placed_amount < 0) & (order_state <= State.REFUNDED)
     order_state[refund_row] = State.REFUND_ROW
     final_amount[refund_row] = logged_amount[refund_row]
+    if lines.money.extras or lines.money.subtotal is not None:
+        goods = _share_of_goods(lines.money, amount, order, repeats)
+        placed_amount, final_amount = placed_amount * goods, final_amount * goods
     if rules.refunded_orders == "count":
         void_from[refund_row] = ALWAYS
-    customer = _per_order(customer, order)
+    customer = per_order(customer, order)
     for reason, applies in [
         (State.NO_AMOUNT, ~priced & (rules.measure == "revenue")),
         (State.NO_DATE, placed == NO_TIME),
         (State.NO_CUSTOMER, customer == BLANK),
     ]:
         order_state[applies], void_from[applies] = reason, ALWAYS
-    offset = None if offset is None else _per_order(offset, order)
+    offset = None if offset is None else per_order(offset, order)
     return Orders(
         customer,
         placed,
@@ -105,7 +137,7 @@ def _after_refunds(
 ) -> tuple[Floats, Flags]:
     """What is left of each order's amount, and whether all of it was paid back."""
     refund_line = later & (amount < 0)
-    charged = _sums(np.where(refund_line, 0, amount), order)
+    charged = sums(np.where(refund_line, 0, amount), order)
     if rules.refunded_orders == "count":
         return charged, np.zeros(len(charged), dtype=bool)
     returned = (state == State.REFUNDED) & (amount >= 0)
@@ -116,9 +148,7 @@ def _after_refunds(
             paid_back = np.maximum(paid_back, sign * np.bincount(order[shown], amount[shown], len(charged)))
     all_returned = np.bincount(order, ~returned & (amount >= 0)) == 0
     if lines.refunded is not None:
-        by_line = lines.refunded
-        per_order = rules.amount_per == "order" or (rules.amount_per is None and _all_repeat(by_line, order))
-        stated = np.bincount(order, np.nan_to_num(_once_each(by_line, order) if per_order else by_line))
+        stated = _stated_refunds(lines.refunded, order, rules)
         # Stripe marks a payment `Refunded` even if only a part was.
         all_returned &= stated == 0
         paid_back = np.where(stated > 0, stated, paid_back)
@@ -126,77 +156,52 @@ def _after_refunds(
     return np.where(refunded, 0, charged - paid_back), refunded
 
 
-def _totals_repeat(amount: Floats, order: Ints, name: str, columns: OrderColumns, rules: OrderRules) -> bool:
+def _stated_refunds(by_line: Floats, order: Ints, rules: OrderRules) -> Floats:
+    once = rules.amount_per == "order" or (rules.amount_per is None and all_repeat(by_line, order))
+    return sums(np.nan_to_num(once_each(by_line, order) if once else by_line), order)
+
+
+def _marked_refunded(lines: Lines, amount: Floats, state: Ints, order: Ints, rules: OrderRules) -> Floats:
+    """How much of each order a status or a column of refunded amounts says was paid back."""
+    by_status = sums(np.where(state == State.REFUNDED, np.maximum(amount, 0), 0), order)
+    if lines.refunded is None:
+        return by_status
+    stated = _stated_refunds(lines.refunded, order, rules)
+    return np.where(stated > 0, stated, by_status)
+
+
+def _share_of_goods(money: Money, amount: Floats, order: Ints, repeats: bool) -> Floats:
+    """The part of each order's amount that is not tax or shipping. A refund is taken to split alike."""
+    own = (amount >= 0) | (sums(np.maximum(amount, 0), order) == 0)[order]
+
+    def total(values: Floats) -> Floats:
+        values = np.where(own, np.nan_to_num(values), 0)
+        once = all_repeat(values, order) and (repeats or not np.bincount(order, amount > 0).max() > 1)
+        return sums(once_each(values, order) if once else values, order)
+
+    gross = sums(np.where(own, np.abs(amount), 0), order)
+    goods = gross - np.sum([total(extra) for extra in money.extras], axis=0)
+    if money.subtotal is not None:
+        subtotal = total(money.subtotal)
+        goods = np.where(subtotal > 0, np.minimum(goods, subtotal), goods)
+    return np.asarray(np.divide(np.maximum(goods, 0), gross, out=np.ones(len(gross)), where=gross > 0))
+
+
+def _totals_repeat(
+    amount: Floats, order: Ints, lines: Lines, columns: OrderColumns, rules: OrderRules
+) -> bool:
     if rules.amount_per is not None:
         return rules.amount_per == "order"
-    if columns.quantity is not None or not _all_repeat(amount, order):
+    if columns.quantity is not None or not all_repeat(amount, order):
         return False
-    if name_key(columns.amount or "") in _ORDER_TOTALS:
+    if name_key(columns.amount or "") in map(name_key, lines.export.columns.get("amount", ())):
+        return lines.export.amount_per == "order"
+    if bare_key(columns.amount or "") in _ORDER_TOTALS:
         return True
     raise AmbiguityError(
-        f"{name}, column {columns.amount!r}: the rows of an order always show the same amount. "
+        f"{lines.name}, column {columns.amount!r}: the rows of an order always show the same amount. "
         "Is that each line's own amount, or the order's total?",
         "amount-per",
         columns.amount,
         AMOUNTS_PER,
     )
-
-
-def _all_repeat(values: Floats, order: Ints) -> bool:
-    """Whether some order has several amounts, and no order has different ones."""
-    filled = values > 0
-    if not filled.any():
-        return False
-    values, order = values[filled], order[filled]
-    return bool(np.bincount(order).max() > 1 and (_per_order(values, order)[order] == values).all())
-
-
-def _once_each(values: Floats, order: Ints) -> Floats:
-    """Keep each order's first positive value, and its refunds."""
-    positive = np.flatnonzero(values > 0)
-    _, first = np.unique(order[positive], return_index=True)
-    kept = values.copy()
-    kept[np.delete(positive, first)] = 0
-    return kept
-
-
-def _numbered(order: Ints | None, rows: int) -> Ints:
-    """Numbers from 0 with none skipped. A row without an order id is an order of its own."""
-    if order is None:
-        return np.arange(rows)
-    order = np.where(order == BLANK, -1 - np.arange(rows), order)
-    # An order's rows are usually together, so each run is looked up once.
-    begins = np.flatnonzero(np.r_[True, order[1:] != order[:-1]])
-    return np.repeat(pd.factorize(order[begins])[0], np.diff(begins, append=rows))
-
-
-def _fill_down(values: Ints, blank: Flags, order: Ints) -> Ints:
-    """Exports often give an order's details on one of its rows only."""
-    if not blank.any():
-        return values
-    known = np.full(order.max() + 1, values[blank.argmax()])
-    known[order[~blank]] = values[~blank]
-    return np.where(blank, known[order], values)
-
-
-def _split_by(order: Ints, values: Ints) -> Ints:
-    if (_per_order(values, order)[order] == values).all():
-        return order
-    return pd.factorize(order * (int(values.max()) + 2) + values + 1)[0]
-
-
-def _per_order(values: np.ndarray, order: Ints) -> np.ndarray:
-    """The value on one of each order's rows."""
-    picked = np.empty(order.max() + 1, values.dtype)
-    picked[order] = values
-    return picked
-
-
-def _least(values: Ints, order: Ints) -> Ints:
-    least = _per_order(values, order)
-    np.minimum.at(least, order, values)
-    return least
-
-
-def _sums(values: Floats, order: Ints) -> Floats:
-    return np.asarray(np.bincount(order, values), dtype=float)

@@ -14,9 +14,9 @@ from surrogate_core.domain.campaign import Reconciliation, Tally
 from surrogate_core.domain.choices import OrderRules
 from surrogate_core.readers.cells.dates import DAY, NO_TIME
 from surrogate_core.readers.orders.database import connect
-from surrogate_core.readers.orders.lines import BLANK, State
 from surrogate_core.readers.orders.log import OrderLog
 from surrogate_core.readers.orders.merging import NEVER
+from surrogate_core.readers.orders.states import BLANK, State
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -38,6 +38,7 @@ _USES = (
 _NOT_USED = {
     State.NO_CUSTOMER: "no customer",
     State.NO_DATE: "no date",
+    State.STRAY_DATE: "a stray date",
     State.NO_AMOUNT: "no amount",
     State.FAILED: "failed payments",
     State.CANCELLED: "cancelled",

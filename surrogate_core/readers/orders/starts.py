@@ -10,13 +10,14 @@ from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import OrderRules
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import DAY, date_text
-from surrogate_core.readers.orders.lines import BLANK
 from surrogate_core.readers.orders.merging import NEVER
 from surrogate_core.readers.orders.queries import Cohort, Ledger
+from surrogate_core.readers.orders.states import BLANK
 
 NEARLY_ALL = 0.9
 NEW_FOR_DAYS = 14
-LEAST_HISTORY = 20
+# What estimation needs of a history; a smaller one would only block the analysis.
+LEAST_HISTORY = 30
 LEAST_LOOKBACK_DAYS = 28
 
 

@@ -7,13 +7,35 @@ from typing import Any
 import streamlit as st
 
 from surrogate_core.domain.choices import OrderColumns, OrderRules
+from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.orders.zones import COMMON_ZONES
 from surrogate_core.report.names import Term
+from surrogate_core.ui import messages
 from surrogate_core.ui.fields import ask_for_date, clearable
 from surrogate_core.ui.loading.questions import ANSWERS
 from surrogate_core.ui.loading.roles import named_columns, pick_column, to_ignore
 
 AUTOMATIC = "Tell from the log"
 COUNTING = {"exclude": "Left out", "count": "Counted"}
+SETTLED_BY_DATA = {
+    "one_order_per": (
+        "One order is",
+        {"id": "All rows with one id", "time": "A customer's rows at one time", "row": "Each row"},
+    ),
+    "tax_and_shipping": (
+        "Tax and shipping are",
+        {"included": "Included in the amount", "separate": "Not to be taken off"},
+    ),
+    "amount_unit": ("Amounts are in", {"whole": "Whole units", "cents": "Cents"}),
+    "start_from": (
+        "If the two starts differ",
+        {"list": "Use the list's dates", "given": "Use the one start"},
+    ),
+    "unlisted_customers": (
+        "Customers without the list's traits",
+        {"leave-out": "Are not scored", "score": "Are scored without them"},
+    ),
+}
 ORDER_COLUMNS = {
     "customer": Term("Customer in the log", "The id or e-mail address that the group list uses too."),
     "time": Term("Order date", "With or without a time."),
@@ -25,6 +47,10 @@ ORDER_COLUMNS = {
     "cancelled": Term("Cancelled", "The date of cancellation, or yes and no."),
     "refunded": Term("Refunded", "The amount paid back, or yes and no."),
     "currency": Term("Currency", "Checked to be the same throughout."),
+    "tax": Term("Tax", "Taken off the amount, if that includes it."),
+    "shipping": Term("Shipping", "Taken off the amount, if that includes it."),
+    "subtotal": Term("Subtotal", "The most that an order's revenue can be."),
+    "parent": Term("Refund's order", "On a refund's row, the sale that it belongs to."),
 }
 
 
@@ -62,6 +88,27 @@ def edit_order_rules(before: OrderRules, key: str) -> OrderRules:
     def day(rule: str, label: str, explanation: str) -> None:
         picked[rule] = ask_for_date(label, getattr(before, rule), f"{rule}-{key}", explanation)
 
+    def zone(rule: str, label: str) -> None:
+        now = getattr(before, rule)
+        zones = list(dict.fromkeys([*filter(None, [now]), *COMMON_ZONES]))
+        picked[rule] = st.selectbox(
+            label,
+            zones,
+            None,
+            key=clearable(f"{rule}-{key}", now),
+            placeholder="As the file states",
+            accept_new_options=True,
+            help="For times that state no zone. Type any IANA name, or an offset such as UTC+02:00.",
+        )
+
+    def several(rule: str, label: str, placeholder: str) -> None:
+        now = getattr(before, rule)
+        picked[rule] = tuple(
+            st.multiselect(
+                label, now, now, key=f"{rule}-{key}", accept_new_options=True, placeholder=placeholder
+            )
+        )
+
     with st.grid(4):
         choice("measure", "Count", {"orders": "Orders", "revenue": "Revenue"})
         choice("period_length", "Length of a period", {"day": "Day", "week": "Week", "month": "Month"})
@@ -87,12 +134,15 @@ def edit_order_rules(before: OrderRules, key: str) -> OrderRules:
         day("log_end", "Last full day of the log", "By default, the day of the last order.")
         day("history_cutoff", "Past customers start by", "Their whole horizon must end before the campaign.")
         count("lookback_days", "Days of prior orders", "The span of each customer's prior orders and spend.")
-        statuses = st.multiselect(
-            "Other statuses to leave out",
-            before.exclude_statuses,
-            before.exclude_statuses,
-            key=f"statuses-{key}",
-            accept_new_options=True,
-            placeholder="Type a status",
-        )
-    return OrderRules(**picked, exclude_statuses=tuple(statuses))
+        zone("log_zone", "Time zone of the orders")
+        zone("start_zone", "Time zone of the starts")
+        for rule, (label, wording) in SETTLED_BY_DATA.items():
+            choice(rule, label, {None: AUTOMATIC} | wording)
+        several("exclude_statuses", "Other statuses to leave out", "Type a status")
+        several("status_meanings", "What statuses mean", "Such as on hold=unpaid")
+    try:
+        return replace(before, **picked)
+    except InputError as error:
+        messages.error(error.message)
+        del picked["status_meanings"]
+        return replace(before, **picked)

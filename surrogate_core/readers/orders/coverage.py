@@ -1,0 +1,40 @@
+"""The days that a log covers. One mistyped year would turn periods from unobserved into zero."""
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Ints
+
+# Dates at either end are strays if they are few, and thin beside the weeks next to them.
+FEW_ORDERS, FEW_SHARE = 3, 0.02
+THIN = 0.05
+NEIGHBOURING_DAYS = 28
+# With fewer orders than this there is no rate to compare with, and only an absurd distance tells.
+LEAST_ORDERS, ABSURD_DAYS = 10, 3650
+
+
+def covered_days(days: Ints) -> tuple[int, int]:
+    """The first and last day, without strays."""
+    counts = np.bincount(days - days.min())
+    active = np.flatnonzero(counts)
+    active, counts = active + days.min(), counts[active]
+    kept = _without_late(active, counts)
+    active, counts = active[:kept], counts[:kept]
+    return int(active[kept - _without_late(-active[::-1], counts[::-1])]), int(active[-1])
+
+
+def _without_late(days: Ints, counts: Ints) -> int:
+    """How many of these days remain."""
+    so_far = np.cumsum(counts)
+    earlier = np.r_[0, so_far][np.searchsorted(days, days - NEIGHBOURING_DAYS, side="right")]
+    rate = (so_far - earlier) / NEIGHBOURING_DAYS
+    dropped = so_far[-1] - so_far
+    few = (dropped <= max(FEW_ORDERS, FEW_SHARE * so_far[-1])) & (so_far >= LEAST_ORDERS)
+    absurd = (np.diff(days, append=days[-1]) > ABSURD_DAYS) & (dropped < so_far)
+    last = len(days) - 1
+    while True:
+        span, after = days[last] - days[:last], so_far[last] - so_far[:last]
+        # A thin day right at the end is only the day of the export.
+        stray = absurd[:last] | (few[:last] & (span > 1) & (after < THIN * rate[:last] * span))
+        if not stray.any():
+            return last + 1
+        last = int(np.flatnonzero(stray)[-1])

@@ -1,0 +1,142 @@
+"""A log's amounts in one currency and unit, and the tax and shipping within them."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.choices import AMOUNT_UNITS, TAX_AND_SHIPPING, Formats, OrderColumns, OrderRules
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.numbers import read_numbers
+from surrogate_core.readers.orders.columns import SUBTOTALS, TOTALS
+from surrogate_core.readers.orders.exports import EXPORTS, Export, has_required, named
+from surrogate_core.readers.orders.identifiers import words_of
+from surrogate_core.readers.table import Table, listed
+
+# Two roundings to the cent.
+_ROUNDING = 0.011
+_MOST = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Money:
+    amount: Floats | None = None
+    extras: tuple[Floats, ...] = ()
+    """Tax and shipping that the amount includes."""
+    subtotal: Floats | None = None
+    """The most that the goods came to; it may be before discounts."""
+    unit: float = 1.0
+    notes: tuple[str, ...] = ()
+
+
+def read_money(
+    table: Table, columns: OrderColumns, export: Export, rules: OrderRules, formats: Formats
+) -> Money:
+    if (column := columns.amount) is None:
+        return Money()
+    currency = _one_currency(table, columns)
+    amount, notes = read_numbers(table, column, formats), []
+    for other in named(table, export.other_amounts, (column, *columns.ignore)):
+        values = read_numbers(table, other, formats)
+        amount = np.where((np.nan_to_num(amount) == 0) & ~np.isnan(values), values, amount)
+    unit = 1.0
+    if currency not in export.no_cents_in and _in_cents(table, column, amount, export, rules):
+        unit = 0.01
+        notes.append(f"{table.name}: {column!r} is read as cents.")
+    if columns.quantity is not None:
+        notes.append(f"{table.name}: a row's amount is {columns.quantity!r} times {column!r}.")
+        amount = amount * read_numbers(table, columns.quantity, formats)
+    parts = [name for name in (columns.tax, columns.shipping) if name and name != column]
+    extras = tuple(np.abs(np.nan_to_num(read_numbers(table, name, formats))) for name in parts)
+    subtotal = None if columns.subtotal is None else np.abs(read_numbers(table, columns.subtotal, formats))
+    if not _includes_extras(table, column, amount, parts, extras, subtotal, export, rules, formats):
+        extras, subtotal = (), None
+    elif extras or subtotal is not None:
+        less = f" less {' and '.join(map(repr, parts))}" * bool(parts)
+        most = f", and at most {columns.subtotal!r}" * (subtotal is not None)
+        notes.append(f"{table.name}: revenue leaves out tax and shipping. It is {column!r}{less}{most}.")
+    if unit != 1:
+        amount, extras = amount * unit, tuple(extra * unit for extra in extras)
+        subtotal = None if subtotal is None else subtotal * unit
+    return Money(amount, extras, subtotal, unit, tuple(notes))
+
+
+def _one_currency(table: Table, columns: OrderColumns) -> str | None:
+    if columns.currency is None:
+        return None
+    currencies = sorted(set(pc.utf8_upper(words_of(table, columns.currency)[0]).to_pylist()) - {""})
+    if len(currencies) > 1:
+        raise InputError(
+            f"{table.name}, column {columns.currency!r}: amounts are in several currencies "
+            f"({listed(currencies)}). Convert them to one, or count orders without amounts "
+            f"by leaving out {columns.amount!r}.",
+            "order-ignore",
+        )
+    return next(iter(currencies), None)
+
+
+def _in_cents(table: Table, column: str, amount: Floats, export: Export, rules: OrderRules) -> bool:
+    if rules.amount_unit is not None:
+        return rules.amount_unit == "cents"
+    if re.search(r"(?<![a-z])cents(?![a-z])", column.casefold()):
+        return True
+    for other in (export,) if export.name else EXPORTS:
+        # One mark short of a known export is too close to guess.
+        near = has_required(table, other) and len(named(table, other.marks)) >= other.marks_needed - 1
+        if other.cents and near and column in named(table, other.columns["amount"]):
+            if (amount % 1 > 0).any() or not (other is export or (amount >= 100).any()):
+                return False
+            if other is export:
+                return True
+            raise AmbiguityError(
+                f"{table.name}, column {column!r}: the amounts are whole numbers, and {other.name} give them "
+                "in cents. Are these cents or whole units of money?",
+                "amount-unit",
+                column,
+                AMOUNT_UNITS,
+            )
+    return False
+
+
+def _includes_extras(
+    table: Table,
+    column: str,
+    amount: Floats,
+    parts: list[str],
+    extras: tuple[Floats, ...],
+    subtotal: Floats | None,
+    export: Export,
+    rules: OrderRules,
+    formats: Formats,
+) -> bool:
+    """Whether the amount includes tax and shipping: by the export, the file's own sums or the name."""
+    if rules.tax_and_shipping is not None:
+        return rules.tax_and_shipping == "included"
+    if (not extras and subtotal is None) or column in named(table, (*SUBTOTALS, "line_total")):
+        return False
+    if not extras or column in named(table, export.columns.get("amount", ())):
+        return True
+    extra = np.sum(extras, axis=0)
+    rows = (extra > 0) & (amount > 0)
+
+    def equals(values: Floats) -> bool:
+        return bool((np.abs(values - amount)[rows] < _ROUNDING).mean() > _MOST)
+
+    if not rows.any():
+        return True
+    if subtotal is not None and (equals(subtotal) or equals(subtotal + extra)):
+        return not equals(subtotal)
+    totals = named(table, TOTALS)
+    if any(equals(read_numbers(table, total, formats) - extra) for total in totals if total != column):
+        return False
+    if column in totals:
+        return True
+    raise AmbiguityError(
+        f"{table.name}, column {column!r}: revenue should leave out {' and '.join(map(repr, parts))}. "
+        "Is that included in these amounts, or separate from them?",
+        "tax-and-shipping",
+        column,
+        TAX_AND_SHIPPING,
+    )

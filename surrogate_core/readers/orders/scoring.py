@@ -1,0 +1,104 @@
+"""An order log to customers to be scored."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from surrogate_core.domain.arrays import Texts
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import UNLISTED, Roles
+from surrogate_core.domain.cohorts import Customers, levels_of
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.ids import matching_keys, read_unique_ids
+from surrogate_core.readers.covariates import match_covariates
+from surrogate_core.readers.files.source import Source, read_table
+from surrogate_core.readers.orders.log import OrderLog, read_order_log
+from surrogate_core.readers.orders.matching import no_one_in_common, refuse_respelled
+from surrogate_core.readers.orders.queries import open_ledger
+from surrogate_core.readers.orders.starts import (
+    from_date,
+    from_first_order,
+)
+from surrogate_core.readers.orders.states import BLANK
+from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
+from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.table import listed
+
+# So small a share of customers without a trait cannot spoil an audience.
+FEW_UNKNOWN = 0.02
+
+
+def read_order_customers(
+    orders: Source | OrderLog, campaign: Campaign, source: Source | None = None
+) -> Customers:
+    """The customers listed in `source`, or else all in the log, described as the campaign's were.
+
+    Existing customers are described as of the log's end, and new ones as of their own first order.
+    """
+    choices, enrolment, experiment = campaign.choices, campaign.enrolment, campaign.experiment
+    if enrolment is None or choices.order_rules.lookback_days is None:
+        raise InputError(f"{experiment.source} was not built from an order log. Score a file of covariates.")
+    log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices)
+    own = experiment.covariates[list(choices.roles.covariates)]
+    assigned = pa.array(experiment.ids, pa.string())
+    if source is None:
+        ids, given, notes = _everyone(log, campaign, own, assigned)
+    else:
+        table = read_table(source, choices.formats)
+        notes = table.notes
+        named = Roles(customer=table.find(choices.roles.customer or ""))
+        column = suggest_roles(table, named, assignments=True).customer
+        if column is None:
+            raise InputError(
+                f"{table.name}: there is no column {choices.roles.customer!r} with the customers' ids."
+            )
+        ids = read_unique_ids(table, column)
+        wanted, where = pa.array(ids, pa.string()), f"{table.name} ({column!r})"
+        places = log.customers_of(wanted)
+        refuse_respelled(log, wanted, places, where)
+        known = (places != BLANK).any() or pc.any(pc.is_in(wanted, assigned)).as_py()
+        # One stranger may be a new customer; a whole list of them has other ids.
+        if not known and len(ids) > 1 and len(own.columns) < len(experiment.covariates.columns):
+            raise no_one_in_common(log, wanted, where, "score")
+        traits = traits_in_log(log, own, log.customers_of(assigned), choices.formats)
+        from_log = [name for name in traits.columns if table.find(name) is None]
+        given = match_covariates(table, levels_of(own.drop(columns=from_log)), choices.formats)
+        given[from_log] = traits[from_log].reindex(places).reset_index(drop=True)
+    customer = log.customers_of(pa.array(ids, pa.string()))
+    with open_ledger(log, choices.order_rules, enrolment.in_utc) as ledger:
+        if enrolment.new_customers:
+            cohort = from_first_order(ledger, customer, enrolment, log.end)
+        else:
+            cohort = from_date(customer, log.end)
+        derived = ledger.covariates(cohort, choices.order_rules.lookback_days)
+    derived = derived.drop(columns=given.columns, errors="ignore")
+    return Customers(ids, like_experiment(experiment, pd.concat([derived, given], axis=1)), notes)
+
+
+def _everyone(
+    log: OrderLog, campaign: Campaign, own: pd.DataFrame, assigned: pa.Array
+) -> tuple[Texts, pd.DataFrame, tuple[str, ...]]:
+    """The log's customers, with the group list's covariates from that list or else from the log."""
+    ids = np.asarray(log.ids.to_numpy(zero_copy_only=False), dtype=object)
+    places = pc.index_in(log.keys, matching_keys(assigned)).fill_null(BLANK).to_numpy()
+    traits = traits_in_log(log, own, log.customers_of(assigned), campaign.choices.formats)
+    given = own.reindex(places).reset_index(drop=True).fillna(traits)
+    unlisted, rule = places == BLANK, campaign.choices.order_rules.unlisted_customers
+    lacking = [name for name in own.columns if name not in traits]
+    if not lacking or not unlisted.any():
+        return ids, given, ()
+    who = f"{unlisted.sum():,} of the {len(ids):,} customers in {log.name} are not in the experiment"
+    if rule == "leave-out":
+        note = f"{who} and are not scored, since the log lacks {listed(lacking)}."
+        return ids[~unlisted], given[~unlisted].reset_index(drop=True), (note,)
+    undecided = rule is None and unlisted.mean() > FEW_UNKNOWN
+    if needed := [name for name in lacking if undecided and moderates_effect(campaign.experiment, name)]:
+        raise AmbiguityError(
+            f"{who}, so their {listed(needed)} is unknown, and the effect depends on it. Add it to the "
+            "log, or score a file that has it. Otherwise, should they be left out or scored without it?",
+            "unlisted-customers",
+            needed[0],
+            UNLISTED,
+        )
+    return ids, given, ()
