@@ -14,7 +14,7 @@ from surrogate_core.readers.arms import MOST_ARMS, ArmSplit, arm_labels, only_on
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
 from surrogate_core.readers.covariates import column_kind, match_covariates, read_covariates
-from surrogate_core.readers.files.pairs import FILE_NAMES, open_file
+from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.history import history_from
 from surrogate_core.readers.outcomes import observation_notes, read_outcomes
@@ -95,10 +95,14 @@ def read_campaign(
     table = open_file("experiment", experiment, choices)
     past = None if history is None else open_file("history", history, choices, (experiment, table))
     if past is not None:
-        refuse_swapped(table, past, choices, "experiment", "history")
+        _refuse_swapped(table, past, choices)
     with choices.reading("experiment") as own:
         campaign = _campaign(table, own)
-    made = with_sheets(replace(campaign.choices, formats=choices.formats), experiment=table, history=past)
+    made = with_sheets(
+        replace(campaign.choices, formats=choices.formats),
+        experiment=table.sheet,
+        history=None if past is None else past.sheet,
+    )
     campaign = replace(campaign, choices=made)
     return campaign if past is None else with_history(campaign, past)
 
@@ -116,30 +120,18 @@ def with_history(campaign: Campaign, history: Source) -> Campaign:
     return replace(campaign, history=read, notes=notes, choices=replace(choices, history=made))
 
 
-def with_sheets(choices: Choices, **tables: Table | None) -> Choices:
-    """Record the sheet that each file was read from."""
-    for file, table in tables.items():
-        if table is not None and table.sheet is not None:
-            choices = choices.with_formats(
-                file, replace(getattr(choices.file_formats, file), sheets=(table.sheet,))
-            )
-    return choices
-
-
-def refuse_swapped(with_arms: Table, other: Table, choices: Choices, *files: str) -> None:
-    """Of a campaign's two files, only the first says who was treated."""
-
+def _refuse_swapped(experiment: Table, history: Table, choices: Choices) -> None:
     def has_arms(table: Table) -> bool:
         given = choices.roles.treatment
         column = table.find(given) if given else arm_column(table)
         return column is not None and len(arm_labels(table, column)) > 1
 
-    if not has_arms(with_arms) and has_arms(other):
-        first, second = (FILE_NAMES[file] for file in files)
+    if not has_arms(experiment) and has_arms(history):
         raise InputError(
-            f"The two files seem to be swapped: {with_arms.name}, given as {first}, shows no two arms, and "
-            f"{other.name}, given as {second}, does. Swap them.",
-            *files,
+            f"The experiment and the history seem to be swapped: {history.name} has treated and control "
+            f"customers, and {experiment.name} does not. Give them the other way round.",
+            "experiment",
+            "history",
         )
 
 

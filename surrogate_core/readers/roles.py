@@ -31,7 +31,16 @@ TREATMENT_NAMES = (
 START_NAMES = (
     *("start", "start_date", "start_time", "started_at", "assigned_at", "assigned_on", "assigned"),
     *("assignment_date", "enrolled_at", "enrolled", "enrolment_date", "enrollment_date", "sent_at"),
-    *("send_date", "campaign_start", "timestamp", "treatment_date", "sent_on", "sent_date", "startdatum"),
+    *(
+        "send_date",
+        "campaign_start",
+        "timestamp",
+        "treatment_date",
+        "sent_on",
+        "sent_date",
+        "startdatum",
+        "date",
+    ),
 )
 GROUP_NAMES = ("group", "segment", "cohort", "condition", "cell", "bucket", "campaign", "offer", "gruppe")
 _OUTCOME_NAMES = (

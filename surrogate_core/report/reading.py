@@ -60,14 +60,41 @@ def _control(campaign: Campaign, description: Description) -> Statement:
 
 
 def _start(campaign: Campaign, description: Description) -> Statement | None:
-    if campaign.enrolment is None:
+    if (enrolment := campaign.enrolment) is None:
         return None
-    given, column = campaign.choices.order_rules.start, campaign.choices.roles.start
-    if given is None:
-        sentence = f"Each customer starts on the date in column {column!r} of the group list."
+    # A project of an earlier release recorded the rule, but not the dates.
+    given = campaign.choices.order_rules.start
+    first, last = enrolment.first_start or given, enrolment.last_start or given
+    column = enrolment.start_column or (None if given else campaign.choices.roles.start)
+    origin = f"as column {column!r} of the group list says" if column else "as entered"
+    if first is None:
+        sentence = f"Customers start {origin}."
+    elif first == last:
+        sentence = f"Everyone starts on {first}, {origin}."
     else:
-        sentence = f"Everyone starts on {given}, as entered."
+        sentence = f"Customers start between {first} and {last}, {origin}."
     return Statement("Start", sentence, ("start-column", "start"))
+
+
+def _zone(campaign: Campaign, description: Description) -> Statement | None:
+    if (enrolment := campaign.enrolment) is None:
+        return None
+    zones = {"order times": enrolment.log_zone, "starts": enrolment.start_zone}
+    stated = [f"{what} are in {zone}" for what, zone in zones.items() if zone]
+    if not stated:
+        sentence = "No time zone is stated, so orders and starts are taken to be on the same clock."
+    else:
+        rest = [f"{what} are compared as written" for what, zone in zones.items() if not zone]
+        sentence = f"The {', and the '.join(stated + rest)}."
+    return Statement("Zone", sentence, ("log-zone", "start-zone"))
+
+
+def _source(campaign: Campaign, description: Description) -> Statement | None:
+    if (enrolment := campaign.enrolment) is None or enrolment.log_begin is None:
+        return None
+    known = f"is recognised as {enrolment.export}, and " if enrolment.export else ""
+    sentence = f"The log {known}covers {enrolment.log_begin} to {enrolment.log_end}."
+    return Statement("Orders", sentence, ("order-time", "log-end"))
 
 
 def _outcome(campaign: Campaign, description: Description) -> Statement:
@@ -78,7 +105,7 @@ def _outcome(campaign: Campaign, description: Description) -> Statement:
         what = "Orders are counted" if rules.measure == "orders" else f"Revenue is added up from {amount!r}"
         refunds = "left out" if rules.refunded_orders == "exclude" else "included"
         sentence = f"{what}, with refunds {refunds}. That covers {observed} from the start."
-        return Statement("Outcome", sentence, ("measure", "order-amount", "refunded-orders", "log-end"))
+        return Statement("Outcome", sentence, ("measure", "order-amount", "refunded-orders"))
     if roles.period is not None:
         sentence = f"It is column {roles.outcomes[0]!r}, with a row for each {roles.period!r}: {observed}."
     elif len(roles.outcomes) == 1:
@@ -192,9 +219,11 @@ def _columns(names: tuple[str, ...]) -> str:
 
 _STATEMENTS: tuple[Callable[[Campaign, Description], Statement | None], ...] = (
     _formats,
+    _source,
     _customer,
     _control,
     _start,
+    _zone,
     _outcome,
     _unit,
     _horizon,

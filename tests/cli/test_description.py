@@ -161,3 +161,18 @@ def test_a_runs_own_description_is_replaced_until_it_is_edited(surrogate, campai
     assert Path("again/targets.csv").read_bytes() == Path("out/targets.csv").read_bytes()
     Path("out/campaign.toml").write_text(Path("out/campaign.toml").read_text().replace("1.0", "2.0"))
     assert "edited by hand" in surrogate(f"analyze {campaign} --out out", status=2)
+
+
+def test_one_workbook_supplies_the_orders_and_the_group_list(surrogate):
+    ids = [f"c{number}" for number in range(80)]
+    days = pd.Timestamp("2025-02-01") + pd.to_timedelta(range(80), "D")
+    with pd.ExcelWriter("book.xlsx") as writer:
+        pd.DataFrame({"customer_id": ids, "order_date": days}).to_excel(writer, sheet_name="Log", index=False)
+        groups = pd.DataFrame({"uid": ids, "Holdout": ["yes", "no", "no", "no"] * 20, "start": "03/03/2025"})
+        groups.to_excel(writer, sheet_name="List", index=False)
+    surrogate(
+        "analyze --orders book.xlsx --assignments book.xlsx --assignments-sheet List --score-all --out a"
+    )
+    assert 'assignments-sheet = [\n    "List",' in Path("a/campaign.toml").read_text()
+    campaign = sc.run(sc.read_description("a/campaign.toml")).campaign
+    assert (campaign.experiment.n_control, campaign.choices.file_formats.orders.sheets) == (20, ("Log",))

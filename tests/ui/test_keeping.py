@@ -86,7 +86,18 @@ def test_the_start_field_gives_way_to_the_lists_dates(workspace, do):
     assert "2025-03-10" in said(workspace)["Start"]
     do(start_reading, replace(orders(start_date="2025-03-03"), undated_start="2025-03-10"))
     assert workspace.description.choices.order_rules.start is None
-    assert "column 'start_date'" in said(workspace)["Start"]
+    assert (
+        said(workspace)["Start"]
+        == "Everyone starts on 2025-03-03, as column 'start_date' of the group list says."
+    )
+    do(apply_changes, {"start": "2025-03-05"})
+    assert said(workspace)["Start"] == "Everyone starts on 2025-03-05, as entered."
+
+
+def test_a_column_called_date_beside_a_typed_start_is_asked_about(workspace, finish):
+    start_reading(workspace, replace(orders(Date="2025-03-03"), undated_start="2025-03-10"))
+    finish(workspace.jobs)
+    assert workspace.stalled.question.option == "start-from"
 
 
 def test_a_new_export_brings_its_own_order_value_and_keeps_the_rules(workspace, do):

@@ -35,6 +35,16 @@ def open_file(
     return replace(table, name=f"{table.name} ({table.sheet})") if shared and table.sheet else table
 
 
+def with_sheets(choices: Choices, **sheets: str | None) -> Choices:
+    """Record the sheet that each file was read from."""
+    for file, sheet in sheets.items():
+        if sheet is not None:
+            choices = choices.with_formats(
+                file, replace(getattr(choices.file_formats, file), sheets=(sheet,))
+            )
+    return choices
+
+
 def _same_file(one: Source, other: Source) -> bool:
     if isinstance(one, NamedBytes) and isinstance(other, NamedBytes):
         return one.data == other.data

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from surrogate_core.domain.choices import DATE_ORDERS, STARTS_FROM, Choices, Formats, Roles
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.arms import label_key
+from surrogate_core.readers.arms import arm_labels, label_key, only_one_arm
 from surrogate_core.readers.cells.dates import DAY, Moments, date_text, read_moments
 from surrogate_core.readers.cells.ids import matching_keys, read_ids
 from surrogate_core.readers.covariates import column_kind
@@ -46,6 +46,8 @@ def read_assignments(source: Source, choices: Choices) -> Assignments:
         raise AmbiguityError(question, "customer", None, table.columns)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
+    if len(labels := arm_labels(table, roles.treatment)) == 1:
+        raise only_one_arm(f"{table.name}, column {roles.treatment!r}", labels)
     notes = table.notes + left_out_notes(table, roles)
     ids, customer, treatment = read_ids(table, roles.customer), roles.customer, roles.treatment
     vague = roles.start in named(table, _ANY_DATE) and not named(table, _EXPOSURE_MARKS)
@@ -57,8 +59,8 @@ def read_assignments(source: Source, choices: Choices) -> Assignments:
     _, earliest = np.unique(customers[by_time], return_index=True)
     first = by_time[earliest]
     if len(first) < len(table):
-        labels, codes = distinct(table.text(treatment))
-        arms = np.array([label_key(label) for label in labels.to_pylist()], dtype=object)[codes]
+        words, codes = distinct(table.text(treatment))
+        arms = np.array([label_key(label) for label in words.to_pylist()], dtype=object)[codes]
         table.refuse(
             customer,
             arms != arms[first][customers],

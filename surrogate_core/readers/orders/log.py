@@ -14,7 +14,8 @@ from surrogate_core.domain.choices import UNDECIDED, Choices, Formats, OrderColu
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, date_text, read_moments
 from surrogate_core.readers.cells.ids import matching_keys
-from surrogate_core.readers.files.source import Source, read_table
+from surrogate_core.readers.files.pairs import open_file
+from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
 from surrogate_core.readers.orders.coverage import covered_days
 from surrogate_core.readers.orders.exports import recognise
@@ -29,6 +30,7 @@ from surrogate_core.readers.table import Table, flags
 @dataclass(frozen=True, eq=False)
 class OrderLog:
     name: str
+    sheet: str | None
     rows_read: int
     columns: OrderColumns
     has_amounts: bool
@@ -52,18 +54,26 @@ class OrderLog:
 
 
 def read_order_log(
-    source: Source, choices: Choices = UNDECIDED, assigned: pa.Array | None = None
+    source: Source,
+    choices: Choices = UNDECIDED,
+    assigned: pa.Array | None = None,
+    beside: tuple[Source, Table] | None = None,
 ) -> OrderLog:
     """`assigned` ids tell which column names the customer, where a log has both ids and e-mail addresses."""
-    table, given, rules = read_table(source, choices.formats), choices.order_columns, choices.order_rules
+    table, given, rules = (
+        open_file("orders", source, choices, beside),
+        choices.order_columns,
+        choices.order_rules,
+    )
     if given.customer is None and assigned is not None:
         given = replace(given, customer=customer_column_for(table, assigned, given.ignore))
     columns = suggest_order_columns(table, given)
-    name, rows, notes = table.name, len(table), table.notes
+    name, rows, notes, sheet = table.name, len(table), table.notes, table.sheet
     export = recognise(table)
     if rules.log_zone is not None:
         require_zone(rules.log_zone, "log-zone")
-    lines = read_lines(table, columns, export, rules, choices.formats)
+    with choices.reading("orders") as own:
+        lines = read_lines(table, columns, export, rules, own.formats)
     shared = {trait: table.find(trait) for trait in choices.roles.covariates}
     traits = {
         trait: _first_values(table, column, lines)
@@ -97,6 +107,7 @@ def read_order_log(
         notes += (f"{name}: {unpriced:,} orders have no amount, and add nothing to spend.",)
     return OrderLog(
         name=name,
+        sheet=sheet,
         rows_read=rows,
         columns=columns,
         has_amounts=columns.amount is not None,

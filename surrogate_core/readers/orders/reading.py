@@ -13,6 +13,7 @@ from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import split_arms
 from surrogate_core.readers.cells.dates import DAY, date_text, moment_text
+from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.assignments import read_assignments, refuse_swapped
 from surrogate_core.readers.orders.clocks import common_clock
@@ -41,15 +42,19 @@ def read_order_campaign(
     orders: Source | OrderLog, assignments: Source, choices: Choices = UNDECIDED
 ) -> Campaign:
     """Count orders or revenue in periods from each customer's start, with a history from the same log."""
+    table = open_file("assignments", assignments, choices)
     try:
-        assigned = read_assignments(assignments, choices)
+        with choices.reading("assignments") as own:
+            assigned = read_assignments(table, own)
     except InputError:
         if not isinstance(orders, OrderLog):
-            refuse_swapped(orders, assignments, choices)
+            refuse_swapped(orders, table, replace(choices, formats=choices.formats_of("orders")))
         raise
-    choices = replace(choices, roles=assigned.roles)
     split = split_arms(assigned.table, assigned.treatment, choices.arms)
-    log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices, assigned.ids)
+    choices = replace(choices, roles=assigned.roles, arms=split.arms)
+    beside = assignments, table
+    log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices, assigned.ids, beside)
+    choices = with_sheets(choices, assignments=table.sheet, orders=log.sheet)
     rules = choices.order_rules
     customer = log.customers_of(assigned.ids)
     where = f"{assigned.table.name} ({assigned.roles.customer!r})"
@@ -76,9 +81,10 @@ def read_order_campaign(
         outcomes = np.full((len(start), int(cohort.periods.max())), np.nan)
         outcomes[keep] = ledger.outcomes(cohort)
         roles = replace(assigned.roles, in_money=rules.measure == "revenue")
-        listed_only = build_experiment(assigned.table, roles, split, outcomes, choices.formats)
+        with choices.reading("assignments") as own:
+            listed_only = build_experiment(assigned.table, roles, split, outcomes, own.formats)
         experiment = _with_derived(listed_only, ledger.covariates(cohort, lookback), log)
-        traits = traits_in_log(log, listed_only.covariates, cohort.customer, choices.formats)
+        traits = traits_in_log(log, listed_only.covariates, cohort.customer, choices.formats_of("orders"))
         history = None
         if past.cohort is not None:
             known = traits.reindex(past.cohort.customer).reset_index(drop=True)

@@ -12,7 +12,8 @@ from surrogate_core.domain.cohorts import Customers, levels_of
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.ids import matching_keys, read_unique_ids
 from surrogate_core.readers.covariates import match_covariates
-from surrogate_core.readers.files.source import Source, read_table
+from surrogate_core.readers.files.pairs import open_file
+from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.log import OrderLog, read_order_log
 from surrogate_core.readers.orders.matching import no_one_in_common, refuse_respelled
 from surrogate_core.readers.orders.queries import open_ledger
@@ -45,7 +46,7 @@ def read_order_customers(
     if source is None:
         ids, given, notes = _everyone(log, campaign, own, assigned)
     else:
-        table = read_table(source, choices.formats)
+        table = open_file("score", source, choices)
         notes = table.notes
         named = Roles(customer=table.find(choices.roles.customer or ""))
         column = suggest_roles(table, named, assignments=True).customer
@@ -61,9 +62,10 @@ def read_order_customers(
         # One stranger may be a new customer; a whole list of them has other ids.
         if not known and len(ids) > 1 and len(own.columns) < len(experiment.covariates.columns):
             raise no_one_in_common(log, wanted, where, "score")
-        traits = traits_in_log(log, own, log.customers_of(assigned), choices.formats)
+        traits = traits_in_log(log, own, log.customers_of(assigned), choices.formats_of("orders"))
         from_log = [name for name in traits.columns if table.find(name) is None]
-        given = match_covariates(table, levels_of(own.drop(columns=from_log)), choices.formats)
+        with choices.reading("score") as of_list:
+            given = match_covariates(table, levels_of(own.drop(columns=from_log)), of_list.formats)
         given[from_log] = traits[from_log].reindex(places).reset_index(drop=True)
     customer = log.customers_of(pa.array(ids, pa.string()))
     with open_ledger(log, choices.order_rules, enrolment.in_utc) as ledger:
@@ -82,7 +84,7 @@ def _everyone(
     """The log's customers, with the group list's covariates from that list or else from the log."""
     ids = np.asarray(log.ids.to_numpy(zero_copy_only=False), dtype=object)
     places = pc.index_in(log.keys, matching_keys(assigned)).fill_null(BLANK).to_numpy()
-    traits = traits_in_log(log, own, log.customers_of(assigned), campaign.choices.formats)
+    traits = traits_in_log(log, own, log.customers_of(assigned), campaign.choices.formats_of("orders"))
     given = own.reindex(places).reset_index(drop=True).fillna(traits)
     unlisted, rule = places == BLANK, campaign.choices.order_rules.unlisted_customers
     lacking = [name for name in own.columns if name not in traits]

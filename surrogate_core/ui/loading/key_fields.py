@@ -8,6 +8,7 @@ import streamlit as st
 
 from surrogate_core.project import keys
 from surrogate_core.readers.files.pairs import FILE_NAMES
+from surrogate_core.readers.orders.zones import COMMON_ZONES
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.ui.fields import ask_for_date, clearable
 from surrogate_core.ui.loading.questions import ANSWERS
@@ -24,6 +25,9 @@ LABELS = {
     "start": "Or one start for all customers",
     "outcome": "The outcome's columns, in order of time",
     "period-column": "Column with the period, if each has a row",
+    "order-time": "Column with the order's date",
+    "log-zone": "Time zone of the orders",
+    "start-zone": "Time zone of the starts",
     "measure": "What to count",
     "order-amount": "Column with the amount",
     "refunded-orders": "Orders that were refunded",
@@ -60,6 +64,9 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str) -> Any:
         return st.number_input(label, low, None, None, key=clearable(key, value), placeholder=AUTOMATIC)
     if spec.metavar == "DATE" and _is_day(value):
         return ask_for_date(label, value, key)
+    if spec.metavar == "ZONE":
+        zones, field = dict.fromkeys(filter(None, [value, *COMMON_ZONES])), clearable(key, value)
+        return st.selectbox(label, zones, None, key=field, placeholder=AUTOMATIC, accept_new_options=True)
     offered = [] if reading is None else reading.offered(name)
     if option == "sheet":
         sheet = _pick(label, offered, next(iter(value), None), key)

@@ -14,6 +14,11 @@ from surrogate_core.readers.period_names import period_runs
 from surrogate_core.readers.roles import arm_column, columns_named
 from surrogate_core.readers.table import Table, listed
 
+# Rules that describe how one file is written.
+_ABOUT = {
+    "orders": ("amount_per", "amount_unit", "one_order_per", "tax_and_shipping", "log_zone"),
+    "assignments": ("start_zone", "start_from"),
+}
 _SPARE = ("covariates", "categorical", "ignore")
 Carried = tuple[Choices, list[str]]
 
@@ -32,6 +37,8 @@ def without_formats(choices: Choices, file: str) -> Carried:
     kept = choices.with_formats(file, Formats(sheets=own.sheets))
     if file == "history":
         kept = replace(kept, history=replace(kept.history, units=None))
+    unsaid: dict[str, Any] = dict.fromkeys(_ABOUT.get(file, ()))
+    kept = replace(kept, order_rules=replace(kept.order_rules, **unsaid))
     word = (
         f"The file with {FILE_NAMES[file]} is a new one, so your answers about the earlier one do not apply."
     )
@@ -93,6 +100,8 @@ def with_changes(description: Description, changes: Mapping[str, Any]) -> Descri
         "period-length": ["horizon"],
         "outcome": ["in-money"],
     }
+    if changes.get("start") or changes.get("start-column"):
+        entries["start-from"] = "given" if changes.get("start") else "list"
     for name, value in changes.items():
         for other in displaced.get(name, []):
             entries.setdefault(other, None)

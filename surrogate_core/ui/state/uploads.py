@@ -13,7 +13,7 @@ from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.orders.columns import suggest_order_columns
 from surrogate_core.readers.roles import suggest_roles
-from surrogate_core.readers.table import Table
+from surrogate_core.readers.table import Table, name_key
 from surrogate_core.ui.state import carrying
 
 PREVIEW_ROWS = 20
@@ -124,14 +124,20 @@ def _with_answers_of(earlier: Attempt, attempt: Attempt, tables: dict[str, Table
 
 def _with_start(attempt: Attempt) -> Attempt:
     upload, rules = attempt.upload, attempt.upload.choices.order_rules
-    if upload.undated_start is None or rules.start is not None:
+    column = attempt.roles.start
+    if upload.undated_start is None or rules.start is not None or (column and rules.start_from == "list"):
         return attempt
-    if attempt.roles.start is not None:
+    # A column that is only called Date may not be the start. Given both, the reader asks which holds.
+    if column is not None and name_key(column) not in ("date", "timestamp"):
         notice = (
             f"The group list has its own dates, so the campaign start {upload.undated_start} is not used."
         )
         return replace(attempt, notices=(*attempt.notices, notice))
-    choices = replace(upload.choices, order_rules=replace(rules, start=upload.undated_start))
+    choices = replace(
+        upload.choices,
+        roles=replace(upload.choices.roles, start=column),
+        order_rules=replace(rules, start=upload.undated_start),
+    )
     return replace(attempt, upload=replace(upload, choices=choices))
 
 
