@@ -58,6 +58,7 @@ def test_a_second_status_can_cancel_a_paid_order(week):
         ["1,A,2025-03-03,30,complete,,sale", "9,,2025-03-05,30,complete,1,refund"],
         ["1,A,2025-03-03,30,refunded,,", "9,A,2025-03-05,-30,complete,,"],
         ["1,A,2025-03-03,30,refunded,,", "8,A,2025-03-04,-10,complete,,", "9,A,2025-03-05,-20,refunded,,"],
+        ["1,A,2025-03-03,30,complete,,", "9,A,2025-03-05,30,refund,1,"],
         ["1,A,2025-03-03,30,complete,,", "1,A,2025-03-05,30,refunded,,"],
         ["1,A,2025-03-03,30,complete,,sale", "1,A,2025-03-03,-30,complete,,refund"],
     ],

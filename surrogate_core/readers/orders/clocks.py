@@ -61,7 +61,7 @@ def _ask_if_it_matters(log: OrderLog, assigned: Assignments, customer: Ints, tre
     if (since == 0).sum() > len(customer) / 2:
         # Starts that are copied from orders share their clock.
         return
-    if shop_clock or log.dates_only or start.dates_only:
+    if shop_clock or log.dates_only or (start.dates_only and start.offset is None):
         # Plain dates, and times beside a log in local time, are the shop's own unless the arms say otherwise:
         # a campaign cannot act before it starts.
         movable = (since < 0) & (since >= -DAY)

@@ -53,7 +53,10 @@ def settle_orders(
             filler = np.zeros(len(order), dtype=bool)
             filler[rows[shared]] = True
             order, late = split_by(order, pd.factorize(np.where(filler, time, 0))[0]), late & ~filler
-        if not lines.export.name and (spread := len(np.unique(order[late]))) > max(1, MATERIAL * count):
+        # A page that is loaded again sends its purchase event again.
+        if lines.export.sales != "event" and (spread := len(np.unique(order[late]))) > max(
+            1, MATERIAL * count
+        ):
             raise AmbiguityError(
                 f"{lines.name}: {spread:,} order ids have sales on several days. Is one order all the rows "
                 "with one id, all of a customer's rows with one time, or each row?",

@@ -13,7 +13,7 @@ from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, read_clock
 from surrogate_core.readers.cells.numbers import GAPS, NO, YES, is_one_of, read_numbers
 from surrogate_core.readers.orders.columns import ORDER_IDS
 from surrogate_core.readers.orders.exports import Export, named
-from surrogate_core.readers.orders.identifiers import NO_ID, order_hashes, read_customers, words_of
+from surrogate_core.readers.orders.identifiers import NO_PARENT, order_hashes, read_customers, words_of
 from surrogate_core.readers.orders.money import Money, read_money
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.statuses import read_statuses
@@ -80,7 +80,7 @@ def read_lines(
             money = replace(money, amount=np.where(statuses.refund_row, -np.abs(amount), amount))
     parent = None
     if columns.parent is not None and money.amount is not None and (money.amount < 0).any():
-        parent = order_hashes(table, columns.parent, (*NO_ID, "0", "0.0"))
+        parent = order_hashes(table, columns.parent, NO_PARENT)
     refunded, cancelled_at = None, None
     if columns.refunded is not None and rules.refunded_orders == "exclude":
         if _is_yes_or_no(table, columns.refunded):

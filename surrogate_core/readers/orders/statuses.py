@@ -1,6 +1,7 @@
 """Whether each row was paid for, from its status."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,10 @@ import numpy as np
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import STATUS_MEANINGS, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.numbers import GAPS
+from surrogate_core.readers.cells.numbers import GAPS, is_one_of
 from surrogate_core.readers.orders.columns import STATUSES
 from surrogate_core.readers.orders.exports import Export, named
-from surrogate_core.readers.orders.identifiers import words_of
+from surrogate_core.readers.orders.identifiers import NO_PARENT, words_of
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.table import Table, listed, name_key
 
@@ -53,6 +54,10 @@ def read_statuses(
         state = np.array([_state(meaning, rules) for meaning in meanings], np.int8)[codes]
         counted = {State.COUNTED, *[State.REFUNDED] * (rules.refunded_orders == "count")}
         paid = {word for word, each in zip(labels, meanings, strict=True) if _state(each, rules) in counted}
+        if columns.parent is not None:
+            # Without a parent, the status `refund` may stand on the sale itself.
+            parents, places = words_of(table, columns.parent)
+            refund_row = _refund_kind(labels)[codes] & ~is_one_of(parents, NO_PARENT)[places]
         if has_amount is None:
             notes.append(f"{table.name}: statuses that count as orders: {listed(sorted(paid)) or 'none'}.")
     elif rules.exclude_statuses or rules.status_meanings:
@@ -61,8 +66,8 @@ def read_statuses(
         state = np.where(has_amount, 0 if state is None else state, State.EXCLUDED_STATUS).astype(np.int8)
     for column in named(table, (*_KINDS, "event_name"), columns.ignore):
         labels, codes = _labels(table, column)
-        if any(refunds := [bool(_REFUND_KIND.fullmatch(_plain(label))) for label in labels]):
-            refund_row = np.array(refunds)[codes]
+        if (refunds := _refund_kind(labels)).any():
+            refund_row = refunds[codes] if refund_row is None else refund_row | refunds[codes]
     # An order may be paid by one status and cancelled by another.
     for column in named(table, (*STATUSES, "paid", "is_paid"), (columns.status, *columns.ignore)):
         labels, codes = _labels(table, column)
@@ -79,8 +84,12 @@ def _labels(table: Table, column: str) -> tuple[list[str], Ints]:
     return [label.casefold() for label in words.to_pylist()], codes
 
 
+def _refund_kind(labels: list[str]) -> Flags:
+    return np.array([bool(_REFUND_KIND.fullmatch(_plain(label))) for label in labels])
+
+
 def _plain(label: str) -> str:
-    return re.sub(r"[\s_-]+", " ", label.removeprefix("wc-"))
+    return re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", label).removeprefix("wc-")).strip()
 
 
 def _usual(label: str) -> str | None:
