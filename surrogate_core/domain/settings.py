@@ -35,7 +35,7 @@ class Settings:
     learner: str | Sequence[str] = RECOMMENDED
     t0: int | Literal["auto"] = "auto"
     horizon: int | None = None
-    """Periods in the long-term total. By default, all of the history's."""
+    """Periods in the long-term total. By default, the most that history or experiment covers."""
     imputer: Literal["linear", "trees"] | Regressor = "linear"
     """The model inside `separate` and `single`."""
     splits: int | None = None
