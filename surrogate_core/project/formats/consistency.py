@@ -49,6 +49,9 @@ def _analysis(analysis: Analysis) -> Iterator[bool]:
         yield places is None or bool(((places >= -1) & (places < len(experiment))).all())
     shape, draws = scores.effect.central.shape, scores.effect.bootstrap_draws
     yield shape[1] > 0 and (draws is None or draws.shape[1:] == shape)
+    yield {*analysis.settings.methods} <= {*analysis.methods, *(each.method for each in analysis.failures)}
+    for window in analysis.windows:
+        yield 0 <= window.forecast_share <= 1 and bool(np.isfinite(window.weight))
     for result in analysis.results:
         yield result.scores.shape == result.effects.shape == result.priorities.shape == shape
         yield 0 <= result.instability <= 1
