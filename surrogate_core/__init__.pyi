@@ -10,7 +10,9 @@ from .domain.campaign import Campaign as Campaign
 from .domain.choices import Arms as Arms
 from .domain.choices import Choices as Choices
 from .domain.choices import DesignChoices as DesignChoices
+from .domain.choices import FileFormats as FileFormats
 from .domain.choices import Formats as Formats
+from .domain.choices import HistoryChoices as HistoryChoices
 from .domain.choices import OrderColumns as OrderColumns
 from .domain.choices import OrderRules as OrderRules
 from .domain.choices import Roles as Roles
@@ -42,7 +44,7 @@ from .project.project import Project as Project
 from .project.spreadsheet import csv_bytes as csv_bytes
 from .project.steps import run as run
 from .readers.orders.reading import read_order_campaign as read_order_campaign
-from .readers.orders.reading import read_order_customers as read_order_customers
+from .readers.orders.scoring import read_order_customers as read_order_customers
 from .readers.reading import read_campaign as read_campaign
 from .readers.reading import read_customers as read_customers
 from .readers.reading import read_experiment as read_experiment

@@ -19,20 +19,9 @@ RAMP_STEPS = np.union1d(USUAL_SHARES, np.arange(1, 20) / 20)
 MOST_WAVES = 6
 
 
-def planned_share(experiment: Experiment) -> float:
-    """As stated or recorded; else the nearest usual split, or with waves the one observed."""
-    design, units = experiment.design, experiment.design.units(len(experiment))
-    if design.planned_share is not None:
-        return design.planned_share
-    if experiment.propensity is not None:
-        return float(experiment.propensity[units].mean())
-    treated = experiment.treated[units]
-    return design.usual_share(treated) if design.stratum is None else float(treated.mean())
-
-
 def sample_ratio(experiment: Experiment) -> Finding:
     design, units = experiment.design, experiment.design.units(len(experiment))
-    treated, planned = experiment.treated[units], planned_share(experiment)
+    treated, planned = experiment.treated[units], experiment.planned_share
     guessed = design.planned_share is None and experiment.propensity is None
     level = LEVEL_FOR_LOOKALIKES if guessed and planned in LOOKALIKES else LEVEL
     whom, parts = "customers" if design.cluster is None else "groups", [(treated, planned)]

@@ -1,5 +1,7 @@
 """What a user decides about the input files. An empty field is filled in from the data, or asked about."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,9 +13,17 @@ BLANK_PERIODS = ("zero", "zero-between", "unobserved")
 PERIOD_LENGTHS = ("day", "week", "month")
 MEASURES = ("orders", "revenue")
 AMOUNTS_PER = ("line", "order")
+AMOUNT_UNITS = ("whole", "cents")
+TAX_AND_SHIPPING = ("included", "separate")
+STATUS_MEANINGS = ("paid", "unpaid", "refunded")
+ONE_ORDER_PER = ("id", "time", "row")
+STARTS_FROM = ("list", "given")
+UNLISTED = ("leave-out", "score")
 AUDIENCES = ("new", "existing")
 EXCLUDE_OR_COUNT = ("exclude", "count")
 NONE = "none"
+HISTORY_UNITS = ("same", "other")
+FORMAT_OPTIONS = ("decimal", "date-order", "blank-periods", "sheet")
 SPECIAL_ROLES = ("propensity", "coupons_used", "current_rule", "lifetime", "true_effect")
 
 
@@ -31,7 +41,8 @@ class Roles:
     customer: str | None = None
     treatment: str | None = None
     outcomes: tuple[str, ...] = ()
-    """In order of time. In a name such as `orders_wk*`, the star stands for the period's number."""
+    """In order of time. In a name such as `orders_wk*`, the star stands for the period's number.
+    `Jan..Jun` is those two and all between."""
     period: str | None = None
     """Set for a long table, whose one outcome column holds the value in this period."""
     start: str | None = None
@@ -70,6 +81,35 @@ class Formats:
     def __post_init__(self) -> None:
         _check_options(self, decimal=DECIMALS, date_order=DATE_ORDERS, blank_periods=BLANK_PERIODS)
 
+    def answer(self, option: str, choice: str) -> "Formats":
+        value: Any = (*self.sheets, choice) if option == "sheet" else choice
+        return replace(self, **{"sheets" if option == "sheet" else option.replace("-", "_"): value})
+
+
+@dataclass(frozen=True)
+class FileFormats:
+    """Answers for one file each. They come before those for all files."""
+
+    experiment: Formats = Formats()
+    history: Formats = Formats()
+    orders: Formats = Formats()
+    assignments: Formats = Formats()
+    score: Formats = Formats()
+
+
+@dataclass(frozen=True)
+class HistoryChoices:
+    """What a history's columns are for, where they are not named as the experiment's are."""
+
+    customer: str | None = None
+    outcomes: tuple[str, ...] = ()
+    period: str | None = None
+    units: str | None = None
+    """Whether it counts the same as the experiment. A history in other units is left out."""
+
+    def __post_init__(self) -> None:
+        _check_options(self, units=HISTORY_UNITS)
+
 
 @dataclass(frozen=True)
 class OrderColumns:
@@ -90,6 +130,12 @@ class OrderColumns:
     """The amount paid back."""
     currency: str | None = None
     ignore: tuple[str, ...] = ()
+    tax: str | None = None
+    shipping: str | None = None
+    subtotal: str | None = None
+    """Revenue is the amount less tax and shipping, and at most this."""
+    parent: str | None = None
+    """On a refund's row, the sale that it belongs to."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +158,18 @@ class OrderRules:
     """The last day that the log covers in full."""
     history_cutoff: str | None = None
     lookback_days: int | None = None
+    status_meanings: tuple[str, ...] = ()
+    """Such as `on hold=unpaid`."""
+    one_order_per: str | None = None
+    tax_and_shipping: str | None = None
+    amount_unit: str | None = None
+    log_zone: str | None = None
+    """An IANA name or an offset, for times that state no zone."""
+    start_zone: str | None = None
+    start_from: str | None = None
+    """Which holds where `start` and the assignment list's dates differ."""
+    unlisted_customers: str | None = None
+    """When scoring a whole log: those whose covariates only the assignment list could give."""
 
     def __post_init__(self) -> None:
         _check_options(
@@ -124,7 +182,16 @@ class OrderRules:
             cancelled_orders=EXCLUDE_OR_COUNT,
             failed_orders=EXCLUDE_OR_COUNT,
             amount_per=AMOUNTS_PER,
+            one_order_per=ONE_ORDER_PER,
+            tax_and_shipping=TAX_AND_SHIPPING,
+            amount_unit=AMOUNT_UNITS,
+            start_from=STARTS_FROM,
+            unlisted_customers=UNLISTED,
         )
+        for entry in self.status_meanings:
+            if "=" not in entry or entry.rpartition("=")[2] not in STATUS_MEANINGS:
+                problem = f"{entry!r} must be a status followed by =paid, =unpaid or =refunded."
+                raise InputError(problem, "status-means")
         for name, value in [("horizon", self.horizon), ("lookback_days", self.lookback_days)]:
             if value is not None and value < 1:
                 raise InputError(f"{name} is {value}; it must be at least 1.")
@@ -171,6 +238,26 @@ class Choices:
     order_columns: OrderColumns = OrderColumns()
     order_rules: OrderRules = OrderRules()
     design: DesignChoices = DesignChoices()
+    file_formats: FileFormats = FileFormats()
+    history: HistoryChoices = HistoryChoices()
+
+    def formats_of(self, file: str) -> Formats:
+        own = {name: value for name, value in vars(getattr(self.file_formats, file)).items() if value}
+        return replace(self.formats, **own)
+
+    def with_formats(self, file: str, formats: Formats) -> "Choices":
+        return replace(self, file_formats=replace(self.file_formats, **{file: formats}))
+
+    @contextmanager
+    def reading(self, file: str) -> Iterator["Choices"]:
+        """The choices for one file. A question raised meanwhile is marked as being about that file."""
+        try:
+            yield replace(self, formats=self.formats_of(file))
+        except AmbiguityError as asked:
+            own = asked.option in FORMAT_OPTIONS or (file, asked.option) == ("history", "outcome")
+            if asked.file is not None or not own:
+                raise
+            raise AmbiguityError(asked.message, asked.option, asked.column, asked.choices, file) from None
 
     def answer(self, ambiguity: AmbiguityError, choice: str) -> "Choices":
         """These choices, with the reply to one question added."""
@@ -178,10 +265,19 @@ class Choices:
             return replace(self, design=design)
         name = ambiguity.option.replace("-", "_")
         change: dict[str, Any] = {name: choice}
-        if name == "sheet":
-            return replace(self, formats=replace(self.formats, sheets=(*self.formats.sheets, choice)))
+        if ambiguity.option in FORMAT_OPTIONS:
+            if (file := ambiguity.file) is None:
+                return replace(self, formats=self.formats.answer(ambiguity.option, choice))
+            return self.with_formats(file, getattr(self.file_formats, file).answer(ambiguity.option, choice))
+        if ambiguity.key == "history-outcome":
+            return replace(self, history=replace(self.history, outcomes=(choice,)))
+        if name == "history_units":
+            return replace(self, history=replace(self.history, units=choice))
         if name == "outcome":
             return replace(self, roles=replace(self.roles, outcomes=(choice,)))
+        if name == "status_means":
+            meanings = (*self.order_rules.status_meanings, choice)
+            return replace(self, order_rules=replace(self.order_rules, status_meanings=meanings))
         if name.startswith("order_"):
             change = {name.removeprefix("order_"): choice}
             return replace(self, order_columns=replace(self.order_columns, **change))
@@ -191,8 +287,6 @@ class Choices:
             return replace(self, roles=replace(self.roles, **change))
         if name in ("control", "treated"):
             return replace(self, arms=replace(self.arms, **change))
-        if name in ("decimal", "date_order", "blank_periods"):
-            return replace(self, formats=replace(self.formats, **change))
         return replace(self, order_rules=replace(self.order_rules, **change))
 
 

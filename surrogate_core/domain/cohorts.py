@@ -120,6 +120,17 @@ class Experiment:
         return int(periods_observed(self.outcomes).max())
 
     @property
+    def planned_share(self) -> float:
+        """As stated or recorded; else the nearest usual split, or with waves the one observed."""
+        design, units = self.design, self.design.units(len(self))
+        if design.planned_share is not None:
+            return design.planned_share
+        if self.propensity is not None:
+            return float(self.propensity[units].mean())
+        treated = self.treated[units]
+        return design.usual_share(treated) if design.stratum is None else float(treated.mean())
+
+    @property
     def direction(self) -> int:
         """Times an effect, this gives the benefit."""
         return -1 if self.lower_is_better else 1

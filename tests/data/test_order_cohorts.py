@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from surrogate_core.domain.choices import Choices, OrderRules
-from surrogate_core.readers.orders.reading import read_order_campaign, read_order_customers
+from surrogate_core.readers.orders.reading import read_order_campaign
+from surrogate_core.readers.orders.scoring import read_order_customers
 
 BEGIN, LAUNCH, END = pd.to_datetime(["2025-01-01", "2025-05-01", "2025-06-12"])
 DAY, WEEK = pd.Timedelta(days=1), pd.Timedelta(days=7)

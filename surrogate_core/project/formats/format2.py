@@ -9,7 +9,9 @@ from surrogate_core.domain.choices import (
     Arms,
     Choices,
     DesignChoices,
+    FileFormats,
     Formats,
+    HistoryChoices,
     OrderColumns,
     OrderRules,
     Roles,
@@ -62,6 +64,7 @@ FILES = record(
     score=NAME,
     score_all=FLAG,
 )
+FORMATS = record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES)
 CHOICES = record(
     Choices,
     roles=record(
@@ -90,7 +93,11 @@ CHOICES = record(
         lower_is_better=optional(FLAG),
         timing=NAMES,
     ),
-    formats=record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES),
+    formats=FORMATS,
+    file_formats=record(
+        FileFormats, experiment=FORMATS, history=FORMATS, orders=FORMATS, assignments=FORMATS, score=FORMATS
+    ),
+    history=record(HistoryChoices, customer=NAME, outcomes=NAMES, period=NAME, units=NAME),
     order_columns=record(
         OrderColumns,
         customer=NAME,
@@ -103,6 +110,10 @@ CHOICES = record(
         cancelled=NAME,
         refunded=NAME,
         currency=NAME,
+        tax=NAME,
+        shipping=NAME,
+        subtotal=NAME,
+        parent=NAME,
         ignore=NAMES,
     ),
     order_rules=record(
@@ -121,6 +132,14 @@ CHOICES = record(
         log_end=NAME,
         history_cutoff=NAME,
         lookback_days=optional(WHOLE),
+        status_meanings=NAMES,
+        one_order_per=NAME,
+        tax_and_shipping=NAME,
+        amount_unit=NAME,
+        log_zone=NAME,
+        start_zone=NAME,
+        start_from=NAME,
+        unlisted_customers=NAME,
     ),
 )
 SETTINGS = record(
@@ -190,7 +209,21 @@ CAMPAIGN = record(
     choices=CHOICES,
     enrolment=optional(
         record(
-            Enrolment, new_customers=FLAG, trigger_excluded=FLAG, delay=WHOLE, whole_days=FLAG, in_utc=FLAG
+            Enrolment,
+            new_customers=FLAG,
+            trigger_excluded=FLAG,
+            delay=WHOLE,
+            whole_days=FLAG,
+            in_utc=FLAG,
+            export=NAME,
+            first_start=NAME,
+            last_start=NAME,
+            start_column=NAME,
+            start_zone=NAME,
+            log_zone=NAME,
+            log_begin=NAME,
+            log_end=NAME,
+            traits=NAMES,
         )
     ),
 )

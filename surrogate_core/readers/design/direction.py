@@ -28,7 +28,10 @@ _PERIOD_WORDS = (
 def outcome_name(column: str, in_money: bool) -> str | None:
     """Letters and spaces only, so that it is inert wherever it is shown. None for purchases and revenue."""
     name = " ".join(re.sub(_PERIOD_WORDS, "", words_of(column)).split())[:40]
-    if re.fullmatch(r"|purchase[sd]?|revenue|jan(uary)?|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", name):
+    if re.fullmatch(
+        r"|purchase[sd]?|revenue|jan(uary?)?|febr?(uary?)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?(ember)?|oct(ober)?|(nov|dec)(ember)?",
+        name,
+    ):
         return None
     return ("revenue" if in_money else "outcome") if name in ("y", "value") else name
 

@@ -21,23 +21,14 @@ from surrogate_core.readers.table import Table, listed
 def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, given: Choices) -> Campaign:
     """`kept` marks the experiment's rows in `table`, which has one row a customer."""
     choices, roles = campaign.choices, campaign.choices.roles
-    timing = {
-        table.require(entry.rpartition("=")[0]): entry.endswith("=before") for entry in given.design.timing
-    }
+    said = (entry.rpartition("=") for entry in given.design.timing)
+    timing = {column: when == "before" for name, _, when in said if (column := table.find(name))}
     design = _design(table.where(kept), campaign.experiment.treated, choices, timing)
     design = replace(design, other_arms=max(0, len(arm_labels(table, roles.treatment or "")) - 2))
     experiment = replace(
         _directed(campaign.experiment, choices), design=design, numbered=roles.customer is None
     )
     notes = []
-    if design.cluster_column is not None:
-        notes.append(
-            f"whole groups of {design.cluster_column!r} were randomized, and every interval allows for that."
-        )
-    if design.stratum is not None:
-        notes.append(
-            f"the split changed with {listed(design.stratum_columns)}, so arms are compared within its waves."
-        )
     if (recorded := experiment.propensity) is not None:
         chance = two_arm_chance(recorded, experiment.treated, int((~split.compared).sum()))
         chance = chance if design.planned_share is None else with_mean(chance, design.planned_share)
@@ -108,11 +99,12 @@ def _design(table: Table, treated: Flags, choices: Choices, timing: dict[str, bo
         design = replace(design, cluster=as_clusters(group_codes(table, cluster)), cluster_column=cluster)
     if roles.propensity is not None or said.waves == NONE:
         return design
+    formats = choices.formats_of("assignments") if roles.start else choices.formats
     trusted = {*timing, *filter(None, [roles.start, said.waves and table.require(said.waves)])}
     columns = [name for name in spare if name != cluster and (name in trusted or name not in roles.ignore)]
     if said.waves is not None:
         columns = [table.require(said.waves)]
-    stratum, used = find_strata(table, columns, trusted, treated, design.units(len(treated)), choices.formats)
+    stratum, used = find_strata(table, columns, trusted, treated, design.units(len(treated)), formats)
     return replace(design, stratum=stratum, stratum_columns=used)
 
 

@@ -1,11 +1,13 @@
 """Ask about a file that can be read in more than one way."""
 
+from typing import Any
+
 import streamlit as st
 
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.ui import messages
 
-ANSWERS = {
+ANSWERS: dict[str, dict[Any, str]] = {
     "decimal": {"point": "A point, as in 19.99", "comma": "A comma, as in 19,99"},
     "date-order": {
         "day-first": "Day first: 01/05 is 1 May",
@@ -17,12 +19,37 @@ ANSWERS = {
         "unobserved": "A blank has not been observed, and ends the customer's record",
     },
     "amount-per": {"line": "Each line's own amount", "order": "The order's total"},
+    "history-units": {"same": "The same units: use it", "other": "Other units: leave it out"},
+    "start-from": {"list": "The list's dates", "given": "The one start that I entered"},
+    "one-order-per": {
+        "id": "All rows with one id",
+        "time": "A customer's rows at one time",
+        "row": "Each row",
+    },
+    "tax-and-shipping": {"included": "Included in the amount", "separate": "Not to be taken off"},
+    "amount-unit": {"whole": "Whole units", "cents": "Cents"},
+    "unlisted-customers": {"leave-out": "Leave them out", "score": "Score them without it"},
+    "in-money": {False: "A count, such as purchases", True: "Money"},
+    "lower-is-better": {
+        True: "Less of it",
+        "yes": "Less is better",
+        False: "More of it",
+        "no": "More is better",
+    },
+    "cluster-column": {"none": "No: single customers were drawn"},
+    "measure": {"orders": "Orders", "revenue": "Revenue"},
+    "period-length": {"day": "Day", "week": "Week", "month": "Month"},
+    "refunded-orders": {"exclude": "Left out", "count": "Counted"},
+    "audience": {"new": "New customers", "existing": "Existing customers"},
 }
 
 
 def ask(question: AmbiguityError, key: str) -> str | None:
     """The answer, on the run in which it is confirmed."""
-    wording = ANSWERS.get(question.option, {})
+    wording = ANSWERS.get(question.option, {}) | {
+        f"{question.column}=before": "It was known before the start: adjust for it",
+        f"{question.column}=after": "It was measured after the start: leave it out",
+    }
     with st.container(border=True):
         st.subheader("One question about your file", anchor=False, icon=":material/help:")
         messages.paragraph(question.message)
