@@ -17,6 +17,7 @@ import pandas as pd
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.design import ONE_BY_ONE, Design
 from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
 
 Levels: TypeAlias = Mapping[str, tuple[str, ...] | None]
 """For each covariate, a category's spellings or None for a number."""
@@ -36,6 +37,7 @@ class Customers:
     ids: Texts
     covariates: pd.DataFrame
     notes: tuple[str, ...] = ()
+    money: Recorded = NOTHING_RECORDED
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -97,6 +99,9 @@ class Experiment:
     """In plain words, if the outcome is neither purchases nor revenue."""
     numbered: bool = False
     """The ids are row numbers, and say nothing of who a customer is."""
+    money: Recorded = NOTHING_RECORDED
+    period_length: str | None = None
+    """Day, week, month, quarter or year, where the data shows it."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))
@@ -144,7 +149,9 @@ class Experiment:
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
         covariates = self.covariates.iloc[rows].reset_index(drop=True)
-        return replace(self, covariates=covariates, design=self.design.take(rows), **arrays)
+        return replace(
+            self, covariates=covariates, design=self.design.take(rows), money=self.money.take(rows), **arrays
+        )
 
     @property
     def n_treated(self) -> int:

@@ -19,6 +19,7 @@ from surrogate_core.domain.choices import (
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.finding import Evidence, Finding, Level, Point
+from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS, Method, Settings
 from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.inference.dr_scores import CouponUse, DRScores
@@ -168,6 +169,17 @@ ECONOMICS = record(
     rule=TEXT,
 )
 
+RECORDED = record(
+    Recorded,
+    margin=optional(NUMBERS),
+    cost=optional(NUMBERS),
+    margin_column=NAME,
+    cost_column=NAME,
+    discounts=optional(NUMBERS),
+    first_order=optional(NUMBERS),
+    after_discount=optional(FLAG),
+    currency=NAME,
+)
 EXPERIMENT = record(
     Experiment,
     ids=IDS,
@@ -195,6 +207,8 @@ EXPERIMENT = record(
     lower_is_better=FLAG,
     outcome_name=NAME,
     numbered=FLAG,
+    money=RECORDED,
+    period_length=NAME,
 )
 HISTORY = optional(
     record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT, derived=FLAG)
@@ -321,7 +335,7 @@ PROJECT = record(
     analysis=optional(ANALYSIS),
     sweep=several(ANALYSIS),
     pins=several(record(Pin, name=TEXT, economics=ECONOMICS)),
-    customers=optional(record(Customers, ids=IDS, covariates=FRAME, notes=NAMES)),
+    customers=optional(record(Customers, ids=IDS, covariates=FRAME, notes=NAMES, money=RECORDED)),
     scored=optional(SCORED),
     audience=optional(AUDIENCE).of("exported"),
 )

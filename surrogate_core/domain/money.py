@@ -1,0 +1,37 @@
+"""What the data records about money. What the user assumes about it is in `Economics`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Recorded:
+    """Arrays follow the customers' rows. Those to be scored have only a margin and a cost."""
+
+    margin: Floats | None = None
+    """Each customer's own fraction, from a column that the user named."""
+    cost: Floats | None = None
+    """What it costs to treat each customer, in either arm, from a column that the user named."""
+    margin_column: str | None = None
+    cost_column: str | None = None
+    discounts: Floats | None = None
+    """Money taken off each customer's orders in the observed periods, where the treated clearly got more."""
+    first_order: Floats | None = None
+    """The amount of each customer's first order among the outcomes; NaN without one."""
+    after_discount: bool | None = None
+    """Whether amounts are what was paid, where the file shows it."""
+    currency: str | None = None
+    """A sign or a code, such as $ or EUR."""
+
+    def take(self, rows: Ints) -> "Recorded":
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **arrays)
+
+
+NOTHING_RECORDED = Recorded()
