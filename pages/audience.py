@@ -3,12 +3,10 @@ import streamlit as st
 from surrogate_core.project.config import FILE_NAME, description_bytes
 from surrogate_core.project.formats.archive import project_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA
-from surrogate_core.ui import messages
 from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.workspace import Whom
 from surrogate_core.ui.views.audience import choose_holdout, choose_whom, show_audience
-from surrogate_core.ui.views.economics import economics_in_words
 from surrogate_core.ui.views.verdict import show_doubts, show_verdict
 
 workspace = open_page(
@@ -19,13 +17,12 @@ results = require_results(workspace)
 with st.container(border=True):
     st.subheader("Audience", anchor=False)
     verdict = st.container()
-    messages.caption(economics_in_words(workspace.economics, results.analysis.experiment))
     show_doubts(results.analysis)
     choose_whom(workspace, results)
     choose_holdout(workspace)
     project = as_project(workspace, results)
     with verdict:
-        show_verdict(results.analysis, project.test_economics)
+        show_verdict(project)
     if results.whom is Whom.TEST or results.chosen_list is not None:
         show_audience(project)
 

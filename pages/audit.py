@@ -11,7 +11,6 @@ from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_audit
 from surrogate_core.ui.views.economics import type_economics
-from surrogate_core.ui.views.verdict import say_if_free
 
 workspace = open_page("Audit", "Once the long term has happened, see whether an earlier decision paid off.")
 dataset = workspace.dataset
@@ -40,7 +39,6 @@ experiment = dataset.campaign.experiment
 with st.container(border=True):
     st.subheader("3. What it earned and cost", anchor=False)
     economics = type_economics(workspace, experiment, with_limits=False)
-    say_if_free(economics)
 
 
 def start() -> None:
@@ -54,6 +52,6 @@ with st.container():
 if (graded := workspace.graded) is not None:
     if graded.economics != economics:
         messages.warning("The money figures have changed since this grade. Grade the decision again.")
-    show_chart(audit_chart(graded.audit))
+    show_chart(audit_chart(graded.audit, experiment))
     scope = f"{graded.file_name} is graded over {counted(graded.horizon, 'period')}."
     messages.bullets([scope, *audit_notes(graded.audit, experiment)])

@@ -9,6 +9,8 @@ from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import open_page, require_results, start_button
 from surrogate_core.ui.state.fitting import start_comparison
 from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.views.verdict import has_money_to_show
 
 ALL_METHODS = len(Settings("all", "all").methods)
 
@@ -39,9 +41,11 @@ if analysis.failures:
             names = [method_name(each.method) for each in analysis.failures if each.reason == reason]
             messages.paragraph(reason)
             messages.caption(joined(names))
-ranking, profit = results.memo(comparison_charts, analysis, workspace.economics)
+project = as_project(workspace, results)
+ranking, profit = results.memo(comparison_charts, analysis, project.test_economics)
 show_chart(ranking, TERMS["autoc"].help)
-show_chart(profit, TERMS["profit_gain"].help)
+if has_money_to_show(project):
+    show_chart(profit, TERMS["profit_gain"].help)
 if len(analysis.methods) > 1:
     chosen = st.multiselect(
         "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each estimate"

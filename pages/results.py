@@ -1,14 +1,16 @@
 import streamlit as st
 
 from surrogate_core.report import charts
-from surrogate_core.report.formatting import counted, with_interval
+from surrogate_core.report.formatting import with_interval
+from surrogate_core.report.headline import span
 from surrogate_core.report.names import TERMS, method_name
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import once_at_rest, show_chart, side_by_side
 from surrogate_core.ui.gates import require_results
+from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
-from surrogate_core.ui.views.verdict import show_doubts, show_headline, show_verdict
+from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
 
 st.title("Results", anchor=False)
 workspace = current_workspace()
@@ -16,20 +18,26 @@ results = require_results(workspace)
 analysis, memo = results.analysis, results.memo
 
 top = st.container()
-economics = type_economics(workspace, analysis.experiment)
+type_economics(workspace, analysis.experiment)
+project = as_project(workspace, results)
+economics, priced = project.test_economics, has_money_to_show(project)
 with top:
-    show_verdict(analysis, economics)
+    show_verdict(project)
 show_doubts(analysis)
-show_headline(analysis, economics, with_effect=True)
-show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
+show_headline(project, with_effect=True)
+if priced:
+    show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
 side_by_side(
     (memo(charts.gates_chart, analysis), TERMS["gates"].help),
     (memo(charts.toc_chart, analysis), f"{TERMS['toc'].help} AUTOC: {TERMS['autoc'].help}"),
 )
-show_chart(memo(charts.policy_chart, analysis, economics), TERMS["held_out"].help)
+if priced:
+    show_chart(memo(charts.policy_chart, analysis, economics), TERMS["held_out"].help)
 messages.caption(
     f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0}, judged on the "
-    f"{analysis.evaluated_on} total of {counted(analysis.horizon, 'period')}. The plain difference "
+    f"{analysis.evaluated_on} total of {span(project.plan)}. The average effect is "
+    f"{with_interval(analysis.ate())}. "
+    f"Over the {analysis.dr_scores.periods_used} observed, the plain difference "
     f"between the groups, with no adjustment, is {with_interval(analysis.difference_in_means())}."
 )
 
@@ -43,5 +51,8 @@ show_chart(memo(charts.blend_chart, analysis), TERMS["t0"].help)
 with st.container(horizontal=True):
     pages.WHAT_IF.link("Try other margins and costs")
     pages.AUDIENCE.link("Download the audience and the report")
-with rule:
-    show_chart(once_at_rest(memo, charts.rule_chart, analysis, economics), "For a CRM that takes no list.")
+if priced:
+    with rule:
+        show_chart(
+            once_at_rest(memo, charts.rule_chart, analysis, economics), "For a CRM that takes no list."
+        )

@@ -3,6 +3,7 @@ import streamlit as st
 from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.sweep import choose_sweep, show_sweep
 
 workspace = open_page(
@@ -16,4 +17,4 @@ if results.analysis.dr_scores.periods_used < 2:
 t0s = choose_sweep(workspace, results)
 with st.container():
     show_endings(workspace.jobs, Work.SWEEP)
-show_sweep(results, t0s, workspace.economics)
+show_sweep(results, t0s, as_project(workspace, results))

@@ -20,9 +20,12 @@ from surrogate_core.inference.intervals import EffectScores, Interval, smaller_o
 from surrogate_core.inference.paired import autoc_lead
 from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means, percentiles
 from surrogate_core.policy.allocation import Candidates
-from surrogate_core.policy.decision import Decision, advised_audience
+from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import NO_COSTS, Economics
-from surrogate_core.policy.rule import Condition, Rule, find_conditions, meeting
+from surrogate_core.policy.plan import Plan
+from surrogate_core.policy.pricing import Pricing
+from surrogate_core.policy.redemption import Purchases
+from surrogate_core.policy.rule import Condition, Rule, find_conditions, imitate, meeting
 from surrogate_core.policy.verdict import Verdict
 
 TOC_SHARES = np.arange(1, 51) / 50
@@ -129,17 +132,9 @@ class Analysis:
         return float(self.result(method).ranking.autoc(truth)[0][0] / Ranking(truth).autoc(truth)[0][0])
 
     def decide(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Decision:
-        result, coupons = self.result(method), self.dr_scores.coupons
-        expected = None if coupons is None else coupons.expected
-        candidates = Candidates(result.effects, result.priorities, expected, self.fold, self.tie_break)
-        return Decision(
-            self.experiment,
-            self.dr_scores,
-            candidates,
-            result.inflation,
-            economics.for_experiment(self.experiment),
-            self.withheld,
-        )
+        result = self.result(method)
+        priced = economics.for_experiment(self.experiment)
+        return Decision(self._pricing[result.method], result.inflation, priced, self.withheld)
 
     def verdict(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Verdict:
         return self.decide(economics, method).verdict
@@ -147,32 +142,54 @@ class Analysis:
     def profit(self, economics: Economics = NO_COSTS, method: Method | None = None) -> pd.DataFrame:
         return self.decide(economics, method).policies()
 
-    def scaled_to_test(self, economics: Economics, scored: Scored | None) -> Economics:
-        """A budget for other customers, as the same amount per head in the experiment."""
-        if scored is None or economics.budget is None:
-            return economics
-        return replace(economics, budget=economics.budget * len(self.experiment) / len(scored.ids))
+    def plan(
+        self,
+        economics: Economics = NO_COSTS,
+        method: Method | None = None,
+        scored: Scored | None = None,
+        holdout: float = 0.0,
+        draws: Floats | None = None,
+    ) -> Plan:
+        """For the experiment's customers, or those in `scored`. Draws below `holdout` are held out."""
+        on_test = economics
+        if economics.budget is not None:
+            per_head = economics.budget / (1 - holdout) / len(self.fold if scored is None else scored.ids)
+            on_test = (
+                economics
+                if scored is None and not holdout
+                else replace(economics, budget=per_head * len(self.fold))
+            )
+        decision = self.decide(on_test, scored.method if scored else method)
+        policy = replace(
+            decision.policy,
+            economics=economics.for_experiment(self.experiment),
+            sent=None if draws is None else draws >= holdout,
+        )
+        if scored is not None:
+            priorities, one_fold = (
+                np.apply_along_axis(percentiles, 0, scored.scores),
+                np.zeros(len(scored.ids), int),
+            )
+            others = Candidates(
+                scored.effects, priorities, scored.spending, one_fold, scored.tie_break, scored.money
+            )
+            policy = replace(
+                policy, candidates=others, prices=decision.pricing.prices(decision.economics, others)
+            )
+        return Plan(decision, policy)
 
     def targets(
         self, economics: Economics = NO_COSTS, method: Method | None = None, scored: Scored | None = None
     ) -> pd.DataFrame:
         """The audience among the experiment's customers, or among those in `scored`."""
-        decision = self.decide(self.scaled_to_test(economics, scored), scored.method if scored else method)
-        if scored is None:
-            result = self.result(method)
-            ids, score, effect, target = self.experiment.ids, result.score, result.effect, decision.audience
-        else:
-            ids, score, effect = scored.ids, scored.score, scored.effect
-            one_fold = np.zeros(len(ids), dtype=int)
-            priorities = np.apply_along_axis(percentiles, 0, scored.scores)
-            candidates = Candidates(
-                scored.effects, priorities, scored.extra_coupons, one_fold, scored.tie_break
-            )
-            policy = replace(
-                decision.policy, candidates=candidates, economics=economics.for_experiment(self.experiment)
-            )
-            target = advised_audience(policy, decision.verdict)
-        columns = {"customer_id": ids, "score": score, "effect": effect, "target": target.astype(int)}
+        return self.table(method, scored, target=self.plan(economics, method, scored).target.astype(int))
+
+    def table(self, method: Method | None, scored: Scored | None, **more: np.ndarray) -> pd.DataFrame:
+        """One row a customer, with their predictions."""
+        ids, predicted = (
+            (self.experiment.ids, self.result(method)) if scored is None else (scored.ids, scored)
+        )
+        columns = {"customer_id": ids, "score": predicted.score, "effect": predicted.effect, **more}
         if scored is None and self.outliers is not None:
             # The verdict says nothing of them, so they are listed but not targeted.
             order = np.argsort(self.outliers.rows)
@@ -251,21 +268,26 @@ class Analysis:
         policy, probe = decision.policy, self._first_in_shuffle(PROBE_ROWS)
         share, sample = policy.worth_treating.mean(), self._covariates(probe)
 
-        def conditions_for(effect: Floats) -> tuple[Condition, ...] | None:
-            worth = (
-                effect * policy.value - policy.cost[probe]
-                if economics.rule == "profit"
-                else effect * policy.direction
+        def conditions_for(effects: Floats) -> tuple[Condition, ...] | None:
+            spending = policy.candidates.spending
+            few = replace(
+                policy.candidates,
+                effects=effects,
+                spending=None if spending is None else spending[probe],
+                money=self.experiment.money.take(probe),
             )
+            own = replace(policy, candidates=few, prices=decision.pricing.prices(decision.economics, few))
             if policy.affordable_share < 1:
-                worth = worth - max(0.0, np.quantile(worth, 1 - share))
-            return find_conditions(sample, worth, self.experiment.dates) if (worth > 0).any() else None
+                return imitate(sample, own.merit >= np.quantile(own.merit, 1 - share), self.experiment.dates)
+            return (
+                find_conditions(sample, own.worth, self.experiment.dates) if (own.worth > 0).any() else None
+            )
 
-        conditions = conditions_for(result.probe_effects[:, :, 0].mean(axis=0))
+        conditions = conditions_for(result.probe_effects.mean(axis=0))
         if share in (0, 1) or not conditions or self.withheld:
             return None
         chosen = np.zeros(len(self.fold))
-        for label, effect in enumerate(result.probe_effects[:, :, 0]):
+        for label, effect in enumerate(result.probe_effects):
             if (own := conditions_for(effect)) is not None:
                 rows = np.flatnonzero(self.fold == label)
                 chosen[rows] = meeting(own, self._covariates(rows))
@@ -275,6 +297,19 @@ class Analysis:
         whole = decision.verdict.list_gain
         kept = gain.estimate / whole.estimate if whole.low > 0 else None
         return Rule(conditions, float(meeting(conditions, self.experiment.covariates).mean()), gain, kept)
+
+    @cached_property
+    def _pricing(self) -> dict[Method, Pricing]:
+        purchases, shared = (
+            Purchases(self.experiment, self.history, self.horizon),
+            (self.dr_scores.spending, self.fold, self.tie_break, self.experiment.money),
+        )
+        return {
+            result.method: Pricing(
+                purchases, self.dr_scores, Candidates(result.effects, result.priorities, *shared)
+            )
+            for result in self.results
+        }
 
     @property
     def _true_benefit(self) -> Floats | None:

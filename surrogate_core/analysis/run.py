@@ -24,9 +24,11 @@ from surrogate_core.domain.errors import MethodError
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.estimation.fitting import FoldNuisances, Refusal
 from surrogate_core.estimation.folds import held_out_sets
-from surrogate_core.estimation.measuring import fit_coupons, measure
+from surrogate_core.estimation.measuring import measure
 from surrogate_core.estimation.model import TargetingModel
 from surrogate_core.estimation.results import Scored, Window
+from surrogate_core.estimation.spending import Spending, SpendingModel
+from surrogate_core.estimation.threads import one_thread
 from surrogate_core.inference.dr_scores import DRScores
 
 DEFAULTS = Settings()
@@ -128,10 +130,10 @@ def _models(
     fitter = Fitter.start(experiment, history, settings, runner)
     study, [nuisances] = fitter.study, fitter.nuisances([WHOLE_EXPERIMENT])
     models, _ = _sorted_out(fitter.fits([WHOLE_EXPERIMENT], [nuisances]))
-    coupons = None
-    if (used := fitter.experiment.coupons_used) is not None:
-        task = Task((fitter.key, "coupons"), lambda: (fit_coupons, study, used, settings.seed))
-        [coupons] = fitter.run([task], "Predicting coupon use", (0.85, 1))
+    [(_, [first]), *_] = models.items()
+    with one_thread():
+        spent = Spending.of(fitter.experiment, study.order, study.panel.horizon)
+        spending = SpendingModel(first.profiles(study.panel.features), spent, study.treated, settings.seed)
     runner.report(1, "Done")
     return [
         TargetingModel(
@@ -141,7 +143,7 @@ def _models(
             settings.seed,
             study.encoder,
             cate,
-            coupons,
+            spending,
             experiment.direction,
         )
         for method, [cate] in models.items()
@@ -159,7 +161,12 @@ def measure_experiment(
 def _measuring(fitter: Fitter) -> Task:
     return Task(
         (fitter.key, "dr_scores"),
-        lambda: (measure, fitter.study, fitter.experiment.coupons_used, fitter.settings.seed),
+        lambda: (
+            measure,
+            fitter.study,
+            Spending.of(fitter.experiment, fitter.study.order, fitter.study.panel.horizon),
+            fitter.settings.seed,
+        ),
     )
 
 

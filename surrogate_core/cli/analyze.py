@@ -8,16 +8,17 @@ from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs, same_file
 from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value, say_reading
 from surrogate_core.project import config, keys, steps
-from surrogate_core.project.audience import audience_size
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.archive import project_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.readers.covariates import scoring_notes
-from surrogate_core.report.formatting import counted, with_interval
+from surrogate_core.report.assumptions import money_assumed
+from surrogate_core.report.formatting import with_interval
+from surrogate_core.report.headline import figures
 from surrogate_core.report.names import LEVEL_NAMES, method_name, outcome_unit
-from surrogate_core.report.verdict import describe_verdict
+from surrogate_core.report.verdict import describe_plan
 
 FILES = ("targets.csv", "summary.json", "report.html", config.FILE_NAME)
 
@@ -85,16 +86,13 @@ def _contents(project: Project, args: argparse.Namespace) -> dict[str, bytes]:
 
 
 def _say_results(project: Project) -> None:
-    analysis, size = project.finished_analysis(), audience_size(project.audience())
-    verdict, unit = (
-        describe_verdict(analysis, project.test_economics),
-        outcome_unit(analysis.experiment),
-    )
-    say("\n".join([verdict.sentence, *verdict.notes, ""]))
-    holdout = (
-        f"; {size.held_out:,} of them are held out, so send to `treatment` = 1" if project.holdout else ""
-    )
-    say(f"Audience: {size.targeted:,} of {counted(size.customers, 'customer')}{holdout}.")
+    analysis, plan = project.finished_analysis(), project.plan
+    verdict, unit = describe_plan(analysis, plan), outcome_unit(analysis.experiment)
+    say("\n".join([verdict.sentence, *verdict.notes, *filter(None, [money_assumed(plan)]), ""]))
+    for figure in figures(plan):
+        say(f"{figure.label}: {figure.value} ({figure.detail}).")
+    if project.holdout:
+        say("Send to the rows with `treatment` = 1.")
     say(f"Average effect: {with_interval(analysis.ate(), f'in {unit} per customer')}.")
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
     flagged = (finding for finding in analysis.findings if finding.flagged and not finding.withholds)

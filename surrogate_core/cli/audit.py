@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])
     say_order_value(project)
     graded = audit(experiment, audience, description.economics, history, settings.horizon, settings.seed)
-    say("\n".join([audit_sentence(graded), *audit_notes(graded, experiment)]))
+    say("\n".join([audit_sentence(graded, experiment), *audit_notes(graded, experiment)]))
     for path in paths:
-        write_file(path, audit_json(graded).encode())
+        write_file(path, audit_json(graded, experiment).encode())
         say(f"Wrote {path}.")

@@ -113,7 +113,7 @@ def fit_models(
             fit = LEARNERS.get(name, recommended)(data)
             offer = OfferModel(fit.predictor, calibrate(data, fit, first_guess, total, rerank), rerank)
             model = CateModel(nuisances.baseline_models, (offer,))
-            results.append(model if held_out is None else model.predict(held_out))
+            results.append(model if held_out is None else model.predict(model.profiles(held_out)))
         except Exception as error:
             results.append(_refusal(error))
     return results

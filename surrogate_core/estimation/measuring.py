@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.domain.arrays import Floats
-from surrogate_core.estimation.coupons import CouponModel, held_out_coupons
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex, fit_index
 from surrogate_core.estimation.imputation.maturity import long_term
 from surrogate_core.estimation.models.centring import Units
+from surrogate_core.estimation.spending import Spending, held_out_spending
 from surrogate_core.estimation.study import Study
-from surrogate_core.inference.dr_scores import CouponUse, DRScores
+from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores, cluster_freedom
 
 BOOTSTRAP_DRAWS = 16
@@ -26,7 +26,7 @@ def whole_sample_index(study: Study, seed: int) -> tuple[SurrogateIndex, Units]:
     return index, Units(index.profiles, study.treated, study.propensity)
 
 
-def measure(study: Study, coupons_used: Floats | None, seed: int) -> DRScores:
+def measure(study: Study, spending: Spending, seed: int) -> DRScores:
     index, units = whole_sample_index(study, seed)
     fold, horizon = study.fold, study.panel.horizon
 
@@ -60,15 +60,10 @@ def measure(study: Study, coupons_used: Floats | None, seed: int) -> DRScores:
             half_gap=study.restore(half_gap)[:, None],
             bootstrap_draws=np.ascontiguousarray(draws)[..., None],
         )
-    coupons = None
-    if coupons_used is not None:
-        used = np.nan_to_num(coupons_used[study.order])
-        extra, without, _ = scores_and_untreated(used)
-        expected = held_out_coupons(study.panel.features, study.treated, used, fold, seed)
-        coupons = CouponUse(extra[:, None], study.restore(expected), without)
+    spent = study.restore(held_out_spending(units.profiles, spending, study.treated, fold, seed))
     matured = float(study.panel.seen_through(horizon).mean())
     total = study.restore(readings.halfway)
-    return DRScores(scores, total, untreated, propensity, coupons, horizon, study.depth, matured)
+    return DRScores(scores, total, untreated, propensity, spent, horizon, study.depth, matured)
 
 
 def _pooling(noise: Floats, ipw_weight: Floats, propensity: Floats) -> Floats | None:
@@ -91,9 +86,3 @@ def index_draws(index: SurrogateIndex, units: Units, period: int, seed: int) -> 
     )
     centred = units.centre(np.nan_to_num(changes) / seen.mean())
     return (centred * units.ipw_weight[:, None]).astype(np.float32)
-
-
-def fit_coupons(study: Study, coupons_used: Floats, seed: int) -> CouponModel:
-    return CouponModel.fit(
-        study.panel.features, study.treated, np.nan_to_num(coupons_used[study.order]), seed
-    )

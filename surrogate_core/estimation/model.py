@@ -9,7 +9,6 @@ from surrogate_core.domain.cohorts import Customers, Levels
 from surrogate_core.domain.errors import InputError, MethodError
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.calibration import Calibration
-from surrogate_core.estimation.coupons import CouponModel
 from surrogate_core.estimation.folds import tie_break_order
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.learners.training import Predictor
@@ -17,6 +16,7 @@ from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.features import Encoder, Features
 from surrogate_core.estimation.models.ridge import chunks
 from surrogate_core.estimation.results import Predictions, Scored
+from surrogate_core.estimation.spending import SpendingModel
 from surrogate_core.estimation.threads import one_thread
 from surrogate_core.readers.covariates import match_frame
 from surrogate_core.readers.files.source import Source
@@ -47,8 +47,10 @@ class CateModel:
     baselines: tuple[Baseline, ...]
     offers: tuple[OfferModel, ...]
 
-    def predict(self, features: Features) -> Predictions:
-        profiles = Profiles(features, np.mean([model.predict(features) for model in self.baselines], axis=0))
+    def profiles(self, features: Features) -> Profiles:
+        return Profiles(features, np.mean([model.predict(features) for model in self.baselines], axis=0))
+
+    def predict(self, profiles: Profiles) -> Predictions:
         scores, effects = zip(*(offer.predict(profiles) for offer in self.offers), strict=True)
         return Predictions(np.column_stack(scores), np.column_stack(effects))
 
@@ -63,7 +65,7 @@ class TargetingModel:
     seed: int
     encoder: Encoder
     cate: CateModel
-    coupons: CouponModel | None
+    spending: SpendingModel
     direction: int
     """-1 where lower is better, so that a higher score is always the better customer to treat."""
 
@@ -79,14 +81,18 @@ class TargetingModel:
         if not len(customers):
             raise InputError("The file to be scored has no customers.")
         covariates = match_frame("customers to score", customers.covariates, self.levels)
-        scores, effects, coupons = np.empty((3, len(customers), len(self.cate.offers)))
+        batches, spending = [], []
         with one_thread():
             for rows in chunks(len(customers)):
-                features = self.encoder.encode(covariates.iloc[rows])
-                batch = self.cate.predict(features)
-                scores[rows], effects[rows] = self.direction * batch.scores, batch.effects
-                coupons[rows] = 0 if self.coupons is None else self.coupons.predict(features)
-        extra = None if self.coupons is None else coupons
+                profiles = self.cate.profiles(self.encoder.encode(covariates.iloc[rows]))
+                batches.append(self.cate.predict(profiles))
+                spending.append(self.spending.predict(profiles))
         return Scored(
-            scores, effects, self.method, customers.ids, extra, tie_break_order(customers.ids, self.seed)
+            self.direction * np.vstack([batch.scores for batch in batches]),
+            np.vstack([batch.effects for batch in batches]),
+            self.method,
+            customers.ids,
+            np.vstack(spending),
+            tie_break_order(customers.ids, self.seed),
+            customers.money,
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from surrogate_core.domain.arrays import Floats, Ints, Texts
+from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
 from surrogate_core.domain.settings import Method
 
 
@@ -40,5 +41,6 @@ class Scored(Predictions):
 
     method: Method
     ids: Texts
-    extra_coupons: Floats | None
+    spending: Floats | None
     tie_break: Ints
+    money: Recorded = NOTHING_RECORDED

@@ -7,16 +7,6 @@ from surrogate_core.inference.intervals import EffectScores
 
 
 @dataclass(frozen=True, eq=False)
-class CouponUse:
-    extra: Floats
-    """Doubly robust scores for the coupons that treatment adds, one column an offer."""
-    expected: Floats
-    """The same, predicted from covariates by a model that did not see the customer."""
-    untreated: Floats
-    """Doubly robust scores for coupons used without treatment."""
-
-
-@dataclass(frozen=True, eq=False)
 class DRScores:
     """Arrays follow the experiment's rows."""
 
@@ -26,7 +16,8 @@ class DRScores:
     untreated: Floats
     """Doubly robust scores for the total without treatment."""
     propensity: Floats
-    coupons: CouponUse | None
+    spending: Floats | None
+    """What each customer buys and redeems if treated, from models that did not see them."""
     horizon: int
     periods_used: int
     matured_share: float

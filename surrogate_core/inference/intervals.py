@@ -72,6 +72,8 @@ class EffectScores:
     """Numbered from 0, with none skipped."""
     freedom: float | None = None
     """With clusters, the degrees of freedom of Student's t, which takes the normal's place."""
+    smoothed: Floats | None = None
+    """A model of `central`. Estimates then come from it, and intervals still from the scores themselves."""
 
     @property
     def projected(self) -> bool:
@@ -81,13 +83,13 @@ class EffectScores:
     def if_effect_stops(self) -> "EffectScores":
         if self.half_gap is None:
             return self
-        return replace(self, central=self.central - self.half_gap, half_gap=None, bootstrap_draws=None)
+        return replace(self.less(self.half_gap), half_gap=None, bootstrap_draws=None)
 
     @property
     def if_index_holds(self) -> "EffectScores":
         if self.half_gap is None:
             return self
-        return replace(self, central=self.central + self.half_gap, half_gap=None)
+        return replace(self.less(-self.half_gap), half_gap=None)
 
     def of(self, offer: Ints | int) -> "EffectScores":
         """The scores for one offer, or for an offer of each customer's own."""
@@ -96,9 +98,12 @@ class EffectScores:
         rows = np.arange(len(self.central))
         return self._changed(lambda scores: scores[..., rows, offer][..., None])
 
-    def in_money(self, value: float, cost: Floats | float) -> "EffectScores":
-        earned = self._changed(lambda scores: scores * value)
-        return replace(earned, central=earned.central - cost)
+    def in_money(self, value: Floats | float, cost: Floats | float) -> "EffectScores":
+        return self._changed(lambda scores: scores * value).less(cost)
+
+    def less(self, amount: Floats | float) -> "EffectScores":
+        smoothed = None if self.smoothed is None else self.smoothed - amount
+        return replace(self, central=self.central - amount, smoothed=smoothed)
 
     def band(self, statistic: Statistic, inflation: float = 1.0, z: float = Z95) -> Band:
         """`inflation` multiplies the standard errors that come from sampling customers."""
@@ -118,18 +123,23 @@ class EffectScores:
             error = np.sqrt(error**2 + np.mean((drawn - estimate) ** 2, axis=0))
         if self.freedom is not None:
             z = student(z, self.freedom)
-        return Band(estimate, estimate - z * error, estimate + z * error)
+        low, high = estimate - z * error, estimate + z * error
+        if self.smoothed is not None:
+            estimate = statistic(self.smoothed[:, 0], None)[0]
+        return Band(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
 
     def mean(self, weights: Floats | float = 1.0, inflation: float = 1.0, z: float = Z95) -> Interval:
         """The mean over all customers of weight times effect."""
         return self.band(lambda scores, cluster: mean_and_error(weights * scores, cluster), inflation, z)[0]
 
     def _changed(self, change: Callable[[Floats], Floats]) -> "EffectScores":
-        half_gap, draws, pooling = (
+        half_gap, draws, pooling, smoothed = (
             None if part is None else change(part)
-            for part in (self.half_gap, self.bootstrap_draws, self.pooling)
+            for part in (self.half_gap, self.bootstrap_draws, self.pooling, self.smoothed)
         )
-        return EffectScores(change(self.central), half_gap, draws, pooling, self.cluster, self.freedom)
+        return EffectScores(
+            change(self.central), half_gap, draws, pooling, self.cluster, self.freedom, smoothed
+        )
 
 
 def student(z: float, freedom: float) -> float:
@@ -159,5 +169,5 @@ def means_and_errors(influences: Iterable[Floats], cluster: Ints | None) -> tupl
 
 
 def smaller_of(one: Interval, other: Interval) -> Interval:
-    """An interval for the smaller of two quantities."""
-    return Interval(min(one.estimate, other.estimate), min(one.low, other.low), min(one.high, other.high))
+    """An interval for the smaller of two quantities: its own, reaching down as far as either does."""
+    return replace(min(one, other, key=lambda each: each.estimate), low=min(one.low, other.low))

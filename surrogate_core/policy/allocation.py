@@ -6,89 +6,113 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
 from surrogate_core.inference.ranking import percentiles_within
 from surrogate_core.policy.economics import Economics
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Effects, priorities and coupons have one row a customer and one column an offer."""
+    """Effects and priorities have one row a customer and one column an offer."""
 
     effects: Floats
     priorities: Floats
-    extra_coupons: Floats | None
+    spending: Floats | None
+    """Predictions of what each customer buys and redeems if treated."""
     fold: Ints
     tie_break: Ints
-    """A seeded order that breaks ties."""
+    money: Recorded = NOTHING_RECORDED
+
+
+@dataclass(frozen=True, eq=False)
+class Prices:
+    """Each is one number for all, or has one row a customer and perhaps one column an offer."""
+
+    value: Floats | float
+    """Profit on one more unit of the outcome."""
+    costs: Floats
+    taken_off: Floats | float = 0.0
+    """The part of the cost that revenue already lacks. It is added back, so that it counts once."""
+    timing: float = 1.0
+    direction: int = 1
+
+    @cached_property
+    def net_costs(self) -> Floats:
+        return self.costs - self.value * self.taken_off
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
     candidates: Candidates
     economics: Economics
-    value: float
-    direction: int = 1
-    overrun: float = 1.0
-    """Measured over predicted cost of the customers that a budget picks."""
+    prices: Prices
+    sent: Flags | None = None
+    """Who gets the offer if targeted. The others are held out, and use none of the budget."""
 
     @cached_property
-    def costs(self) -> Floats:
-        """What each offer is expected to cost for each customer."""
-        coupons = self.candidates.extra_coupons
-        cost = self.economics.cost_of(None if coupons is None else coupons.clip(0))
-        return np.broadcast_to(cost, self.candidates.effects.shape)
+    def gains(self) -> Floats:
+        """What each offer is predicted to earn on each customer."""
+        return self.prices.value * self.prices.timing * self.candidates.effects - self.prices.net_costs
 
     @cached_property
     def offer(self) -> Ints:
-        """What each customer gets if treated: the offer that is expected to earn most."""
-        return np.argmax(self.value * self.candidates.effects - self.costs, axis=1)
+        """What each customer gets if treated."""
+        return np.argmax(self.gains, axis=1)
 
-    @cached_property
-    def effect(self) -> Floats:
-        return self.of_offer(self.candidates.effects)
-
-    @cached_property
-    def cost(self) -> Floats:
-        return self.of_offer(self.costs)
-
-    def of_offer(self, by_offer: Floats) -> Floats:
+    def of_offer(self, by_offer: Floats | float) -> Floats:
+        by_offer = np.broadcast_to(by_offer, self.gains.shape)
         return by_offer[:, 0] if by_offer.shape[1] == 1 else by_offer[np.arange(len(by_offer)), self.offer]
 
     @cached_property
-    def priority(self) -> Floats:
-        """The model's own order, unless costs differ between customers."""
-        if self.economics.rule != "profit" or not np.ptp(self.cost):
-            return self.of_offer(self.candidates.priorities)
-        net = self.value * self.effect - self.cost
-        if self.economics.budget is not None:
-            net = net / (self.cost + 1e-9 * self.cost.max())
-        return percentiles_within(net, self.candidates.fold)
+    def cost(self) -> Floats:
+        return self.of_offer(self.prices.costs)
 
-    @property
+    @cached_property
+    def worth(self) -> Floats:
+        """Customers are listed where this is above zero."""
+        if self.economics.rule == "profit":
+            return self.of_offer(self.gains)
+        return self.of_offer(self.candidates.effects) * self.prices.direction
+
+    @cached_property
+    def merit(self) -> Floats:
+        """What a limit keeps the highest of: under a budget, the gain on each unit spent."""
+        if self.economics.rule != "profit" or self.economics.budget is None or not self.cost.any():
+            return self.worth
+        return self.worth / (self.cost + 1e-9 * self.cost.max())
+
+    @cached_property
+    def priority(self) -> Floats:
+        """The model's own order, unless prices differ between customers."""
+        alike = not (np.ptp(self.cost) or np.ptp(self.prices.value))
+        if alike or self.economics.rule != "profit":
+            return self.of_offer(self.candidates.priorities)
+        return percentiles_within(self.merit, self.candidates.fold)
+
+    @cached_property
     def affordable_share(self) -> float:
         """The largest random share that the cap and the budget allow."""
-        budget, everyone = self.economics.budget, self.cost.sum()
+        budget, everyone = self.economics.budget, self._spent.sum()
         return min(
             self.economics.max_share, 1.0 if budget is None or everyone <= budget else budget / everyone
         )
 
     @cached_property
     def worth_treating(self) -> Flags:
-        effect = self.effect
-        return self.within_limits(
-            effect * self.value > self.cost
-            if self.economics.rule == "profit"
-            else effect * self.direction > 0
-        )
+        return self.within_limits(self.worth > 0)
 
     def within_limits(self, wanted: Flags) -> Flags:
         if self.affordable_share == 1:
             return wanted
         rows = np.flatnonzero(wanted)
         rows = rows[np.lexsort([self.candidates.tie_break[rows], -self.priority[rows]])]
-        rows = rows[: int(self.economics.max_share * len(wanted) + 1e-9)]
+        rows = rows[: int(self.economics.max_share * len(wanted) + 1e-9) * bool(self.affordable_share)]
         if self.economics.budget is not None:
-            rows = rows[self.overrun * np.cumsum(self.cost[rows]) <= self.economics.budget * (1 + 1e-9)]
+            rows = rows[np.cumsum(self._spent[rows]) <= self.economics.budget * (1 + 1e-9)]
         chosen = np.zeros(len(wanted), dtype=bool)
         chosen[rows] = True
         return chosen
+
+    @property
+    def _spent(self) -> Floats:
+        return self.cost if self.sent is None else self.cost * self.sent

@@ -12,16 +12,12 @@ from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores, Interval
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
-from surrogate_core.policy.allocation import Candidates, Policy
+from surrogate_core.policy.allocation import Policy
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.verdict import Verdict, judge, withhold
 
 CURVE_POINTS = 51
-
-
-def net_scores(dr_scores: DRScores, economics: Economics, experiment: Experiment) -> EffectScores:
-    coupons = None if dr_scores.coupons is None else dr_scores.coupons.extra
-    return dr_scores.effect.in_money(economics.value(experiment), economics.cost_of(coupons))
 
 
 def advised_audience(policy: Policy, verdict: Verdict) -> Flags:
@@ -35,36 +31,49 @@ def advised_audience(policy: Policy, verdict: Verdict) -> Flags:
 class Decision:
     """Money is per customer in the experiment, treated or not."""
 
-    experiment: Experiment
-    dr_scores: DRScores
-    candidates: Candidates
+    pricing: Pricing
     inflation: float
     economics: Economics
     withheld: str | None = None
 
+    def __post_init__(self) -> None:
+        self.economics.check(self.experiment)
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.pricing.experiment
+
+    @property
+    def dr_scores(self) -> DRScores:
+        return self.pricing.dr_scores
+
     @cached_property
     def policy(self) -> Policy:
-        policy = Policy(
-            self.candidates, self.economics, self.economics.value(self.experiment), self.experiment.direction
-        )
-        if self.dr_scores.coupons is None or self.economics.budget is None:
-            return policy
-        # A budget favours customers whose coupon use is underpredicted, and would be overspent on them.
-        listed = policy.worth_treating
-        predicted = policy.cost[listed].sum()
-        measured = np.sum(self.economics.cost_of(policy.of_offer(self.dr_scores.coupons.extra)[listed]))
-        return replace(policy, overrun=float(measured / predicted)) if measured > predicted > 0 else policy
+        candidates = self.pricing.candidates
+        return Policy(candidates, self.economics, self.pricing.prices(self.economics, candidates))
 
     @cached_property
     def net(self) -> EffectScores:
         """The gain from giving each customer their offer."""
-        return net_scores(self.dr_scores, self.economics, self.experiment).of(self.policy.offer)
+        prices = self.policy.prices
+        scores = self.pricing.effects(self.economics).scores
+        return scores.in_money(prices.value, prices.net_costs).of(self.policy.offer)
+
+    @property
+    def value(self) -> float:
+        """The mean profit on one more unit of the outcome."""
+        return float(np.mean(self.policy.prices.value))
 
     @cached_property
     def verdict(self) -> Verdict:
         policy = self.policy
         verdict = judge(
-            self.net, policy.worth_treating, policy.affordable_share, self.inflation, abs(policy.value)
+            self.net,
+            policy.worth_treating,
+            policy.affordable_share,
+            self.inflation,
+            abs(self.value),
+            self.pricing.effects(self.economics).slope_z,
         )
         if self.withheld is not None:
             return withhold(verdict, self.withheld)
@@ -87,8 +96,10 @@ class Decision:
         return self.verdict.list_gain.estimate / baseline if baseline > 0 else None
 
     def lead_over(self, other: "Decision") -> Interval:
-        """Paired: this list's profit less that of another on the same customers."""
-        return self.net.mean(self.policy.worth_treating * 1.0 - other.policy.worth_treating, PAIRED_INFLATION)
+        """Paired, and as measured, since either method's model would favour its own list."""
+        return replace(self.net, smoothed=None).mean(
+            self.policy.worth_treating * 1.0 - other.policy.worth_treating, PAIRED_INFLATION
+        )
 
     def policies(self) -> pd.DataFrame:
         """One row each for `list`, `all`, `none`, `random` (as large as the list) and `current`.
@@ -107,7 +118,7 @@ class Decision:
             options["current"] = self.experiment.current_rule.astype(float)
         rows = []
         for name, chance in options.items():
-            gain = self.net.mean(chance, self.inflation if name == "list" else 1.0)
+            gain = self.gain_of(self.policy.worth_treating) if name == "list" else self.net.mean(chance)
             lead = self.net.mean(listed - chance, self.inflation)
             rows.append(
                 {"policy": name, "share": np.mean(chance), "profit": self._untreated_profit + gain.estimate}
@@ -125,9 +136,13 @@ class Decision:
         )
         return pd.DataFrame({"share": shares, **band.columns("gain"), "random": shares * band.estimate[-1]})
 
+    def gain_of(self, treated: Flags) -> Interval:
+        """Over no campaign. A choice among the customers was learned from their outcomes."""
+        return self.net.mean(treated * 1.0, 1.0 if treated.all() else self.inflation)
+
     def break_even_cost(self) -> tuple[Interval, Interval | None]:
         """The flat cost at which treating everyone, and treating today's list, would gain nothing."""
-        before_cost = self.net.in_money(1.0, -self.economics.cost)
+        before_cost = self.net.less(-self.economics.cost)
         listed = self.policy.worth_treating
         return before_cost.mean(), before_cost.mean(
             listed / listed.mean(), self.inflation
@@ -158,28 +173,20 @@ class Decision:
         dr_scores = self.dr_scores
         if (
             not dr_scores.effect.projected
-            or (effect := dr_scores.effect.if_index_holds.mean() * self.policy.direction).low <= 0
+            or (effect := dr_scores.effect.if_index_holds.mean() * self.experiment.direction).low <= 0
         ):
             return False
         still_to_come = effect.estimate * (dr_scores.horizon / dr_scores.periods_used - 1)
-        return self.net.if_index_holds.mean().estimate + abs(self.policy.value) * still_to_come > 0
+        return self.net.if_index_holds.mean().estimate + abs(self.value) * still_to_come > 0
 
     @property
     def _untreated_profit(self) -> float:
-        coupons = 0.0 if self.dr_scores.coupons is None else self.dr_scores.coupons.untreated.mean()
-        return float(
-            self.policy.value * self.dr_scores.untreated.mean() - self.economics.coupon_cost * coupons
-        )
+        earned = self.policy.of_offer(self.policy.prices.value) * self.dr_scores.untreated
+        return float(earned.mean()) * self.policy.prices.timing
 
     def _by_the_paper(self, chance: Floats | float) -> dict[str, float]:
         treated, propensity = self.experiment.treated, self.dr_scores.propensity
         agreement = np.where(treated, chance / propensity, (1 - chance) / (1 - propensity))
-        value, share = float(np.mean(agreement * self.dr_scores.total)), float(np.mean(chance))
-        coupons = share * self.economics.coupons_per_customer
-        if (used := self.experiment.coupons_used) is not None:
-            used = np.nan_to_num(used)
-            coupons = share * used[treated].mean() + (1 - share) * used[~treated].mean()
-        profit = (
-            self.policy.value * value - self.economics.coupon_cost * coupons - self.economics.cost * share
-        )
-        return {"policy_value": value, "paper_profit": profit}
+        value = float(np.mean(agreement * self.dr_scores.total))
+        cost = float(np.mean(chance) * self.policy.prices.net_costs.mean())
+        return {"policy_value": value, "paper_profit": self.value * value - cost}

@@ -1,70 +1,106 @@
-"""What purchases earn and treatment costs."""
+"""What outcomes earn and the offer costs."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from math import inf, isfinite
 from typing import Literal
 
-from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.money import Recorded
+
+AMOUNTS = ("before-discount", "after-discount")
+PERIODS_A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0, "year": 1.0}
+_HIGHEST = {
+    **dict.fromkeys(["order_value", "cost", "coupons_per_customer", "budget", "coupon_amount"], inf),
+    **dict.fromkeys(["margin", "discount", "max_share", "yearly_rate"], 1),
+}
 
 
 @dataclass(frozen=True)
 class Economics:
     order_value: float | None = None
-    """Money per purchase: by default an order log's mean, or 1. On revenue it only prices a discount."""
+    """Money per purchase: by default an order log's mean, or 1. On revenue it only prices a coupon."""
     margin: float = 1.0
     cost: float = 0.0
-    """Per treated customer."""
+    """Per treated customer, whether or not they buy."""
     discount: float = 0.0
-    """The share of the order value given away on each coupon used."""
-    coupons_per_customer: float = 1.0
-    """Extra coupons that a treated customer uses, where no column records them."""
+    """The share taken off one order, or with `offer_periods` off all that is bought in them."""
+    coupons_per_customer: float | None = None
+    """The mean over all treated customers. By default each one who buys uses one."""
     budget: float | None = None
-    """The most to spend on the customers being scored."""
+    """The most to spend on the customers who are sent the offer."""
     max_share: float = 1.0
     rule: Literal["profit", "positive-effect"] = "profit"
     """`positive-effect` is the paper's rule, which ignores cost when it picks customers."""
+    coupon_amount: float = 0.0
+    """Money taken off one order."""
+    offer_periods: int | None = None
+    amounts: str | None = None
+    """Whether the data's amounts are before or after the discount. By default the data tells."""
+    yearly_rate: float = 0.0
+    """At which later money is discounted to the start."""
+    period_unit: str | None = None
+    currency: str | None = None
+    offer_name: str | None = None
 
     def __post_init__(self) -> None:
-        for name, high in [
-            ("order_value", inf),
-            ("margin", 1),
-            ("cost", inf),
-            ("discount", 1),
-            ("coupons_per_customer", inf),
-            ("budget", inf),
-            ("max_share", 1),
-        ]:
+        for name, high in _HIGHEST.items():
             value = getattr(self, name)
             if value is not None and not (isfinite(value) and 0 <= value <= high):
                 bound = "a fraction from 0 to 1 (40% is 0.4)" if high == 1 else "a number, zero or more"
                 raise InputError(f"The {name.replace('_', ' ')} is {value:g}; it must be {bound}.")
         if self.rule not in ("profit", "positive-effect"):
             raise InputError(f"rule is {self.rule!r}; use 'profit' or 'positive-effect'.")
+        for name, allowed in [("amounts", AMOUNTS), ("period_unit", tuple(PERIODS_A_YEAR))]:
+            if getattr(self, name) not in (None, *allowed):
+                raise InputError(f"{name} is {getattr(self, name)!r}; use one of: {', '.join(allowed)}.")
+        if self.offer_periods is not None and self.offer_periods < 1:
+            raise InputError(f"The offer lasts {self.offer_periods} periods; it must last at least 1.")
+        if self.discount and self.coupon_amount:
+            raise InputError(
+                "An offer takes off a share or an amount, not both.", "discount", "coupon-amount"
+            )
+        sign = self.currency or ""
+        if len(sign) > 4 or not all(mark.isalpha() or unicodedata.category(mark) == "Sc" for mark in sign):
+            raise InputError(f"The currency is {sign!r}; write a sign or a code, such as $ or EUR.")
 
     def for_experiment(self, experiment: Experiment) -> "Economics":
         """With the order value that its data shows, unless one is given."""
-        return (
-            self if self.order_value is not None else replace(self, order_value=experiment.order_value or 1.0)
-        )
+        if self.order_value is not None:
+            return self
+        return replace(self, order_value=experiment.order_value or (None if experiment.in_money else 1.0))
+
+    def check(self, experiment: Experiment) -> None:
+        """Refuse what cannot be priced on this data."""
+        sized = self.order_value or experiment.order_value or experiment.money.discounts is not None
+        if self.discount and experiment.in_money and not (sized or self.offer_periods):
+            raise InputError(
+                "The outcome is revenue, so the discount needs either the order value, if it is "
+                "off one order, "
+                "or the offer periods, if it is off all that is bought in them.",
+                "order-value",
+                "offer-periods",
+            )
+        if self.yearly_rate and self.unit(experiment) is None:
+            raise InputError("A yearly discount rate needs the length of a period.", "period-unit")
+
+    def is_entered(self, money: Recorded) -> bool:
+        """A margin of 100% on a free campaign is no statement about money, so nothing is called profit."""
+        own = money.margin is not None or money.cost is not None
+        return bool(own or self.margin != 1 or self.cost or self.discount or self.coupon_amount)
+
+    def unit(self, experiment: Experiment) -> str | None:
+        length = self.period_unit or experiment.period_length
+        return length if length in PERIODS_A_YEAR else None
 
     @property
     def per_order(self) -> float:
         return 1.0 if self.order_value is None else self.order_value
 
-    def value(self, experiment: Experiment) -> float:
-        """Profit on one more unit of the outcome: a loss, where lower is better."""
-        return experiment.direction * self.margin * (1.0 if experiment.in_money else self.per_order)
-
-    @property
-    def coupon_cost(self) -> float:
-        return self.per_order * self.discount
-
-    def cost_of(self, extra_coupons: Floats | None) -> Floats | float:
-        return self.cost + self.coupon_cost * (
-            self.coupons_per_customer if extra_coupons is None else extra_coupons
-        )
+    def revenue_per_unit(self, experiment: Experiment) -> float:
+        """Of one more unit of the outcome: a loss, where lower is better."""
+        return experiment.direction * (1.0 if experiment.in_money else self.per_order)
 
 
 NO_COSTS = Economics()

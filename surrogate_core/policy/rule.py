@@ -14,6 +14,8 @@ MAX_CONDITIONS = 3
 MAX_LEVELS = 40
 # A further condition must add this share of the gain that the model sees.
 MIN_IMPROVEMENT = 0.03
+# The share of a group that must be on the list for a rule to admit it. A lower bar gives a wider rule.
+ADMISSION_BARS = (0.5, 0.35, 0.2)
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,13 @@ def find_conditions(covariates: pd.DataFrame, worth: Floats, dates: tuple[str, .
             best,
         )
     return tuple(replace(each, is_date=each.covariate in dates) for each in chosen)
+
+
+def imitate(covariates: pd.DataFrame, listed: Flags, dates: tuple[str, ...]) -> tuple[Condition, ...]:
+    """For a list under a limit, whose size matters: the rule that overlaps it most, for their joint size."""
+    rules = [find_conditions(covariates, listed - bar, dates) for bar in ADMISSION_BARS]
+    chosen = (meeting(rule, covariates) for rule in rules)
+    return rules[int(np.argmax([(each & listed).sum() / max((each | listed).sum(), 1) for each in chosen]))]
 
 
 def _options(column: pd.Series, worth: Floats, inside: Flags) -> list[tuple[float, Condition]]:

@@ -9,9 +9,9 @@ from surrogate_core.domain.arrays import Flags
 from surrogate_core.inference.intervals import Z95, EffectScores, Interval, smaller_of
 
 Action: TypeAlias = Literal["target", "treat_all", "treat_none"]
-# A lead of this many standard errors is a sign. A sign for the list keeps a uniform policy from being the
-# verdict; a sign against it keeps the list from being the best guess.
-SIGN = 1.0
+# A list must be expected to lead a blanket policy by this share of that policy's standard error to be worth
+# having. Once the ranking has shown itself by this z-score, any list that pays beats sending nothing.
+WORTHWHILE_LEAD, PROVEN_RANKING = 0.1, 2.0
 Z_POWER_80 = 0.8416
 MAX_TEST_GROWTH = 100
 
@@ -57,28 +57,27 @@ def withhold(verdict: Verdict, reason: str) -> Verdict:
 
 
 def judge(
-    net: EffectScores, chosen: Flags, affordable_share: float, inflation: float, value: float
+    net: EffectScores,
+    chosen: Flags,
+    affordable_share: float,
+    inflation: float,
+    value: float,
+    ranking_z: float = 0.0,
 ) -> Verdict:
-    """`net` holds each customer's gain from treatment, in money."""
+    """`net` holds each customer's gain from treatment. The best guess is the action expected to earn most."""
     listed, share = chosen.astype(float), float(chosen.mean())
     over_none, over_all = net.mean(listed, inflation), net.mean(listed - affordable_share, inflation)
     uniform = net.mean(affordable_share)
     list_gain = smaller_of(over_none, over_all)
 
-    def leads(weights: np.ndarray) -> bool:
-        return net.mean(weights, inflation, SIGN).low > 0
-
-    guess: Action
-    if list_gain.low > 0:
-        guess, decided = "target", True
-    elif uniform.low > 0 and not leads(listed - affordable_share):
-        guess, decided = "treat_all", True
-    elif (uniform.high < 0 or not affordable_share) and not leads(listed):
-        guess, decided = "treat_none", True
-    elif leads(-listed) or leads(affordable_share - listed):
-        guess, decided = "treat_all" if uniform.estimate > 0 else "treat_none", False
-    else:
-        guess, decided = "treat_none" if share == 0 else "treat_all" if share == 1 else "target", False
+    blanket: Action = "treat_all" if uniform.estimate > 0 else "treat_none"
+    least = WORTHWHILE_LEAD * (uniform.high - uniform.low) / 2 / Z95
+    if blanket == "treat_none" and ranking_z > PROVEN_RANKING:
+        least = 0.0
+    guess: Action = (
+        "target" if list_gain.low > 0 or (0 < share < 1 and list_gain.estimate > least) else blanket
+    )
+    decided = list_gain.low > 0 if guess == "target" else uniform.excludes_zero or not affordable_share
 
     def gain(scores: EffectScores) -> Interval:
         if guess == "target":

@@ -13,6 +13,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
 from surrogate_core.policy.economics import NO_COSTS, Economics
+from surrogate_core.policy.plan import Plan
 from surrogate_core.project.description import check_holdout
 from surrogate_core.project.spreadsheet import unescaped
 from surrogate_core.readers.cells.ids import read_unique_ids
@@ -25,6 +26,7 @@ class AudienceSize:
     customers: int
     targeted: int
     held_out: int
+    cost: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,24 +56,30 @@ def audience_table(
     The seed is the analysis's unless one is given.
     """
     check_holdout(holdout)
-    table, seed = (
-        analysis.targets(economics, method, scored),
-        analysis.settings.seed if seed is None else seed,
+    seed = analysis.settings.seed if seed is None else seed
+    draws = draws_for(analysis, method, scored, seed) if holdout else None
+    return planned_table(
+        analysis, method, scored, analysis.plan(economics, method, scored, holdout, draws), holdout
     )
-    if not holdout:
-        return table
-    return with_holdout(table, holdout, holdout_draws(table["customer_id"], table["effect"], seed))
 
 
-def with_holdout(targets: pd.DataFrame, share: float, draws: Floats) -> pd.DataFrame:
-    target = targets["target"]
-    return targets.assign(treatment=target * (draws >= share), propensity=target * round(1 - share, 12))
+def draws_for(analysis: Analysis, method: Method | None, scored: Scored | None, seed: int) -> Floats:
+    ids = analysis.experiment.ids if scored is None else scored.ids
+    return holdout_draws(ids, (scored or analysis.result(method)).effect, seed)
 
 
-def audience_size(table: pd.DataFrame) -> AudienceSize:
-    targeted = int(table["target"].sum())
+def planned_table(
+    analysis: Analysis, method: Method | None, scored: Scored | None, plan: Plan, holdout: float
+) -> pd.DataFrame:
+    target = plan.target.astype(int)
+    drawn = {"treatment": plan.recipients.astype(int), "propensity": target * round(1 - holdout, 12)}
+    return analysis.table(method, scored, target=target, **(drawn if holdout else {}))
+
+
+def audience_size(plan: Plan, unlisted: int = 0) -> AudienceSize:
+    targeted = int(plan.target.sum())
     return AudienceSize(
-        len(table), targeted, targeted - int(table["treatment"].sum()) if "treatment" in table else 0
+        len(plan.target) + unlisted, targeted, targeted - int(plan.recipients.sum()), plan.cost
     )
 
 

@@ -10,10 +10,14 @@ from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.design import ONE_BY_ONE
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
-from surrogate_core.inference.intervals import Interval, smaller_of
+from surrogate_core.inference.dr_scores import DRScores
+from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
 from surrogate_core.inference.paired import PAIRED_INFLATION
-from surrogate_core.policy.decision import net_scores
+from surrogate_core.policy.allocation import Candidates
+from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.pricing import Pricing
+from surrogate_core.policy.redemption import Purchases
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Audit:
     """Both per targeted customer, in units of the outcome."""
     outliers: int = 0
     """Accounts left out because they dwarf all others."""
+    per_unit: float | None = None
+    """Where no money was entered, what a gain must be divided by to be in units of the outcome."""
 
     @property
     def grade(self) -> str:
@@ -76,10 +82,8 @@ def audit(
 
     earlier = earlier.iloc[np.delete(np.arange(len(earlier)), outliers)]
     chosen = earlier["target"].to_numpy(dtype=float)
-    net, share = (
-        net_scores(dr_scores, economics.for_experiment(experiment), experiment),
-        float(chosen.mean()),
-    )
+    experiment = experiment.take(np.delete(np.arange(len(experiment)), outliers))
+    net, share = _net_scores(experiment, history, dr_scores, economics), float(chosen.mean())
     # A list from the same customers' early periods was cross-fitted on part of these outcomes.
     inflation = PAIRED_INFLATION if 0 < share < 1 else 1.0
     over_none, over_all = net.mean(chosen, inflation), net.mean(chosen - 1, inflation)
@@ -97,7 +101,21 @@ def audit(
         predicted,
         actual,
         len(outliers),
+        None
+        if economics.is_entered(experiment.money)
+        else abs(economics.for_experiment(experiment).revenue_per_unit(experiment)),
     )
+
+
+def _net_scores(
+    experiment: Experiment, history: History | None, dr_scores: DRScores, economics: Economics
+) -> EffectScores:
+    """As measured: an audit leans on no prediction of the effect."""
+    count = len(experiment)
+    none, order = np.zeros((count, 1)), np.random.default_rng(0).permutation(count)
+    alike = Candidates(none, none, dr_scores.spending, np.zeros(count, int), order, experiment.money)
+    pricing = Pricing(Purchases(experiment, history, dr_scores.horizon), dr_scores, alike)
+    return replace(Decision(pricing, 1.0, economics.for_experiment(experiment)).net, smoothed=None)
 
 
 def _is_rollout(earlier: pd.DataFrame, treated: Flags) -> bool:

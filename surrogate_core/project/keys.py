@@ -10,6 +10,7 @@ from typing import Any
 from surrogate_core.domain import choices as allowed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS
+from surrogate_core.policy.economics import AMOUNTS, PERIODS_A_YEAR
 from surrogate_core.project.description import Description
 
 DEFAULTS = Description()
@@ -237,15 +238,24 @@ MONEY = Section(
         ),
         _number("margin", "the fraction of revenue that is profit (default: 1)"),
         _number("cost", "per treated customer (default: 0)"),
-        _number("discount", "the fraction of the order value given away on each coupon used (default: 0)"),
-        _number("coupons-per-customer", "coupons a treated customer uses, if no column has it (default: 1)"),
+        _number("discount", "the fraction taken off one order, or off all orders in the offer periods"),
+        _number("coupon-amount", "the money taken off one order"),
+        _number(
+            "offer-periods", "the offer acts in the first N periods (default: one coupon, at any time)", int
+        ),
+        _number("coupons-per-customer", "the mean over all treated (default: one for each who buys)"),
+        _pick("amounts", "what the data's amounts are (default: from the data)", AMOUNTS),
+        _number("yearly-rate", "discounts later money to the start, such as 0.1"),
+        _pick("period-unit", "a period's length, if the columns do not show it", tuple(PERIODS_A_YEAR)),
+        Key("currency", "shown with amounts (default: from the data)", metavar="SIGN"),
+        Key("offer-name", "shown in the verdict and the report", metavar="TEXT"),
     ),
 )
 LIMITS = Section(
     "audience",
     "economics",
     (
-        _number("budget", "the most to spend on the customers scored"),
+        _number("budget", "the most to spend on those who are sent the offer"),
         _number("max-share", "the largest fraction to treat"),
         _pick(
             "rule",

@@ -1,6 +1,6 @@
 """One piece of work: what is saved, reported and summarized."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Customers
@@ -15,7 +16,14 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Regressor, Settings
 from surrogate_core.estimation.results import Scored
 from surrogate_core.policy.economics import NO_COSTS, Economics
-from surrogate_core.project.audience import ExportedAudience, holdout_draws, with_holdout
+from surrogate_core.policy.plan import Plan
+from surrogate_core.project.audience import (
+    AudienceSize,
+    ExportedAudience,
+    audience_size,
+    draws_for,
+    planned_table,
+)
 from surrogate_core.project.description import NO_FILES, Description, Files, check_holdout
 
 SAVED_NAME = "project.zip"
@@ -79,39 +87,49 @@ class Project:
     def priced_economics(self) -> Economics:
         return self.economics.for_experiment(self.campaign.experiment)
 
+    @cached_property
+    def plan(self) -> Plan:
+        """The advised action, for the customers who will be sent it."""
+        plan, kept = self.plan_for(self.economics), self._kept
+        as_saved = kept is not None and (kept.economics, kept.holdout) == (self.economics, self.holdout)
+        return replace(plan, saved_target=kept.target) if kept and as_saved else plan
+
+    def plan_for(self, economics: Economics) -> Plan:
+        """The same customers and holdout under other money."""
+        draws = self._draws if self.holdout else None
+        return self.finished_analysis().plan(economics, None, self.scored, self.holdout, draws)
+
     @property
     def test_economics(self) -> Economics:
-        """What the verdict assumes, with a budget for other customers scaled to the experiment."""
-        return self.finished_analysis().scaled_to_test(self.priced_economics, self.scored)
+        """What the verdict assumes: the budget is the same per head among the test's customers."""
+        return self.plan.decision.economics
+
+    @property
+    def size(self) -> AudienceSize:
+        outliers = None if self.scored else self.finished_analysis().outliers
+        return audience_size(self.plan, len(outliers.ids) if outliers else 0)
 
     def audience(self) -> pd.DataFrame:
-        targets = self._targets.copy()
-        return with_holdout(targets, self.holdout, self.export().draws) if self.holdout else targets
+        return planned_table(self.finished_analysis(), None, self.scored, self.plan, self.holdout)
 
     def export(self) -> ExportedAudience:
         """What a saved file keeps of the audience."""
-        targets, kept = self._targets, self._kept
-        effect, seed = targets["effect"].to_numpy(), self.finished_analysis().settings.seed
-        draws = holdout_draws(targets["customer_id"], effect, seed) if kept is None else kept.draws
-        return ExportedAudience(
-            effect, draws, self.economics, self.holdout, targets["target"].to_numpy() == 1
-        )
+        return ExportedAudience(self._effect, self._draws, self.economics, self.holdout, self.plan.target)
+
+    @property
+    def _effect(self) -> Floats:
+        return (self.scored or self.finished_analysis().result()).effect
 
     @cached_property
     def _kept(self) -> ExportedAudience | None:
-        effect = (self.scored or self.finished_analysis().result()).effect
-        return self.exported if self.exported and np.array_equal(self.exported.effect, effect) else None
+        return self.exported if self.exported and np.array_equal(self.exported.effect, self._effect) else None
 
     @cached_property
-    def _targets(self) -> pd.DataFrame:
-        targets, kept = self.finished_analysis().targets(self.economics, scored=self.scored), self._kept
-        if (
-            kept
-            and kept.target is not None
-            and (kept.economics, kept.holdout) == (self.economics, self.holdout)
-        ):
-            return targets.assign(target=kept.target.astype(int))
-        return targets
+    def _draws(self) -> Floats:
+        analysis = self.finished_analysis()
+        return (
+            self._kept.draws if self._kept else draws_for(analysis, None, self.scored, analysis.settings.seed)
+        )
 
 
 @dataclass(frozen=True)

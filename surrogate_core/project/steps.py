@@ -44,6 +44,7 @@ def load(description: Description) -> Project:
         campaign = read_data(listed, files.history, files.orders, description.reading_choices)
     if files.score or files.score_all:
         customers = read_others(campaign, files.orders, files.score)
+    description.economics.check(campaign.experiment)
     return Project.described(description, campaign, customers=customers)
 
 

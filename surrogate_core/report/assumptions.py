@@ -1,32 +1,73 @@
 """What a result takes for granted."""
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.policy.economics import Economics
-from surrogate_core.report.formatting import counted, money, percent
+from surrogate_core.policy.plan import Plan
+from surrogate_core.report.formatting import joined, percent
+from surrogate_core.report.headline import cash, span
 from surrogate_core.report.names import outcome_unit
 
 
-def assumptions(analysis: Analysis, economics: Economics) -> tuple[str, ...]:
-    experiment, dr_scores = analysis.experiment, analysis.dr_scores
-    unit, worth = outcome_unit(experiment), money(abs(economics.value(experiment)))
-    if experiment.lower_is_better:
-        earning = f"Less is better: each unit of {unit} that is avoided earns {worth}"
-    elif experiment.in_money:
-        earning = f"{percent(economics.margin)} of {unit} is profit"
+def money_assumed(plan: Plan) -> str | None:
+    """None until money is entered."""
+    if not plan.in_money:
+        return None
+    economics, experiment = plan.policy.economics, plan.decision.experiment
+    own, unit = experiment.money, outcome_unit(experiment)
+    parts = [
+        f"each customer's margin from {own.margin_column!r}"
+        if own.margin is not None
+        else f"a margin of {percent(economics.margin)}"
+    ]
+    if not experiment.in_money:
+        parts[0] += (
+            f" on {cash(plan, economics.per_order)} for each unit of "
+            f"{unit}{' avoided' * experiment.lower_is_better}"
+        )
+    parts += [f"{cash(plan, economics.cost)} per contact"] * bool(economics.cost)
+    parts += [f"each customer's cost from {own.cost_column!r}"] * (own.cost is not None)
+    parts += [_offer(plan)] if plan.decision.pricing.has_discount(economics) else []
+    parts += [] if economics.budget is None else [f"a budget of {cash(plan, economics.budget)}"]
+    parts += [f"at most {percent(economics.max_share)} treated"] * (economics.max_share < 1)
+    parts += [f"present values at {100 * economics.yearly_rate:g}% a year"] * bool(economics.yearly_rate)
+    parts += ["the paper's rule"] * (economics.rule != "profit")
+    return f"This assumes {joined(parts)}."
+
+
+def _offer(plan: Plan) -> str:
+    economics, experiment = plan.policy.economics, plan.decision.experiment
+    off = percent(economics.discount) if economics.discount else cash(plan, economics.coupon_amount)
+    within = f" in the first {span(plan, economics.offer_periods)}" if economics.offer_periods else ""
+    if experiment.money.discounts is not None:
+        words = "the discounts that the data records"
+    elif experiment.coupons_used is not None:
+        words = f"{off} off each order with a recorded coupon"
+    elif economics.discount and economics.offer_periods:
+        words = f"{off} off all that is bought{within}"
+    elif economics.coupons_per_customer is not None:
+        words = f"{off} off {economics.coupons_per_customer:g} orders per treated customer"
     else:
-        earning = f"Each further unit of {unit} earns {worth}"
-    costs = f"treating a customer costs {money(economics.cost)}"
-    if economics.discount:
-        costs += f", plus {money(economics.coupon_cost)} for each coupon used"
+        words = (
+            f"{off} off one order "
+            f"{'of everyone treated' if experiment.lower_is_better else 'of those who buy'}{within}"
+        )
+    if experiment.in_money:
+        after = plan.decision.pricing.purchases.are_after_discount(economics)
+        words += f" (the data's revenue is read as {'after' if after else 'before'} the discount)"
+    return words
+
+
+def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
+    experiment, dr_scores = analysis.experiment, analysis.dr_scores
     statements = [
         f"{'Customers' if experiment.design.cluster is None else 'Whole groups of customers'} were "
         "assigned at "
-        "random, or by chance that depends only on the waves and traits in "
-        "the data, and treating one customer does not affect another.",
-        "Every trait was known before the campaign began.",
+        "random, or by chance that depends only on the waves and traits in the data, and treating "
+        "one customer "
+        "does not affect another.",
+        "Every trait was known before the campaign began, and "
+        f"{'lower' if experiment.lower_is_better else 'higher'} is better for {outcome_unit(experiment)}.",
         "The customers you will treat, and the offer, resemble those in the test.",
-        f"Only the first {counted(analysis.horizon, 'period')} count, with no discounting over time.",
-        f"{earning}; {costs}. Money is in the data's own currency.",
+        f"Only the first {span(plan)} count.",
         "Each customer is scored by models that never saw their outcomes. The 95% intervals cover the luck "
         "of which customers were in the test, not a mistake in these assumptions.",
     ]
@@ -45,4 +86,4 @@ def assumptions(analysis: Analysis, economics: Economics) -> tuple[str, ...]:
         statements.append(
             "With no separate history, the control group shows how early periods predict later ones."
         )
-    return tuple(statements)
+    return tuple(filter(None, [money_assumed(plan), *statements]))

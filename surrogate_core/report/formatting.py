@@ -1,4 +1,4 @@
-"""Numbers in words. Money has no currency sign, because the data names none."""
+"""Numbers in words."""
 
 from collections.abc import Callable, Sequence
 from math import floor, isfinite, log10
@@ -56,3 +56,12 @@ def counted(count: int, noun: str) -> str:
 
 def joined(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def in_currency(value: float, currency: str | None) -> str:
+    """Such as -$1,200 or 1,200 EUR."""
+    if not currency or not isfinite(value):
+        return money(value)
+    if currency.isalpha():
+        return f"{money(value)} {currency}"
+    return f"{'-' * money(value).startswith('-')}{currency}{money(abs(value))}"

@@ -92,8 +92,8 @@ TERMS = {
     ),
     "qini": Term("Qini", "Like AUTOC, with more weight on large audiences."),
     "profit_gain": Term(
-        "Gain from targeting",
-        "The profit of the model's list, less that of the better of treating everyone and treating no one.",
+        "Lead over the best blanket policy",
+        "What the model's list earns beyond the better of treating everyone and treating no one.",
     ),
     "interval": Term(
         "95% interval",
@@ -122,11 +122,22 @@ TERMS = {
     "order_value": Term("Order value", "Money per purchase. Revenue outcomes are not multiplied by it."),
     "margin": Term("Margin", "The share of revenue that is profit, before the campaign's costs."),
     "cost": Term("Cost per treated customer", "A flat cost, whether or not the customer buys."),
-    "discount": Term("Discount", "The share of the order value given away on each coupon used."),
-    "coupons_per_customer": Term(
-        "Coupons per treated customer", "Extra coupons used, where no column records them."
+    "discount": Term(
+        "Discount", "The share that is taken off. Only those who buy redeem it, at their own size."
     ),
-    "budget": Term("Budget", "The most to spend on the customers being scored."),
+    "coupon_amount": Term(
+        "Amount off", "The money that is taken off one order. Only those who buy redeem it."
+    ),
+    "offer_periods": Term("Offer periods", "The offer holds in this many periods from the start."),
+    "coupons_per_customer": Term(
+        "Coupons per treated customer", "The mean over all treated. Left at 0, each one who buys uses one."
+    ),
+    "amounts": Term("Revenue in the data is", "So that a discount is counted exactly once."),
+    "yearly_rate": Term("Yearly discount rate", "Later money is discounted to the start at this rate."),
+    "period_unit": Term("One period is a", "If the columns do not show it."),
+    "currency": Term("Currency", "A sign or a code, such as $ or EUR. Nothing is converted."),
+    "offer_name": Term("Name of the offer", "Shown in the verdict and the report."),
+    "budget": Term("Budget", "The most to spend on the customers who are sent the offer."),
     "max_share": Term("Largest share to treat", "A cap on the audience, as a share of the customers scored."),
     "rule": Term(
         "Who makes the list",

@@ -14,28 +14,20 @@ from plotly.offline import get_plotlyjs
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.version import VERSION
-from surrogate_core.project.audience import audience_size
 from surrogate_core.project.project import Project
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.report import charts, tables
 from surrogate_core.report.assumptions import assumptions
 from surrogate_core.report.charts import Chart
+from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.command import command_note, reproducing_command
-from surrogate_core.report.formatting import THOUSAND, bounds, counted, money, number
+from surrogate_core.report.formatting import with_interval
+from surrogate_core.report.headline import amount, figures, span
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name, outcome_unit
-from surrogate_core.report.verdict import describe_verdict
+from surrogate_core.report.verdict import describe_plan
 
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "econml", "lifetimes", "duckdb")
 GLOSSARY = ("t0", "ate", "gates", "toc", "autoc", "profit_gain", "interval", "held_out")
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A headline number."""
-
-    label: str
-    value: str
-    detail: str
 
 
 @dataclass(frozen=True)
@@ -46,7 +38,8 @@ class Section:
 
 def render_report(project: Project) -> str:
     """The report on the first method that succeeded, under the project's economics."""
-    analysis, economics, campaign = project.finished_analysis(), project.test_economics, project.campaign
+    analysis, plan, campaign = project.finished_analysis(), project.plan, project.campaign
+    sensitivity = sensitivity_chart(project)
     environment = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -59,13 +52,16 @@ def render_report(project: Project) -> str:
     }
     return environment.get_template("report.html").render(
         analysis=analysis,
-        verdict=describe_verdict(analysis, economics),
-        figures=_figures(project),
-        sections=_sections(project),
+        verdict=describe_plan(analysis, plan),
+        figures=figures(plan),
+        horizon=span(plan),
+        offer=project.economics.offer_name,
+        risks=_risks(project, sensitivity),
+        sections=_sections(project, sensitivity),
         checks=[(finding, charts.evidence_chart(finding)) for finding in analysis.findings],
         levels=LEVEL_NAMES,
-        pins=tables.pins_table(analysis, project.pins) if project.pins else None,
-        assumptions=assumptions(analysis, economics),
+        pins=tables.pins_table(project) if project.pins else None,
+        assumptions=assumptions(analysis, plan),
         settings=tables.settings_table(analysis, project.priced_economics),
         notes=campaign.notes,
         reconciliation=campaign.reconciliation and campaign.reconciliation.table(),
@@ -79,25 +75,23 @@ def render_report(project: Project) -> str:
     )
 
 
-def _figures(project: Project) -> list[Figure]:
-    analysis, size = project.finished_analysis(), audience_size(project.audience())
-    gain, ate = analysis.verdict(project.test_economics).gain * THOUSAND, analysis.ate()
-    whom = f"of {counted(size.customers, 'customer')} {'scored' if project.scored else 'in the test'}"
-    return [
-        Figure("Gain per 1,000 customers", money(gain.estimate), bounds(gain, money)),
-        Figure(
-            "Audience", f"{size.targeted:,}", whom + f"; {size.held_out:,} held out" * bool(size.held_out)
-        ),
-        Figure(
-            f"Average effect, in {outcome_unit(analysis.experiment)}",
-            number(ate.estimate),
-            bounds(ate),
-        ),
-    ]
+def _risks(project: Project, sensitivity: Chart | None) -> list[str]:
+    plan, analysis = project.plan, project.finished_analysis()
+    average = (
+        f"Over all customers, treatment changes {outcome_unit(analysis.experiment)} by "
+        f"{with_interval(analysis.ate(), 'a head')}."
+    )
+    if not plan.recipients.any():
+        return [] if plan.verdict.withheld else [average]
+    low, high = (amount(plan, end) for end in (plan.profit.low, plan.profit.high))
+    loss = "so a loss cannot be ruled out" if plan.profit.low < 0 else "so a loss is unlikely"
+    risks = [f"The test's own luck leaves the result between {low} and {high}, {loss}.", average]
+    return risks + ([sensitivity.sentence] if sensitivity else [])
 
 
-def _sections(project: Project) -> list[Section]:
+def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     analysis, economics = project.finished_analysis(), project.test_economics
+    priced = project.plan.in_money and not analysis.withheld
     cohorts = analysis.experiment, analysis.history
     money_charts = (
         charts.projection_chart,
@@ -107,23 +101,32 @@ def _sections(project: Project) -> list[Section]:
         charts.action_map_chart,
     )
     sections = [
-        _section("What it earns", (chart(analysis, economics) for chart in money_charts)),
+        _section(
+            "What it earns", [*(chart(analysis, economics) for chart in money_charts if priced), sensitivity]
+        ),
         _section(
             "How well the list ranks customers", [charts.gates_chart(analysis), charts.toc_chart(analysis)]
         ),
         _section(
             "Who responds",
             [
-                charts.rule_chart(analysis, economics),
+                charts.rule_chart(analysis, economics) if priced else None,
                 charts.drivers_chart(analysis),
                 charts.profile_chart(analysis),
             ],
         ),
     ]
     if len(analysis.methods) > 1:
-        compared = [*charts.comparison_charts(analysis, economics), charts.toc_comparison_chart(analysis)]
+        compared = [
+            *charts.comparison_charts(analysis, economics)[: 1 + priced],
+            charts.toc_comparison_chart(analysis),
+        ]
         sections.append(_section("Methods compared", compared))
-    swept = charts.sweep_charts(project.sweep, economics, reference=analysis) if project.sweep else ()
+    swept = (
+        charts.sweep_charts(project.sweep, economics, reference=analysis)[: 1 + priced]
+        if project.sweep
+        else ()
+    )
     sections.append(_section("How long to wait", [charts.blend_chart(analysis), *swept]))
     if analysis.experiment.periods > 1:
         over_time = [charts.purchase_rate_chart(*cohorts), charts.retention_chart(*cohorts)]

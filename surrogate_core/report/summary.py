@@ -1,17 +1,17 @@
 """The results as JSON for other programs. Money is per customer unless a name says otherwise."""
 
 import json
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass, is_dataclass, replace
 from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import Method
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.economics import Economics
-from surrogate_core.project.audience import audience_size
 from surrogate_core.project.auditing import Audit
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts.audit import audit_sentence
@@ -20,7 +20,7 @@ from surrogate_core.report.charts.explanation import rule_text
 from surrogate_core.report.command import reproducing_command
 from surrogate_core.report.formatting import THOUSAND
 from surrogate_core.report.names import outcome_unit
-from surrogate_core.report.verdict import describe_verdict
+from surrogate_core.report.verdict import describe_plan
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class MethodSummary:
 
 def summary_json(project: Project) -> str:
     analysis, economics = project.finished_analysis(), project.test_economics
-    verdict, words = analysis.verdict(economics), describe_verdict(analysis, economics)
+    verdict, words = project.plan.verdict, describe_plan(analysis, project.plan)
+    plan = project.plan
     experiment, history, rule = analysis.experiment, analysis.history, analysis.rule(economics)
     return _strict_json(
         t0=analysis.t0,
@@ -62,7 +63,10 @@ def summary_json(project: Project) -> str:
         affordable_share=verdict.affordable_share,
         customers_needed=verdict.customers_needed,
         projection=verdict.projection,
-        audience=audience_size(project.audience()),
+        audience=project.size,
+        profit=plan.profit if plan.in_money and not verdict.withheld else None,
+        extra_revenue=plan.extra_revenue if plan.in_money else None,
+        return_on_spend=plan.return_on_spend,
         ate=analysis.ate(),
         difference_in_means=analysis.difference_in_means(),
         results=[_method_summary(analysis, economics, method) for method in analysis.methods],
@@ -74,7 +78,7 @@ def summary_json(project: Project) -> str:
         ],
         rule=rule and {"text": rule_text(rule)} | asdict(rule),
         covariates=analysis.covariates_used,
-        economics=project.priced_economics,
+        economics=replace(project.priced_economics, order_value=project.priced_economics.per_order),
         notes=project.campaign.notes,
         reconciliation=project.campaign.reconciliation,
         fingerprint={
@@ -85,10 +89,10 @@ def summary_json(project: Project) -> str:
     )
 
 
-def audit_json(audit: Audit) -> str:
+def audit_json(audit: Audit, experiment: Experiment) -> str:
     return _strict_json(
         grade=audit.grade,
-        sentence=audit_sentence(audit),
+        sentence=audit_sentence(audit, experiment),
         gain_per_1000=audit.gain * THOUSAND,
         **asdict(audit),
     )

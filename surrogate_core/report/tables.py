@@ -1,20 +1,19 @@
 """Tables that stand without a chart, and any table made easy to read."""
 
-from collections.abc import Sequence
 from dataclasses import fields
 
+import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.domain.settings import Method
 from surrogate_core.policy.economics import Economics
-from surrogate_core.project.project import Pin, imputer_name
+from surrogate_core.project.project import Project, imputer_name
 from surrogate_core.report.charts.drawing import band_columns, band_of
-from surrogate_core.report.formatting import NOT_ESTIMABLE, THOUSAND, number, percent
+from surrogate_core.report.formatting import NOT_ESTIMABLE, number, percent
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, money_term
 from surrogate_core.report.verdict import verdict_label
 
-FRACTIONS = ("margin", "discount", "max_share")
+FRACTIONS = ("margin", "discount", "max_share", "yearly_rate")
 AMOUNTS = ("amount",)
 
 
@@ -37,21 +36,24 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(shown, dtype="str")
 
 
-def pins_table(analysis: Analysis, pins: Sequence[Pin], method: Method | None = None) -> pd.DataFrame:
-    """One row a scenario. Economics that every scenario leaves at their default are not shown."""
-    decisions = [analysis.decide(pin.economics, method) for pin in pins]
-    table = pd.DataFrame({"Scenario": [pin.name for pin in pins]})
-    for field in fields(Economics):
-        values = [getattr(decision.economics, field.name) for decision in decisions]
-        if any(value != (1 if field.name == "order_value" else field.default) for value in values):
-            table[TERMS[field.name].label] = values
-    return table.assign(
-        **{
-            "Verdict": [verdict_label(decision.verdict) for decision in decisions],
-            "Share treated": [decision.audience.mean() for decision in decisions],
-        },
-        **band_columns("Gain per 1,000", band_of((each.verdict.gain for each in decisions), THOUSAND)),
+def pins_table(project: Project) -> pd.DataFrame:
+    """One row a scenario, for the customers scored. Of the inputs, those that any scenario sets are shown."""
+    plans = [project.plan_for(pin.economics) for pin in project.pins]
+    table = pd.DataFrame(
+        {
+            "Scenario": [pin.name for pin in project.pins],
+            "Verdict": [verdict_label(plan.verdict) for plan in plans],
+            "Audience": [int(plan.recipients.sum()) for plan in plans],
+            "Cost": [plan.cost for plan in plans],
+            **band_columns(
+                "Profit", band_of(plan.profit if plan.in_money else plan.profit * np.nan for plan in plans)
+            ),
+        }
     )
+    for field in fields(Economics):
+        if any(getattr(pin.economics, field.name) != field.default for pin in project.pins):
+            table[TERMS[field.name].label] = [getattr(plan.policy.economics, field.name) for plan in plans]
+    return table
 
 
 def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
@@ -67,7 +69,9 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
         "forests": settings.forests,
         "seed": str(settings.seed),
     }
-    for field in fields(economics):
+    for field in fields(economics) if economics.is_entered(analysis.experiment.money) else ():
+        if getattr(economics, field.name) is None:
+            continue
         value = getattr(economics, field.name)
         if isinstance(value, int | float):
             value = f"{100 * value:g}%" if field.name in FRACTIONS else f"{value:,.10g}"

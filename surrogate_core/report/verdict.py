@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.plan import Plan
 from surrogate_core.policy.verdict import Projection, Verdict
-from surrogate_core.report.formatting import THOUSAND, counted, money, number, per_thousand, percent
+from surrogate_core.report.formatting import THOUSAND, counted, money, number, percent
+from surrogate_core.report.headline import amount, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
 
 
@@ -20,38 +22,47 @@ class VerdictText:
 
 
 def describe_verdict(analysis: Analysis, economics: Economics, method: Method | None = None) -> VerdictText:
-    verdict, notes = analysis.verdict(economics, method), []
+    """For the test's own customers."""
+    return describe_plan(analysis, analysis.plan(economics, method), method)
+
+
+def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) -> VerdictText:
+    verdict, notes = plan.verdict, []
     if verdict.withheld is not None:
         advice = next(finding.advice for finding in analysis.findings if finding.withholds)
-        return VerdictText(verdict_label(verdict), verdict_sentence(verdict), (advice,))
+        return VerdictText(verdict_label(verdict), verdict_sentence(plan), (advice,))
+    if verdict.best_guess == "target" and verdict.all_over_none.estimate > 0:
+        lead = verdict.list_gain * THOUSAND
+        notes.append(
+            f"Its lead over treating {everyone(verdict)} is {amount(plan, lead.estimate)} per 1,000 "
+            "of the test's "
+            f"customers ({ranged(plan, lead)})."
+        )
     if analysis.outliers is not None:
         left_out = counted(len(analysis.outliers.ids), "account")
-        notes.append(
-            f"This is for {len(analysis.experiment):,} customers, without {left_out} far larger "
-            "than all others."
-        )
+        notes.append(f"The test is read without {left_out} far larger than all others.")
     asked, used = analysis.settings.methods[0], analysis.result(method).method
     if used == analysis.methods[0] != asked:
         reason = next(failure.reason for failure in analysis.failures if failure.method == asked)
         notes.append(f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}')
-    if 0 < verdict.affordable_share < 1:
+    if verdict.projection is not None:
         notes.append(
-            f"The cap or budget allows {percent(verdict.affordable_share)} of the test's customers, so a "
-            "random group of that size takes the place of treating everyone."
-        )
-    if (projection := verdict.projection) is not None:
-        notes.append(
-            f"Only {analysis.dr_scores.periods_used} of {analysis.horizon} periods are observed. "
-            f"{projected_range(projection)} The estimate assumes an effect halfway between the two, and its "
-            "interval spans both. Neither counts what a treatment that keeps acting would add."
+            f"Only {analysis.dr_scores.periods_used} of {span(plan)} are observed. The estimate lies halfway "
+            "between an effect that stops now and one that goes on as past customers suggest, and "
+            "its interval "
+            "spans both. Neither counts what a treatment that keeps acting would add."
         )
         notes += filter(None, [reversal(analysis, verdict)])
-    if economics.rule == "positive-effect" and verdict.verdict in ("treat_all", "treat_none"):
+    if plan.policy.economics.rule == "positive-effect" and verdict.best_guess != "target":
         notes.append(
             f"The audience does not follow this verdict: under the paper's rule it holds the "
-            f"{percent(verdict.list_share)} of customers with an effect above zero, whatever they cost."
+            f"{percent(plan.target.mean())} of customers with an effect above zero, whatever they cost."
         )
-    return VerdictText(verdict_label(verdict), verdict_sentence(verdict), tuple(notes))
+    if not plan.in_money:
+        notes.append(
+            "No margin or cost is entered, so the offer counts as free and only its effect is judged."
+        )
+    return VerdictText(verdict_label(verdict), verdict_sentence(plan), tuple(notes))
 
 
 def verdict_label(verdict: Verdict) -> str:
@@ -62,22 +73,51 @@ def verdict_label(verdict: Verdict) -> str:
     return label if verdict.projection is None else f"{label} (projected)"
 
 
-def verdict_sentence(verdict: Verdict) -> str:
+def verdict_sentence(plan: Plan) -> str:
+    verdict, offer = plan.verdict, plan.policy.economics.offer_name
     if verdict.withheld is not None:
         return f"No verdict. {verdict.withheld}"
     if not verdict.affordable_share:
         return "Treat no one: the cap or budget leaves no room for treatment."
-    action, gain = _action(verdict), per_thousand(verdict.gain, f"over {_alternative(verdict)}")
-    if verdict.verdict != "inconclusive":
-        limited = verdict.verdict == "treat_all" and verdict.affordable_share < 1
-        subject = "a random group of that size" if limited else "this"
-        sentence = f"{action}: {subject} adds a profit of {gain}."
-    else:
+    action = _action(plan) + (f" with {offer}" if offer else "")
+    if verdict.verdict == "inconclusive":
+        doubt = "the data cannot tell"
+        if verdict.best_guess == "target" and verdict.list_over_none.low > 0:
+            doubt = f"sending pays. The data cannot tell whether the list beats treating {everyone(verdict)}"
         sentence = (
-            f"the data cannot tell, but the best guess is to {action}, which may add a profit of {gain}; "
+            f"{doubt}, but the best guess is to {action}: {_expectation(plan)}; "
             f"{_what_would_settle(verdict)}."
         )
+    else:
+        sentence = f"{action}: {_expectation(plan)}."
     return sentence[0].upper() + sentence[1:] if verdict.projection is None else f"Projected: {sentence}"
+
+
+def _expectation(plan: Plan) -> str:
+    """What the audience is expected to bring; without one, what treating everyone would."""
+    unit = "profit" if plan.in_money else benefit_unit(plan.decision.experiment)
+    if plan.recipients.any():
+        gain, sent = plan.profit, f"{plan.recipients.sum():,} of {whose(plan)}"
+        brings = (
+            f"a profit of {amount(plan, gain.estimate)}"
+            if plan.in_money
+            else f"a gain of {amount(plan, gain.estimate)} in {unit}"
+        )
+        return (
+            f"sending to {sent} should bring {brings}{_within(plan)}, over no campaign ({ranged(plan, gain)})"
+        )
+    gain, whom = (
+        plan.verdict.all_over_none * len(plan.target),
+        "all" if plan.verdict.affordable_share == 1 else everyone(plan.verdict),
+    )
+    return (
+        f"treating {whom} of {whose(plan)} would change {unit} by {amount(plan, gain.estimate)} in "
+        f"{span(plan)} ({ranged(plan, gain)})"
+    )
+
+
+def _within(plan: Plan) -> str:
+    return "" if span(plan) == "1 period" else f" within {span(plan)}"
 
 
 def everyone(verdict: Verdict) -> str:
@@ -92,7 +132,8 @@ def projected_range(projection: Projection) -> str:
         money(end.estimate * THOUSAND) for end in (projection.if_effect_stops, projection.if_index_holds)
     )
     return (
-        f"The gain per 1,000 customers is {stops} if the effect stops now, and {holds} if the index "
+        f"The advised action's lead per 1,000 customers is {stops} if the effect stops now, and {holds} "
+        "if the index "
         "(the forecast from past customers) is right."
     )
 
@@ -102,27 +143,18 @@ def reversal(analysis: Analysis, verdict: Verdict) -> str | None:
     if verdict.projection is None or (effect := verdict.projection.reversing_effect) is None:
         return None
     whom = "the list" if verdict.best_guess == "target" else "everyone"
-    amount = f"{number(abs(effect))} in {benefit_unit(analysis.experiment)} per treated customer"
+    size = f"{number(abs(effect))} in {benefit_unit(analysis.experiment)} per treated customer"
     later = f"after period {analysis.dr_scores.periods_used}"
     if effect < 0:
-        return f"Treating {whom} would turn into a loss if the campaign took back more than {amount} {later}."
-    return f"Treating {whom} pays only if the campaign adds more than {amount} {later}."
+        return f"Treating {whom} would turn into a loss if the campaign took back more than {size} {later}."
+    return f"Treating {whom} pays only if the campaign adds more than {size} {later}."
 
 
-def _action(verdict: Verdict) -> str:
-    if verdict.best_guess == "target":
-        return f"target the model's list ({percent(verdict.list_share)} of customers)"
-    if verdict.best_guess == "treat_none":
-        return "treat no one"
-    if verdict.affordable_share == 1:
-        return "treat everyone"
-    return f"treat as many customers as the cap or budget allows ({percent(verdict.affordable_share)})"
-
-
-def _alternative(verdict: Verdict) -> str:
-    if verdict.best_guess == "target":
-        return f"treating {everyone(verdict)} or no one, whichever is better"
-    return "treating no one" if verdict.best_guess == "treat_all" else f"treating {everyone(verdict)}"
+def _action(plan: Plan) -> str:
+    verdict = plan.verdict
+    if verdict.best_guess != "treat_all":
+        return "target the model's list" if verdict.best_guess == "target" else "treat no one"
+    return "treat everyone" if verdict.affordable_share == 1 else "treat as many as the cap or budget allows"
 
 
 def _what_would_settle(verdict: Verdict) -> str:

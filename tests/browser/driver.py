@@ -18,7 +18,7 @@ from playwright.sync_api import Browser, Locator, Route, expect, sync_playwright
 ROOT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
-PATIENCE_MS = 180_000
+PATIENCE_MS = int(os.environ.get("SURROGATE_PATIENCE_MS", 180_000))
 # Each page, and words that it shows only once it has been drawn with results.
 RESULT_PAGES = {
     "Start": "Continue with your campaign",
@@ -26,7 +26,7 @@ RESULT_PAGES = {
     "Model": "Work already done is reused",
     "Results": "Who responds, and why",
     "Checks": "checks passed",
-    "Compare methods": "Gain from targeting by method",
+    "Compare methods": "Lead over the best blanket policy, by method",
     "What-if on money": "Which action wins",
     "When to decide": "Try each T0",
     "Audience and report": "Save the project",

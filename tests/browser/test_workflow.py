@@ -1,3 +1,5 @@
+import html
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -32,7 +34,7 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     targets = pd.read_csv(visitor.download("Download the audience", tmp_path))
     assert (len(targets), targets["target"].sum()) == (6000, audience)
     report = visitor.download("Download the report", tmp_path).read_text()
-    assert verdict.split(": ")[-1] in report
+    assert verdict.replace("\u2060", "") in html.unescape(report)
     assert "--experiment experiment.csv --history history.csv" in report
     assert targets["customer_id"][0] not in report
 
@@ -73,7 +75,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
 
     visitor.go("When to decide")
     visitor.press("Try each T0")
-    visitor.sees("Gain from targeting by periods waited")
+    visitor.sees("blanket policy, by periods waited")
     visitor.settle()
     visitor.main.get_by_text("Numbers").first.click()
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
@@ -82,7 +84,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.go("Audience and report")
     visitor.sees("holds every customer's id and data")
     visitor.slider("Keep a random holdout").press("PageUp")
-    expect(visitor.figure("Held out")).not_to_have_text("0")
+    visitor.sees("more held out")
     visitor.settle()
     targets = visitor.download("Download the audience", tmp_path)
     assert pd.read_csv(targets)["target"].sum() == audience
@@ -94,7 +96,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     later.press("Open the project")
     expect(later.verdict).to_have_text(verdict)
     later.go("When to decide")
-    later.sees("Gain from targeting by periods waited")
+    later.sees("blanket policy, by periods waited")
     later.go("What-if on money")
     later.sees("Pinned scenarios")
     later.go("Audience and report")
@@ -124,7 +126,7 @@ def test_order_log_to_an_audience_of_the_whole_log(visit, tmp_path):
     visitor.go("Audience and report")
     visitor.pick("Everyone in the order log")
     visitor.press("Score these customers")
-    expect(visitor.figure("Customers scored")).to_have_text("23,570")
+    visitor.sees("of the 23,570 customers scored")
 
 
 def test_deep_link_on_a_cold_server_that_listens_on_loopback_only(visit, tmp_path):

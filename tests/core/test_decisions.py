@@ -79,7 +79,8 @@ def test_equations_6_and_7_by_hand(analysis):
     economics, experiment = sc.Economics(30, 0.4, discount=0.15), analysis.experiment
     chosen, treated = analysis.decide(economics).policy.worth_treating, experiment.treated
     value = np.mean((treated == chosen) / 0.5 * experiment.outcomes.sum(axis=1))
-    coupons = chosen.mean() * experiment.coupons_used[treated].mean()
+    coupons = chosen.mean() * analysis.decide(economics).policy.cost.mean() / 4.5
+    assert coupons == pytest.approx(chosen.mean() * experiment.coupons_used[treated].mean(), rel=0.02)
     row = analysis.profit(economics).set_index("policy").loc["list"]
     assert row["policy_value"] == pytest.approx(value)
     assert row["paper_profit"] == pytest.approx(30 * 0.4 * value - 30 * 0.15 * coupons)
@@ -150,7 +151,7 @@ def test_a_budget_for_other_customers_is_judged_per_head(analysis):
     [scored] = sc.score_customers(analysis.experiment, analysis.history, customers).values()
     economics = replace(MONEY, budget=8 * 4000)
     assert analysis.targets(economics, scored=scored)["target"].sum() == 4000
-    assert analysis.verdict(analysis.scaled_to_test(economics, scored)).list_share == 0.1
+    assert analysis.plan(economics, scored=scored).verdict.list_share == 0.1
 
 
 def test_a_date_is_explained_as_a_date(analysis):

@@ -9,7 +9,7 @@ from statsmodels.api import OLS
 import surrogate_core as sc
 from surrogate_core.inference.intervals import EffectScores, mean_and_error
 from surrogate_core.inference.ranking import Ranking, group_means
-from surrogate_core.policy.allocation import Candidates, Policy
+from surrogate_core.policy.allocation import Candidates, Policy, Prices
 
 
 def test_the_clustered_error_is_the_sandwich_one():
@@ -51,9 +51,9 @@ def test_the_chance_of_treatment_is_its_stratums_share():
 
 
 def test_each_customer_is_judged_on_the_offer_that_earns_most():
-    effects, coupons = np.array([[3.0, 4], [1, 5], [0, 1]]), np.array([[1.0, 3], [1, 2], [1, 2]])
-    candidates = Candidates(effects, effects, coupons, np.zeros(3, int), np.arange(3))
-    policy = Policy(candidates, sc.Economics(discount=1), 1.0)
+    effects, costs = np.array([[3.0, 4], [1, 5], [0, 1]]), np.array([[1.0, 3], [1, 2], [1, 2]])
+    candidates = Candidates(effects, effects, None, np.zeros(3, int), np.arange(3))
+    policy = Policy(candidates, sc.Economics(), Prices(1.0, costs))
     assert (policy.offer.tolist(), policy.worth_treating.tolist()) == ([0, 1, 0], [True, True, False])
-    net = EffectScores(effects).in_money(1.0, policy.costs).of(policy.offer)
+    net = EffectScores(effects).in_money(1.0, costs).of(policy.offer)
     assert net.mean(policy.worth_treating).estimate == pytest.approx((2 + 3) / 3)

@@ -88,20 +88,20 @@ def test_an_interval_that_covers_zero_makes_no_claim():
     assert "does not show" in charts.toc_chart(analysis).sentence
     unclear = Interval(0.5, -0.1, 1.1)
     audit = Audit(100, 0, 0.5, False, unclear, unclear, unclear, None, None)
-    assert charts.audit_chart(audit).sentence.startswith("The data cannot tell")
+    assert charts.audit_chart(audit, analysis.experiment).sentence.startswith("The data cannot tell")
 
 
 def test_policies_are_per_thousand_and_show_no_percentage_on_a_loss():
     analysis = clear_case().analysis
     chart, policies = charts.policy_chart(analysis, MONEY), analysis.profit(MONEY)
     assert chart.table["Whom to treat"].iloc[-1] == "Current rule"
-    assert np.allclose(chart.table["Gain per 1,000"], 1000 * policies["gain"])
-    assert np.allclose(chart.table["Profit (equation 7)"], policies["paper_profit"])
-    assert "more profit" in chart.sentence
+    assert np.allclose(chart.table["Profit per 1,000"], 1000 * policies["gain"])
+    assert np.allclose(chart.table["Earned per customer (equation 7)"], policies["paper_profit"])
+    assert "an improvement of" in chart.sentence
     losing = replace(
         analysis, dr_scores=replace(analysis.dr_scores, untreated=analysis.dr_scores.untreated - 1e3)
     )
-    assert "more profit" not in charts.policy_chart(losing, MONEY).sentence
+    assert "an improvement of" not in charts.policy_chart(losing, MONEY).sentence
 
 
 def test_the_chosen_point_is_the_audience():

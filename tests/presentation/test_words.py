@@ -11,8 +11,8 @@ from surrogate_core.policy.verdict import Projection, Verdict
 from surrogate_core.report import names, style
 from surrogate_core.report.escaping import markdown_text, plotly_text
 from surrogate_core.report.formatting import money, number, percent
-from surrogate_core.report.verdict import describe_verdict, reversal, verdict_label, verdict_sentence
-from tests.presentation.cases import HTML, IMAGE, MONEY, clear_case, projected_case
+from surrogate_core.report.verdict import describe_verdict, reversal, verdict_label
+from tests.presentation.cases import HTML, IMAGE, MONEY, bare_case, clear_case, projected_case
 
 GAIN = Interval(1.2, 0.8, 1.6)
 TARGET = Verdict("target", "target", GAIN, GAIN, GAIN, GAIN, GAIN, 0.34, 1.0, None, None)
@@ -63,39 +63,23 @@ def test_plotly_shows_text_as_it_is():
         assert html.unescape(plotly_text(text)) == text
 
 
-def test_the_verdict_gives_the_gain_per_thousand_with_its_interval():
-    sentence = verdict_sentence(TARGET)
-    assert sentence.startswith(
-        "Target the model's list (34% of customers): this adds a profit of 1,200 per 1,000 customers"
-    )
-    assert sentence.endswith("(95% interval 800 to 1,600).")
+def test_the_sentence_follows_the_verdict():
+    analysis = clear_case().analysis
 
+    def sentence(**changes):
+        return describe_verdict(analysis, replace(MONEY, **changes)).sentence
 
-def test_an_inconclusive_verdict_gives_the_best_guess_and_the_test_size():
-    unsure = replace(TARGET, verdict="inconclusive", gain=Interval(0.1, -0.4, 0.6), customers_needed=52000)
     assert re.match(
-        r"The data cannot tell.*best guess is to target.*-400 to 600.*52,000", verdict_sentence(unsure)
+        r"Target the model's list: sending to [\d,]+ of the test's 2,000 customers should bring a profit",
+        sentence(),
     )
-    assert "practical size" in verdict_sentence(replace(unsure, customers_needed=None))
-
-
-def test_under_a_limit_all_means_a_random_group():
-    capped = replace(TARGET, verdict="treat_all", best_guess="treat_all", affordable_share=0.4)
-    assert re.search(r"allows \(40%\): a random group", verdict_sentence(capped))
-    assert "everyone" not in verdict_sentence(capped) + verdict_label(capped)
-    assert "a random 40%" in verdict_sentence(replace(TARGET, affordable_share=0.4))
-
-
-def test_a_projected_verdict_names_its_range_and_the_method_that_stood_in():
-    analysis = projected_case().analysis
-    words, projection = describe_verdict(analysis, MONEY), analysis.verdict(MONEY).projection
-    assert words.sentence.startswith("Projected: ")
-    assert words.label.endswith("(projected)")
-    failed, span, reverse = words.notes
-    assert re.match(r'"Wait for the long term.*" failed, so "Recommended" gives this verdict', failed)
-    assert f"{money(1000 * projection.if_effect_stops.estimate)} if the effect stops now" in span
-    assert f"{money(1000 * projection.if_index_holds.estimate)} if the index" in span
-    assert number(abs(projection.reversing_effect)) in reverse
+    assert re.match(r"Treat no one: treating all of .* would change profit by -", sentence(cost=900))
+    assert "no room" in sentence(budget=0)
+    unsure = describe_verdict(bare_case().analysis, Economics()).sentence
+    assert re.match(r"The data cannot tell, but the best guess is to treat .*settle", unsure)
+    assert (
+        verdict_label(replace(TARGET, verdict="treat_all", affordable_share=0.4)) == "Treat up to the limit"
+    )
 
 
 @pytest.mark.parametrize(

@@ -169,10 +169,8 @@ def test_missing_and_unwritable_paths(project, tmp_path):
 def test_the_saved_audience_stands_whatever_a_later_release_would_advise(monkeypatch):
     project = replace(clear_case(), holdout=0.3)
     data, sent = project_bytes(project), project.audience()
-    monkeypatch.setattr(
-        "surrogate_core.policy.decision.advised_audience", lambda policy, _: policy.effect < 1e9
-    )
-    monkeypatch.setattr("surrogate_core.project.project.holdout_draws", lambda ids, *_: np.ones(len(ids)))
+    monkeypatch.setattr("surrogate_core.policy.plan.advised_audience", lambda policy, _: policy.cost < 1e9)
+    monkeypatch.setattr("surrogate_core.project.audience.holdout_draws", lambda ids, *_: np.ones(len(ids)))
     reopened = reopen(project_bytes(reopen(data)))
     pd.testing.assert_frame_equal(reopened.audience(), sent)
 

@@ -86,7 +86,7 @@ def test_changing_the_economics_fits_nothing_and_carries_to_other_pages(analysed
     assert workspace.economics == Economics(30, 0.4, 5)
 
 
-def test_the_audience_pages_verdict_spreads_a_budget_over_the_customers_scored(analysed):
+def test_every_page_spreads_a_budget_over_the_customers_scored(analysed):
     workspace = analysed()
     results = workspace.results
     workspace.edit(economics=Economics(30, 0.4, 5, budget=1500))
@@ -94,7 +94,8 @@ def test_the_audience_pages_verdict_spreads_a_budget_over_the_customers_scored(a
     [scored] = score_customers(results.analysis.experiment, results.analysis.history, others).values()
     results.lists[Whom.FILE], results.whom = ScoredList(others, scored, "others.csv", ()), Whom.FILE
     # 1,500 pays for 300 customers: a tenth of those scored, but half of the test.
-    assert "budget allows 10% of" in words(opened(pages.AUDIENCE, workspace))
+    for page in (pages.RESULTS, pages.WHAT_IF, pages.AUDIENCE):
+        assert "sending to 300 of the 3,000 customers scored" in words(opened(page, workspace))
 
 
 def test_looking_at_pages_changes_no_setting(analysed):

@@ -19,7 +19,9 @@ def check_consistent(project: Project) -> None:
 
 def _conditions(project: Project) -> Iterator[bool]:
     yield from _cohorts(project.campaign.experiment, project.campaign.history, project.customers)
-    yield _same_rows(project.campaign.experiment, project.campaign.experiment.design)
+    yield _same_rows(
+        project.campaign.experiment, project.campaign.experiment.design, project.campaign.experiment.money
+    )
     yield project.campaign.choices.roles.period is None or bool(project.campaign.choices.roles.outcomes)
     for analysis in filter(None, [project.analysis, *project.sweep]):
         yield from _analysis(analysis)
@@ -27,6 +29,12 @@ def _conditions(project: Project) -> Iterator[bool]:
         yield _same_rows(scored) and len(scored.ids) > 0 and _usable(scored)
         yield project.customers is None or len(project.customers) == len(scored.ids)
         yield scored.scores.shape == scored.effects.shape and scored.effects.shape[1] > 0
+    if scored is not None and project.analysis is not None:
+        own, theirs = (
+            None if each is None else each.shape[1]
+            for each in (project.analysis.dr_scores.spending, scored.spending)
+        )
+        yield own == theirs and _same_rows(scored, scored.money)
     yield _same_rows(project.exported)
 
 
@@ -42,7 +50,7 @@ def _analysis(analysis: Analysis) -> Iterator[bool]:
     experiment, scores, used = analysis.experiment, analysis.dr_scores, analysis.covariates_used
     yield from _cohorts(experiment, analysis.history)
     yield len({*used}) == len(used) and {*used} <= {*experiment.covariates.columns}
-    parts = [analysis, scores, scores.effect, scores.coupons, *analysis.results]
+    parts = [analysis, scores, scores.effect, *analysis.results]
     yield bool(analysis.results) and _same_rows(experiment, *parts) and all(map(_usable, parts))
     yield 1 <= scores.periods_used <= scores.horizon <= 10_000 and 0 <= scores.matured_share <= 1
     yield bool(((scores.propensity > 0) & (scores.propensity < 1)).all())

@@ -50,7 +50,7 @@ def upgrade(old: dict[str, Any]) -> dict[str, Any]:
         "sweep": list(map(_analysis, old["sweep"])),
         "scored": scored
         and _by_offer(
-            _renamed(scored, lottery="tie_break"), score="scores", effect="effects", extra_coupons=""
+            _renamed(scored, lottery="tie_break"), score="scores", effect="effects", extra_coupons="spending"
         ),
         "audience": analysis and _audience(old),
     }
@@ -61,7 +61,9 @@ def _analysis(old: dict[str, Any]) -> dict[str, Any]:
     measured["effect"] = _by_offer(
         measured["effect"], central="", half_gap="", redraws="bootstrap_draws", pooling=""
     )
-    measured["coupons"] = measured["coupons"] and _by_offer(measured["coupons"], extra="", expected="")
+    # Its DR scores for coupons follow from the experiment's own column, so only the predictions are kept.
+    coupons = measured.pop("coupons")
+    measured["spending"] = coupons and coupons["expected"][:, None]
     results = [
         _by_offer(result, score="scores", effect="effects", priority="priorities", probe_effects="")
         for result in old["results"]

@@ -22,7 +22,7 @@ from surrogate_core.domain.finding import Evidence, Finding, Level, Point
 from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS, Method, Settings
 from surrogate_core.estimation.results import Scored, Window
-from surrogate_core.inference.dr_scores import CouponUse, DRScores
+from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import ExportedAudience
@@ -163,7 +163,14 @@ ECONOMICS = record(
     margin=NUMBER,
     cost=NUMBER,
     discount=NUMBER,
-    coupons_per_customer=NUMBER,
+    coupons_per_customer=optional(NUMBER),
+    coupon_amount=NUMBER,
+    offer_periods=optional(WHOLE),
+    amounts=NAME,
+    yearly_rate=NUMBER,
+    period_unit=NAME,
+    currency=NAME,
+    offer_name=NAME,
     budget=optional(NUMBER),
     max_share=NUMBER,
     rule=TEXT,
@@ -257,7 +264,7 @@ DR_SCORES = record(
     total=NUMBERS,
     untreated=NUMBERS,
     propensity=NUMBERS,
-    coupons=optional(record(CouponUse, extra=MATRIX, expected=MATRIX, untreated=NUMBERS)),
+    spending=optional(MATRIX),
     horizon=WHOLE,
     periods_used=WHOLE,
     matured_share=NUMBER,
@@ -312,7 +319,8 @@ SCORED = record(
     ids=IDS,
     scores=MATRIX,
     effects=MATRIX,
-    extra_coupons=optional(MATRIX),
+    spending=optional(MATRIX),
+    money=RECORDED,
     tie_break=WHOLES,
 )
 AUDIENCE = record(

@@ -5,24 +5,29 @@ from surrogate_core.project.auditing import Audit
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import counted, number, per_thousand, with_interval
-from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.names import benefit_unit, outcome_unit
 from surrogate_core.report.style import SERIES
 
 GRADES = {
     "paid_off": "The earlier decision paid off",
-    "lost": "The earlier decision lost money",
+    "lost": "The earlier decision did harm",
     "unclear": "The data cannot tell whether the earlier decision paid off",
 }
 
 
-def audit_sentence(audit: Audit) -> str:
+def audit_sentence(audit: Audit, experiment: Experiment) -> str:
     if audit.rollout:
         rival = "leaving the same customers untreated"
     elif audit.share in (0, 1):
         rival = f"treating {'no one' if audit.share else 'everyone'}"
     else:
         rival = "the better of treating everyone and treating no one"
-    return f"{GRADES[audit.grade]}: it changed profit by {per_thousand(audit.gain, f'against {rival}')}."
+    change = per_thousand(audit.gain * (1 / (audit.per_unit or 1)), f"against {rival}")
+    return f"{GRADES[audit.grade]}: it changed {_measure(audit, experiment)} by {change}."
+
+
+def _measure(audit: Audit, experiment: Experiment) -> str:
+    return "profit" if audit.per_unit is None else benefit_unit(experiment)
 
 
 def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
@@ -41,11 +46,15 @@ def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def audit_chart(audit: Audit) -> Chart:
+def audit_chart(audit: Audit, experiment: Experiment) -> Chart:
     gains = {"Against treating no one": audit.over_none}
     if audit.over_all is not None:
         gains["Against treating everyone"] = audit.over_all
     looks = [SERIES[0]] * len(gains)
     return drawing.gains_chart(
-        "The earlier decision, graded", audit_sentence(audit), gains, looks, "Extra profit"
+        "The earlier decision, graded",
+        audit_sentence(audit, experiment),
+        {name: gain * (1 / (audit.per_unit or 1)) for name, gain in gains.items()},
+        looks,
+        f"Change in {_measure(audit, experiment)}",
     )

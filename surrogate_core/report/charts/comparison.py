@@ -23,7 +23,7 @@ from surrogate_core.report.names import (
 from surrogate_core.report.style import IMPUTATION_COLOURS, LEARNER_MARKERS, TRUTH, Look, look_of
 
 MOST_CURVES = 6
-PROFIT_AXIS = "Gain from targeting, per 1,000 customers"
+PROFIT_AXIS = "Lead over the best blanket policy, per 1,000 customers"
 NO_WINNER_YET = (
     "No method is named best until the horizon is observed, because each would be judged against a "
     "forecast much like its own."
@@ -51,7 +51,7 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
         autoc_table["Share of best possible"] = rows["share_of_oracle"]
     profit_table = pd.DataFrame(
         names
-        | drawing.band_columns("Gain per 1,000", drawing.band_in(rows, "profit_gain", THOUSAND))
+        | drawing.band_columns("Lead per 1,000", drawing.band_in(rows, "profit_gain", THOUSAND))
         | drawing.band_columns("Lead over the first", drawing.band_in(rows, "profit_lead", THOUSAND))
         | {"Share on the list": rows["list_share"], "Share of profit added": rows["improvement"]}
     )
@@ -63,7 +63,7 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
             autoc_table,
         ),
         Chart(
-            drawing.labelled("Gain from targeting by method", analysis),
+            drawing.labelled("Lead over the best blanket policy, by method", analysis),
             _profit_sentence(rows),
             _grid(rows, "profit_gain", THOUSAND, PROFIT_AXIS),
             profit_table,
@@ -115,10 +115,10 @@ def _winner_sentence(analysis: Analysis) -> str:
 def _profit_sentence(rows: pd.DataFrame) -> str:
     gains = drawing.band_in(rows, "profit_gain")
     if len(rows) == 1:
-        return f"Only one method has results; its gain from targeting is {per_thousand(gains[0])}."
+        return f"Only one method has results; its lead is {per_thousand(gains[0])}."
     low, high = (money(THOUSAND * float(extreme(gains.estimate))) for extreme in (np.min, np.max))
     return (
-        f"Gains run from {low} to {high} per 1,000 customers, with the interval above zero for "
+        f"Leads run from {low} to {high} per 1,000 customers, with the interval above zero for "
         f"{np.count_nonzero(gains.low > 0)} of {len(rows)} methods; the highest is flattered by chance."
     )
 

@@ -142,16 +142,16 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
     whom = f"customers whose {rule_text(rule)} ({percent(rule.share)} of all)"
     if rule.share_of_gain is None:
         sentence = (
-            f"The list is closest to {whom}, but the list itself is not shown to gain: "
-            f"on held-out customers such a rule changes profit by {per_thousand(rule.gain)}."
+            f"The list is closest to {whom}, but the list itself is not shown to lead: "
+            f"on held-out customers such a rule leads the best blanket policy by {per_thousand(rule.gain)}."
         )
     else:
-        kept = f"keeps about {percent(rule.share_of_gain)} of the list's gain"
+        kept = f"keeps about {percent(rule.share_of_gain)} of the list's lead"
         if not 0 < rule.share_of_gain < 1:
             kept = (
                 "does about as well as the list"
                 if rule.share_of_gain > 0
-                else "keeps none of the list's gain"
+                else "keeps none of the list's lead"
             )
         opening = "Treat" if rule.gain.low > 0 else "The list is closest to"
         sentence = (

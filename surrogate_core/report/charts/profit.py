@@ -14,8 +14,8 @@ from surrogate_core.report.names import POLICY_NAMES, method_name
 from surrogate_core.report.style import GREY, NEUTRAL, Look, look_of, translucent
 from surrogate_core.report.verdict import everyone, projected_range
 
-GAIN = "Gain per 1,000"
-GAIN_AXIS = "Profit over treating no one, per 1,000 customers"
+GAIN = "Profit per 1,000"
+GAIN_AXIS = "Profit over no campaign, per 1,000 of the test's customers"
 
 
 def policy_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
@@ -26,17 +26,16 @@ def policy_chart(analysis: Analysis, economics: Economics, method: Method | None
     labels = [
         f"{name} (over the limit)" if over else name for name, over in zip(names, over_limit, strict=True)
     ]
-    gain, lead = (drawing.band_in(policies, name, THOUSAND) for name in ("gain", "lead"))
+    gain = drawing.band_in(policies, "gain", THOUSAND)
     looks = [look if policy == "list" else NEUTRAL for policy in policies["policy"]]
     table = pd.DataFrame(
         {
             "Whom to treat": labels,
             "Share": policies["share"],
             **drawing.band_columns(GAIN, gain),
-            **drawing.band_columns("List's lead per 1,000", lead),
-            "Profit per customer": policies["profit"],
+            "Earned per customer in all": policies["profit"],
             "Policy value (equation 6)": policies["policy_value"],
-            "Profit (equation 7)": policies["paper_profit"],
+            "Earned per customer (equation 7)": policies["paper_profit"],
         }
     )
     figure = drawing.interval_rows(labels, gain, looks, GAIN_AXIS)
@@ -54,9 +53,9 @@ def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
     rival = "no one" if verdict.all_over_none.estimate <= 0 else everyone(verdict)
     gain = verdict.list_gain
     if gain.low > 0:
-        sentence = f"The list beats the best blanket policy (treating {rival}) by {per_thousand(gain)}"
+        sentence = f"The list leads the best blanket policy (treating {rival}) by {per_thousand(gain)}"
         if (improvement := decision.improvement) is not None:
-            sentence += f", which is {percent(improvement)} more profit"
+            sentence += f", an improvement of {improvement:.1%}"
     elif gain.high < 0:
         sentence = f"The list trails the best blanket policy (treating {rival}) by {per_thousand(gain * -1)}"
     else:
@@ -76,7 +75,7 @@ def profit_curve_chart(analysis: Analysis, economics: Economics, method: Method 
     curve, verdict, look = decision.curve(), decision.verdict, look_of(method)
     band, labels = drawing.band_in(curve, "gain", THOUSAND), share_labels(curve["share"])
     random = curve["random"] * THOUSAND
-    figure = drawing.new_figure(SHARE_AXIS, "Extra profit per 1,000 customers")
+    figure = drawing.new_figure(SHARE_AXIS, "Profit per 1,000 of the test's customers")
     figure.update_xaxes(tickformat=".0%", range=[-0.015, 1.015])
     drawing.add_line(figure, curve["share"], band, method_name(method), look, labels)
     drawing.add_line(figure, curve["share"], random, "Random order", Look(GREY, "dash"), labels)
@@ -84,10 +83,8 @@ def profit_curve_chart(analysis: Analysis, economics: Economics, method: Method 
     # Each fold has its own cut, so the audience's gain can lie a little off the curve.
     share, gain = (
         float(decision.audience.mean()),
-        decision.net.mean(decision.audience * 1.0, decision.inflation),
+        decision.gain_of(decision.audience),
     )
-    if share == 1:
-        gain = verdict.all_over_none
     chosen = drawing.band_of([gain], THOUSAND)
     drawing.add_dots(
         figure, [share], chosen, "The audience", Look(look.colour, marker="diamond"), [percent(share)]
@@ -101,8 +98,8 @@ def profit_curve_chart(analysis: Analysis, economics: Economics, method: Method 
         sentence = "The audience is empty: no part of the list is shown to pay within these costs and limits."
     else:
         sentence = (
-            f"Treating the audience ({percent(share)} of customers) changes profit by "
-            f"{per_thousand(gain, 'against treating no one')}"
+            f"Treating {percent(share)} of the test's customers brings a profit of "
+            f"{per_thousand(gain, 'over no campaign')}"
             f"{'' if gain.excludes_zero else ', which could be chance'}."
         )
     table = pd.DataFrame(
@@ -123,4 +120,4 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
     }
     looks = [NEUTRAL, look_of(analysis.result(method).method), NEUTRAL]
     title = "The range of the projection"
-    return drawing.gains_chart(title, projected_range(projection), gains, looks, "Gain of the advised action")
+    return drawing.gains_chart(title, projected_range(projection), gains, looks, "Lead of the advised action")

@@ -51,7 +51,13 @@ def sweep_charts(
     profit = _waiting(steps, method, "profit", "profit", per_thousand)
     return (
         chart("Ranking quality by periods waited", "autoc", 1, autoc_axis(points[0]), ranking),
-        chart("Gain from targeting by periods waited", "profit_gain", THOUSAND, PROFIT_AXIS, profit),
+        chart(
+            "Lead over the best blanket policy, by periods waited",
+            "profit_gain",
+            THOUSAND,
+            PROFIT_AXIS,
+            profit,
+        ),
     )
 
 

@@ -17,12 +17,12 @@ from surrogate_core.report.names import POLICY_NAMES, TERMS, VERDICT_NAMES
 from surrogate_core.report.style import ACCENT, GREY, HIGHLIGHT, NEUTRAL, Look, look_of, translucent
 
 STEPS = 10
+UNPROVED = "A question mark means that the test does not prove it."
 ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 # Letters repeat what the colours say, for print and for colour-blind readers.
-LETTERS = {"treat_all": "E", "target": "T", "inconclusive": "?", "treat_none": "N"}
+LETTERS = {"treat_all": "E", "target": "T", "treat_none": "N"}
 OTHER_FILLS = {
     "treat_all": translucent(ACCENT, 0.3),
-    "inconclusive": translucent(GREY, 0.1),
     "treat_none": translucent(GREY, 0.42),
 }
 
@@ -41,7 +41,7 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
     figure.update_xaxes(drawing.category_axis([f"{cost:,.6g}" for cost in costs]))
     figure.update_yaxes(drawing.category_axis([f"{100 * margin:.4g}%" for margin in margins]))
     for verdict, letter in LETTERS.items():
-        if len(own := cells[cells["verdict"] == verdict]):
+        if len(own := cells[cells["best_guess"] == verdict]):
             _add_cells(figure, own, names[verdict], letter, fills[verdict])
     figure.add_scatter(
         x=[int(costs.searchsorted(economics.cost))],
@@ -57,7 +57,7 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
             "Cost": cells["cost"],
             "Verdict": cells["verdict"].map(names),
             "Best guess": cells["best_guess"].map(names),
-            "Gain per 1,000": cells["gain"] * THOUSAND,
+            "Lead per 1,000": cells["gain"] * THOUSAND,
             "Share on the list": cells["list_share"],
         }
     )
@@ -77,20 +77,27 @@ def _add_cells(figure: go.Figure, cells: pd.DataFrame, name: str, letter: str, f
         marker={"color": fill, "line": {"width": 0}},
         hovertext=[
             f"{name}<br>Margin {percent(margin)}, cost {money(cost)}<br>"
-            f"Estimated gain {money(gain * THOUSAND)} per 1,000 customers"
+            f"Estimated lead {money(gain * THOUSAND)} per 1,000 customers"
             for margin, cost, gain in cells[["margin", "cost", "gain"]].to_numpy()
         ],
         hovertemplate=drawing.HOVER,
         **group,
     )
-    letters = {"text": [letter] * len(cells), "mode": "text", "showlegend": False, "hoverinfo": "skip"}
+    letters = {
+        "text": [letter + "?" * (each == "inconclusive") for each in cells["verdict"]],
+        "mode": "text",
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
     figure.add_scatter(x=columns, y=cells["row"].tolist(), **letters, **group)
 
 
 def _high_cost(decision: Decision) -> float:
     """A cost that few customers would repay."""
-    strong = float(np.quantile(decision.policy.effect * decision.policy.value, 0.9))
-    return 1.3 * max(strong, decision.economics.cost) or abs(decision.policy.value) or 1
+    strong = (
+        float(np.quantile(decision.policy.of_offer(decision.policy.gains), 0.9)) + decision.economics.cost
+    )
+    return 1.3 * max(strong, decision.economics.cost) or abs(decision.value) or 1
 
 
 def _round_steps(top: float) -> Floats:
@@ -107,13 +114,13 @@ def _through(value: float, steps: Floats) -> Floats:
 
 def _map_sentence(cells: pd.DataFrame, margin: float, names: dict[str, str]) -> str:
     row = cells[cells["margin"] == margin]
-    changes = row[row["verdict"] != row["verdict"].shift()]
-    first, *others = (f'"{names[verdict].lower()}"' for verdict in changes["verdict"])
-    opening = f"At a margin of {percent(margin)}, the verdict is {first}"
+    changes = row[row["best_guess"] != row["best_guess"].shift()]
+    first, *others = (f'"{names[verdict].lower()}"' for verdict in changes["best_guess"])
+    opening = f"At a margin of {percent(margin)}, the best guess is {first}"
     if not others:
-        return f"{opening} at every cost shown."
+        return f"{opening} at every cost shown. {UNPROVED}"
     steps = [f"{name} by {money(cost)}" for name, cost in zip(others, changes["cost"].iloc[1:], strict=True)]
-    return f"{opening} with no flat cost; as the cost rises it turns to {', then '.join(steps)}."
+    return f"{opening} with no flat cost; as the cost rises it turns to {', then '.join(steps)}. {UNPROVED}"
 
 
 def break_even_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:

@@ -5,11 +5,9 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from surrogate_core.project.audience import audience_size
 from surrogate_core.project.project import Project
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.readers.files.source import NamedBytes
-from surrogate_core.report.formatting import percent
 from surrogate_core.report.names import TERMS
 from surrogate_core.report.tables import readable
 from surrogate_core.ui import messages
@@ -21,6 +19,7 @@ from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_scoring
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
+from surrogate_core.ui.views.verdict import show_headline
 
 PREVIEW_ROWS = 5
 MOST_HELD_OUT = 50
@@ -79,12 +78,8 @@ def choose_holdout(workspace: Workspace) -> None:
 
 def show_audience(project: Project) -> None:
     table = project.audience()
-    size, column = audience_size(table), "treatment" if project.holdout else "target"
-    with st.grid(4, border=True):
-        st.metric("Customers scored", f"{size.customers:,}")
-        st.metric("Audience", f"{size.targeted:,}", delta_description=percent(size.targeted / size.customers))
-        st.metric("Held out", f"{size.held_out:,}")
-        st.metric("To treat", f"{size.targeted - size.held_out:,}")
+    column = "treatment" if project.holdout else "target"
+    show_headline(project)
     st.dataframe(_top_rows(table), hide_index=True, alt="The top of the list")
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.download_button(
@@ -97,7 +92,7 @@ def show_audience(project: Project) -> None:
             icon=":material/download:",
         )
         st.caption(
-            f"Send the campaign to the rows with `{column}` = 1. `effect` is the extra outcome expected over "
+            f"Send the campaign to the rows with `{column}` = 1. `effect` is the change expected over "
             "the horizon. Keep the file: the Audit page can grade it later."
         )
 

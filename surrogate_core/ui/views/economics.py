@@ -2,94 +2,175 @@
 
 from dataclasses import replace
 from math import ceil, floor, log10
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import streamlit as st
 
 from surrogate_core.domain.cohorts import Experiment
-from surrogate_core.policy.economics import Economics
-from surrogate_core.report.formatting import joined, money, percent
+from surrogate_core.policy.economics import PERIODS_A_YEAR, Economics
 from surrogate_core.report.names import TERMS, money_term
 from surrogate_core.report.tables import FRACTIONS
-from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Results, Workspace
 
 SLIDER_REACH = 3
+OFFERS = {
+    "contact": "No discount",
+    "amount": "An amount off one order",
+    "order": "A percentage off one order",
+    "periods": "A percentage off for some periods",
+}
+AMOUNTS_ARE = {
+    None: "Tell from the data",
+    "before-discount": "Before discounts",
+    "after-discount": "After discounts",
+}
 
 
 def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bool = True) -> Economics:
+    """Each field has its value as its default, since one in a closed popover loses any other state."""
     before, typed = workspace.economics, dict[str, Any]()
+
+    def key(name: str) -> str:
+        return f"typed-{name}-{workspace.revision}"
 
     def amount(name: str) -> None:
         term, value, share = money_term(name, experiment), getattr(before, name), name in FRACTIONS
         scale = 100.0 if share else 1.0
-        shown = round(value * scale, 9)
+        shown = round((value or 0) * scale, 9)
+        label = f"{term.label}, %" if share else term.label
         entered = st.number_input(
-            f"{term.label}, %" if share else term.label,
-            0.0,
-            100.0 if share else None,
-            shown,
-            1.0,
-            "%g",
-            key=f"typed-{name}-{workspace.revision}",
-            help=term.help,
+            label, 0.0, 100.0 if share else None, shown, 1.0, "%g", key(name), term.help
         )
         typed[name] = value if entered == shown else round(entered / scale, 11)
 
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        for name in ("order_value", "margin", "cost", "discount"):
-            amount(name)
+    def choice(name: str, wording: dict[Any, str]) -> None:
+        term, place = TERMS[name], list(wording).index(getattr(before, name))
+        typed[name] = st.selectbox(term.label, wording, place, wording.__getitem__, key(name), term.help)
+
+    def text(name: str) -> None:
+        term = TERMS[name]
+        typed[name] = (
+            st.text_input(term.label, getattr(before, name) or "", 60, key(name), help=term.help).strip()
+            or None
+        )
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        offer = _offer(before, experiment, key("offer"), typed)
+        for name in _inputs(offer, experiment):
+            with st.container(width=160):
+                amount(name)
+        if offer == "periods":
+            typed["offer_periods"] = _offer_periods(before, key("offer_periods"), 160)
         with st.popover("More", wrap=False):
-            if experiment.coupons_used is None:
-                amount("coupons_per_customer")
-            else:
-                st.caption("Coupon use comes from your data.")
             if with_limits:
+                if st.toggle("Limit the budget", before.budget is not None, key("budgeted")):
+                    amount("budget")
+                else:
+                    typed["budget"] = None
                 amount("max_share")
-                typed["budget"] = _typed_budget(before.budget, f"typed-budget-{workspace.revision}")
-                typed["rule"] = _rule(before, f"typed-rule-{workspace.revision}")
+            if offer in ("amount", "order") and experiment.coupons_used is None:
+                amount("coupons_per_customer")
+                typed["coupons_per_customer"] = typed["coupons_per_customer"] or None
+            if experiment.in_money:
+                choice("amounts", AMOUNTS_ARE)
+            amount("yearly_rate")
+            if experiment.period_length is None or before.period_unit:
+                choice(
+                    "period_unit", {None: "Not known"} | {unit: unit.capitalize() for unit in PERIODS_A_YEAR}
+                )
+            text("currency")
+            text("offer_name")
+            if with_limits:
+                typed["rule"] = _rule(before, key("rule"))
     if (after := replace(before, **typed)) != before:
         workspace.edit_economics(after)
         workspace.typed_economics = workspace.description.economics
-    if with_limits and (limits := _limits_in_words(after)):
-        st.caption(f"Also assumed: {joined(limits)}.")
     return after
 
 
-def slide_economics(workspace: Workspace, results: Results) -> Economics:
+def slide_economics(workspace: Workspace, results: Results) -> None:
     before, experiment, moved = workspace.economics, results.analysis.experiment, dict[str, Any]()
     anchor = workspace.typed_economics.for_experiment(experiment)
 
+    def key(name: str) -> str:
+        return f"slider-{name}-{workspace.revision}"
+
     def slider(name: str, typical: float = 0.0) -> None:
-        term, value, key = (
-            money_term(name, experiment),
-            getattr(before, name),
-            f"slider-{name}-{workspace.revision}",
-        )
+        term, value = money_term(name, experiment), getattr(before, name)
         if name in FRACTIONS:
             shown = round(100.0 * value, 9)
-            chosen = st.slider(term.label, 0.0, 100.0, shown, 1.0, "%g%%", key, term.help)
+            chosen = st.slider(term.label, 0.0, 100.0, shown, 1.0, "%g%%", key(name), term.help)
             moved[name] = value if chosen == shown else round(chosen / 100, 11)
             return
         top, step = slider_range(typical)
         value = typical if value is None else value
-        moved[name] = st.slider(term.label, 0.0, max(top, value), float(value), step, "%g", key, term.help)
+        moved[name] = st.slider(
+            term.label, 0.0, max(top, value), float(value), step, "%g", key(name), term.help
+        )
 
-    strong_effect = results.memo(_strong_effect, results)
-    typical_cost = anchor.cost or strong_effect * abs(anchor.value(experiment)) / 2
-    slider("order_value", anchor.per_order)
-    slider("margin")
-    slider("cost", typical_cost)
-    slider("discount")
+    earned = results.memo(_strong_effect, results) * anchor.margin * abs(anchor.revenue_per_unit(experiment))
+    cost = anchor.cost or earned / 2
+    usual = {
+        "order_value": anchor.order_value or results.memo(_usual_amount, results),
+        "cost": cost,
+        "coupon_amount": anchor.coupon_amount or earned,
+    }
+    offer = _offer(before, experiment, key("offer"), moved, "stretch")
+    for name in _inputs(offer, experiment):
+        slider(name, usual.get(name, 0.0))
+    if offer == "periods":
+        moved["offer_periods"] = _offer_periods(before, key("offer_periods"), "stretch")
     slider("max_share")
-    if st.toggle("Limit the budget", before.budget is not None, key=f"budgeted-{workspace.revision}"):
-        slider("budget", anchor.budget or float(f"{typical_cost * len(experiment) / SLIDER_REACH:.2g}"))
+    if st.toggle("Limit the budget", before.budget is not None, key=key("budgeted")):
+        slider("budget", anchor.budget or float(f"{cost * len(experiment) / SLIDER_REACH:.2g}"))
     else:
         moved["budget"] = None
-    moved["rule"] = _rule(before, f"slider-rule-{workspace.revision}")
+    moved["rule"] = _rule(before, key("rule"))
     workspace.edit_economics(replace(before, **moved))
-    return workspace.economics
+
+
+def _offer(
+    economics: Economics,
+    experiment: Experiment,
+    key: str,
+    changes: dict[str, Any],
+    width: int | Literal["stretch"] = 270,
+) -> str:
+    """Ask what the offer is. Another kind clears in `changes` what belonged to the earlier one."""
+    if experiment.money.discounts is not None:
+        st.selectbox("The offer", ["The discounts in your data"], disabled=True, key=key, width=width)
+        return "contact"
+    kind = (
+        "amount"
+        if economics.coupon_amount
+        else "contact"
+        if not economics.discount
+        else "periods"
+        if economics.offer_periods
+        else "order"
+    )
+    chosen: str = st.selectbox(
+        "The offer", OFFERS, list(OFFERS).index(kind), OFFERS.__getitem__, key, width=width
+    )
+    if chosen != kind:
+        changes["coupon_amount"] = economics.coupon_amount * (chosen == "amount")
+        changes["discount"] = economics.discount * (chosen in ("order", "periods"))
+        changes["offer_periods"] = None
+    return chosen
+
+
+def _inputs(offer: str, experiment: Experiment) -> list[str]:
+    names = ["order_value"] * (not experiment.in_money or offer == "order")
+    names += ["margin"] * (experiment.money.margin is None)
+    return [*names, "cost", *{"contact": [], "amount": ["coupon_amount"]}.get(offer, ["discount"])]
+
+
+def _offer_periods(economics: Economics, key: str, width: int | Literal["stretch"]) -> int:
+    term = TERMS["offer_periods"]
+    return st.number_input(
+        term.label, 1, None, economics.offer_periods or 1, key=key, help=term.help, width=width
+    )
 
 
 def slider_range(typical: float) -> tuple[float, float]:
@@ -99,37 +180,13 @@ def slider_range(typical: float) -> tuple[float, float]:
     return round(ceil(reach / step / 10 - 1e-9) * step * 10, 12), step
 
 
-def economics_in_words(economics: Economics, experiment: Experiment) -> str:
-    words = [
-        f"{money(economics.per_order)} as the {money_term('order_value', experiment).label.lower()}",
-        f"a margin of {percent(economics.margin)}",
-        f"a cost of {money(economics.cost)} per treated customer",
-        *([f"a discount of {percent(economics.discount)}"] if economics.discount else []),
-        *_limits_in_words(economics),
-    ]
-    return f"This assumes {joined(words)}."
-
-
-def _limits_in_words(economics: Economics) -> list[str]:
-    words = []
-    if economics.discount and economics.coupons_per_customer != 1:
-        words.append(f"{economics.coupons_per_customer:g} coupons per treated customer")
-    if economics.budget is not None:
-        words.append(f"a budget of {money(economics.budget)}")
-    if economics.max_share < 1:
-        words.append(f"at most {percent(economics.max_share)} treated")
-    if economics.rule != "profit":
-        words.append("the paper's rule")
-    return words
-
-
 def _strong_effect(results: Results) -> float:
     return float(np.quantile(np.abs(results.analysis.result().effect), 0.9))
 
 
-def _typed_budget(budget: float | None, key: str) -> float | None:
-    term, field = TERMS["budget"], clearable(key, budget)
-    return st.number_input(term.label, 0.0, None, None, 100.0, "%.2f", field, term.help, placeholder="None")
+def _usual_amount(results: Results) -> float:
+    outcomes = results.analysis.experiment.outcomes
+    return float(f"{np.median(outcomes[outcomes > 0]):.2g}") if (outcomes > 0).any() else 1.0
 
 
 def _rule(economics: Economics, key: str) -> str:

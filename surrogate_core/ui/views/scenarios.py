@@ -1,31 +1,53 @@
 """Pinned sets of economics, side by side."""
 
+from itertools import count
+
 import streamlit as st
 
-from surrogate_core.project.project import Pin
+from surrogate_core.project.project import Pin, Project
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.headline import whose
 from surrogate_core.report.tables import pins_table, readable
+from surrogate_core.ui import messages
 from surrogate_core.ui.figures import download_table
-from surrogate_core.ui.state.workspace import Results, Workspace
+from surrogate_core.ui.state.workspace import Workspace
 
 MOST_PINS = 6
 
 
-def pin_button(workspace: Workspace) -> None:
-    pins, economics = workspace.pins, workspace.economics
-    pressed = st.button("Pin scenario", icon=":material/push_pin:", disabled=len(pins) >= MOST_PINS)
-    if pressed and all(pin.economics != economics for pin in pins):
-        workspace.pins = (*pins, Pin(f"Scenario {len(pins) + 1}", economics))
+def pin_form(workspace: Workspace) -> None:
+    pins, economics = workspace.pins, workspace.description.economics
+    spare = next(
+        name for name in map("Scenario {}".format, count(1)) if all(pin.name != name for pin in pins)
+    )
+    with st.form("pin", clear_on_submit=True, border=False):
+        name = (
+            st.text_input("Name of this scenario", max_chars=40, placeholder=spare, key="pin-name").strip()
+            or spare
+        )
+        if st.form_submit_button("Pin scenario", icon=":material/push_pin:", disabled=len(pins) >= MOST_PINS):
+            # Pinning the same figures again renames them.
+            others = [pin for pin in pins if pin.economics != economics]
+            taken = any(pin.name == name for pin in others)
+            workspace.pins = (*others, Pin(f"{name} ({spare})" if taken else name, economics))
 
 
-def show_pins(workspace: Workspace, results: Results) -> None:
-    if not workspace.pins:
+def show_pins(workspace: Workspace, project: Project) -> None:
+    if not project.pins:
         return
     with st.container(border=True, key="pins"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.subheader("Pinned scenarios", anchor=False)
-            if st.button("Remove all", type="tertiary", icon=":material/delete:"):
-                workspace.pins = ()
-                st.rerun()
-        table = results.memo(pins_table, results.analysis, workspace.pins)
-        st.dataframe(readable(table).set_index("Scenario").T, placeholder="", alt="Pinned scenarios")
-        download_table(table, "pinned scenarios")
+        st.subheader("Pinned scenarios", anchor=False)
+        messages.caption(f"Totals for {whose(project.plan)}. Profit is over no campaign.")
+        table = pins_table(project)
+        st.dataframe(readable(table), hide_index=True, placeholder="", alt="Pinned scenarios")
+        with st.container(horizontal=True):
+            download_table(table, "pinned scenarios")
+            for place, pin in enumerate(project.pins):
+                if st.button(
+                    markdown_text(f"Remove {pin.name}"),
+                    f"unpin-{place}",
+                    type="tertiary",
+                    icon=":material/delete:",
+                ):
+                    workspace.pins = tuple(each for each in workspace.pins if each is not pin)
+                    st.rerun()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from surrogate_core.domain.settings import RECOMMENDED
-from surrogate_core.policy.economics import Economics
+from surrogate_core.project.project import Project
 from surrogate_core.report.charts import sweep_charts
 from surrogate_core.report.charts.sweep import LONG_TERM
 from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, method_name
@@ -14,6 +14,7 @@ from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.state.fitting import start_sweep
 from surrogate_core.ui.state.workspace import Results, Workspace
+from surrogate_core.ui.views.verdict import has_money_to_show
 
 USUAL_LAST_T0 = 6
 MOST_POINTS = 12
@@ -54,7 +55,7 @@ def choose_sweep(workspace: Workspace, results: Results) -> range:
     return t0s
 
 
-def show_sweep(results: Results, t0s: range, economics: Economics) -> None:
+def show_sweep(results: Results, t0s: range, project: Project) -> None:
     points = tuple(point for t0, point in sorted(results.sweep.points.items()) if t0s.start <= t0 < t0s.stop)
     if not points:
         st.markdown(
@@ -62,8 +63,9 @@ def show_sweep(results: Results, t0s: range, economics: Economics) -> None:
             "effect. Choose **Try each T0** to see where the balance lies for this campaign."
         )
         return
-    ranking, profit = results.memo(sweep_charts, points, economics)
-    show_chart(profit, TERMS["profit_gain"].help)
+    ranking, profit = results.memo(sweep_charts, points, project.test_economics)
+    if has_money_to_show(project):
+        show_chart(profit, TERMS["profit_gain"].help)
     show_chart(ranking, TERMS["autoc"].help)
     failures = dict.fromkeys(failure for point in points for failure in point.failures)
     messages.bullets(

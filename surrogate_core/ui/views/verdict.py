@@ -4,60 +4,43 @@ import streamlit as st
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.finding import Finding
-from surrogate_core.policy.economics import Economics
+from surrogate_core.project.project import Project
+from surrogate_core.report.assumptions import money_assumed
 from surrogate_core.report.escaping import markdown_text
-from surrogate_core.report.formatting import THOUSAND, counted, money, number, percent
+from surrogate_core.report.formatting import bounds, counted, number
+from surrogate_core.report.headline import Figure, figures
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, outcome_unit
-from surrogate_core.report.verdict import describe_verdict
+from surrogate_core.report.verdict import describe_plan
 from surrogate_core.ui import messages, pages
 
+TILES_A_ROW = 3
 
-def show_verdict(analysis: Analysis, economics: Economics) -> None:
-    text, verdict = describe_verdict(analysis, economics), analysis.verdict(economics)
-    box = {"treat_none": st.info, "inconclusive": st.warning}.get(verdict.verdict, st.success)
+
+def show_verdict(project: Project) -> None:
+    plan = project.plan
+    text = describe_plan(project.finished_analysis(), plan)
+    box = {"treat_none": st.info, "inconclusive": st.warning}.get(plan.verdict.verdict, st.success)
     with st.container(key="verdict", gap="xsmall"):
-        box(f"#### {markdown_text(text.sentence)}")
+        (st.error if plan.verdict.withheld else box)(f"#### {markdown_text(text.sentence)}")
         messages.bullets(text.notes)
-        say_if_free(economics)
 
 
-def say_if_free(economics: Economics) -> None:
-    if not (economics.cost or economics.discount):
-        messages.note("No cost is entered, so the campaign counts as free. Enter your margin and costs.")
+def show_headline(project: Project, with_effect: bool = False) -> None:
+    shown, analysis = figures(project.plan), project.finished_analysis()
+    if with_effect and len(shown) < TILES_A_ROW and not analysis.withheld:
+        effect, label = analysis.ate(), f"Average effect, {outcome_unit(analysis.experiment)}"
+        shown.append(Figure(label, number(effect.estimate), bounds(effect), TERMS["ate"].help))
+    with st.grid(TILES_A_ROW, min_column_width=190, border=True):
+        for figure in shown:
+            with st.container(gap="xxsmall"):
+                st.metric(figure.label, markdown_text(figure.value), help=figure.help or None)
+                messages.caption(figure.detail)
+    if assumed := money_assumed(project.plan):
+        messages.caption(assumed)
 
 
-def show_headline(analysis: Analysis, economics: Economics, with_effect: bool = False) -> None:
-    decision = analysis.decide(economics)
-    audience, gain = decision.audience, decision.verdict.gain * THOUSAND
-    projected = ", projected" if analysis.evaluated_on == "projected" else ""
-    figures = [
-        (
-            "Audience",
-            f"{audience.sum():,}",
-            f"{percent(audience.mean())} of {len(audience):,} customers",
-            "The customers of the test whom the verdict would treat.",
-        ),
-        (
-            f"Gain per 1,000{projected}",
-            money(gain.estimate),
-            f"95%: {money(gain.low)} to {money(gain.high)}",
-            "Extra profit per 1,000 customers, treated or not, over the best alternative. "
-            + TERMS["interval"].help,
-        ),
-        (
-            "Campaign cost",
-            money(decision.policy.overrun * float(decision.policy.cost[audience].sum())),
-            "for this audience",
-            "Flat costs and discounts.",
-        ),
-    ]
-    if with_effect:
-        effect, unit = analysis.ate(), outcome_unit(analysis.experiment)
-        detail = f"95%: {number(effect.low)} to {number(effect.high)}"
-        figures.append((f"Average effect, {unit}", number(effect.estimate), detail, TERMS["ate"].help))
-    with st.grid(len(figures), min_column_width=150, border=True):
-        for label, value, detail, explanation in figures:
-            st.metric(label, value, help=explanation, delta_description=detail)
+def has_money_to_show(project: Project) -> bool:
+    return project.plan.in_money and project.plan.verdict.withheld is None
 
 
 def doubts(analysis: Analysis) -> list[Finding]:

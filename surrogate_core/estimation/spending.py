@@ -1,0 +1,89 @@
+"""What a customer buys and redeems if treated, predicted from covariates. An offer's cost is built on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.estimation.imputation.baseline import Baseline
+from surrogate_core.estimation.models.centring import Profiles
+from surrogate_core.estimation.models.features import Features
+from surrogate_core.estimation.models.ridge import Ridge, fit_ridge
+from surrogate_core.policy.redemption import first_positive
+
+MAX_FITTED_ROWS = 50_000
+# Of the log-linear prediction. A budget would seek out whoever a linear model predicts to cost nothing.
+LEAST_SHARE = 0.7
+# Likewise, of what the customer's baseline suggests.
+LEAST_SHARE_OF_USUAL = 0.2
+
+
+class _RecordedUse:
+    """A log-linear model, refined by a linear one."""
+
+    def __init__(self, features: Features, used: Floats, seed: int) -> None:
+        self._shape = Baseline(features, used, seed)
+        relative = self._shape.predict(features)
+        self._refined = fit_ridge(_design(relative, features), used, 1 / relative)
+        self._floor = LEAST_SHARE * used.mean() / relative.mean()
+
+    def predict(self, features: Features) -> Floats:
+        relative = self._shape.predict(features)
+        return np.maximum(self._refined.predict(_design(relative, features)), self._floor * relative)
+
+
+@dataclass(frozen=True, eq=False)
+class Spending:
+    """In the order of the customers that it is fitted on."""
+
+    bought: Floats
+    """Whether at all, the first amount, and the total so far."""
+    recorded: Floats | None
+    """Discounts or coupons, where the data has them."""
+
+    @classmethod
+    def of(cls, experiment: Experiment, order: Ints, horizon: int) -> "Spending":
+        outcomes, money = experiment.outcomes[:, :horizon], experiment.money
+        first = first_positive(outcomes) if money.first_order is None else np.nan_to_num(money.first_order)
+        bought = np.column_stack([first > 0, first, np.nansum(outcomes.clip(0), axis=1)])
+        recorded = experiment.coupons_used if money.discounts is None else money.discounts
+        return cls(bought[order], None if recorded is None else np.nan_to_num(recorded[order]))
+
+
+class SpendingModel:
+    def __init__(self, profiles: Profiles, spending: Spending, treated: Flags, seed: int) -> None:
+        rows = np.flatnonzero(treated)[:MAX_FITTED_ROWS]
+        own, bought = profiles.take(rows), spending.bought[rows]
+        self._ridge: Ridge = fit_ridge(_with_baseline(own), bought, 1 / own.baseline, free=1)
+        self._floor = LEAST_SHARE_OF_USUAL * bought.mean(axis=0) / own.baseline.mean()
+        self._recorded = None
+        if spending.recorded is not None:
+            # The small constant lets a fold without any use be fitted too.
+            self._recorded = _RecordedUse(own.features, spending.recorded[rows].clip(0) + 1e-9, seed)
+
+    def predict(self, profiles: Profiles) -> Floats:
+        floor = np.outer(profiles.baseline, self._floor)
+        bought = np.maximum(self._ridge.predict(_with_baseline(profiles)), floor)
+        bought[:, 0] = bought[:, 0].clip(max=1)
+        return bought if self._recorded is None else np.c_[bought, self._recorded.predict(profiles.features)]
+
+
+def held_out_spending(
+    profiles: Profiles, spending: Spending, treated: Flags, fold: Ints, seed: int
+) -> Floats:
+    predicted = np.empty((len(treated), 3 + (spending.recorded is not None)))
+    for held in (fold == label for label in np.unique(fold)):
+        predicted[held] = SpendingModel(profiles, spending, treated & ~held, seed).predict(
+            profiles.take(held)
+        )
+    return predicted
+
+
+def _with_baseline(profiles: Profiles) -> Floats:
+    plain, baseline = profiles.features.for_linear_models(), profiles.baseline[:, None]
+    return np.hstack([baseline, np.log(baseline), plain, plain * baseline], dtype=np.float32)
+
+
+def _design(relative: Floats, features: Features) -> Floats:
+    return np.column_stack([relative, features.for_linear_models()])

@@ -1,0 +1,169 @@
+"""From predictions to each customer's value and cost, calibrated on the test's held-out customers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.cohorts import Experiment, periods_observed
+from surrogate_core.inference.dr_scores import DRScores
+from surrogate_core.inference.intervals import EffectScores, mean_and_error
+from surrogate_core.policy.allocation import Candidates, Prices
+from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.redemption import Purchases, present_weights
+
+# Effects are calibrated on training customers, so the measured effect should rise one for one with them.
+SLOPE_MEAN, SLOPE_SD = 1.0, 0.5
+MAX_FITTED_ROWS = 100_000
+REMEMBERED = 16
+Made = TypeVar("Made")
+# Of the mean cost. A budget would seek out whoever a linear fit says costs nothing.
+LEAST_COST_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """The test's DR scores in present values, and their best linear predictor from the predicted effect."""
+
+    scores: EffectScores
+    timing: float
+    """A predicted effect's present value over its plain sum."""
+    level: float
+    slope: float
+    slope_z: float
+
+    def expected(self, effects: Floats) -> Floats:
+        return self.level + self.slope * effects
+
+
+@dataclass(frozen=True, eq=False)
+class Pricing:
+    """One method on one test. It remembers what a change of margin or cost leaves the same."""
+
+    purchases: Purchases
+    dr_scores: DRScores
+    candidates: Candidates
+    _known: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.purchases.experiment
+
+    def prices(self, economics: Economics, candidates: Candidates) -> Prices:
+        experiment, money = self.experiment, candidates.money
+        unit = economics.revenue_per_unit(experiment)
+        margin = economics.margin if money.margin is None else money.margin[:, None]
+        given_away, as_paid = self._discounts(economics, candidates)
+        cost = economics.cost + given_away + (0.0 if money.cost is None else money.cost[:, None])
+        return Prices(
+            margin * unit,
+            np.broadcast_to(cost, candidates.effects.shape),
+            given_away if as_paid and experiment.in_money else 0.0,
+            self.effects(economics).timing,
+            experiment.direction,
+        )
+
+    def effects(self, economics: Economics) -> Effects:
+        key = economics.yearly_rate, economics.unit(self.experiment)
+        return self._once(
+            key, lambda: self._effects(present_weights(economics, self.experiment, self.dr_scores.horizon))
+        )
+
+    def has_discount(self, economics: Economics) -> bool:
+        recorded = self.experiment.money.discounts is not None and economics.is_entered(self.experiment.money)
+        return bool(economics.discount or economics.coupon_amount or recorded)
+
+    def _discounts(self, economics: Economics, candidates: Candidates) -> tuple[Floats | float, bool]:
+        """What treating each customer gives away, and whether the outcome already lacks it."""
+        if not self.has_discount(economics):
+            return 0.0, False
+        key = replace(economics, margin=1, cost=0, budget=None, max_share=1, rule="profit")
+        (treated, control), as_paid = self._once(
+            key, lambda: (self._usage(economics), self.purchases.are_after_discount(economics))
+        )
+        inputs = self._inputs(candidates)
+        least = LEAST_COST_SHARE * max(0.0, self._inputs(self.candidates).mean(axis=0) @ (treated - control))
+        usage = (inputs @ (treated - control)).clip(least)[:, None]
+        if self.experiment.money.discounts is not None:
+            return usage, as_paid
+        if economics.discount and as_paid and self.purchases.sizes_are_as_paid(economics):
+            return usage * economics.discount / max(1 - economics.discount, 0.01), True
+        return usage * (economics.discount or economics.coupon_amount), as_paid
+
+    def _usage(self, economics: Economics) -> tuple[Floats, Floats]:
+        """Coefficients for the treated arm, and for the controls, who redeem only what the data records."""
+        experiment, chance = self.experiment, self.dr_scores.propensity
+        redeemed, inputs = self.purchases.redeemed(economics), self._inputs(self.candidates)
+        few = self.candidates.tie_break < MAX_FITTED_ROWS
+        treated = _calibrated(inputs, redeemed, experiment.treated, chance, few)
+        if experiment.money.discounts is None and experiment.coupons_used is None:
+            return treated, 0 * treated
+        return treated, _calibrated(inputs, redeemed, ~experiment.treated, 1 - chance, few)
+
+    def _inputs(self, candidates: Candidates) -> Floats:
+        """Those who respond more also redeem more, which the spending model may not have seen."""
+        ones = np.ones(len(candidates.effects))
+        if candidates.spending is None:
+            return ones[:, None]
+        return np.column_stack([ones, candidates.spending.clip(0), candidates.effects[:, 0].clip(0)])
+
+    def _effects(self, weights: Floats) -> Effects:
+        scores, timing = self.dr_scores.effect, 1.0
+        if weights[-1] < 1:
+            scores, timing = self._present(weights)
+        effect, fold = self.candidates.effects[:, 0], self.candidates.fold
+        # Each fold has its own model, so only differences within a fold say how well it ranks.
+        spread = effect - (np.bincount(fold, effect) / np.bincount(fold).clip(1))[fold]
+        central, slope, z = scores.central[:, 0], SLOPE_MEAN * timing, 0.0
+        if (variance := spread.var()) > 1e-20 * np.mean(effect**2):
+            [measured], [error] = mean_and_error(
+                spread * (central - central.mean()) / variance, scores.cluster
+            )
+            trust = (SLOPE_SD * timing) ** 2 / ((SLOPE_SD * timing) ** 2 + error**2)
+            slope, z = slope + trust * (measured - slope), measured / (error + 1e-300)
+        level = central.mean() - slope * effect.mean()
+        return Effects(
+            replace(scores, smoothed=level + slope * self.candidates.effects), timing, level, slope, z
+        )
+
+    def _present(self, weights: Floats) -> tuple[EffectScores, float]:
+        """Scale the scores by the usual weight, and add the effect on how far a customer's timing departs."""
+        experiment, dr = self.experiment, self.dr_scores
+        outcomes = experiment.outcomes[:, : dr.periods_used]
+        later = np.r_[np.cumsum(weights[::-1])[::-1] / np.arange(len(weights), 0, -1), weights[-1]]
+        known = np.nan_to_num(outcomes)
+        rest = (dr.total - known.sum(axis=1)) * later[periods_observed(outcomes)]
+        present = known @ weights[: known.shape[1]] + rest
+        usual = float(np.clip(present @ dr.total / (dr.total @ dr.total + 1e-300), weights[-1], weights[0]))
+        departure = present - usual * dr.total
+        ipw_weight = (experiment.treated - dr.propensity) / (dr.propensity * (1 - dr.propensity))
+        scores = dr.effect.in_money(usual, -(ipw_weight * (departure - departure.mean()))[:, None])
+        plain = dr.effect.mean()
+        timing = scores.central.mean() / plain.estimate if plain.excludes_zero else usual
+        return scores, float(np.clip(timing, weights[-1], weights[0]))
+
+    def _once(self, key: object, make: Callable[[], Made]) -> Made:
+        if (value := self._known.get(key)) is None:
+            if len(self._known) > REMEMBERED:
+                self._known.clear()
+            value = self._known[key] = make()
+        return value
+
+
+def _calibrated(inputs: Floats, redeemed: Floats, arm: Flags, chance: Floats, few: Flags) -> Floats:
+    """Coefficients, none negative, whose mean prediction is the arm's doubly robust mean."""
+    from scipy.optimize import nnls
+
+    rows: Ints = np.flatnonzero(arm & few)
+    if not redeemed[rows].any():
+        return np.zeros(inputs.shape[1])
+    root = 1 / np.sqrt(chance[rows])
+    first = inputs[rows] @ nnls(inputs[rows] * root[:, None], redeemed[rows] * root)[0]
+    # Dear customers vary most. Without weights they would set the cheap ones' cost too.
+    root = root / np.sqrt(first + 0.2 * first.mean() + 1e-300)
+    coefficients = nnls(inputs[rows] * root[:, None], redeemed[rows] * root)[0]
+    predicted = inputs @ coefficients
+    missed = np.average((redeemed - predicted)[arm], weights=1 / chance[arm])
+    return np.asarray(coefficients * (1 + missed / (predicted.mean() + 1e-300)))

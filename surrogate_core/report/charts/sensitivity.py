@@ -1,0 +1,51 @@
+"""Which input the profit hangs on most."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from surrogate_core.project.project import Project
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.headline import cash
+from surrogate_core.report.names import money_term
+from surrogate_core.report.style import ACCENT, GREY
+from surrogate_core.report.tables import FRACTIONS
+
+CHANGE = 0.2
+INPUTS = ("margin", "order_value", "cost", "discount", "coupon_amount", "budget", "yearly_rate")
+
+
+def sensitivity_chart(project: Project) -> Chart | None:
+    """Each input is moved alone, and the audience is chosen anew. None where no input moves the profit."""
+    plan, rows = project.plan, []
+    economics, profit = plan.policy.economics, plan.profit.estimate
+    for name in (name for name in INPUTS if plan.in_money and getattr(economics, name)):
+        values = [getattr(economics, name) * (1 + step) for step in (-CHANGE, CHANGE)]
+        values = [min(value, 1.0) if name in FRACTIONS else value for value in values]
+        profits = [project.plan_for(replace(economics, **{name: value})).profit.estimate for value in values]
+        rows.append([money_term(name, plan.decision.experiment).label, *profits])
+    steps = [f"{CHANGE:.0%} lower", f"{CHANGE:.0%} higher"]
+    table = pd.DataFrame(rows, columns=["Input", *steps])
+    swing = (table[steps[0]] - table[steps[1]]).abs()
+    table = table.loc[swing[swing > 1e-9 * abs(profit)].sort_values(ascending=False, kind="stable").index]
+    if table.empty:
+        return None
+    figure = drawing.rows_figure(list(table["Input"]), "Change in the audience's profit")
+    for step, colour in zip(steps, (GREY, ACCENT), strict=True):
+        figure.add_bar(
+            x=(table[step] - profit).tolist(),
+            y=list(range(len(table))),
+            orientation="h",
+            width=0.6,
+            name=step,
+            marker_color=colour,
+            hovertemplate=f"{step}: %{{x:+,.0f}}<extra></extra>",
+        )
+    name, lower, higher = table.iloc[0]
+    sentence = (
+        f"The profit of {cash(plan, profit)} hangs most on the {name.lower()}: {steps[0]} it is "
+        f"{cash(plan, lower)}, and {steps[1]} it is {cash(plan, higher)}."
+    )
+    figure.update_layout(barmode="overlay", showlegend=True)
+    return Chart("What the profit is most sensitive to", sentence, figure, table.reset_index(drop=True))

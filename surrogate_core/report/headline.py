@@ -1,0 +1,86 @@
+"""The headline figures of a plan, as every page, the report and the terminal show them."""
+
+from dataclasses import dataclass
+
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.plan import Plan
+from surrogate_core.report.formatting import counted, in_currency, number, percent
+from surrogate_core.report.names import TERMS, benefit_unit
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    value: str
+    detail: str
+    help: str = ""
+
+
+def cash(plan: Plan, value: float) -> str:
+    return in_currency(value, plan.policy.economics.currency or plan.decision.experiment.money.currency)
+
+
+def amount(plan: Plan, value: float) -> str:
+    """A gain: in money once that is entered, and until then in units of the outcome."""
+    return cash(plan, value) if plan.in_money else number(value / (abs(plan.decision.value) or 1))
+
+
+def ranged(plan: Plan, gain: Interval) -> str:
+    return f"95% interval {amount(plan, gain.low)} to {amount(plan, gain.high)}"
+
+
+def span(plan: Plan, periods: int | None = None) -> str:
+    """Such as: 10 weeks. By default, the horizon."""
+    unit = plan.policy.economics.unit(plan.decision.experiment) or "period"
+    return counted(periods or plan.decision.dr_scores.horizon, unit)
+
+
+def whose(plan: Plan) -> str:
+    count = f"{len(plan.target):,}"
+    return f"the {count} customers scored" if plan.for_others else f"the test's {count} customers"
+
+
+def gain_name(plan: Plan) -> str:
+    experiment = plan.decision.experiment
+    if plan.in_money:
+        return "Profit"
+    return (
+        benefit_unit(experiment).capitalize()
+        if experiment.lower_is_better
+        else f"Extra {benefit_unit(experiment)}"
+    )
+
+
+def figures(plan: Plan) -> list[Figure]:
+    sent, held_out = int(plan.recipients.sum()), int(plan.target.sum() - plan.recipients.sum())
+    whom = f"{percent(plan.recipients.mean())} of {whose(plan)}" + f"; {held_out:,} more held out" * bool(
+        held_out
+    )
+    audience = Figure("Audience", f"{sent:,}", whom, "The customers who are sent the offer.")
+    if not sent:
+        return [audience]
+    projected = ", projected" * plan.decision.dr_scores.effect.projected
+    meaning = f"What sending to the audience adds in {span(plan)}, over no campaign. {TERMS['interval'].help}"
+    gain = Figure(
+        gain_name(plan) + projected, amount(plan, plan.profit.estimate), ranged(plan, plan.profit), meaning
+    )
+    if not plan.in_money:
+        return [audience, gain]
+    earned = "Losses avoided" if plan.decision.experiment.lower_is_better else "Extra revenue"
+    shown = [
+        audience,
+        Figure("Cost", cash(plan, plan.cost), "contacts and discounts", "What sending is expected to cost."),
+        Figure(
+            earned,
+            cash(plan, plan.extra_revenue),
+            f"in {span(plan)}, before discounts",
+            "Its margin, less the cost, is the profit.",
+        ),
+        gain,
+    ]
+    if (returned := plan.return_on_spend) is not None:
+        shown.append(Figure("Return on spend", f"{returned:,.0%}", "profit over cost"))
+    if (improvement := plan.improvement) is not None:
+        meaning = "The list's lead, as a share of all that these customers would earn under that policy."
+        shown.append(Figure("Improvement", f"{improvement:+,.1%}", "on the best blanket policy", meaning))
+    return shown

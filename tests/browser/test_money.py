@@ -1,0 +1,75 @@
+import tomllib
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import RESULT_PAGES
+
+pytestmark = pytest.mark.slow
+TYPED = {"Order value": 45, "Margin": 40, "Cost per treated customer": 2, "Discount": 5, "Offer periods": 2}
+UNDER_MORE = {"Budget": 5000, "Largest share to treat": 60, "Yearly discount rate": 8}
+
+
+def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
+    visitor = visit()
+    page = visitor.page
+    visitor.press("See results on a sample")
+    expect(visitor.verdict).to_be_visible()
+    visitor.settle()
+    visitor.select("The offer", "A percentage off for some periods")
+    for label, value in TYPED.items():
+        visitor.type(label, value)
+    visitor.press("More")
+    page.get_by_text("Limit the budget").click()
+    page.get_by_role("combobox", name="One period is a").click()
+    page.get_by_role("option", name="Week").click()
+    for role, fields in [
+        ("spinbutton", UNDER_MORE),
+        ("textbox", {"Currency": "$", "Name of the offer": "Spring"}),
+    ]:
+        for label, value in fields.items():
+            visitor.settle()
+            page.get_by_role(role, name=label).fill(str(value))
+            page.get_by_role(role, name=label).press("Enter")
+    page.keyboard.press("Escape")
+    visitor.settle()
+    sentence, cost = visitor.verdict.inner_text(), visitor.figure("Cost").inner_text()
+    assert "with Spring" in sentence and "within 10 weeks" in sentence and cost.startswith("$4,9")
+
+    for title in [*RESULT_PAGES, "Results"]:
+        visitor.go(title)
+        visitor.settle()
+        if title in ("Results", "What-if on money", "Audience and report"):
+            expect(visitor.verdict).to_have_text(sentence)
+            expect(visitor.figure("Cost")).to_have_text(cost)
+    visitor.press("More")
+    expect(page.get_by_role("spinbutton", name="Budget")).to_have_value("5000")
+    page.keyboard.press("Escape")
+
+    visitor.go("What-if on money")
+    for name in ("Thrifty", "Other"):
+        visitor.main.get_by_role("textbox", name="Name of this scenario").fill(name)
+        visitor.press("Pin scenario")
+        expect(visitor.button(f"Remove {name}")).to_be_visible()
+        visitor.slider("Margin").press("PageUp" if name == "Thrifty" else "PageDown")
+        visitor.settle()
+    visitor.press("Remove Thrifty")
+    expect(visitor.button("Remove ")).to_have_count(1)
+
+    visitor.go("Audience and report")
+    saved = tomllib.loads(visitor.download("Settings only", tmp_path).read_text())
+    assert saved == {
+        "format": 1,
+        "data-from": "project.zip",
+        "order-value": 45,
+        "margin": 0.4,
+        "cost": 2,
+        "discount": 0.05,
+        "offer-periods": 2,
+        "yearly-rate": 0.08,
+        "period-unit": "week",
+        "currency": "$",
+        "offer-name": "Spring",
+        "budget": 5000,
+        "max-share": 0.6,
+    }
