@@ -25,6 +25,7 @@ NONE = "none"
 HISTORY_UNITS = ("same", "other")
 FORMAT_OPTIONS = ("decimal", "date-order", "blank-periods", "sheet")
 SPECIAL_ROLES = ("propensity", "coupons_used", "current_rule", "lifetime", "true_effect")
+MONEY_ROLES = ("discount", "margin", "cost")
 
 
 def _check_options(holder: object, **allowed: tuple[str, ...]) -> None:
@@ -58,6 +59,11 @@ class Roles:
     lifetime: str | None = None
     true_effect: str | None = None
     in_money: bool | None = None
+    discount: str | None = None
+    """Money that each customer got off during the campaign."""
+    margin: str | None = None
+    cost: str | None = None
+    """Of treating each customer, in either arm."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +142,10 @@ class OrderColumns:
     """Revenue is the amount less tax and shipping, and at most this."""
     parent: str | None = None
     """On a refund's row, the sale that it belongs to."""
+    discount: str | None = None
+    """Money taken off the order."""
+    code: str | None = None
+    """Filled on orders that used a coupon."""
 
 
 @dataclass(frozen=True)

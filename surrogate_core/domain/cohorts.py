@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,14 @@ class HasLevels(Protocol):
 
     @property
     def levels(self) -> Levels: ...
+
+
+@runtime_checkable
+class HasMoney(Protocol):
+    """One whose columns of margin and cost the customers to be scored must bring too."""
+
+    @property
+    def money(self) -> Recorded: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +121,11 @@ class Experiment:
             )
         if np.isnan(self.outcomes[:, 0]).any():
             raise InputError(f"{self.source}: some customers have no observed period. Leave them out.")
+        for name, values in self.money.arrays.items():
+            if name != "first_order" and not (np.isfinite(values) & (values >= 0)).all():
+                raise InputError(f"{self.source}: `{name}` must hold a number of 0 or more for everyone.")
+        if self.money.margin is not None and (self.money.margin > 1).any():
+            raise InputError(f"{self.source}: every margin must be a fraction from 0 to 1.")
         if self.propensity is not None and not ((self.propensity > 0) & (self.propensity < 1)).all():
             raise InputError(f"{self.source}: every chance of treatment must lie strictly between 0 and 1.")
 
@@ -168,6 +181,7 @@ class Experiment:
         return _digest(
             **values,
             **{name: part for name, part in vars(self.design).items() if isinstance(part, np.ndarray)},
+            **self.money.arrays,
         )
 
 
@@ -184,7 +198,8 @@ def periods_observed(outcomes: Floats) -> Ints:
 
 def _check_cohort(cohort: History | Experiment, rows: int) -> None:
     design = cohort.design if isinstance(cohort, Experiment) else ONE_BY_ONE
-    for name, value in (vars(cohort) | vars(design)).items():
+    money = cohort.money if isinstance(cohort, Experiment) else NOTHING_RECORDED
+    for name, value in (vars(cohort) | vars(design) | money.arrays).items():
         if isinstance(value, np.ndarray | pd.DataFrame) and len(value) != rows:
             raise InputError(f"{cohort.source}: `{name}` has {len(value)} rows, not {rows}.")
     if cohort.outcomes.ndim != 2 or cohort.outcomes.shape[1] == 0:

@@ -27,10 +27,12 @@ class Recorded:
     currency: str | None = None
     """A sign or a code, such as $ or EUR."""
 
+    @property
+    def arrays(self) -> dict[str, Floats]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
     def take(self, rows: Ints) -> "Recorded":
-        arrays: dict[str, Any] = {
-            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
-        }
+        arrays: dict[str, Any] = {name: value[rows] for name, value in self.arrays.items()}
         return replace(self, **arrays)
 
 

@@ -95,6 +95,9 @@ ROLES = Section(
         Key("ignore", "columns to leave out"),
         Key("propensity-column", "each customer's chance of treatment", "propensity"),
         Key("coupons-used-column", "how many coupons each customer used", "coupons_used"),
+        Key("discount-column", "money that each customer got off during the campaign", "discount"),
+        Key("margin-column", "each customer's own margin, as a fraction (only if given)", "margin"),
+        Key("cost-column", "the cost of treating each customer, in both arms (only if given)", "cost"),
         Key("current-rule-column", "whom you would treat today", "current_rule"),
         Key("lifetime-column", "periods until cancellation", "lifetime"),
         Key("true-effect-column", "the true effect, in simulated data", "true_effect"),
@@ -173,6 +176,8 @@ ORDER_COLUMNS = Section(
         Key("order-shipping", "taken off the amount", "shipping"),
         Key("order-subtotal", "the most that an order's revenue can be", "subtotal"),
         Key("order-parent", "on a refund's row, the sale that it belongs to", "parent"),
+        Key("order-discount", "money taken off the order", "discount"),
+        Key("order-code", "filled on orders that used a coupon", "code"),
         Key("order-ignore", "columns to leave out", "ignore"),
     ),
 )

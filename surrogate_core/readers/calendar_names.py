@@ -25,10 +25,15 @@ _MONTH = {name: number for number, names in enumerate(_MONTHS, 1) for name in na
 _NAME = rf"(?<![^\W\d_])(?P<name>{'|'.join(_MONTH)})(?![^\W\d_])\.?"
 _YEAR, _GAP = r"(?P<year>(?:19|20)\d\d)", "[-/._ ]"
 _TWO = rf"(?P<a>\d\d?){_GAP}(?P<b>\d\d?)"
+_DAYS = {"day": (1, 1), "week": (7, 7), "month": (28, 31), "quarter": (89, 92), "year": (365, 366)}
 
 Found = Sequence[re.Match[str]]
 Counted = tuple[str, list[int]]
 """The length of a period, and each name's number among such periods."""
+
+
+def unit_of_days(days: int) -> str | None:
+    return next((unit for unit, (least, most) in _DAYS.items() if least <= days <= most), None)
 
 
 def _year(found: re.Match[str]) -> int:
@@ -67,8 +72,7 @@ def _days(found: Found) -> Counted:
             continue
         steps = np.diff(sorted(each.toordinal() for each in days))
         if len(steps) and 0 < steps.max() <= 1.2 * steps.min():
-            unit = "month" if 28 <= steps[0] <= 31 else {1: "day", 7: "week"}.get(int(steps[0]), "period")
-            return unit, [sorted(days).index(each) for each in days]
+            return unit_of_days(int(steps[0])) or "period", [sorted(days).index(each) for each in days]
     raise ValueError("the dates are not evenly spaced")
 
 

@@ -157,7 +157,7 @@ def _one_row_each(table: Table, roles: Roles, customers: Ints) -> Table:
             filled = np.flatnonzero(is_filled)
             owners, earliest = np.unique(customers[filled], return_index=True)
             rows[owners] = filled[earliest]
-            if column in (roles.treatment, roles.propensity, roles.coupons_used, *roles.covariates):
+            if column in (roles.treatment, roles.propensity, roles.margin, roles.cost, *roles.covariates):
                 differs = np.zeros(len(table), dtype=bool)
                 differs[filled] = codes[filled] != codes[rows[customers[filled]]]
                 table.refuse(

@@ -16,8 +16,9 @@ from surrogate_core.domain.choices import (
     HistoryChoices,
     Roles,
 )
-from surrogate_core.domain.cohorts import Customers, Experiment, HasLevels, History
+from surrogate_core.domain.cohorts import Customers, Experiment, HasLevels, HasMoney, History
 from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.money import NOTHING_RECORDED
 from surrogate_core.readers.arms import MOST_ARMS, ArmSplit, arm_labels, only_one_arm, split_arms
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
@@ -27,6 +28,11 @@ from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.history import history_from
 from surrogate_core.readers.outcomes import observation_notes, read_outcomes
+from surrogate_core.readers.period_length import period_length
+from surrogate_core.readers.recorded.currency import CURRENCY_NAMES, find_currency
+from surrogate_core.readers.recorded.margins import read_margins
+from surrogate_core.readers.recorded.notes import money_notes
+from surrogate_core.readers.recorded.offers import Offer, read_offer
 from surrogate_core.readers.roles import GROUP_NAMES, arm_column, left_out, suggest_roles
 from surrogate_core.readers.table import Table, listed, name_key
 
@@ -44,6 +50,9 @@ def read_experiment(
     control: str | None = None,
     treated: str | None = None,
     in_money: bool | None = None,
+    discount_column: str | None = None,
+    margin_column: str | None = None,
+    cost_column: str | None = None,
     formats: Formats = UNDECIDED.formats,
     design: DesignChoices = UNDECIDED.design,
 ) -> Experiment:
@@ -57,6 +66,9 @@ def read_experiment(
         categorical=_names(categorical),
         ignore=_names(ignore),
         in_money=in_money,
+        discount=discount_column,
+        margin=margin_column,
+        cost=cost_column,
     )
     choices = Choices(roles, Arms(control, treated), formats, design=design)
     return _campaign(read_table(source, formats), choices).experiment
@@ -96,7 +108,9 @@ def read_customers(
         covariates = read_covariates(table, roles.covariates, (), formats)
     else:
         covariates = match_covariates(table, like.levels, formats)
-    return Customers(read_unique_ids(table, roles.customer), covariates, table.notes)
+    theirs = like.money if isinstance(like, HasMoney) else NOTHING_RECORDED
+    money = read_margins(table, theirs.margin_column, theirs.cost_column, formats)
+    return Customers(read_unique_ids(table, roles.customer), covariates, table.notes, money)
 
 
 def read_campaign(
@@ -157,11 +171,14 @@ def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:
 
 def _campaign(table: Table, choices: Choices) -> Campaign:
     roles = suggest_roles(table, choices.roles)
-    notes = table.notes + left_out_notes(table, roles)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
-    table, outcomes = read_outcomes(table, roles, choices.formats)
+    whole, (table, outcomes) = table, read_outcomes(table, roles, choices.formats)
     split = split_arms(table, roles.treatment, choices.arms)
+    kept = split.compared & ~np.isnan(outcomes[:, 0])
+    offer = read_offer(whole, roles, choices, outcomes, split.treated, kept)
+    roles = offer.roles
+    notes = whole.notes + left_out_notes(whole, roles)
     notes += split.notes + observation_notes(table, outcomes[split.compared])
     if not choices.roles.outcomes and name_key(roles.outcomes[0]) != "period1":
         ends = " to ".join(map(repr, dict.fromkeys((roles.outcomes[0], roles.outcomes[-1]))))
@@ -170,29 +187,41 @@ def _campaign(table: Table, choices: Choices) -> Campaign:
         notes += (f"{table.name}: there is no id column, so customers are numbered by row from 1.",)
     if roles.in_money and choices.roles.in_money is None:
         notes += (f"{table.name}: the outcomes are read as money, so no order value multiplies them.",)
+    experiment = build_experiment(table, offer, split, outcomes, choices.formats)
+    if length := period_length(whole, roles, choices.formats):
+        notes += (f"{table.name}: each period is read as one {length}.",)
     campaign = Campaign(
-        build_experiment(table, roles, split, outcomes, choices.formats),
-        notes=notes,
+        replace(experiment, period_length=length),
+        notes=notes + offer.notes + money_notes(experiment),
         choices=replace(choices, roles=roles, arms=split.arms),
     )
-    return with_design(campaign, table, split, split.compared & ~np.isnan(outcomes[:, 0]), choices)
+    return with_design(campaign, without_money(table, roles), split, kept, choices)
+
+
+def without_money(table: Table, roles: Roles) -> Table:
+    """These columns say nothing of how the arms were drawn."""
+    return table.without([roles.discount, roles.margin, roles.cost])
 
 
 def build_experiment(
-    table: Table, roles: Roles, split: ArmSplit, outcomes: Floats, formats: Formats
+    table: Table, offer: Offer, split: ArmSplit, outcomes: Floats, formats: Formats
 ) -> Experiment:
     """From a table with one row a customer. Those in other arms or not yet observed are left out."""
-    keep = split.compared & ~np.isnan(outcomes[:, 0])
+    roles, keep = offer.roles, split.compared & ~np.isnan(outcomes[:, 0])
     ids = read_unique_ids(table, roles.customer)[keep]
     table = table.where(keep)
     propensity = _complete(table, roles.propensity, formats)
     if roles.propensity is not None and propensity is not None:
         outside = (propensity <= 0) | (propensity >= 1)
         table.refuse(roles.propensity, outside, "a chance of treatment must lie strictly between 0 and 1.")
-    coupons = None
-    if roles.coupons_used is not None:
-        coupons = np.nan_to_num(read_numbers(table, roles.coupons_used, formats))
-        table.refuse(roles.coupons_used, coupons < 0, "the number of coupons used cannot be negative.")
+    amounts = [*(roles.outcomes if roles.in_money else ()), *filter(None, [roles.discount, roles.cost])]
+    stated = table.first_of(CURRENCY_NAMES, roles.ignore)
+    money = replace(
+        read_margins(table, roles.margin, roles.cost, formats, split.treated[keep]),
+        discounts=None if offer.discounts is None else offer.discounts[keep],
+        after_discount=offer.after_discount,
+        currency=find_currency(table, amounts, table.text(stated).unique().to_pylist() if stated else ()),
+    )
     quantities = (column for column in roles.covariates if column not in roles.categorical)
     return Experiment(
         ids=ids,
@@ -201,7 +230,8 @@ def build_experiment(
         outcomes=outcomes[keep],
         in_money=bool(roles.in_money),
         propensity=propensity,
-        coupons_used=coupons,
+        coupons_used=None if offer.coupons is None else offer.coupons[keep],
+        money=money,
         current_rule=None if roles.current_rule is None else read_flags(table, roles.current_rule, formats),
         lifetime=None if roles.lifetime is None else read_numbers(table, roles.lifetime, formats),
         true_effect=_complete(table, roles.true_effect, formats),

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Floats
-from surrogate_core.domain.choices import SPECIAL_ROLES, UNDECIDED, Formats, Roles
+from surrogate_core.domain.choices import MONEY_ROLES, SPECIAL_ROLES, UNDECIDED, Formats, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import arm_labels, is_flag, names_untreated
 from surrogate_core.readers.cells.numbers import matches, try_numbers
@@ -81,7 +81,7 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
     roles = _as_named_in(table, given)
 
     def free(*names: str) -> str | None:
-        return table.first_of(names, skip=_taken(roles) | set(roles.covariates))
+        return table.first_of(names, skip=taken_columns(roles) | set(roles.covariates))
 
     special: dict[str, Any] = {role: getattr(roles, role) or free(role) for role in SPECIAL_ROLES}
     roles = replace(roles, **special)
@@ -93,7 +93,7 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
         roles = _with_outcomes(table, roles)
     if not roles.covariates:
         unsuited = {entry.column for entry in _unsuited(table, roles)}
-        spare = [column for column in table.columns if column not in _taken(roles) | unsuited]
+        spare = [column for column in table.columns if column not in taken_columns(roles) | unsuited]
         roles = replace(roles, covariates=tuple(spare))
     return roles
 
@@ -103,8 +103,8 @@ def left_out(table: Table, roles: Roles) -> tuple[LeftOut, ...]:
     return tuple(entry for entry in _unsuited(table, roles) if entry.column not in roles.covariates)
 
 
-def _taken(roles: Roles) -> set[str | None]:
-    special = (getattr(roles, role) for role in SPECIAL_ROLES)
+def taken_columns(roles: Roles) -> set[str | None]:
+    special = (getattr(roles, role) for role in SPECIAL_ROLES + MONEY_ROLES)
     return {
         roles.customer,
         roles.treatment,
@@ -128,7 +128,7 @@ def _as_named_in(table: Table, given: Roles) -> Roles:
             named[field.name] = tuple(dict.fromkeys(columns))
     roles = replace(given, **named)
     roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in roles.ignore))
-    special = [getattr(roles, role) for role in SPECIAL_ROLES]
+    special = [getattr(roles, role) for role in SPECIAL_ROLES + MONEY_ROLES]
     used = [roles.customer, roles.treatment, roles.period, roles.start, *special]
     used += [*roles.outcomes, *roles.covariates]
     for column in filter(None, used):
@@ -158,7 +158,7 @@ def columns_named(table: Table, name: str) -> tuple[str, ...]:
 
 
 def _customer_column(table: Table, roles: Roles) -> str | None:
-    skip = _taken(roles) | set(roles.covariates)
+    skip = taken_columns(roles) | set(roles.covariates)
     if usual := table.first_of(CUSTOMER_NAMES, skip):
         return usual
     period = roles.period or table.first_of(_PERIOD_NAMES, skip)
@@ -179,7 +179,7 @@ def _customer_column(table: Table, roles: Roles) -> str | None:
 
 def arm_column(table: Table, roles: Roles = UNDECIDED.roles) -> str | None:
     """By a usual name; or `group` if one label names the untreated; or a flag such as `Holdout`."""
-    skip = _taken(roles) | set(roles.covariates)
+    skip = taken_columns(roles) | set(roles.covariates)
     if usual := table.first_of(TREATMENT_NAMES, skip):
         return usual
     for name in GROUP_NAMES:
@@ -196,7 +196,7 @@ def arm_column(table: Table, roles: Roles = UNDECIDED.roles) -> str | None:
 
 
 def _with_outcomes(table: Table, roles: Roles) -> Roles:
-    skip = _taken(roles) | set(roles.covariates)
+    skip = taken_columns(roles) | set(roles.covariates)
     period = roles.period or table.first_of(_PERIOD_NAMES, skip)
     if period and roles.customer and len(roles.outcomes) < 2 and _repeats(table, roles.customer):
         roles = replace(roles, period=period)
@@ -230,7 +230,7 @@ def _unsuited(table: Table, roles: Roles) -> list[LeftOut]:
     follows = _following_treatment(table, roles)
     if len(roles.outcomes) == 1 and roles.period is None:
         follows |= dict.fromkeys(parts_of(table, roles.outcomes[0]), "it is a part of the outcome")
-    spare = [column for column in table.columns if column not in _taken(roles)]
+    spare = [column for column in table.columns if column not in taken_columns(roles)]
     reasons = ((column, follows.get(column) or _reason(table, column, roles)) for column in spare)
     return [LeftOut(column, reason) for column, reason in reasons if reason]
 
@@ -315,7 +315,7 @@ def _summaries(table: Table, runs: list[tuple[str, ...]], roles: Roles) -> list[
     return [
         column
         for column, values in numbers.items()
-        if column not in _taken(roles) and values.std() > 0
+        if column not in taken_columns(roles) and values.std() > 0
         if any(_in_step(values, total) for total in sums)
     ]
 
@@ -331,7 +331,7 @@ def _changing(table: Table, roles: Roles, customer: str) -> Iterator[str]:
     _, customers = distinct(table.text(customer))
     first = np.unique(customers, return_index=True)[1][customers]
     for column in table.columns:
-        if column not in _taken(roles):
+        if column not in taken_columns(roles):
             codes, filled = same_values(table.text(column))
             if len(np.unique(customers[filled & (codes != codes[first])])) > 1:
                 yield column

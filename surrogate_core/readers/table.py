@@ -74,6 +74,9 @@ class Table:
     def take(self, rows: Ints) -> "Table":
         return replace(self, cells=self.cells.take(rows), row_numbers=self.row_numbers[rows])
 
+    def without(self, columns: Iterable[str | None]) -> "Table":
+        return replace(self, cells=self.cells.drop_columns([name for name in columns if name is not None]))
+
     def head(self, rows: int = SAMPLE_ROWS) -> "Table":
         return self.rows(0, rows)
 

@@ -84,6 +84,9 @@ CHOICES = record(
         lifetime=NAME,
         true_effect=NAME,
         in_money=optional(FLAG),
+        discount=NAME,
+        margin=NAME,
+        cost=NAME,
     ),
     arms=record(Arms, control=optional(scalar(str, int, bool)), treated=optional(scalar(str, int, bool))),
     design=record(
@@ -115,6 +118,8 @@ CHOICES = record(
         shipping=NAME,
         subtotal=NAME,
         parent=NAME,
+        discount=NAME,
+        code=NAME,
         ignore=NAMES,
     ),
     order_rules=record(

@@ -17,10 +17,8 @@ NO = ("false", "no")
 
 # Anything larger is a placeholder or a slip, and would overflow the models.
 _LARGEST = 1e30
-_CURRENCY = (
-    r"(?:[A-Z]{1,2})?\p{Sc}|kr\.?|zł|Kč"
-    r"|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR"
-)
+CURRENCY_CODES = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR"
+_CURRENCY = r"(?:[A-Z]{1,2})?\p{Sc}|kr\.?|zł|Kč|" + CURRENCY_CODES
 _GROUP_SPACE = r"(\d)[ '’](\d{3})"
 _WITH_POINT = r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?$"
 _WITH_COMMA = r"^[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?|,\d+)([eE][-+]?\d+)?$"

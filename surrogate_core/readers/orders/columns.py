@@ -13,6 +13,7 @@ from surrogate_core.readers.cells.numbers import is_one_of, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.orders.exports import Export, named, recognise
 from surrogate_core.readers.orders.identifiers import NO_ID
+from surrogate_core.readers.recorded.currency import CURRENCY_NAMES
 from surrogate_core.readers.roles import CUSTOMER_NAMES, OTHER_CUSTOMER_NAMES
 from surrogate_core.readers.table import Table, name_key
 
@@ -49,9 +50,9 @@ _NAMES = {
         *("refunded_amount", "amount_refunded", "refund_amount", "refunded", "total_refunded"),
         *("refund_total", "is_refunded"),
     ),
-    "currency": ("currency", "currency_code", "order_currency"),
+    "currency": CURRENCY_NAMES,
 }
-_PARTS_OF_AMOUNT = {
+PARTS_OF_AMOUNT = {
     "tax": ("tax", "taxes", "tax_total", "total_tax", "tax_amount", "sales_tax", "vat", "vat_amount"),
     "shipping": (
         *("shipping", "shipping_total", "total_shipping", "shipping_amount", "shipping_cost"),
@@ -107,7 +108,7 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
         suggest("quantity", free("quantity", ("quantity", "qty", "lineitem_quantity", "units")))
     elif "amount" in found and given.amount is None:
         # An amount that the user names is taken as it stands.
-        for role, usual in _PARTS_OF_AMOUNT.items():
+        for role, usual in PARTS_OF_AMOUNT.items():
             suggest(role, [column for column in free(role, usual) if _holds_money(table, column)])
     return replace(given, **found, ignore=ignore)
 

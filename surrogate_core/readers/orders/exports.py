@@ -27,6 +27,10 @@ class Export:
     sales: str = "status"
     """What tells a sale from other rows: its `status`, its `event` name, or having an `amount`."""
     amount_per: str = "order"
+    after_discount: bool | None = None
+    """Whether its amounts are what was paid. Unknown where each site decides what to send."""
+    list_prices: Names = ()
+    """Other columns that a user may name as the amount, and that are before the discount."""
     cents: bool = False
     no_cents_in: Names = ()
     zone: str | None = None
@@ -63,7 +67,11 @@ EXPORTS = (
             shipping="Shipping",
             status="Financial Status",
             parent="",
+            discount="Discount Amount",
+            code="Discount Code",
         ),
+        after_discount=True,
+        list_prices=("Lineitem price",),
         statuses=_lists(paid="authorized, partially paid", unpaid="pending, due"),
     ),
     Export(
@@ -80,7 +88,10 @@ EXPORTS = (
             parent="Payment ID",
             amount="Net Sales, Total Collected",
             status="Transaction Status",
+            discount="Discounts",
         ),
+        after_discount=True,
+        list_prices=("Gross Sales",),
         other_amounts=("Partial Refunds",),
         statuses=_lists(paid="partially paid"),
         amount_per="line",
@@ -95,6 +106,7 @@ EXPORTS = (
         columns=_lists(
             id="id", time="Created date (UTC), Created (UTC)", amount="Amount", tax="", shipping="", parent=""
         ),
+        after_discount=True,
         converted=_lists(
             amount="Converted Amount", refunded="Converted Amount Refunded", currency="Converted Currency"
         ),
@@ -106,6 +118,7 @@ EXPORTS = (
         required=("amount", "created"),
         columns=_lists(id="id", time="created", amount="amount", refunded="amount_refunded", parent=""),
         statuses=_lists(unpaid="pending"),
+        after_discount=True,
         cents=True,
         no_cents_in=_names("BIF, CLP, DJF, GNF, JPY, KMF, KRW, MGA, PYG, RWF, VND, VUV, XAF, XOF, XPF"),
         zone="UTC",
@@ -123,6 +136,8 @@ EXPORTS = (
             status="Status, Paid",
             parent="",
         ),
+        after_discount=True,
+        list_prices=("Subtotal",),
         statuses=_lists(unpaid="open, past due"),
     ),
     Export(
@@ -141,7 +156,11 @@ EXPORTS = (
             shipping="shipping_total, Order Shipping Amount, order_shipping",
             subtotal="order_subtotal, Order Subtotal Amount",
             refunded="Order Refund Amount, refunded_total, refund_total",
+            discount="discount_total, cart_discount, order_discount, Cart Discount Amount",
+            code="coupon_items, coupons, Coupon Code",
         ),
+        after_discount=True,
+        list_prices=_names("order_subtotal, Order Subtotal Amount"),
         statuses=_lists(unpaid="pending, on hold, trash"),
         guest="0",
     ),
@@ -158,7 +177,10 @@ EXPORTS = (
             amount="Grand Total (Base), G.T. (Base), grand_total, Grand Total (Purchased)",
             shipping="Shipping and Handling",
             refunded="Total Refunded",
+            discount="discount_amount",
         ),
+        after_discount=True,
+        list_prices=("Subtotal",),
         statuses=_lists(
             refunded="closed",
             unpaid="pending, pending paypal, on hold, holded, payment review, suspected fraud, fraud",
@@ -169,6 +191,7 @@ EXPORTS = (
         _names("Products (Verbose), Products (Raw), Purchase Key, Mode (Live|Test), payment_key"),
         marks_needed=1,
         columns=_lists(id="Order ID, Payment ID, id", time="Date, date_created", amount="Amount, total"),
+        after_discount=True,
         statuses=_lists(
             paid="publish, renewal, edd subscription, revoked",
             unpaid="pending, processing, preapproved, on hold, trash",

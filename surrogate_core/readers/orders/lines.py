@@ -12,6 +12,7 @@ from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, read_clock, read_moments
 from surrogate_core.readers.cells.numbers import GAPS, NO, YES, is_one_of, read_numbers
 from surrogate_core.readers.orders.columns import ORDER_IDS
+from surrogate_core.readers.orders.discounts import Discounts, read_line_discounts
 from surrogate_core.readers.orders.exports import Export, named
 from surrogate_core.readers.orders.identifiers import NO_PARENT, order_hashes, read_customers, words_of
 from surrogate_core.readers.orders.money import Money, read_money
@@ -42,6 +43,7 @@ class Lines:
     time: Moments
     zone: str | None
     money: Money
+    discounts: Discounts
     refund_row: Flags | None
     refunded: Floats | None
     state: Ints | None
@@ -107,6 +109,7 @@ def read_lines(
         time=time,
         zone=zone,
         money=money,
+        discounts=read_line_discounts(table, columns, export, money, formats),
         refund_row=statuses.refund_row,
         refunded=refunded,
         state=state,

@@ -18,6 +18,7 @@ from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
 from surrogate_core.readers.orders.coverage import covered_days
+from surrogate_core.readers.orders.discounts import OfferColumns
 from surrogate_core.readers.orders.exports import recognise
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.orders.lines import Lines, read_lines
@@ -47,6 +48,8 @@ class OrderLog:
     zone: str | None
     traits: Mapping[str, tuple[Ints, Table]]
     """For each covariate of the group list that the log has too: some customers, and a row for each."""
+    offer: OfferColumns
+    currency: str | None
 
     def customers_of(self, ids: pa.Array) -> Ints:
         """Each id's place among the log's customers, or BLANK."""
@@ -74,7 +77,8 @@ def read_order_log(
         require_zone(rules.log_zone, "log-zone")
     with choices.reading("orders") as own:
         lines = read_lines(table, columns, export, rules, own.formats)
-    shared = {trait: table.find(trait) for trait in choices.roles.covariates}
+    roles = choices.roles
+    shared = {trait: table.find(trait) for trait in (*roles.covariates, roles.margin, roles.cost) if trait}
     traits = {
         trait: _first_values(table, column, lines)
         for trait, column in shared.items()
@@ -121,6 +125,8 @@ def read_order_log(
         export=export.name or None,
         zone=lines.zone,
         traits=traits,
+        offer=lines.discounts.columns,
+        currency=lines.money.currency,
     )
 
 

@@ -9,6 +9,7 @@ from surrogate_core.domain.choices import AMOUNTS_PER, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME
 from surrogate_core.readers.orders.columns import TOTALS
+from surrogate_core.readers.orders.discounts import order_discounts
 from surrogate_core.readers.orders.exports import bare_key
 from surrogate_core.readers.orders.grouping import (
     all_repeat,
@@ -50,6 +51,8 @@ class Orders:
     """After later lines and refunds."""
     void_from: Ints
     """When the order is known to have stopped counting. A refund without a date may be after the start."""
+    discount: Floats | None
+    coded: Flags | None
 
 
 def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Orders:
@@ -118,6 +121,7 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
     ]:
         order_state[applies], void_from[applies] = reason, ALWAYS
     offset = None if offset is None else per_order(offset, order)
+    discount, coded = lines.discounts.amount, lines.discounts.coded
     return Orders(
         customer,
         placed,
@@ -129,6 +133,8 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
         placed_amount,
         final_amount,
         void_from,
+        None if discount is None else order_discounts(discount, amount, order, lines.export, repeats),
+        None if coded is None else np.bincount(order, coded) > 0,
     )
 
 

@@ -13,6 +13,7 @@ from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.orders.columns import SUBTOTALS, TOTALS
 from surrogate_core.readers.orders.exports import EXPORTS, Export, has_required, named
 from surrogate_core.readers.orders.identifiers import words_of
+from surrogate_core.readers.recorded.currency import find_currency
 from surrogate_core.readers.table import Table, listed
 
 # Two roundings to the cent.
@@ -29,6 +30,7 @@ class Money:
     """The most that the goods came to; it may be before discounts."""
     unit: float = 1.0
     notes: tuple[str, ...] = ()
+    currency: str | None = None
 
 
 def read_money(
@@ -60,7 +62,9 @@ def read_money(
     if unit != 1:
         amount, extras = amount * unit, tuple(extra * unit for extra in extras)
         subtotal = None if subtotal is None else subtotal * unit
-    return Money(amount, extras, subtotal, unit, tuple(notes))
+    return Money(
+        amount, extras, subtotal, unit, tuple(notes), find_currency(table, [column], [currency or ""])
+    )
 
 
 def _one_currency(table: Table, columns: OrderColumns) -> str | None:

@@ -111,6 +111,37 @@ class Ledger:
         outcomes[np.arange(outcomes.shape[1]) >= cohort.periods[:, None]] = np.nan
         return outcomes
 
+    def first_amounts(self, cohort: Cohort) -> Floats:
+        """Of each customer's first order among the outcomes; NaN without one."""
+        self._register("cohort", cohort)
+        found = self.database.execute(
+            """
+            SELECT position, min((placed - start) * $orders + number) % $orders AS first
+            FROM orders JOIN cohort USING (customer)
+            WHERE counts AND is_order AND is_outcome(number, placed, start, trigger, periods)
+            GROUP BY position
+            """,
+            {"orders": len(self.placed)},
+        ).fetchnumpy()
+        orders, first = self.log.orders, np.asarray(found["first"], np.int64)
+        amounts = np.full(len(cohort.customer), np.nan)
+        amounts[found["position"]] = np.where(orders.priced[first], orders.final_amount[first], np.nan)
+        return _rounded(amounts)
+
+    def totals(self, cohort: Cohort, *values: Floats, before: bool = False) -> list[Floats]:
+        """Values of orders, added up for each customer over the outcomes, or else over earlier orders."""
+        self._register("cohort", cohort)
+        among = "placed < start" if before else "is_outcome(number, placed, start, trigger, periods)"
+        found = self.database.execute(
+            f"""
+            SELECT position, number FROM orders JOIN cohort USING (customer)
+            WHERE counts AND is_order AND {among}
+            """
+        ).fetchnumpy()
+        position, number = np.asarray(found["position"]), np.asarray(found["number"])
+        sums = (np.bincount(position, each[number], len(cohort.customer)) for each in values)
+        return [_rounded(each.astype(float)) for each in sums]
+
     def covariates(self, cohort: Cohort, lookback_days: int) -> pd.DataFrame:
         """What was known of each customer strictly before the start."""
         self._register("cohort", cohort)

@@ -21,6 +21,7 @@ from surrogate_core.readers.orders.clocks import common_clock
 from surrogate_core.readers.orders.log import OrderLog, read_date, read_order_log
 from surrogate_core.readers.orders.matching import no_one_in_common, refuse_respelled
 from surrogate_core.readers.orders.queries import COVARIATES, Cohort, Ledger, open_ledger
+from surrogate_core.readers.orders.recorded import with_log_money
 from surrogate_core.readers.orders.starts import (
     PastCohort,
     find_enrolment,
@@ -28,7 +29,9 @@ from surrogate_core.readers.orders.starts import (
 )
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.traits import like_experiment, traits_in_log
-from surrogate_core.readers.reading import build_experiment
+from surrogate_core.readers.reading import build_experiment, without_money
+from surrogate_core.readers.recorded.notes import money_notes
+from surrogate_core.readers.recorded.offers import read_offer
 from surrogate_core.readers.table import listed
 
 USUAL_HORIZON = {"day": 60, "week": 12, "month": 6}
@@ -80,7 +83,10 @@ def read_order_campaign(
         outcomes[keep] = ledger.outcomes(cohort)
         roles = replace(assigned.roles, in_money=rules.measure == "revenue")
         with choices.reading("assignments") as own:
-            listed_only = build_experiment(assigned.table, roles, split, outcomes, own.formats)
+            said = replace(given, formats=own.formats)
+            offer = read_offer(assigned.table, roles, said, outcomes, split.treated, keep)
+            listed_only = build_experiment(assigned.table, offer, split, outcomes, own.formats)
+        roles = offer.roles
         experiment = _with_derived(listed_only, ledger.covariates(cohort, lookback), log)
         traits = traits_in_log(log, listed_only.covariates, cohort.customer, choices.formats_of("orders"))
         history = None
@@ -92,7 +98,10 @@ def read_order_campaign(
                 covariates, ledger.outcomes(past.cohort), source=f"history from {log.name}", derived=True
             )
         reconciliation = ledger.reconcile(cohort, past.cohort)
-        experiment = replace(experiment, order_value=_order_value(ledger, launch))
+        experiment = replace(
+            experiment, order_value=_order_value(ledger, launch), period_length=rules.period_length
+        )
+        experiment, columns, offer_notes = with_log_money(experiment, ledger, cohort)
 
     rules = replace(rules, horizon=horizon, lookback_days=lookback)
     written = assigned.start.local[keep]
@@ -114,6 +123,9 @@ def read_order_campaign(
         *log.notes,
         *_rule_notes(log, rules, enrolment, cohort),
         past.note,
+        *offer.notes,
+        *offer_notes,
+        *money_notes(experiment),
     ]
     if too_late := int((split.compared & ~keep).sum()):
         notes.append(f"Left out {too_late:,} customers whose first {rules.period_length} ends after the log.")
@@ -123,9 +135,14 @@ def read_order_campaign(
         )
     if history is not None and (lacking := [name for name in roles.covariates if name not in traits]):
         notes.append(f"The history has no values for {listed(lacking)}, which the log lacks.")
-    made = replace(choices, order_columns=log.columns, order_rules=rules)
+    made = replace(
+        choices,
+        roles=replace(roles, in_money=assigned.roles.in_money),
+        order_columns=columns,
+        order_rules=rules,
+    )
     campaign = Campaign(experiment, history, reconciliation, tuple(notes), made, enrolment)
-    return with_design(campaign, assigned.table, split, keep, given)
+    return with_design(campaign, without_money(assigned.table, roles), split, keep, given)
 
 
 def _horizon_and_history(

@@ -5,11 +5,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surrogate_core.domain.arrays import Texts
+from surrogate_core.domain.arrays import Flags, Texts
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNLISTED, Roles
 from surrogate_core.domain.cohorts import Customers, levels_of
 from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
 from surrogate_core.readers.cells.ids import matching_keys, read_unique_ids
 from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
@@ -23,6 +24,7 @@ from surrogate_core.readers.orders.starts import (
 )
 from surrogate_core.readers.orders.states import BLANK
 from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
+from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.table import listed
 
@@ -45,6 +47,8 @@ def read_order_customers(
     assigned = pa.array(experiment.ids, pa.string())
     if source is None:
         ids, given, notes = _everyone(log, campaign, own, assigned)
+        known_to, money, left = _margins_of(ids, log, campaign, assigned)
+        ids, given, notes = ids[known_to], given[known_to].reset_index(drop=True), notes + left
     else:
         table = open_file("score", source, choices)
         notes = table.notes
@@ -66,6 +70,9 @@ def read_order_customers(
         from_log = [name for name in traits.columns if table.find(name) is None]
         with choices.reading("score") as of_list:
             given = match_covariates(table, levels_of(own.drop(columns=from_log)), of_list.formats)
+            money = read_margins(
+                table, experiment.money.margin_column, experiment.money.cost_column, of_list.formats
+            )
         given[from_log] = traits[from_log].reindex(places).reset_index(drop=True)
     customer = log.customers_of(pa.array(ids, pa.string()))
     with open_ledger(log, choices.order_rules, enrolment.in_utc) as ledger:
@@ -75,7 +82,39 @@ def read_order_customers(
             cohort = from_date(customer, log.end)
         derived = ledger.covariates(cohort, choices.order_rules.lookback_days)
     derived = derived.drop(columns=given.columns, errors="ignore")
-    return Customers(ids, like_experiment(experiment, pd.concat([derived, given], axis=1)), notes)
+    return Customers(ids, like_experiment(experiment, pd.concat([derived, given], axis=1)), notes, money)
+
+
+def _margins_of(
+    ids: Texts, log: OrderLog, campaign: Campaign, assigned: pa.Array
+) -> tuple[Flags, Recorded, tuple[str, ...]]:
+    """Whose margin and cost the group list or else the log gives, and those values."""
+    theirs, choices = campaign.experiment.money, campaign.choices
+    named = [(theirs.margin_column, theirs.margin), (theirs.cost_column, theirs.cost)]
+    own = pd.DataFrame({column: values for column, values in named if column is not None})
+    if own.empty:
+        return np.ones(len(ids), bool), NOTHING_RECORDED, ()
+    wanted = pa.array(ids, pa.string())
+    places = pc.index_in(matching_keys(wanted), matching_keys(assigned)).fill_null(BLANK).to_numpy()
+    traits = traits_in_log(log, own, log.customers_of(assigned), choices.formats_of("orders"))
+    in_log = traits.reindex(log.customers_of(wanted)).reset_index(drop=True)
+    values = own.reindex(places).reset_index(drop=True).fillna(in_log)
+    if theirs.margin_column is not None:
+        values[theirs.margin_column] = values[theirs.margin_column].where(lambda margin: margin <= 1)
+    usable = values >= 0
+    known = usable.all(axis=1).to_numpy()
+    notes: tuple[str, ...] = ()
+    if not known.all():
+        who = (
+            f"{(~known).sum():,} of the {len(ids):,} customers in {log.name} have no usable "
+            f"{listed(values.columns[~usable.all()])} in the experiment or the log"
+        )
+        if choices.order_rules.unlisted_customers != "leave-out":
+            problem = f"{who}. Add it to the log, score a file that has it, or leave them out."
+            raise InputError(problem, "score", "unlisted-customers")
+        notes = (f"{who}, and are not scored.",)
+    margin, cost = (None if column is None else values[column].to_numpy()[known] for column, _ in named)
+    return known, Recorded(margin, cost, theirs.margin_column, theirs.cost_column), notes
 
 
 def _everyone(

@@ -51,6 +51,8 @@ ORDER_COLUMNS = {
     "shipping": Term("Shipping", "Taken off the amount, if that includes it."),
     "subtotal": Term("Subtotal", "The most that an order's revenue can be."),
     "parent": Term("Refund's order", "On a refund's row, the sale that it belongs to."),
+    "discount": Term("Discount", "Money taken off the order. Found by name if the treated clearly got more."),
+    "code": Term("Coupon code", "Filled on orders that used a coupon."),
 }
 
 

@@ -12,6 +12,9 @@ from surrogate_core.ui.state.uploads import Attempt
 
 SPECIAL_COLUMNS = {
     "coupons_used": Term("Coupons used", "How many coupons each customer used; it prices the discount."),
+    "discount": Term("Discount received", "Money that each customer got off during the campaign."),
+    "margin": Term("Margin of each customer", "A fraction, such as 0.3 or 30%."),
+    "cost": Term("Cost of treating each customer", "What it would cost, for the control group too."),
     "propensity": Term("Chance of treatment", "The propensity, if the design recorded it for each customer."),
     "current_rule": Term("Current rule", "Yes for whom you would treat today, to compare with the list."),
     "lifetime": Term("Periods until cancellation", "The lifetime, where a subscription records it."),

@@ -97,7 +97,10 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
             attempt = replace(attempt, order_columns=suggest_order_columns(orders, choices.order_columns))
         progress(0.5, "Checking the columns" if orders is None else "Counting orders by period")
         campaign = read_data(table, tables.get("history"), orders, choices)
-        roles = replace(attempt.roles, covariates=campaign.choices.roles.covariates)
+        read = campaign.choices.roles
+        roles = replace(
+            attempt.roles, covariates=read.covariates, discount=read.discount, coupons_used=read.coupons_used
+        )
         return replace(attempt, campaign=campaign, roles=roles, order_columns=campaign.choices.order_columns)
     except AmbiguityError as asked:
         # A copy, because the traceback would keep the whole table in memory.

@@ -1,0 +1,1 @@
+"""What the files record about money: discounts, coupons, margins, costs and the currency."""
