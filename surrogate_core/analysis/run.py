@@ -21,6 +21,7 @@ from surrogate_core.checks.suite import design_checks, run_checks
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.errors import MethodError
+from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.estimation.fitting import FoldNuisances, Refusal
 from surrogate_core.estimation.folds import held_out_sets
@@ -145,6 +146,7 @@ def _models(
             cate,
             spending,
             experiment.direction,
+            Recorded(margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column),
         )
         for method, [cate] in models.items()
     ]

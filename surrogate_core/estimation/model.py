@@ -7,6 +7,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.cohorts import Customers, Levels
 from surrogate_core.domain.errors import InputError, MethodError
+from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.calibration import Calibration
 from surrogate_core.estimation.folds import tie_break_order
@@ -68,6 +69,8 @@ class TargetingModel:
     spending: SpendingModel
     direction: int
     """-1 where lower is better, so that a higher score is always the better customer to treat."""
+    money: Recorded
+    """Only the names of the columns of margin and cost."""
 
     @property
     def levels(self) -> Levels:

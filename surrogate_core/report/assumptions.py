@@ -19,10 +19,8 @@ def money_assumed(plan: Plan) -> str | None:
         else f"a margin of {percent(economics.margin)}"
     ]
     if not experiment.in_money:
-        parts[0] += (
-            f" on {cash(plan, economics.per_order)} for each unit of "
-            f"{unit}{' avoided' * experiment.lower_is_better}"
-        )
+        each = "an order" if experiment.outcome_name is None else f"for each unit of {unit}"
+        parts[0] += f" on {cash(plan, economics.per_order)} {each}{' avoided' * experiment.lower_is_better}"
     parts += [f"{cash(plan, economics.cost)} per contact"] * bool(economics.cost)
     parts += [f"each customer's cost from {own.cost_column!r}"] * (own.cost is not None)
     parts += [_offer(plan)] if plan.decision.pricing.has_discount(economics) else []

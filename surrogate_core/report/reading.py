@@ -237,10 +237,7 @@ def _horizon_used(campaign: Campaign, description: Description) -> int:
 
 
 def _period(campaign: Campaign) -> str:
-    if campaign.enrolment is not None:
-        return campaign.choices.order_rules.period_length
-    run = whole_run(campaign.choices.roles.outcomes)
-    return (run and run.unit) or "period"
+    return campaign.experiment.period_length or "period"
 
 
 def _columns(names: tuple[str, ...]) -> str:

@@ -111,8 +111,8 @@ def _expectation(plan: Plan) -> str:
         "all" if plan.verdict.affordable_share == 1 else everyone(plan.verdict),
     )
     return (
-        f"treating {whom} of {whose(plan)} would change {unit} by {amount(plan, gain.estimate)} in "
-        f"{span(plan)} ({ranged(plan, gain)})"
+        f"treating {whom} of {whose(plan)} would change {unit} by {amount(plan, gain.estimate)}"
+        f"{_within(plan)} ({ranged(plan, gain)})"
     )
 
 
