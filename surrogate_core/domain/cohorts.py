@@ -24,7 +24,7 @@ Levels: TypeAlias = Mapping[str, tuple[str, ...] | None]
 
 
 class Template(Protocol):
-    """An experiment, or a model fitted to one: it names the columns that customers to be scored must bring."""
+    """An experiment, or a model fitted to one: it names the columns that those to be scored need."""
 
     @property
     def levels(self) -> Levels: ...

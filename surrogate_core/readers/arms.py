@@ -10,15 +10,14 @@ import numpy as np
 from surrogate_core.domain.arrays import Flags
 from surrogate_core.domain.choices import Arms
 from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.numbers import NO, YES
 from surrogate_core.readers.table import Table, distinct, listed
 
-NO = ("0", "false", "no", "n", "nein", "falsch", "non")
-YES = ("1", "true", "yes", "y", "ja", "wahr", "oui")
 CONTROL_LABELS = (*NO, "control")
 TREATED_LABELS = (*YES, "treatment", "treated")
 _TREATMENT = r"treat|test|expos|e?mail|coupon|offer|discount|contact|sent|send|target|promo|campaign|variant"
 _UNTREATED = re.compile(
-    r"control(?!l)|\b(ctrl|ctl|[gu]?cg)\b|kontroll?|t[ée]moin|h[oe]ld ?(out|back)|withh[oe]ld|placebo"
+    r"control(?!l)|\b(ctrl|ctl|[gu]?cg)\b|kontroll?e?|t[ée]moin|h[oe]ld ?(out|back)|withh[oe]ld|placebo"
     rf"|\b(un|no ?|non ?|not ?|without )({_TREATMENT})\w*"
 )
 # As a flag's name these mean untreated. As a label they may mean outside the test.

@@ -37,13 +37,17 @@ def likeliest_id(table: Table, columns: Iterable[str], period: str | None) -> st
     return max(ranks, key=ranks.__getitem__) if any(ranks.values()) else None
 
 
+def names_customer(column: str) -> bool:
+    return bool(_CUSTOMER.fullmatch(name_key(column).replace(".", "")))
+
+
 def id_rank(table: Table, column: str, period: str | None = None) -> int:
     """3 for a customer id by name, 2 for unique codes or e-mail addresses, 1 for unique numbers, else 0."""
     head = table.head()
     words = head.text(column).unique()
     if len(words) <= 2 < len(head):
         return 0
-    named = bool(_CUSTOMER.fullmatch(name_key(column).replace(".", "")))
+    named = names_customer(column)
     if not named and (len(head) < FEWEST_ROWS or not matches(words, r"^\S+$").all()):
         return 0
     if len(words) < NEARLY_UNIQUE * len(head):

@@ -96,7 +96,7 @@ def period_runs(columns: Iterable[str]) -> list[PeriodRun]:
                 continue
             pattern = f"{found[1]}*{found[3]}"
             members[name_key(pattern)].append((int(found[2]), column, pattern))
-    runs = (zip(*sorted(group), strict=True) for group in members.values())
+    runs = (zip(*sorted(_across_new_year(group)), strict=True) for group in members.values())
     return [PeriodRun(patterns[0], names, numbers) for numbers, names, patterns in runs] + dated
 
 
@@ -110,6 +110,18 @@ def whole_run(columns: Iterable[str]) -> PeriodRun | None:
     """The run that these names make up, if they make up one."""
     runs = period_runs(names := list(columns))
     return runs[0] if len(runs) == 1 and len(runs[0].columns) == len(names) else None
+
+
+def _across_new_year(group: list[tuple[int, str, str]]) -> list[tuple[int, str, str]]:
+    """Columns that stand as weeks 51, 52, 1, 2 or months 11, 12, 1 are numbered on."""
+    numbers = [number for number, _, _ in group]
+    turn = numbers.index(1) if 1 in numbers else 0
+    last = numbers[turn - 1]
+    ends = {"week": (52, 53), "month": (12,)}.get(PeriodRun(group[0][2], (), ()).unit or "", ())
+    counted = [*numbers[:turn], *(number + last for number in numbers[turn:])]
+    if not turn or last not in ends or counted != list(range(numbers[0], numbers[0] + len(group))):
+        return group
+    return [(number, column, pattern) for number, (_, column, pattern) in zip(counted, group, strict=True)]
 
 
 def _calendar_runs(columns: list[str]) -> Iterator[PeriodRun]:

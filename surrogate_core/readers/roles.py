@@ -56,7 +56,7 @@ _PERIOD_NAMES = (
     *("periode", "woche", "monat", "semaine", "mois", "semana", "mes"),
 )
 _ARM_FLAG = re.compile(
-    r"(is|in)?(global)?(control|h[oe]ld(out|back)|untreated|kontroll)(group|gruppe)?(flag|yn)?"
+    r"(is|in)?(global)?(control|h[oe]ld(out|back)|withheld|untreated|nottreated|kontroll)(group|gruppe)?(flag|yn)?"
 )
 _MONEY = re.compile(r"revenue|spend|sales|amount|profit|gmv|umsatz|[$€£]", re.IGNORECASE)
 _PERSONAL = re.compile(
@@ -190,7 +190,7 @@ def arm_column(table: Table, roles: Roles = UNDECIDED.roles) -> str | None:
     flags = [name for name in table.columns if name not in skip and _ARM_FLAG.fullmatch(name_key(name))]
     if len(flags) == 1:
         arms = arm_labels(table, flags[0])
-        if is_flag(arms) or any(map(names_untreated, arms)):
+        if is_flag(arms) or len(arms) == 1 or any(map(names_untreated, arms)):
             return flags[0]
     return None
 

@@ -41,9 +41,9 @@ def week(file):
 
 
 def test_statuses_that_cannot_be_placed_are_asked_about_in_turn(week):
-    statuses = ["Shipped", "open", "open", "Storniert", "Pending payment", "Partially refunded"]
+    statuses = ["Shipped", "open", "open", "Geprüft", "Pending payment", "Partially refunded"]
     lines = ["customer_id,date,status", *(f"A,2025-03-03,{status}" for status in statuses)]
-    answers = [("status-means", "open=paid"), ("status-means", "storniert=unpaid")]
+    answers = [("status-means", "open=paid"), ("status-means", "geprüft=unpaid")]
     assert week(*lines, answers=answers) == [4, 0]
 
 
@@ -232,3 +232,76 @@ def test_swapped_files_are_named():
 
 def test_a_history_from_the_log_is_never_too_small_to_use():
     assert LEAST_HISTORY >= MIN_HISTORY
+
+
+@pytest.mark.parametrize(
+    ("column", "kept", "undone"),
+    [
+        ("refunded_at", "NULL", "2025-03-05 09:00:00"),
+        ("refunds", "0", "-20.50"),
+        ("returned", "no", "yes"),
+        ("is_refunded", "f", "t"),
+        ("deleted_at", "", "2025-03-05"),
+        ("cancelled_at", "0000-00-00 00:00:00", "2025-03-05 09:00:00"),
+        ("state", "complete", "canceled"),
+        ("Bestellstatus", "Abgeschlossen", "Storniert"),
+    ],
+)
+def test_an_undone_order_is_left_out_however_it_is_marked(week, column, kept, undone):
+    lines = f"customer_id,date,amount,{column}", f"A,2025-03-04,30,{kept}", f"B,2025-03-04,20.50,{undone}"
+    assert week(*lines, measure="revenue") == [30, 0]
+
+
+def test_columns_that_only_sound_like_refunds_or_statuses_change_nothing(week):
+    lines = "customer_id,date,amount,refund,state", "A,2025-03-04,30,policy A,CA", "B,2025-03-04,20,,NY"
+    assert week(*lines, measure="revenue") == [30, 20]
+
+
+def test_the_date_of_a_partial_refund_does_not_undo_the_order(week):
+    header = "customer_id,date,status,refunded_at"
+    assert week(header, "A,2025-03-04,partially refunded,2025-03-05", "B,2025-03-04,paid,2025-03-05") == [
+        1,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("column", ["cancelled_at", "cancellation_date"])
+def test_the_end_of_a_subscription_cancels_no_payment(week, column):
+    rows = [f"{who},2025-03-0{day},2025-03-09" for who in "ACDEF" for day in (4, 5)]
+    assert week(f"customer_id,date,{column}", *rows, "B,2025-03-04,") == [2, 1]
+
+
+@pytest.mark.parametrize(("net", "left"), [(20, 20), (25, 15)])
+def test_a_refund_is_not_taken_off_an_amount_that_is_net_of_it(week, net, left):
+    header = "customer_id,date,net_sales,gross_sales,refund_amount"
+    assert week(header, f"A,2025-03-04,{net},30,10", "B,2025-03-04,8,8,0", measure="revenue") == [left, 8]
+
+
+def test_a_german_log_needs_no_option(week):
+    assert week(
+        "Bestellnummer;Kunden-Nr.;Bestelldatum;Status;MwSt;Versandkosten;Gesamtbetrag",
+        "1;A;2025-03-04;Versendet;1,90;4,95;16,85",
+        "2;B;2025-03-04;Erstattet;1,90;4,95;16,85",
+        measure="revenue",
+    ) == pytest.approx([10, 0])
+
+
+def test_the_customer_is_the_column_that_holds_the_listed_ids(week):
+    assert week("Shop email,Contact email,date", "S,A,2025-03-04", "S,A,2025-03-05") == [2, 0]
+
+
+@pytest.mark.parametrize("gross", [1, 1.19])
+def test_a_round_rate_shows_whether_tax_is_included(week, gross):
+    rows = [f"A,2025-03-04,{net * gross:.2f},{net * 0.19:.2f}" for net in range(10, 40)]
+    assert week("customer_id,date,amount,tax", *rows, measure="revenue") == pytest.approx([735, 0])
+
+
+def test_a_zone_may_be_abbreviated(week):
+    arms = "customer_id,treatment,start_date", "A,1,2025-03-03T12:00:00Z", "B,0,2025-03-03T12:00:00Z"
+    assert week("customer_id,date", "A,2025-03-03 08:00 EST", "B,2025-03-03 12:30 CET", arms=arms) == [1, 0]
+
+
+def test_a_column_of_crosses_is_refused_for_its_blanks(week):
+    arms = "customer_id,holdout,start_date", "A,,2025-03-03", "B,x,2025-03-03"
+    with pytest.raises(InputError, match="the arm is blank"):
+        week("customer_id,date", "A,2025-03-04", arms=arms)

@@ -64,6 +64,31 @@ SOURCES = {
         f"ch_2,{DAY},20.00,20.00,usd,20.00,20.00,usd,Refunded,cus_2,{B}",
         f"ch_3,{LATER},20.00,0.00,eur,,,,Failed,cus_3,{C}",
     ),
+    "Amazon orders": (
+        "order-id,order-item-id,purchase-date,payments-date,buyer-email,buyer-name,buyer-phone-number,sku,"
+        "product-name,quantity-purchased,currency,item-price,item-tax,shipping-price,shipping-tax,"
+        "ship-service-level,recipient-name,ship-address-1,ship-address-2,ship-address-3,ship-city,ship-state,"
+        "ship-postal-code,ship-country,ship-phone-number,item-promotion-discount,item-promotion-id,"
+        "ship-promotion-discount,ship-promotion-id,sales-channel,order-status,quantity",
+        "order-id,purchase-date,buyer-email,quantity,item-price,item-tax,shipping-price,order-status",
+        f"111-1,{DAY},{A},2,25.00,2.00,5.00,Unshipped",
+        f"111-1,{DAY},{A},1,25.00,2.00,0.00,Unshipped",
+        f"111-2,{DAY},{B},1,20.00,2.00,5.00,Cancelled",
+        f"111-3,{LATER},{C},1,20.00,2.00,5.00,Pending",
+    ),
+    "PayPal activity": (
+        "Date,Time,TimeZone,Name,Type,Status,Currency,Gross,Fee,Net,From Email Address,To Email Address,"
+        "Transaction ID,Shipping Address,Address Status,Item Title,Item ID,Shipping and Handling Amount,"
+        "Insurance Amount,Sales Tax,Option 1 Name,Option 1 Value,Option 2 Name,Option 2 Value,"
+        "Reference Txn ID,Invoice Number,Custom Number,Quantity,Receipt ID,Balance,Address Line 1,Town/City,"
+        "Zip/Postal Code,Country,Contact Phone Number,Subject,Note,Balance Impact",
+        "Date,Time,TimeZone,Type,Status,Gross,From Email Address,To Email Address,Transaction ID,"
+        "Shipping and Handling Amount,Sales Tax,Reference Txn ID",
+        f"2025-03-04,10:00:00,PST,Website Payment,Completed,59.00,{A},shop@example.com,T1,5.00,4.00,",
+        f"2025-03-04,10:00:00,PST,Website Payment,Completed,27.00,{B},shop@example.com,T2,5.00,2.00,",
+        f"2025-03-05,10:00:00,PST,Payment Refund,Completed,-27.00,shop@example.com,{B},T3,,,T2",
+        f"2025-03-09,10:00:00,PDT,Website Payment,Pending,27.00,{C},shop@example.com,T4,5.00,2.00,",
+    ),
     "Stripe API charges": (
         "id,object,amount,amount_captured,amount_refunded,application,application_fee,application_fee_amount,"
         "balance_transaction,calculated_statement_descriptor,captured,created,currency,customer,description,"

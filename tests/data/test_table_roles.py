@@ -210,3 +210,11 @@ def test_titles_above_a_two_column_list(file, separator, titles):
     ]
     read = read_table(file(*(row.format(separator) for row in rows)))
     assert (read.columns, len(read)) == (("customer_id", "group"), 30)
+
+
+@pytest.mark.parametrize("weeks", [(51, 52, 1, 2), (*range(40, 53), *range(1, 40))])
+def test_weeks_run_across_the_new_year(weeks):
+    periods = {f"KW {week}": [place, 0] * 20 for place, week in enumerate(weeks)}
+    table = pd.DataFrame({"Gruppe": ["Test", "Kontrolle"] * 20, **periods})
+    experiment = read_experiment(table)
+    assert experiment.outcomes[experiment.treated].tolist() == [list(range(len(weeks)))] * 20

@@ -50,6 +50,13 @@ def do(workspace, finish):
     return act
 
 
+def test_a_control_label_is_not_carried_to_a_flag_of_another_name(do):
+    do(start_reading, customers())
+    do(apply_changes, {"control": "0"})
+    renamed = csv("test.csv", Holdout=1 - ARMS, age=np.arange(80) % 7, week_1=np.arange(80) % 3, week_2=1)
+    assert do(start_reading, Upload(renamed)).experiment.treated.tolist() == (ARMS == 1).tolist()
+
+
 def said(workspace):
     return {
         each.topic: each.sentence for each in statements(workspace.dataset.campaign, workspace.description)

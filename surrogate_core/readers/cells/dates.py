@@ -19,6 +19,11 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _CENTURY_PIVOT = 69
 _STEP = 250_000
+# Not CST, IST or BST, each of which names several zones.
+_ZONE_WORDS = {
+    **{"est": "-05", "edt": "-04", "cdt": "-05", "mst": "-07", "mdt": "-06", "pst": "-08", "pdt": "-07"},
+    **{"cet": "+01", "cest": "+02", "mez": "+01", "mesz": "+02", "aest": "+10", "aedt": "+11", "jst": "+09"},
+}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _CLOCK = (
     r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?:(?P<half>[ap])\.?m\.?)?"
@@ -180,7 +185,11 @@ def _from_words(table: Table, column: str, words: pa.Array, codes: Ints, formats
 
 
 def _tidy(words: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(pc.utf8_lower(words), r"[\s\x{a0}\x{202f}]+", " ")
+    tidy = pc.replace_substring_regex(pc.utf8_lower(words), r"[\s\x{a0}\x{202f}]+", " ")
+    if matches(tidy, f" ({'|'.join(_ZONE_WORDS)})$").any():
+        for word, ahead in _ZONE_WORDS.items():
+            tidy = pc.replace_substring_regex(tidy, f" {word}$", f" {ahead}")
+    return tidy
 
 
 def _has(parts: pa.StructArray, name: str, pattern: str) -> Flags:

@@ -11,9 +11,16 @@ from surrogate_core.domain.choices import DECIMALS, Formats
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.table import Table, cast_filled, distinct, flags, listed
 
-GAPS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "–", "—", ".")
-YES = ("true", "yes")
-NO = ("false", "no")
+GAPS = (
+    *("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "–", "—", "."),
+    # MySQL's date for none.
+    *("0000-00-00", "0000-00-00 00:00:00"),
+)
+YES = ("1", "true", "yes", "y", "t", "ja", "wahr", "oui")
+NO = ("0", "false", "no", "n", "f", "nein", "falsch", "non")
+# Single letters are left out: among numbers, F is as likely a sex or a grade as "false".
+_TRUE = tuple(word for word in YES if len(word) > 1)
+_FALSE = tuple(word for word in NO if len(word) > 1)
 
 # Anything larger is a placeholder or a slip, and would overflow the models.
 _LARGEST = 1e30
@@ -66,14 +73,14 @@ def try_numbers(table: Table, column: str, formats: Formats) -> tuple[Floats, Fl
     plain = pc.if_else(comma, as_comma, pc.replace_substring(spellings.bare, ",", ""))
     values = pc.if_else(readable, plain, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
     values = np.where(matches(words, "%$"), values / 100, values)
-    values[is_one_of(words, YES)] = 1
-    values[is_one_of(words, NO)] = 0
+    values[is_one_of(words, _TRUE)] = 1
+    values[is_one_of(words, _FALSE)] = 0
     return values[codes], (~(np.abs(values) <= _LARGEST) & ~is_one_of(words, GAPS))[codes]
 
 
 def looks_numeric(words: pa.Array) -> Flags:
     spellings = _spellings(words)
-    return spellings.point | spellings.comma | is_one_of(words, YES + NO)
+    return spellings.point | spellings.comma | is_one_of(words, _TRUE + _FALSE)
 
 
 def read_flags(table: Table, column: str, formats: Formats) -> Flags:

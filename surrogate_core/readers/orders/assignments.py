@@ -46,7 +46,9 @@ def read_assignments(source: Source, choices: Choices) -> Assignments:
         raise AmbiguityError(question, "customer", None, table.columns)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
-    if len(labels := arm_labels(table, roles.treatment)) == 1:
+    # One label beside blanks, as in a column of crosses, is refused for its blanks.
+    has_blanks = "" in table.text(roles.treatment).unique().to_pylist()
+    if len(labels := arm_labels(table, roles.treatment)) == 1 and not has_blanks:
         raise only_one_arm(f"{table.name}, column {roles.treatment!r}", labels)
     notes = table.notes + left_out_notes(table, roles)
     ids, customer, treatment = read_ids(table, roles.customer), roles.customer, roles.treatment

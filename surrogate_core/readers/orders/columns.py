@@ -1,5 +1,6 @@
 """Suggest what each column of an order log is for: by its export, else by name, tested against the rows."""
 
+import re
 from dataclasses import fields, replace
 from typing import Any
 
@@ -9,21 +10,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.choices import UNDECIDED, Formats, OrderColumns
-from surrogate_core.readers.cells.numbers import is_one_of, matches, try_numbers
+from surrogate_core.readers.arms import is_flag
+from surrogate_core.readers.cells.dates import looks_like_date
+from surrogate_core.readers.cells.numbers import GAPS, NO, is_one_of, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.id_columns import names_customer
 from surrogate_core.readers.orders.exports import Export, named, recognise
-from surrogate_core.readers.orders.identifiers import NO_ID
+from surrogate_core.readers.orders.identifiers import NO_ID, words_of
 from surrogate_core.readers.recorded.currency import CURRENCY_NAMES
 from surrogate_core.readers.roles import CUSTOMER_NAMES, OTHER_CUSTOMER_NAMES
 from surrogate_core.readers.table import Table, name_key
 
 UNIT_PRICES = ("unit_price", "price", "lineitem_price", "item_price")
-TOTALS = ("total", "order_total", "grand_total", "total_amount", "total_price", "total_collected")
+TOTALS = (
+    *("total", "order_total", "grand_total", "total_amount", "total_price", "total_collected"),
+    *("gesamtbetrag", "gesamtsumme", "rechnungsbetrag", "bruttobetrag", "brutto"),
+)
 SUBTOTALS = ("subtotal", "order_subtotal", "subtotal_price", "subtotal_amount", "net_sales")
-STATUSES = ("financial_status", "payment_status", "status", "order_status", "transaction_status")
+STATUSES = (
+    *("financial_status", "payment_status", "status", "order_status", "transaction_status"),
+    *("payment_state", "order_state", "zahlungsstatus", "bestellstatus", "auftragsstatus", "statut"),
+)
 ORDER_IDS = (
     *("order_id", "order_number", "order_no", "order #", "order", "invoice_no", "invoice_id"),
     *("invoice_number", "invoice", "transaction_id", "payment_id", "receipt_id"),
+    *("bestellnummer", "bestellnr", "bestellnr.", "auftragsnummer", "rechnungsnummer"),
 )
 _NAMES = {
     "customer": (*CUSTOMER_NAMES, *OTHER_CUSTOMER_NAMES, "billing_email", "buyer_email"),
@@ -31,6 +42,7 @@ _NAMES = {
         *("order_date", "order_time", "ordered_at", "created_at", "invoice_date", "purchase_date"),
         *("transaction_date", "event_timestamp", "timestamp", "datetime", "date", "created"),
         *("created_date", "date_created", "event_date", "paid_at", "time"),
+        *("sale_date", "bestelldatum", "auftragsdatum", "rechnungsdatum", "datum"),
     ),
     "id": (*ORDER_IDS, "id"),
     "parent": (
@@ -43,6 +55,7 @@ _NAMES = {
         *TOTALS,
         *UNIT_PRICES,
         *SUBTOTALS,
+        *("betrag", "umsatz"),
     ),
     "status": (*STATUSES, "event_name"),
     "cancelled": ("cancelled_at", "canceled_at", "cancelled", "canceled", "is_cancelled"),
@@ -52,11 +65,27 @@ _NAMES = {
     ),
     "currency": CURRENCY_NAMES,
 }
+# These may mean something else, so they count only if they hold yes and no, dates or, for refunds, money.
+_REVERSALS = {
+    "cancelled": (
+        *("is_canceled", "cancelled_on", "canceled_on", "cancel_date", "cancelled_date", "cancellation_date"),
+        *("voided", "is_void", "voided_at", "deleted", "is_deleted", "deleted_at", "storniert"),
+    ),
+    "refunded": (
+        *("refund", "refunds", "refund_value", "returned_amount", "return_amount", "erstattung", "erstattet"),
+        *("returned", "is_returned", "refunded_at", "refunded_on", "refund_date", "refunded_date"),
+        "returned_at",
+    ),
+}
 PARTS_OF_AMOUNT = {
-    "tax": ("tax", "taxes", "tax_total", "total_tax", "tax_amount", "sales_tax", "vat", "vat_amount"),
+    "tax": (
+        *("tax", "taxes", "tax_total", "total_tax", "tax_amount", "sales_tax", "vat", "vat_amount"),
+        *("mwst", "mwst.", "ust", "ust.", "mehrwertsteuer", "umsatzsteuer"),
+    ),
     "shipping": (
         *("shipping", "shipping_total", "total_shipping", "shipping_amount", "shipping_cost"),
         *("shipping_fee", "shipping_price", "delivery_fee", "postage"),
+        *("shipping_rate", "versandkosten", "versand"),
     ),
     "subtotal": SUBTOTALS,
 }
@@ -64,6 +93,7 @@ PARTS_OF_AMOUNT = {
 _FILLED = 0.95
 # Exchange rates drift less than this over a log; two currencies rarely lie so close.
 _RATE_DRIFT = 1.15
+_ROWS_TO_COMPARE, _FEWEST_ALIKE = 100_000, 5
 
 
 def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_columns) -> OrderColumns:
@@ -89,6 +119,11 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
         if role == "id" and not export.name:
             columns.sort(key=lambda column: is_one_of(head.text(column), NO_ID).mean() > 1 - _FILLED)
         suggest(role, columns)
+    if not export.name:
+        for role, usual in _REVERSALS.items():
+            suggest(role, [column for column in free(role, usual) if _shows_reversals(table, column, role)])
+        if given.cancelled is None and _describes_customers(table, found.get("cancelled"), found):
+            del found["cancelled"]
     if _needs_converting(table, export, found, ignore, given):
         for role, names in export.converted.items():
             if getattr(given, role) is None:
@@ -97,7 +132,7 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
     if "time" not in found:
         dates = [column for column in table.columns if column_kind(head, column) == "date"]
         suggest("time", [column for column in dates if len(dates) == 1 and column not in ignore])
-    clocks = free("clock", ("time", "time_of_day", "order_time"))
+    clocks = free("clock", ("time", "time_of_day", "order_time", "uhrzeit"))
     if "time" in found and _is_clock(head, found["time"]) and not given.time:
         clocks = [found.pop("time")]
         suggest("time", free("time", ("date",)))
@@ -116,10 +151,53 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
 def customer_column_for(table: Table, keys: pa.Array, ignore: tuple[str, ...]) -> str | None:
     """Of a log's id and e-mail columns, the one that holds the assigned customers."""
     candidates = named(table, (*recognise(table).columns.get("customer", ()), *_NAMES["customer"]), ignore)
-    if len(candidates) < 2:
+    others = [
+        column
+        for column in table.columns
+        if column not in (*candidates, *ignore) and (names_customer(column) or re.search("(?i)mail", column))
+    ]
+    if len(candidates) < 2 and not others:
         return None
     wanted = pc.utf8_lower(keys)
-    return max(candidates, key=lambda name: pc.sum(pc.is_in(pc.utf8_lower(table.text(name)), wanted)).as_py())
+
+    def rows(column: str) -> int:
+        return int(pc.sum(pc.is_in(pc.utf8_lower(table.text(column)), wanted)).as_py() or 0)
+
+    # A column of another name, such as `Contact email`, serves only where the usual ones match no one.
+    for columns in (candidates, others):
+        found = {column: rows(column) for column in columns}
+        if any(found.values()):
+            return max(found, key=found.__getitem__)
+    return None
+
+
+def holds_dates(table: Table, column: str) -> bool:
+    words, _ = words_of(table, column)
+    filled = words.filter(~is_one_of(words, GAPS))
+    return len(filled) > 0 and bool(looks_like_date(filled.slice(0, 1000)).all())
+
+
+def _describes_customers(table: Table, column: str | None, found: dict[str, Any]) -> bool:
+    """Whether a mark stands alike on all of a customer's orders, as the end of a subscription does."""
+    if column is None or "customer" not in found or "time" not in found:
+        return False
+    head = table.head(_ROWS_TO_COMPARE)
+    names = {"customer": found["customer"], "time": found["time"], "mark": column}
+    rows = pd.DataFrame({role: words_of(head, name)[1] for role, name in names.items()})
+    rows["marked"] = ~is_one_of(head.text(column), (*GAPS, *NO))
+    each = rows.groupby("customer").agg({"time": "nunique", "mark": "nunique", "marked": "any"})
+    alike = each["mark"][each["marked"] & (each["time"] > 1)] == 1
+    return len(alike) >= _FEWEST_ALIKE and bool(alike.mean() > _FILLED)
+
+
+def _shows_reversals(table: Table, column: str, role: str) -> bool:
+    words, _ = words_of(table, column)
+    if not len(filled := words.filter(~is_one_of(words, GAPS))):
+        return False
+    if is_flag(filled.slice(0, 20).to_pylist()) or holds_dates(table, column):
+        return True
+    # Whole numbers may count the items sent back, or the seconds since 1970.
+    return role == "refunded" and _holds_money(table, column) and bool(matches(filled, r"[.,]\d*[1-9]").any())
 
 
 def _is_clock(head: Table, column: str) -> bool:

@@ -198,6 +198,33 @@ EXPORTS = (
         ),
     ),
     Export(
+        "Amazon orders",
+        _names("amazon-order-id, merchant-order-id, payments-date, ship-service-level, fulfillment-channel"),
+        marks_needed=1,
+        required=("purchase-date", "item-price"),
+        # `item-price` is the line's total, not a unit's price.
+        columns=_lists(
+            id="amazon-order-id, order-id", time="purchase-date", amount="item-price", quantity="", parent=""
+        ),
+        statuses=_lists(paid="unshipped, shipping", unpaid="pending"),
+        amount_per="line",
+    ),
+    Export(
+        "PayPal activity",
+        _names("From Email Address, To Email Address, Reference Txn ID, Balance Impact"),
+        required=("Gross", "Transaction ID"),
+        columns=_lists(
+            customer="From Email Address",
+            time="Date",
+            id="Transaction ID",
+            parent="Reference Txn ID",
+            amount="Gross",
+            tax="Sales Tax",
+            shipping="Shipping and Handling Amount",
+        ),
+        statuses=_lists(unpaid="pending"),
+    ),
+    Export(
         "GA4 events",
         _names("user_pseudo_id, event_timestamp, event_value_in_usd, event_bundle_sequence_id, stream_id"),
         required=("event_name",),

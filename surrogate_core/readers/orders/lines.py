@@ -1,5 +1,6 @@
 """An order log's rows as arrays."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -10,8 +11,8 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Formats, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, read_clock, read_moments
-from surrogate_core.readers.cells.numbers import GAPS, NO, YES, is_one_of, read_numbers
-from surrogate_core.readers.orders.columns import ORDER_IDS
+from surrogate_core.readers.cells.numbers import GAPS, NO, YES, is_one_of, matches, read_numbers, try_numbers
+from surrogate_core.readers.orders.columns import ORDER_IDS, TOTALS, holds_dates
 from surrogate_core.readers.orders.discounts import Discounts, read_line_discounts
 from surrogate_core.readers.orders.exports import Export, named
 from surrogate_core.readers.orders.identifiers import NO_PARENT, order_hashes, read_customers, words_of
@@ -21,8 +22,8 @@ from surrogate_core.readers.orders.statuses import read_statuses
 from surrogate_core.readers.orders.zones import with_stated_zone
 from surrogate_core.readers.table import Table, name_key
 
-_YES = (*YES, "y", "1", "1.0")
-_NO = (*NO, "n", "0", "0.0")
+_YES = (*YES, "1.0")
+_NO = (*NO, "0.0")
 _ITEM_WORDS = ("product", "item", "sku", "article")
 
 
@@ -87,8 +88,13 @@ def read_lines(
     if columns.refunded is not None and rules.refunded_orders == "exclude":
         if _is_yes_or_no(table, columns.refunded):
             state = _with_flag(state, table, columns.refunded, State.REFUNDED)
-        elif amount is not None:
+        elif holds_dates(table, columns.refunded):
+            state = _with_refund_dates(state, table, columns.refunded, columns.status)
+        elif money.amount is not None:
             refunded = np.abs(read_numbers(table, columns.refunded, formats)) * money.unit
+            if _is_net_of(refunded, table, columns, money, formats):
+                restored = money.amount + np.where(money.amount >= 0, np.nan_to_num(refunded), 0)
+                money = replace(money, amount=restored)
     if columns.cancelled is not None and rules.cancelled_orders == "exclude":
         if _is_yes_or_no(table, columns.cancelled):
             state = _with_flag(state, table, columns.cancelled, State.CANCELLED)
@@ -114,7 +120,7 @@ def read_lines(
         refunded=refunded,
         state=state,
         cancelled_at=cancelled_at,
-        notes=money.notes + statuses.notes,
+        notes=money.notes + statuses.notes + _reversal_notes(table, columns, export),
     )
 
 
@@ -128,6 +134,42 @@ def _times(table: Table, column: str, clock: str | None, formats: Formats) -> Mo
         return moments
     local = np.where(moments.known, moments.local // DAY * DAY + read_clock(table, clock), NO_TIME)
     return Moments(local, moments.offset)
+
+
+def _reversal_notes(table: Table, columns: OrderColumns, export: Export) -> tuple[str, ...]:
+    return tuple(
+        f"{table.name}: {what} are read from {column!r}."
+        for what, column in (("refunds", columns.refunded), ("cancellations", columns.cancelled))
+        if column is not None and not export.name
+    )
+
+
+def _with_refund_dates(state: Ints | None, table: Table, column: str, status: str | None) -> Ints:
+    """A date says that all was paid back, unless the status says that only a part was."""
+    words, codes = words_of(table, column)
+    dated = ~is_one_of(words, GAPS)[codes]
+    if status is not None:
+        words, codes = words_of(table, status)
+        dated &= ~matches(words, "(?i)part|teil")[codes]
+    state = _or_blank(state, len(table))
+    return np.where(dated & (state < State.REFUNDED), np.int8(State.REFUNDED), state)
+
+
+def _is_net_of(refunded: Floats, table: Table, columns: OrderColumns, money: Money, formats: Formats) -> bool:
+    """Whether a `net` amount is after refunds already. It may as well be net of tax alone."""
+    if money.amount is None or not re.search("(?i)(?<![a-z])net", columns.amount or ""):
+        return False
+    rows = (refunded > 0) & (money.amount >= 0)
+    if not rows.any():
+        return False
+    amount = money.amount[rows]
+    if (amount == 0).any():
+        return True
+    for column in named(table, (*TOTALS, "amount", "gross", "gross_revenue", "gross_sales", "gross_amount")):
+        gross = try_numbers(table, column, formats)[0][rows] * money.unit
+        if np.allclose(gross - refunded[rows], amount, rtol=0, atol=0.011):
+            return True
+    return False
 
 
 def _or_blank(state: Ints | None, rows: int) -> Ints:

@@ -60,6 +60,9 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
     state = np.zeros(len(time), np.int8) if lines.state is None else lines.state
     amount = np.zeros(len(time)) if lines.money.amount is None else lines.money.amount
     order, is_refund = join_parents(lines, numbered(lines.order, len(time)), amount)
+    if is_refund.any():
+        # A payment service names the shop as a refund's sender. The sale tells whose it is.
+        customer = np.where(is_refund & ~np.isin(customer, customer[amount > 0]), BLANK, customer)
     if lines.refund_row is not None:
         is_refund |= lines.refund_row
     customer = fill_down(customer, customer == BLANK, order)

@@ -19,6 +19,7 @@ from surrogate_core.readers.table import Table, listed
 # Two roundings to the cent.
 _ROUNDING = 0.011
 _MOST = 0.9
+_FEWEST_FOR_A_RATE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +105,14 @@ def _in_cents(table: Table, column: str, amount: Floats, export: Export, rules: 
     return False
 
 
+def _at_round_rate(tax: Floats, base: Floats) -> bool:
+    """Whether the tax is one whole or half per cent of varied amounts throughout."""
+    if len(np.unique(base)) < _FEWEST_FOR_A_RATE or base.sum() <= 0:
+        return False
+    rate = np.round(200 * tax.sum() / base.sum()) / 200
+    return bool((np.abs(rate * base - tax) < _ROUNDING).mean() > _MOST)
+
+
 def _includes_extras(
     table: Table,
     column: str,
@@ -137,6 +146,10 @@ def _includes_extras(
         return False
     if column in totals:
         return True
+    if len(extras) == 1 and rows.sum() >= _FEWEST_FOR_A_RATE:
+        on_top, within = (_at_round_rate(extra[rows], base[rows]) for base in (amount, amount - extra))
+        if on_top != within:
+            return within
     raise AmbiguityError(
         f"{table.name}, column {column!r}: revenue should leave out {' and '.join(map(repr, parts))}. "
         "Is that included in these amounts, or separate from them?",

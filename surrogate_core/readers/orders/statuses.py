@@ -9,7 +9,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import STATUS_MEANINGS, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.numbers import GAPS, is_one_of
+from surrogate_core.readers.cells.numbers import GAPS, NO, YES, is_one_of
 from surrogate_core.readers.orders.columns import STATUSES
 from surrogate_core.readers.orders.exports import Export, named
 from surrogate_core.readers.orders.identifiers import NO_PARENT, words_of
@@ -22,15 +22,19 @@ _MEANINGS = {
     r"|^(fully |payment |order )?(paid|completed?|succe\w+|settled|captured|approved|confirmed)$"
     r"|^(part\w* )?(fulfilled|shipped|delivered|dispatched)$"
     r"|^(purchased?|sale|sold|payment|charged?|order|ok|done|finished|processing|processed|in transit)$"
-    r"|^awaiting (shipment|fulfil+ment|pickup)$",
+    r"|^awaiting (shipment|fulfil+ment|pickup)$"
+    r"|^(payment received|picked up|out for delivery|ready for pickup)$"
+    r"|^(komplett |vollständig )?(bezahlt|abgeschlossen|versendet|versandt|(aus)?geliefert|zugestellt)$"
+    r"|^teil\w* ?(rück)?erstattet$",
     "unsure": r"(refund|return|cancel)\w* (request|pending|fail|denied|declin|reject)"
     r"|part|^(not?|non) ?(ref|ret|can)",
     "unpaid": r"fail|declin|denied|incomplete|requires|blocked|expired|error|reject|abandon|draft|unpaid"
-    r"|not paid|uncollect|uncaptured|(pending|awaiting) payment|payment pending",
-    "cancelled": r"cancel|void",
-    "refunded": r"refund|return|charge.?back|reversed",
+    r"|not paid|uncollect|uncaptured|(pending|awaiting) payment|payment pending"
+    r"|^(unbezahlt|nicht bezahlt|fehlgeschlagen|abgelehnt)$",
+    "cancelled": r"cancel|void|^(storniert|storno|abgebrochen)$",
+    "refunded": r"refund|return|charge.?back|reversed|^((zu)?rück)?erstattet$|^retourniert$",
 }
-_PAID_FLAG = {"true": "paid", "yes": "paid", "1": "paid", "false": "unpaid", "no": "unpaid", "0": "unpaid"}
+_PAID_FLAG = dict.fromkeys(YES, "paid") | dict.fromkeys(NO, "unpaid")
 _KINDS = ("event_type", "transaction_type", "type", "order_type", "sale_kind", "kind", "record_type")
 _REFUND_KIND = re.compile(r"(shop order |partial |payment )?(refund|return|charge ?back|credit (note|memo))")
 
@@ -69,7 +73,9 @@ def read_statuses(
         if (refunds := _refund_kind(labels)).any():
             refund_row = refunds[codes] if refund_row is None else refund_row | refunds[codes]
     # An order may be paid by one status and cancelled by another.
-    for column in named(table, (*STATUSES, "paid", "is_paid"), (columns.status, *columns.ignore)):
+    for column in named(
+        table, (*STATUSES, "state", "estado", "paid", "is_paid"), (columns.status, *columns.ignore)
+    ):
         labels, codes = _labels(table, column)
         flags = _PAID_FLAG if name_key(column).endswith("paid") and columns.status is None else {}
         said = _said(rules)

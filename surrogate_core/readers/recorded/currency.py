@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from surrogate_core.readers.cells.numbers import CURRENCY_CODES, GAPS
 from surrogate_core.readers.table import Table
 
-CURRENCY_NAMES = ("currency", "currency_code", "order_currency")
+CURRENCY_NAMES = ("currency", "currency_code", "order_currency", "währung")
 # `GMV` in a header is no currency, so only known codes count there.
 _CODE = re.compile(rf"(?<![a-z])({CURRENCY_CODES})(?![a-z])", re.IGNORECASE)
 # After letters, as in `R$`, the sign alone would name another currency.

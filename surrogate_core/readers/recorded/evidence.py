@@ -77,7 +77,7 @@ def may_be_rate(table: Table, column: str, values: Floats) -> bool:
 
 def has_code(table: Table, column: str) -> Flags:
     words, codes = distinct(table.text(column))
-    blank = is_one_of(words, (*GAPS, *NO, "n", "[]", "(not set)", "(none)"))
+    blank = is_one_of(words, (*GAPS, *NO, "[]", "(not set)", "(none)"))
     return np.asarray(~(blank | matches(words, r"^0+([.,]0+)?\s*%?$"))[codes])
 
 

@@ -8,7 +8,7 @@ from surrogate_core.domain.choices import NONE, UNDECIDED, Choices, Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description, with_horizon
-from surrogate_core.readers.arms import arm_labels, label_key
+from surrogate_core.readers.arms import arm_labels, is_flag, label_key
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.period_names import period_runs
 from surrogate_core.readers.roles import arm_column, columns_named
@@ -67,6 +67,15 @@ def fitted_to(choices: Choices, tables: Mapping[str, Table], before: Mapping[str
             column = table.find(entries["treatment"]) if "treatment" in entries else arm_column(table)
             labels = {*map(label_key, arm_labels(table, column))} if column else set()
             gone = [label for label in names if label_key(label) not in labels]
+            earlier = before.get(file)
+            was = earlier and (earlier.find(choices.roles.treatment or "") or arm_column(earlier))
+            if not gone and was and is_flag(labels) and table.find(was) != column:
+                # 0 is the control under `treatment`, and the treated under `Holdout`.
+                words.append(
+                    f"{table.name} has its groups in {column!r}, so your choice of {name} is dropped."
+                )
+                del entries[name]
+                continue
         else:
             gone = [each for each in names if not _columns(table, each)]
         # The rest of a list of periods would be another outcome.
