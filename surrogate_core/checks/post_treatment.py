@@ -9,6 +9,7 @@ from surrogate_core.domain.finding import Finding
 from surrogate_core.estimation.models.propensity import share_within
 from surrogate_core.estimation.study import Study
 from surrogate_core.inference.intervals import means_and_errors
+from surrogate_core.readers.design.later_columns import named_as_earlier
 
 TRACKS_OUTCOME = 0.15
 LEVEL = 0.005
@@ -27,13 +28,15 @@ def post_treatment(study: Study, context: Context) -> Finding:
     correlation = np.abs((total - total.mean()) / (total.std() or 1) @ features.values) / len(total)
     suspect = (np.abs(z) > ndtri(1 - LEVEL / 2 / len(z))) & (correlation > TRACKS_OUTCOME)
     suspects = dict.fromkeys(
-        name for name, flag in zip(study.encoder.covariates, suspect, strict=False) if flag
+        name
+        for name, flag in zip(study.encoder.covariates, suspect, strict=False)
+        if flag and not named_as_earlier(name)
     )
     aside = f"Left out, because they vary in one arm only: {', '.join(study.set_aside)}." * bool(
         study.set_aside
     )
     if not suspects:
-        message = aside or "No covariate moves with both the treatment and the outcome."
+        message = aside or "No covariate of doubtful date moves with both the treatment and the outcome."
         return Finding("post_treatment", "ok", "The traits used seem to predate the campaign", message)
     return Finding(
         "post_treatment",

@@ -36,7 +36,7 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
         return Finding(
             "surrogacy",
             "skipped",
-            "Nothing to forecast",
+            "No reliance on early periods",
             "The whole horizon is used, so nothing rests on this assumption.",
         )
     matured = study.panel.seen_through(horizon)

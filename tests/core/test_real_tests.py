@@ -62,7 +62,9 @@ def test_too_few_groups_give_no_verdict(rng):
     analysis = analyzed(table)
     assert (analysis.verdict().verdict, analysis.targets()["target"].sum()) == ("inconclusive", 0)
     assert "5 were treated" in sc.describe_verdict(analysis, sc.Economics()).sentence
-    assert analyzed(table.drop(columns="floor_space"), cluster="none").withheld is None
+    # In this draw the arms differ in visits by three standard errors, which raises a question.
+    singly = analyzed(table.drop(columns="floor_space"), cluster="none", timing=("visits_30d=before",))
+    assert singly.withheld is None
     with pytest.raises(sc.InputError, match="only 1 treated and 1 control"):
         analyzed(plain(rng)[0].assign(store=lambda each: each["treatment"].map({0: "Leeds", 1: "York"})))
 

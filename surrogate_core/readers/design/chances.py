@@ -16,7 +16,7 @@ UNSEEN_OFFERS = (2, 3, 4)
 
 def two_arm_chance(recorded: Floats, treated: Flags, left_out: int) -> Floats:
     """The first reading that the arms bear out. If none does, the check of the split will say so."""
-    offers = 1 + left_out / treated.sum()
+    offers = _offers(int(treated.sum()), left_out)
     readings = [
         chance for chance in _readings(recorded, treated, offers) if ((chance > 0) & (chance < 1)).all()
     ]
@@ -26,6 +26,13 @@ def two_arm_chance(recorded: Floats, treated: Flags, left_out: int) -> Floats:
 def with_mean(chance: Floats, share: float) -> Floats:
     odds = logit(chance)
     return np.asarray(expit(odds + brentq(lambda shift: expit(odds + shift).mean() - share, -40, 40)))
+
+
+def _offers(treated: int, left_out: int) -> float:
+    """All offers over this one. Equal offers give a whole number, and noise in it would tilt every chance."""
+    others = left_out / treated
+    error = np.sqrt(others * (1 + others) / treated)
+    return 1.0 + (round(others) if abs(others - round(others)) < FITS_Z * error else others)
 
 
 def _readings(recorded: Floats, treated: Flags, offers: float) -> Iterator[Floats]:

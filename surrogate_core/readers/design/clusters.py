@@ -1,5 +1,7 @@
 """Find the groups, such as stores or households, that were randomized as wholes."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,11 +10,19 @@ from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import NONE
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of
-from surrogate_core.readers.design.names import says
+from surrogate_core.readers.design.names import WAVES, says
 from surrogate_core.readers.table import Table, same_values
 
 # Groups may mix arms this much of what chance would give, since a few customers move or are mislabelled.
 MIXING = 0.1
+# Among this many groups, more may stray (about 8% of customers): few else would mix so little.
+MANY_GROUPS, MIXING_OF_MANY = 16, 0.3
+# A number whose order says this much about the arm decided it, and is no label.
+ORDERED = 0.5
+# Joins two columns that name a group together, as a region and a store's number within it do.
+AND = " + "
+# Pairs grow with the square of the columns, so only this many are tried, places first.
+MOST_PAIRED = 24
 # The chance, had single customers been drawn, of groups this pure; and had the finer groups been drawn.
 LOG_CHANCE, LOG_CHANCE_IF_COARSER = np.log(1e-6), np.log(1e-3)
 # Most columns show within these rows that they mix arms.
@@ -34,6 +44,24 @@ def group_codes(table: Table, column: str) -> Ints:
     return np.where(filled, ranks[codes], -1)
 
 
+def parts_of(table: Table, name: str) -> list[str]:
+    return [table.require(part) for part in ([name] if table.find(name) else name.split(AND))]
+
+
+def unit_codes(table: Table, name: str, treated: Flags) -> Ints:
+    """The groups of one column or of two. A catch-all such as "online", with both arms, is no group."""
+    first, *others = parts_of(table, name)
+    codes = group_codes(table, first)
+    for other in others:
+        codes = _crossed(codes, group_codes(table, other))
+    if others or codes.max() < MANY_GROUPS:
+        return codes
+    largest = codes == np.bincount(codes[codes >= 0]).argmax()
+    worded = any(letter.isalpha() for letter in table.text(first)[int(largest.argmax())].as_py())
+    mixed = treated[largest].var() > MIXING_OF_MANY * treated.var()
+    return np.where(largest, -1, codes) if worded and mixed else codes
+
+
 def as_clusters(codes: Ints) -> Ints:
     """A customer without a group is a group of one."""
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
@@ -41,12 +69,19 @@ def as_clusters(codes: Ints) -> Ints:
 
 def find_clusters(table: Table, columns: list[str], treated: Flags, ignored: tuple[str, ...]) -> str | None:
     """Where groups nest, the widest whose purity chance cannot explain."""
-    pure = {}
+    pure, leaky = {}, {}
     for column in columns:
         if not _mixes_at_once(table.cells[column].slice(0, FIRST_ROWS), treated[:FIRST_ROWS]):
-            codes = group_codes(table, column)
-            if _could_be_the_unit(column, codes, treated) and _mixing(codes, treated) <= MIXING:
+            codes = unit_codes(table, column, treated)
+            if not _could_be_the_unit(column, codes, treated):
+                continue
+            if (mixing := _mixing(codes, treated)) <= MIXING:
                 pure[column] = codes
+            elif mixing <= MIXING_OF_MANY and _labels_many_groups(table, column, codes, treated):
+                leaky[mixing, column] = codes
+    # A trait of the groups mixes a little too, so leaky groups are a last resort, and only the purest.
+    if leaky and not any(_log_chance(codes, treated) < LOG_CHANCE for codes in pure.values()):
+        pure = {min(leaky)[1]: leaky[min(leaky)]}
     found, units, bar = None, np.arange(len(treated)), LOG_CHANCE
     for column in sorted(
         pure, key=lambda name: (-len(np.unique(as_clusters(pure[name]))), not _named(name), name)
@@ -67,7 +102,43 @@ def find_clusters(table: Table, columns: list[str], treated: Flags, ignored: tup
                 )
             found, bar = column, LOG_CHANCE_IF_COARSER
             units = np.unique(as_clusters(codes), return_index=True)[1]
-    return found
+    return found or _find_pair(table, [column for column in columns if column not in pure], treated)
+
+
+def _labels_many_groups(table: Table, column: str, codes: Ints, treated: Flags) -> bool:
+    if len(np.unique(codes)) < MANY_GROUPS or says(column, WAVES):
+        return False
+    if says(column, PLACES):
+        return True
+    values = pd.to_numeric(table.text(column).to_pandas(), errors="coerce")
+    order = values.rank().fillna(0).to_numpy() if values.nunique() > 1 else codes
+    return bool(abs(np.corrcoef(order, treated)[0, 1]) < ORDERED)
+
+
+def _find_pair(table: Table, columns: list[str], treated: Flags) -> str | None:
+    """One of the two must be a place: two plain traits that fix the arm are a rule, and no draw."""
+    columns = sorted(columns, key=lambda name: (not says(name, PLACES), name))[:MOST_PAIRED]
+    pairs = [pair for pair in combinations(columns, 2) if says(pair[0], PLACES)]
+    if not pairs:
+        return None
+    first = {name: pd.factorize(table.cells[name].slice(0, FIRST_ROWS).to_pandas())[0] for name in columns}
+    found = {}
+    for one, other in pairs:
+        if _mixing(_crossed(first[one], first[other]), treated[:FIRST_ROWS]) > MIXING:
+            continue
+        parts = group_codes(table, one), group_codes(table, other)
+        # A column that restates the arm would make pure groups of any other.
+        if min(_mixing(part, treated) for part in parts) <= MIXING_OF_MANY:
+            continue
+        codes, name = _crossed(*parts), f"{one}{AND}{other}"
+        if _mixing(codes, treated) <= MIXING and _log_chance(codes, treated) < LOG_CHANCE:
+            found[name] = codes.max()
+    return min(found, key=found.__getitem__, default=None)
+
+
+def _crossed(one: Ints, other: Ints) -> Ints:
+    both = np.unique(one * (other.max() + 1) + other, return_inverse=True)[1]
+    return np.where((one < 0) | (other < 0), -1, both)
 
 
 def _named(column: str) -> bool:

@@ -4,7 +4,7 @@ Leaving a covariate out never biases a randomized test, so one that visibly hold
 One that differs between the arms may instead have decided who was treated, and only the user can tell.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.design.names import says
+from surrogate_core.readers.design.split import worst_split
 
 MAX_ROWS = 200_000
 # This many coincidences without an exception are no chance.
@@ -29,6 +30,19 @@ COPIES = 0.95
 # Bins are tenths with a finer upper tail, as far as each holds this many customers.
 LEAST_BIN, UPPER_TAIL = 40, (0.05, 0.02, 0.005)
 MAX_LEVELS = 30
+# Twice the log odds by which the arms must favour one timing of a column over the other.
+EVIDENCE = 4.0
+# For a column from before the start, that evidence is at most twice its correlation with the outcome times
+# a product of two standard normals. Such a product exceeds this once in a hundred.
+RARE_PRODUCT = 3.0
+# Of clean tests, the share in which such a column also leans the effect's way by enough to be asked about.
+LEVEL_THROUGH_OUTCOME = 0.01
+# A column less correlated with the outcome than this cannot move the effect much, so it spends no level.
+STRONG = 0.3
+# Keeping a running total does harm and losing a cap does little, so a cap needs three standard errors.
+EVIDENCE_FOR_CAP = 9.0
+# The share of each tail that is clipped, so that a few large accounts do not set a regression.
+CLIPPED = 0.002
 EARLIER = (
     r"pre\b|prior|prev|past\b|before|baseline|hist|lag|initial|first|last (year|quarter)|age\b|gender|sex\b|"
     r"(fe)?male|birth|sign ?up|acqui|tenure|country|region|city|state\b|zip|language|educ"
@@ -52,15 +66,34 @@ class _Sample:
         sums = terms if self.cluster is None else np.bincount(self.cluster, terms)
         return float(np.linalg.norm(sums) / (self.treatment_residual @ self.treatment_residual)) + 1e-300
 
+    def gap(self, values: Floats) -> tuple[float, float]:
+        """Between the arms, with its standard error."""
+        residual = self.treatment_residual
+        terms = residual * (values - values.mean())
+        return float(terms.sum() / (residual @ residual)), self.error(terms)
+
+    def z(self, values: Floats) -> float:
+        gap, error = self.gap(values)
+        return gap / error
+
+
+def named_as_earlier(name: str) -> bool:
+    """A total "since sign-up" runs until the export, whereas the days since then do not follow the offer."""
+    return says(name, EARLIER) and not (says(name, "since") and not says(name, "day|week|month|year|time"))
+
 
 def holding_the_outcome(experiment: Experiment, columns: list[str]) -> dict[str, str]:
     """Each such column, with what gives it away."""
     total, found = np.nansum(experiment.outcomes, axis=1), {}
-    for name in (name for name in columns if not says(name, EARLIER)):
+    for name in (name for name in columns if not named_as_earlier(name)):
         column = experiment.covariates[name]
         if _marks_the_same(column, total):
             found[name] = "it is filled only for customers who have an outcome"
-        elif pd.api.types.is_numeric_dtype(column) and _contains(column.to_numpy(), total):
+        elif (
+            pd.api.types.is_numeric_dtype(column)
+            and _contains(column.to_numpy(), total)
+            and not _only_caps(column.to_numpy(), total, _sample(experiment))
+        ):
             found[name] = "it includes the outcome"
     return found
 
@@ -72,7 +105,12 @@ def ask_about_movers(experiment: Experiment, columns: list[str]) -> None:
     residual = sample.treatment_residual
     plain = float(residual @ sample.outcome / (residual @ residual))
     error = sample.error(residual * (sample.outcome - plain * residual))
-    for name in (name for name in columns if not says(name, EARLIER)):
+    # An odd split that the user vouches for may still stem from lost rows, which leave this faint trace too.
+    usual = worst_split(replace(experiment, design=replace(experiment.design, planned_share=None)))
+    own = _own_parts(experiment.covariates, sample) if columns and not (usual and usual.misses_plan) else {}
+    strong = [name for name in columns if name in own and _correlation(*own[name]) > STRONG]
+    least_z = float(ndtri(1 - LEVEL_THROUGH_OUTCOME / max(len(strong), 1)))
+    for name in (name for name in columns if not named_as_earlier(name)):
         column = experiment.covariates[name]
         adjusted, z = _adjusted(sample, _bins(column))
         level = LEVEL_WITH_HINT if says(name, LATER) else LEVEL / len(columns)
@@ -84,6 +122,9 @@ def ask_about_movers(experiment: Experiment, columns: list[str]) -> None:
             asked.append((abs(adjusted - plain), name, cause))
         elif pd.api.types.is_numeric_dtype(column) and _absorbs(column.to_numpy(), sample):
             asked.append((0.0, name, "is nearly a copy of the outcome, and leaves no effect standing"))
+        elif name in strong and (move := _move_through_outcome(*own[name], sample, least_z)):
+            cause = f"follows the outcome from arm to arm, and moves the effect by {move:+.3g}"
+            asked.append((abs(move), name, cause))
     if asked:
         _, name, cause = max(asked)
         question = (
@@ -130,6 +171,64 @@ def _adjusted(sample: _Sample, bins: Ints) -> tuple[float, float]:
     effect = within @ sample.outcome / (within @ within + 1e-9)
     terms = residual * _means(bins, sample.outcome - effect * residual)
     return float(effect), float(terms.sum() / (residual @ residual) / sample.error(terms))
+
+
+def _own_parts(covariates: pd.DataFrame, sample: _Sample) -> dict[str, tuple[Floats, Floats]]:
+    """Of each column and of the outcome, what the other columns leave unexplained.
+
+    A lifetime total is mostly earlier spend. Its share of the outcome shows once that is taken out.
+    """
+    lines = {name: _as_line(covariates[name], sample.outcome) for name in covariates.columns}
+    lines = {name: (line - line.mean()) / line.std() for name, line in lines.items() if np.ptp(line)}
+    if not lines:
+        return {}
+    design, outcome = np.column_stack(list(lines.values())), _clipped(sample.outcome)
+    # A trace of ridge, since columns may repeat each other.
+    inverse = np.linalg.inv(design.T @ design + 1e-6 * len(design) * np.eye(len(lines)))
+    slopes = inverse @ (design.T @ outcome)
+    left, parts = outcome - outcome.mean() - design @ slopes, design @ (inverse / inverse.diagonal())
+    # Earlier spend, beside such a total, seems to follow the outcome too, but with its sign turned.
+    turned = slopes * (design.T @ outcome) <= 0
+    return {
+        name: (parts[:, at], left + slopes[at] * parts[:, at])
+        for at, name in enumerate(lines)
+        if not turned[at]
+    }
+
+
+def _as_line(column: pd.Series, outcome: Floats) -> Floats:
+    if not pd.api.types.is_numeric_dtype(column):
+        return _means(_bins(column), outcome)
+    return _clipped(column.fillna(column.median() if column.notna().any() else 0).to_numpy(dtype=float))
+
+
+def _clipped(values: Floats) -> Floats:
+    return values.clip(*np.quantile(values, [CLIPPED, 1 - CLIPPED]))
+
+
+def _correlation(column: Floats, outcome: Floats) -> float:
+    return float(abs(column @ outcome) / (np.linalg.norm(column) * np.linalg.norm(outcome) + 1e-300))
+
+
+def _move_through_outcome(column: Floats, outcome: Floats, sample: _Sample, least_z: float) -> float:
+    """How far the column moves the effect, if it looks like a result; otherwise 0.
+
+    An earlier column is alike in both arms. A result is alike only among customers with the same outcome.
+    """
+    if abs(z := sample.z(column)) < least_z:
+        return 0.0
+    shared, correlation = float(column @ outcome), _correlation(column, outcome)
+    given_outcome = column - outcome * shared / (outcome @ outcome)
+    evidence = z**2 - sample.z(given_outcome) ** 2
+    move = -sample.gap(column)[0] * shared / float(column @ column)
+    material = abs(move) > MATERIAL_MOVE * sample.gap(outcome)[1]
+    return move if material and evidence > max(EVIDENCE, 2 * correlation * RARE_PRODUCT) else 0.0
+
+
+def _only_caps(values: Floats, total: Floats, sample: _Sample) -> bool:
+    """Seats bound the renewals as a running total would, but they, not the rest, are alike in both arms."""
+    rest = np.nan_to_num(values - total)
+    return sample.z(rest) ** 2 - sample.z(np.nan_to_num(values)) ** 2 > EVIDENCE_FOR_CAP
 
 
 def _absorbs(values: Floats, sample: _Sample) -> bool:

@@ -2,6 +2,11 @@
 
 import re
 
+WAVES = (
+    r"wave|welle|batch|phase|stage|ramp|round\b|cohort|strat|block|campaign|experiment|test\b|flight|drop\b|"
+    r"start|assign|enrol|entry|entered|launch|sen[dt]\b|mailed|expos|random|sign ?up|regist|join|created"
+)
+
 
 def words_of(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)", " ", name)

@@ -11,10 +11,11 @@ from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.design import Design
 from surrogate_core.readers.arms import ArmSplit, arm_labels
 from surrogate_core.readers.design.chances import two_arm_chance, with_mean
-from surrogate_core.readers.design.clusters import as_clusters, find_clusters, group_codes
+from surrogate_core.readers.design.clusters import AND, as_clusters, find_clusters, parts_of, unit_codes
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
 from surrogate_core.readers.design.later_columns import ask_about_movers, holding_the_outcome
-from surrogate_core.readers.design.waves import comparable, find_strata
+from surrogate_core.readers.design.split import worst_split
+from surrogate_core.readers.design.waves import ask_about_ids, comparable, find_strata
 from surrogate_core.readers.table import Table, listed
 
 
@@ -23,7 +24,7 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
     choices, roles = campaign.choices, campaign.choices.roles
     said = (entry.rpartition("=") for entry in given.design.timing)
     timing = {column: when == "before" for name, _, when in said if (column := table.find(name))}
-    design = _design(table.where(kept), campaign.experiment.treated, choices, timing)
+    design = _design(table.where(kept), campaign.experiment, choices, timing)
     design = replace(design, other_arms=max(0, len(arm_labels(table, roles.treatment or "")) - 2))
     experiment = replace(
         _directed(campaign.experiment, choices), design=design, numbered=roles.customer is None
@@ -47,9 +48,17 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
     settled = {*unfit, *timing, *design.stratum_columns, *map(table.find, given.roles.covariates)}
     doubtful = [name for name in roles.covariates if name not in settled and name in experiment.covariates]
     unfit |= holding_the_outcome(experiment, doubtful)
-    ask_about_movers(
-        experiment, [name for name in doubtful if name not in unfit and not _one_armed(experiment, name)]
-    )
+    # Lost rows unbalance the earlier columns too, and the verdict is then withheld with that cause.
+    if (sizes := worst_split(experiment)) is None or not sizes.misses_plan:
+        used = [
+            name
+            for name in experiment.covariates.columns
+            if name not in unfit and not _one_armed(experiment, name)
+        ]
+        ask_about_movers(
+            replace(experiment, covariates=experiment.covariates[used]),
+            [name for name in doubtful if name in used],
+        )
     unfit = {name: reason for name, reason in unfit.items() if name in experiment.covariates}
     notes += [f"not used as a covariate, since {reason}: {listed([name])}." for name, reason in unfit.items()]
 
@@ -83,8 +92,8 @@ def _directed(experiment: Experiment, choices: Choices) -> Experiment:
     return replace(experiment, lower_is_better=lower, outcome_name=name)
 
 
-def _design(table: Table, treated: Flags, choices: Choices, timing: dict[str, bool]) -> Design:
-    roles, said = choices.roles, choices.design
+def _design(table: Table, experiment: Experiment, choices: Choices, timing: dict[str, bool]) -> Design:
+    roles, said, treated = choices.roles, choices.design, experiment.treated
     taken = {roles.customer, roles.treatment, roles.period, *roles.outcomes}
     taken |= {getattr(roles, role) for role in SPECIAL_ROLES} | {name for name in timing if not timing[name]}
     spare = [column for column in table.columns if column not in taken]
@@ -96,17 +105,23 @@ def _design(table: Table, treated: Flags, choices: Choices, timing: dict[str, bo
     )
     design = Design(planned_share=said.planned_share)
     if cluster is not None and cluster != roles.customer:
-        design = replace(design, cluster=as_clusters(group_codes(table, cluster)), cluster_column=cluster)
+        codes = as_clusters(unit_codes(table, cluster, treated))
+        design = replace(design, cluster=codes, cluster_column=cluster)
     if roles.propensity is not None or said.waves == NONE:
         return design
     formats = choices.formats_of("assignments") if roles.start else choices.formats
     trusted = {*timing, *filter(None, [roles.start, said.waves and table.require(said.waves)])}
     columns = [name for name in spare if name != cluster and (name in trusted or name not in roles.ignore)]
+    if roles.customer is not None and timing.get(roles.customer):
+        columns.append(roles.customer)
     if said.waves is not None:
         columns = [table.require(said.waves)]
     stratum, used = find_strata(table, columns, trusted, treated, design.units(len(treated)), formats)
+    if roles.customer and roles.customer not in timing and design.cluster is None and said.waves is None:
+        total = np.nanmean(experiment.outcomes, axis=1) * experiment.periods
+        ask_about_ids(table, roles.customer, treated, total, stratum)
     return replace(design, stratum=stratum, stratum_columns=used)
 
 
 def _named(table: Table, name: str) -> str | None:
-    return None if name == NONE and table.find(name) is None else table.require(name)
+    return None if name == NONE and table.find(name) is None else AND.join(parts_of(table, name))

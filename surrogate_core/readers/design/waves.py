@@ -1,6 +1,8 @@
 """Find the waves, dates or pooled campaigns between which the split changed."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.special import chdtrc, chdtri
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
@@ -9,7 +11,8 @@ from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import read_moments
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design.clusters import group_codes
-from surrogate_core.readers.design.names import says
+from surrogate_core.readers.design.later_columns import MATERIAL_MOVE
+from surrogate_core.readers.design.names import WAVES, says
 from surrogate_core.readers.table import Table
 
 # Needless strata cost next to nothing, and a needless question a little more.
@@ -21,10 +24,6 @@ FURTHER_CUT_CHI2 = 8.0
 # Fewer units than this cannot show a split of their own.
 LEAST_UNITS = 30
 FEW_WAVES = 12
-WAVES = (
-    r"wave|welle|batch|phase|stage|ramp|round\b|cohort|strat|block|campaign|experiment|test\b|flight|drop\b|"
-    r"start|assign|enrol|entry|entered|launch|sen[dt]\b|mailed|expos|random|sign ?up|regist|join|created"
-)
 LATER = (
     r"last|latest|recent|cancel|churn|open|click|redeem|conver|purchas|order|updat|end\b|unsub|deliver|next"
 )
@@ -41,6 +40,10 @@ def find_strata(
             continue
         codes = _in_time(table, column, formats) if is_date else group_codes(table, column) + 1
         ordered = is_date or column_kind(table, column) == "number"
+        # As text, 10 would come before 2.
+        counts = not is_date and (ordered or column in trusted)
+        if counts and (by_number := _in_order(table, column)) is not None and by_number.max() == codes.max():
+            codes, ordered = by_number, True
         clear = column in trusted or (codes.min() > 0 and (says(column, WAVES) or codes.max() <= FEW_WAVES))
         finer = _divided(strata, codes, treated, units, ordered, LEVEL if clear else LEVEL_FOR_ASKING)
         # A column that all but gives the arm follows from it, as the date of sending does.
@@ -57,6 +60,45 @@ def find_strata(
         strata = finer
         used.append(column)
     return (strata if used else None), tuple(used)
+
+
+def ask_about_ids(table: Table, column: str, treated: Flags, total: Floats, strata: Ints | None) -> None:
+    """Ids that count up are the only trace of a ramp-up in an export without dates."""
+    if (codes := _in_order(table, column)) is None:
+        return
+    strata = np.zeros(len(treated), dtype=int) if strata is None else strata
+    cuts = _change_points(codes, *_residuals(strata, treated), LEVEL_FOR_ASKING)
+    finer = _crossed(strata, np.searchsorted(cuts, codes))
+    # Rows are often numbered one arm after the other.
+    if not cuts or np.mean(comparable(finer, treated)) < 0.5:
+        return
+    (plain, error), (within, _) = (_effect(each, treated, total) for each in (strata, finer))
+    if abs(within - plain) > MATERIAL_MOVE * error:
+        raise AmbiguityError(
+            f"{table.name}: the share treated changes along {column!r}, which moves the effect from "
+            f"{plain:+.3g} to {within:+.3g}. Were these numbers given before the start, as in a ramp-up, or "
+            "after it, to sorted rows?",
+            "timing",
+            column,
+            (f"{column}=before", f"{column}=after"),
+        )
+
+
+def _effect(strata: Ints, treated: Flags, total: Floats) -> tuple[float, float]:
+    """Within strata, with its standard error."""
+    residual = _residuals(strata, treated)[0]
+    terms = residual * (total - total.mean()) / (residual @ residual)
+    return float(terms.sum()), float(np.linalg.norm(terms))
+
+
+def _in_order(table: Table, column: str) -> Ints | None:
+    """From 1, by the number in each value, if all have one after the same prefix."""
+    digits = pc.replace_substring_regex(table.text(column), r"^\D+", "", max_replacements=1)
+    try:
+        numbers = pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return np.unique(numbers, return_inverse=True)[1] + 1
 
 
 def comparable(strata: Ints, treated: Flags) -> Flags:
