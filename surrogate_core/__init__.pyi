@@ -33,6 +33,10 @@ from .inference.intervals import Interval as Interval
 from .policy.economics import Economics as Economics
 from .project.audience import audience_table as audience_table
 from .project.audience import read_audience as read_audience
+from .project.audience import recipients as recipients
+from .project.rollout import audit_rollout as audit_rollout
+from .project.spreadsheet import xlsx_bytes as xlsx_bytes
+from .readers.files.database import Query as Query
 from .project.auditing import audit as audit
 from .project.config import read_description as read_description
 from .project.config import write_description as write_description

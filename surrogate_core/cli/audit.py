@@ -4,18 +4,30 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
+from surrogate_core.domain.choices import Choices, OrderRules
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.settings import Settings
 from surrogate_core.project import keys, steps
 from surrogate_core.project.audience import read_audience
-from surrogate_core.project.auditing import audit
+from surrogate_core.project.auditing import audit, has_holdout
+from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_file
+from surrogate_core.project.formats.origin import origin_of
+from surrogate_core.project.project import Project
+from surrogate_core.project.rollout import newer_choices, read_rollout
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--targets", required=True, metavar="FILE", help="the earlier targets.csv")
     parser.add_argument("--out", type=Path, metavar="DIR", help="gets audit.json")
+    sending = parser.add_mutually_exclusive_group()
+    sending.add_argument("--sent", metavar="DATE", help="when it was sent (default: the day it was made for)")
+    sending.add_argument("--not-sent", action="store_true", help="it was not sent within the test's horizon")
     add_description_options(parser, [keys.FILES, *keys.READING, keys.STUDY, keys.MONEY])
 
 
@@ -23,18 +35,64 @@ def run(args: argparse.Namespace) -> None:
     from surrogate_core.report.charts.audit import audit_notes, audit_sentence
     from surrogate_core.report.summary import audit_json
 
-    description = description_from(args)
-    files, settings = replace(description.files, score=None, score_all=False), description.settings
+    said = description_from(args)
+    files = replace(said.files, score=None, score_all=False)
     paths = [args.out / "audit.json"] if args.out else []
-    check_outputs(paths, [args.targets, args.config, *files.paths.values()])
-    audience = read_audience(args.targets, description.choices.formats)
-    project = steps.load(replace(description, files=files))
+    check_outputs(paths, [args.targets, args.config, *files.on_disk])
+    audience = read_audience(args.targets, said.choices.formats)
+    # A configuration names the test's group list whatever is to be graded. The option itself means it.
+    on_test = args.assignments or (files.assignments and (args.not_sent or not has_holdout(audience)))
+    rollout = bool(files.orders and not on_test)
+    if args.sent and not rollout:
+        raise InputError("A rollout is graded from its holdout and newer orders, with no group list.", "orders")
+    description = description_from(args, _kept(audience, bool(files.orders), rollout))
+    settings = description.settings
+    if rollout:
+        orders, choices = files.source(files.orders or ""), description.choices
+        # The configuration's end of the log was that of an earlier export.
+        rules = replace(choices.order_rules, log_end=getattr(args, "log-end"))
+        campaign = read_rollout(
+            audience, orders, args.sent or args.start, replace(choices, order_rules=rules), settings.horizon
+        )
+        project = Project(campaign, economics=description.economics)
+    else:
+        if files.orders and settings.horizon is None:
+            raise InputError(
+                "Without audience.json beside it, the audience does not say for how many periods it was chosen.",
+                "horizon",
+            )
+        project = steps.load(replace(description, files=files))
+        say_reading(project, description)
     experiment, history = project.campaign.experiment, project.campaign.history
-    say_reading(project, description)
     say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])
     say_order_value(project)
-    graded = audit(experiment, audience, description.economics, history, settings.horizon, settings.seed)
+    money = keys.entries_of(description, keys.MONEY)
+    say_list("Money", (f"--{name} {value}" for name, value in money.items()))
+    graded = audit(
+        experiment,
+        audience,
+        description.economics,
+        history,
+        settings.horizon,
+        settings.seed,
+        not_sent=args.not_sent,
+    )
     say("\n".join([audit_sentence(graded, experiment), *audit_notes(graded, experiment)]))
+    if rollout and not (args.sent or args.start):
+        say(f"If it was sent later than {graded.start}, give that day with --sent.")
     for path in paths:
         write_file(path, audit_json(graded, experiment).encode())
         say(f"Wrote {path}.")
+
+
+def _kept(audience: pd.DataFrame, from_orders: bool, rollout: bool) -> Description:
+    """The audience's horizon and money, and the way in which its orders were counted."""
+    if (origin := origin_of(audience)) is None:
+        return keys.DEFAULTS
+    choices = newer_choices(origin)
+    if not rollout:
+        rules = choices.order_rules
+        counting = OrderRules(period_length=rules.period_length, measure=rules.measure)
+        choices = Choices(order_rules=counting) if from_orders else Choices()
+    settings = Settings(horizon=origin.horizon, seed=origin.seed)
+    return Description(choices=choices, settings=settings, economics=origin.economics)

@@ -18,14 +18,16 @@ _DISPLACES = {
     "data-from": [*_READING, "score", "score-all"],
     "score": ["score-all"],
     "score-all": ["score"],
+    "discount": ["coupon-amount"],
+    "coupon-amount": ["discount"],
 }
 
 
-def add_description_options(parser: argparse.ArgumentParser, sections: Sequence[keys.Section]) -> None:
+def add_description_options(parser: argparse.ArgumentParser, sections: Sequence[keys.Section], without: Sequence[str] = ()) -> None:
     parser.add_argument("--config", metavar="FILE", help=f"a {FILE_NAME}; other options override it")
     for section in sections:
         group = parser.add_argument_group(section.title)
-        for key in section.keys:
+        for key in (key for key in section.keys if key.name not in without):
             how: dict[str, Any] = {"metavar": key.metavar, "choices": key.choices, "type": key.kind}
             if key.kind is bool:
                 how = {"action": argparse.BooleanOptionalAction}
@@ -36,11 +38,13 @@ def add_description_options(parser: argparse.ArgumentParser, sections: Sequence[
             group.add_argument(f"--{key.name}", dest=key.name, help=key.help, **how)
 
 
-def description_from(args: argparse.Namespace) -> Description:
+def description_from(args: argparse.Namespace, kept: Description = keys.DEFAULTS) -> Description:
+    """Options override the configuration, and that overrides what was `kept` from an earlier run."""
     names = (key.name for section in keys.SECTIONS for key in section.keys)
     given = {name: value for name in names if (value := getattr(args, name, None)) is not None}
     stated = keys.entries_of(read_description(args.config)) if args.config else {}
-    displaced = {other for name in given for other in _DISPLACES.get(name, ())}
-    return keys.with_entries(
-        keys.DEFAULTS, {name: stated[name] for name in stated.keys() - displaced} | given
-    )
+    entries = keys.entries_of(kept)
+    for layer in (stated, given):
+        displaced = {other for name in layer for other in _DISPLACES.get(name, ())}
+        entries = {name: entries[name] for name in entries.keys() - displaced} | layer
+    return keys.with_entries(keys.DEFAULTS, entries)

@@ -105,6 +105,8 @@ class Experiment:
     money: Recorded = NOTHING_RECORDED
     period_length: str | None = None
     """Day, week, month, quarter or year, where the data shows it."""
+    launch: str | None = None
+    """The day of the first start, as 2025-03-31, if the outcomes were counted in an order log."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))

@@ -1,7 +1,8 @@
 """The audience file: written for a CRM, and read back for an audit."""
 
+import os
 from dataclasses import dataclass
-from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,18 @@ from surrogate_core.estimation.results import Scored
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.policy.plan import Plan
 from surrogate_core.project.description import check_holdout
+from surrogate_core.project.formats.origin import adopt_neighbour, with_origin
+from surrogate_core.project.holdout import campaign_key, holdout_draws
+from surrogate_core.project.origin import Origin, sent_rows
 from surrogate_core.project.spreadsheet import unescaped
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
 from surrogate_core.readers.files.source import Source, read_table
+
+
+EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"
+# A few slips or guests do not make a column of addresses something else.
+NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -30,16 +39,25 @@ class AudienceSize:
 
 
 @dataclass(frozen=True, eq=False)
+class Draws:
+    """A target is held out if its draw lies below the holdout's share."""
+
+    ids: Texts
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class ExportedAudience:
     """An audience as it was saved. It stands while effects and money do, whatever a later release advises."""
 
     effect: Floats
-    draws: Floats
-    """A target is held out if its draw lies below the holdout's share. Draws outlast a change of money."""
     economics: Economics
     holdout: float
     target: Flags | None = None
     """None in an upgraded file that did not store it."""
+    inherited: Draws | None = None
+    """Draws of release 0.1.0, which no key repeats. These customers keep them until a key is given."""
+    holdout_key: str | None = None
 
 
 def audience_table(
@@ -50,30 +68,46 @@ def audience_table(
     *,
     holdout: float = 0.0,
     seed: int | None = None,
+    holdout_key: str | None = None,
 ) -> pd.DataFrame:
     """`Analysis.targets`; with a holdout, also `treatment` (whom to treat) and `propensity` (its chance).
 
     The seed is the analysis's unless one is given.
     """
     check_holdout(holdout)
-    seed = analysis.settings.seed if seed is None else seed
-    draws = draws_for(analysis, method, scored, seed) if holdout else None
-    return planned_table(
-        analysis, method, scored, analysis.plan(economics, method, scored, holdout, draws), holdout
-    )
-
-
-def draws_for(analysis: Analysis, method: Method | None, scored: Scored | None, seed: int) -> Floats:
-    ids = analysis.experiment.ids if scored is None else scored.ids
-    return holdout_draws(ids, (scored or analysis.result(method)).effect, seed)
+    key = holdout_key or campaign_key(analysis.experiment, analysis.settings.seed if seed is None else seed)
+    draws = holdout_draws((scored or analysis.experiment).ids, key) if holdout else None
+    plan = analysis.plan(economics, method, scored, holdout, draws)
+    return planned_table(analysis, method, scored, plan, holdout, Origin.of(analysis, economics, UNDECIDED))
 
 
 def planned_table(
-    analysis: Analysis, method: Method | None, scored: Scored | None, plan: Plan, holdout: float
+    analysis: Analysis,
+    method: Method | None,
+    scored: Scored | None,
+    plan: Plan,
+    holdout: float,
+    origin: Origin,
+    log_end: str | None = None,
 ) -> pd.DataFrame:
-    target = plan.target.astype(int)
-    drawn = {"treatment": plan.recipients.astype(int), "propensity": target * round(1 - holdout, 12)}
-    return analysis.table(method, scored, target=target, **(drawn if holdout else {}))
+    table = analysis.table(method, scored, **decision_columns(plan.target, plan.recipients, holdout))
+    money = plan.policy.candidates.money
+    return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, log_end))
+
+
+def decision_columns(target: Flags, recipients: Flags, holdout: float) -> dict[str, np.ndarray]:
+    columns: dict[str, np.ndarray] = {"target": target.astype(int)}
+    if holdout:
+        columns |= {"treatment": recipients.astype(int), "propensity": target * round(1 - holdout, 12)}
+    return columns
+
+
+def recipients(audience: pd.DataFrame) -> pd.DataFrame:
+    """Only those to be treated, and only their ids: a CRM adds every row and column of an upload."""
+    ids = audience["customer_id"]
+    sample = ids.iloc[:: len(ids) // 10_000 + 1].astype("str")
+    header = "Email" if sample.str.fullmatch(EMAIL).mean() >= NEARLY_ALL else "customer_id"
+    return ids[sent_rows(audience)].reset_index(drop=True).to_frame(header)
 
 
 def audience_size(plan: Plan, unlisted: int = 0) -> AudienceSize:
@@ -86,6 +120,8 @@ def audience_size(plan: Plan, unlisted: int = 0) -> AudienceSize:
 def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.DataFrame:
     """An audience file as `audit` takes it. Only `customer_id` and `target` are required."""
     table = read_table(source, formats)
+    if len(table.columns) == 1:
+        raise InputError(f"{table.name} lists only the recipients. Give targets.csv, which has the others too.")
     ids = pd.Series(read_unique_ids(table, table.require("customer_id")), dtype="str")
     audience = pd.DataFrame({"customer_id": ids if isinstance(source, pd.DataFrame) else unescaped(ids)})
     for name, column in [("target", table.require("target")), ("treatment", table.find("treatment"))]:
@@ -103,20 +139,8 @@ def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.Da
             "Use the audience file as it was exported."
         )
     audience.attrs["notes"] = table.notes
+    if isinstance(source, pd.DataFrame) and "origin" in source.attrs:
+        audience.attrs["origin"] = source.attrs["origin"]
+    elif isinstance(source, str | os.PathLike):
+        adopt_neighbour(audience, Path(source))
     return audience
-
-
-def holdout_draws(ids: Texts | pd.Series, effect: Floats | pd.Series, seed: int) -> Floats:
-    """One uniform number a customer, whatever the row order and the economics.
-
-    The effect enters the hash so that the next campaign does not hold out the same people under the same
-    seed, which would credit it with this campaign's lasting effect. Format 1 did not store its draws and
-    is upgraded with this function, so another way of drawing must not replace it there.
-    """
-    secret = sha256(f"holdout {seed}".encode()).hexdigest()[:16]
-    text = pd.Series(ids).astype("str").to_numpy(dtype=object)
-    # Rounded, so that the last digits of another machine's arithmetic do not redraw the holdout.
-    fraction, exponent = np.frexp(np.asarray(effect, dtype=float))
-    effects = np.ldexp(fraction.round(3), exponent) + 0.0
-    keys = pd.util.hash_array(text, hash_key=secret, categorize=False) ^ pd.util.hash_array(effects)
-    return pd.util.hash_array(keys) / 2.0**64

@@ -18,6 +18,11 @@ from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.redemption import Purchases
+from surrogate_core.project.formats.origin import origin_of
+from surrogate_core.project.origin import Origin
+
+# More strangers than this, and the list was not made of the test's own customers.
+FEW_UNMATCHED = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,10 @@ class Audit:
     """Accounts left out because they dwarf all others."""
     per_unit: float | None = None
     """Where no money was entered, what a gain must be divided by to be in units of the outcome."""
+    horizon: int | None = None
+    start: str | None = None
+    """The day from which outcomes were counted, if in an order log."""
+    caveats: tuple[str, ...] = ()
 
     @property
     def grade(self) -> str:
@@ -55,8 +64,13 @@ def audit(
     history: History | None = None,
     horizon: int | None = None,
     seed: int = 0,
+    *,
+    not_sent: bool = False,
 ) -> Audit:
-    """`audience` has `customer_id` and `target`, and perhaps `effect`, `treatment` and `propensity`."""
+    """`audience` has `customer_id` and `target`, and perhaps `effect`, `treatment` and `propensity`.
+
+    `not_sent` says that the audience was sent to none of the test's customers within the test's horizon.
+    """
     from surrogate_core.analysis.run import measure_experiment
 
     if not audience["customer_id"].is_unique:
@@ -66,6 +80,14 @@ def audit(
         raise InputError(f"No customer of the audience file is in {experiment.source}. Check the id columns.")
     unmatched, earlier = len(audience) - int(graded.sum()), audience.iloc[place]
     rollout = _is_rollout(earlier[graded], experiment.treated[graded])
+    origin, caveats = origin_of(audience), tuple[str, ...]()
+    if origin is not None:
+        horizon, economics = horizon or origin.horizon, origin.priced(economics, experiment.money)
+    if not rollout:
+        caveats = _check_test(experiment, audience, origin, horizon, unmatched, not_sent)
+    if origin is not None and not _same_span(experiment, origin, horizon):
+        earlier = earlier.drop(columns="effect", errors="ignore")
+        caveats += ("The predictions were for another span or outcome, so they are not compared.",)
     if rollout:
         graded &= earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
     earlier, experiment = earlier[graded], experiment.take(np.flatnonzero(graded))
@@ -104,7 +126,52 @@ def audit(
         None
         if economics.is_entered(experiment.money)
         else abs(economics.for_experiment(experiment).revenue_per_unit(experiment)),
+        dr_scores.horizon,
+        experiment.launch,
+        caveats,
     )
+
+
+def has_holdout(audience: pd.DataFrame) -> bool:
+    return "propensity" in audience and bool(audience["propensity"].between(0, 1, inclusive="neither").any())
+
+
+def _same_span(experiment: Experiment, origin: Origin, horizon: int | None) -> bool:
+    rules = origin.choices.order_rules
+    same_periods = experiment.launch is None or experiment.period_length == rules.period_length
+    return horizon == origin.horizon and same_periods and experiment.in_money == (rules.measure == "revenue")
+
+
+def _check_test(
+    experiment: Experiment,
+    audience: pd.DataFrame,
+    origin: Origin | None,
+    horizon: int | None,
+    unmatched: int,
+    not_sent: bool,
+) -> tuple[str, ...]:
+    """A test can grade a list only if its results are not in the list, and the list is not in its results."""
+    if origin is not None and experiment.launch and origin.made and experiment.launch >= origin.made:
+        return ()
+    for_others = origin.for_others if origin else unmatched > FEW_UNMATCHED * len(audience)
+    if for_others and experiment.launch:
+        raise InputError(
+            "This audience was scored from orders that already hold the test's results, so that test cannot "
+            "grade it. Grade it against its own holdout: give the newer orders without a group list."
+        )
+    caveats = ("The model was fitted on these customers, which flatters its list.",) * bool(origin and for_others)
+    if not_sent or origin is None or not audience["target"].any():
+        return caveats
+    if not origin.early and (horizon or 0) <= origin.horizon:
+        return caveats
+    if experiment.launch or has_holdout(audience):
+        raise InputError(
+            "This audience was made while the test was running. If it was sent then, part of the control arm "
+            "has been treated, and only its own holdout can grade it: give the newer orders without a group "
+            "list. Otherwise, say that it was not sent.",
+            "not-sent",
+        )
+    return (*caveats, "The grade holds only if the audience was not sent while the test was running.")
 
 
 def _net_scores(

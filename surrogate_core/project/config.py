@@ -15,6 +15,7 @@ from surrogate_core.domain.limits import Limit
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_file
 from surrogate_core.project.keys import DEFAULTS, SECTIONS, with_entries
+from surrogate_core.readers.files.address import Address
 from surrogate_core.readers.files.source import NamedBytes, load_file
 
 FILE_NAME = "campaign.toml"
@@ -94,6 +95,11 @@ def description_bytes(description: Description, folder: Path | None = None) -> b
 def _moved(description: Description, move: Callable[[str], str]) -> Description:
     paths = description.files.paths.items()
     moved: dict[str, Any] = {role: move(name) for role, name in paths if not Path(name).is_absolute()}
+    address = description.files.database and Address(description.files.database)
+    if address and address.file and not Path(address.file).is_absolute():
+        moved["database"] = f"{address.kind}:///{move(address.file)}"
+    # Beside a database, a folder's bare name would be taken for a table's.
+    moved |= {role: f"./{moved[role]}" for role in moved if description.files.is_table(moved[role])}
     return replace(description, files=replace(description.files, **moved))
 
 

@@ -1,11 +1,18 @@
 """All that a user says about a campaign. Dashboard, command line and API each build one and run it."""
 
+import re
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import NO_COSTS, Economics
+from surrogate_core.readers.files.address import Address
+from surrogate_core.readers.files.database import Query
+from surrogate_core.readers.files.source import Source, load_file
+
+_FILE_NAME = re.compile(r"[/\\]|\.(csv|tsv|txt|gz|xlsx|parquet|zip|sql)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -19,10 +26,39 @@ class Files:
     data_from: str | None = None
     score: str | None = None
     score_all: bool = False
+    database: str | None = None
+    """A URL. Its password is used, but never shown or saved."""
+
+    def __post_init__(self) -> None:
+        if self.database is not None:
+            object.__setattr__(self, "database", Address(self.database))
+        if role := next((role for role, name in self.paths.items() if "://" in name), None):
+            raise InputError(f"{role} names a file or a table, not a URL.", "database")
 
     @property
     def paths(self) -> dict[str, str]:
-        return {role: name for role, name in vars(self).items() if isinstance(name, str)}
+        """The inputs that are files or folders, and not tables of the database."""
+        names = {role: name for role, name in vars(self).items() if isinstance(name, str)}
+        names.pop("database", None)
+        return {role: name for role, name in names.items() if not self.is_table(name)}
+
+    @property
+    def on_disk(self) -> list[str | None]:
+        return [*self.paths.values(), self.database and Address(self.database).file]
+
+    def is_table(self, name: str) -> bool:
+        return self.database is not None and not _FILE_NAME.search(name)
+
+    def source(self, name: str) -> Source:
+        """With a database, a table or a .sql file; a name such as groups.csv is still a file."""
+        if self.is_table(name):
+            return Query(self.database or "", name)
+        if not name.lower().endswith(".sql"):
+            return name
+        if self.database is None:
+            raise InputError(f"{name} is a query, so it needs a database.", "database")
+        file = load_file(Path(name))
+        return Query(self.database, file.name, file.data.decode("utf-8-sig", "replace"))
 
 
 NO_FILES = Files()
@@ -36,6 +72,8 @@ class Description:
     economics: Economics = NO_COSTS
     holdout: float = 0.0
     """The share of targets that is left untreated at random."""
+    holdout_key: str | None = None
+    """Runs with the same key hold out the same customers. By default each test has its own."""
 
     def __post_init__(self) -> None:
         check_holdout(self.holdout)

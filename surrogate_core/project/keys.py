@@ -64,7 +64,7 @@ def _number(name: str, text: str, kind: type = float) -> Key:
 
 
 FILES = Section(
-    "input files (CSV, TSV, gzipped CSV, xlsx or Parquet)",
+    "input files (CSV, TSV, gzipped CSV, xlsx, Parquet or a folder of Parquet parts)",
     "files",
     (
         _file("experiment", "customers with arm, covariates and periods"),
@@ -72,6 +72,7 @@ FILES = Section(
         _file("orders", "an order log, in place of experiment and history"),
         _file("assignments", "who was in which arm; goes with the order log"),
         _file("data-from", "take the data from a saved project"),
+        Key("database", "such as sqlite:///shop.db; inputs then name tables or .sql files", metavar="URL"),
     ),
 )
 SCORING = Section(
@@ -269,7 +270,14 @@ LIMITS = Section(
         ),
     ),
 )
-ROLLOUT = Section("rollout", "", (_number("holdout", "leave this random fraction of targets untreated"),))
+ROLLOUT = Section(
+    "rollout",
+    "",
+    (
+        _number("holdout", "leave this random fraction of targets untreated"),
+        Key("holdout-key", "the same key holds out the same people (default: the test's own)", metavar="TEXT"),
+    ),
+)
 READING = (ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, HISTORY, ORDER_COLUMNS, ORDER_RULES)
 SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT)
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
@@ -311,7 +319,7 @@ def _typed(key: Key, value: object) -> object:
         return str(value)
     if key.kind is float and type(value) is int:
         return float(str(value))
-    if type(value) is not key.kind:
+    if type(value) is not key.kind and not (key.kind is str and isinstance(value, str)):
         either = " or 'auto'" * ("auto" in str(key.metavar))
         raise InputError(f"{key.name} is {value!r}; it must be {_KINDS[key.kind]}{either}.")
     return value

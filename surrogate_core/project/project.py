@@ -19,12 +19,15 @@ from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.policy.plan import Plan
 from surrogate_core.project.audience import (
     AudienceSize,
+    Draws,
     ExportedAudience,
     audience_size,
-    draws_for,
     planned_table,
+    recipients,
 )
 from surrogate_core.project.description import NO_FILES, Description, Files, check_holdout
+from surrogate_core.project.holdout import campaign_key, holdout_draws
+from surrogate_core.project.origin import Origin
 
 SAVED_NAME = "project.zip"
 CONTAINS_CUSTOMER_DATA = (
@@ -57,6 +60,7 @@ class Project:
     choices: Choices = UNDECIDED
     """The files that the campaign was read from, if any, and what the user decided about them."""
     exported: ExportedAudience | None = None
+    holdout_key: str | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         check_holdout(self.holdout)
@@ -76,7 +80,16 @@ class Project:
             files.experiment or files.data_from or (files.orders and settings.horizon in (None, read_for))
         ):
             files, choices = Files(data_from=SAVED_NAME), UNDECIDED
-        return Description(files, choices, settings, self.economics, self.holdout)
+        # A table may gain customers, and has no date by which to know it again.
+        undated = self.holdout and self.analysis and not (self.analysis.experiment.launch or self._inherited)
+        key = self.key if undated else self.holdout_key
+        return Description(files, choices, settings, self.economics, self.holdout, key)
+
+    @cached_property
+    def key(self) -> str:
+        """What the holdout is drawn from."""
+        analysis = self.finished_analysis()
+        return self.holdout_key or campaign_key(analysis.experiment, analysis.settings.seed)
 
     def finished_analysis(self) -> Analysis:
         if self.analysis is None:
@@ -91,7 +104,8 @@ class Project:
     def plan(self) -> Plan:
         """The advised action, for the customers who will be sent it."""
         plan, kept = self.plan_for(self.economics), self._kept
-        as_saved = kept is not None and (kept.economics, kept.holdout) == (self.economics, self.holdout)
+        said = self.economics, self.holdout, self.holdout_key
+        as_saved = kept is not None and (kept.economics, kept.holdout, kept.holdout_key) == said
         return replace(plan, saved_target=kept.target) if kept and as_saved else plan
 
     def plan_for(self, economics: Economics) -> Plan:
@@ -109,12 +123,27 @@ class Project:
         outliers = None if self.scored else self.finished_analysis().outliers
         return audience_size(self.plan, len(outliers.ids) if outliers else 0)
 
+    @property
+    def origin(self) -> Origin:
+        return Origin.of(self.finished_analysis(), self.economics, self.campaign.choices)
+
     def audience(self) -> pd.DataFrame:
-        return planned_table(self.finished_analysis(), None, self.scored, self.plan, self.holdout)
+        analysis, enrolment = self.finished_analysis(), self.campaign.enrolment
+        log_end = enrolment.log_end if enrolment else None
+        return planned_table(analysis, None, self.scored, self.plan, self.holdout, self.origin, log_end)
+
+    def recipients(self) -> pd.DataFrame:
+        return recipients(self.audience())
 
     def export(self) -> ExportedAudience:
         """What a saved file keeps of the audience."""
-        return ExportedAudience(self._effect, self._draws, self.economics, self.holdout, self.plan.target)
+        return ExportedAudience(
+            self._effect, self.economics, self.holdout, self.plan.target, self._inherited, self.holdout_key
+        )
+
+    @property
+    def _inherited(self) -> Draws | None:
+        return self.exported.inherited if self.exported and self.holdout_key is None else None
 
     @property
     def _effect(self) -> Floats:
@@ -126,10 +155,13 @@ class Project:
 
     @cached_property
     def _draws(self) -> Floats:
-        analysis = self.finished_analysis()
-        return (
-            self._kept.draws if self._kept else draws_for(analysis, None, self.scored, analysis.settings.seed)
-        )
+        ids = (self.scored or self.finished_analysis().experiment).ids
+        draws = holdout_draws(ids, self.key)
+        if (earlier := self._inherited) is None:
+            return draws
+        kept = pd.Series(earlier.values, earlier.ids)
+        found = kept[~kept.index.duplicated()].reindex(ids).to_numpy()
+        return np.where(np.isnan(found), draws, found)
 
 
 @dataclass(frozen=True)

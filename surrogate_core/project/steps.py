@@ -15,7 +15,8 @@ from surrogate_core.project import keys
 from surrogate_core.project.description import Description
 from surrogate_core.project.formats.archive import open_project
 from surrogate_core.project.project import Project
-from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.files.database import Query
+from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.orders.scoring import read_order_customers
 from surrogate_core.readers.reading import read_campaign, read_campaign_customers
@@ -34,18 +35,23 @@ def run(
 
 def load(description: Description) -> Project:
     _refuse_mixed_routes(description)
-    files, customers = description.files, None
+    files, customers, exported = description.files, None, None
+    orders = files.source(files.orders) if files.orders else None
     if files.data_from:
         saved = open_project(files.data_from)
         answers = saved.campaign.choices.with_formats("score", description.choices.file_formats.score)
         campaign, customers = replace(saved.campaign, choices=answers), saved.customers
+        exported = saved.exported if saved.exported and saved.exported.inherited else None
     else:
-        listed = files.assignments or files.experiment or ""
-        campaign = read_data(listed, files.history, files.orders, description.reading_choices)
+        listed = files.source(files.assignments or files.experiment or "")
+        history = files.source(files.history) if files.history else None
+        # A live table is read once, so that the test and the customers to score see the same orders.
+        orders = read_table(orders) if isinstance(orders, Query) else orders
+        campaign = read_data(listed, history, orders, description.reading_choices)
     if files.score or files.score_all:
-        customers = read_others(campaign, files.orders, files.score)
+        customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
     description.economics.check(campaign.experiment)
-    return Project.described(description, campaign, customers=customers)
+    return Project.described(description, campaign, customers=customers, exported=exported)
 
 
 def fitted(
@@ -102,7 +108,7 @@ def _refuse_mixed_routes(description: Description) -> None:
     if files.data_from:
         given = [*keys.entries_of(description, keys.FILES, *keys.READING), *for_orders]
         if (
-            stray := [name for name in given if name != "data-from" and not name.startswith("score-")]
+            stray := [name for name in given if name not in ("data-from", "database") and not name.startswith("score-")]
             + ["score-all"] * files.score_all
         ):
             raise InputError(f"A saved project supplies the data as it was read. Drop {stray[0]}.", stray[0])

@@ -35,7 +35,7 @@ def _conditions(project: Project) -> Iterator[bool]:
             for each in (project.analysis.dr_scores.spending, scored.spending)
         )
         yield own == theirs and _same_rows(scored, scored.money)
-    yield _same_rows(project.exported)
+    yield _same_rows(project.exported) and _same_rows(project.exported and project.exported.inherited)
 
 
 def _cohorts(*cohorts: Experiment | History | Customers | None) -> Iterator[bool]:

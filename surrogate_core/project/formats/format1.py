@@ -1,9 +1,12 @@
 """Project format 1, from release 0.1.0, and its upgrade. It is frozen, and knows none of today's classes."""
 
+from hashlib import sha256
 from itertools import pairwise
 from typing import Any
 
-from surrogate_core.project.audience import holdout_draws
+import numpy as np
+import pandas as pd
+
 from surrogate_core.project.formats.tables import TableReader
 
 _FILE_OPTIONS = ("experiment", "history", "orders", "assignments", "data-from", "score")
@@ -81,13 +84,23 @@ def _audience(old: dict[str, Any]) -> dict[str, Any]:
         "ids": analysis["experiment"]["ids"],
         "effect": analysis["results"][0]["effect"],
     }
-    draws = holdout_draws(listed["ids"], listed["effect"], analysis["settings"]["seed"])
+    draws = _draws(listed["ids"], listed["effect"], analysis["settings"]["seed"])
     return {
         "effect": listed["effect"],
-        "draws": draws,
+        "inherited": {"ids": listed["ids"], "values": draws},
         "economics": old["economics"],
         "holdout": old["holdout"],
     }
+
+
+def _draws(ids: np.ndarray, effect: np.ndarray, seed: int) -> np.ndarray:
+    """As release 0.1.0 drew them, from the id and the rounded effect."""
+    secret = sha256(f"holdout {seed}".encode()).hexdigest()[:16]
+    text = pd.Series(ids).astype("str").to_numpy(dtype=object)
+    fraction, exponent = np.frexp(np.asarray(effect, dtype=float))
+    effects = np.ldexp(fraction.round(3), exponent) + 0.0
+    keys = pd.util.hash_array(text, hash_key=secret, categorize=False) ^ pd.util.hash_array(effects)
+    return np.asarray(pd.util.hash_array(keys) / 2.0**64)
 
 
 def _files(arguments: list[str]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.policy.economics import Economics
-from surrogate_core.project.audience import ExportedAudience
+from surrogate_core.project.audience import Draws, ExportedAudience
 from surrogate_core.project.description import Files
 from surrogate_core.project.formats.schema import (
     FLAG,
@@ -64,6 +64,7 @@ FILES = record(
     data_from=NAME,
     score=NAME,
     score_all=FLAG,
+    database=NAME,
 )
 FORMATS = record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES)
 CHOICES = record(
@@ -221,6 +222,7 @@ EXPERIMENT = record(
     numbered=FLAG,
     money=RECORDED,
     period_length=NAME,
+    launch=NAME,
 )
 HISTORY = optional(
     record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT, derived=FLAG)
@@ -331,10 +333,11 @@ SCORED = record(
 AUDIENCE = record(
     ExportedAudience,
     effect=NUMBERS,
-    draws=NUMBERS,
     economics=ECONOMICS,
     holdout=NUMBER,
     target=optional(FLAGS),
+    inherited=optional(record(Draws, ids=IDS, values=NUMBERS)),
+    holdout_key=NAME,
 )
 
 PROJECT = record(
@@ -344,6 +347,7 @@ PROJECT = record(
     settings=SETTINGS,
     economics=ECONOMICS,
     holdout=NUMBER,
+    holdout_key=NAME,
     campaign=CAMPAIGN,
     analysis=optional(ANALYSIS),
     sweep=several(ANALYSIS),

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import zipfile
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,9 +14,10 @@ import pandas as pd
 from surrogate_core.domain import limits
 from surrogate_core.domain.choices import UNDECIDED, Formats
 from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.files.database import Query, read_query
 from surrogate_core.readers.files.delimited import read_delimited
 from surrogate_core.readers.files.layout import data_rows, without_footer
-from surrogate_core.readers.files.typed import read_frame, read_parquet
+from surrogate_core.readers.files.typed import is_part, parts_in, read_arrow, read_frame, read_parquet
 from surrogate_core.readers.files.workbook import read_workbook
 from surrogate_core.readers.table import Table
 
@@ -30,15 +32,19 @@ class NamedBytes:
     data: bytes = field(repr=False)
 
 
-Source: TypeAlias = str | os.PathLike[str] | NamedBytes | pd.DataFrame | Table
+Source: TypeAlias = str | os.PathLike[str] | NamedBytes | pd.DataFrame | Query | Table
 
 
 def read_table(source: Source, formats: Formats = UNDECIDED.formats, taken: str | None = None) -> Table:
-    """Read CSV, TSV, gzipped text, xlsx, Parquet or a data frame without interpreting any text."""
+    """Read CSV, TSV, gzipped text, xlsx, Parquet, a query or a data frame without interpreting any text."""
     if isinstance(source, Table):
         return source
     if isinstance(source, pd.DataFrame):
         table = data_rows(read_frame("data frame", source))
+    elif isinstance(source, Query):
+        table = data_rows(read_arrow(source.name, read_query(source)))
+    elif not isinstance(source, NamedBytes) and Path(source).is_dir():
+        table = data_rows(read_parquet(Path(source).resolve().name, parts_in(Path(source))))
     else:
         file = source if isinstance(source, NamedBytes) else load_file(Path(source))
         table = _read_bytes(file, formats, taken)
@@ -59,14 +65,29 @@ def _read_bytes(file: NamedBytes, formats: Formats, taken: str | None) -> Table:
     limits.BYTES.check(len(file.data), file.name)
     data = _unpack(file) if file.data.startswith(b"\x1f\x8b") else file.data
     if data.startswith(b"PK\x03\x04"):
+        if parts := _zipped_parts(file.name, data):
+            return data_rows(read_parquet(file.name, parts))
         return without_footer(data_rows(read_workbook(file.name, data, formats.sheets, taken)))
     if data.startswith(b"PAR1"):
-        return data_rows(read_parquet(file.name, data))
+        return data_rows(read_parquet(file.name, {"": data}))
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{file.name}: this is an old xls workbook or has a password. Save it as plain xlsx or CSV."
         )
     return without_footer(data_rows(read_delimited(file.name, data)))
+
+
+def _zipped_parts(name: str, data: bytes) -> dict[str, bytes]:
+    """How a folder of Parquet parts is uploaded. A damaged zip is left to the workbook's reader to refuse."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if not any(each.endswith(".parquet") for each in archive.namelist()):
+                return {}
+            parts = {each.filename: each for each in archive.infolist() if is_part(each.filename)}
+            limits.UNPACKED_BYTES.check(sum(each.file_size for each in parts.values()), name)
+            return {path: archive.open(parts[path]).read(parts[path].file_size) for path in sorted(parts)}
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        return {}
 
 
 def _unpack(file: NamedBytes) -> bytes:

@@ -1,5 +1,9 @@
 """Parquet files and data frames, whose columns already have types."""
 
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
 import pandas as pd
 import pyarrow as pa
 
@@ -9,30 +13,72 @@ from surrogate_core.readers.files.layout import build_table, check_size
 from surrogate_core.readers.table import Table
 
 
-def read_parquet(name: str, data: bytes) -> Table:
+def read_parquet(name: str, parts: Mapping[str, bytes | Path]) -> Table:
+    batches, rows, size = [], 0, 0
+    for batch in parquet_batches(name, parts, whole=True):
+        rows, size = rows + len(batch), size + batch.nbytes
+        check_size(rows, batch.num_columns, name)
+        # The recorded size counts a repeated value once.
+        limits.UNPACKED_BYTES.check(size, name)
+        batches.append(batch)
+    try:
+        return read_arrow(name, pa.concat_tables(batches, promote_options="permissive"))
+    except pa.ArrowException as error:
+        raise InputError(f"{name}: its Parquet parts hold different types in one column.") from error
+
+
+def parquet_batches(name: str, parts: Mapping[str, bytes | Path], whole: bool = False) -> Iterator[pa.Table]:
+    """`parts` are by their path. A folder on it such as `region=north` gives a column."""
     from pyarrow.parquet import ParquetFile
 
+    columns = None
+    for path, part in parts.items():
+        keys = dict(map(unquote, each.split("=", 1)) for each in path.split("/")[:-1] if "=" in each)
+        try:
+            file = ParquetFile(pa.BufferReader(part) if isinstance(part, bytes) else part, pre_buffer=False)
+            layout, own = file.metadata, file.schema_arrow.names
+            if (columns := columns or {*own, *keys}) != {*own, *keys}:
+                raise InputError(f"{name}: the part {path} has other columns than those before it.")
+            if whole:
+                check_size(layout.num_rows, layout.num_columns, name)
+                groups = map(layout.row_group, range(layout.num_row_groups))
+                limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups), name)
+            for batch in file.iter_batches() if layout.num_rows else [file.schema_arrow.empty_table()]:
+                table = pa.table(batch)
+                for key in (key for key in keys if key not in own):
+                    value = "" if keys[key] == "__HIVE_DEFAULT_PARTITION__" else keys[key]
+                    table = table.append_column(key, pa.repeat(value, len(table)))
+                yield table
+        except (pa.ArrowException, OSError) as error:
+            where = f"{name}, {path}" if path else name
+            raise InputError(f"{where}: this Parquet file cannot be read. Export it again.") from error
+
+
+def is_part(path: str) -> bool:
+    """Writers leave markers and checksums beside the parts. Some give the parts no suffix."""
+    hidden = any(each.startswith(("_", ".")) and "=" not in each for each in path.split("/"))
+    return not hidden and not path.endswith("/") and Path(path).suffix.lower() in (".parquet", ".pq", "")
+
+
+def parts_in(folder: Path) -> dict[str, Path]:
+    if (folder / "_delta_log").exists():
+        raise InputError(f"{folder}: a Delta table's folder also holds deleted rows. Export it as Parquet.")
+    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    if not (parts := {name: path for name, path in found.items() if is_part(name)}):
+        raise InputError(f"{folder}: this folder holds no Parquet parts. Name a file.")
+    return parts
+
+
+def read_arrow(name: str, stored: pa.Table) -> Table:
+    kept = [
+        (title, cells)
+        for title, cells in zip(stored.column_names, stored.columns, strict=True)
+        if not pa.types.is_nested(cells.type) and not title.startswith("__index_level_")
+    ]
     try:
-        layout = ParquetFile(pa.BufferReader(data)).metadata
-        check_size(layout.num_rows, layout.num_columns, name)
-        groups = range(layout.num_row_groups)
-        limits.UNPACKED_BYTES.check(sum(layout.row_group(group).total_byte_size for group in groups), name)
-        file = ParquetFile(pa.BufferReader(data))
-        batches, size = [], 0
-        # The recorded size counts a repeated value once.
-        for batch in file.iter_batches():
-            size += batch.nbytes
-            limits.UNPACKED_BYTES.check(size, name)
-            batches.append(batch)
-        stored = pa.Table.from_batches(batches, file.schema_arrow)
-        columns = {
-            title: _plain(cells)
-            for title, cells in zip(stored.column_names, stored.columns, strict=True)
-            if not pa.types.is_nested(cells.type) and not title.startswith("__index_level_")
-        }
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{name}: this Parquet file cannot be read. Export it again.") from error
-    return build_table(name, list(columns), list(columns.values()), 1)
+        return build_table(name, [title for title, _ in kept], [_plain(cells) for _, cells in kept], 1)
+    except pa.ArrowException as error:
+        raise InputError(f"{name}: a column holds neither text, numbers nor dates. Leave it out.") from error
 
 
 def read_frame(name: str, frame: pd.DataFrame) -> Table:

@@ -31,7 +31,9 @@ def _measure(audit: Audit, experiment: Experiment) -> str:
 
 
 def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
-    notes = [f"The grade rests on {counted(audit.customers, 'customer')}."]
+    span = counted(audit.horizon or experiment.periods, experiment.period_length or "period")
+    since = f" from {audit.start}" if audit.start else ""
+    notes = [f"The grade rests on {counted(audit.customers, 'customer')}, over {span}{since}.", *audit.caveats]
     if audit.rollout:
         notes.append("The audience is compared with its own holdout, which says nothing of other customers.")
     if audit.outliers:

@@ -1,0 +1,39 @@
+"""The files of an audience, which `analyze` and `score` both write."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from surrogate_core.cli.terminal import say
+from surrogate_core.project.audience import recipients
+from surrogate_core.project.formats.origin import FILE_NAME
+from surrogate_core.project.spreadsheet import csv_parts, xlsx_bytes
+
+FILES = ("recipients.csv", "targets.csv", FILE_NAME)
+WORKBOOK = "recipients.xlsx"
+
+
+def add_workbook_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--xlsx", action="store_true", help=f"also write {WORKBOOK}, which keeps long ids")
+
+
+def audience_paths(args: argparse.Namespace) -> dict[str, Path]:
+    """An earlier run's workbook is replaced too, or it could be sent in place of this list."""
+    with_workbook = args.xlsx or (args.out / WORKBOOK).exists()
+    return {name: args.out / name for name in (*FILES, *[WORKBOOK] * with_workbook)}
+
+
+def audience_contents(audience: pd.DataFrame, paths: dict[str, Path]) -> dict[str, bytes | Iterable[bytes]]:
+    listed = recipients(audience)
+    return {
+        "recipients.csv": csv_parts(listed),
+        "targets.csv": csv_parts(audience),
+        FILE_NAME: audience.attrs["origin"].encode(),
+        WORKBOOK: xlsx_bytes(listed) if WORKBOOK in paths else b"",
+    }
+
+
+def say_what_to_send(paths: dict[str, Path]) -> None:
+    say(f"Send to everyone in {paths['recipients.csv']}. targets.csv is for the audit: it lists the others too.")

@@ -1,0 +1,79 @@
+"""What an audit must know of how an audience was made. It names no customer."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.choices import PERIOD_LENGTHS, Choices
+from surrogate_core.domain.money import Recorded
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.holdout import holdout_draws
+
+
+@dataclass(frozen=True)
+class Origin:
+    horizon: int
+    seed: int
+    economics: Economics
+    choices: Choices
+    """How to count an order log as the test's outcomes were counted."""
+    early: bool
+    """The test's horizon had not passed."""
+    for_others: bool = False
+    """Scored by a model of the whole test, and not while held out of it."""
+    made: str | None = None
+    """The day after the last that its order log covered, and so the earliest on which it can be sent."""
+    margin: float | None = None
+    cost: float | None = None
+    """The recipients' means, where each had their own. Newer orders need not hold them."""
+    fingerprint: str = ""
+
+    @classmethod
+    def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
+        experiment = analysis.experiment
+        rules = replace(choices.order_rules, measure="revenue" if experiment.in_money else "orders")
+        if (length := economics.unit(experiment)) in PERIOD_LENGTHS and not experiment.launch:
+            rules = replace(rules, period_length=length)
+        elif experiment.period_length in PERIOD_LENGTHS:
+            rules = replace(rules, period_length=experiment.period_length)
+        design = replace(choices.design, lower_is_better=experiment.lower_is_better)
+        return cls(
+            analysis.horizon,
+            analysis.settings.seed,
+            economics,
+            replace(choices, order_rules=rules, design=design),
+            analysis.dr_scores.matured_share < 1,
+        )
+
+    def for_list(
+        self, audience: pd.DataFrame, money: Recorded, recipients: Flags, for_others: bool, log_end: str | None
+    ) -> "Origin":
+        margin, cost = (
+            float(own[recipients].mean()) if own is not None and recipients.any() else None
+            for own in (money.margin, money.cost)
+        )
+        made = log_end and str(date.fromisoformat(log_end) + timedelta(1))
+        return replace(
+            self, for_others=for_others, made=made, margin=margin, cost=cost, fingerprint=fingerprint(audience)
+        )
+
+    def priced(self, economics: Economics, money: Recorded) -> Economics:
+        if self.margin is not None and money.margin is None:
+            economics = replace(economics, margin=self.margin)
+        if self.cost is not None and money.cost is None:
+            economics = replace(economics, cost=economics.cost + self.cost)
+        return economics
+
+
+def sent_rows(audience: pd.DataFrame) -> pd.Series:
+    return audience["treatment" if "treatment" in audience else "target"] == 1
+
+
+def fingerprint(audience: pd.DataFrame) -> str:
+    """Of who is sent to. It outlasts sorting the rows, and a spreadsheet's rounding of the scores."""
+    draws = holdout_draws(audience["customer_id"][sent_rows(audience)], "fingerprint")
+    return f"{(draws * 2.0**53).astype(np.uint64).sum():x}"

@@ -1,0 +1,90 @@
+"""An audience that was sent, as an experiment: its recipients against its holdout, counted in newer orders."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import NONE, UNDECIDED, Arms, Choices, DesignChoices, Roles
+from surrogate_core.domain.errors import InputError
+from surrogate_core.policy.economics import NO_COSTS, Economics
+from surrogate_core.project.auditing import Audit, audit, has_holdout
+from surrogate_core.project.formats.origin import origin_of
+from surrogate_core.project.origin import Origin
+from surrogate_core.readers.cells.dates import date_text
+from surrogate_core.readers.files.source import Source, read_table
+from surrogate_core.readers.orders.log import read_date
+from surrogate_core.readers.orders.reading import read_order_campaign
+
+
+def audit_rollout(
+    audience: pd.DataFrame, orders: Source, sent: str | None = None, economics: Economics | None = None
+) -> Audit:
+    """`audience` is from `read_audience` or `Project.audience`, and brings its horizon, rules and money."""
+    origin = origin_of(audience)
+    choices = newer_choices(origin)
+    campaign = read_rollout(audience, orders, sent, choices, None)
+    money = economics or (origin.economics if origin else NO_COSTS)
+    return audit(campaign.experiment, audience, money, seed=origin.seed if origin else 0)
+
+
+def newer_choices(origin: Origin | None) -> Choices:
+    """How a later export of the same log is read: as before, but for what held only of the test."""
+    if origin is None:
+        return UNDECIDED
+    choices = origin.choices
+    rules = replace(choices.order_rules, log_end=None, history_cutoff=None, horizon=None)
+    return replace(choices, order_rules=rules)
+
+
+def read_rollout(
+    audience: pd.DataFrame, orders: Source, sent: str | None, choices: Choices, horizon: int | None
+) -> Campaign:
+    if not has_holdout(audience):
+        raise InputError(
+            "This audience kept no holdout, so there is no one to compare its recipients with. Keep one next "
+            "time. A list of the test's own customers can be graded on that test, with its group list.",
+            "assignments",
+        )
+    origin = origin_of(audience)
+    horizon = horizon or (origin and origin.horizon)
+    made = origin and origin.made
+    if not horizon or not (sent or made):
+        raise InputError(
+            "The audience does not say when it was made or for how many periods. Give the day on which it "
+            "was sent and the horizon, or keep audience.json beside targets.csv.",
+            *["sent"] * (not (sent or made)),
+            *["horizon"] * (not horizon),
+        )
+    start = date_text(int(read_date(sent or made or "", "sent", choices.formats).local[0]))
+    if made and start < made:
+        raise InputError(
+            f"The audience was made from orders up to the day before {made}, so it cannot have been sent on "
+            f"{start}. Give that day or a later one, or the audience that was sent.",
+            "sent",
+        )
+    drawn = audience[audience["propensity"].between(0, 1, inclusive="neither")]
+    groups = replace(read_table(drawn[["customer_id", "treatment"]].reset_index(drop=True)), name="the rollout")
+    rules = replace(
+        choices.order_rules,
+        start=start,
+        start_from="given",
+        horizon=horizon,
+        audience="existing",
+        trigger_order="count",
+        history_cutoff=None,
+        lookback_days=None,
+    )
+    design = DesignChoices(NONE, NONE, float(drawn["propensity"].mean()), choices.design.lower_is_better)
+    own = replace(
+        choices, roles=Roles("customer_id", "treatment"), arms=Arms(), design=design, order_rules=rules
+    )
+    campaign = read_order_campaign(orders, groups, own)
+    if (periods := campaign.experiment.periods) < horizon:
+        length = rules.period_length
+        ready = pd.Timestamp(start) + pd.DateOffset(**{f"{length}s": horizon})  # type: ignore[arg-type]
+        raise InputError(
+            f"The orders cover {periods} of the {horizon} {length}s from {start} that the audience was chosen "
+            f"for. Export them again on or after {ready.date()}."
+        )
+    return replace(campaign, history=None)
