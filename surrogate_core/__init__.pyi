@@ -34,9 +34,6 @@ from .policy.economics import Economics as Economics
 from .project.audience import audience_table as audience_table
 from .project.audience import read_audience as read_audience
 from .project.audience import recipients as recipients
-from .project.rollout import audit_rollout as audit_rollout
-from .project.spreadsheet import xlsx_bytes as xlsx_bytes
-from .readers.files.database import Query as Query
 from .project.auditing import audit as audit
 from .project.config import read_description as read_description
 from .project.config import write_description as write_description
@@ -45,8 +42,11 @@ from .project.description import Files as Files
 from .project.formats.archive import open_project as open_project
 from .project.formats.archive import save_project as save_project
 from .project.project import Project as Project
+from .project.rollout import audit_rollout as audit_rollout
 from .project.spreadsheet import csv_bytes as csv_bytes
+from .project.spreadsheet import xlsx_bytes as xlsx_bytes
 from .project.steps import run as run
+from .readers.files.database import Query as Query
 from .readers.orders.reading import read_order_campaign as read_order_campaign
 from .readers.orders.scoring import read_order_customers as read_order_customers
 from .readers.reading import read_campaign as read_campaign

@@ -3,10 +3,12 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from surrogate_core.domain.choices import FORMAT_OPTIONS
 from surrogate_core.domain.errors import AmbiguityError, InputError, SurrogateError
 from surrogate_core.domain.version import VERSION
+from surrogate_core.readers.files.address import without_passwords
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -39,13 +41,17 @@ def _in_options(error: SurrogateError) -> str:
     return str(error)
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It quotes what it does not understand, which may be a database's URL."""
+        super().error(without_passwords(message))
+
+
 def _parser() -> argparse.ArgumentParser:
     # Imported here, so that Ctrl-C during these slow imports is caught too.
     from surrogate_core.cli import analyze, app, audit, simulate
 
-    parser = argparse.ArgumentParser(
-        prog="surrogate", description="Find out whom to treat so that long-term profit rises."
-    )
+    parser = _Parser(prog="surrogate", description="Find out whom to treat so that long-term profit rises.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module in [("app", app), ("simulate", simulate), ("analyze", analyze), ("audit", audit)]:

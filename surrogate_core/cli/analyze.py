@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from surrogate_core.cli import sending
 from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs, same_file
@@ -12,7 +13,6 @@ from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.archive import project_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
-from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.report.assumptions import money_assumed
 from surrogate_core.report.formatting import with_interval
@@ -20,24 +20,28 @@ from surrogate_core.report.headline import figures
 from surrogate_core.report.names import LEVEL_NAMES, method_name, outcome_unit
 from surrogate_core.report.verdict import describe_plan
 
-FILES = ("targets.csv", "summary.json", "report.html", config.FILE_NAME)
+FILES = ("summary.json", "report.html", config.FILE_NAME)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(FILES)}")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(sending.FILES + FILES)}"
+    )
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="also save data and results for the dashboard"
     )
+    sending.add_workbook_option(parser)
     add_description_options(parser, keys.SECTIONS)
     add_executor_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     description = description_from(args)
-    outputs = {name: args.out / name for name in FILES} | ({"project": args.save} if args.save else {})
+    outputs = sending.audience_paths(args) | {name: args.out / name for name in FILES}
+    outputs |= {"project": args.save} if args.save else {}
     if _already_says(args.config, outputs[config.FILE_NAME], description):
         del outputs[config.FILE_NAME]
-    check_outputs(list(outputs.values()), [args.config, *description.files.paths.values()])
+    check_outputs(list(outputs.values()), [args.config, *description.files.on_disk])
     config.refuse_edited(outputs.get(config.FILE_NAME))
     project = steps.load(description)
     say_reading(project, description)
@@ -46,11 +50,12 @@ def run(args: argparse.Namespace) -> None:
     size = len(project.campaign.experiment)
     with executor_for(args, size, project.settings) as executor, progress_bar() as progress:
         project = steps.fitted(project, executor, None, progress)
-    contents = _contents(project, args)
+    contents = sending.audience_contents(project.audience(), outputs) | _contents(project, args)
     for name, path in outputs.items():
         write_file(path, contents[name])
     _say_results(project)
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
+    sending.say_what_to_send(outputs)
     if args.save:
         say(CONTAINS_CUSTOMER_DATA)
 
@@ -77,7 +82,6 @@ def _contents(project: Project, args: argparse.Namespace) -> dict[str, bytes]:
     from surrogate_core.report.summary import summary_json
 
     return {
-        "targets.csv": csv_bytes(project.audience()),
         "summary.json": summary_json(project).encode(),
         "report.html": render_report(project).encode(),
         config.FILE_NAME: config.signed(config.description_bytes(project.description, args.out)),
@@ -91,8 +95,6 @@ def _say_results(project: Project) -> None:
     say("\n".join([verdict.sentence, *verdict.notes, *filter(None, [money_assumed(plan)]), ""]))
     for figure in figures(plan):
         say(f"{figure.label}: {figure.value} ({figure.detail}).")
-    if project.holdout:
-        say("Send to the rows with `treatment` = 1.")
     say(f"Average effect: {with_interval(analysis.ate(), f'in {unit} per customer')}.")
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
     flagged = (finding for finding in analysis.findings if finding.flagged and not finding.withholds)

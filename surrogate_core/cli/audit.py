@@ -44,7 +44,9 @@ def run(args: argparse.Namespace) -> None:
     on_test = args.assignments or (files.assignments and (args.not_sent or not has_holdout(audience)))
     rollout = bool(files.orders and not on_test)
     if args.sent and not rollout:
-        raise InputError("A rollout is graded from its holdout and newer orders, with no group list.", "orders")
+        raise InputError(
+            "A rollout is graded from its holdout and newer orders, with no group list.", "orders"
+        )
     description = description_from(args, _kept(audience, bool(files.orders), rollout))
     settings = description.settings
     if rollout:
@@ -58,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         if files.orders and settings.horizon is None:
             raise InputError(
-                "Without audience.json beside it, the audience does not say for how many periods it was chosen.",
+                "Without audience.json beside it, the audience does not say what its horizon was.",
                 "horizon",
             )
         project = steps.load(replace(description, files=files))

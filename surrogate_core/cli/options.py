@@ -23,7 +23,9 @@ _DISPLACES = {
 }
 
 
-def add_description_options(parser: argparse.ArgumentParser, sections: Sequence[keys.Section], without: Sequence[str] = ()) -> None:
+def add_description_options(
+    parser: argparse.ArgumentParser, sections: Sequence[keys.Section], without: Sequence[str] = ()
+) -> None:
     parser.add_argument("--config", metavar="FILE", help=f"a {FILE_NAME}; other options override it")
     for section in sections:
         group = parser.add_argument_group(section.title)

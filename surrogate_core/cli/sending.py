@@ -36,4 +36,4 @@ def audience_contents(audience: pd.DataFrame, paths: dict[str, Path]) -> dict[st
 
 
 def say_what_to_send(paths: dict[str, Path]) -> None:
-    say(f"Send to everyone in {paths['recipients.csv']}. targets.csv is for the audit: it lists the others too.")
+    say(f"Send to everyone in {paths['recipients.csv']}. Keep targets.csv, with the others, for the audit.")

@@ -24,7 +24,6 @@ from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
 from surrogate_core.readers.files.source import Source, read_table
 
-
 EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"
 # A few slips or guests do not make a column of addresses something else.
 NEARLY_ALL = 0.9
@@ -121,7 +120,9 @@ def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.Da
     """An audience file as `audit` takes it. Only `customer_id` and `target` are required."""
     table = read_table(source, formats)
     if len(table.columns) == 1:
-        raise InputError(f"{table.name} lists only the recipients. Give targets.csv, which has the others too.")
+        raise InputError(
+            f"{table.name} lists only the recipients. Give targets.csv, which has the others too."
+        )
     ids = pd.Series(read_unique_ids(table, table.require("customer_id")), dtype="str")
     audience = pd.DataFrame({"customer_id": ids if isinstance(source, pd.DataFrame) else unescaped(ids)})
     for name, column in [("target", table.require("target")), ("treatment", table.find("treatment"))]:

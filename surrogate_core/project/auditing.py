@@ -159,7 +159,9 @@ def _check_test(
             "This audience was scored from orders that already hold the test's results, so that test cannot "
             "grade it. Grade it against its own holdout: give the newer orders without a group list."
         )
-    caveats = ("The model was fitted on these customers, which flatters its list.",) * bool(origin and for_others)
+    caveats = ("The model was fitted on these customers, which flatters its list.",) * bool(
+        origin and for_others
+    )
     if not_sent or origin is None or not audience["target"].any():
         return caveats
     if not origin.early and (horizon or 0) <= origin.horizon:

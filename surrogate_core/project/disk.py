@@ -1,6 +1,7 @@
 """Writing files so that a failure never leaves half of one in place of a good one."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -8,7 +9,7 @@ from uuid import uuid4
 from surrogate_core.domain.errors import InputError
 
 
-def write_file(path: str | os.PathLike[str], data: bytes) -> None:
+def write_file(path: str | os.PathLike[str], data: bytes | Iterable[bytes]) -> None:
     target = Path(path).resolve()
     partial = target.parent / f".{uuid4().hex}.partial"
     try:
@@ -17,7 +18,7 @@ def write_file(path: str | os.PathLike[str], data: bytes) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         # A file that its owner has made private stays so.
         partial.touch(target.stat().st_mode if target.exists() else 0o666)
-        partial.write_bytes(data)
+        partial.write_bytes(data if isinstance(data, bytes) else b"".join(data))
         partial.replace(target)
     except OSError as error:
         raise unwritable(path, error) from error

@@ -275,7 +275,9 @@ ROLLOUT = Section(
     "",
     (
         _number("holdout", "leave this random fraction of targets untreated"),
-        Key("holdout-key", "the same key holds out the same people (default: the test's own)", metavar="TEXT"),
+        Key(
+            "holdout-key", "the same key holds out the same people (default: the test's own)", metavar="TEXT"
+        ),
     ),
 )
 READING = (ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, HISTORY, ORDER_COLUMNS, ORDER_RULES)

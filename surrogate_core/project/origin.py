@@ -50,7 +50,12 @@ class Origin:
         )
 
     def for_list(
-        self, audience: pd.DataFrame, money: Recorded, recipients: Flags, for_others: bool, log_end: str | None
+        self,
+        audience: pd.DataFrame,
+        money: Recorded,
+        recipients: Flags,
+        for_others: bool,
+        log_end: str | None,
     ) -> "Origin":
         margin, cost = (
             float(own[recipients].mean()) if own is not None and recipients.any() else None
@@ -58,7 +63,12 @@ class Origin:
         )
         made = log_end and str(date.fromisoformat(log_end) + timedelta(1))
         return replace(
-            self, for_others=for_others, made=made, margin=margin, cost=cost, fingerprint=fingerprint(audience)
+            self,
+            for_others=for_others,
+            made=made,
+            margin=margin,
+            cost=cost,
+            fingerprint=fingerprint(audience),
         )
 
     def priced(self, economics: Economics, money: Recorded) -> Economics:

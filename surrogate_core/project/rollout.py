@@ -1,4 +1,4 @@
-"""An audience that was sent, as an experiment: its recipients against its holdout, counted in newer orders."""
+"""An audience that was sent, as an experiment: its recipients against its holdout, in newer orders."""
 
 from dataclasses import replace
 
@@ -47,8 +47,8 @@ def read_rollout(
             "assignments",
         )
     origin = origin_of(audience)
-    horizon = horizon or (origin and origin.horizon)
-    made = origin and origin.made
+    horizon = horizon or (origin.horizon if origin else None)
+    made = origin.made if origin else None
     if not horizon or not (sent or made):
         raise InputError(
             "The audience does not say when it was made or for how many periods. Give the day on which it "
@@ -64,7 +64,9 @@ def read_rollout(
             "sent",
         )
     drawn = audience[audience["propensity"].between(0, 1, inclusive="neither")]
-    groups = replace(read_table(drawn[["customer_id", "treatment"]].reset_index(drop=True)), name="the rollout")
+    groups = replace(
+        read_table(drawn[["customer_id", "treatment"]].reset_index(drop=True)), name="the rollout"
+    )
     rules = replace(
         choices.order_rules,
         start=start,
@@ -84,7 +86,7 @@ def read_rollout(
         length = rules.period_length
         ready = pd.Timestamp(start) + pd.DateOffset(**{f"{length}s": horizon})  # type: ignore[arg-type]
         raise InputError(
-            f"The orders cover {periods} of the {horizon} {length}s from {start} that the audience was chosen "
-            f"for. Export them again on or after {ready.date()}."
+            f"The orders cover {periods} of the {horizon} {length}s from {start} that the audience was "
+            f"chosen for. Export them again on or after {ready.date()}."
         )
     return replace(campaign, history=None)

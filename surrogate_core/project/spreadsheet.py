@@ -1,4 +1,4 @@
-"""Files that are safe to open in a spreadsheet. In CSV, text that would run as a formula gets an apostrophe."""
+"""Files that are safe in a spreadsheet. In CSV, text that would run as a formula gets an apostrophe."""
 
 import io
 import re
@@ -61,7 +61,10 @@ def _lines(columns: list[pa.Array]) -> bytes:
     rows = pc.binary_join_element_wise(*columns, ",")
     if len(columns) == 1:
         rows = pc.if_else(pc.equal(rows, ""), '""', rows)
-    return pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\r\n")[0].as_buffer().to_pybytes() + b"\r\n"
+    return (
+        pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\r\n")[0].as_buffer().to_pybytes()
+        + b"\r\n"
+    )
 
 
 def _cells(column: pd.Series) -> pa.Array:

@@ -108,7 +108,11 @@ def _refuse_mixed_routes(description: Description) -> None:
     if files.data_from:
         given = [*keys.entries_of(description, keys.FILES, *keys.READING), *for_orders]
         if (
-            stray := [name for name in given if name not in ("data-from", "database") and not name.startswith("score-")]
+            stray := [
+                name
+                for name in given
+                if name not in ("data-from", "database") and not name.startswith("score-")
+            ]
             + ["score-all"] * files.score_all
         ):
             raise InputError(f"A saved project supplies the data as it was read. Drop {stray[0]}.", stray[0])

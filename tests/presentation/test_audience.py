@@ -64,12 +64,12 @@ def test_the_holdout_records_each_rows_chance():
     assert list(audience_table(clear_case().analysis, MONEY)) == ["customer_id", "score", "effect", "target"]
 
 
-def test_the_holdout_depends_on_the_seed_and_campaign_but_not_on_row_order():
+def test_the_holdout_depends_on_the_seed_and_key_but_not_on_scores_or_row_order():
     rows = np.arange(5000)
     first = held_out(rows)
     assert len(first) == pytest.approx(1000, abs=100)
-    assert held_out(np.random.default_rng(0).permutation(rows)) == first
-    for other in (held_out(rows, seed=1), held_out(rows, effect=51.0)):
+    assert held_out(np.random.default_rng(0).permutation(rows), effect=51.0) == first
+    for other in (held_out(rows, seed=1), held_out(rows, holdout_key="next")):
         assert len(first & other) == pytest.approx(200, abs=60)
 
 

@@ -47,8 +47,10 @@ def query_batches(query: Query) -> Iterator[pa.Table]:
     address = Address(query.database)
     with _cursor(address, query.name) as cursor:
         # As a subquery, it can only be one statement that gives rows.
-        rows = _table(cursor, address, query.name) if query.sql is None else f"({_bare(query.sql)}\n) AS found"
-        columns, decimals = "*", []
+        rows = (
+            _table(cursor, address, query.name) if query.sql is None else f"({_bare(query.sql)}\n) AS found"
+        )
+        columns, decimals = "*", list[int]()
         if address.kind == "postgresql":
             columns, decimals = _postgresql_columns(cursor, rows)
         if address.kind == "sqlite":

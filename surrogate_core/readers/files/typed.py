@@ -33,7 +33,8 @@ def parquet_batches(name: str, parts: Mapping[str, bytes | Path], whole: bool = 
 
     columns = None
     for path, part in parts.items():
-        keys = dict(map(unquote, each.split("=", 1)) for each in path.split("/")[:-1] if "=" in each)
+        folders = (each.partition("=") for each in path.split("/")[:-1])
+        keys = {unquote(key): unquote(value) for key, marked, value in folders if marked}
         try:
             file = ParquetFile(pa.BufferReader(part) if isinstance(part, bytes) else part, pre_buffer=False)
             layout, own = file.metadata, file.schema_arrow.names
@@ -63,7 +64,9 @@ def is_part(path: str) -> bool:
 def parts_in(folder: Path) -> dict[str, Path]:
     if (folder / "_delta_log").exists():
         raise InputError(f"{folder}: a Delta table's folder also holds deleted rows. Export it as Parquet.")
-    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    found = {
+        path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()
+    }
     if not (parts := {name: path for name, path in found.items() if is_part(name)}):
         raise InputError(f"{folder}: this folder holds no Parquet parts. Name a file.")
     return parts

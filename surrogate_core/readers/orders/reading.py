@@ -99,7 +99,10 @@ def read_order_campaign(
             )
         reconciliation = ledger.reconcile(cohort, past.cohort)
         experiment = replace(
-            experiment, order_value=_order_value(ledger, launch), period_length=rules.period_length, launch=date_text(launch),
+            experiment,
+            order_value=_order_value(ledger, launch),
+            period_length=rules.period_length,
+            launch=date_text(launch),
         )
         experiment, columns, offer_notes = with_log_money(experiment, ledger, cohort)
 

@@ -33,7 +33,10 @@ def _measure(audit: Audit, experiment: Experiment) -> str:
 def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
     span = counted(audit.horizon or experiment.periods, experiment.period_length or "period")
     since = f" from {audit.start}" if audit.start else ""
-    notes = [f"The grade rests on {counted(audit.customers, 'customer')}, over {span}{since}.", *audit.caveats]
+    notes = [
+        f"The grade rests on {counted(audit.customers, 'customer')}, over {span}{since}.",
+        *audit.caveats,
+    ]
     if audit.rollout:
         notes.append("The audience is compared with its own holdout, which says nothing of other customers.")
     if audit.outliers:
