@@ -2,8 +2,10 @@ import streamlit as st
 
 from surrogate_core.ui import pages
 from surrogate_core.ui.gates import FIRST_SAMPLE
+from surrogate_core.ui.state.keeping import begin
 from surrogate_core.ui.state.loading import start_sample
-from surrogate_core.ui.state.visits import current_workspace
+from surrogate_core.ui.state.visits import current_visit
+from surrogate_core.ui.views.keeping import resume, say_what_is_kept, show_campaigns
 
 STEPS = [
     (
@@ -27,7 +29,8 @@ STEPS = [
     ),
 ]
 
-workspace = current_workspace()
+visit = current_visit()
+workspace = visit.kept.workspace
 st.space("small")
 st.title("Surrogate Targeting", anchor=False)
 st.subheader("Find out whom to treat so that long-term profit rises.", anchor=False)
@@ -37,22 +40,23 @@ st.markdown(
     width=720,
 )
 with st.container(horizontal=True, vertical_alignment="center"):
-    # With data loaded, one stray click here would replace it.
-    if workspace.dataset is not None:
+    if workspace.title is not None:
         if st.button("Continue with your campaign", type="primary", icon=":material/arrow_forward:"):
+            resume(workspace)
+        if st.button("Start another campaign", icon=":material/add:"):
+            visit.switch(begin(visit.kept.browser))
+            pages.DATA.open()
+    else:
+        if st.button("See results on a sample", type="primary", icon=":material/play_arrow:"):
+            start_sample(workspace, FIRST_SAMPLE, analyse=True)
             pages.RESULTS.open()
-    elif st.button("See results on a sample", type="primary", icon=":material/play_arrow:"):
-        start_sample(workspace, FIRST_SAMPLE, analyse=True)
-        pages.RESULTS.open()
-    if st.button("Use your own data", icon=":material/upload:"):
-        pages.DATA.open()
+        if st.button("Use your own data", icon=":material/upload:"):
+            pages.DATA.open()
 st.space("small")
+show_campaigns(visit)
 for column, (title, text, page, label) in zip(st.columns(len(STEPS), border=True), STEPS, strict=True):
     with column.container(height="stretch", vertical_alignment="distribute"):
         st.markdown(f"**{title}**\n\n{text}")
         page.link(label)
 pages.WHY.link("Why the first weeks can beat waiting for the long term")
-st.caption(
-    "Your data stays on the computer that runs this dashboard, and is dropped after you close or reload "
-    "the tab. Save a project to keep your work."
-)
+say_what_is_kept(visit)

@@ -4,6 +4,16 @@ from pathlib import Path
 import pytest
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_store(tmp_path_factory):
+    """No test, and no process that one starts, may touch the user's own store."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SURROGATE_STORE", str(tmp_path_factory.mktemp("store")))
+        patch.delenv("SURROGATE_STORE_GB", raising=False)
+        patch.delenv("SURROGATE_STORE_DAYS", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def public_data():
     folder = os.environ.get("SURROGATE_PUBLIC_DATA")

@@ -86,6 +86,14 @@ def test_requirements_pin_exactly_the_declared_dependencies():
     assert all(pins[requirement.name] in requirement.specifier for requirement in declared)
 
 
+def test_the_stated_python_versions_agree():
+    low, high = map(int, re.fullmatch(r">=3\.(\d+),<3\.(\d+)", PROJECT["requires-python"]).groups())
+    makefile, stated = (ROOT / "Makefile").read_text(), f"Python 3.{low} to 3.{high - 1}"
+    assert f"(3, {low}) <= sys.version_info < (3, {high})" in makefile
+    assert stated in makefile
+    assert stated in (ROOT / "README.md").read_text("utf-8")
+
+
 def test_the_api_is_listed_and_loads_late():
     script = "import sys, surrogate_core as sc; print('analyze' in dir(sc), 'numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).split() == [b"True", b"False"]

@@ -3,8 +3,11 @@
 import os
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
-from threading import Lock
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from threading import Lock, Thread
 from typing import Any, TypeAlias
 
 from surrogate_core.analysis.cache import Cache
@@ -55,7 +58,14 @@ class WorkerPool(Executor):
                 except BrokenExecutor:
                     self._pool.shutdown(wait=False)
             threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-            self._pool = ProcessPoolExecutor(self.workers, timeout=self._idle_seconds, env=threads)
+            self._lifeline = Pipe(duplex=False)
+            self._pool = ProcessPoolExecutor(
+                self.workers,
+                timeout=self._idle_seconds,
+                initializer=_leave_with_parent,
+                initargs=self._lifeline[:1],
+                env=threads,
+            )
             return self._pool.submit(fn, *args, **kwargs)
 
     def warm_up(self) -> None:
@@ -69,6 +79,17 @@ class WorkerPool(Executor):
             self._pool = None
         if pool is not None:
             pool.shutdown(wait=wait, kill_workers=True)
+
+
+def _leave_with_parent(lifeline: Connection) -> None:
+    """Only the parent holds the pipe's other end, so it closes however the parent dies."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,18 @@
 """The `surrogate` command."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 
 from surrogate_core.domain.choices import FORMAT_OPTIONS
-from surrogate_core.domain.errors import AmbiguityError, InputError, SurrogateError
+from surrogate_core.domain.errors import (
+    OUT_OF_MEMORY,
+    AmbiguityError,
+    InputError,
+    SurrogateError,
+    lacks_memory,
+)
 from surrogate_core.domain.version import VERSION
 
 BAD_INPUT = 2
@@ -15,15 +22,24 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     from surrogate_core.cli.terminal import say
 
+    # As an exception, it stops the workers and removes unfinished files on its way out.
+    earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         args = _parser().parse_args(argv)
         args.run(args)
-    except SurrogateError as error:
-        say(f"surrogate: error: {_in_options(error)}", sys.stderr)
-        return BAD_INPUT
     except KeyboardInterrupt:
         say("surrogate: interrupted", sys.stderr)
         return INTERRUPTED
+    except Exception as error:
+        if lacks_memory(error):
+            say(f"surrogate: error: {OUT_OF_MEMORY} --workers 1 needs least.", sys.stderr)
+        elif isinstance(error, SurrogateError):
+            say(f"surrogate: error: {_in_options(error)}", sys.stderr)
+        else:
+            raise
+        return BAD_INPUT
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
     return 0
 
 

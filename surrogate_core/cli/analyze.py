@@ -9,7 +9,7 @@ from surrogate_core.cli.outputs import check_outputs, same_file
 from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value, say_reading
 from surrogate_core.project import config, keys, steps
 from surrogate_core.project.description import Description
-from surrogate_core.project.disk import write_file
+from surrogate_core.project.disk import write_files
 from surrogate_core.project.formats.archive import project_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
 from surrogate_core.project.spreadsheet import csv_bytes
@@ -47,8 +47,7 @@ def run(args: argparse.Namespace) -> None:
     with executor_for(args, size, project.settings) as executor, progress_bar() as progress:
         project = steps.fitted(project, executor, None, progress)
     contents = _contents(project, args)
-    for name, path in outputs.items():
-        write_file(path, contents[name])
+    write_files({path: contents[name] for name, path in outputs.items()})
     _say_results(project)
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
     if args.save:

@@ -5,12 +5,16 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from pkgutil import resolve_name
+from typing import Any
 
 from surrogate_core.cli.terminal import say
 from surrogate_core.domain.errors import InputError, WorkerError
 from surrogate_core.domain.settings import Settings
+from surrogate_core.domain.version import VERSION
 
 CONNECT_SECONDS = 10
+VERSION_NAME = "surrogate_core.domain.version:VERSION"
 # Starting workers takes a few seconds. A fit has a fixed cost about that of this many more customers.
 FIT_OVERHEAD_ROWS = 2000
 POOL_FROM_ROWS = 250_000
@@ -57,10 +61,25 @@ def _cluster(address: str) -> Iterator[Executor]:
             f"No Dask scheduler answers at {address!r}. Check the address (tcp://HOST:PORT) and that it runs."
         ) from error
     with client:
+        _check_package(client)
         if not client.nthreads():
             say("The Dask cluster has no workers yet. Waiting for one; Ctrl-C stops.", sys.stderr)
         # Our tasks have their own cache, so Dask need not hash their data.
         yield client.get_executor(pure=False)
+
+
+def _check_package(client: Any) -> None:
+    """The scheduler unpacks each task, so it needs the package as much as the workers do."""
+    for where, run in [("scheduler", client.run_on_scheduler), ("workers", client.run)]:
+        try:
+            found = run(resolve_name, VERSION_NAME)
+        except ImportError:
+            found = None
+        if any(each != VERSION for each in (found.values() if isinstance(found, dict) else [found])):
+            raise WorkerError(
+                f"Surrogate Targeting {VERSION} is not installed for the Dask {where}. Install this version "
+                "for the scheduler and every worker."
+            )
 
 
 def _workers(text: str) -> int:

@@ -10,7 +10,7 @@ import pandas as pd
 from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.terminal import say
 from surrogate_core.domain.errors import InputError
-from surrogate_core.project.disk import write_file
+from surrogate_core.project.disk import write_files
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.simulation.frames import experiment_frame, history_frame
 from surrogate_core.simulation.scenarios import SCENARIOS
@@ -60,8 +60,7 @@ def run(args: argparse.Namespace) -> None:
         csv_bytes(history_frame(drawn.history, experiment.in_money)),
         csv_bytes(pd.DataFrame({"customer_id": experiment.ids, "true_effect": experiment.true_effect})),
     ]
-    for path, data in zip([*paths, record], [*contents, b"\n".join(map(_digest, contents))], strict=True):
-        write_file(path, data)
+    write_files(dict(zip(paths, contents, strict=True)) | {record: b"\n".join(map(_digest, contents))})
     say(SCENARIOS[args.scenario].description)
     say(f"Wrote {', '.join(map(str, paths))}.")
 

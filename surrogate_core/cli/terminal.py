@@ -1,5 +1,6 @@
 """What the command line shows."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,9 +19,18 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str = "", stream: TextIO | None = None) -> None:
+    """If no one reads any more, as after `| head`, the run goes on and still writes its files."""
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
-    print(_CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    try:
+        print(
+            _CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding),
+            file=stream,
+            flush=True,
+        )
+    except OSError:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say_list(title: str, lines: Iterable[str]) -> None:

@@ -45,3 +45,16 @@ class MethodError(SurrogateError):
 
 class WorkerError(SurrogateError):
     """A worker process died or could not be reached."""
+
+
+OUT_OF_MEMORY = "The computer ran out of memory. Use fewer customers, columns or methods."
+# DuckDB, the system, the loader of a library and a thread's start each say it in their own way.
+_NO_MEMORY = ("Out of Memory", "Cannot allocate memory", "failed to map segment", "can't start new thread")
+
+
+def lacks_memory(error: BaseException | None) -> bool:
+    """Also where a reader has taken it for a damaged file."""
+    if error is None:
+        return False
+    says_so = not isinstance(error, SurrogateError) and any(words in str(error) for words in _NO_MEMORY)
+    return isinstance(error, MemoryError) or says_so or lacks_memory(error.__cause__)

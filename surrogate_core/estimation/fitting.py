@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
-from surrogate_core.domain.errors import MethodError, SurrogateError
+from surrogate_core.domain.errors import OUT_OF_MEMORY, MethodError, SurrogateError, lacks_memory
 from surrogate_core.domain.settings import RECOMMENDED, Settings
 from surrogate_core.estimation.calibration import calibrate
 from surrogate_core.estimation.imputation.baseline import Baseline
@@ -144,6 +144,8 @@ def _training_set(
 
 def _refusal(error: Exception) -> Refusal:
     """Whatever stops one method, a library's own error included, must leave the others standing."""
+    if lacks_memory(error):
+        return Refusal(OUT_OF_MEMORY, may_pass=True)
     if isinstance(error, SurrogateError):
         return Refusal(str(error))
     logging.getLogger(__name__).debug("A method failed", exc_info=error)

@@ -41,6 +41,22 @@ class Pin:
 
 
 @dataclass(frozen=True, eq=False)
+class ScoredList:
+    customers: Customers
+    scored: Scored
+    source: str
+    """The name of the file that lists them, or of the order log."""
+    notes: tuple[str, ...]
+    files: Files = NO_FILES
+    """The inputs that give this list."""
+    whole_log: bool = False
+
+    @property
+    def origin(self) -> tuple[str, bool]:
+        return self.source, self.whole_log
+
+
+@dataclass(frozen=True, eq=False)
 class Project:
     campaign: Campaign
     settings: Settings = field(default_factory=Settings)
@@ -57,6 +73,8 @@ class Project:
     choices: Choices = UNDECIDED
     """The files that the campaign was read from, if any, and what the user decided about them."""
     exported: ExportedAudience | None = None
+    lists: tuple[ScoredList, ...] = ()
+    """Every list that was scored in the dashboard. `customers` and `scored` are the one in use, if any."""
 
     def __post_init__(self) -> None:
         check_holdout(self.holdout)

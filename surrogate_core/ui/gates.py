@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from surrogate_core.simulation.samples import SAMPLES
-from surrogate_core.ui import pages
+from surrogate_core.ui import messages, pages
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.jobs import Work
@@ -23,7 +23,7 @@ def open_page(title: str, purpose: str) -> Workspace:
 
 
 def start_button(label: str, start: Callable[[], None], *, key: str, disabled: bool = False) -> None:
-    """A button that starts a job, then bootstrap_draws the page so that its progress shows."""
+    """A button that starts a job, then redraws the page so that its progress shows."""
     if st.button(label, key=key, type="primary", icon=":material/play_arrow:", disabled=disabled):
         start()
         st.rerun()
@@ -54,9 +54,16 @@ def require_results(workspace: Workspace) -> Results:
         if results is None:
             _offer_analysis(workspace, running)
             st.stop()
+        _say_what_was_dropped(results)
         if results.analysis.settings != workspace.settings:
             _say_settings_changed(workspace, results, running)
     return results
+
+
+def _say_what_was_dropped(results: Results) -> None:
+    if results.notices:
+        messages.warning(" ".join(results.notices))
+        st.button("Understood", on_click=setattr, args=(results, "notices", ()), type="tertiary")
 
 
 def _offer_analysis(workspace: Workspace, running: bool) -> None:

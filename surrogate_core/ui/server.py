@@ -1,4 +1,4 @@
-"""What lasts as long as the server: the worker pool, and the watch for visitors who have left."""
+"""What lasts as long as the server: the worker pool, and the watch over work whose visitor has left."""
 
 import asyncio
 import gc
@@ -11,47 +11,76 @@ import pyarrow as pa
 import streamlit as st
 from streamlit import runtime
 
+from surrogate_core.domain.errors import OUT_OF_MEMORY, lacks_memory
+from surrogate_core.project.store import Store, configured_store
 from surrogate_core.ui.state.jobs import POOL, UNEXPECTED
+from surrogate_core.ui.state.keeping import DISK, IN_MEMORY, flush
 from surrogate_core.ui.state.visits import VISITS
 
 SHELL = Path(__file__).with_name("shell.py")
 WATCH_SECONDS = 1.0
+EXPIRY_SECONDS = 3600
 
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
-    watch = asyncio.create_task(_close_abandoned_visits())
+    watches = [asyncio.create_task(_watch_visits())]
+    if (store := configured_store()) is not None:
+        watches.append(asyncio.create_task(_expire(store)))
     yield
-    watch.cancel()
-    for visit in list(VISITS.values()):
-        visit.workspace.jobs.cancel_all()
+    for watch in watches:
+        watch.cancel()
+    for kept in list(IN_MEMORY):
+        if kept.workspace.jobs.running:
+            kept.workspace.jobs.collect()
+            kept.save()
+        kept.workspace.jobs.cancel_all()
+    flush()
     POOL.shutdown()
 
 
 def show_script_error(error: Exception) -> bool:
-    st.error(UNEXPECTED, icon=":material/error:")
+    st.error(OUT_OF_MEMORY if lacks_memory(error) else UNEXPECTED, icon=":material/error:")
     return True
 
 
-async def _close_abandoned_visits() -> None:
-    """Streamlit drops a disconnected session only when a later one disconnects, which may be never."""
+async def _expire(store: Store) -> None:
+    while True:
+        DISK.submit(store.remove_expired)
+        await asyncio.sleep(EXPIRY_SECONDS)
+
+
+async def _watch_visits() -> None:
     while True:
         await asyncio.sleep(WATCH_SECONDS)
-        if close_overdue_visits():
+        if tend_unattended_work():
             gc.collect()
             pa.default_memory_pool().release_unused()
 
 
-def close_overdue_visits() -> bool:
-    server, now, closed = runtime.get_instance(), monotonic(), False
-    # Once its time is up, Streamlit no longer finds the session, and would keep its uploads.
+def tend_unattended_work() -> bool:
+    """Store what finishes while no tab shows it, and later give up its memory. True if any was given up."""
+    server, now, freed = runtime.get_instance(), monotonic(), False
+    # Streamlit drops a disconnected session only when a later one disconnects, which may be never. And once
+    # its time is up, it no longer finds the session, and would keep its uploads.
     patience = st.get_option("server.disconnectedSessionTTL") - 3 * WATCH_SECONDS
     for session_id, visit in list(VISITS.items()):
         if server.is_active_session(session_id):
-            visit.last_seen = now
+            visit.last_seen = visit.kept.last_seen = now
         elif now - visit.last_seen > patience:
             del VISITS[session_id]
-            visit.end()
             server.close_session(session_id)
-            closed = True
-    return closed
+            freed = True
+    for kept in list(IN_MEMORY):
+        jobs = kept.workspace.jobs
+        if kept.problem is not None and not kept.saving:
+            kept.save()
+        if kept.last_seen < now and any(job.has_news for job in list(jobs.running.values())):
+            jobs.collect()
+            kept.last_tab = None
+            kept.save()
+        worth_finishing = kept.slot is not None and bool(jobs.running)
+        if now - kept.last_seen > patience and not (worth_finishing or kept.saving):
+            kept.release()
+            freed = True
+    return freed

@@ -26,8 +26,8 @@ def visit(browser, server):
     """Opens the dashboard for a new visitor. No visit may reach another host or cause a traceback."""
     visitors, logged = [], len(server.log.read_text())
 
-    def open_page(path="", at=server):
-        visitors.append(Visitor(browser, at, path))
+    def open_page(path="", at=server, **options):
+        visitors.append(Visitor(browser, at, path, **options))
         return visitors[-1]
 
     yield open_page

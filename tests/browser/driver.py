@@ -6,11 +6,13 @@ import shutil
 import socket
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import Any
 
 import psutil
 from playwright.sync_api import Browser, Locator, Route, expect, sync_playwright
@@ -32,6 +34,8 @@ RESULT_PAGES = {
     "Audience and report": "Save the project",
     "Audit": "Grade the decision",
 }
+# Plain `streamlit run app.py`, so that the project's own configuration is what gets tested.
+STREAMLIT = ("-m", "streamlit", "run", "app.py", "--server.headless=true", "--server.port")
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -40,26 +44,27 @@ class Server:
     port: int
     process: psutil.Process
     log: Path
+    site: str = "http://127.0.0.1"
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+        return f"{self.site}:{self.port}"
 
     def workers(self) -> list[psutil.Process]:
         return [child for child in self.process.children() if "popen_loky" in " ".join(child.cmdline())]
 
 
 @contextmanager
-def running_server(log: Path, *options: str) -> Iterator[Server]:
-    """Plain `streamlit run app.py`, so that the project's own configuration is what gets tested."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "streamlit", "run", "app.py", f"--server.port={port}"]
+def running_server(
+    log: Path, *options: str, port: int | None = None, command: Sequence[str] = STREAMLIT
+) -> Iterator[Server]:
+    """Its store lies beside its log."""
+    port = port or free_port()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("STREAMLIT_")}
+    environment["SURROGATE_STORE"] = str(log.parent)
     with log.open("w") as output:
         process = psutil.Popen(
-            [*command, "--server.headless=true", *options],
+            [sys.executable, *command, str(port), *options],
             cwd=ROOT,
             env=environment,
             stdout=output,
@@ -78,6 +83,12 @@ def running_server(log: Path, *options: str) -> Iterator[Server]:
             process.terminate()
             for survivor in psutil.wait_procs(family, timeout=10)[1]:
                 survivor.kill()
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def _answers(port: int) -> bool:
@@ -102,13 +113,23 @@ def running_browser() -> Iterator[Browser]:
 class Visitor:
     """Requests for anywhere but the server are recorded in `strays` and never sent."""
 
-    def __init__(self, browser: Browser, server: Server, path: str = "", dark: bool = False) -> None:
+    def __init__(
+        self, browser: Browser, server: Server, path: str = "", dark: bool = False, **options: Any
+    ) -> None:
         self.context = browser.new_context(
-            viewport={"width": 1280, "height": 900}, color_scheme="dark" if dark else "light"
+            viewport={"width": 1280, "height": 900}, color_scheme="dark" if dark else "light", **options
         )
         self.context.set_default_timeout(PATIENCE_MS)
         self.strays: list[str] = []
         self.context.route(re.compile(f"^(?!{re.escape(server.url)}/)"), self._refuse)
+        self._open(server, path)
+
+    def second_tab(self, server: Server, path: str = "") -> "Visitor":
+        tab = copy(self)
+        tab._open(server, path)
+        return tab
+
+    def _open(self, server: Server, path: str) -> None:
         self.page = self.context.new_page()
         self.page.on("websocket", lambda channel: self._check_socket(channel.url, server))
         self.main = self.page.get_by_test_id("stMain")
@@ -121,7 +142,7 @@ class Visitor:
         route.abort()
 
     def _check_socket(self, url: str, server: Server) -> None:
-        if not url.startswith(f"ws://127.0.0.1:{server.port}/"):
+        if not url.startswith(f"{server.url.replace('http', 'ws', 1)}/"):
             self.strays.append(url)
 
     def settle(self) -> None:

@@ -123,6 +123,15 @@ def test_the_dashboard_is_started_on_loopback_without_statistics(surrogate, monk
     assert options == ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.port=8600"]
 
 
+def test_the_dashboards_store_and_hosts_are_checked_before_it_starts(surrogate, monkeypatch):
+    monkeypatch.setattr("streamlit.web.cli.main", lambda words, **_: None)
+    monkeypatch.setenv("SURROGATE_STORE", ".")
+    assert "a name alone" in surrogate("app --allow-host https://dashboard.localhost", status=2)
+    monkeypatch.setenv("SURROGATE_STORE_DAYS", "0")
+    assert "above zero" in surrogate("app", status=2)
+    assert "not kept" in surrogate("app --store off")
+
+
 @pytest.mark.parametrize("on_terminal", [True, False])
 def test_progress_shows_only_on_a_terminal(monkeypatch, on_terminal):
     screen = io.StringIO()

@@ -40,6 +40,14 @@ def test_a_scheduler_that_does_not_answer(surrogate, campaign, monkeypatch):
             )
 
 
+def test_a_scheduler_without_the_package_is_named(surrogate, campaign, monkeypatch):
+    # It runs in this process, so the package cannot be taken away; it is asked for one that it lacks.
+    monkeypatch.setattr(executors, "VERSION_NAME", "absent_package:VERSION")
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=ANY_PORT) as cluster:
+        said = surrogate(f"analyze {campaign} --scheduler {cluster.scheduler_address} --out out", status=2)
+    assert "not installed for the Dask scheduler" in said
+
+
 def test_a_scheduler_without_dask_installed(surrogate, campaign, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "pip install" in surrogate(f"analyze {campaign} --scheduler x --out out", status=2)

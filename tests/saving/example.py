@@ -12,7 +12,7 @@ from surrogate_core.domain.design import Design
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.description import Files
-from surrogate_core.project.project import Pin, Project
+from surrogate_core.project.project import Pin, Project, ScoredList
 from surrogate_core.simulation.campaigns import simulate, simulate_customers
 
 
@@ -46,6 +46,7 @@ def example_project():
     )
     analysis = analyze(experiment, drawn.history, settings)
     customers, _ = simulate_customers("category", 10)
+    scored = score_customers(experiment, drawn.history, customers, settings)[Method()]
     return Project(
         campaign,
         settings,
@@ -54,8 +55,9 @@ def example_project():
         tuple(sweep_t0(analysis, [1])),
         (Pin("Dearer", replace(economics, cost=2)),),
         customers,
-        score_customers(experiment, drawn.history, customers, settings)[Method()],
+        scored,
         0.1,
         Files("my campaign.csv"),
         Choices(Roles(ignore=("name",))),
+        lists=(ScoredList(customers, scored, "spring.csv", ("A note.",), Files(score="spring.csv")),),
     )

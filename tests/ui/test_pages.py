@@ -10,19 +10,21 @@ from surrogate_core.analysis.run import score_customers
 from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import Economics
+from surrogate_core.project.project import ScoredList
 from surrogate_core.simulation.campaigns import simulate_customers
 from surrogate_core.ui import pages
 from surrogate_core.ui.server import SHELL
 from surrogate_core.ui.state.fitting import start_analysis
+from surrogate_core.ui.state.keeping import Kept
 from surrogate_core.ui.state.visits import Visit
-from surrogate_core.ui.state.workspace import ScoredList, Whom, Workspace
+from surrogate_core.ui.state.workspace import Whom, Workspace
 
 NEED_RESULTS = [pages.RESULTS, pages.CHECKS, pages.COMPARE, pages.WHAT_IF, pages.TIMING, pages.AUDIENCE]
 
 
 def opened(page, workspace):
     app = AppTest.from_file(str(SHELL), default_timeout=300)
-    app.session_state["visit"] = Visit(workspace)
+    app.session_state["visit"] = Visit(Kept(workspace))
     app.run().switch_page(str(app_folder() / "pages" / f"{page.name}.py")).run()
     assert not app.exception
     assert app.title[0].value == page.title
@@ -92,7 +94,7 @@ def test_every_page_spreads_a_budget_over_the_customers_scored(analysed):
     workspace.edit(economics=Economics(30, 0.4, 5, budget=1500))
     others, _ = simulate_customers("paper", 3000, seed=1)
     [scored] = score_customers(results.analysis.experiment, results.analysis.history, others).values()
-    results.lists[Whom.FILE], results.whom = ScoredList(others, scored, "others.csv", ()), Whom.FILE
+    results.lists, results.whom = (ScoredList(others, scored, "others.csv", ()),), Whom.FILE
     # 1,500 pays for 300 customers: a tenth of those scored, but half of the test.
     for page in (pages.RESULTS, pages.WHAT_IF, pages.AUDIENCE):
         assert "sending to 300 of the 3,000 customers scored" in words(opened(page, workspace))

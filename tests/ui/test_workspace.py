@@ -1,5 +1,3 @@
-import gc
-import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +12,12 @@ from surrogate_core.project.steps import run
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.summary import summary_json
 from surrogate_core.simulation.samples import cdnow_files
-from surrogate_core.ui import server
 from surrogate_core.ui.loading.roles import settled_roles
 from surrogate_core.ui.state.fitting import start_analysis, start_sweep
 from surrogate_core.ui.state.jobs import POOL, Work
 from surrogate_core.ui.state.loading import start_upload
 from surrogate_core.ui.state.projects import as_project, restore
 from surrogate_core.ui.state.uploads import Upload, attempt_reading
-from surrogate_core.ui.state.visits import VISITS, Visit
 from surrogate_core.ui.state.workspace import Workspace
 
 HEADER = "customer_id,treatment,age,current_rule,period_1,period_2"
@@ -99,38 +95,6 @@ def test_a_role_that_was_taken_away_is_not_suggested_again(change, traits, has_r
     changed = settled_roles(suggested, replace(suggested, **change), HEADER.split(","))
     experiment = read(changed).campaign.experiment
     assert (list(experiment.covariates), experiment.current_rule is not None) == (traits, has_rule)
-
-
-def test_only_a_visitor_who_has_left_for_good_loses_data_and_jobs(loaded, monkeypatch):
-    class Runtime:
-        def __init__(self):
-            self.closed = []
-            self.close_session = self.closed.append
-
-        def is_active_session(self, session_id):
-            return session_id == "here"
-
-    runtime = Runtime()
-    monkeypatch.setattr(server.runtime, "get_instance", lambda: runtime)
-    visits = {
-        "here": Visit(loaded(), last_seen=-1e6),
-        "gone": Visit(loaded(), last_seen=-1e6),
-        "reconnecting": Visit(loaded()),
-    }
-    VISITS.update(visits)
-    gone = visits["gone"].workspace
-    data = weakref.ref(gone.dataset.campaign.experiment)
-    gone.edit(settings=Settings(splits=1000))
-    start_analysis(gone)
-    job = gone.jobs.running[Work.ANALYSIS]
-
-    server.close_overdue_visits()
-    job.wait(300)
-    gc.collect()
-    assert job.finished
-    assert data() is None
-    assert runtime.closed == ["gone"]
-    assert [name for name, visit in visits.items() if visit.workspace.dataset] == ["here", "reconnecting"]
 
 
 @pytest.mark.slow

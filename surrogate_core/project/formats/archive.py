@@ -23,7 +23,7 @@ FORMAT = "surrogate-targeting-project"
 FORMAT_VERSION = 2
 MANIFEST = "project.json"
 MANIFEST_BYTES = Limit(50_000_000, f"bytes in {MANIFEST}", UNPACKED.remedy)
-_BROKEN = (
+BROKEN = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, pa.ArrowException, RuntimeError),
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
 )
@@ -66,7 +66,7 @@ def open_project(source: str | os.PathLike[str] | NamedBytes) -> Project:
                 return _read(name, archive)
     except (_UnsupportedError, LimitError):
         raise
-    except _BROKEN as error:
+    except BROKEN as error:
         raise InputError(
             f"{name}: this saved project is damaged or cut short. Use another copy, or start again from the "
             "input files."

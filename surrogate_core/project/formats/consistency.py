@@ -7,6 +7,7 @@ import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.estimation.results import Scored
 from surrogate_core.project.formats.schema import LARGEST
 from surrogate_core.project.project import Project
 
@@ -18,24 +19,30 @@ def check_consistent(project: Project) -> None:
 
 
 def _conditions(project: Project) -> Iterator[bool]:
-    yield from _cohorts(project.campaign.experiment, project.campaign.history, project.customers)
+    yield from _cohorts(project.campaign.experiment, project.campaign.history)
     yield _same_rows(
         project.campaign.experiment, project.campaign.experiment.design, project.campaign.experiment.money
     )
     yield project.campaign.choices.roles.period is None or bool(project.campaign.choices.roles.outcomes)
     for analysis in filter(None, [project.analysis, *project.sweep]):
         yield from _analysis(analysis)
-    if (scored := project.scored) is not None:
-        yield _same_rows(scored) and len(scored.ids) > 0 and _usable(scored)
-        yield project.customers is None or len(project.customers) == len(scored.ids)
-        yield scored.scores.shape == scored.effects.shape and scored.effects.shape[1] > 0
-    if scored is not None and project.analysis is not None:
+    lists = [(project.customers, project.scored), *((each.customers, each.scored) for each in project.lists)]
+    for customers, scored in lists:
+        yield from _cohorts(customers)
+        if scored is not None:
+            yield from _scored(customers, scored, project.analysis)
+    yield _same_rows(project.exported)
+
+
+def _scored(customers: Customers | None, scored: Scored, analysis: Analysis | None) -> Iterator[bool]:
+    yield _same_rows(scored) and len(scored.ids) > 0 and _usable(scored)
+    yield customers is None or len(customers) == len(scored.ids)
+    yield scored.scores.shape == scored.effects.shape and scored.effects.shape[1] > 0
+    if analysis is not None:
         own, theirs = (
-            None if each is None else each.shape[1]
-            for each in (project.analysis.dr_scores.spending, scored.spending)
+            None if each is None else each.shape[1] for each in (analysis.dr_scores.spending, scored.spending)
         )
         yield own == theirs and _same_rows(scored, scored.money)
-    yield _same_rows(project.exported)
 
 
 def _cohorts(*cohorts: Experiment | History | Customers | None) -> Iterator[bool]:

@@ -48,7 +48,7 @@ from surrogate_core.project.formats.schema import (
     scalar,
     several,
 )
-from surrogate_core.project.project import Pin, Project, UnsavedImputer, imputer_name
+from surrogate_core.project.project import Pin, Project, ScoredList, UnsavedImputer, imputer_name
 
 
 def _imputer(node: Any) -> Any:
@@ -66,28 +66,49 @@ FILES = record(
     score_all=FLAG,
 )
 FORMATS = record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES)
+ROLES = record(
+    Roles,
+    customer=NAME,
+    treatment=NAME,
+    outcomes=NAMES,
+    period=NAME,
+    start=NAME,
+    covariates=NAMES,
+    categorical=NAMES,
+    ignore=NAMES,
+    propensity=NAME,
+    coupons_used=NAME,
+    current_rule=NAME,
+    lifetime=NAME,
+    true_effect=NAME,
+    in_money=optional(FLAG),
+    discount=NAME,
+    margin=NAME,
+    cost=NAME,
+)
+ORDER_COLUMNS = record(
+    OrderColumns,
+    customer=NAME,
+    time=NAME,
+    clock=NAME,
+    id=NAME,
+    amount=NAME,
+    quantity=NAME,
+    status=NAME,
+    cancelled=NAME,
+    refunded=NAME,
+    currency=NAME,
+    tax=NAME,
+    shipping=NAME,
+    subtotal=NAME,
+    parent=NAME,
+    discount=NAME,
+    code=NAME,
+    ignore=NAMES,
+)
 CHOICES = record(
     Choices,
-    roles=record(
-        Roles,
-        customer=NAME,
-        treatment=NAME,
-        outcomes=NAMES,
-        period=NAME,
-        start=NAME,
-        covariates=NAMES,
-        categorical=NAMES,
-        ignore=NAMES,
-        propensity=NAME,
-        coupons_used=NAME,
-        current_rule=NAME,
-        lifetime=NAME,
-        true_effect=NAME,
-        in_money=optional(FLAG),
-        discount=NAME,
-        margin=NAME,
-        cost=NAME,
-    ),
+    roles=ROLES,
     arms=record(Arms, control=optional(scalar(str, int, bool)), treated=optional(scalar(str, int, bool))),
     design=record(
         DesignChoices,
@@ -102,26 +123,7 @@ CHOICES = record(
         FileFormats, experiment=FORMATS, history=FORMATS, orders=FORMATS, assignments=FORMATS, score=FORMATS
     ),
     history=record(HistoryChoices, customer=NAME, outcomes=NAMES, period=NAME, units=NAME),
-    order_columns=record(
-        OrderColumns,
-        customer=NAME,
-        time=NAME,
-        clock=NAME,
-        id=NAME,
-        amount=NAME,
-        quantity=NAME,
-        status=NAME,
-        cancelled=NAME,
-        refunded=NAME,
-        currency=NAME,
-        tax=NAME,
-        shipping=NAME,
-        subtotal=NAME,
-        parent=NAME,
-        discount=NAME,
-        code=NAME,
-        ignore=NAMES,
-    ),
+    order_columns=ORDER_COLUMNS,
     order_rules=record(
         OrderRules,
         start=NAME,
@@ -328,6 +330,11 @@ SCORED = record(
     money=RECORDED,
     tie_break=WHOLES,
 )
+CUSTOMERS = record(Customers, ids=IDS, covariates=FRAME, notes=NAMES, money=RECORDED)
+SCORED_LIST = record(
+    ScoredList, customers=CUSTOMERS, scored=SCORED, source=TEXT, notes=NAMES, files=FILES, whole_log=FLAG
+)
+PINS = several(record(Pin, name=TEXT, economics=ECONOMICS))
 AUDIENCE = record(
     ExportedAudience,
     effect=NUMBERS,
@@ -347,8 +354,9 @@ PROJECT = record(
     campaign=CAMPAIGN,
     analysis=optional(ANALYSIS),
     sweep=several(ANALYSIS),
-    pins=several(record(Pin, name=TEXT, economics=ECONOMICS)),
-    customers=optional(record(Customers, ids=IDS, covariates=FRAME, notes=NAMES, money=RECORDED)),
+    pins=PINS,
+    customers=optional(CUSTOMERS),
     scored=optional(SCORED),
     audience=optional(AUDIENCE).of("exported"),
+    lists=several(SCORED_LIST),
 )

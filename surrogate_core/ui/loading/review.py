@@ -34,7 +34,7 @@ def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
             messages.note(f"{workspace.dataset.title} is still loaded, as shown below.")
             if st.button("Give up this change"):
                 workspace.stalled = None
-                workspace.revision += 1
+                workspace.reset_widgets()
                 st.rerun()
 
 

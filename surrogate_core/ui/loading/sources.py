@@ -37,13 +37,12 @@ def choose_source(workspace: Workspace) -> None:
         "Saved project": _saved_project,
     }
     with st.container(border=True):
-        chosen = st.segmented_control(
+        chosen = workspace.entered["source"] = st.segmented_control(
             "Source",
             list(sources),
-            default="Order log",
+            default=workspace.entered.get("source", "Order log"),
             required=True,
             key="source",
-            persist_state="session",
             label_visibility="collapsed",
         )
         sources[chosen](workspace)

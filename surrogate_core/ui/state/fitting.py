@@ -7,7 +7,8 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.analysis.sweep import sweep_t0
 from surrogate_core.domain.errors import InputError
-from surrogate_core.domain.settings import Settings
+from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.project import steps
 from surrogate_core.project.description import Description
 from surrogate_core.report.tutorial.trials import Draw, Replication, run_trial
 from surrogate_core.ui.state.jobs import POOL, Work, part_of
@@ -16,20 +17,59 @@ from surrogate_core.ui.state.workspace import Dataset, Results, Sweep, Workspace
 
 
 def start_analysis(workspace: Workspace) -> None:
+    """The lists that were scored are scored again, and a sweep that still holds is kept."""
     loaded, description, cache = workspace.dataset, workspace.description, workspace.cache
     if loaded is None:
         return
+    lists = workspace.results.lists if workspace.results else ()
 
     def produce(progress: Progress) -> Iterator[Results]:
         from surrogate_core.analysis.run import analyze
 
         dataset, settings = as_described(loaded, description, progress), description.settings
         experiment, history = dataset.campaign.experiment, dataset.campaign.history
-        yield Results(
-            dataset, analyze(experiment, history, settings, executor=POOL, cache=cache, progress=progress)
+        analysis = analyze(experiment, history, settings, executor=POOL, cache=cache, progress=progress)
+        # Customers' traits were counted for the earlier horizon, if the log has been read again.
+        again = tuple(
+            replace(each, scored=steps.score(analysis, each.customers, POOL, cache, progress))
+            for each in lists
+            if dataset is loaded
         )
+        yield Results(dataset, analysis, lists=again)
 
-    workspace.jobs.start(Work.ANALYSIS, produce, workspace.show)
+    def accept(results: Results) -> None:
+        if (earlier := workspace.results) is not None:
+            results.whom, results.exported = earlier.whom, earlier.exported
+            if _sweep_holds(earlier, results):
+                results.sweep, results.t0_range = earlier.sweep, earlier.t0_range
+            results.notices = tuple(dropped_from(earlier, results))
+        workspace.show(results)
+
+    workspace.jobs.start(Work.ANALYSIS, produce, accept)
+
+
+def _sweep_holds(earlier: Results, later: Results) -> bool:
+    """A sweep has its own T0s and imputations, and takes the rest from the verdict's method."""
+    one, other = (
+        replace(each.analysis.settings.only(Method(learner=each.analysis.methods[0].learner)), t0="auto")
+        for each in (earlier, later)
+    )
+    return earlier.dataset is later.dataset and one == other
+
+
+def dropped_from(earlier: Results | None, later: Results | None) -> list[str]:
+    """A sentence for each list and sweep that is not carried over."""
+    if earlier is None:
+        return []
+    kept = {each.origin for each in later.lists} if later else set()
+    words = [
+        f"The scores for {each.source} no longer apply. Score those customers again on Audience and report."
+        for each in earlier.lists
+        if each.origin not in kept
+    ]
+    if earlier.sweep.points and not (later and later.sweep.points):
+        words.append("The results for each T0 no longer apply. Try each T0 again on When to decide.")
+    return words
 
 
 def as_described(dataset: Dataset, description: Description, progress: Progress) -> Dataset:

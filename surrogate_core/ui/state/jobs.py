@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from cachetools import TTLCache, cached
 
 from surrogate_core.analysis.execution import Progress, WorkerPool
-from surrogate_core.domain.errors import AmbiguityError, SurrogateError
+from surrogate_core.domain.errors import OUT_OF_MEMORY, AmbiguityError, SurrogateError, lacks_memory
 
 Outcome = TypeVar("Outcome")
 
@@ -25,7 +25,6 @@ UNEXPECTED = (
     "Something unexpected went wrong. Your data is still loaded. "
     "The details are in the terminal that runs the dashboard."
 )
-OUT_OF_MEMORY = "The computer ran out of memory. Use fewer customers, columns or methods."
 
 
 class Work(Enum):
@@ -98,13 +97,17 @@ class Job(Generic[Outcome]):
             pass
         except AmbiguityError as asked:
             self.failure = Ending(asked.message, question=AmbiguityError(*asked.args))
-        except SurrogateError as error:
-            self.failure = Ending(str(error))
-        except MemoryError:
-            self.failure = Ending(OUT_OF_MEMORY)
-        except Exception:
-            logging.getLogger(__name__).exception("A background job failed")
-            self.failure = Ending(UNEXPECTED)
+        except Exception as error:
+            self.failure = Ending(explained(error))
+
+
+def explained(error: Exception) -> str:
+    if lacks_memory(error):
+        return OUT_OF_MEMORY
+    if isinstance(error, SurrogateError):
+        return str(error)
+    logging.getLogger(__name__).error("Work in the background failed", exc_info=error)
+    return UNEXPECTED
 
 
 class Jobs:

@@ -15,7 +15,7 @@ from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import money
 from surrogate_core.simulation.samples import Sample
 from surrogate_core.ui.state.carrying import with_changes
-from surrogate_core.ui.state.fitting import start_analysis
+from surrogate_core.ui.state.fitting import dropped_from, start_analysis
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
 from surrogate_core.ui.state.workspace import Dataset, Workspace
@@ -48,7 +48,7 @@ def apply_changes(workspace: Workspace, changes: Mapping[str, Any]) -> None:
     dataset, changed = workspace.dataset, with_changes(workspace.description, changes)
     if dataset is None or dataset.upload is None or changed.reading_choices == dataset.choices:
         workspace.description, workspace.notices = changed, ()
-        workspace.revision += 1
+        workspace.reset_widgets()
     else:
         start_upload(workspace, replace(dataset.upload, choices=changed.reading_choices, described=changed))
 
@@ -61,7 +61,7 @@ def start_upload(workspace: Workspace, upload: Upload, earlier: Attempt | None =
         # An answer to a question must not hide what the same upload was told before it.
         told = workspace.stalled.notices if workspace.stalled and earlier is None else ()
         workspace.stalled = replace(attempt, notices=tuple(dict.fromkeys(told + attempt.notices)))
-        workspace.revision += 1
+        workspace.reset_widgets()
 
     workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress, earlier)], accept)
 
@@ -85,11 +85,15 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
             f"Your order value of {money(typed)} is kept. The mean order in these files is {money(mean)}."
         )
     loaded = replace(attempt, upload=replace(upload, described=None))
+    notices += dropped_from(workspace.results, None)
     workspace.load(Dataset.uploaded(campaign, loaded), economics)
     files = replace(
         upload.files, score=said.files.score, score_all=said.files.score_all and bool(upload.orders)
     )
-    workspace.edit(files=files if upload.described else upload.files, settings=settings, holdout=said.holdout)
+    # Whom to score stays as it was, so that the download never turns into the test's customers unasked.
+    workspace.edit(
+        files=files if own or upload.described else upload.files, settings=settings, holdout=said.holdout
+    )
     workspace.pins, workspace.notices = pins, (*attempt.notices, *notices)
 
 

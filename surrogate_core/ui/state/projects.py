@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from surrogate_core.analysis.execution import Progress
+from surrogate_core.domain.errors import InputError
 from surrogate_core.project.description import NO_FILES
 from surrogate_core.project.formats.archive import open_project
-from surrogate_core.project.project import Project
+from surrogate_core.project.project import Project, ScoredList
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.ui.state.jobs import Work
-from surrogate_core.ui.state.workspace import Dataset, Results, ScoredList, Sweep, Whom, Workspace
+from surrogate_core.ui.state.workspace import Dataset, Results, Sweep, Whom, Workspace
 
 
 def as_project(workspace: Workspace, results: Results) -> Project:
@@ -27,7 +28,18 @@ def as_project(workspace: Workspace, results: Results) -> Project:
         customers=None if others is None else others.customers,
         scored=None if others is None else others.scored,
         exported=results.exported,
+        lists=results.lists,
     )
+
+
+def whole_project(workspace: Workspace) -> Project:
+    """With or without results."""
+    if workspace.results is not None:
+        return as_project(workspace, workspace.results)
+    if (dataset := workspace.dataset) is None:
+        raise InputError("The files of this campaign have not been read yet.")
+    said = replace(workspace.description, files=dataset.files)
+    return Project.described(said, dataset.campaign, choices=dataset.choices, pins=workspace.pins)
 
 
 def start_opening(workspace: Workspace, file: NamedBytes) -> None:
@@ -35,7 +47,12 @@ def start_opening(workspace: Workspace, file: NamedBytes) -> None:
         progress(0.3, f"Opening {file.name}")
         yield open_project(file)
 
-    workspace.jobs.start(Work.LOADING, produce, lambda project: restore(workspace, project))
+    def accept(project: Project) -> None:
+        # Or the store would hold its contents twice.
+        workspace.entered.update({key: None for key, each in workspace.entered.items() if each is file})
+        restore(workspace, project)
+
+    workspace.jobs.start(Work.LOADING, produce, accept)
 
 
 def restore(workspace: Workspace, project: Project) -> None:
@@ -48,14 +65,19 @@ def restore(workspace: Workspace, project: Project) -> None:
     workspace.pins = project.pins
     if project.analysis is None:
         return
-    results = Results(dataset, project.analysis, exported=project.exported)
-    if project.sweep:
-        results.sweep = Sweep(project.sweep[0].settings.methods, {point.t0: point for point in project.sweep})
-    if project.scored is not None and project.customers is not None:
-        notes = scoring_notes(project.customers, project.campaign.experiment)
-        results.lists[Whom.FILE] = ScoredList(
-            project.customers, project.scored, "the saved project", notes, files
+    results = Results(dataset, project.analysis, lists=project.lists, exported=project.exported)
+    if points := {point.t0: point for point in project.sweep}:
+        results.sweep, results.t0_range = (
+            Sweep(project.sweep[0].settings.methods, points),
+            (min(points), max(points)),
         )
-        results.whom = Whom.FILE
+    if (scored := project.scored) is not None and project.customers is not None:
+        # The command line and format 1 save only the list in use.
+        source = (files.orders if files.score_all else files.score) or "the saved project"
+        notes = scoring_notes(project.customers, project.campaign.experiment)
+        alone = ScoredList(project.customers, scored, source, notes, files, files.score_all)
+        listed = next((each for each in project.lists if each.scored.scores is scored.scores), alone)
+        results.use(listed)
+        results.whom = Whom.of(listed)
     workspace.show(results)
     workspace.just_opened = True

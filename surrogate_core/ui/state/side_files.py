@@ -9,11 +9,12 @@ from surrogate_core.project import steps
 from surrogate_core.project.audience import read_audience
 from surrogate_core.project.auditing import audit
 from surrogate_core.project.description import NO_FILES
+from surrogate_core.project.project import ScoredList
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.ui.state.fitting import as_described
 from surrogate_core.ui.state.jobs import POOL, Work
-from surrogate_core.ui.state.workspace import Dataset, Graded, Results, ScoredList, Whom, Workspace
+from surrogate_core.ui.state.workspace import Dataset, Graded, Results, Workspace
 
 
 def start_scoring(workspace: Workspace, results: Results, file: NamedBytes | None, choices: Choices) -> None:
@@ -31,10 +32,14 @@ def start_scoring(workspace: Workspace, results: Results, file: NamedBytes | Non
         progress(0, "Reading the customers")
         customers = steps.read_others(campaign, orders, file)
         scored = steps.score(analysis, customers, POOL, cache, progress)
-        yield ScoredList(customers, scored, source.name, scoring_notes(customers, analysis.experiment), files)
+        notes = scoring_notes(customers, analysis.experiment)
+        yield ScoredList(customers, scored, source.name, notes, files, whole_log=file is None)
 
-    whom = Whom.ORDER_LOG if file is None else Whom.FILE
-    workspace.jobs.start(Work.SCORING, produce, lambda scored: results.lists.update({whom: scored}))
+    def accept(listed: ScoredList) -> None:
+        results.use(listed)
+        workspace.reset_widgets()
+
+    workspace.jobs.start(Work.SCORING, produce, accept)
 
 
 def start_audit(workspace: Workspace, dataset: Dataset, file: NamedBytes) -> None:

@@ -15,6 +15,7 @@ from surrogate_core.readers.orders.columns import suggest_order_columns
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.table import Table, name_key
 from surrogate_core.ui.state import carrying
+from surrogate_core.ui.state.jobs import explained
 
 PREVIEW_ROWS = 20
 
@@ -106,7 +107,7 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
         # A copy, because the traceback would keep the whole table in memory.
         return replace(attempt, question=AmbiguityError(*asked.args))
     except InputError as error:
-        return replace(attempt, problem=str(error))
+        return replace(attempt, problem=explained(error))
 
 
 def _with_answers_of(earlier: Attempt, attempt: Attempt, tables: dict[str, Table]) -> Attempt:

@@ -1,6 +1,7 @@
 """Everything that one visitor has loaded, chosen and computed."""
 
 from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from threading import Lock
@@ -12,20 +13,24 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
-from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.settings import Method, Settings
-from surrogate_core.estimation.results import Scored
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import ExportedAudience
 from surrogate_core.project.auditing import Audit
 from surrogate_core.project.description import NO_FILES, Description, Files
-from surrogate_core.project.project import Pin
+from surrogate_core.project.project import Pin, ScoredList
+from surrogate_core.project.store import new_id
+from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.report.formatting import counted
 from surrogate_core.report.tutorial.trials import Replication
 from surrogate_core.ui.state.jobs import Jobs, Work
 from surrogate_core.ui.state.uploads import Attempt, Upload
 
 Made = TypeVar("Made")
 REMEMBERED = 64
+UNREAD = "Files uploaded, not read yet"
+TAB_REVISION = ContextVar("tab_revision", default="")
+"""Several tabs may show one workspace, and each has its own reasons to redraw its widgets."""
 
 
 class Memo:
@@ -71,21 +76,18 @@ class Dataset:
     def upload(self) -> Upload | None:
         return None if self.reading is None else self.reading.upload
 
-
-@dataclass(frozen=True, eq=False)
-class ScoredList:
-    customers: Customers
-    scored: Scored
-    source: str
-    notes: tuple[str, ...]
-    files: Files = NO_FILES
-    """The inputs that give this list."""
+    def has_files_of(self, other: "Dataset") -> bool:
+        return bool(self.upload and other.upload and self.upload.sources == other.upload.sources)
 
 
 class Whom(Enum):
     TEST = "The test's customers"
     ORDER_LOG = "Everyone in the order log"
     FILE = "A file of customers"
+
+    @classmethod
+    def of(cls, listed: ScoredList) -> "Whom":
+        return cls.ORDER_LOG if listed.whole_log else cls.FILE
 
 
 @dataclass(eq=False)
@@ -102,15 +104,28 @@ class Results:
     analysis: Analysis
     sweep: Sweep = field(default_factory=Sweep)
     whom: Whom = Whom.TEST
-    lists: dict[Whom, ScoredList] = field(default_factory=dict)
+    lists: tuple[ScoredList, ...] = ()
+    """The one that was last scored or chosen comes last."""
     scoring_choices: Choices = UNDECIDED
     """The campaign's choices, with any answers about the file being scored."""
     exported: ExportedAudience | None = None
+    t0_range: tuple[int, int] | None = None
+    """The part of the sweep that is shown."""
+    notices: tuple[str, ...] = ()
+    """What could not be carried over from the results that these replaced."""
     memo: Memo = field(default_factory=Memo)
 
     @property
+    def offered_lists(self) -> list[ScoredList]:
+        return [each for each in self.lists if Whom.of(each) is self.whom]
+
+    @property
     def chosen_list(self) -> ScoredList | None:
-        return self.lists.get(self.whom)
+        return next(reversed(self.offered_lists), None)
+
+    def use(self, listed: ScoredList) -> None:
+        """It replaces an earlier list from a file of the same name."""
+        self.lists = (*(each for each in self.lists if each.origin != listed.origin), listed)
 
 
 @dataclass(frozen=True)
@@ -123,6 +138,12 @@ class Graded:
 
 @dataclass(eq=False)
 class Workspace:
+    id: str = field(default_factory=new_id)
+    """The campaign's, in the store."""
+    name: str | None = None
+    """If the visitor gave it one."""
+    page: str | None = None
+    """The last that was worked on."""
     dataset: Dataset | None = None
     stalled: Attempt | None = None
     """An upload that waits for an answer or a correction."""
@@ -142,10 +163,29 @@ class Workspace:
     """A saved project has brought results that the visitor has not been taken to yet."""
     graded: Graded | None = None
     trials: tuple[Replication, ...] = ()
-    revision: int = 0
-    """Part of widgets' keys: raising it makes them show the workspace's values again."""
+    resets: int = 0
+    left_behind: list["Workspace"] = field(default_factory=list)
+    """Campaigns that other files have replaced here, until they are stored."""
     jobs: Jobs = field(default_factory=Jobs)
     cache: Cache = field(default_factory=Cache)
+
+    @property
+    def revision(self) -> str:
+        """Part of widgets' keys: when it changes, they show the workspace's values again."""
+        return f"{self.resets}{TAB_REVISION.get()}"
+
+    @property
+    def title(self) -> str | None:
+        """None while there is nothing to keep."""
+        files = (each.name for each in list(self.entered.values()) if isinstance(each, NamedBytes))
+        return self.name or (self.dataset.title if self.dataset else next(files, None))
+
+    @property
+    def stage(self) -> str:
+        if self.dataset is None:
+            return UNREAD
+        customers = counted(len(self.dataset.campaign.experiment), "customer")
+        return f"{customers}, {'analysed' if self.results else 'not analysed yet'}"
 
     @property
     def settings(self) -> Settings:
@@ -162,6 +202,9 @@ class Workspace:
         """The latest reading of uploaded files, whether or not it succeeded."""
         return self.stalled or (self.dataset.reading if self.dataset else None)
 
+    def reset_widgets(self) -> None:
+        self.resets += 1
+
     def edit(self, **parts: Any) -> None:
         self.description = replace(self.description, **parts)
 
@@ -172,25 +215,31 @@ class Workspace:
         self.edit(economics=shown)
 
     def load(self, dataset: Dataset, economics: Economics) -> None:
-        """Replace the data. Whatever was made from the earlier data goes with it."""
+        """Replace the data, and whatever was made from it. Other files begin another campaign."""
+        if self.dataset is not None and not dataset.has_files_of(self.dataset):
+            new = list(dataset.upload.sources.values()) if dataset.upload else []
+            entered = {key: each for key, each in self.entered.items() if each not in new}
+            self.left_behind.append(replace(self, stalled=None, entered=entered, jobs=Jobs(), left_behind=[]))
+            self.id, self.name = new_id(), None
         self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.SCORING, Work.AUDIT)
         self.results_outdated = self.results_outdated or self.results is not None
         self.dataset, self.results, self.graded, self.pins = dataset, None, None, ()
         self.cache, self.stalled, self.typed_economics, self.notices = Cache(), None, economics, ()
         settings = replace(self.settings, t0="auto", horizon=None)
         self.edit(files=dataset.files, choices=dataset.choices, settings=settings, economics=economics)
-        self.revision += 1
+        self.reset_widgets()
 
     def change_settings(self, settings: Settings) -> None:
         self.edit(settings=settings)
-        self.revision += 1
+        self.reset_widgets()
 
     def reset_economics(self) -> None:
         self.edit(economics=self.typed_economics)
-        self.revision += 1
+        self.reset_widgets()
 
     def show(self, results: Results) -> None:
-        self.jobs.drop(Work.SWEEP, Work.SCORING)
+        for work in (Work.SWEEP, Work.SCORING):
+            self.jobs.cancel(work)
         files = self.description.files
         if results.whom is Whom.TEST:
             results.whom = Whom.ORDER_LOG if files.score_all else Whom.FILE if files.score else Whom.TEST
@@ -198,4 +247,4 @@ class Workspace:
 
     def clear(self) -> None:
         self.jobs.cancel_all()
-        vars(self).update(vars(Workspace(revision=self.revision + 1)))
+        vars(self).update(vars(Workspace(resets=self.resets + 1)))

@@ -28,14 +28,16 @@ MOST_HELD_OUT = 50
 def choose_whom(workspace: Workspace, results: Results) -> None:
     upload = results.dataset.upload
     has_log = upload is not None and upload.orders is not None
+    log_offered = has_log or results.whom is Whom.ORDER_LOG or any(each.whole_log for each in results.lists)
     results.whom = st.segmented_control(
         "Whom to score",
-        [whom for whom in Whom if has_log or whom is not Whom.ORDER_LOG],
+        [whom for whom in Whom if log_offered or whom is not Whom.ORDER_LOG],
         default=results.whom,
         required=True,
         format_func=lambda whom: whom.value,
         key=f"whom-{workspace.revision}",
     )
+    _choose_list(workspace, results)
     files, listed = workspace.description.files, results.chosen_list
     named = (listed.source if listed else files.score) if results.whom is Whom.FILE else None
     workspace.edit(files=replace(files, score=named, score_all=results.whom is Whom.ORDER_LOG))
@@ -44,7 +46,7 @@ def choose_whom(workspace: Workspace, results: Results) -> None:
     elif results.whom is Whom.ORDER_LOG:
         st.caption("Their traits are worked out from the log, in the same way as for the test.")
         if results.chosen_list is None:
-            _score_button(workspace, results, None, ready=True)
+            _score_button(workspace, results, None, ready=has_log)
     else:
         file = ask_for_file("Customers to score", "file-customers")
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -58,6 +60,16 @@ def choose_whom(workspace: Workspace, results: Results) -> None:
         _score_button(workspace, results, file, ready=file is not None)
     if (scored := results.chosen_list) is not None:
         messages.bullets([f"The list below holds the customers of {scored.source}.", *scored.notes])
+
+
+def _choose_list(workspace: Workspace, results: Results) -> None:
+    lists = {each.source: each for each in results.offered_lists}
+    if len(lists) > 1:
+        names = sorted(lists)
+        place = names.index([*lists][-1])
+        results.use(
+            lists[st.selectbox("Scored list", names, place, key=f"list-{workspace.revision}", width=420)]
+        )
 
 
 def choose_holdout(workspace: Workspace) -> None:

@@ -25,14 +25,13 @@ def choose_sweep(workspace: Workspace, results: Results) -> range:
     headline, most = analysis.methods[0], analysis.dr_scores.periods_used
     swept = [method.imputation for method in results.sweep.methods or [headline]]
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
-        first, last = st.slider(
+        first, last = results.t0_range = st.slider(
             TERMS["t0"].label,
             1,
             most,
-            (1, min(most, USUAL_LAST_T0)),
-            key=f"t0s-{most}",
+            results.t0_range or (1, min(most, USUAL_LAST_T0)),
+            key=f"t0s-{most}-{workspace.revision}",
             help=f"{TERMS['t0'].help} A wide range is tried at {MOST_POINTS} points at most.",
-            persist_state="session",
         )
         imputations = st.multiselect(
             "Long-term estimates",
