@@ -19,12 +19,12 @@ with st.container(border=True):
     verdict = st.container()
     show_doubts(results.analysis)
     choose_whom(workspace, results)
-    choose_holdout(workspace)
+    choose_holdout(workspace, results)
     project = as_project(workspace, results)
     with verdict:
         show_verdict(project)
     if results.whom is Whom.TEST or results.chosen_list is not None:
-        show_audience(project)
+        show_audience(workspace, project)
 
 
 def report() -> str:

@@ -91,7 +91,7 @@ def _kept(audience: pd.DataFrame, from_orders: bool, rollout: bool) -> Descripti
     """The audience's horizon and money, and the way in which its orders were counted."""
     if (origin := origin_of(audience)) is None:
         return keys.DEFAULTS
-    choices = newer_choices(origin)
+    choices = newer_choices(origin.choices)
     if not rollout:
         rules = choices.order_rules
         counting = OrderRules(period_length=rules.period_length, measure=rules.measure)

@@ -10,7 +10,6 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.project.auditing import Audit, audit, has_holdout
 from surrogate_core.project.formats.origin import origin_of
-from surrogate_core.project.origin import Origin
 from surrogate_core.readers.cells.dates import date_text
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.log import read_date
@@ -22,17 +21,14 @@ def audit_rollout(
 ) -> Audit:
     """`audience` is from `read_audience` or `Project.audience`, and brings its horizon, rules and money."""
     origin = origin_of(audience)
-    choices = newer_choices(origin)
+    choices = newer_choices(origin.choices if origin else UNDECIDED)
     campaign = read_rollout(audience, orders, sent, choices, None)
     money = economics or (origin.economics if origin else NO_COSTS)
     return audit(campaign.experiment, audience, money, seed=origin.seed if origin else 0)
 
 
-def newer_choices(origin: Origin | None) -> Choices:
+def newer_choices(choices: Choices) -> Choices:
     """How a later export of the same log is read: as before, but for what held only of the test."""
-    if origin is None:
-        return UNDECIDED
-    choices = origin.choices
     rules = replace(choices.order_rules, log_end=None, history_cutoff=None, horizon=None)
     return replace(choices, order_rules=rules)
 

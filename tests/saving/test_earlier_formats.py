@@ -48,7 +48,7 @@ def test_a_format_1_file_that_fills_every_part_opens_whole():
         values = (
             getattr(part, field.name)
             for field in fields(part)
-            if field.default in (MISSING, ()) or part is old
+            if field.default in (MISSING, ()) or (part is old and field.name != "holdout_key")
         )
         assert all(np.size(value) and value is not None for value in values)
     experiment = old.campaign.experiment

@@ -36,12 +36,12 @@ def with_origin(audience: pd.DataFrame, origin: Origin) -> pd.DataFrame:
 
 def origin_of(audience: pd.DataFrame) -> Origin | None:
     text = audience.attrs.get("origin")
-    return None if text is None else _parsed(text)
+    return None if text is None else read_origin(text)
 
 
 def adopt(audience: pd.DataFrame, data: bytes) -> bool:
     """Attach the record, unless it is of another audience."""
-    origin = _parsed(data)
+    origin = read_origin(data)
     if fits := origin.fingerprint == fingerprint(audience):
         with_origin(audience, origin)
     return fits
@@ -53,7 +53,7 @@ def adopt_neighbour(audience: pd.DataFrame, targets: Path) -> None:
         audience.attrs["notes"] += (f"{beside} is of another audience, and is not used.",)
 
 
-def _parsed(text: str | bytes) -> Origin:
+def read_origin(text: str | bytes) -> Origin:
     try:
         document = json.loads(text)
         if document["format"] != VERSION:

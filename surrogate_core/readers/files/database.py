@@ -107,15 +107,20 @@ def _table(cursor: Any, address: Address, name: str) -> str:
 
 
 def _postgresql_columns(cursor: Any, rows: str) -> tuple[str, list[int]]:
-    """The driver gives UUIDs, enums and the like as bytes, and NUMERIC as text in which 1.250 is in doubt."""
+    """The driver gives UUIDs as bytes, MONEY in cents, and NUMERIC as text in which 1.250 is in doubt."""
     columns, decimals = [], []
-    for place, field in enumerate(cursor.execute(f"SELECT * FROM {rows} LIMIT 0").fetch_arrow_table().schema):
-        name, kind = _quoted(field.name), (field.metadata or {}).get(b"ADBC:postgresql:typname")
-        if kind == b"numeric":
+    fields = cursor.execute(f"SELECT * FROM {rows} LIMIT 0").fetch_arrow_table().schema
+    kinds = ", ".join(
+        f"pg_typeof({_quoted(field.name)})::text AS t{place}" for place, field in enumerate(fields)
+    )
+    [named] = cursor.execute(f"SELECT {kinds} FROM (SELECT) AS one LEFT JOIN {rows} ON false").fetchall()
+    for place, (field, kind) in enumerate(zip(fields, named, strict=True)):
+        name = _quoted(field.name)
+        if kind == "numeric":
             fraction = f"SELECT 1 FROM {rows} WHERE scale({name}) > 0 LIMIT 1"
             decimals += [place] * len(cursor.execute(fraction).fetchall())
         opaque = pa.types.is_binary(field.type) or isinstance(field.type, pa.BaseExtensionType)
-        cast = "::numeric::float8" if kind == b"money" else "::text" * opaque
+        cast = "::numeric::float8" if kind == "money" else "::text" * opaque
         columns.append(f"{name}{cast} AS {name}")
     return ", ".join(columns), decimals
 
@@ -160,6 +165,5 @@ def _connect(address: Address) -> Any:
     import adbc_driver_duckdb
     from adbc_driver_manager import dbapi
 
-    closed = dict.fromkeys(["enable_external_access", "autoinstall_known_extensions"], "false")
-    options = {"path": str(path), "access_mode": "read_only", "temp_directory": "", **closed}
+    options = {"path": str(path), "access_mode": "read_only", "enable_external_access": "false"}
     return dbapi.connect(adbc_driver_duckdb.driver_path(), entrypoint="duckdb_adbc_init", db_kwargs=options)
