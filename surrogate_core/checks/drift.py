@@ -1,0 +1,65 @@
+"""How far the customers being scored differ from those of the test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Floats, Ints
+
+BINS, MOST_LEVELS = 10, 20
+LEAST_LEVEL = 5
+# The population stability index at which credit scoring usually calls a shift large.
+LARGE = 0.25
+
+
+@dataclass(frozen=True)
+class Drift:
+    covariate: str
+    psi: float
+    """The population stability index, less what chance alone would give."""
+    gaps: int
+    gaps_in_test: float
+    unseen: int
+    """Customers in a category too rare in the test for the model to know."""
+
+    @property
+    def is_large(self) -> bool:
+        return self.psi > LARGE
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """A covariate in the test: counts between cuts or by level, then of other levels, and of gaps."""
+
+    covariate: str
+    cuts: Floats | None
+    levels: tuple[str, ...]
+    counts: Ints
+
+    @classmethod
+    def of(cls, name: str, column: pd.Series) -> "Distribution":
+        cuts, levels = None, tuple[str, ...]()
+        if pd.api.types.is_numeric_dtype(column):
+            cuts = np.unique(column.quantile(np.arange(1, BINS) / BINS).dropna())
+        else:
+            counts = column.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+            levels = tuple(counts.index[counts >= LEAST_LEVEL][:MOST_LEVELS])
+        return cls(name, cuts, levels, cls(name, cuts, levels, np.empty(0, int)).count(column))
+
+    def count(self, column: pd.Series) -> Ints:
+        known = column.dropna()
+        if self.cuts is None:
+            counts = known.value_counts().reindex(self.levels, fill_value=0).to_numpy()
+        else:
+            # Values on a cut get a bin of their own, so that a count which is mostly 0 can drift too.
+            edges = np.column_stack([self.cuts, np.nextafter(self.cuts, np.inf)]).ravel()
+            counts = np.diff(np.r_[0, np.searchsorted(np.sort(known.to_numpy()), edges)])
+        return np.r_[counts, len(known) - counts.sum(), len(column) - len(known)].astype(int)
+
+    def drift(self, counts: Ints, unseen: int) -> Drift:
+        used = (counts > 0) | (self.counts > 0)
+        then, now = ((each[used] + 0.5) / (each[used] + 0.5).sum() for each in (self.counts, counts))
+        chance = (used.sum() - 1) * (1 / self.counts.sum() + 1 / counts.sum())
+        psi = max(float((now - then) @ np.log(now / then) - chance), 0.0)
+        return Drift(self.covariate, psi, int(counts[-1]), float(self.counts[-1] / self.counts.sum()), unseen)

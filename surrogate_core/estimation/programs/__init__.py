@@ -1,0 +1,1 @@
+"""A fitted model as steps of plain arithmetic, which is how it scores other customers and is saved."""

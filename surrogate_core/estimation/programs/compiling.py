@@ -1,0 +1,247 @@
+"""Each fitted predictor as terms. `compiled` checks the result against the predictors themselves."""
+
+from dataclasses import dataclass
+from functools import singledispatch
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.estimation.calibration import Calibration
+from surrogate_core.estimation.imputation import baseline as baselines
+from surrogate_core.estimation.learners import forests
+from surrogate_core.estimation.learners.paper import ArmContrast, ForestSum, Linear
+from surrogate_core.estimation.learners.recommended import SCALES, ShapeModel
+from surrogate_core.estimation.learners.shapes import Shapes
+from surrogate_core.estimation.model import CateModel
+from surrogate_core.estimation.models.boosting import BinnedTrees, Correction
+from surrogate_core.estimation.models.features import STEP_CUTS, Encoder
+from surrogate_core.estimation.models.ridge import Ridge
+from surrogate_core.estimation.programs.program import TREES, Program
+from surrogate_core.estimation.programs.terms import ONE, Term, mean, program, term, total
+from surrogate_core.estimation.programs.trees import LEAF
+from surrogate_core.estimation.spending import SpendingModel
+
+CHECKED_ROWS = 1000
+# The predictors round to single precision in places, which can move a rare customer across a threshold.
+TOLERANCE, AGREEING = 1e-4, 0.98
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """`Features`, one term a column."""
+
+    values: list[Term]
+    ranks: list[Term]
+    for_linear_models: list[Term]
+    codes: list[Term]
+
+
+def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel, covariates: pd.DataFrame) -> Program:
+    inputs = _encoded(encoder)
+    baseline = mean([_baseline(each, inputs) for each in cate.baselines])
+    scores, effects = [], []
+    for offer in cate.offers:
+        score = _predicted(offer.learner, inputs, baseline)
+        effects.append(_calibrated(offer.calibration, score, inputs, baseline))
+        scores.append(effects[-1] if offer.ranks_by_effect else score)
+    made = program(scores, effects, _spending(spending, inputs, baseline))
+
+    profiles = cate.profiles(encoder.encode(few := covariates.iloc[:CHECKED_ROWS]))
+    own = cate.predict(profiles)
+    for found, wanted in zip(made.predict(few), [own.scores, own.effects, spending.predict(profiles)], strict=True):
+        if (np.abs(found - wanted) <= TOLERANCE * np.abs(wanted).max(axis=0) + 1e-12).mean() < AGREEING:
+            raise RuntimeError("A predictor has changed, and its terms in this file have not.")
+    return made
+
+
+def _encoded(encoder: Encoder) -> Inputs:
+    def level(name: str) -> Term:
+        return term("level", name, levels=np.array(encoder.levels[name], dtype=object))
+
+    values, ranks = [], []
+    for column, (centre, spread, rank_centre, rank_spread) in zip(encoder._columns, encoder._moments, strict=True):
+        name, levels = column.covariate, encoder.levels[column.covariate]
+        if levels is not None:
+            marks = [*(each == column.level for each in levels), False, column.level is None]
+            raw = ranked = level(name).then("lookup", table=np.array(marks, float))
+        elif column.knots is None:
+            raw = ranked = term("number", name).then("missing")
+        else:
+            raw = term("number", name).then("fill", value=column.fill).clip(column.knots[0], column.knots[-1])
+            ranked = raw.then("interpolate", knots=column.knots, values=column.normal_scores)
+        values.append(total([raw], [1 / spread], -centre / spread).then("single"))
+        ranks.append(total([ranked], [1 / rank_spread], -rank_centre / rank_spread).then("single"))
+    values, ranks = values or [ONE * 0], ranks or [ONE * 0]
+    codes = [
+        level(name).then("lookup", table=np.r_[1 : len(encoder.levels[name] or ()) + 1, 0, 0])
+        for name in encoder._wide
+    ]
+    return Inputs(values, ranks, values + [ranks[place] for place in np.flatnonzero(encoder._skewed)], codes)
+
+
+def _linear(ridge: Ridge, design: list[Term], emphasis: Floats | float = 1.0) -> Term:
+    return total(design, ridge.coefficients * emphasis, ridge.intercept)
+
+
+def _baseline(model: baselines.Baseline, inputs: Inputs) -> Term:
+    limits = baselines.LOWEST, baselines.HIGHEST
+    usual = _linear(model._model, inputs.for_linear_models, model._emphasis).clip(*np.log(limits)).then("exp")
+    correction = (_forest(model._trees, inputs.values) + 1).clip(baselines.LOWEST_CORRECTION)
+    levels = [inputs.codes[place].then("lookup", table=table) for place, table in model._levels.tables.items()]
+    return usual.then("product", correction, *levels).clip(*limits)
+
+
+def _calibrated(found: Calibration, score: Term, inputs: Inputs, baseline: Term) -> Term:
+    effect = ((score - found.centre) * found.slope + found.level) * found.ratio
+    effect = effect * (1 + found.bias_slope) + found.bias_level
+    if found.missed is not None:
+        effect = effect + _predicted(found.missed, inputs, baseline)
+    if found.direct is not None:
+        effect = effect + (_predicted(found.direct, inputs, baseline) - effect) * found.direct_weight
+    return effect + found.shift
+
+
+def _spending(model: SpendingModel, inputs: Inputs, baseline: Term) -> list[Term]:
+    plain, ridge = inputs.for_linear_models, model._ridge
+    design = [baseline, baseline.then("log"), *plain, *(each * baseline for each in plain)]
+    bought = [
+        total(design, coefficients, intercept).then("maximum", baseline * floor)
+        for coefficients, intercept, floor in zip(ridge.coefficients.T, ridge.intercept, model._floor, strict=True)
+    ]
+    bought[0] = bought[0].clip(high=1)
+    if (recorded := model._recorded) is not None:
+        relative = _baseline(recorded._shape, inputs)
+        bought.append(_linear(recorded._refined, [relative, *plain]).then("maximum", relative * recorded._floor))
+    return bought
+
+
+@singledispatch
+def _predicted(learner: object, inputs: Inputs, baseline: Term) -> Term:
+    raise NotImplementedError(type(learner))
+
+
+@_predicted.register
+def _(learner: Linear, inputs: Inputs, baseline: Term) -> Term:
+    return total(inputs.values, learner.slopes, learner.intercept)
+
+
+@_predicted.register
+def _(learner: ForestSum, inputs: Inputs, baseline: Term) -> Term:
+    by_forest = (_forest(each, inputs.values) for each in learner.forests)
+    return total(by_forest, learner.weights) * baseline**learner.power
+
+
+@_predicted.register
+def _(learner: ArmContrast, inputs: Inputs, baseline: Term) -> Term:
+    return total((_forest(learner.forest, [*inputs.values, ONE * arm]) for arm in (0, 1)), [-1, 1])
+
+
+@_predicted.register
+def _(learner: ShapeModel, inputs: Inputs, baseline: Term) -> Term:
+    lines = [*inputs.ranks, baseline.then("log").then("single")]
+    by_scale = [
+        _shapes(learner.shapes, lines, coefficients) * baseline**power
+        for coefficients, (power, _) in zip(learner.by_scale, SCALES, strict=True)
+    ]
+    effect = total(by_scale, np.ones(len(by_scale)))
+    if learner.trees is None:
+        return effect
+    extra = baseline.then("single"), (effect * baseline**-0.5).then("single")
+    return effect + _forest(learner.trees, [*inputs.values, *extra]) * baseline**0.5
+
+
+def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:
+    """The steps in one input, or the segments of two, add up to one table."""
+    left = iter(coefficients)
+
+    def take(count: int) -> Floats:
+        return np.fromiter(left, float, count)
+
+    def sides(cuts: Floats) -> Floats:
+        above = np.arange(len(cuts) + 1) > np.arange(len(cuts))[:, None]
+        return np.vstack([above, ~above]) * 1.0
+
+    constant, terms, weights = take(1), [*lines], [*take(len(lines))]
+    for line in (lines[place] for place in shapes.curved):
+        steps = line.then("bin", cuts=STEP_CUTS * 1.0).then("lookup", table=np.r_[0, take(len(STEP_CUTS)).cumsum()])
+        terms += [steps, (line * line * -1).then("exp"), line.then("maximum", line * -1)]
+        weights += [1.0, *take(2)]
+    for pair in combinations(shapes.paired, 2):
+        one, other = (lines[place].then("bin", cuts=shapes._cuts(place) * 1.0) for place in pair)
+        first, second = (sides(shapes._cuts(place)) for place in pair)
+        weights += [*take(1), 1.0]
+        table = first.T @ take(len(first) * len(second)).reshape(len(first), -1) @ second
+        terms += [lines[pair[0]] * lines[pair[1]], one.then("lookup", other, table=table)]
+    return total(terms, weights, constant)
+
+
+@singledispatch
+def _forest(forest: object, columns: list[Term]) -> Term:
+    raise NotImplementedError(type(forest))
+
+
+@_forest.register
+def _(forest: Correction, columns: list[Term]) -> Term:
+    return ONE * 0 if forest.trees is None else _forest(forest.trees, columns)
+
+
+@_forest.register
+def _(forest: forests._Halves, columns: list[Term]) -> Term:
+    return mean([_forest(each, columns) for each in forest._models])
+
+
+@_forest.register
+def _(forest: BinnedTrees, columns: list[Term]) -> Term:
+    nodes: list[list[float]] = []
+
+    def add(node: dict[str, Any]) -> int:
+        place = len(nodes)
+        nodes.append([node.get("split_feature", LEAF), node.get("threshold", 0), 0, 0, node.get("leaf_value", 0)])
+        if "left_child" in node:
+            nodes[place][2:4] = add(node["left_child"]), add(node["right_child"])
+        return place
+
+    roots = [add(tree["tree_structure"]) for tree in forest.booster.dump_model()["tree_info"]]
+    return _trees(columns, roots, np.array(nodes))[0] * forest.unit
+
+
+@_forest.register
+def _(forest: forests._Honest, columns: list[Term]) -> Term:
+    """A generalized random forest adds up its leaves' moments, and solves their equation."""
+    trees = [each.tree_ for each in forest.forest.estimators_]
+    roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
+    nodes = [
+        np.c_[
+            np.where(tree.children_left < 0, LEAF, tree.feature),
+            tree.threshold,
+            tree.children_left + root,
+            tree.children_right + root,
+            np.c_[tree.precond, tree.jac] * (tree.children_left < 0)[:, None] / len(trees),
+        ]
+        for tree, root in zip(trees, roots, strict=True)
+    ]
+    moments = _trees(columns, roots, np.vstack(nodes))
+    if len(moments) == 2:
+        return moments[0] * moments[1] ** -1
+    moved, level, a, b, c, d = moments
+    return (d * moved - b * level) * (a * d - b * c + 1e-14) ** -1
+
+
+def _trees(columns: list[Term], roots: Any, nodes: Floats) -> list[Term]:
+    """One row a node: its feature, threshold, two children and values."""
+    feature, left, right = nodes[:, [0, 2, 3]].T.astype(np.int32)
+    used = np.unique(feature[feature != LEAF])
+    summed = term(
+        TREES,
+        *([columns[place] for place in used] or [ONE]),
+        roots=roots,
+        feature=np.where(feature == LEAF, LEAF, np.searchsorted(used, feature)),
+        threshold=nodes[:, 1],
+        left=left,
+        right=right,
+        values=np.ascontiguousarray(nodes[:, 4:].T),
+    )
+    return [summed.then("part", place=place) for place in range(nodes.shape[1] - 4)]

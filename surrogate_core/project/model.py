@@ -1,0 +1,211 @@
+"""A model that is kept: it scores new customers and chooses among them, without the test's data."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from surrogate_core.analysis.execution import Progress
+from surrogate_core.checks.drift import Distribution, Drift
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.campaign import Enrolment
+from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.cohorts import Customers
+from surrogate_core.domain.errors import InputError
+from surrogate_core.estimation.folds import tie_break_order
+from surrogate_core.estimation.results import Scored
+from surrogate_core.estimation.targeting import TargetingModel
+from surrogate_core.policy.allocation import Candidates
+from surrogate_core.policy.decision import advised_audience
+from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.evidence import Evidence
+from surrogate_core.policy.verdict import Action
+from surrogate_core.project.audience import AudienceSize, decision_columns, read_skipped, recipients
+from surrogate_core.project.description import check_holdout
+from surrogate_core.project.formats.origin import with_origin
+from surrogate_core.project.holdout import holdout_draws
+from surrogate_core.project.origin import Origin
+from surrogate_core.project.project import Project
+from surrogate_core.project.rollout import newer_choices
+from surrogate_core.readers.cells.ids import matching_keys
+from surrogate_core.readers.customer_batches import read_customer_batches
+from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.orders.scoring import read_model_customers
+from surrogate_core.readers.table import flags
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """Money is the total over the recipients, against no campaign."""
+
+    audience: pd.DataFrame
+    size: AudienceSize
+    best_guess: Action
+    withheld: str | None
+    profit: float | None
+    """None until money is entered."""
+    drift: tuple[Drift, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def recipients(self) -> pd.DataFrame:
+        return recipients(self.audience)
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    predictor: TargetingModel
+    evidence: Evidence
+    origin: Origin
+    enrolment: Enrolment | None
+    """If its covariates come from an order log."""
+    listed: tuple[str, ...]
+    """Those of them that the group list gave."""
+    holdout: float
+    holdout_key: str
+    distributions: tuple[Distribution, ...]
+
+    @classmethod
+    def of(cls, project: Project, predictor: TargetingModel) -> "SavedModel":
+        analysis, campaign = project.finished_analysis(), project.campaign
+        if project.holdout and project.inherited is not None:
+            raise InputError(
+                "This holdout was drawn by release 0.1.0, and a model cannot repeat it. Give a holdout key "
+                "to draw a new one, and skip the earlier audience when you score.",
+                "holdout-key",
+            )
+        covariates = analysis.experiment.covariates
+        return cls(
+            predictor,
+            Evidence.of(analysis.decide(project.economics, predictor.method), project.economics),
+            project.origin,
+            campaign.enrolment,
+            tuple(name for name in campaign.choices.roles.covariates if name in predictor.levels),
+            project.holdout,
+            project.key,
+            tuple(Distribution.of(name, covariates[name]) for name in predictor.levels),
+        )
+
+    @property
+    def economics(self) -> Economics:
+        return self.evidence.economics
+
+    @property
+    def choices(self) -> Choices:
+        """How it reads new files."""
+        return newer_choices(self.origin.choices)
+
+    def predict(self, customers: Customers | Source) -> Scored:
+        return self.predictor.predict(customers)
+
+    def score(
+        self,
+        customers: Source | None = None,
+        orders: Source | None = None,
+        *,
+        economics: Economics | None = None,
+        holdout: float | None = None,
+        holdout_key: str | None = None,
+        skip: Sequence[Source] = (),
+        choices: Choices | None = None,
+        progress: Progress | None = None,
+    ) -> Scoring:
+        """The customers listed, or else all in the order log. What is left out is as it was saved.
+
+        `skip` holds earlier audiences, whose targets are not scored again.
+        """
+        economics, holdout = economics or self.economics, self.holdout if holdout is None else holdout
+        check_holdout(holdout)
+        self.evidence.outlook(economics)
+        batches, log_end = self._read(customers, orders, choices or self.choices)
+        ids, candidates, drift, notes = self._scored(batches, skip, progress)
+        draws = holdout_draws(ids, holdout_key or self.holdout_key)
+        _refuse_repeats(ids, draws)
+        sent = draws >= holdout if holdout else None
+        del draws
+        if economics.budget is not None or economics.max_share < 1:
+            candidates = replace(candidates, tie_break=tie_break_order(ids, self.predictor.seed))
+        per_head = None if economics.budget is None else economics.budget / (1 - holdout) / len(ids)
+        guess, withheld = self.evidence.best_guess(economics, per_head), self.evidence.withheld
+        policy = self.evidence.policy(economics, candidates, sent)
+        # Nothing needs these any more, and for ten million customers memory is short.
+        policy = replace(policy, candidates=(candidates := replace(candidates, spending=None)))
+        target = advised_audience(policy, guess, withheld)
+        chosen = target if sent is None else target & sent
+        targeted, cost = int(target.sum()), float(policy.cost[chosen].sum())
+        expected = np.interp(candidates.effects[chosen, 0], *self.evidence.outlook(economics).curve)
+        value, net_cost = (policy.of_offer(each)[chosen] for each in (policy.prices.value, policy.prices.net_costs))
+        profit = float(value @ expected - net_cost.sum()) if economics.is_entered(candidates.money) else None
+        del policy, expected, value, net_cost
+        columns = {"customer_id": ids, "score": candidates.priorities[:, 0], "effect": candidates.effects[:, 0]}
+        table = pd.DataFrame(columns | decision_columns(target, chosen, holdout), copy=False)
+        origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
+        return Scoring(
+            with_origin(table, origin.for_list(table, candidates.money, chosen, True, log_end)),
+            AudienceSize(len(ids), targeted, targeted - int(chosen.sum()), cost),
+            guess,
+            withheld,
+            profit,
+            drift,
+            notes,
+        )
+
+    def _read(
+        self, customers: Source | None, orders: Source | None, choices: Choices
+    ) -> tuple[Iterable[Customers], str | None]:
+        if orders is None:
+            if customers is None:
+                raise InputError("Give the customers to score, or an order log.", "customers", "orders")
+            return read_customer_batches(customers, self.predictor, choices), None
+        if self.enrolment is None:
+            raise InputError("This model was not built from an order log. Score a file of customers.", "customers")
+        read, log_end = read_model_customers(orders, customers, self.predictor, self.listed, self.enrolment, choices)
+        return [read], log_end
+
+    def _scored(
+        self, batches: Iterable[Customers], skip: Sequence[Source], progress: Progress | None
+    ) -> tuple[pd.Series, Candidates, tuple[Drift, ...], tuple[str, ...]]:
+        skipped = pd.Index(np.concatenate([np.empty(0, object), *map(read_skipped, skip)])).unique()
+        ids, notes, left_out = list[pa.Array](), dict[str, None](), 0
+        parts: dict[str, list[Floats]] = {}
+        counts = [np.zeros(len(each.counts) + 1, int) for each in self.distributions]
+        for batch in batches:
+            own, covariates, money = pa.array(batch.ids, pa.large_string()), batch.covariates, batch.money
+            if len(skipped):
+                rows = np.flatnonzero(skipped.get_indexer(matching_keys(own).to_pandas().astype(object)) < 0)
+                left_out += len(own) - len(rows)
+                own, covariates, money = own.take(rows), covariates.iloc[rows], money.take(rows)
+            predicted = zip(["scores", "effects", "spending"], self.predictor.evaluate(covariates), strict=True)
+            for name, values in (*predicted, *money.arrays.items()):
+                parts.setdefault(name, []).append(values)
+            for count, each in zip(counts, self.distributions, strict=True):
+                column, levels = covariates[each.covariate], self.predictor.levels[each.covariate]
+                count += np.r_[each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()]
+            ids.append(own)
+            notes |= dict.fromkeys(batch.notes)
+            if progress:
+                progress(0.5, f"Scored {sum(map(len, ids)):,} customers")
+        if not (size := sum(map(len, ids))):
+            raise InputError("Every one of these customers was in an earlier audience, so no one is left.", "skip")
+        whole = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+        money = replace(self.predictor.money, margin=whole.get("margin"), cost=whole.get("cost"))
+        alike = np.zeros(size, np.int8)
+        return (
+            pd.Series(pa.chunked_array(ids), dtype="str"),
+            Candidates(whole["effects"], whole["scores"], whole["spending"], alike, alike, money),
+            tuple(each.drift(own[:-1], int(own[-1])) for each, own in zip(self.distributions, counts, strict=True)),
+            (*notes, *[f"Left out {left_out:,} customers of earlier audiences."] * bool(skip)),
+        )
+
+
+def _refuse_repeats(ids: pd.Series, draws: Floats) -> None:
+    """Equal ids have equal draws, which are quicker to compare."""
+    ordered = np.sort(draws)
+    suspects = ids[np.isin(draws, ordered[1:][ordered[1:] == ordered[:-1]])]
+    if len(repeated := suspects[suspects.duplicated()]):
+        raise InputError(
+            f"The customers to score have duplicate ids, such as {repeated.iloc[0]!r}. Keep one row for each."
+        )

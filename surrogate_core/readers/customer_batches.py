@@ -1,0 +1,27 @@
+"""Customers to be scored, a batch at a time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.cohorts import Customers, Template
+from surrogate_core.readers.files.batches import read_batches
+from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.reading import customer_column, customers_in
+
+
+def read_customer_batches(source: Source, like: Template, choices: Choices) -> Iterator[Customers]:
+    """Ids may repeat between batches."""
+    before, column = 0, None
+    with choices.reading("score") as own:
+        for table in read_batches(source, own.formats):
+            if not before:
+                named = choices.roles.customer
+                column = customer_column(table, like, named and table.find(named))
+            batch = customers_in(table, like, column, own.formats)
+            if column is None:
+                batch = replace(batch, ids=(np.arange(len(batch)) + before + 1).astype(str).astype(object))
+            before += len(batch)
+            yield batch

@@ -1,0 +1,62 @@
+"""A saved model's audience, in words and as JSON."""
+
+from dataclasses import asdict
+
+from surrogate_core.project.model import Scoring
+from surrogate_core.report.formatting import counted, joined, money, percent
+from surrogate_core.report.summary import strict_json
+
+FILE_NAME = "scoring.json"
+ADVICE = {
+    "target": "the best guess is the model's list",
+    "treat_all": "the best guess is to treat everyone that the limits allow",
+    "treat_none": "the best guess is to treat no one",
+}
+
+
+def scoring_sentences(scoring: Scoring) -> list[str]:
+    size = scoring.size
+    words = [
+        f"The test supports no verdict. {scoring.withheld}"
+        if scoring.withheld
+        else f"With this money, {ADVICE[scoring.best_guess]}.",
+        f"Of {counted(size.customers, 'customer')} scored, {size.targeted - size.held_out:,} are recipients"
+        + f" and {size.held_out:,} more are held out" * bool(size.held_out)
+        + ".",
+    ]
+    if scoring.profit is not None:
+        words.append(f"Sending to them should cost {money(size.cost)} and add {money(scoring.profit)} of profit.")
+    return words
+
+
+def drift_sentences(scoring: Scoring) -> list[str]:
+    words, drift = [], sorted(scoring.drift, key=lambda each: -each.psi)
+    if large := [f"{each.covariate!r} ({each.psi:.2f})" for each in drift if each.is_large]:
+        words.append(
+            f"These customers differ much from the test's in {joined(large)}, by the population stability "
+            "index. The model may fit them less well: check the export, and keep a holdout."
+        )
+    elif drift:
+        words.append(
+            f"These customers resemble the test's. The largest shift is in {drift[0].covariate!r}, with a "
+            f"population stability index of {drift[0].psi:.2f}."
+        )
+    for each in drift:
+        if each.gaps > 2 * each.gaps_in_test * scoring.size.customers:
+            words.append(
+                f"{each.covariate!r}: {each.gaps:,} without a value, against {percent(each.gaps_in_test)} in the test."
+            )
+        if each.unseen:
+            words.append(f"{each.covariate!r}: {each.unseen:,} in a category new to the model.")
+    return words
+
+
+def scoring_json(scoring: Scoring) -> str:
+    return strict_json(
+        best_guess=scoring.best_guess,
+        withheld=scoring.withheld,
+        audience=scoring.size,
+        profit=scoring.profit,
+        drift=[asdict(each) | {"large": each.is_large} for each in scoring.drift],
+        notes=scoring.notes,
+    )
