@@ -18,7 +18,7 @@ workspace = open_page(
     "Compare methods", "Each long-term estimate with each targeting model, judged on the same customers."
 )
 results = require_results(workspace)
-analysis = results.analysis
+analysis = results.analysis.lasting(workspace.economics.offer_periods)
 with st.container(horizontal=True, vertical_alignment="center"):
     if len(analysis.settings.methods) < ALL_METHODS:
         running = Work.ANALYSIS in workspace.jobs.running

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from surrogate_core.report import charts
-from surrogate_core.report.formatting import with_interval
+from surrogate_core.report.formatting import number, with_interval
 from surrogate_core.report.headline import span
 from surrogate_core.report.names import TERMS, method_name
 from surrogate_core.ui import messages, pages
@@ -15,11 +15,12 @@ from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show
 st.title("Results", anchor=False)
 workspace = current_workspace()
 results = require_results(workspace)
-analysis, memo = results.analysis, results.memo
+memo = results.memo
 
 top = st.container()
-type_economics(workspace, analysis.experiment)
+type_economics(workspace, results.analysis.experiment)
 project = as_project(workspace, results)
+analysis = project.finished_analysis()
 economics, priced = project.test_economics, has_money_to_show(project)
 with top:
     show_verdict(project)
@@ -27,6 +28,8 @@ show_doubts(analysis)
 show_headline(project, with_effect=True)
 if priced:
     show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
+if analysis.evaluated_on == "projected":
+    show_chart(memo(charts.course_chart, analysis), TERMS["projected"].help)
 side_by_side(
     (memo(charts.gates_chart, analysis), TERMS["gates"].help),
     (memo(charts.toc_chart, analysis), f"{TERMS['toc'].help} AUTOC: {TERMS['autoc'].help}"),
@@ -38,7 +41,9 @@ messages.caption(
     f"{analysis.evaluated_on} total of {span(project.plan)}. The average effect is "
     f"{with_interval(analysis.ate())}. "
     f"Over the {analysis.dr_scores.periods_used} observed, the plain difference "
-    f"between the groups, with no adjustment, is {with_interval(analysis.difference_in_means())}."
+    f"between the groups, with no adjustment, is {with_interval(analysis.difference_in_means())}. "
+    "Estimates of money also draw on the quiet early periods, and take the average effect as "
+    f"{number(analysis.belief.posterior.mean[0])}."
 )
 
 st.header("Who responds, and why", anchor=False)

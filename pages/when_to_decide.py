@@ -1,10 +1,13 @@
 import streamlit as st
 
+from surrogate_core.report.charts import course_chart
+from surrogate_core.report.names import TERMS
+from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
-from surrogate_core.ui.views.sweep import choose_sweep, show_sweep
+from surrogate_core.ui.views.sweep import choose_sweep, show_sweep, show_timing
 
 workspace = open_page(
     "When to decide",
@@ -14,7 +17,10 @@ results = require_results(workspace)
 if results.analysis.dr_scores.periods_used < 2:
     st.info("Only one period is observed, so there are no decision times to compare.", icon=":material/info:")
     st.stop()
-t0s = choose_sweep(workspace, results)
+choose_sweep(workspace, results)
 with st.container():
     show_endings(workspace.jobs, Work.SWEEP)
-show_sweep(results, t0s, as_project(workspace, results))
+project = as_project(workspace, results)
+show_sweep(results, project)
+show_chart(results.memo(course_chart, project.finished_analysis()), TERMS["ate"].help)
+show_timing(project)

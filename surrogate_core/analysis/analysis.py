@@ -11,13 +11,15 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.finding import Finding
-from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.domain.settings import LONG_TERM, Method, Settings
 from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.inference import explanation
+from surrogate_core.inference.belief import Belief
 from surrogate_core.inference.difference import difference_in_means
 from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
 from surrogate_core.inference.paired import autoc_lead
+from surrogate_core.inference.period_scores import PeriodScores, period_scores
 from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means, percentiles
 from surrogate_core.policy.allocation import Candidates
 from surrogate_core.policy.decision import Decision
@@ -55,6 +57,10 @@ class Analysis:
     findings: tuple[Finding, ...]
     outliers: Outliers | None = None
     """`experiment` and all figures are without them."""
+    offer_periods: int | None = None
+    """How long the offer acts, if that is known. It shapes a projection."""
+    known_then: DRScores | None = None
+    """For a point of the T0 sweep: all that its decision could go by."""
 
     @property
     def horizon(self) -> int:
@@ -73,8 +79,43 @@ class Analysis:
             raise InputError(f"This analysis has no result for {method.imputation} with {method.learner}.")
         return self.results[0 if method is None else self.methods.index(method)]
 
+    def lasting(self, periods: int | None) -> "Analysis":
+        """The same results, for an offer that acts in the first `periods` periods."""
+        if periods == self.offer_periods or not self.dr_scores.effect.projected:
+            return self
+        return self._lasting.setdefault(periods, replace(self, offer_periods=periods))
+
+    @cached_property
+    def as_known_then(self) -> "Analysis":
+        """The analysis that a point of the T0 sweep would have shown at its time."""
+        if (then := self.known_then) is None:
+            return self
+        experiment = self.experiment.after(then.periods_used, self.history is None)
+        return replace(self, experiment=experiment, dr_scores=then, known_then=None)
+
+    @property
+    def belief(self) -> Belief:
+        return self._pricing[self.methods[0]].effects(Economics(offer_periods=self.offer_periods)).belief
+
+    @cached_property
+    def effect(self) -> EffectScores:
+        """The DR scores of the total; before the horizon, carried over the course that the data suggests."""
+        return self.belief.projected if self.dr_scores.effect.projected else self.dr_scores.effect
+
     def ate(self) -> Interval:
-        return self.dr_scores.effect.mean()
+        return self.effect.mean()
+
+    def course(self) -> pd.DataFrame:
+        """The average effect in each period: `measured` so far, then `projected`."""
+        design, later = self.dr_scores.effect, self.belief.posterior.later
+        rows = [
+            EffectScores(scores[:, None], cluster=design.cluster, freedom=design.freedom).mean()
+            for scores in self._periods.scores.T
+        ]
+        sources = ["measured"] * len(rows) + ["projected"] * later.shape[1]
+        rows += [Interval(draws.mean(), *np.quantile(draws, [0.025, 0.975])) for draws in later.T]
+        table = pd.DataFrame([row.columns("effect") for row in rows])
+        return table.assign(period=table.index + 1, source=sources)
 
     def difference_in_means(self) -> Interval:
         """Treated less control over the observed periods, with no adjustment and no forecast."""
@@ -83,7 +124,7 @@ class Analysis:
     @cached_property
     def benefit(self) -> EffectScores:
         """The effect's DR scores, turned so that more is better. Rankings are judged on these."""
-        return self.dr_scores.effect.in_money(self.experiment.direction, 0.0)
+        return self.effect.in_money(self.experiment.direction, 0.0)
 
     @property
     def withheld(self) -> str | None:
@@ -92,18 +133,19 @@ class Analysis:
 
     def autoc(self, method: Method | None = None) -> Interval:
         result = self.result(method)
-        return self.benefit.band(result.ranking.autoc, result.inflation)[0]
+        return self.benefit.band(result.ranking.autoc, self._pricing[result.method].inflation)[0]
 
     def qini(self, method: Method | None = None) -> Interval:
         result = self.result(method)
-        return self.benefit.band(result.ranking.qini, result.inflation)[0]
+        return self.benefit.band(result.ranking.qini, self._pricing[result.method].inflation)[0]
 
     def gates(self, method: Method | None = None) -> pd.DataFrame:
         """Predicted and actual effect by quintile, Q1 highest. NaN where a quintile lacks an arm."""
         result, treated = self.result(method), self.experiment.treated
         parts = result.ranking.quintiles()
-        band = self.dr_scores.effect.band(
-            lambda scores, cluster: group_means(scores, parts, cluster), result.inflation
+        band = self.effect.band(
+            lambda scores, cluster: group_means(scores, parts, cluster),
+            self._pricing[result.method].inflation,
         )
         table = pd.DataFrame({"quintile": [f"Q{number + 1}" for number in range(QUINTILES)]})
         table = table.assign(predicted=group_means(result.effect, parts)[0], **band.columns("actual"))
@@ -117,7 +159,8 @@ class Analysis:
     def toc(self, method: Method | None = None) -> pd.DataFrame:
         result = self.result(method)
         band = self.benefit.band(
-            lambda scores, cluster: result.ranking.toc(scores, TOC_SHARES, cluster), result.inflation
+            lambda scores, cluster: result.ranking.toc(scores, TOC_SHARES, cluster),
+            self._pricing[result.method].inflation,
         )
         table = pd.DataFrame({"share": TOC_SHARES, **band.columns("toc")})
         if (truth := self._true_benefit) is not None:
@@ -134,7 +177,7 @@ class Analysis:
     def decide(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Decision:
         result = self.result(method)
         priced = economics.for_experiment(self.experiment)
-        return Decision(self._pricing[result.method], result.inflation, priced, self.withheld)
+        return Decision(self._pricing[result.method], priced, self.withheld)
 
     def verdict(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Verdict:
         return self.decide(economics, method).verdict
@@ -292,11 +335,24 @@ class Analysis:
                 rows = np.flatnonzero(self.fold == label)
                 chosen[rows] = meeting(own, self._covariates(rows))
         gain = smaller_of(
-            *(decision.net.mean(chosen - base, result.inflation) for base in (0, policy.affordable_share))
+            *(decision.net.mean(chosen - base, decision.inflation) for base in (0, policy.affordable_share))
         )
         whole = decision.verdict.list_gain
         kept = gain.estimate / whole.estimate if whole.low > 0 else None
         return Rule(conditions, float(meeting(conditions, self.experiment.covariates).mean()), gain, kept)
+
+    @cached_property
+    def _periods(self) -> PeriodScores:
+        return period_scores(self.experiment, self.history, self.dr_scores)
+
+    def _inflation(self, result: MethodResult) -> float:
+        """Folds train on each other's outcomes, which at worst doubles the variance of a held-out mean."""
+        learned_from = self.horizon if result.method.imputation == LONG_TERM else self.t0
+        return float(np.sqrt(1 + result.instability * self._periods.shared_noise(learned_from)))
+
+    @cached_property
+    def _lasting(self) -> dict[int | None, "Analysis"]:
+        return {}
 
     @cached_property
     def _pricing(self) -> dict[Method, Pricing]:
@@ -306,7 +362,12 @@ class Analysis:
         )
         return {
             result.method: Pricing(
-                purchases, self.dr_scores, Candidates(result.effects, result.priorities, *shared)
+                purchases,
+                self.dr_scores,
+                Candidates(result.effects, result.priorities, *shared),
+                self._periods,
+                result.instability,
+                self._inflation(result),
             )
             for result in self.results
         }

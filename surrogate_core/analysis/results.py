@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from surrogate_core.domain.arrays import Floats, Ints, Texts
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Predictions
@@ -25,11 +23,6 @@ class MethodResult(Predictions):
     """Each fold's effects (first axis) for the same few customers: those first in the shuffle."""
     instability: float
     """From 0 to 1: how much of the ranking is noise from the training sample."""
-
-    @property
-    def inflation(self) -> float:
-        """Folds train on each other's outcomes, which at worst doubles the variance of a held-out mean."""
-        return float(np.sqrt(1 + self.instability))
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -46,8 +46,12 @@ def analyze(
     checks: bool = True,
 ) -> Analysis:
     """Fit every method on shared folds and score each customer while held out."""
-    fitter = Fitter.start(experiment, history, settings, Runner(executor, cache or Cache(0), progress))
-    study, given, experiment = fitter.study, experiment, fitter.experiment
+    runner = Runner(executor, cache or Cache(0), progress)
+    return cross_fit(Fitter.start(experiment, history, settings, runner), experiment, history, checks)
+
+
+def cross_fit(fitter: Fitter, given: Experiment, history: History | None, checks: bool) -> Analysis:
+    study, settings, experiment = fitter.study, fitter.settings, fitter.experiment
     held_out = held_out_sets(study.treated, study.cluster, settings.splits, settings.seed)
     splits = [Split((settings.splits is None, place), rows) for place, rows in enumerate(held_out)]
     by_fold = fitter.nuisances(splits)
@@ -87,7 +91,7 @@ def analyze(
         tuple(results),
         failures,
         findings + (checked[0] if checks else ()),
-        Outliers(given.ids[fitter.outliers], fitter.outliers) if experiment is not given else None,
+        Outliers(given.ids[fitter.outliers], fitter.outliers) if len(experiment) < len(given) else None,
     )
 
 

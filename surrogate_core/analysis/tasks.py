@@ -18,7 +18,7 @@ from surrogate_core.domain.settings import RECOMMENDED, Method, Settings
 from surrogate_core.estimation.fitting import Fold, FoldNuisances, Refusal, fit_models, fit_nuisances, impute
 from surrogate_core.estimation.imputation.blend import candidate_t0s
 from surrogate_core.estimation.outliers import dominant_rows
-from surrogate_core.estimation.study import Study, choose_horizon, prepare
+from surrogate_core.estimation.study import Study, choose_horizon, history_reach, prepare
 
 NOT_MATURED = "The long-term total is not observed yet. This method needs the whole horizon."
 
@@ -46,16 +46,24 @@ class Fitter:
 
     @classmethod
     def start(
-        cls, experiment: Experiment, history: History | None, settings: Settings, runner: Runner
+        cls,
+        experiment: Experiment,
+        history: History | None,
+        settings: Settings,
+        runner: Runner,
+        seen: int | None = None,
     ) -> "Fitter":
+        """With `seen`, later periods are hidden from every fit."""
         horizon = choose_horizon(experiment, history, settings.horizon)
-        design = experiment.numbered, settings.outliers
+        design = experiment.numbered, settings.outliers, seen
         key = (experiment.fingerprint, history and history.fingerprint, design, horizon, settings.seed)
         outliers = dominant_rows(experiment.outcomes[:, :horizon])
         if settings.outliers == "exclude":
             if len(outliers):
                 experiment = experiment.take(np.delete(np.arange(len(experiment)), outliers))
             history = history and _without_outliers(history, horizon)
+        if seen is not None:
+            experiment = experiment.after(seen, history_reach(history) < horizon)
         task = Task(key, lambda: (prepare, experiment, history, horizon, settings.seed))
         [study] = runner.run([task], "Learning from past customers", (0, 0.1), len(experiment))
         if settings.t0 != "auto" and settings.t0 > study.depth:

@@ -161,6 +161,12 @@ class Experiment:
             self, covariates=covariates, design=self.design.take(rows), money=self.money.take(rows), **arrays
         )
 
+    def after(self, periods: int, controls_teach: bool) -> "Experiment":
+        """As it stood then. Where controls stand in for a history, theirs is not taken from them."""
+        outcomes = self.outcomes.astype(float)
+        outcomes[self.treated if controls_teach else slice(None), periods:] = np.nan
+        return replace(self, outcomes=outcomes)
+
     @property
     def n_treated(self) -> int:
         return int(self.treated.sum())

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 from surrogate_core.domain.errors import InputError
 
 RECOMMENDED = "recommended"
+LONG_TERM = "long-term"
 IMPUTATIONS = (RECOMMENDED, "separate", "single", "bgnbd", "myopic", "long-term")
 LEARNERS = (RECOMMENDED, "s", "t", "x", "causal-forest", "r-lasso", "dr-policy")
 MAX_SPLITS = 1000

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from statistics import NormalDist
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 
 Z95 = 1.959963984540054
+# A prior over time courses is a guess, so a projection leaves out only this share of its usual tails.
+MODEL_TAIL = 0.5
 
 Statistic: TypeAlias = Callable[[Floats, Ints | None], tuple[Floats, Floats]]
 """From customers' scores and clusters to estimates and their standard errors."""
@@ -58,7 +61,7 @@ class EffectScores:
     """Doubly robust scores: one row a customer, one column an offer. Intervals are for the first column.
 
     When the horizon is not observed, `central` lies halfway between "the effect stops now" and "the index
-    is right", and an interval spans both readings and the imputer's own uncertainty.
+    is right". An interval spans both readings, the imputer's own uncertainty, and that of the model.
     """
 
     central: Floats
@@ -74,6 +77,15 @@ class EffectScores:
     """With clusters, the degrees of freedom of Student's t, which takes the normal's place."""
     smoothed: Floats | None = None
     """A model of `central`. Estimates then come from it, and intervals still from the scores themselves."""
+    directions: Floats | None = None
+    deviations: Floats | None = None
+    """A posterior draw of the model is `smoothed` plus one row of these times the `directions`."""
+    foreseeable: Flags | None = None
+    """The draws that a projected interval covers."""
+
+    @property
+    def as_measured(self) -> "EffectScores":
+        return replace(self, smoothed=None, directions=None, deviations=None)
 
     @property
     def projected(self) -> bool:
@@ -83,13 +95,13 @@ class EffectScores:
     def if_effect_stops(self) -> "EffectScores":
         if self.half_gap is None:
             return self
-        return replace(self.less(self.half_gap), half_gap=None, bootstrap_draws=None)
+        return replace(self.as_measured.less(self.half_gap), half_gap=None, bootstrap_draws=None)
 
     @property
     def if_index_holds(self) -> "EffectScores":
         if self.half_gap is None:
             return self
-        return replace(self.less(-self.half_gap), half_gap=None)
+        return replace(self.as_measured.less(-self.half_gap), half_gap=None)
 
     def of(self, offer: Ints | int) -> "EffectScores":
         """The scores for one offer, or for an offer of each customer's own."""
@@ -111,8 +123,17 @@ class EffectScores:
             one, other = (
                 end.band(statistic, inflation, z) for end in (self.if_effect_stops, self.if_index_holds)
             )
-            middle = (one.estimate + other.estimate) / 2
-            return Band(middle, np.minimum(one.low, other.low), np.maximum(one.high, other.high))
+            ends, middle = [one.low, one.high, other.low, other.high], (one.estimate + other.estimate) / 2
+            if self.deviations is not None:
+                draws, tail = (
+                    self.draws(lambda scores: statistic(scores, None)[0]),
+                    MODEL_TAIL * NormalDist().cdf(-z),
+                )
+                ends, middle = (
+                    [*ends, *np.quantile(draws[self.foreseeable], [tail, 1 - tail], axis=0)],
+                    draws.mean(axis=0),
+                )
+            return Band(middle, np.min([*ends, middle], axis=0), np.max([*ends, middle], axis=0))
         central = self.central[:, 0]
         estimate, error = statistic(central, self.cluster)
         if self.pooling is not None:
@@ -132,14 +153,18 @@ class EffectScores:
         """The mean over all customers of weight times effect."""
         return self.band(lambda scores, cluster: mean_and_error(weights * scores, cluster), inflation, z)[0]
 
+    def draws(self, linear: Callable[[Floats], Floats]) -> Floats:
+        """Posterior draws, one a row, of linear functions of the customers' effects."""
+        assert self.smoothed is not None and self.directions is not None and self.deviations is not None
+        along = np.array([linear(direction[:, 0]) for direction in self.directions])
+        return np.asarray(linear(self.smoothed[:, 0]) + self.deviations @ along)
+
     def _changed(self, change: Callable[[Floats], Floats]) -> "EffectScores":
-        half_gap, draws, pooling, smoothed = (
-            None if part is None else change(part)
-            for part in (self.half_gap, self.bootstrap_draws, self.pooling, self.smoothed)
-        )
-        return EffectScores(
-            change(self.central), half_gap, draws, pooling, self.cluster, self.freedom, smoothed
-        )
+        names = "central", "half_gap", "bootstrap_draws", "pooling", "smoothed", "directions"
+        parts: dict[str, Any] = {
+            name: change(part) for name in names if (part := getattr(self, name)) is not None
+        }
+        return replace(self, **parts)
 
 
 def student(z: float, freedom: float) -> float:
@@ -159,7 +184,7 @@ def mean_and_error(influence: Floats, cluster: Ints | None = None) -> tuple[Floa
     """The mean of one term a customer, and its standard error: the sandwich one, if there are clusters."""
     mean = influence.mean()
     sums = influence - mean if cluster is None else np.bincount(cluster, influence - mean)
-    error = np.sqrt(np.sum(sums**2) * len(sums) / (len(sums) - 1)) / len(influence)
+    error = np.sqrt(np.sum(sums**2) * len(sums) / max(len(sums) - 1, 1)) / len(influence)
     return np.array([mean]), np.array([error])
 
 
@@ -169,5 +194,6 @@ def means_and_errors(influences: Iterable[Floats], cluster: Ints | None) -> tupl
 
 
 def smaller_of(one: Interval, other: Interval) -> Interval:
-    """An interval for the smaller of two quantities: its own, reaching down as far as either does."""
-    return replace(min(one, other, key=lambda each: each.estimate), low=min(one.low, other.low))
+    """An interval for the smaller of two quantities."""
+    estimate = min(one.estimate, other.estimate)
+    return Interval(estimate, min(one.low, other.low), min(one.high, other.high))

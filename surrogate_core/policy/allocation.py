@@ -35,6 +35,8 @@ class Prices:
     """The part of the cost that revenue already lacks. It is added back, so that it counts once."""
     timing: float = 1.0
     direction: int = 1
+    stretch: float = 1.0
+    """Carries predicted effects over the course that an unfinished test suggests."""
 
     @cached_property
     def net_costs(self) -> Floats:
@@ -52,7 +54,8 @@ class Policy:
     @cached_property
     def gains(self) -> Floats:
         """What each offer is predicted to earn on each customer."""
-        return self.prices.value * self.prices.timing * self.candidates.effects - self.prices.net_costs
+        prices = self.prices
+        return prices.value * (prices.timing * prices.stretch) * self.candidates.effects - prices.net_costs
 
     @cached_property
     def offer(self) -> Ints:

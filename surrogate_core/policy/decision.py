@@ -8,8 +8,9 @@ import pandas as pd
 
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.inference.belief import Belief
 from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import EffectScores, Interval
+from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
 from surrogate_core.policy.allocation import Policy
@@ -32,7 +33,6 @@ class Decision:
     """Money is per customer in the experiment, treated or not."""
 
     pricing: Pricing
-    inflation: float
     economics: Economics
     withheld: str | None = None
 
@@ -47,6 +47,14 @@ class Decision:
     def dr_scores(self) -> DRScores:
         return self.pricing.dr_scores
 
+    @property
+    def inflation(self) -> float:
+        return self.pricing.inflation
+
+    @property
+    def belief(self) -> Belief:
+        return self.pricing.effects(self.economics).belief
+
     @cached_property
     def policy(self) -> Policy:
         candidates = self.pricing.candidates
@@ -55,9 +63,7 @@ class Decision:
     @cached_property
     def net(self) -> EffectScores:
         """The gain from giving each customer their offer."""
-        prices = self.policy.prices
-        scores = self.pricing.effects(self.economics).scores
-        return scores.in_money(prices.value, prices.net_costs).of(self.policy.offer)
+        return self._priced(self.belief.scores)
 
     @property
     def value(self) -> float:
@@ -73,17 +79,10 @@ class Decision:
             policy.affordable_share,
             self.inflation,
             abs(self.value),
-            self.pricing.effects(self.economics).slope_z,
+            self.belief.chance_of_ranking,
+            [self._priced(each) for each in self.belief.readings] if self.net.projected else [],
         )
-        if self.withheld is not None:
-            return withhold(verdict, self.withheld)
-        if (
-            verdict.verdict == "treat_none"
-            and policy.affordable_share
-            and self._pays_if_treatment_keeps_acting
-        ):
-            return replace(verdict, verdict="inconclusive")
-        return verdict
+        return verdict if self.withheld is None else withhold(verdict, self.withheld)
 
     @cached_property
     def audience(self) -> Flags:
@@ -91,14 +90,24 @@ class Decision:
 
     @property
     def improvement(self) -> float | None:
-        """The list's gain as a share of the better uniform policy's profit, if that is above zero."""
+        return self.share_of_blanket(self.verdict.list_gain.estimate)
+
+    def share_of_blanket(self, lead: float) -> float | None:
+        """A lead as a share of all that the better blanket policy earns, if that is above zero."""
         baseline = self._untreated_profit + max(0.0, self.verdict.all_over_none.estimate)
-        return self.verdict.list_gain.estimate / baseline if baseline > 0 else None
+        return lead / baseline if baseline > 0 else None
 
     def lead_over(self, other: "Decision") -> Interval:
         """Paired, and as measured, since either method's model would favour its own list."""
-        return replace(self.net, smoothed=None).mean(
-            self.policy.worth_treating * 1.0 - other.policy.worth_treating, PAIRED_INFLATION
+        return self.measured_lead(self.policy.worth_treating, other.policy.worth_treating)
+
+    def measured_lead(self, treated: Flags, rival: Flags | None = None) -> Interval:
+        """Of any audience over another, by default over the better blanket policy."""
+        net = self.net.as_measured
+        if rival is not None:
+            return net.mean(treated * 1.0 - rival, PAIRED_INFLATION)
+        return smaller_of(
+            *(net.mean(treated - base, self.inflation) for base in (0.0, self.policy.affordable_share))
         )
 
     def policies(self) -> pd.DataFrame:
@@ -167,17 +176,8 @@ class Decision:
                 )
         return pd.DataFrame(rows, columns=["margin", "cost", "verdict", "best_guess", "gain", "list_share"])
 
-    @property
-    def _pays_if_treatment_keeps_acting(self) -> bool:
-        """Both projected readings take its work to be done. A lasting one would keep adding at this pace."""
-        dr_scores = self.dr_scores
-        if (
-            not dr_scores.effect.projected
-            or (effect := dr_scores.effect.if_index_holds.mean() * self.experiment.direction).low <= 0
-        ):
-            return False
-        still_to_come = effect.estimate * (dr_scores.horizon / dr_scores.periods_used - 1)
-        return self.net.if_index_holds.mean().estimate + abs(self.value) * still_to_come > 0
+    def _priced(self, scores: EffectScores) -> EffectScores:
+        return scores.in_money(self.policy.prices.value, self.policy.prices.net_costs).of(self.policy.offer)
 
     @property
     def _untreated_profit(self) -> float:

@@ -81,4 +81,5 @@ class Plan:
     @cached_property
     def _effect(self) -> Floats:
         effects = self.decision.pricing.effects(self.decision.economics)
-        return self.policy.of_offer(effects.expected(self.policy.candidates.effects))
+        own = None if self.for_others else effects.belief.scores.smoothed
+        return self.policy.of_offer(effects.expected(self.policy.candidates.effects) if own is None else own)

@@ -8,14 +8,14 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, periods_observed
+from surrogate_core.inference.belief import Belief
 from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import EffectScores, mean_and_error
+from surrogate_core.inference.intervals import EffectScores
+from surrogate_core.inference.period_scores import PeriodScores
 from surrogate_core.policy.allocation import Candidates, Prices
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.redemption import Purchases, present_weights
 
-# Effects are calibrated on training customers, so the measured effect should rise one for one with them.
-SLOPE_MEAN, SLOPE_SD = 1.0, 0.5
 MAX_FITTED_ROWS = 100_000
 REMEMBERED = 16
 Made = TypeVar("Made")
@@ -25,17 +25,14 @@ LEAST_COST_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    """The test's DR scores in present values, and their best linear predictor from the predicted effect."""
+    """What the test shows of the effects, in present values."""
 
-    scores: EffectScores
+    belief: Belief
     timing: float
     """A predicted effect's present value over its plain sum."""
-    level: float
-    slope: float
-    slope_z: float
 
     def expected(self, effects: Floats) -> Floats:
-        return self.level + self.slope * effects
+        return self.belief.expected(self.timing * effects[:, 0])[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +42,10 @@ class Pricing:
     purchases: Purchases
     dr_scores: DRScores
     candidates: Candidates
+    periods: PeriodScores
+    instability: float = 0.0
+    inflation: float = 1.0
+    """Widens the interval of an audience that the predictions chose."""
     _known: dict[Any, Any] = field(default_factory=dict)
 
     @property
@@ -63,12 +64,14 @@ class Pricing:
             given_away if as_paid and experiment.in_money else 0.0,
             self.effects(economics).timing,
             experiment.direction,
+            self.effects(economics).belief.stretch,
         )
 
     def effects(self, economics: Economics) -> Effects:
-        key = economics.yearly_rate, economics.unit(self.experiment)
+        key = economics.yearly_rate and (economics.yearly_rate, economics.unit(self.experiment))
+        weights = present_weights(economics, self.experiment, self.dr_scores.horizon)
         return self._once(
-            key, lambda: self._effects(present_weights(economics, self.experiment, self.dr_scores.horizon))
+            (key, economics.offer_periods), lambda: self._effects(weights, economics.offer_periods)
         )
 
     def has_discount(self, economics: Economics) -> bool:
@@ -109,24 +112,12 @@ class Pricing:
             return ones[:, None]
         return np.column_stack([ones, candidates.spending.clip(0), candidates.effects[:, 0].clip(0)])
 
-    def _effects(self, weights: Floats) -> Effects:
-        scores, timing = self.dr_scores.effect, 1.0
+    def _effects(self, weights: Floats, offer_periods: int | None) -> Effects:
+        scores, timing, periods = self.dr_scores.effect, 1.0, self.periods
         if weights[-1] < 1:
-            scores, timing = self._present(weights)
-        effect, fold = self.candidates.effects[:, 0], self.candidates.fold
-        # Each fold has its own model, so only differences within a fold say how well it ranks.
-        spread = effect - (np.bincount(fold, effect) / np.bincount(fold).clip(1))[fold]
-        central, slope, z = scores.central[:, 0], SLOPE_MEAN * timing, 0.0
-        if (variance := spread.var()) > 1e-20 * np.mean(effect**2):
-            [measured], [error] = mean_and_error(
-                spread * (central - central.mean()) / variance, scores.cluster
-            )
-            trust = (SLOPE_SD * timing) ** 2 / ((SLOPE_SD * timing) ** 2 + error**2)
-            slope, z = slope + trust * (measured - slope), measured / (error + 1e-300)
-        level = central.mean() - slope * effect.mean()
-        return Effects(
-            replace(scores, smoothed=level + slope * self.candidates.effects), timing, level, slope, z
-        )
+            (scores, timing), periods = self._present(weights), periods.weighted(weights)
+        effects, fold = timing * self.candidates.effects[:, 0], self.candidates.fold
+        return Effects(Belief.of(scores, periods, effects, fold, self.instability, offer_periods), timing)
 
     def _present(self, weights: Floats) -> tuple[EffectScores, float]:
         """Scale the scores by the usual weight, and add the effect on how far a customer's timing departs."""

@@ -1,29 +1,52 @@
 """Whether a list of customers beats treating everyone and treating no one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.inference.intervals import Z95, EffectScores, Interval, smaller_of
 
 Action: TypeAlias = Literal["target", "treat_all", "treat_none"]
-# A list must be expected to lead a blanket policy by this share of that policy's standard error to be worth
-# having. Once the ranking has shown itself by this z-score, any list that pays beats sending nothing.
-WORTHWHILE_LEAD, PROVEN_RANKING = 0.1, 2.0
+ACTIONS: tuple[Action, ...] = get_args(Action)
+# Against a proved blanket policy, a list must be expected to lead by this share of its standard error to be
+# worth having. Once the ranking has this chance of being real, any list that pays beats sending nothing.
+WORTHWHILE_LEAD, REAL_RANKING = 0.1, 0.95
+# Advice with this chance of being the best is worth acting on, proved or not.
+SURE_ENOUGH = 0.9
 Z_POWER_80 = 0.8416
 MAX_TEST_GROWTH = 100
+# The range of test sizes covers these quantiles of the lead, given that there is one.
+SIZE_QUANTILES = (0.9, 0.5, 0.1)
 
 
 @dataclass(frozen=True)
 class Projection:
-    """The advised action's gain under the two readings of an unfinished experiment."""
+    """The advised action's gain under three readings of an unfinished experiment."""
 
     if_effect_stops: Interval
     if_index_holds: Interval
     reversing_effect: float | None
     """The effect per treated customer, after the last observed period, at which treating just breaks even."""
+    if_effect_goes_on: Interval
+
+
+@dataclass(frozen=True)
+class Odds:
+    """From the posterior of the list's and the blanket policies' profits."""
+
+    chance_to_win: float
+    """That the list beats both blanket policies."""
+    chance_of_best: float
+    """That no other of the three beats the best guess."""
+    expected_loss: float
+    """Of the best guess against the best of the three."""
+
+    @property
+    def loss_if_wrong(self) -> float:
+        return self.expected_loss / (1 - self.chance_of_best) if self.chance_of_best < 1 else 0.0
 
 
 @dataclass(frozen=True)
@@ -42,17 +65,38 @@ class Verdict:
     list_share: float
     affordable_share: float
     """Below 1, "all" means a random group of this share."""
-    customers_needed: int | None
-    """For an inconclusive verdict, the test size with 80% power; None if size alone would not settle it."""
+    odds: Odds | None
+    test_sizes: tuple[int, int, int | None] | None
+    """For an inconclusive verdict, the test size with 80% power: low, median and high, if in reach."""
     projection: Projection | None
     withheld: str | None = None
     """Why the test supports no verdict. No one is then advised for treatment."""
+
+    @property
+    def proved(self) -> bool:
+        return self.verdict != "inconclusive"
+
+    @property
+    def is_firm(self) -> bool:
+        return self.proved or (self.odds is not None and self.odds.chance_of_best >= SURE_ENOUGH)
+
+    @property
+    def chance_to_win(self) -> float | None:
+        return self.odds.chance_to_win if self.odds else None
+
+    @property
+    def expected_loss(self) -> float | None:
+        return self.odds.expected_loss if self.odds else None
+
+    @property
+    def customers_needed(self) -> int | None:
+        return self.test_sizes and self.test_sizes[1]
 
 
 def withhold(verdict: Verdict, reason: str) -> Verdict:
     unknown = Interval(np.nan, np.nan, np.nan)
     gains = dict.fromkeys(["gain", "list_gain", "list_over_none", "list_over_all", "all_over_none"], unknown)
-    nothing: dict[str, Any] = {"customers_needed": None, "projection": None, **gains}
+    nothing: dict[str, Any] = {"odds": None, "test_sizes": None, "projection": None, **gains}
     return replace(verdict, verdict="inconclusive", best_guess="treat_none", withheld=reason, **nothing)
 
 
@@ -62,7 +106,8 @@ def judge(
     affordable_share: float,
     inflation: float,
     value: float,
-    ranking_z: float = 0.0,
+    chance_of_ranking: float = 0.0,
+    readings: Sequence[EffectScores] = (),
 ) -> Verdict:
     """`net` holds each customer's gain from treatment. The best guess is the action expected to earn most."""
     listed, share = chosen.astype(float), float(chosen.mean())
@@ -71,30 +116,40 @@ def judge(
     list_gain = smaller_of(over_none, over_all)
 
     blanket: Action = "treat_all" if uniform.estimate > 0 else "treat_none"
-    least = WORTHWHILE_LEAD * (uniform.high - uniform.low) / 2 / Z95
-    if blanket == "treat_none" and ranking_z > PROVEN_RANKING:
+    least = WORTHWHILE_LEAD * (uniform.high - uniform.low) / 2 / Z95 * uniform.excludes_zero
+    if blanket == "treat_none" and chance_of_ranking > REAL_RANKING:
         least = 0.0
     guess: Action = (
         "target" if list_gain.low > 0 or (0 < share < 1 and list_gain.estimate > least) else blanket
     )
-    decided = list_gain.low > 0 if guess == "target" else uniform.excludes_zero or not affordable_share
+    proved = list_gain.low > 0 if guess == "target" else uniform.excludes_zero or not affordable_share
 
-    def gain(scores: EffectScores) -> Interval:
-        if guess == "target":
-            return smaller_of(
-                scores.mean(listed, inflation), scores.mean(listed - affordable_share, inflation)
-            )
-        return scores.mean(affordable_share if guess == "treat_all" else -affordable_share)
-
+    sign = 1 if blanket == "treat_all" else -1
+    advised = list_gain if guess == "target" else uniform * sign
+    # The best guess less its best alternative, as a chance of treatment.
+    contrast = listed - affordable_share * (sign > 0) if guess == "target" else sign * affordable_share
+    widening = inflation if guess == "target" else 1.0
     projection = None
-    if net.projected:
+    if readings:
         treated = chosen if guess == "target" else np.ones(len(chosen), dtype=bool)
-        reversing = -float(net.if_effect_stops.central[treated].mean()) / value if value else None
-        projection = Projection(gain(net.if_effect_stops), gain(net.if_index_holds), reversing)
-    advised = gain(net)
-    needed = None if decided else _customers_needed(advised, uniform, projection, len(chosen))
+        reversing = -readings[0].mean(treated / treated.mean()).estimate / value if value else None
+        stops, holds, goes_on = (reading.mean(contrast, widening) for reading in readings)
+        projection = Projection(stops, holds, reversing, goes_on)
+
+    draws = net.draws(
+        lambda gains: np.array([np.mean(gains * listed), np.mean(gains * affordable_share), 0.0])
+    )
+    own, best = draws[:, ACTIONS.index(guess)], draws.max(axis=1)
+    wins = draws[:, 0] > draws[:, 1:].max(axis=1) if 0 < share < 1 else np.zeros(1)
+    odds = Odds(float(wins.mean()), float(np.mean(own >= best)), float(np.mean(best - own)))
+    sizes = None
+    # More customers cannot show what later periods will bring.
+    if not proved and (projection is None or min(stops.estimate, holds.estimate, goes_on.estimate) > 0):
+        lead = own - (draws[:, 1:].max(axis=1) if guess == "target" else draws[:, 1:].sum(axis=1) - own)
+        measured = net.as_measured.mean(contrast, widening)
+        sizes = _test_sizes(lead, (measured.high - measured.low) / 2 / Z95, len(chosen))
     return Verdict(
-        guess if decided else "inconclusive",
+        guess if proved else "inconclusive",
         guess,
         advised,
         list_gain,
@@ -103,20 +158,19 @@ def judge(
         uniform,
         share,
         affordable_share,
-        needed,
+        odds,
+        sizes,
         projection,
     )
 
 
-def _customers_needed(
-    gain: Interval, uniform: Interval, projection: Projection | None, count: int
-) -> int | None:
-    if projection is not None:
-        gain = smaller_of(projection.if_effect_stops, projection.if_index_holds)
-    elif gain.estimate <= 0:
-        # The list shows no gain, so what a larger test would settle is everyone against no one.
-        gain = uniform * float(np.sign(uniform.estimate))
-    if gain.estimate <= 0:
+def _test_sizes(lead: Floats, error: float, count: int) -> tuple[int, int, int | None] | None:
+    if not (lead > 0).any():
         return None
-    growth = ((Z95 + Z_POWER_80) * (gain.estimate - gain.low) / Z95 / gain.estimate) ** 2
-    return int(float(f"{count * max(growth, 2):.2g}")) if growth <= MAX_TEST_GROWTH else None
+    growth = ((Z95 + Z_POWER_80) * error / np.quantile(lead[lead > 0], SIZE_QUANTILES)) ** 2
+    low, median, high = (int(float(f"{count * min(max(each, 1.5), 1e6):.2g}")) for each in growth)
+    return (
+        (low, median, high if growth[2] <= MAX_TEST_GROWTH else None)
+        if growth[1] <= MAX_TEST_GROWTH
+        else None
+    )

@@ -13,6 +13,7 @@ from surrogate_core.domain.settings import Settings
 from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
 from surrogate_core.inference.paired import PAIRED_INFLATION
+from surrogate_core.inference.period_scores import period_scores
 from surrogate_core.policy.allocation import Candidates
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
@@ -114,8 +115,13 @@ def _net_scores(
     count = len(experiment)
     none, order = np.zeros((count, 1)), np.random.default_rng(0).permutation(count)
     alike = Candidates(none, none, dr_scores.spending, np.zeros(count, int), order, experiment.money)
-    pricing = Pricing(Purchases(experiment, history, dr_scores.horizon), dr_scores, alike)
-    return replace(Decision(pricing, 1.0, economics.for_experiment(experiment)).net, smoothed=None)
+    pricing = Pricing(
+        Purchases(experiment, history, dr_scores.horizon),
+        dr_scores,
+        alike,
+        period_scores(experiment, history, dr_scores),
+    )
+    return Decision(pricing, economics.for_experiment(experiment)).net.as_measured
 
 
 def _is_rollout(earlier: pd.DataFrame, treated: Flags) -> bool:

@@ -81,7 +81,7 @@ class Project:
     def finished_analysis(self) -> Analysis:
         if self.analysis is None:
             raise InputError("There are no results yet. Run the analysis first.")
-        return self.analysis
+        return self.analysis.lasting(self.economics.offer_periods)
 
     @property
     def priced_economics(self) -> Economics:

@@ -106,8 +106,14 @@ TERMS = {
     "oracle": Term("Best possible", "The oracle: a ranking by the true effect, known only in a simulation."),
     "projected": Term(
         "Projected",
-        "The horizon is not observed yet. Estimates lie halfway between an effect that stops now and one "
-        "that goes on as the surrogate index predicts; intervals span both.",
+        "The horizon is not observed yet. Estimates weigh the courses that the effect may take by its "
+        "trend so far; intervals span an effect that stops now, follows the surrogate index, or goes on.",
+    ),
+    "chance_to_win": Term(
+        "Chance to win",
+        "The chance that the model's list earns more than treating everyone and than treating no "
+        "one. It draws on "
+        "the quiet early periods. Proved means that the observed total alone shows it at 95%.",
     ),
     "holdout": Term(
         "Holdout",
@@ -150,7 +156,7 @@ VERDICT_NAMES = {
     "target": "Target the list",
     "treat_all": "Treat everyone",
     "treat_none": "Treat no one",
-    "inconclusive": "Cannot tell",
+    "inconclusive": "Not yet proved",
 }
 POLICY_NAMES = {
     "list": "The model's list",

@@ -24,10 +24,11 @@ from surrogate_core.report.command import command_note, reproducing_command
 from surrogate_core.report.formatting import with_interval
 from surrogate_core.report.headline import amount, figures, span
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name, outcome_unit
+from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
 
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "econml", "lifetimes", "duckdb")
-GLOSSARY = ("t0", "ate", "gates", "toc", "autoc", "profit_gain", "interval", "held_out")
+GLOSSARY = ("t0", "ate", "gates", "toc", "autoc", "profit_gain", "chance_to_win", "interval", "held_out")
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,11 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
         if project.sweep
         else ()
     )
-    sections.append(_section("How long to wait", [charts.blend_chart(analysis), *swept]))
+    waiting, timing = (
+        [charts.course_chart(analysis), charts.blend_chart(analysis), *swept],
+        describe_timing(project),
+    )
+    sections.append(_section("How long to wait" + (f": {timing.label.lower()}" if timing else ""), waiting))
     if analysis.experiment.periods > 1:
         over_time = [charts.purchase_rate_chart(*cohorts), charts.retention_chart(*cohorts)]
         sections.append(_section("The groups over time", over_time))

@@ -36,6 +36,7 @@ class MethodSummary:
     improvement: float | None
     list_share: float
     verdict: str
+    chance_to_win: float | None
     share_of_oracle: float | None
 
 
@@ -61,7 +62,10 @@ def summary_json(project: Project) -> str:
         gain=verdict.gain,
         gain_per_1000=verdict.gain * THOUSAND,
         affordable_share=verdict.affordable_share,
+        chance_to_win=verdict.chance_to_win,
+        expected_loss=verdict.expected_loss,
         customers_needed=verdict.customers_needed,
+        customers_needed_range=verdict.test_sizes and verdict.test_sizes[::2],
         projection=verdict.projection,
         audience=project.size,
         profit=plan.profit if plan.in_money and not verdict.withheld else None,
@@ -113,6 +117,7 @@ def _method_summary(analysis: Analysis, economics: Economics, method: Method) ->
         decision.improvement,
         verdict.list_share,
         verdict.verdict,
+        verdict.chance_to_win,
         analysis.share_of_oracle(method),
     )
 

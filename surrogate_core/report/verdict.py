@@ -11,11 +11,14 @@ from surrogate_core.report.formatting import THOUSAND, counted, money, number, p
 from surrogate_core.report.headline import amount, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
 
+# Above this chance, too few posterior draws are wrong to say by how much.
+SURE = 0.99
+
 
 @dataclass(frozen=True)
 class VerdictText:
     label: str
-    """Two or three words, for a badge."""
+    """A few words, for a badge."""
     sentence: str
     notes: tuple[str, ...]
     """What must be shown with the sentence."""
@@ -31,6 +34,8 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     if verdict.withheld is not None:
         advice = next(finding.advice for finding in analysis.findings if finding.withholds)
         return VerdictText(verdict_label(verdict), verdict_sentence(plan), (advice,))
+    if verdict.affordable_share:
+        notes.append(_proof(verdict))
     if verdict.best_guess == "target" and verdict.all_over_none.estimate > 0:
         lead = verdict.list_gain * THOUSAND
         notes.append(
@@ -47,10 +52,10 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
         notes.append(f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}')
     if verdict.projection is not None:
         notes.append(
-            f"Only {analysis.dr_scores.periods_used} of {span(plan)} are observed. The estimate lies halfway "
-            "between an effect that stops now and one that goes on as past customers suggest, and "
-            "its interval "
-            "spans both. Neither counts what a treatment that keeps acting would add."
+            f"Only {analysis.dr_scores.periods_used} of {span(plan)} are observed. The estimate "
+            "follows the effect's "
+            "trend so far, and its interval spans an effect that stops now and one that goes on. "
+            f"{_duration(plan)}"
         )
         notes += filter(None, [reversal(analysis, verdict)])
     if plan.policy.economics.rule == "positive-effect" and verdict.best_guess != "target":
@@ -68,9 +73,10 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
 def verdict_label(verdict: Verdict) -> str:
     if verdict.withheld is not None:
         return "No verdict"
-    limited = verdict.verdict == "treat_all" and verdict.affordable_share < 1
-    label = "Treat up to the limit" if limited else VERDICT_NAMES[verdict.verdict]
-    return label if verdict.projection is None else f"{label} (projected)"
+    limited = verdict.best_guess == "treat_all" and verdict.affordable_share < 1
+    label = "Treat up to the limit" if limited else VERDICT_NAMES[verdict.best_guess]
+    marks = ["proved" if verdict.proved else "not yet proved"] + ["projected"] * bool(verdict.projection)
+    return f"{label} ({', '.join(marks)})"
 
 
 def verdict_sentence(plan: Plan) -> str:
@@ -80,17 +86,49 @@ def verdict_sentence(plan: Plan) -> str:
     if not verdict.affordable_share:
         return "Treat no one: the cap or budget leaves no room for treatment."
     action = _action(plan) + (f" with {offer}" if offer else "")
-    if verdict.verdict == "inconclusive":
-        doubt = "the data cannot tell"
-        if verdict.best_guess == "target" and verdict.list_over_none.low > 0:
-            doubt = f"sending pays. The data cannot tell whether the list beats treating {everyone(verdict)}"
-        sentence = (
-            f"{doubt}, but the best guess is to {action}: {_expectation(plan)}; "
-            f"{_what_would_settle(verdict)}."
-        )
-    else:
-        sentence = f"{action}: {_expectation(plan)}."
+    sentence = f"{action}: {_expectation(plan)}. {_odds(plan)}"
     return sentence[0].upper() + sentence[1:] if verdict.projection is None else f"Projected: {sentence}"
+
+
+def chance(share: float) -> str:
+    """No chance from a model reads as certain."""
+    words = percent(min(max(share, 0.001), 0.999))
+    return f"{'an' if words.startswith(('8', '11', '18%', 'over', 'under')) else 'a'} {words} chance"
+
+
+def _odds(plan: Plan) -> str:
+    verdict = plan.verdict
+    assert verdict.odds is not None
+    odds, limited = verdict.odds, verdict.affordable_share < 1
+    if verdict.best_guess == "target":
+        rivals = f"treating {everyone(verdict)} and treating no one" if limited else "every blanket policy"
+        sure = f"The list has {chance(odds.chance_to_win)} to beat {rivals}"
+    else:
+        sure = f"There is {chance(odds.chance_of_best)} that this is the best choice"
+    if odds.chance_of_best > SURE:
+        return f"{sure}."
+    loss = amount(plan, odds.loss_if_wrong * len(plan.target))
+    unit = "" if plan.in_money else f" in {benefit_unit(plan.decision.experiment)}"
+    return f"{sure}; if that is wrong, expect to give up {loss}{unit}."
+
+
+def _proof(verdict: Verdict) -> str:
+    total = "the observed total alone" if verdict.projection is None else "every reading of the projection"
+    if verdict.proved:
+        rival = {"target": "every blanket policy", "treat_all": "treating no one"}
+        return (
+            f"Proved: by {total}, this beats "
+            f"{rival.get(verdict.best_guess, f'treating {everyone(verdict)}')} at 95%."
+        )
+    pays = verdict.best_guess == "target" and verdict.list_over_none.low > 0
+    shown = f"sending pays, but may not beat treating {everyone(verdict)}" if pays else "this could be chance"
+    return f"Not yet proved: by {total}, {shown}. {_what_would_settle(verdict)}."
+
+
+def _duration(plan: Plan) -> str:
+    if periods := plan.policy.economics.offer_periods:
+        return f"The offer is taken to act for {span(plan, periods)}."
+    return "State how long the offer acts to refine it."
 
 
 def _expectation(plan: Plan) -> str:
@@ -128,13 +166,11 @@ def everyone(verdict: Verdict) -> str:
 
 
 def projected_range(projection: Projection) -> str:
-    stops, holds = (
-        money(end.estimate * THOUSAND) for end in (projection.if_effect_stops, projection.if_index_holds)
-    )
+    ends = projection.if_effect_stops, projection.if_index_holds, projection.if_effect_goes_on
+    stops, holds, goes_on = (money(end.estimate * THOUSAND) for end in ends)
     return (
-        f"The advised action's lead per 1,000 customers is {stops} if the effect stops now, and {holds} "
-        "if the index "
-        "(the forecast from past customers) is right."
+        f"The advised action's lead per 1,000 customers is {stops} if the effect stops now, {holds} if the "
+        f"index (the forecast from past customers) is right, and {goes_on} if the effect goes on."
     )
 
 
@@ -158,8 +194,16 @@ def _action(plan: Plan) -> str:
 
 
 def _what_would_settle(verdict: Verdict) -> str:
-    if verdict.customers_needed is not None:
-        return f"a test of about {verdict.customers_needed:,} customers would probably settle it"
+    if verdict.test_sizes is not None:
+        low, _, high = verdict.test_sizes
+        size = (
+            f"{low:,} or more"
+            if high is None
+            else f"about {low:,}"
+            if low == high
+            else f"{low:,} to {high:,}"
+        )
+        return f"A test of {size} customers would probably settle it"
     if verdict.projection is not None:
-        return "a larger test alone would not settle it, so wait for more periods"
-    return "the measured difference is too small for a test of practical size to settle"
+        return "A larger test alone would not settle it; more periods may"
+    return "The difference is too small for a test of practical size to settle"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import norm
 
 import surrogate_core as sc
 from surrogate_core.analysis import execution
@@ -23,6 +24,20 @@ def analysis():
     return sc.analyze(replace(data.experiment, coupons_used=coupons * 1.0, current_rule=rule), data.history)
 
 
+ERROR = 2 / np.sqrt(2000)
+
+
+def judged(chosen, inside, outside):
+    """Each half's mean gain has a flat prior."""
+    mean = np.c_[np.where(chosen, inside, outside)]
+    deviations = np.random.default_rng(0).normal(0, ERROR, (20_000, 2))
+    halves = np.array([chosen, ~chosen])[:, :, None] * 1.0
+    net = EffectScores(
+        mean + np.c_[np.tile([2.0, -2.0], 2000)], smoothed=mean, directions=halves, deviations=deviations
+    )
+    return judge(net, chosen, 1.0, 1.0, 1.0)
+
+
 @pytest.mark.parametrize(
     ("inside", "outside", "expected"),
     [
@@ -34,13 +49,18 @@ def analysis():
     ],
 )
 def test_verdict_from_known_gains(inside, outside, expected):
-    chosen, noise = np.arange(4000) < 2000, np.tile([2.0, -2.0], 2000)
-    verdict = judge(EffectScores(np.c_[np.where(chosen, inside, outside) + noise]), chosen, 1.0, 1.0, 1.0)
+    chosen = np.arange(4000) < 2000
+    verdict = judged(chosen, inside, outside)
     assert verdict.verdict == expected
     assert verdict.list_gain.estimate == pytest.approx(min(inside, -outside) / 2)
     if expected == "inconclusive":
         assert verdict.best_guess == "target"
-        assert verdict.customers_needed == pytest.approx(2.8**2 * 2 / 0.03**2, rel=0.05)
+        low, median, high = verdict.test_sizes
+        assert low < 2.8**2 * 2 / 0.03**2 < median < (high or np.inf)
+        assert verdict.chance_to_win == pytest.approx(norm.cdf(0.06 / ERROR) ** 2, abs=0.02)
+        # The list gives up whatever either half turns out to lose.
+        loss = ERROR * norm.pdf(0.06 / ERROR) - 0.06 * norm.cdf(-0.06 / ERROR)
+        assert verdict.expected_loss == pytest.approx(loss, rel=0.15)
 
 
 def test_cost_decides_the_audience(analysis):
@@ -166,6 +186,6 @@ def test_a_date_is_explained_as_a_date(analysis):
 
 
 def test_a_list_that_looks_worse_is_not_the_best_guess():
-    chosen, noise = np.arange(4000) < 2000, np.tile([2.0, -2.0], 2000)
-    verdict = judge(EffectScores(np.c_[np.where(chosen, -0.08, 0.1) + noise]), chosen, 1.0, 1.0, 1.0)
+    chosen = np.arange(4000) < 2000
+    verdict = judged(chosen, -0.08, 0.1)
     assert (verdict.verdict, verdict.best_guess) == ("inconclusive", "treat_all")

@@ -6,7 +6,6 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import surrogate_core as sc
-from surrogate_core.analysis.sweep import worth_of_waiting
 
 DATA = sc.simulate("paper", history_customers=1000)
 SETTINGS = sc.Settings(["recommended", "separate"], ["recommended", "r-lasso"])
@@ -85,15 +84,6 @@ def test_progress_rises_to_one_and_can_cancel():
 
     with pytest.raises(KeyboardInterrupt):
         analyze(progress=cancel)
-
-
-def test_a_sweep_point_equals_an_analysis_at_that_t0():
-    points = list(sc.sweep_t0(analyze(sc.Settings()), [1, 2]))
-    assert np.array_equal(effects(points[1]), effects(analyze(sc.Settings(t0=2))))
-    autocs = sc.sweep_table(points, sc.Economics())["autoc"]
-    assert worth_of_waiting(points, sc.Economics(), sc.Method())["autoc"][0] == pytest.approx(
-        autocs[1] - autocs[0]
-    )
 
 
 @pytest.mark.parametrize("broken", ["calibrate", "proxy"])

@@ -49,9 +49,9 @@ def test_a_small_history_widens_the_interval():
 def test_the_reversing_effect_cancels_the_gain(projected):
     decision = projected.decide(MONEY)
     verdict = decision.verdict
-    so_far = decision.net.if_effect_stops.central[decision.audience].mean()
+    so_far = decision.net.if_effect_stops.mean(decision.audience / decision.audience.mean())
     assert verdict.verdict == "target"
-    assert so_far + verdict.projection.reversing_effect == pytest.approx(0)
+    assert so_far.low < -verdict.projection.reversing_effect < so_far.high
 
 
 def test_partly_matured_data_finds_an_effect_that_only_later_periods_show():

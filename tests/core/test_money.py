@@ -9,15 +9,15 @@ import pytest
 import surrogate_core as sc
 from surrogate_core.domain.money import Recorded
 
-# A hundred customers of each row. The treated spend 45 on average and the controls 20.
+# A thousand customers of each row. The treated spend 45 on average and the controls 20.
 TREATED = [[0, 0, 0], [10, 0, 20], [0, 50, 0], [40, 30, 30]]
 CONTROL = [[0, 0, 0], [0, 0, 0], [0, 50, 0], [10, 0, 20]]
 
 
 def tiny(scale=1.0, **changes):
-    outcomes = np.repeat([*np.multiply(TREATED, scale), *CONTROL], 100, axis=0)
-    ids, treated = np.arange(800).astype(str).astype(object), np.arange(800) < 400
-    experiment = sc.Experiment(ids, pd.DataFrame(index=range(800)), treated, outcomes, in_money=True)
+    outcomes = np.repeat([*np.multiply(TREATED, scale), *CONTROL], 1000, axis=0)
+    ids, treated = np.arange(8000).astype(str).astype(object), np.arange(8000) < 400
+    experiment = sc.Experiment(ids, pd.DataFrame(index=range(8000)), treated, outcomes, in_money=True)
     return sc.analyze(replace(experiment, **changes), checks=False)
 
 
@@ -25,7 +25,9 @@ def per_head(analysis, **money):
     """Cost, revenue and profit of treating everyone."""
     plan = analysis.plan(sc.Economics(**{"margin": 0.5, "amounts": "before-discount"} | money))
     assert plan.recipients.all()
-    return pytest.approx([plan.cost / 800, plan.extra_revenue / 800, plan.profit.estimate / 800], rel=0.005)
+    return pytest.approx(
+        [plan.cost / 8000, plan.extra_revenue / 8000, plan.profit.estimate / 8000], rel=0.005
+    )
 
 
 @pytest.mark.parametrize(
@@ -65,15 +67,15 @@ def test_the_size_of_orders_shows_whether_the_discount_is_already_off(paid):
 
 
 def test_recorded_discounts_replace_the_stated_one_and_the_controls_are_taken_off():
-    money = Recorded(discounts=np.repeat([0, 4, 4, 12, 0, 0, 4, 0], 100) * 1.0)
+    money = Recorded(discounts=np.repeat([0, 4, 4, 12, 0, 0, 4, 0], 1000) * 1.0)
     for stated in ({}, {"discount": 0.3}):
         assert per_head(tiny(money=money), **stated) == [4, 25, 8.5]
-    codes = np.repeat([0, 1, 0, 1, 0, 0, 0, 0], 100) * 1.0
+    codes = np.repeat([0, 1, 0, 1, 0, 0, 0, 0], 1000) * 1.0
     assert per_head(tiny(coupons_used=codes), coupon_amount=6) == [3, 25, 9.5]
 
 
 def test_a_log_prices_each_coupon_on_its_own_order():
-    first = np.repeat([np.nan, 10, 50, 120, np.nan, np.nan, 50, 10], 100)
+    first = np.repeat([np.nan, 10, 50, 120, np.nan, np.nan, 50, 10], 1000)
     analysis = tiny(in_money=False, order_value=2.0, money=Recorded(first_order=first))
     assert per_head(analysis, discount=0.1) == [4.5, 50, 20.5]
 
@@ -91,10 +93,10 @@ def test_later_money_is_worth_less():
 
 
 def test_margin_and_cost_may_be_each_customers_own():
-    margin, cost = np.tile([0.2, 0.6], 400), np.tile([1.0, 1.0, 9.0, 9.0], 200)
+    margin, cost = np.tile([0.2, 0.6], 4000), np.tile([1.0, 1.0, 9.0, 9.0], 2000)
     plan = tiny(money=Recorded(margin, cost)).plan()
     assert plan.target.tolist() == [True, True, False, True] * 200
-    assert (plan.cost, plan.profit.estimate) == pytest.approx((2200, 200 * (4 + 14 + 6)), rel=0.005)
+    assert (plan.cost, plan.profit.estimate) == pytest.approx((2200, 2000 * (4 + 14 + 6)), rel=0.005)
 
 
 def test_a_discount_on_revenue_needs_its_base():

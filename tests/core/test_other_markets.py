@@ -120,9 +120,10 @@ class TestSubscriptionWithLastinglyLowerChurn:
     def test_it_is_not_ruled_out_early(self):
         analysis = self.analyze(3)
         # The true effect is 2.06 periods.
-        assert analysis.ate().high < 1.5
+        assert analysis.ate().low < 2.06 < analysis.ate().high
         verdict = analysis.verdict(sc.Economics(cost=1.5))
         assert (verdict.verdict, verdict.customers_needed) == ("inconclusive", None)
+        assert analysis.verdict(sc.Economics(cost=1, offer_periods=12)).best_guess == "treat_all"
         assert analysis.verdict(sc.Economics(cost=6)).verdict == "treat_none"
 
     def test_nothing_is_said_before_anyone_could_leave(self):

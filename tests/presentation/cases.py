@@ -66,7 +66,7 @@ def bare_case():
 
 def every_chart(project):
     analysis, economics = project.analysis, project.economics
-    of_ranking = ["gates", "toc", "toc_comparison", "blend", "drivers", "profile"]
+    of_ranking = ["gates", "toc", "toc_comparison", "blend", "drivers", "profile", "course"]
     of_money = ["policy", "profit_curve", "projection", "action_map", "break_even", "rule"]
     found = [
         *(getattr(charts, f"{name}_chart")(analysis) for name in of_ranking),

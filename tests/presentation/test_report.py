@@ -68,7 +68,12 @@ def test_the_summary_is_strict_json_with_null_for_what_is_not_estimable():
 def test_the_summary_of_a_projection():
     summary = json.loads(summary_json(projected_case()))
     assert (summary["evaluated_on"], summary["periods_observed"], summary["horizon"]) == ("projected", 2, 5)
-    assert set(summary["projection"]) == {"if_effect_stops", "if_index_holds", "reversing_effect"}
+    assert set(summary["projection"]) == {
+        "if_effect_stops",
+        "if_index_holds",
+        "if_effect_goes_on",
+        "reversing_effect",
+    }
     assert [failure["imputation"] for failure in summary["failures"]] == ["long-term"]
     assert summary["results"][0]["imputation"] == "recommended"
     assert summary["clear_winner"] is None

@@ -15,7 +15,7 @@ from surrogate_core.report.verdict import describe_verdict, reversal, verdict_la
 from tests.presentation.cases import HTML, IMAGE, MONEY, bare_case, clear_case, projected_case
 
 GAIN = Interval(1.2, 0.8, 1.6)
-TARGET = Verdict("target", "target", GAIN, GAIN, GAIN, GAIN, GAIN, 0.34, 1.0, None, None)
+TARGET = Verdict("target", "target", GAIN, GAIN, GAIN, GAIN, GAIN, 0.34, 1.0, None, None, None)
 
 
 def test_every_method_and_setting_has_a_name_and_its_own_look():
@@ -75,22 +75,25 @@ def test_the_sentence_follows_the_verdict():
     )
     assert re.match(r"Treat no one: treating all of .* would change profit by -", sentence(cost=900))
     assert "no room" in sentence(budget=0)
-    unsure = describe_verdict(bare_case().analysis, Economics()).sentence
-    assert re.match(r"The data cannot tell, but the best guess is to treat .*settle", unsure)
-    assert (
-        verdict_label(replace(TARGET, verdict="treat_all", affordable_share=0.4)) == "Treat up to the limit"
+    assert sentence().endswith("The list has an over 99% chance to beat every blanket policy.")
+    unsure = describe_verdict(bare_case().analysis, Economics())
+    assert re.match(
+        r"Treat .*% chance that this is the best choice; if that is wrong, expect to", unsure.sentence
     )
+    assert re.match(r"Not yet proved: .* settle", unsure.notes[0])
+    limited = replace(TARGET, verdict="treat_all", best_guess="treat_all", affordable_share=0.4)
+    assert verdict_label(limited) == "Treat up to the limit (proved)"
 
 
 @pytest.mark.parametrize(
     ("effect", "words"), [(-0.5, "took back more than 0.500"), (0.5, "adds more than 0.500")]
 )
 def test_the_reversing_effect_has_a_direction(effect, words):
-    verdict = replace(TARGET, projection=Projection(GAIN, GAIN, effect))
+    verdict = replace(TARGET, projection=Projection(GAIN, GAIN, effect, GAIN))
     assert words in reversal(projected_case().analysis, verdict)
 
 
 def test_the_papers_rule_says_when_its_audience_defies_the_verdict():
     words = describe_verdict(clear_case().analysis, Economics(cost=1000, rule="positive-effect"))
     assert words.sentence.startswith("Treat no one")
-    assert "does not follow this verdict" in words.notes[0]
+    assert "does not follow this verdict" in " ".join(words.notes)

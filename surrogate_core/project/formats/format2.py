@@ -317,6 +317,7 @@ ANALYSIS = record(
     failures=several(record(Failure, method=METHOD, reason=TEXT)),
     findings=several(FINDING),
     outliers=optional(record(Outliers, ids=IDS, rows=WHOLES)),
+    known_then=optional(DR_SCORES),
 )
 SCORED = record(
     Scored,

@@ -3,6 +3,7 @@
 from surrogate_core.report.charts.arms import purchase_rate_chart, retention_chart
 from surrogate_core.report.charts.audit import audit_chart
 from surrogate_core.report.charts.comparison import comparison_charts, toc_comparison_chart
+from surrogate_core.report.charts.course import course_chart
 from surrogate_core.report.charts.drawing import PLOTLY_CONFIG, Chart
 from surrogate_core.report.charts.evidence import evidence_chart
 from surrogate_core.report.charts.explanation import (
@@ -24,6 +25,7 @@ __all__ = [
     "blend_chart",
     "break_even_chart",
     "comparison_charts",
+    "course_chart",
     "drivers_chart",
     "evidence_chart",
     "gates_chart",

@@ -115,9 +115,10 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
         return None
     gains = {
         "If the effect stops now": projection.if_effect_stops,
-        "Halfway (the estimate)": verdict.gain,
+        "The estimate": verdict.gain,
         "If the index is right": projection.if_index_holds,
+        "If the effect goes on": projection.if_effect_goes_on,
     }
-    looks = [NEUTRAL, look_of(analysis.result(method).method), NEUTRAL]
+    looks = [NEUTRAL, look_of(analysis.result(method).method), NEUTRAL, NEUTRAL]
     title = "The range of the projection"
     return drawing.gains_chart(title, projected_range(projection), gains, looks, "Lead of the advised action")

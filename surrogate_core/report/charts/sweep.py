@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.sweep import sweep_table, worth_of_waiting
-from surrogate_core.domain.settings import Method
+from surrogate_core.domain.settings import LONG_TERM, Method
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
@@ -16,8 +16,6 @@ from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import THOUSAND, per_thousand, with_interval
 from surrogate_core.report.names import TERMS, method_name
 from surrogate_core.report.style import Look, look_of
-
-LONG_TERM = "long-term"
 
 
 def sweep_charts(
@@ -33,7 +31,7 @@ def sweep_charts(
     points = sorted(points, key=lambda point: point.t0)
     rows = sweep_table(points, economics)
     if reference is not None and not (rows["imputation"] == LONG_TERM).any():
-        level = reference.compare(economics)
+        level = sweep_table([reference], economics)
         level = level[(level["imputation"] == LONG_TERM) & level["learner"].isin(rows["learner"])]
         rows = pd.concat([rows, *(level.assign(t0=point.t0) for point in points)], ignore_index=True)
     method = method or min(points[0].methods, key=lambda each: each.imputation == LONG_TERM)
@@ -52,7 +50,7 @@ def sweep_charts(
     return (
         chart("Ranking quality by periods waited", "autoc", 1, autoc_axis(points[0]), ranking),
         chart(
-            "Lead over the best blanket policy, by periods waited",
+            "Measured lead of the audience advised after each period",
             "profit_gain",
             THOUSAND,
             PROFIT_AXIS,

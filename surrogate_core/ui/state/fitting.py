@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.execution import Progress
-from surrogate_core.analysis.sweep import sweep_t0
+from surrogate_core.analysis.sweep import had_hindsight, sweep_t0
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.project.description import Description
@@ -58,6 +58,7 @@ def start_sweep(workspace: Workspace, results: Results, settings: Settings, t0s:
     if results.sweep.methods != settings.methods:
         results.sweep = Sweep(settings.methods)
     sweep, cache, template = results.sweep, workspace.cache, replace(results.analysis, settings=settings)
+    sweep.points = {t0: point for t0, point in sweep.points.items() if t0 in t0s and not had_hindsight(point)}
     missing = [t0 for t0 in t0s if t0 not in sweep.points]
 
     def produce(progress: Progress) -> Iterator[Analysis]:

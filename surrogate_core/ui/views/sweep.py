@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from surrogate_core.domain.settings import RECOMMENDED
+from surrogate_core.analysis.sweep import had_hindsight
+from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts import sweep_charts
-from surrogate_core.report.charts.sweep import LONG_TERM
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.formatting import joined
 from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, method_name
+from surrogate_core.report.timing import describe_timing
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import start_button
@@ -20,16 +23,17 @@ USUAL_LAST_T0 = 6
 MOST_POINTS = 12
 
 
-def choose_sweep(workspace: Workspace, results: Results) -> range:
+def choose_sweep(workspace: Workspace, results: Results) -> None:
     analysis = results.analysis
     headline, most = analysis.methods[0], analysis.dr_scores.periods_used
     swept = [method.imputation for method in results.sweep.methods or [headline]]
+    tried = results.sweep.points or (1, USUAL_LAST_T0)
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
         first, last = st.slider(
             TERMS["t0"].label,
             1,
             most,
-            (1, min(most, USUAL_LAST_T0)),
+            (min(tried), min(most, max(tried))),
             key=f"t0s-{most}",
             help=f"{TERMS['t0'].help} A wide range is tried at {MOST_POINTS} points at most.",
             persist_state="session",
@@ -52,22 +56,44 @@ def choose_sweep(workspace: Workspace, results: Results) -> range:
             start_sweep(workspace, results, settings, t0s)
 
         start_button("Try each T0", start, key="sweep", disabled=not imputations)
-    return t0s
+    if points := results.sweep.points:
+        fitted = set(swept) - {LONG_TERM}
+        if set(points) != set(t0s) or set(imputations) != fitted:
+            st.info(
+                f"The charts show T0 = {joined([str(t0) for t0 in sorted(points)])}, as last tried. "
+                "Choose **Try each T0** "
+                "to bring them in line with these controls.",
+                icon=":material/sync_problem:",
+            )
 
 
-def show_sweep(results: Results, t0s: range, project: Project) -> None:
-    points = tuple(point for t0, point in sorted(results.sweep.points.items()) if t0s.start <= t0 < t0s.stop)
-    if not points:
+def show_sweep(results: Results, project: Project) -> None:
+    if not (points := project.sweep):
         st.markdown(
             "Deciding early saves time and avoids the noise of later periods; waiting shows more of the "
             "effect. Choose **Try each T0** to see where the balance lies for this campaign."
         )
         return
+    if any(map(had_hindsight, points)):
+        st.warning(
+            "These saved points set their thresholds with later periods, which flatters them. Try "
+            "each T0 again."
+        )
     ranking, profit = results.memo(sweep_charts, points, project.test_economics)
     if has_money_to_show(project):
-        show_chart(profit, TERMS["profit_gain"].help)
+        show_chart(
+            profit,
+            "Each audience is chosen from its own periods alone, and judged on all that is observed now.",
+        )
     show_chart(ranking, TERMS["autoc"].help)
     failures = dict.fromkeys(failure for point in points for failure in point.failures)
     messages.bullets(
         f"{method_name(each.method)} could not run at every T0. {each.reason}" for each in failures
     )
+
+
+def show_timing(project: Project) -> None:
+    if (text := describe_timing(project)) is not None:
+        with st.container(key="timing", gap="xsmall"):
+            (st.warning if text.label == "Wait" else st.success)(f"#### {markdown_text(text.sentence)}")
+            messages.bullets(text.notes)

@@ -19,7 +19,10 @@ TILES_A_ROW = 3
 def show_verdict(project: Project) -> None:
     plan = project.plan
     text = describe_plan(project.finished_analysis(), plan)
-    box = {"treat_none": st.info, "inconclusive": st.warning}.get(plan.verdict.verdict, st.success)
+    verdict = plan.verdict
+    box = st.info if verdict.best_guess == "treat_none" else st.success
+    if not verdict.is_firm:
+        box = st.warning
     with st.container(key="verdict", gap="xsmall"):
         (st.error if plan.verdict.withheld else box)(f"#### {markdown_text(text.sentence)}")
         messages.bullets(text.notes)

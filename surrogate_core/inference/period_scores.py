@@ -1,0 +1,86 @@
+"""The DR scores of the observed total, split into its periods."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.cohorts import Experiment, History, periods_observed
+from surrogate_core.inference.dr_scores import DRScores
+from surrogate_core.inference.intervals import Z95, student
+
+# Noise is measured in groups of customers with like baselines: at most so many, of at least this size.
+NOISE_GROUPS, GROUP_SIZE = 12, 150
+# Of the mean variance. A group that happened to buy nothing must not take all the weight.
+NOISE_FLOOR = 0.05
+# Of the mean level. An offer can act where nothing is usually bought.
+LEVEL_FLOOR = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class PeriodScores:
+    scores: Floats
+    """One row a customer and one column an observed period."""
+    usual: Floats
+    """The mean size of the outcome in each period of the horizon."""
+    baseline: Floats
+    """The expected total without treatment, less its mean, as a share of the usual total."""
+    weight: Floats
+    """The inverse of each customer's noise, with mean 1."""
+    cluster: Ints | None
+    freedom: float | None
+
+    def weighted(self, by_period: Floats) -> "PeriodScores":
+        return replace(
+            self, scores=self.scores * by_period[: self.scores.shape[1]], usual=self.usual * by_period
+        )
+
+    def shared_noise(self, periods: int) -> float:
+        """The share of the total's variance that a learner meets in the first periods."""
+        total, early = self.scores.sum(axis=1), self.scores[:, :periods].sum(axis=1)
+        total, early = total - total.mean(), (early - early.mean()) * np.sqrt(self.weight)
+        return float((total @ early) ** 2 / ((total @ total) * (early @ early) + 1e-300))
+
+    def design_effect(self, influence: Floats) -> Floats | float:
+        """For each column, how much randomizing whole groups widens the interval."""
+        if self.cluster is None or self.freedom is None:
+            return 1.0
+        grouped = np.array([np.sum(np.bincount(self.cluster, each) ** 2) for each in influence.T])
+        ratio = grouped / (np.sum(influence**2, axis=0) + 1e-300)
+        return np.sqrt(ratio.clip(1)) * student(Z95, self.freedom) / Z95
+
+
+def period_scores(experiment: Experiment, history: History | None, dr: DRScores) -> PeriodScores:
+    outcomes, treated, chance = experiment.outcomes[:, : dr.periods_used], experiment.treated, dr.propensity
+    # The untreated score is the model's prediction, plus a control's weighted error.
+    baseline = np.where(treated, dr.untreated, (dr.total - (1 - chance) * dr.untreated) / chance)
+    baseline = (baseline - baseline.mean()) / (np.abs(dr.total).mean() or 1.0)
+    ipw_weight, seen = (treated - chance) / (chance * (1 - chance)), periods_observed(outcomes)
+    design = np.column_stack(
+        [treated - chance, (treated - chance) * baseline, np.ones(len(chance)), baseline]
+    )
+    scores = np.empty(outcomes.shape)
+    for period, outcome in enumerate(np.nan_to_num(outcomes).T):
+        reached = seen > period
+        known = design * reached[:, None]
+        fit = np.linalg.lstsq(known.T @ known, known.T @ outcome)[0]
+        error = (outcome - design @ fit) * reached / reached.mean()
+        scores[:, period] = design[:, 2:] @ fit[:2] + ipw_weight * error
+
+    covering = history if history is not None and dr.periods_used < dr.horizon else experiment
+    usual = np.nanmean(np.abs(covering.outcomes[:, : dr.horizon]), axis=0)
+    usual = usual / (usual.mean() or 1.0) + LEVEL_FLOOR
+    so_far, shares = dr.effect.if_effect_stops.central[:, 0], usual[: dr.periods_used]
+    # The total's own scores draw on every covariate, and allow for strata and late starters.
+    scores += np.outer(so_far - scores.sum(axis=1), shares / shares.sum())
+    weight = 1 / _noise(((so_far - so_far.mean()) / ipw_weight) ** 2, baseline) * chance * (1 - chance)
+    return PeriodScores(scores, usual, baseline, weight / weight.mean(), dr.effect.cluster, dr.effect.freedom)
+
+
+def _noise(squares: Floats, baseline: Floats) -> Floats:
+    groups = int(np.clip(len(squares) // GROUP_SIZE, 1, NOISE_GROUPS))
+    cuts = np.quantile(baseline, np.arange(1, groups) / groups)
+    group = np.unique(np.searchsorted(cuts, baseline), return_inverse=True)[1]
+    sizes = np.bincount(group)
+    levels = np.log(np.bincount(group, squares) / sizes + NOISE_FLOOR * squares.mean() + 1e-100)
+    return np.asarray(np.exp(np.interp(baseline, np.bincount(group, baseline) / sizes, levels)))

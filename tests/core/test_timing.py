@@ -1,0 +1,80 @@
+"""The T0 sweep decides with the periods it has, and says when to decide."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import surrogate_core as sc
+from surrogate_core.analysis.sweep import worth_of_waiting
+from surrogate_core.analysis.timing import when_to_decide
+from surrogate_core.report.timing import describe_timing
+
+DATA = sc.simulate("paper", customers=3000, history_customers=1000, horizon=6)
+MONEY = sc.Economics(cost=1.3)
+
+
+def first(experiment, periods):
+    return replace(experiment, outcomes=experiment.outcomes[:, :periods])
+
+
+@pytest.fixture(scope="module")
+def swept():
+    analysis = sc.analyze(DATA.experiment, DATA.history)
+    return analysis, list(sc.sweep_t0(analysis, [2, 4, 6]))
+
+
+def test_a_point_is_the_decision_of_a_user_who_had_only_those_periods(swept):
+    analysis, points = swept
+    audience = sc.analyze(first(DATA.experiment, 2), DATA.history).targets(MONEY)["target"].to_numpy()
+    net = analysis.dr_scores.effect.central[:, 0] - 1.3
+    table = sc.sweep_table(points, MONEY)
+    assert table["list_share"][0] == audience.mean()
+    assert table["profit_gain"][0] == pytest.approx(np.mean(net * audience) - max(net.mean(), 0))
+    assert table["list_share"][2] == analysis.targets(MONEY)["target"].mean()
+    steps = worth_of_waiting(points, MONEY, sc.Method())
+    assert steps[["autoc", "profit"]].to_numpy() == pytest.approx(
+        np.diff(table[["autoc", "profit_gain"]], axis=0)
+    )
+
+
+def test_without_a_history_the_treated_show_no_later_period():
+    later = DATA.experiment.outcomes.copy()
+    later[DATA.experiment.treated, 2:] = 0
+    points = [
+        next(sc.sweep_t0(sc.analyze(each, checks=False), [2]))
+        for each in (DATA.experiment, replace(DATA.experiment, outcomes=later))
+    ]
+    one, other = (sc.sweep_table([point], MONEY).iloc[0] for point in points)
+    assert one["list_share"] == other["list_share"] > 0
+    assert one["profit_gain"] > 0 > other["profit_gain"]
+
+
+def test_an_effect_that_shows_early_can_be_decided_early(swept, tmp_path):
+    analysis, points = swept
+    project = sc.Project(
+        sc.Campaign(DATA.experiment, DATA.history), analysis.settings, MONEY, analysis, tuple(points)
+    )
+    assert describe_timing(project).label == "Decide at period 2"
+    sc.save_project(project, tmp_path / "saved.zip")
+    assert sc.sweep_table(sc.open_project(tmp_path / "saved.zip").sweep, MONEY).equals(
+        sc.sweep_table(points, MONEY)
+    )
+
+
+def test_an_unfinished_test_is_decided_once_its_advice_is_firm():
+    early = sc.analyze(first(DATA.experiment, 3), DATA.history)
+    assert when_to_decide(early, [], sc.Economics(cost=100)).advice == "now"
+    flat = sc.simulate("no-effect", customers=500, history_customers=500, observed_periods=2)
+    assert when_to_decide(sc.analyze(flat.experiment, flat.history), [], sc.Economics()).advice == "wait"
+
+
+@pytest.mark.slow
+def test_an_early_decision_on_a_lift_that_is_paid_back_shows_its_loss():
+    data = sc.simulate("pull-forward", customers=16_000)
+    analysis, money = sc.analyze(data.experiment, data.history), sc.Economics(cost=0.2)
+    points = list(sc.sweep_t0(analysis, [3]))
+    row = sc.sweep_table(points, money).iloc[0]
+    true = np.mean((data.experiment.true_effect - 0.2) * points[0].as_known_then.decide(money).audience)
+    assert row["profit_gain_low"] < true < row["profit_gain_high"] < 0
+    assert when_to_decide(analysis, points, money).advice == "wait"
