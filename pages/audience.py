@@ -7,6 +7,7 @@ from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.workspace import Whom
 from surrogate_core.ui.views.audience import choose_holdout, choose_whom, show_audience
+from surrogate_core.ui.views.model import offer_model
 from surrogate_core.ui.views.verdict import show_doubts, show_verdict
 
 workspace = open_page(
@@ -19,7 +20,7 @@ with st.container(border=True):
     verdict = st.container()
     show_doubts(results.analysis)
     choose_whom(workspace, results)
-    choose_holdout(workspace, results)
+    choose_holdout(workspace, as_project(workspace, results).key)
     project = as_project(workspace, results)
     with verdict:
         show_verdict(project)
@@ -33,7 +34,7 @@ def report() -> str:
     return render_report(project)
 
 
-left, right = st.columns(2, border=True)
+left, middle, right = st.columns(3, border=True)
 with left:
     st.subheader("Report", anchor=False)
     st.markdown(
@@ -47,6 +48,12 @@ with left:
         on_click="ignore",
         icon=":material/article:",
     )
+with middle:
+    st.subheader("Model", anchor=False)
+    st.markdown(
+        "Scores next week's customers without a refit, with this money and holdout. No customer rows."
+    )
+    offer_model(workspace, project)
 with right:
     st.subheader("Project", anchor=False)
     st.markdown(f"Reopens on the Data page with its results. {CONTAINS_CUSTOMER_DATA}")

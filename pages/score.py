@@ -7,7 +7,6 @@ from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.formats.model1 import open_model
 from surrogate_core.project.model import Scoring
-from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.table import listed
 from surrogate_core.report.scoring import drift_sentences, scoring_sentences
 from surrogate_core.ui import messages, pages
@@ -17,7 +16,7 @@ from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.loading.questions import start_asking
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.views.audience import offer_audience
-from surrogate_core.ui.views.model import type_model_money
+from surrogate_core.ui.views.model import ask_for_earlier_audiences, type_model_money
 
 workspace = open_page("Score again", "This week's recipients from a saved model. Nothing is fitted.")
 
@@ -40,26 +39,30 @@ with st.container(border=True):
     with places[0]:
         orders = ask_for_table("Newer orders", "file-newer-orders") if model.enrolment else None
     with places[-2]:
-        customers = ask_for_table("Only these customers" if model.enrolment else "Customers", "file-new-customers")
-    with places[-1]:
-        earlier = st.file_uploader(
-            "Leave out earlier audiences",
-            accept_multiple_files=True,
-            help="Each week's targets.csv. Its recipients are not sent to again, and its holdout stays apart.",
+        customers = ask_for_table(
+            "Only these customers" if model.enrolment else "Customers", "file-new-customers"
         )
-skip = tuple(NamedBytes(each.name, each.getvalue()) for each in earlier)
+    with places[-1]:
+        skip = ask_for_earlier_audiences(workspace)
 
 with st.container(border=True):
     st.subheader("3. Money and holdout", anchor=False)
-    economics, holdout = type_model_money(model)
-asked = model, customers, orders, skip, economics, holdout
+    said = type_model_money(workspace, model)
+asked = model, customers, orders, skip, said
 
 
 def start(choices: Choices) -> None:
     def produce(progress: Progress) -> Iterator[Scoring]:
         progress(0.1, "Reading the customers")
         yield model.score(
-            customers, orders, economics=economics, holdout=holdout, skip=skip, choices=choices, progress=progress
+            customers,
+            orders,
+            economics=said.economics,
+            holdout=said.holdout,
+            holdout_key=said.holdout_key,
+            skip=skip,
+            choices=choices,
+            progress=progress,
         )
 
     workspace.jobs.start(Work.WEEKLY, produce, lambda scoring: setattr(workspace, "weekly", (asked, scoring)))

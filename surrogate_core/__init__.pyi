@@ -27,8 +27,8 @@ from .domain.errors import SurrogateError as SurrogateError
 from .domain.errors import WorkerError as WorkerError
 from .domain.settings import Method as Method
 from .domain.settings import Settings as Settings
-from .estimation.model import TargetingModel as TargetingModel
 from .estimation.results import Scored as Scored
+from .estimation.targeting import TargetingModel as TargetingModel
 from .inference.intervals import Interval as Interval
 from .policy.economics import Economics as Economics
 from .project.audience import audience_table as audience_table
@@ -41,11 +41,14 @@ from .project.description import Description as Description
 from .project.description import Files as Files
 from .project.formats.archive import open_project as open_project
 from .project.formats.archive import save_project as save_project
+from .project.formats.model1 import open_model as open_model
+from .project.model import SavedModel as SavedModel
 from .project.project import Project as Project
 from .project.rollout import audit_rollout as audit_rollout
 from .project.spreadsheet import csv_bytes as csv_bytes
 from .project.spreadsheet import xlsx_bytes as xlsx_bytes
 from .project.steps import run as run
+from .project.steps import save_model as save_model
 from .readers.files.database import Query as Query
 from .readers.orders.reading import read_order_campaign as read_order_campaign
 from .readers.orders.scoring import read_order_customers as read_order_customers

@@ -26,9 +26,10 @@ from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.estimation.fitting import FoldNuisances, Refusal
 from surrogate_core.estimation.folds import held_out_sets
 from surrogate_core.estimation.measuring import measure
-from surrogate_core.estimation.model import TargetingModel
+from surrogate_core.estimation.programs.compiling import compiled
 from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.estimation.spending import Spending, SpendingModel
+from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.estimation.threads import one_thread
 from surrogate_core.inference.dr_scores import DRScores
 
@@ -139,6 +140,10 @@ def _models(
     with one_thread():
         spent = Spending.of(fitter.experiment, study.order, study.panel.horizon)
         spending = SpendingModel(first.profiles(study.panel.features), spent, study.treated, settings.seed)
+        covariates = fitter.experiment.covariates
+        programs = {
+            method: compiled(study.encoder, cate, spending, covariates) for method, [cate] in models.items()
+        }
     runner.report(1, "Done")
     return [
         TargetingModel(
@@ -146,13 +151,12 @@ def _models(
             nuisances.blend.t0,
             study.panel.horizon,
             settings.seed,
-            study.encoder,
-            cate,
-            spending,
+            {name: levels for name, levels in study.encoder.levels.items() if name in program.covariates},
+            program,
             experiment.direction,
             Recorded(margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column),
         )
-        for method, [cate] in models.items()
+        for method, program in programs.items()
     ]
 
 

@@ -65,12 +65,18 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> argparse.ArgumentParser:
     # Imported here, so that Ctrl-C during these slow imports is caught too.
-    from surrogate_core.cli import analyze, app, audit, simulate
+    from surrogate_core.cli import analyze, app, audit, score, simulate
 
     parser = _Parser(prog="surrogate", description="Find out whom to treat so that long-term profit rises.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in [("app", app), ("simulate", simulate), ("analyze", analyze), ("audit", audit)]:
+    for name, module in [
+        ("app", app),
+        ("simulate", simulate),
+        ("analyze", analyze),
+        ("score", score),
+        ("audit", audit),
+    ]:
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )

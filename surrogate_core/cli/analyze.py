@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from surrogate_core.analysis.cache import Cache
 from surrogate_core.cli import sending
 from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.options import add_description_options, description_from
@@ -12,6 +13,7 @@ from surrogate_core.project import config, keys, steps
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_files
 from surrogate_core.project.formats.archive import project_bytes
+from surrogate_core.project.formats.model1 import model_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.report.assumptions import money_assumed
@@ -30,6 +32,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="also save data and results for the dashboard"
     )
+    parser.add_argument(
+        "--save-model", type=Path, metavar="FILE", help="also save a model for `surrogate score`"
+    )
     sending.add_workbook_option(parser)
     add_description_options(parser, keys.SECTIONS)
     add_executor_options(parser)
@@ -38,7 +43,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     description = description_from(args)
     outputs = sending.audience_paths(args) | {name: args.out / name for name in FILES}
-    outputs |= {"project": args.save} if args.save else {}
+    outputs |= {name: path for name, path in [("project", args.save), ("model", args.save_model)] if path}
     if _already_says(args.config, outputs[config.FILE_NAME], description):
         del outputs[config.FILE_NAME]
     check_outputs(list(outputs.values()), [args.config, *description.files.on_disk])
@@ -49,8 +54,11 @@ def run(args: argparse.Namespace) -> None:
     say_order_value(project)
     size = len(project.campaign.experiment)
     with executor_for(args, size, project.settings) as executor, progress_bar() as progress:
-        project = steps.fitted(project, executor, None, progress)
+        cache = Cache() if args.save_model else None
+        project = steps.fitted(project, executor, cache, progress)
+        model = model_bytes(steps.model_of(project, executor, cache, progress)) if args.save_model else b""
     contents = sending.audience_contents(project.audience(), outputs) | _contents(project, args)
+    contents["model"] = model
     write_files({path: contents[name] for name, path in outputs.items()})
     _say_results(project)
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs
+from surrogate_core.cli.sending import say_money
 from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
 from surrogate_core.domain.choices import Choices, OrderRules
 from surrogate_core.domain.errors import InputError
@@ -68,8 +69,7 @@ def run(args: argparse.Namespace) -> None:
     experiment, history = project.campaign.experiment, project.campaign.history
     say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])
     say_order_value(project)
-    money = keys.entries_of(description, keys.MONEY)
-    say_list("Money", (f"--{name} {value}" for name, value in money.items()))
+    say_money(description)
     graded = audit(
         experiment,
         audience,

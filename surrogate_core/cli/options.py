@@ -23,13 +23,15 @@ _DISPLACES = {
 }
 
 
-def add_description_options(
-    parser: argparse.ArgumentParser, sections: Sequence[keys.Section], without: Sequence[str] = ()
-) -> None:
+def add_description_options(parser: argparse.ArgumentParser, sections: Sequence[keys.Section]) -> None:
     parser.add_argument("--config", metavar="FILE", help=f"a {FILE_NAME}; other options override it")
+    add_key_options(parser, sections)
+
+
+def add_key_options(parser: argparse.ArgumentParser, sections: Sequence[keys.Section]) -> None:
     for section in sections:
         group = parser.add_argument_group(section.title)
-        for key in (key for key in section.keys if key.name not in without):
+        for key in section.keys:
             how: dict[str, Any] = {"metavar": key.metavar, "choices": key.choices, "type": key.kind}
             if key.kind is bool:
                 how = {"action": argparse.BooleanOptionalAction}

@@ -13,15 +13,18 @@ from surrogate_core.project.description import Description, Files
 from surrogate_core.project.disk import write_files
 
 # The others would count the covariates in another way than the model was fitted on.
-_ORDER_RULES = ("exclude-status", "amount-per", "status-means", "one-order-per", "tax-and-shipping")
-_ORDER_RULES += ("amount-unit", "log-zone", "log-end", "unlisted-customers")  # type: ignore[assignment]
+_ORDER_RULES = ("exclude-status", "amount-", "status-", "one-order", "tax-", "log-", "unlisted-")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, metavar="FILE", help="from `analyze --save-model`")
     parser.add_argument("--customers", metavar="FILE", help="ids, and the covariates that no order log gives")
-    parser.add_argument("--orders", dest="log", metavar="FILE", help="an order log; alone, all in it are scored")
-    parser.add_argument("--database", dest="url", metavar="URL", help="those two then name tables or .sql files")
+    parser.add_argument(
+        "--orders", dest="log", metavar="FILE", help="an order log; alone, all in it are scored"
+    )
+    parser.add_argument(
+        "--database", dest="url", metavar="URL", help="those two then name tables or .sql files"
+    )
     parser.add_argument(
         "--skip",
         nargs="+",
@@ -30,7 +33,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="leave out the targets of an earlier targets.csv, or all in a list of ids",
     )
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(sending.FILES)}")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(sending.FILES)}"
+    )
     sending.add_workbook_option(parser)
     reading = [keys.FORMATS, _only(keys.FILE_FORMATS, "score-", "orders-"), keys.ORDER_COLUMNS]
     reading += [_only(keys.ORDER_RULES, *_ORDER_RULES), _only(keys.ROLES, "customer")]
@@ -47,7 +52,9 @@ def run(args: argparse.Namespace) -> None:
     outputs = sending.audience_paths(args) | {words.FILE_NAME: args.out / words.FILE_NAME}
     check_outputs(list(outputs.values()), [args.model, *args.skip, *files.on_disk])
     model = open_model(args.model)
-    said = description_from(args, Description(choices=model.choices, economics=model.economics, holdout=model.holdout))
+    said = description_from(
+        args, Description(choices=model.choices, economics=model.economics, holdout=model.holdout)
+    )
     with progress_bar() as progress:
         scoring = model.score(
             *(files.source(name) if name else None for name in (files.score, files.orders)),

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from surrogate_core.cli.terminal import say
+from surrogate_core.cli.terminal import say, say_list
+from surrogate_core.project import keys
 from surrogate_core.project.audience import recipients
+from surrogate_core.project.description import Description
 from surrogate_core.project.formats.origin import FILE_NAME
 from surrogate_core.project.spreadsheet import csv_parts, xlsx_bytes
 
@@ -33,6 +35,12 @@ def audience_contents(audience: pd.DataFrame, paths: dict[str, Path]) -> dict[st
         FILE_NAME: audience.attrs["origin"].encode(),
         WORKBOOK: xlsx_bytes(listed) if WORKBOOK in paths else b"",
     }
+
+
+def say_money(description: Description) -> None:
+    """It may come from a file that the user has not opened."""
+    money = keys.entries_of(description, keys.MONEY, keys.LIMITS, keys.ROLLOUT)
+    say_list("Money and audience", (f"--{name} {value}" for name, value in money.items()))
 
 
 def say_what_to_send(paths: dict[str, Path]) -> None:

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.estimation.models.features import by_name
@@ -20,9 +22,12 @@ def shuffled_order(covariates: pd.DataFrame, tie_breakers: list[np.ndarray], see
     return _shuffled(np.lexsort([*keys, *tie_breakers][::-1]), seed)
 
 
-def tie_break_order(ids: Texts, seed: int) -> Ints:
+def tie_break_order(ids: Texts | pd.Series, seed: int) -> Ints:
     """Each customer's place in a seeded shuffle of the ids."""
-    return np.argsort(_shuffled(np.argsort(ids.astype(np.dtypes.StringDType()), kind="stable"), seed))
+    by_id = pc.sort_indices(pa.chunked_array(pa.array(pd.Series(ids, dtype="str"))).combine_chunks())
+    places = np.empty(len(ids), int)
+    places[_shuffled(by_id.to_numpy(), seed)] = np.arange(len(ids))
+    return places
 
 
 def folds_by_arm(treated: Flags, cluster: Ints | None = None) -> Ints:

@@ -44,7 +44,9 @@ class TargetingModel:
 
     def evaluate(self, covariates: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
         """Scores, effects and spending."""
-        scores, effects, spending = self.program.predict(match_frame("customers to score", covariates, self.levels))
+        scores, effects, spending = self.program.predict(
+            match_frame("customers to score", covariates, self.levels)
+        )
         if not np.isfinite(effects).all():
             raise MethodError("The learner gave an effect that is not a finite number.")
         return self.direction * scores, effects, spending

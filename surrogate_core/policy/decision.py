@@ -16,15 +16,19 @@ from surrogate_core.inference.ranking import Ranking
 from surrogate_core.policy.allocation import Policy
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.pricing import Pricing
-from surrogate_core.policy.verdict import Verdict, judge, withhold
+from surrogate_core.policy.verdict import Action, Verdict, judge, withhold
 
 CURVE_POINTS = 51
 
 
 def advised_audience(policy: Policy, verdict: Verdict) -> Flags:
+    return audience_for(policy, verdict.best_guess, verdict.withheld)
+
+
+def audience_for(policy: Policy, guess: Action, withheld: str | None) -> Flags:
     """The model's list, unless the evidence favours a uniform policy. The paper's rule keeps its list."""
-    if (policy.economics.rule == "profit" or verdict.withheld) and verdict.best_guess != "target":
-        return policy.within_limits(np.full(len(policy.cost), verdict.best_guess == "treat_all"))
+    if (policy.economics.rule == "profit" or withheld) and guess != "target":
+        return policy.within_limits(np.full(len(policy.cost), guess == "treat_all"))
     return policy.worth_treating
 
 

@@ -95,12 +95,19 @@ class Evidence:
             np.random.default_rng(0).permutation(group.max() + 1),
             Recorded(margin, cost, money.margin_column, money.cost_column, currency=money.currency),
         )
-        lengths = [None, economics.offer_periods, *range(1, min(pricing.dr_scores.horizon, MOST_OFFER_PERIODS) + 1)]
+        lengths = [
+            None,
+            economics.offer_periods,
+            *range(1, min(pricing.dr_scores.horizon, MOST_OFFER_PERIODS) + 1),
+        ]
         priced = economics.for_experiment(experiment)
         return cls(
             np.bincount(group),
             groups,
-            tuple(_outlook(pricing, replace(priced, offer_periods=each), group) for each in dict.fromkeys(lengths)),
+            tuple(
+                _outlook(pricing, replace(priced, offer_periods=each), group)
+                for each in dict.fromkeys(lengths)
+            ),
             economics,
             decision.verdict.best_guess,
             decision.withheld,
@@ -114,7 +121,9 @@ class Evidence:
     @cached_property
     def outline(self) -> Experiment:
         """A test of two blank customers, with all that money depends on."""
-        money = replace(self.groups.money.take(np.zeros(2, int)), discounts=np.zeros(2) if self.has_discounts else None)
+        money = replace(
+            self.groups.money.take(np.zeros(2, int)), discounts=np.zeros(2) if self.has_discounts else None
+        )
         return Experiment(
             np.array(["", ""], dtype=object),
             pd.DataFrame(index=range(2)),
@@ -134,7 +143,8 @@ class Evidence:
             saved.yearly_rate and economics.unit(self.outline) != saved.unit(self.outline)
         ):
             raise InputError(
-                "Another yearly rate needs the test's own periods. Save the model again with it.", "yearly-rate"
+                "Another yearly rate needs the test's own periods. Save the model again with it.",
+                "yearly-rate",
             )
         if found := next((each for each in self.outlooks if each.periods == economics.offer_periods), None):
             return found
@@ -150,13 +160,23 @@ class Evidence:
         if has_discount(economics, outline):
             count = economics.coupons_per_customer
             count = count or None if self.lower_is_better else count
-            kind = bool(economics.discount), count is not None, economics.order_value in (None, self.order_value)
-            usage = next(each for each in outlook.usages if (each.share_off, each.counted, each.own_size) == kind)
+            kind = (
+                bool(economics.discount),
+                count is not None,
+                economics.order_value in (None, self.order_value),
+            )
+            usage = next(
+                each for each in outlook.usages if (each.share_off, each.counted, each.own_size) == kind
+            )
             scale = (count or 0.0) ** usage.by_count * economics.per_order**usage.by_size
             as_paid = outlook.amounts.are_after(economics)
             rate = discount_rate(economics, outline, as_paid and usage.sizes_as_paid)
             tariff = replace(
-                tariff, usage=scale * usage.coefficients, least=scale * usage.least, rate=rate, as_paid=as_paid
+                tariff,
+                usage=scale * usage.coefficients,
+                least=scale * usage.least,
+                rate=rate,
+                as_paid=as_paid,
             )
         return Policy(candidates, economics, tariff.prices(outline, economics, candidates), sent)
 
@@ -226,7 +246,10 @@ def _usages(pricing: Pricing, saved: Economics) -> Iterator[Usage]:
             order_value=pricing.experiment.order_value if own_size else _OTHER_VALUE,
         )
         redeemed = purchases.redeemed(economics)
-        more_coupons, larger = replace(economics, coupons_per_customer=2.0), replace(economics, order_value=2 * _OTHER_VALUE)
+        more_coupons, larger = (
+            replace(economics, coupons_per_customer=2.0),
+            replace(economics, order_value=2 * _OTHER_VALUE),
+        )
         by_count = counted and not np.array_equal(redeemed, purchases.redeemed(more_coupons))
         by_size = not own_size and not np.array_equal(redeemed, purchases.redeemed(larger))
         coefficients, least = pricing.usage(redeemed / _OTHER_VALUE**by_size)

@@ -17,6 +17,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.redemption import Purchases, present_weights
 
 MAX_FITTED_ROWS = 100_000
+PRICED_AT_ONCE = 500_000
 REMEMBERED = 16
 Made = TypeVar("Made")
 # Of the mean cost. A budget would seek out whoever a linear fit says costs nothing.
@@ -33,6 +34,60 @@ class Effects:
 
     def expected(self, effects: Floats) -> Floats:
         return self.belief.expected(self.timing * effects[:, 0])[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Tariff:
+    """All that prices take from the test's customers."""
+
+    timing: float
+    stretch: float
+    usage: Floats | None = None
+    least: float = 0.0
+    rate: float = 0.0
+    """Money given away for each unit of usage."""
+    as_paid: bool = False
+    """The outcome already lacks it."""
+
+    def prices(self, experiment: Experiment, economics: Economics, candidates: Candidates) -> Prices:
+        money, given_away = candidates.money, np.zeros((1, 1))
+        if self.usage is not None:
+            used = [
+                _inputs(candidates, slice(at, at + PRICED_AT_ONCE)) @ self.usage
+                for at in range(0, len(candidates.effects), PRICED_AT_ONCE)
+            ]
+            given_away = self.rate * np.concatenate(used).clip(self.least)[:, None]
+        margin = economics.margin if money.margin is None else money.margin[:, None]
+        cost = economics.cost + given_away + (0.0 if money.cost is None else money.cost[:, None])
+        return Prices(
+            margin * economics.revenue_per_unit(experiment),
+            np.broadcast_to(cost, candidates.effects.shape),
+            given_away if self.as_paid and experiment.in_money else 0.0,
+            self.timing,
+            experiment.direction,
+            self.stretch,
+        )
+
+
+def has_discount(economics: Economics, experiment: Experiment) -> bool:
+    recorded = experiment.money.discounts is not None and economics.is_entered(experiment.money)
+    return bool(economics.discount or economics.coupon_amount or recorded)
+
+
+def discount_rate(economics: Economics, experiment: Experiment, sizes_as_paid: bool) -> float:
+    if experiment.money.discounts is not None:
+        return 1.0
+    if economics.discount and sizes_as_paid:
+        return economics.discount / max(1 - economics.discount, 0.01)
+    return economics.discount or economics.coupon_amount
+
+
+def _inputs(candidates: Candidates, rows: slice = slice(None)) -> Floats:
+    """Those who respond more also redeem more, which the spending model may not have seen."""
+    effects = candidates.effects[rows, 0]
+    if candidates.spending is None:
+        return np.ones((len(effects), 1))
+    return np.column_stack([np.ones(len(effects)), candidates.spending[rows].clip(0), effects.clip(0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,19 +108,20 @@ class Pricing:
         return self.purchases.experiment
 
     def prices(self, economics: Economics, candidates: Candidates) -> Prices:
-        experiment, money = self.experiment, candidates.money
-        unit = economics.revenue_per_unit(experiment)
-        margin = economics.margin if money.margin is None else money.margin[:, None]
-        given_away, as_paid = self._discounts(economics, candidates)
-        cost = economics.cost + given_away + (0.0 if money.cost is None else money.cost[:, None])
-        return Prices(
-            margin * unit,
-            np.broadcast_to(cost, candidates.effects.shape),
-            given_away if as_paid and experiment.in_money else 0.0,
-            self.effects(economics).timing,
-            experiment.direction,
-            self.effects(economics).belief.stretch,
-        )
+        effects = self.effects(economics)
+        tariff = Tariff(effects.timing, effects.belief.stretch)
+        if self.has_discount(economics):
+            purchases = self.purchases
+            key = replace(economics, margin=1, cost=0, budget=None, max_share=1, rule="profit")
+            (usage, least), as_paid = self._once(
+                key,
+                lambda: (self.usage(purchases.redeemed(economics)), purchases.are_after_discount(economics)),
+            )
+            rate = discount_rate(
+                economics, self.experiment, as_paid and purchases.sizes_are_as_paid(economics)
+            )
+            tariff = replace(tariff, usage=usage, least=least, rate=rate, as_paid=as_paid)
+        return tariff.prices(self.experiment, economics, candidates)
 
     def effects(self, economics: Economics) -> Effects:
         key = economics.yearly_rate and (economics.yearly_rate, economics.unit(self.experiment))
@@ -75,42 +131,17 @@ class Pricing:
         )
 
     def has_discount(self, economics: Economics) -> bool:
-        recorded = self.experiment.money.discounts is not None and economics.is_entered(self.experiment.money)
-        return bool(economics.discount or economics.coupon_amount or recorded)
+        return has_discount(economics, self.experiment)
 
-    def _discounts(self, economics: Economics, candidates: Candidates) -> tuple[Floats | float, bool]:
-        """What treating each customer gives away, and whether the outcome already lacks it."""
-        if not self.has_discount(economics):
-            return 0.0, False
-        key = replace(economics, margin=1, cost=0, budget=None, max_share=1, rule="profit")
-        (treated, control), as_paid = self._once(
-            key, lambda: (self._usage(economics), self.purchases.are_after_discount(economics))
-        )
-        inputs = self._inputs(candidates)
-        least = LEAST_COST_SHARE * max(0.0, self._inputs(self.candidates).mean(axis=0) @ (treated - control))
-        usage = (inputs @ (treated - control)).clip(least)[:, None]
-        if self.experiment.money.discounts is not None:
-            return usage, as_paid
-        if economics.discount and as_paid and self.purchases.sizes_are_as_paid(economics):
-            return usage * economics.discount / max(1 - economics.discount, 0.01), True
-        return usage * (economics.discount or economics.coupon_amount), as_paid
-
-    def _usage(self, economics: Economics) -> tuple[Floats, Floats]:
-        """Coefficients for the treated arm, and for the controls, who redeem only what the data records."""
+    def usage(self, redeemed: Floats) -> tuple[Floats, float]:
+        """Coefficients for what treatment adds to it, and the least that anyone is charged."""
         experiment, chance = self.experiment, self.dr_scores.propensity
-        redeemed, inputs = self.purchases.redeemed(economics), self._inputs(self.candidates)
-        few = self.candidates.tie_break < MAX_FITTED_ROWS
-        treated = _calibrated(inputs, redeemed, experiment.treated, chance, few)
-        if experiment.money.discounts is None and experiment.coupons_used is None:
-            return treated, 0 * treated
-        return treated, _calibrated(inputs, redeemed, ~experiment.treated, 1 - chance, few)
-
-    def _inputs(self, candidates: Candidates) -> Floats:
-        """Those who respond more also redeem more, which the spending model may not have seen."""
-        ones = np.ones(len(candidates.effects))
-        if candidates.spending is None:
-            return ones[:, None]
-        return np.column_stack([ones, candidates.spending.clip(0), candidates.effects[:, 0].clip(0)])
+        inputs, few = _inputs(self.candidates), self.candidates.tie_break < MAX_FITTED_ROWS
+        added = _calibrated(inputs, redeemed, experiment.treated, chance, few)
+        # Controls redeem only what the data records.
+        if experiment.money.discounts is not None or experiment.coupons_used is not None:
+            added = added - _calibrated(inputs, redeemed, ~experiment.treated, 1 - chance, few)
+        return added, LEAST_COST_SHARE * max(0.0, float(inputs.mean(axis=0) @ added))
 
     def _effects(self, weights: Floats, offer_periods: int | None) -> Effects:
         scores, timing, periods = self.dr_scores.effect, 1.0, self.periods

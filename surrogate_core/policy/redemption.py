@@ -20,6 +20,23 @@ def present_weights(economics: Economics, experiment: Experiment, horizon: int) 
     return np.asarray((1 + economics.yearly_rate) ** (-(np.arange(horizon) + 0.5) / PERIODS_A_YEAR[unit]))
 
 
+@dataclass(frozen=True)
+class AmountsSeen:
+    """Whether the treated paid less an order, as they would if amounts were after the discount."""
+
+    largest_share: float
+    """Of a discount that the amounts may already lack."""
+    usual_order: float = 1.0
+    recorded: float | None = None
+    """The mean discount of those who bought."""
+
+    def are_after(self, economics: Economics) -> bool:
+        if economics.amounts is not None:
+            return economics.amounts == "after-discount"
+        off = economics.coupon_amount if self.recorded is None else self.recorded
+        return min(economics.discount or off / self.usual_order, 0.9) < self.largest_share
+
+
 @dataclass(frozen=True, eq=False)
 class Purchases:
     """Periods that a customer has not reached yet are filled in from those who have the whole horizon."""
@@ -55,27 +72,29 @@ class Purchases:
         return stated * size * (coupons / usual if usual else np.ones(len(coupons)))
 
     def are_after_discount(self, economics: Economics) -> bool:
-        """As stated, recorded or seen. Otherwise tables hold list prices, and logs what was paid."""
+        return self.amounts_seen(economics.offer_periods).are_after(economics)
+
+    def amounts_seen(self, offer_periods: int | None) -> AmountsSeen:
+        """As recorded or seen. Otherwise tables hold list prices, and logs what was paid."""
         experiment = self.experiment
-        if economics.amounts is not None:
-            return economics.amounts == "after-discount"
         if experiment.money.after_discount is not None or self._first_amount is None:
-            return bool(experiment.money.after_discount)
+            return AmountsSeen(np.inf if experiment.money.after_discount else -np.inf)
         usually = experiment.money.first_order is not None
-        early = np.nan_to_num(experiment.outcomes[:, : economics.offer_periods]).any(axis=1)
+        early = np.nan_to_num(experiment.outcomes[:, :offer_periods]).any(axis=1)
         bought = early & (self._first_amount > 0)
         treated, control = (
             np.log(self._first_amount[bought & arm]) for arm in (experiment.treated, ~experiment.treated)
         )
         if min(len(treated), len(control)) < 2:
-            return usually
-        off = economics.coupon_amount
-        if experiment.money.discounts is not None:
-            off = experiment.money.discounts[bought & experiment.treated].mean()
-        share = min(economics.discount or off / np.exp(control).mean(), 0.9)
-        beyond_halfway = np.log1p(-share) / 2 - (treated.mean() - control.mean())
+            return AmountsSeen(np.inf if usually else -np.inf)
+        discounts = experiment.money.discounts
         error = np.sqrt(treated.var() / len(treated) + control.var() / len(control))
-        return bool(beyond_halfway > 0) if abs(beyond_halfway) > CLEARLY * error else usually
+        halfway = treated.mean() - control.mean() + CLEARLY * (-error if usually else error)
+        return AmountsSeen(
+            float(-np.expm1(2 * halfway)),
+            float(np.exp(control).mean()),
+            None if discounts is None else float(discounts[bought & experiment.treated].mean()),
+        )
 
     def sizes_are_as_paid(self, economics: Economics) -> bool:
         """Whether `redeemed` rests on the data's own amounts, and not on an order value that was given."""

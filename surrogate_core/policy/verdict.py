@@ -100,6 +100,14 @@ def withhold(verdict: Verdict, reason: str) -> Verdict:
     return replace(verdict, verdict="inconclusive", best_guess="treat_none", withheld=reason, **nothing)
 
 
+def best_guess(list_gain: Interval, uniform: Interval, list_share: float, chance_of_ranking: float) -> Action:
+    blanket: Action = "treat_all" if uniform.estimate > 0 else "treat_none"
+    least = WORTHWHILE_LEAD * (uniform.high - uniform.low) / 2 / Z95 * uniform.excludes_zero
+    if blanket == "treat_none" and chance_of_ranking > REAL_RANKING:
+        least = 0.0
+    return "target" if list_gain.low > 0 or (0 < list_share < 1 and list_gain.estimate > least) else blanket
+
+
 def judge(
     net: EffectScores,
     chosen: Flags,
@@ -115,16 +123,10 @@ def judge(
     uniform = net.mean(affordable_share)
     list_gain = smaller_of(over_none, over_all)
 
-    blanket: Action = "treat_all" if uniform.estimate > 0 else "treat_none"
-    least = WORTHWHILE_LEAD * (uniform.high - uniform.low) / 2 / Z95 * uniform.excludes_zero
-    if blanket == "treat_none" and chance_of_ranking > REAL_RANKING:
-        least = 0.0
-    guess: Action = (
-        "target" if list_gain.low > 0 or (0 < share < 1 and list_gain.estimate > least) else blanket
-    )
+    guess = best_guess(list_gain, uniform, share, chance_of_ranking)
     proved = list_gain.low > 0 if guess == "target" else uniform.excludes_zero or not affordable_share
 
-    sign = 1 if blanket == "treat_all" else -1
+    sign = 1 if uniform.estimate > 0 else -1
     advised = list_gain if guess == "target" else uniform * sign
     # The best guess less its best alternative, as a chance of treatment.
     contrast = listed - affordable_share * (sign > 0) if guess == "target" else sign * affordable_share

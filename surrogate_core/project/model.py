@@ -1,12 +1,11 @@
 """A model that is kept: it scores new customers and chooses among them, without the test's data."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.checks.drift import Distribution, Drift
@@ -19,7 +18,7 @@ from surrogate_core.estimation.folds import tie_break_order
 from surrogate_core.estimation.results import Scored
 from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.policy.allocation import Candidates
-from surrogate_core.policy.decision import advised_audience
+from surrogate_core.policy.decision import audience_for
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
 from surrogate_core.policy.verdict import Action
@@ -34,7 +33,6 @@ from surrogate_core.readers.cells.ids import matching_keys
 from surrogate_core.readers.customer_batches import read_customer_batches
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.scoring import read_model_customers
-from surrogate_core.readers.table import flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,14 +131,20 @@ class SavedModel:
         policy = self.evidence.policy(economics, candidates, sent)
         # Nothing needs these any more, and for ten million customers memory is short.
         policy = replace(policy, candidates=(candidates := replace(candidates, spending=None)))
-        target = advised_audience(policy, guess, withheld)
+        target = audience_for(policy, guess, withheld)
         chosen = target if sent is None else target & sent
         targeted, cost = int(target.sum()), float(policy.cost[chosen].sum())
         expected = np.interp(candidates.effects[chosen, 0], *self.evidence.outlook(economics).curve)
-        value, net_cost = (policy.of_offer(each)[chosen] for each in (policy.prices.value, policy.prices.net_costs))
+        value, net_cost = (
+            policy.of_offer(each)[chosen] for each in (policy.prices.value, policy.prices.net_costs)
+        )
         profit = float(value @ expected - net_cost.sum()) if economics.is_entered(candidates.money) else None
         del policy, expected, value, net_cost
-        columns = {"customer_id": ids, "score": candidates.priorities[:, 0], "effect": candidates.effects[:, 0]}
+        columns = {
+            "customer_id": ids,
+            "score": candidates.priorities[:, 0],
+            "effect": candidates.effects[:, 0],
+        }
         table = pd.DataFrame(columns | decision_columns(target, chosen, holdout), copy=False)
         origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
         return Scoring(
@@ -161,8 +165,12 @@ class SavedModel:
                 raise InputError("Give the customers to score, or an order log.", "customers", "orders")
             return read_customer_batches(customers, self.predictor, choices), None
         if self.enrolment is None:
-            raise InputError("This model was not built from an order log. Score a file of customers.", "customers")
-        read, log_end = read_model_customers(orders, customers, self.predictor, self.listed, self.enrolment, choices)
+            raise InputError(
+                "This model was not built from an order log. Score a file of customers.", "customers"
+            )
+        read, log_end = read_model_customers(
+            orders, customers, self.predictor, self.listed, self.enrolment, choices
+        )
         return [read], log_end
 
     def _scored(
@@ -178,25 +186,34 @@ class SavedModel:
                 rows = np.flatnonzero(skipped.get_indexer(matching_keys(own).to_pandas().astype(object)) < 0)
                 left_out += len(own) - len(rows)
                 own, covariates, money = own.take(rows), covariates.iloc[rows], money.take(rows)
-            predicted = zip(["scores", "effects", "spending"], self.predictor.evaluate(covariates), strict=True)
+            predicted = zip(
+                ["scores", "effects", "spending"], self.predictor.evaluate(covariates), strict=True
+            )
             for name, values in (*predicted, *money.arrays.items()):
                 parts.setdefault(name, []).append(values)
             for count, each in zip(counts, self.distributions, strict=True):
                 column, levels = covariates[each.covariate], self.predictor.levels[each.covariate]
-                count += np.r_[each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()]
+                count += np.r_[
+                    each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()
+                ]
             ids.append(own)
             notes |= dict.fromkeys(batch.notes)
             if progress:
                 progress(0.5, f"Scored {sum(map(len, ids)):,} customers")
         if not (size := sum(map(len, ids))):
-            raise InputError("Every one of these customers was in an earlier audience, so no one is left.", "skip")
+            raise InputError(
+                "Every one of these customers was in an earlier audience, so no one is left.", "skip"
+            )
         whole = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
         money = replace(self.predictor.money, margin=whole.get("margin"), cost=whole.get("cost"))
         alike = np.zeros(size, np.int8)
         return (
             pd.Series(pa.chunked_array(ids), dtype="str"),
             Candidates(whole["effects"], whole["scores"], whole["spending"], alike, alike, money),
-            tuple(each.drift(own[:-1], int(own[-1])) for each, own in zip(self.distributions, counts, strict=True)),
+            tuple(
+                each.drift(own[:-1], int(own[-1]))
+                for each, own in zip(self.distributions, counts, strict=True)
+            ),
             (*notes, *[f"Left out {left_out:,} customers of earlier audiences."] * bool(skip)),
         )
 

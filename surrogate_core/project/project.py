@@ -99,7 +99,7 @@ class Project:
         ):
             files, choices = Files(data_from=SAVED_NAME), UNDECIDED
         # A table may gain customers, and has no date by which to know it again.
-        undated = self.holdout and self.analysis and not (self.analysis.experiment.launch or self._inherited)
+        undated = self.holdout and self.analysis and not (self.analysis.experiment.launch or self.inherited)
         key = self.key if undated else self.holdout_key
         return Description(files, choices, settings, self.economics, self.holdout, key)
 
@@ -156,11 +156,11 @@ class Project:
     def export(self) -> ExportedAudience:
         """What a saved file keeps of the audience."""
         return ExportedAudience(
-            self._effect, self.economics, self.holdout, self.plan.target, self._inherited, self.holdout_key
+            self._effect, self.economics, self.holdout, self.plan.target, self.inherited, self.holdout_key
         )
 
     @property
-    def _inherited(self) -> Draws | None:
+    def inherited(self) -> Draws | None:
         return self.exported.inherited if self.exported and self.holdout_key is None else None
 
     @property
@@ -175,7 +175,7 @@ class Project:
     def _draws(self) -> Floats:
         ids = (self.scored or self.finished_analysis().experiment).ids
         draws = holdout_draws(ids, self.key)
-        if (earlier := self._inherited) is None:
+        if (earlier := self.inherited) is None:
             return draws
         kept = pd.Series(earlier.values, earlier.ids)
         found = kept[~kept.index.duplicated()].reindex(ids).to_numpy()

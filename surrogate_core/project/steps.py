@@ -1,5 +1,6 @@
 """From a description to a finished project. The dashboard takes the same steps one at a time."""
 
+import os
 from concurrent.futures import Executor
 from dataclasses import replace
 
@@ -11,9 +12,13 @@ from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.results import Scored
+from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description
+from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.archive import open_project
+from surrogate_core.project.formats.model1 import model_bytes
+from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
 from surrogate_core.readers.files.database import Query
 from surrogate_core.readers.files.source import Source, read_table
@@ -94,11 +99,38 @@ def score(
     cache: Cache | None,
     progress: Progress | None,
 ) -> Scored:
+    return _predictor(analysis, executor, cache, progress).predict(customers)
+
+
+def model_of(
+    project: Project,
+    executor: Executor | None = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> SavedModel:
+    return SavedModel.of(project, _predictor(project.finished_analysis(), executor, cache, progress))
+
+
+def save_model(
+    project: Project,
+    path: str | os.PathLike[str],
+    *,
+    executor: Executor | None = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Fit the verdict's method on the whole test, and keep it with the project's money and holdout."""
+    write_file(path, model_bytes(model_of(project, executor, cache, progress)))
+
+
+def _predictor(
+    analysis: Analysis, executor: Executor | None, cache: Cache | None, progress: Progress | None
+) -> TargetingModel:
     """By the method that gives the verdict."""
     from surrogate_core.analysis.run import fit
 
     cohorts, settings = (analysis.experiment, analysis.history), analysis.settings.only(analysis.methods[0])
-    return fit(*cohorts, settings, executor=executor, cache=cache, progress=progress).predict(customers)
+    return fit(*cohorts, settings, executor=executor, cache=cache, progress=progress)
 
 
 def _refuse_mixed_routes(description: Description) -> None:

@@ -18,7 +18,6 @@ from surrogate_core.domain.choices import (
 )
 from surrogate_core.domain.cohorts import Customers, Experiment, History, Template
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.domain.money import NOTHING_RECORDED
 from surrogate_core.readers.arms import MOST_ARMS, ArmSplit, arm_labels, only_one_arm, split_arms
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
@@ -103,14 +102,22 @@ def read_customers(
 ) -> Customers:
     """Read customers to be scored, with the covariates of the experiment or model `like` if it is given."""
     table = read_table(source, formats)
-    roles = suggest_roles(table, Roles(customer=customer, covariates=_found(table, like)), assignments=True)
-    if like is None:
-        covariates = read_covariates(table, roles.covariates, (), formats)
-    else:
-        covariates = match_covariates(table, like.levels, formats)
-    theirs = NOTHING_RECORDED if like is None else like.money
-    money = read_margins(table, theirs.margin_column, theirs.cost_column, formats)
-    return Customers(read_unique_ids(table, roles.customer), covariates, table.notes, money)
+    if like is not None:
+        return customers_in(table, like, customer_column(table, like, customer), formats)
+    roles = suggest_roles(table, Roles(customer=customer), assignments=True)
+    covariates = read_covariates(table, roles.covariates, (), formats)
+    return Customers(read_unique_ids(table, roles.customer), covariates, table.notes)
+
+
+def customer_column(table: Table, like: Template, named: str | None) -> str | None:
+    found = tuple(name for name in like.levels if table.find(name))
+    return suggest_roles(table, Roles(customer=named, covariates=found), assignments=True).customer
+
+
+def customers_in(table: Table, like: Template, customer: str | None, formats: Formats) -> Customers:
+    covariates = match_covariates(table, like.levels, formats)
+    money = read_margins(table, like.money.margin_column, like.money.cost_column, formats)
+    return Customers(read_unique_ids(table, customer), covariates, table.notes, money)
 
 
 def read_campaign(
@@ -277,10 +284,6 @@ def _complete(table: Table, column: str | None, formats: Formats) -> Floats | No
     values = read_numbers(table, column, formats)
     table.refuse(column, np.isnan(values), "blank. Fill it in, or leave the column out.", "ignore")
     return values
-
-
-def _found(table: Table, like: Template | None) -> tuple[str, ...]:
-    return () if like is None else tuple(name for name in like.levels if table.find(name))
 
 
 def _names(names: str | Sequence[str]) -> tuple[str, ...]:

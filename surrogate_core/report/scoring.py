@@ -25,7 +25,9 @@ def scoring_sentences(scoring: Scoring) -> list[str]:
         + ".",
     ]
     if scoring.profit is not None:
-        words.append(f"Sending to them should cost {money(size.cost)} and add {money(scoring.profit)} of profit.")
+        words.append(
+            f"Sending to them should cost {money(size.cost)} and add {money(scoring.profit)} of profit."
+        )
     return words
 
 
@@ -44,7 +46,8 @@ def drift_sentences(scoring: Scoring) -> list[str]:
     for each in drift:
         if each.gaps > 2 * each.gaps_in_test * scoring.size.customers:
             words.append(
-                f"{each.covariate!r}: {each.gaps:,} without a value, against {percent(each.gaps_in_test)} in the test."
+                f"{each.covariate!r}: {each.gaps:,} without a value, "
+                f"against {percent(each.gaps_in_test)} in the test."
             )
         if each.unseen:
             words.append(f"{each.covariate!r}: {each.unseen:,} in a category new to the model.")

@@ -45,7 +45,7 @@ def summary_json(project: Project) -> str:
     verdict, words = project.plan.verdict, describe_plan(analysis, project.plan)
     plan = project.plan
     experiment, history, rule = analysis.experiment, analysis.history, analysis.rule(economics)
-    return _strict_json(
+    return strict_json(
         t0=analysis.t0,
         horizon=analysis.horizon,
         n_treated=experiment.n_treated,
@@ -94,7 +94,7 @@ def summary_json(project: Project) -> str:
 
 
 def audit_json(audit: Audit, experiment: Experiment) -> str:
-    return _strict_json(
+    return strict_json(
         grade=audit.grade,
         sentence=audit_sentence(audit, experiment),
         gain_per_1000=audit.gain * THOUSAND,
@@ -122,7 +122,7 @@ def _method_summary(analysis: Analysis, economics: Economics, method: Method) ->
     )
 
 
-def _strict_json(**entries: Any) -> str:
+def strict_json(**entries: Any) -> str:
     return json.dumps(_plain(entries), indent=2, allow_nan=False) + "\n"
 
 

@@ -34,6 +34,7 @@ COMPARE = Page("compare", "Compare methods", "compare_arrows")
 WHAT_IF = Page("what_if", "What-if on money", "payments")
 TIMING = Page("when_to_decide", "When to decide", "schedule")
 AUDIENCE = Page("audience", "Audience and report", "download")
+SCORE = Page("score", "Score again", "event_repeat")
 AUDIT = Page("audit", "Audit", "verified")
 WHY = Page("why_it_works", "Why it works", "school")
 
@@ -41,6 +42,6 @@ SECTIONS = {
     "": [START],
     "Set up": [DATA, MODEL],
     "Decide": [RESULTS, CHECKS, COMPARE, WHAT_IF, TIMING],
-    "Act": [AUDIENCE, AUDIT],
+    "Act": [AUDIENCE, SCORE, AUDIT],
     "Learn": [WHY],
 }

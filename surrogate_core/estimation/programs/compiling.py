@@ -36,7 +36,6 @@ class Inputs:
     values: list[Term]
     ranks: list[Term]
     for_linear_models: list[Term]
-    codes: list[Term]
 
 
 def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel, covariates: pd.DataFrame) -> Program:
@@ -51,7 +50,9 @@ def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel, covaria
 
     profiles = cate.profiles(encoder.encode(few := covariates.iloc[:CHECKED_ROWS]))
     own = cate.predict(profiles)
-    for found, wanted in zip(made.predict(few), [own.scores, own.effects, spending.predict(profiles)], strict=True):
+    for found, wanted in zip(
+        made.predict(few), [own.scores, own.effects, spending.predict(profiles)], strict=True
+    ):
         if (np.abs(found - wanted) <= TOLERANCE * np.abs(wanted).max(axis=0) + 1e-12).mean() < AGREEING:
             raise RuntimeError("A predictor has changed, and its terms in this file have not.")
     return made
@@ -62,7 +63,9 @@ def _encoded(encoder: Encoder) -> Inputs:
         return term("level", name, levels=np.array(encoder.levels[name], dtype=object))
 
     values, ranks = [], []
-    for column, (centre, spread, rank_centre, rank_spread) in zip(encoder._columns, encoder._moments, strict=True):
+    for column, (centre, spread, rank_centre, rank_spread) in zip(
+        encoder._columns, encoder._moments, strict=True
+    ):
         name, levels = column.covariate, encoder.levels[column.covariate]
         if levels is not None:
             marks = [*(each == column.level for each in levels), False, column.level is None]
@@ -75,11 +78,7 @@ def _encoded(encoder: Encoder) -> Inputs:
         values.append(total([raw], [1 / spread], -centre / spread).then("single"))
         ranks.append(total([ranked], [1 / rank_spread], -rank_centre / rank_spread).then("single"))
     values, ranks = values or [ONE * 0], ranks or [ONE * 0]
-    codes = [
-        level(name).then("lookup", table=np.r_[1 : len(encoder.levels[name] or ()) + 1, 0, 0])
-        for name in encoder._wide
-    ]
-    return Inputs(values, ranks, values + [ranks[place] for place in np.flatnonzero(encoder._skewed)], codes)
+    return Inputs(values, ranks, values + [ranks[place] for place in np.flatnonzero(encoder._skewed)])
 
 
 def _linear(ridge: Ridge, design: list[Term], emphasis: Floats | float = 1.0) -> Term:
@@ -90,7 +89,9 @@ def _baseline(model: baselines.Baseline, inputs: Inputs) -> Term:
     limits = baselines.LOWEST, baselines.HIGHEST
     usual = _linear(model._model, inputs.for_linear_models, model._emphasis).clip(*np.log(limits)).then("exp")
     correction = (_forest(model._trees, inputs.values) + 1).clip(baselines.LOWEST_CORRECTION)
-    levels = [inputs.codes[place].then("lookup", table=table) for place, table in model._levels.tables.items()]
+    levels = [
+        inputs.codes[place].then("lookup", table=table) for place, table in model._levels.tables.items()
+    ]
     return usual.then("product", correction, *levels).clip(*limits)
 
 
@@ -109,12 +110,16 @@ def _spending(model: SpendingModel, inputs: Inputs, baseline: Term) -> list[Term
     design = [baseline, baseline.then("log"), *plain, *(each * baseline for each in plain)]
     bought = [
         total(design, coefficients, intercept).then("maximum", baseline * floor)
-        for coefficients, intercept, floor in zip(ridge.coefficients.T, ridge.intercept, model._floor, strict=True)
+        for coefficients, intercept, floor in zip(
+            ridge.coefficients.T, ridge.intercept, model._floor, strict=True
+        )
     ]
     bought[0] = bought[0].clip(high=1)
     if (recorded := model._recorded) is not None:
         relative = _baseline(recorded._shape, inputs)
-        bought.append(_linear(recorded._refined, [relative, *plain]).then("maximum", relative * recorded._floor))
+        bought.append(
+            _linear(recorded._refined, [relative, *plain]).then("maximum", relative * recorded._floor)
+        )
     return bought
 
 
@@ -166,7 +171,9 @@ def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:
 
     constant, terms, weights = take(1), [*lines], [*take(len(lines))]
     for line in (lines[place] for place in shapes.curved):
-        steps = line.then("bin", cuts=STEP_CUTS * 1.0).then("lookup", table=np.r_[0, take(len(STEP_CUTS)).cumsum()])
+        steps = line.then("bin", cuts=STEP_CUTS * 1.0).then(
+            "lookup", table=np.r_[0, take(len(STEP_CUTS)).cumsum()]
+        )
         terms += [steps, (line * line * -1).then("exp"), line.then("maximum", line * -1)]
         weights += [1.0, *take(2)]
     for pair in combinations(shapes.paired, 2):
@@ -195,17 +202,18 @@ def _(forest: forests._Halves, columns: list[Term]) -> Term:
 
 @_forest.register
 def _(forest: BinnedTrees, columns: list[Term]) -> Term:
-    nodes: list[list[float]] = []
-
-    def add(node: dict[str, Any]) -> int:
-        place = len(nodes)
-        nodes.append([node.get("split_feature", LEAF), node.get("threshold", 0), 0, 0, node.get("leaf_value", 0)])
-        if "left_child" in node:
-            nodes[place][2:4] = add(node["left_child"]), add(node["right_child"])
-        return place
-
-    roots = [add(tree["tree_structure"]) for tree in forest.booster.dump_model()["tree_info"]]
-    return _trees(columns, roots, np.array(nodes))[0] * forest.unit
+    trees = [tree.nodes for [tree] in forest._trees._predictors]
+    roots, nodes = np.cumsum([0, *map(len, trees)])[:-1], []
+    for tree, root in zip(trees, roots, strict=True):
+        for node in tree:
+            feature, children = node["feature_idx"], (root + node["left"], root + node["right"])
+            if node["is_leaf"]:
+                nodes.append([LEAF, 0, 0, 0, node["value"]])
+            else:
+                nodes.append([feature, forest._edges[feature][int(node["num_threshold"])], *children, 0])
+    return (
+        _trees(columns, roots, np.array(nodes))[0] + forest._trees._baseline_prediction.item()
+    ) * forest._unit
 
 
 @_forest.register

@@ -90,7 +90,7 @@ class Program:
     def predict(self, covariates: pd.DataFrame) -> list[Floats]:
         """Scores, effects and spending, with one row a customer."""
         groups = self.scores, self.effects, self.spending
-        results = [np.empty((len(covariates), len(group))) for group in groups]
+        results: list[Floats] = [np.empty((len(covariates), len(group))) for group in groups]
         last_use = {each: place for place, step in enumerate(self.steps) for each in step.inputs}
         last_use |= {each: -1 for group in groups for each in group}
         for begin in range(0, len(covariates), BATCH):

@@ -1,4 +1,4 @@
-"""Write a program as formulas. A step that is written twice runs once, and one that nothing needs not at all."""
+"""Write a program as formulas. A step written twice runs once, and one that nothing needs not at all."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -62,11 +62,12 @@ class Trees:
 
     @cached_property
     def _masks(self) -> tuple[list[tuple[int, Floats, np.ndarray]], Floats]:
-        """QuickScorer (Lucchese et al. 2015): a value rules leaves out, and the first one left is the exit."""
+        """QuickScorer (Lucchese et al. 2015): a value rules leaves out, and the first left is the exit."""
         features = np.unique(self.feature[self.feature != LEAF]).tolist()
         cuts = {feature: np.unique(self.threshold[self.feature == feature]) for feature in features}
         tables = {
-            feature: np.full((len(own) + 1, len(self.roots)), 2**WORD - 1, np.uint16) for feature, own in cuts.items()
+            feature: np.full((len(own) + 1, len(self.roots)), 2**WORD - 1, np.uint16)
+            for feature, own in cuts.items()
         }
         values = np.zeros((len(self.values), len(self.roots) * WORD))
 

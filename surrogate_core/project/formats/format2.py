@@ -230,6 +230,23 @@ HISTORY = optional(
     record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT, derived=FLAG)
 )
 TALLY = record(Tally, reason=TEXT, used=FLAG, rows=WHOLE, orders=WHOLE, amount=NUMBER)
+ENROLMENT = record(
+    Enrolment,
+    new_customers=FLAG,
+    trigger_excluded=FLAG,
+    delay=WHOLE,
+    whole_days=FLAG,
+    in_utc=FLAG,
+    export=NAME,
+    first_start=NAME,
+    last_start=NAME,
+    start_column=NAME,
+    start_zone=NAME,
+    log_zone=NAME,
+    log_begin=NAME,
+    log_end=NAME,
+    traits=NAMES,
+)
 CAMPAIGN = record(
     Campaign,
     experiment=EXPERIMENT,
@@ -237,25 +254,7 @@ CAMPAIGN = record(
     reconciliation=optional(record(Reconciliation, rows_read=WHOLE, tallies=several(TALLY))),
     notes=NAMES,
     choices=CHOICES,
-    enrolment=optional(
-        record(
-            Enrolment,
-            new_customers=FLAG,
-            trigger_excluded=FLAG,
-            delay=WHOLE,
-            whole_days=FLAG,
-            in_utc=FLAG,
-            export=NAME,
-            first_start=NAME,
-            last_start=NAME,
-            start_column=NAME,
-            start_zone=NAME,
-            log_zone=NAME,
-            log_begin=NAME,
-            log_end=NAME,
-            traits=NAMES,
-        )
-    ),
+    enrolment=optional(ENROLMENT),
 )
 
 METHOD = record(Method, imputation=checked(IMPUTATIONS.__contains__), learner=checked(LEARNERS.__contains__))

@@ -64,7 +64,12 @@ def _by_name(entry: Entry) -> Entry:
 # A short array is a list in the JSON, and a long one a table.
 ARRAY = Entry(_array, lambda values: values.tolist() if values.size <= LONGEST_LIST else values)
 MONEY = record(
-    Recorded, margin=optional(ARRAY), cost=optional(ARRAY), margin_column=NAME, cost_column=NAME, currency=NAME
+    Recorded,
+    margin=optional(ARRAY),
+    cost=optional(ARRAY),
+    margin_column=NAME,
+    cost_column=NAME,
+    currency=NAME,
 )
 PREDICTOR = record(
     TargetingModel,
@@ -138,7 +143,9 @@ MODEL = record(
     listed=NAMES,
     holdout=NUMBER,
     holdout_key=TEXT,
-    distributions=several(record(Distribution, covariate=TEXT, cuts=optional(ARRAY), levels=NAMES, counts=ARRAY)),
+    distributions=several(
+        record(Distribution, covariate=TEXT, cuts=optional(ARRAY), levels=NAMES, counts=ARRAY)
+    ),
 )
 
 
@@ -168,7 +175,9 @@ def open_model(source: str | os.PathLike[str] | NamedBytes) -> SavedModel:
         if isinstance(version, int) and version > VERSION:
             problem = f"this model is in format {version}, and this release reads format {VERSION}. Upgrade."
         else:
-            problem = "this is not a model saved by Surrogate Targeting, or it is damaged. Save the model again."
+            problem = (
+                "this is not a model saved by Surrogate Targeting, or it is damaged. Save the model again."
+            )
         raise InputError(f"{file.name}: {problem}") from error
     return model
 

@@ -5,16 +5,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surrogate_core.domain.arrays import Flags, Texts
-from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import UNLISTED, Roles
-from surrogate_core.domain.cohorts import Customers, levels_of
+from surrogate_core.domain.arrays import Flags, Ints, Texts
+from surrogate_core.domain.campaign import Campaign, Enrolment
+from surrogate_core.domain.choices import UNLISTED, Choices, OrderRules, Roles
+from surrogate_core.domain.cohorts import Customers, Template, levels_of
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
+from surrogate_core.readers.cells.dates import DAY, date_text
 from surrogate_core.readers.cells.ids import matching_keys, read_unique_ids
 from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
-from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.log import OrderLog, read_order_log
 from surrogate_core.readers.orders.matching import no_one_in_common, refuse_respelled
 from surrogate_core.readers.orders.queries import open_ledger
@@ -26,10 +27,12 @@ from surrogate_core.readers.orders.states import BLANK
 from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
 from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.roles import suggest_roles
-from surrogate_core.readers.table import listed
+from surrogate_core.readers.table import Table, listed
 
 # So small a share of customers without a trait cannot spoil an audience.
 FEW_UNKNOWN = 0.02
+# A rolling export may fall this far short of the span that the model looks back over.
+LEAST_COVERED = 0.9
 
 
 def read_order_customers(
@@ -50,22 +53,9 @@ def read_order_customers(
         known_to, money, left = _margins_of(ids, log, campaign, assigned)
         ids, given, notes = ids[known_to], given[known_to].reset_index(drop=True), notes + left
     else:
-        table = open_file("score", source, choices)
+        derives = len(own.columns) < len(experiment.covariates.columns)
+        table, ids, places = _listed(source, log, choices, assigned if derives else None)
         notes = table.notes
-        named = Roles(customer=table.find(choices.roles.customer or ""))
-        column = suggest_roles(table, named, assignments=True).customer
-        if column is None:
-            raise InputError(
-                f"{table.name}: there is no column {choices.roles.customer!r} with the customers' ids."
-            )
-        ids = read_unique_ids(table, column)
-        wanted, where = pa.array(ids, pa.string()), f"{table.name} ({column!r})"
-        places = log.customers_of(wanted)
-        refuse_respelled(log, wanted, places, where)
-        known = (places != BLANK).any() or pc.any(pc.is_in(wanted, assigned)).as_py()
-        # One stranger may be a new customer; a whole list of them has other ids.
-        if not known and len(ids) > 1 and len(own.columns) < len(experiment.covariates.columns):
-            raise no_one_in_common(log, wanted, where, "score")
         traits = traits_in_log(log, own, log.customers_of(assigned), choices.formats_of("orders"))
         from_log = [name for name in traits.columns if table.find(name) is None]
         with choices.reading("score") as of_list:
@@ -74,15 +64,101 @@ def read_order_customers(
                 table, experiment.money.margin_column, experiment.money.cost_column, of_list.formats
             )
         given[from_log] = traits[from_log].reindex(places).reset_index(drop=True)
+    derived = _derived(log, ids, enrolment, choices.order_rules).drop(columns=given.columns, errors="ignore")
+    return Customers(ids, like_experiment(experiment, pd.concat([derived, given], axis=1)), notes, money)
+
+
+def read_model_customers(
+    orders: Source,
+    source: Source | None,
+    like: Template,
+    traits: tuple[str, ...],
+    enrolment: Enrolment,
+    choices: Choices,
+) -> tuple[Customers, str]:
+    """The same without the test's data, and the log's last day. `traits` came from the group list."""
+    log, rules, theirs = read_order_log(orders, choices), choices.order_rules, like.money
+    _refuse_shorter(log, enrolment, rules)
+    table, ids, notes = None, np.asarray(log.ids.to_numpy(zero_copy_only=False), dtype=object), log.notes
+    places: Ints = np.arange(len(ids))
+    if source is not None:
+        table, ids, places = _listed(
+            source, log, choices, pa.array([], pa.string()) if len(traits) < len(like.levels) else None
+        )
+        notes += table.notes
+    priced = dict.fromkeys(filter(None, [theirs.margin_column, theirs.cost_column]))
+    given, lacking = pd.DataFrame(index=pd.RangeIndex(len(ids))), []
+    for name, levels in ({name: like.levels[name] for name in traits} | priced).items():
+        if table is not None and table.find(name):
+            with choices.reading("score") as own:
+                given[name] = match_covariates(table, {name: levels}, own.formats)[name]
+        elif name in log.traits and (name in enrolment.traits or name in priced):
+            owners, cells = log.traits[name]
+            values = match_covariates(cells, {name: levels}, choices.formats_of("orders"))[name]
+            given[name] = values.set_axis(owners).reindex(places).reset_index(drop=True)
+        else:
+            lacking.append(name)
+    if lacking and (rules.unlisted_customers != "score" or priced.keys() & lacking):
+        raise InputError(
+            f"The model uses {listed(lacking)}, which the group list gave and {log.name} does not. Add a "
+            "file of customers with an id and these columns, or score everyone without them.",
+            "customers",
+            "unlisted-customers",
+        )
+    money = (
+        read_margins(
+            read_table(given.assign(id=ids)), theirs.margin_column, theirs.cost_column, choices.formats
+        )
+        if priced
+        else theirs
+    )
+    derived = _derived(log, ids, enrolment, rules).drop(columns=list(traits), errors="ignore")
+    kinds = {name: float if levels is None else "str" for name, levels in like.levels.items()}
+    covariates = pd.concat([derived, given], axis=1).reindex(columns=list(kinds)).astype(kinds)
+    return Customers(ids, covariates, notes, money), date_text(log.end - 1)
+
+
+def _refuse_shorter(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> None:
+    """In a shorter log, every customer would seem to have bought less."""
+    shown = (pd.Timestamp(enrolment.last_start or 0) - pd.Timestamp(enrolment.log_begin or 0)).days
+    needed, days = min(rules.lookback_days or 0, shown), (log.end - log.begin) // DAY
+    if days < LEAST_COVERED * needed and not enrolment.new_customers:
+        raise InputError(
+            f"{log.name} covers {days:,} days, but the model counts each customer's orders over {needed:,}. "
+            f"Export all orders since {enrolment.log_begin}."
+        )
+
+
+def _listed(
+    source: Source, log: OrderLog, choices: Choices, assigned: pa.Array | None
+) -> tuple[Table, Texts, Ints]:
+    """The list, its ids and their places in the log. `assigned` is None if nothing comes from the log."""
+    table = open_file("score", source, choices)
+    named = Roles(customer=table.find(choices.roles.customer or ""))
+    column = suggest_roles(table, named, assignments=True).customer
+    if column is None:
+        raise InputError(
+            f"{table.name}: there is no column {choices.roles.customer!r} with the customers' ids."
+        )
+    ids = read_unique_ids(table, column)
+    wanted, where = pa.array(ids, pa.string()), f"{table.name} ({column!r})"
+    places = log.customers_of(wanted)
+    refuse_respelled(log, wanted, places, where)
+    # One stranger may be a new customer; a whole list of them has other ids.
+    strangers = (places == BLANK).all() and len(ids) > 1
+    if strangers and assigned is not None and not pc.any(pc.is_in(wanted, assigned)).as_py():
+        raise no_one_in_common(log, wanted, where, "score")
+    return table, ids, places
+
+
+def _derived(log: OrderLog, ids: Texts, enrolment: Enrolment, rules: OrderRules) -> pd.DataFrame:
     customer = log.customers_of(pa.array(ids, pa.string()))
-    with open_ledger(log, choices.order_rules, enrolment.in_utc) as ledger:
+    with open_ledger(log, rules, enrolment.in_utc) as ledger:
         if enrolment.new_customers:
             cohort = from_first_order(ledger, customer, enrolment, log.end)
         else:
             cohort = from_date(customer, log.end)
-        derived = ledger.covariates(cohort, choices.order_rules.lookback_days)
-    derived = derived.drop(columns=given.columns, errors="ignore")
-    return Customers(ids, like_experiment(experiment, pd.concat([derived, given], axis=1)), notes, money)
+        return ledger.covariates(cohort, rules.lookback_days or 0)
 
 
 def _margins_of(

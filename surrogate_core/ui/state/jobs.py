@@ -34,6 +34,8 @@ class Work(Enum):
     ANALYSIS = "Analysing the campaign"
     SWEEP = "Trying each decision time"
     SCORING = "Scoring customers"
+    MODEL = "Making the model"
+    WEEKLY = "Choosing recipients"
     AUDIT = "Grading the earlier audience"
     TUTORIAL = "Simulating campaigns"
 

@@ -19,6 +19,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import ExportedAudience
 from surrogate_core.project.auditing import Audit
 from surrogate_core.project.description import NO_FILES, Description, Files
+from surrogate_core.project.model import Scoring
 from surrogate_core.project.project import Pin, ScoredList
 from surrogate_core.project.store import new_id
 from surrogate_core.readers.files.source import NamedBytes
@@ -161,6 +162,9 @@ class Workspace:
     just_opened: bool = False
     """A saved project has brought results that the visitor has not been taken to yet."""
     graded: Graded | None = None
+    weekly: tuple[object, Scoring] | None = None
+    """What a saved model was last asked, and its answer."""
+    memo: Memo = field(default_factory=Memo)
     trials: tuple[Replication, ...] = ()
     resets: int = 0
     left_behind: list["Workspace"] = field(default_factory=list)

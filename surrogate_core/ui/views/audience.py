@@ -22,7 +22,6 @@ from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.loading.questions import start_asking
 from surrogate_core.ui.loading.sources import template_button
 from surrogate_core.ui.state.jobs import Work
-from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.side_files import start_scoring
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
 from surrogate_core.ui.views.verdict import show_headline
@@ -78,7 +77,7 @@ def _choose_list(workspace: Workspace, results: Results) -> None:
         )
 
 
-def choose_holdout(workspace: Workspace, results: Results) -> None:
+def choose_holdout(workspace: Workspace, usual_key: str) -> None:
     shown = round(100 * workspace.description.holdout)
     held_out = st.slider(
         "Keep a random holdout",
@@ -98,7 +97,7 @@ def choose_holdout(workspace: Workspace, results: Results) -> None:
                 "Holdout key",
                 workspace.description.holdout_key or "",
                 key=f"holdout-key-{workspace.revision}",
-                placeholder=as_project(workspace, results).key,
+                placeholder=usual_key,
                 help="Runs with the same key hold out the same customers. Each test has its own.",
                 width=420,
             )
