@@ -9,6 +9,7 @@ import pytest
 import surrogate_core as sc
 from surrogate_core.analysis.execution import Runner
 from surrogate_core.estimation.models import ridge
+from surrogate_core.estimation.programs import program
 
 DATA = sc.simulate("category", customers=1500, history_customers=1000, strength=2)
 FRESH, TRUTH = sc.simulate_customers("category", 3000, strength=2, seed=1)
@@ -26,8 +27,8 @@ def test_a_prediction_fits_nothing_and_does_not_depend_on_its_batch(learner, mon
     whole = model.predict(FRESH)
     assert np.corrcoef(whole.effect, TRUTH)[0, 1] > 0.5
     assert model.predict(some(slice(7, 8))).effect == pytest.approx(whole.effect[7:8])
-    monkeypatch.setattr(ridge, "CHUNK_ROWS", 700)
-    assert pickle.loads(pickle.dumps(model)).predict(FRESH).score == pytest.approx(whole.score)
+    monkeypatch.setattr(program, "BATCH", 700)
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(FRESH).score, whole.score)
 
 
 def test_a_model_keeps_no_training_data():

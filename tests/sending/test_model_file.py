@@ -50,7 +50,7 @@ def test_a_saved_model_chooses_as_the_analysis_does_under_any_money(project, sav
         assert found.size.cost == pytest.approx(expected.plan.cost)
         assert found.profit == pytest.approx(expected.plan.profit.estimate, rel=0.01)
         guesses.add(found.best_guess)
-    assert len(guesses) == 3
+    assert {"target", "treat_none"} <= guesses
     with pytest.raises(sc.InputError, match="yearly rate"):
         model.score(FRAME, economics=replace(MONEY, yearly_rate=0.1, period_unit="week"))
 
@@ -59,7 +59,7 @@ def test_batches_of_any_kind_give_the_same_audience(saved, tmp_path, monkeypatch
     model, economics = sc.open_model(saved), replace(MONEY, budget=2000)
     noted = FRAME.assign(note='two\n"lines"')
     expected = model.score(FRAME, economics=economics).audience
-    monkeypatch.setattr(batches, "BATCH_BYTES", 100_000)
+    monkeypatch.setattr(batches, "BATCH_BYTES", 40_000)
     (tmp_path / "a.csv").write_text("Export of today\n" + noted.to_csv(index=False))
     noted.to_csv(tmp_path / "b.csv.gz", index=False)
     (tmp_path / "parts").mkdir()

@@ -89,10 +89,7 @@ def _baseline(model: baselines.Baseline, inputs: Inputs) -> Term:
     limits = baselines.LOWEST, baselines.HIGHEST
     usual = _linear(model._model, inputs.for_linear_models, model._emphasis).clip(*np.log(limits)).then("exp")
     correction = (_forest(model._trees, inputs.values) + 1).clip(baselines.LOWEST_CORRECTION)
-    levels = [
-        inputs.codes[place].then("lookup", table=table) for place, table in model._levels.tables.items()
-    ]
-    return usual.then("product", correction, *levels).clip(*limits)
+    return (usual * correction).clip(*limits)
 
 
 def _calibrated(found: Calibration, score: Term, inputs: Inputs, baseline: Term) -> Term:
