@@ -19,7 +19,7 @@ from surrogate_core.project.steps import model_of
 PART = 250_000
 MONEY = sc.Economics(40, 0.3, 4)
 OPTIONS = ("", "--holdout 0.1 --budget 2000000", "--holdout 0.1 --budget 2000000 --discount 0.1")
-SCENARIOS = ("paper", "one-segment", "category", "null")
+SCENARIOS = ("paper", "one-segment", "category", "no-effect")
 
 
 def analysed(scenario: str, customers: int, seed: int = 0) -> sc.Project:
@@ -51,7 +51,9 @@ def speed(folder: str, customers: str = "10000000") -> None:
             *options.split(),
         ]
         began = time.monotonic()
-        process = subprocess.Popen([sys.executable, "-m", "surrogate_core", *map(str, words)])
+        process = subprocess.Popen(
+            [sys.executable, "-m", "surrogate_core", *map(str, words)], stdout=subprocess.DEVNULL
+        )
         _, status, used = os.wait4(process.pid, 0)
         assert status == 0
         cpu, wall = used.ru_utime + used.ru_stime, time.monotonic() - began
@@ -79,7 +81,9 @@ def agreement() -> None:
                 budget=rng.uniform(500, 10_000) if rng.random() < 0.3 else None,
             )
             expected = replace(project, economics=economics).plan.target
-            differing.append(np.mean(model.score(frame, economics=economics).audience["target"] != expected))
+            differing.append(
+                float(np.mean(model.score(frame, economics=economics).audience["target"] != expected))
+            )
         print(scenario, np.round([each for each in differing[-100:] if each], 3), flush=True)
     print(f"The same audience in {differing.count(0)} of {len(differing)} cases")
 

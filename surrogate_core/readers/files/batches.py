@@ -12,7 +12,7 @@ from surrogate_core.domain import limits
 from surrogate_core.domain.choices import Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.files.database import Query, query_batches
-from surrogate_core.readers.files.delimited import read_delimited
+from surrogate_core.readers.files.delimited import delimiter_of, read_delimited
 from surrogate_core.readers.files.layout import data_rows, without_footer
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.files.typed import parquet_batches, parts_in, read_arrow
@@ -65,13 +65,14 @@ def _of_file(path: Path, formats: Formats) -> Iterator[Table]:
             if start.startswith(_WHOLE) or b"\0" in start:
                 yield read_table(path, formats)
                 return
-            head, before = b"", 0
+            head, before, delimiter = b"", 0, None
             while data := stream.read(BATCH_BYTES) + stream.readline():
                 # An odd number of quotes leaves a cell open, unless one stands astray.
                 quotes, end = data.count(b'"'), len(data) + BATCH_BYTES // 100
                 while quotes % 2 and len(data) < end and (line := stream.readline()):
                     data, quotes = data + line, quotes + line.count(b'"')
-                table = read_delimited(path.name, head + data)
+                delimiter = delimiter or delimiter_of(path.name, data)
+                table = read_delimited(path.name, head + data, delimiter)
                 head = head or b"".join(data.splitlines(keepends=True)[: table.row_numbers[0] - 1])
                 part = data_rows(replace(table, row_numbers=table.row_numbers + before))
                 yield part if stream.peek(1) else without_footer(part)

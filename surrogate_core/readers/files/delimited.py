@@ -21,12 +21,10 @@ HEAD_BYTES = 1_000_000
 SAMPLE_CHARACTERS = 10_000
 
 
-def read_delimited(name: str, data: bytes) -> Table:
+def read_delimited(name: str, data: bytes, delimiter: str | None = None) -> Table:
     encoding = _encoding(name, data)
-    # The head of a file may end inside a character.
-    text = data[:HEAD_BYTES].decode(encoding, "replace").removeprefix("\ufeff")
-    head = list(islice(io.StringIO(text, newline=None), HEAD_ROWS))
-    delimiter = _delimiter("".join(head))
+    head = _head(data, encoding)
+    delimiter = delimiter or _delimiter("".join(head))
     try:
         # pandas pads short rows, so it cannot tell how long the header is.
         rows = list(csv.reader(head, delimiter=delimiter, skipinitialspace=True))
@@ -48,6 +46,16 @@ def read_delimited(name: str, data: bytes) -> Table:
             "Put quotes around values that contain the separator, or export the file again."
         )
     return build_table(name, header, columns[: len(header)], position + 2)
+
+
+def delimiter_of(name: str, data: bytes) -> str:
+    return _delimiter("".join(_head(data, _encoding(name, data))))
+
+
+def _head(data: bytes, encoding: str) -> list[str]:
+    # The head of a file may end inside a character.
+    text = data[:HEAD_BYTES].decode(encoding, "replace").removeprefix("\ufeff")
+    return list(islice(io.StringIO(text, newline=None), HEAD_ROWS))
 
 
 def _encoding(name: str, data: bytes) -> str:
