@@ -32,6 +32,7 @@ RESULT_PAGES = {
     "What-if on money": "Which action wins",
     "When to decide": "Try each T0",
     "Audience and report": "Save the project",
+    "Score again": "Model file",
     "Audit": "Grade the decision",
 }
 # Plain `streamlit run app.py`, so that the project's own configuration is what gets tested.
