@@ -90,7 +90,8 @@ class Policy:
         alike = not (np.ptp(self.cost) or np.ptp(self.prices.value))
         if alike or self.economics.rule != "profit":
             return self.of_offer(self.candidates.priorities)
-        return percentiles_within(self.merit, self.candidates.fold)
+        fold = self.candidates.fold
+        return percentiles_within(self.merit, fold) if fold.any() else self.merit
 
     @cached_property
     def affordable_share(self) -> float:

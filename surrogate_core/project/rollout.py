@@ -12,7 +12,7 @@ from surrogate_core.project.auditing import Audit, audit, has_holdout
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.readers.cells.dates import date_text
 from surrogate_core.readers.files.source import Source, read_table
-from surrogate_core.readers.orders.log import read_date
+from surrogate_core.readers.orders.log import read_date, read_order_log
 from surrogate_core.readers.orders.reading import read_order_campaign
 
 
@@ -77,12 +77,14 @@ def read_rollout(
     own = replace(
         choices, roles=Roles("customer_id", "treatment"), arms=Arms(), design=design, order_rules=rules
     )
-    campaign = read_order_campaign(orders, groups, own)
-    if (periods := campaign.experiment.periods) < horizon:
-        length = rules.period_length
-        ready = pd.Timestamp(start) + pd.DateOffset(**{f"{length}s": horizon})  # type: ignore[arg-type]
+    log, length = (
+        read_order_log(orders, own, groups.text("customer_id").combine_chunks()),
+        rules.period_length,
+    )
+    ready = pd.Timestamp(start) + pd.DateOffset(**{f"{length}s": horizon})  # type: ignore[arg-type]
+    if log.end < ready.timestamp():
         raise InputError(
-            f"The orders cover {periods} of the {horizon} {length}s from {start} that the audience was "
-            f"chosen for. Export them again on or after {ready.date()}."
+            f"{log.name} ends on {date_text(log.end - 1)}, but the audience is for {horizon} {length}s "
+            f"from {start}. Export the orders again on or after {ready.date()}."
         )
-    return replace(campaign, history=None)
+    return replace(read_order_campaign(log, groups, own), history=None)

@@ -63,7 +63,7 @@ def test_two_weeks_and_their_audit(visit, tmp_path, monkeypatch):
         visitor.go("Audit")
         visitor.sees("margin 0.5, cost 20")
         visitor.press("Grade the decision")
-        visitor.sees("no whole week")
+        visitor.sees("Export the orders again on or after 2025-06-30")
         visitor.upload("Audience file", targets)
         visitor.upload("Newer orders", tmp_path / "week16.csv")
         visitor.press("Grade the decision")

@@ -40,7 +40,7 @@ def test_a_rollout_is_graded_from_newer_orders_alone_over_its_own_horizon(surrog
     assert in_python.gain.estimate == pytest.approx(first["gain"]["estimate"])
 
     early = surrogate(f"{audit} --orders early.csv", status=2)
-    assert "4 of the 6 weeks from 2025-03-24" in early and "2025-05-05" in early
+    assert "6 weeks from 2025-03-24" in early and "2025-05-05" in early
     assert "cannot have been sent" in surrogate(f"{audit} --orders later.csv --sent 2025-03-10", status=2)
     assert "already hold the test's results" in surrogate(f"{audit} {test}", status=2)
 
