@@ -2,7 +2,7 @@ import streamlit as st
 
 from surrogate_core.report import charts
 from surrogate_core.report.formatting import with_interval
-from surrogate_core.report.headline import span
+from surrogate_core.report.headline import average_effect, span
 from surrogate_core.report.names import TERMS, method_name
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import once_at_rest, show_chart, side_by_side
@@ -11,12 +11,14 @@ from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
+from surrogate_core.ui.views.withheld import stop_without_verdict
 
 st.title("Results", anchor=False)
 workspace = current_workspace()
 results = require_results(workspace)
 analysis, memo = results.analysis, results.memo
 
+stop_without_verdict(as_project(workspace, results))
 top = st.container()
 type_economics(workspace, analysis.experiment)
 project = as_project(workspace, results)
@@ -35,9 +37,8 @@ if priced:
     show_chart(memo(charts.policy_chart, analysis, economics), TERMS["held_out"].help)
 messages.caption(
     f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0}, judged on the "
-    f"{analysis.evaluated_on} total of {span(project.plan)}. The average effect is "
-    f"{with_interval(analysis.ate())}. "
-    f"Over the {analysis.dr_scores.periods_used} observed, the plain difference "
+    f"{analysis.evaluated_on} total of {span(project.plan)}. {average_effect(analysis)} "
+    f"Over the {span(project.plan, analysis.dr_scores.periods_used)} observed, the plain difference "
     f"between the groups, with no adjustment, is {with_interval(analysis.difference_in_means())}."
 )
 

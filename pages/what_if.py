@@ -9,6 +9,7 @@ from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.economics import slide_economics
 from surrogate_core.ui.views.scenarios import pin_form, show_pins
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
+from surrogate_core.ui.views.withheld import stop_without_verdict
 
 workspace = open_page(
     "What-if on money",
@@ -17,6 +18,7 @@ workspace = open_page(
 results = require_results(workspace)
 analysis, memo = results.analysis, results.memo
 
+stop_without_verdict(as_project(workspace, results))
 controls, outcome = st.columns([1, 2.6])
 with controls, st.container(border=True):
     slide_economics(workspace, results)

@@ -10,13 +10,15 @@ from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.features import Features
 from surrogate_core.estimation.models.ridge import Ridge, fit_ridge
-from surrogate_core.policy.redemption import first_positive
+from surrogate_core.policy.redemption import first_positive, has_order_sizes
 
 MAX_FITTED_ROWS = 50_000
 # Of the log-linear prediction. A budget would seek out whoever a linear model predicts to cost nothing.
 LEAST_SHARE = 0.7
 # Likewise, of what the customer's baseline suggests.
 LEAST_SHARE_OF_USUAL = 0.2
+# Fewer say nothing of whose orders are larger.
+LEAST_ORDERS = 30
 
 
 class _RecordedUse:
@@ -33,6 +35,16 @@ class _RecordedUse:
         return np.maximum(self._refined.predict(_design(relative, features)), self._floor * relative)
 
 
+class _OrderSize:
+    """In multiples of the average order."""
+
+    def __init__(self, features: Features, sizes: Floats, seed: int) -> None:
+        self._model = Baseline(features, sizes, seed) if len(sizes) >= LEAST_ORDERS else None
+
+    def predict(self, features: Features) -> Floats:
+        return np.ones(len(features)) if self._model is None else self._model.predict(features)
+
+
 @dataclass(frozen=True, eq=False)
 class Spending:
     """In the order of the customers that it is fitted on."""
@@ -41,6 +53,8 @@ class Spending:
     """Whether at all, the first amount, and the total so far."""
     recorded: Floats | None
     """Discounts or coupons, where the data has them."""
+    order_size: Floats | None
+    """Of each customer's first order, where orders are counted and a log has their amounts."""
 
     @classmethod
     def of(cls, experiment: Experiment, order: Ints, horizon: int) -> "Spending":
@@ -48,12 +62,18 @@ class Spending:
         first = first_positive(outcomes) if money.first_order is None else np.nan_to_num(money.first_order)
         bought = np.column_stack([first > 0, first, np.nansum(outcomes.clip(0), axis=1)])
         recorded = experiment.coupons_used if money.discounts is None else money.discounts
-        return cls(bought[order], None if recorded is None else np.nan_to_num(recorded[order]))
+        return cls(
+            bought[order],
+            None if recorded is None else np.nan_to_num(recorded[order]),
+            first[order] if has_order_sizes(experiment) else None,
+        )
 
 
 class SpendingModel:
-    def __init__(self, profiles: Profiles, spending: Spending, treated: Flags, seed: int) -> None:
-        rows = np.flatnonzero(treated)[:MAX_FITTED_ROWS]
+    def __init__(
+        self, profiles: Profiles, spending: Spending, treated: Flags, seed: int, training: Flags | bool = True
+    ) -> None:
+        rows = np.flatnonzero(treated & training)[:MAX_FITTED_ROWS]
         own, bought = profiles.take(rows), spending.bought[rows]
         self._ridge: Ridge = fit_ridge(_with_baseline(own), bought, 1 / own.baseline, free=1)
         self._floor = LEAST_SHARE_OF_USUAL * bought.mean(axis=0) / own.baseline.mean()
@@ -61,22 +81,28 @@ class SpendingModel:
         if spending.recorded is not None:
             # The small constant lets a fold without any use be fitted too.
             self._recorded = _RecordedUse(own.features, spending.recorded[rows].clip(0) + 1e-9, seed)
+        self._size = None
+        if spending.order_size is not None:
+            # The offer has not touched the size of the controls' orders.
+            rows = np.flatnonzero(~treated & training & (spending.order_size > 0))[:MAX_FITTED_ROWS]
+            self._size = _OrderSize(profiles.features.take(rows), spending.order_size[rows], seed)
 
     def predict(self, profiles: Profiles) -> Floats:
         floor = np.outer(profiles.baseline, self._floor)
         bought = np.maximum(self._ridge.predict(_with_baseline(profiles)), floor)
         bought[:, 0] = bought[:, 0].clip(max=1)
-        return bought if self._recorded is None else np.c_[bought, self._recorded.predict(profiles.features)]
+        more = (model.predict(profiles.features) for model in (self._recorded, self._size) if model)
+        return np.column_stack([bought, *more])
 
 
 def held_out_spending(
     profiles: Profiles, spending: Spending, treated: Flags, fold: Ints, seed: int
 ) -> Floats:
-    predicted = np.empty((len(treated), 3 + (spending.recorded is not None)))
+    predicted = np.empty(
+        (len(treated), 3 + (spending.recorded is not None) + (spending.order_size is not None))
+    )
     for held in (fold == label for label in np.unique(fold)):
-        predicted[held] = SpendingModel(profiles, spending, treated & ~held, seed).predict(
-            profiles.take(held)
-        )
+        predicted[held] = SpendingModel(profiles, spending, treated, seed, ~held).predict(profiles.take(held))
     return predicted
 
 

@@ -35,6 +35,8 @@ class Prices:
     """The part of the cost that revenue already lacks. It is added back, so that it counts once."""
     timing: float = 1.0
     direction: int = 1
+    order_size: Floats | float = 1.0
+    """In multiples of the order value. `value` includes it."""
 
     @cached_property
     def net_costs(self) -> Floats:

@@ -12,7 +12,7 @@ from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores, mean_and_error
 from surrogate_core.policy.allocation import Candidates, Prices
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.redemption import Purchases, present_weights
+from surrogate_core.policy.redemption import Purchases, has_order_sizes, present_weights
 
 # Effects are calibrated on training customers, so the measured effect should rise one for one with them.
 SLOPE_MEAN, SLOPE_SD = 1.0, 0.5
@@ -57,12 +57,14 @@ class Pricing:
         margin = economics.margin if money.margin is None else money.margin[:, None]
         given_away, as_paid = self._discounts(economics, candidates)
         cost = economics.cost + given_away + (0.0 if money.cost is None else money.cost[:, None])
+        size = self._order_size(economics, candidates)
         return Prices(
-            margin * unit,
+            margin * unit * size,
             np.broadcast_to(cost, candidates.effects.shape),
             given_away if as_paid and experiment.in_money else 0.0,
             self.effects(economics).timing,
             experiment.direction,
+            size,
         )
 
     def effects(self, economics: Economics) -> Effects:
@@ -74,6 +76,19 @@ class Pricing:
     def has_discount(self, economics: Economics) -> bool:
         recorded = self.experiment.money.discounts is not None and economics.is_entered(self.experiment.money)
         return bool(economics.discount or economics.coupon_amount or recorded)
+
+    def _order_size(self, economics: Economics, candidates: Candidates) -> Floats | float:
+        """Large orders make a dear discount. Valued at the mean, the best customers would be dropped."""
+        tested, experiment = self.candidates.spending, self.experiment
+        if tested is None or candidates.spending is None or not has_order_sizes(experiment):
+            return 1.0
+        if not economics.is_entered(experiment.money):
+            return 1.0
+        mean = self._once(
+            "order size",
+            lambda: np.average(tested[:, -1], weights=np.nansum(experiment.outcomes, axis=1).clip(1e-9)),
+        )
+        return np.asarray(candidates.spending[:, -1:] / mean)
 
     def _discounts(self, economics: Economics, candidates: Candidates) -> tuple[Floats | float, bool]:
         """What treating each customer gives away, and whether the outcome already lacks it."""

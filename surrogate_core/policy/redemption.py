@@ -135,6 +135,13 @@ class Purchases:
         return np.where(np.isnan(outcomes), np.outer((1 + own) / 2, pace), outcomes)
 
 
+def has_order_sizes(experiment: Experiment) -> bool:
+    """Whether orders are counted and their amounts known. Spending then ends with each one's order size."""
+    return experiment.money.first_order is not None and not (
+        experiment.in_money or experiment.lower_is_better
+    )
+
+
 def first_positive(outcomes: Floats) -> Floats:
     """0 for a customer without one."""
     bought = outcomes > 0

@@ -14,6 +14,8 @@ MAX_CONDITIONS = 3
 MAX_LEVELS = 40
 # A further condition must add this share of the gain that the model sees.
 MIN_IMPROVEMENT = 0.03
+# A rule with this share of that gain ends the search.
+NEAR_ENOUGH = 0.7
 # The share of a group that must be on the list for a rule to admit it. A lower bar gives a wider rule.
 ADMISSION_BARS = (0.5, 0.35, 0.2)
 
@@ -60,22 +62,44 @@ def meeting(conditions: tuple[Condition, ...], covariates: pd.DataFrame) -> Flag
 
 
 def find_conditions(covariates: pd.DataFrame, worth: Floats, dates: tuple[str, ...]) -> tuple[Condition, ...]:
-    """Greedily narrow the group to the one with the largest total `worth`."""
-    chosen: tuple[Condition, ...] = ()
+    """The group with the largest total `worth` that a greedy search finds."""
     attainable = worth.clip(0).sum() - max(0, worth.sum())
-    for _ in range(MAX_CONDITIONS):
+    least = MIN_IMPROVEMENT * attainable
+
+    def merit(rule: tuple[Condition, ...]) -> float:
+        return float(worth[meeting(rule, covariates)].sum() - least * len(rule))
+
+    chosen = _narrowed((), covariates, worth, least)
+    # Where no one condition marks a group that pays, the smallest group loses least, and leads nowhere.
+    # So start also from the conditions that best tell the better customers from the rest.
+    start: tuple[Condition, ...] = ()
+    for _ in range(MAX_CONDITIONS - 1 if worth.sum() < 0 and merit(chosen) < NEAR_ENOUGH * attainable else 0):
+        centred = worth - worth[meeting(start, covariates)].mean()
+        start = _narrowed(start, covariates, centred, 0, len(start) + 1)
+        chosen = max(chosen, _narrowed(start, covariates, worth, least), key=merit)
+    return tuple(replace(each, is_date=each.covariate in dates) for each in chosen)
+
+
+def _narrowed(
+    chosen: tuple[Condition, ...],
+    covariates: pd.DataFrame,
+    worth: Floats,
+    least: float,
+    most: int = MAX_CONDITIONS,
+) -> tuple[Condition, ...]:
+    for _ in range(most - len(chosen)):
         inside = meeting(chosen, covariates)
         options = [each for _, column in covariates.items() for each in _options(column, worth, inside)]
         if not options:
             break
         total, best = max(options, key=lambda option: option[0])
-        if total - worth[inside].sum() <= MIN_IMPROVEMENT * attainable:
+        if total - worth[inside].sum() <= least:
             break
         chosen = (
             *(each for each in chosen if (each.covariate, each.test) != (best.covariate, best.test)),
             best,
         )
-    return tuple(replace(each, is_date=each.covariate in dates) for each in chosen)
+    return chosen
 
 
 def imitate(covariates: pd.DataFrame, listed: Flags, dates: tuple[str, ...]) -> tuple[Condition, ...]:

@@ -13,8 +13,11 @@ from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import MONEY_ROLES, SPECIAL_ROLES, UNDECIDED, Formats, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import arm_labels, is_flag, names_untreated
-from surrogate_core.readers.cells.numbers import matches, try_numbers
+from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.design import clusters
+from surrogate_core.readers.design.names import words_of
+from surrogate_core.readers.design.namesakes import predates_outcome
 from surrogate_core.readers.files.layout import UNNAMED
 from surrogate_core.readers.id_columns import id_rank, likeliest_id
 from surrogate_core.readers.period_names import THROUGH, likeliest_runs, period_runs
@@ -64,6 +67,11 @@ _PERSONAL = re.compile(
     r"(name|email(address)?|(tele)?phone(number)?|address\d?|street)|index|row(number)?"
 )
 _ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid))$|[a-z](Id|ID)$")
+_CODE = re.compile(
+    rf"{clusters.PLACES}|no|nr|number|code|id|channel|segment|group|type|category|tier|plan|department|source"
+)
+# These are as often last year's as the campaign's.
+_EITHER_SIDE = ("visits", "purchases", "orders", "spend", "revenue", "sales", "amount", "profit", "value")
 _MANY_VALUES = 50
 
 
@@ -95,7 +103,19 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
         unsuited = {entry.column for entry in _unsuited(table, roles)}
         spare = [column for column in table.columns if column not in taken_columns(roles) | unsuited]
         roles = replace(roles, covariates=tuple(spare))
-    return roles
+    codes = (name for name in roles.covariates if name not in roles.categorical and _mixes_codes(table, name))
+    return replace(roles, categorical=(*roles.categorical, *codes))
+
+
+def _mixes_codes(table: Table, column: str) -> bool:
+    """As stores 1 to 40 beside "online". In a quantity, a word is a mistake to report."""
+    last = words_of(column).rpartition(" ")[2]
+    if not (_CODE.fullmatch(last) and table.holds_text(column) and column_kind(table, column) == "number"):
+        return False
+    words = table.text(column).unique()
+    words = words.filter(~is_one_of(words, GAPS))
+    numeric = looks_numeric(words)
+    return bool(not numeric.all() and matches(words.filter(numeric), r"^\d+$").all())
 
 
 def left_out(table: Table, roles: Roles) -> tuple[LeftOut, ...]:
@@ -138,7 +158,7 @@ def _as_named_in(table: Table, given: Roles) -> Roles:
 
 
 def columns_named(table: Table, name: str) -> tuple[str, ...]:
-    """One column, or those of a pattern or a span."""
+    """One column, or those of a pattern, a span or a pair."""
     if table.find(name) is None:
         runs = period_runs(table.columns)
         for run in runs:
@@ -154,7 +174,7 @@ def columns_named(table: Table, name: str) -> tuple[str, ...]:
                     and (part := order[order.index(first) : order.index(last) + 1])
                 ):
                     return part
-    return (table.require(name),)
+    return tuple(clusters.parts_of(table, name))
 
 
 def _customer_column(table: Table, roles: Roles) -> str | None:
@@ -286,6 +306,10 @@ def _following_treatment(table: Table, roles: Roles) -> dict[str, str]:
     one_window = len(roles.outcomes) == 1 and not roles.period and not likeliest_runs(roles.outcomes)
     names = _RESPONSE_NAMES + (_OUTCOME_NAMES if one_window else ())
     found = {column: reason for name in names if (column := table.find(name))}
+    if one_window and roles.treatment:
+        for column in filter(None, (table.first_of([name], taken_columns(roles)) for name in _EITHER_SIDE)):
+            if predates_outcome(table, column, roles.outcomes[0], roles.treatment):
+                del found[column]
     runs = period_runs(table.columns)
     units = {run.unit for run in runs if set(run.columns) & set(roles.outcomes)}
     totals = [roles.outcomes]

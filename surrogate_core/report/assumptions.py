@@ -2,25 +2,32 @@
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.policy.plan import Plan
+from surrogate_core.policy.redemption import has_order_sizes
 from surrogate_core.report.formatting import joined, percent
 from surrogate_core.report.headline import cash, span
-from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.names import aim
 
 
 def money_assumed(plan: Plan) -> str | None:
-    """None until money is entered."""
-    if not plan.in_money:
+    """None until money is entered, and where there is no verdict to rest on it."""
+    if not plan.in_money or plan.verdict.withheld:
         return None
     economics, experiment = plan.policy.economics, plan.decision.experiment
-    own, unit = experiment.money, outcome_unit(experiment)
+    own = experiment.money
     parts = [
         f"each customer's margin from {own.margin_column!r}"
         if own.margin is not None
         else f"a margin of {percent(economics.margin)}"
     ]
-    if not experiment.in_money:
-        each = "an order" if experiment.outcome_name is None else f"for each unit of {unit}"
-        parts[0] += f" on {cash(plan, economics.per_order)} {each}{' avoided' * experiment.lower_is_better}"
+    worth = cash(plan, economics.per_order)
+    if has_order_sizes(experiment):
+        parts[0] += f" on each customer's own order size ({worth} on average)"
+    elif experiment.lower_is_better and not experiment.in_money:
+        parts[0] += f" on {worth} for each one avoided"
+    elif not experiment.in_money:
+        parts[0] += (
+            f" on {worth} {'an order' if experiment.outcome_name in (None, 'orders') else 'for each one more'}"
+        )
     parts += [f"{cash(plan, economics.cost)} per contact"] * bool(economics.cost)
     parts += [f"each customer's cost from {own.cost_column!r}"] * (own.cost is not None)
     parts += [_offer(plan)] if plan.decision.pricing.has_discount(economics) else []
@@ -28,7 +35,10 @@ def money_assumed(plan: Plan) -> str | None:
     parts += [f"at most {percent(economics.max_share)} treated"] * (economics.max_share < 1)
     parts += [f"present values at {100 * economics.yearly_rate:g}% a year"] * bool(economics.yearly_rate)
     parts += ["the paper's rule"] * (economics.rule != "profit")
-    return f"This assumes {joined(parts)}."
+    sentence = f"This assumes {joined(parts)}."
+    if experiment.coupons_used is not None and not plan.decision.pricing.has_discount(economics):
+        sentence += " The coupons that the data records count as free until you say what they take off."
+    return sentence
 
 
 def _offer(plan: Plan) -> str:
@@ -37,6 +47,7 @@ def _offer(plan: Plan) -> str:
     within = f" in the first {span(plan, economics.offer_periods)}" if economics.offer_periods else ""
     if experiment.money.discounts is not None:
         words = "the discounts that the data records"
+        words += f", not the {off} entered" * bool(economics.discount or economics.coupon_amount)
     elif experiment.coupons_used is not None:
         words = f"{off} off each order with a recorded coupon"
     elif economics.discount and economics.offer_periods:
@@ -62,10 +73,9 @@ def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
         "random, or by chance that depends only on the waves and traits in the data, and treating "
         "one customer "
         "does not affect another.",
-        "Every trait was known before the campaign began, and "
-        f"{'lower' if experiment.lower_is_better else 'higher'} is better for {outcome_unit(experiment)}.",
+        f"Every trait was known before the campaign began, and the aim is {aim(experiment)}.",
         "The customers you will treat, and the offer, resemble those in the test.",
-        f"Only the first {span(plan)} count.",
+        f"Nothing counts after {span(plan) if analysis.horizon > 1 else 'the outcome was measured'}.",
         "Each customer is scored by models that never saw their outcomes. The 95% intervals cover the luck "
         "of which customers were in the test, not a mistake in these assumptions.",
     ]

@@ -1,11 +1,15 @@
 """The headline figures of a plan, as every page, the report and the terminal show them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.plan import Plan
-from surrogate_core.report.formatting import counted, in_currency, number, percent
-from surrogate_core.report.names import TERMS, benefit_unit
+from surrogate_core.report.formatting import counted, in_currency, number, percent, with_interval
+from surrogate_core.report.names import TERMS, benefit_unit, outcome_noun
 
 
 @dataclass(frozen=True)
@@ -16,8 +20,20 @@ class Figure:
     help: str = ""
 
 
+def cash_style(decision: Decision) -> Callable[[float], str]:
+    return partial(in_currency, currency=decision.economics.currency or decision.experiment.money.currency)
+
+
 def cash(plan: Plan, value: float) -> str:
-    return in_currency(value, plan.policy.economics.currency or plan.decision.experiment.money.currency)
+    return cash_style(plan.decision)(value)
+
+
+def average_effect(analysis: Analysis) -> str | None:
+    """None where the arms cannot be compared, since their gap is then no effect."""
+    if analysis.withheld:
+        return None
+    noun = outcome_noun(analysis.experiment)
+    return f"On average, treatment changes {noun} by {with_interval(analysis.ate(), 'per customer')}."
 
 
 def amount(plan: Plan, value: float) -> str:
@@ -73,7 +89,7 @@ def figures(plan: Plan) -> list[Figure]:
         Figure(
             earned,
             cash(plan, plan.extra_revenue),
-            f"in {span(plan)}, before discounts",
+            f"in {span(plan)}, " * (span(plan) != "1 period") + "before discounts",
             "Its margin, less the cost, is the profit.",
         ),
         gain,

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import RECOMMENDED, Method
 
@@ -160,6 +162,20 @@ POLICY_NAMES = {
     "current": "Current rule",
 }
 LEVEL_NAMES = {"ok": "Passed", "skipped": "Not applied", "warning": "Warning", "problem": "Problem"}
+_NOUNS = {
+    name: noun
+    for noun, names in {
+        "churn": ("churn", "churned"),
+        "cancellations": ("cancel", "cancelled", "canceled", "cancellation"),
+        "conversions": ("conversion", "converted"),
+        "orders": ("order", "ordered"),
+        "renewals": ("renewal", "renewed"),
+        "responses": ("response", "responded"),
+        "unsubscribes": ("unsubscribe", "unsubscribed"),
+        "visits": ("visit", "visited"),
+    }.items()
+    for name in names
+}
 
 
 def method_name(method: Method) -> str:
@@ -174,16 +190,28 @@ def outcome_unit(experiment: Experiment) -> str:
     return own or ("revenue" if experiment.in_money else "purchases")
 
 
+def outcome_noun(experiment: Experiment) -> str:
+    """The outcome's name as a plural or a mass noun, which fits "more ..." and "... per customer"."""
+    name = outcome_unit(experiment)
+    if name in _NOUNS:
+        return _NOUNS[name]
+    if experiment.in_money or re.search(r"[^su]s\b", name):
+        return name
+    yes_or_no = experiment.periods == 1 and np.isin(experiment.outcomes, (0, 1)).all()
+    return f"{'cases' if yes_or_no else 'units'} of '{name}'"
+
+
 def benefit_unit(experiment: Experiment) -> str:
-    return f"{outcome_unit(experiment)} avoided" if experiment.lower_is_better else outcome_unit(experiment)
+    return outcome_noun(experiment) + " avoided" * experiment.lower_is_better
+
+
+def aim(experiment: Experiment) -> str:
+    return f"to {'reduce' if experiment.lower_is_better else 'increase'} {outcome_noun(experiment)}"
 
 
 def money_term(name: str, experiment: Experiment) -> Term:
     """The order value, under the name of what it prices."""
     if name != "order_value" or experiment.in_money or experiment.outcome_name in (None, "orders"):
         return TERMS[name]
-    if experiment.lower_is_better:
-        return Term(
-            "Value of one avoided", f"What it is worth to have one less of {outcome_unit(experiment)}."
-        )
-    return Term("Value of one more", f"What it is worth to have one more of {outcome_unit(experiment)}.")
+    which = "avoided" if experiment.lower_is_better else "more"
+    return Term(f"Value of one {which}", f"It turns {benefit_unit(experiment)} into money.")

@@ -9,7 +9,7 @@ from surrogate_core.project.description import Description
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.period_names import whole_run
 from surrogate_core.report.formatting import counted, joined
-from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.names import aim
 
 _FORMAT_WORDS = {
     "point": "a decimal point",
@@ -85,10 +85,7 @@ def _split(campaign: Campaign, description: Description) -> Statement:
 
 def _direction(campaign: Campaign, description: Description) -> Statement:
     experiment = campaign.experiment
-    sentence = (
-        f"{'Lower' if experiment.lower_is_better else 'Higher'} is better for {outcome_unit(experiment)}."
-    )
-    return Statement("Goal", sentence, ("lower-is-better",))
+    return Statement("Goal", f"The aim is {aim(experiment)}.", ("lower-is-better",))
 
 
 def _start(campaign: Campaign, description: Description) -> Statement | None:

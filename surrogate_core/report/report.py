@@ -21,9 +21,8 @@ from surrogate_core.report.assumptions import assumptions
 from surrogate_core.report.charts import Chart
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.command import command_note, reproducing_command
-from surrogate_core.report.formatting import with_interval
-from surrogate_core.report.headline import amount, figures, span
-from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name, outcome_unit
+from surrogate_core.report.headline import amount, average_effect, figures, span
+from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
 from surrogate_core.report.verdict import describe_plan
 
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "econml", "lifetimes", "duckdb")
@@ -77,12 +76,10 @@ def render_report(project: Project) -> str:
 
 def _risks(project: Project, sensitivity: Chart | None) -> list[str]:
     plan, analysis = project.plan, project.finished_analysis()
-    average = (
-        f"Over all customers, treatment changes {outcome_unit(analysis.experiment)} by "
-        f"{with_interval(analysis.ate(), 'a head')}."
-    )
+    if (average := average_effect(analysis)) is None:
+        return []
     if not plan.recipients.any():
-        return [] if plan.verdict.withheld else [average]
+        return [average]
     low, high = (amount(plan, end) for end in (plan.profit.low, plan.profit.high))
     loss = "so a loss cannot be ruled out" if plan.profit.low < 0 else "so a loss is unlikely"
     risks = [f"The test's own luck leaves the result between {low} and {high}, {loss}.", average]
@@ -91,7 +88,9 @@ def _risks(project: Project, sensitivity: Chart | None) -> list[str]:
 
 def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     analysis, economics = project.finished_analysis(), project.test_economics
-    priced = project.plan.in_money and not analysis.withheld
+    if analysis.withheld:
+        return []
+    priced = project.plan.in_money
     cohorts = analysis.experiment, analysis.history
     money_charts = (
         charts.projection_chart,

@@ -8,21 +8,32 @@ from surrogate_core.inference.curves import arm_curves
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import counted, number, percent
-from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.names import outcome_noun
 from surrogate_core.report.style import SERIES
 
 GROUPS = {"treated": "Treated", "control": "Control", "history": "Past customers"}
 
 
 def purchase_rate_chart(experiment: Experiment, history: History | None = None) -> Chart:
-    curves, unit = arm_curves(experiment, history), outcome_unit(experiment)
+    curves, unit = arm_curves(experiment, history), outcome_noun(experiment)
     axis, both = f"{unit.capitalize()} per customer", _by_arm(curves, "purchase_rate")
+    once = curves["period"].max() == 1
+    opening = axis if once else f"Over {counted(len(both), 'period')}, {unit} per customer"
     sentence = (
-        f"Over {counted(len(both), 'period')}, {unit} per customer came to "
+        f"{opening} came to "
         f"{number(both['treated'].sum())} with treatment and {number(both['control'].sum())} without, "
         "before any allowance for chance."
     )
     table = _table(curves).assign(**drawing.band_columns(axis, drawing.band_in(curves, "purchase_rate")))
+    if once:
+        looks = dict(zip(GROUPS, SERIES, strict=True))
+        figure = drawing.interval_rows(
+            list(table["Group"]),
+            drawing.band_in(curves, "purchase_rate"),
+            [looks[group] for group in curves["group"]],
+            axis,
+        )
+        return Chart(f"{axis}, by group", sentence, figure, table.drop(columns="Period"))
     return Chart(f"{axis}, by period", sentence, _figure(curves, "purchase_rate", axis), table)
 
 
@@ -35,7 +46,7 @@ def retention_chart(experiment: Experiment, history: History | None = None) -> C
     state = (
         "were still subscribed in"
         if recorded
-        else f"had any {outcome_unit(experiment)} in or after"
+        else f"had any {outcome_noun(experiment)} in or after"
         if own
         else "bought in or after"
     )

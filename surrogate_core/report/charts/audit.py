@@ -5,7 +5,7 @@ from surrogate_core.project.auditing import Audit
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import counted, number, per_thousand, with_interval
-from surrogate_core.report.names import benefit_unit, outcome_unit
+from surrogate_core.report.names import benefit_unit, outcome_noun
 from surrogate_core.report.style import SERIES
 
 GRADES = {
@@ -40,7 +40,7 @@ def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
         notes.append(f"The outcomes lack {counted(audit.unmatched, 'customer')} of the audience file.")
     if audit.predicted_effect is not None and audit.actual_effect is not None:
         notes.append(
-            f"Change in {outcome_unit(experiment)} per targeted customer: "
+            f"Change in {outcome_noun(experiment)} per targeted customer: "
             f"predicted {number(audit.predicted_effect)}, actual {with_interval(audit.actual_effect)}."
         )
     return tuple(notes)

@@ -14,7 +14,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.inference.intervals import Band, Interval
 from surrogate_core.report.escaping import plotly_text
 from surrogate_core.report.formatting import THOUSAND, bounds, money, number
-from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.names import outcome_noun
 from surrogate_core.report.style import GREY, Look, translucent
 
 # The toolbar's logo and cloud button lead to other sites.
@@ -40,7 +40,7 @@ def labelled(title: str, analysis: Analysis) -> str:
 
 
 def effect_axis(analysis: Analysis) -> str:
-    return f"Change in {outcome_unit(analysis.experiment)} per customer"
+    return f"Change in {outcome_noun(analysis.experiment)} per customer"
 
 
 def band_in(table: pd.DataFrame, name: str, factor: float = 1.0) -> Band:

@@ -12,6 +12,7 @@ from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.escaping import plotly_text
 from surrogate_core.report.formatting import counted, joined, number, per_thousand, percent
+from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TERMS
 from surrogate_core.report.style import IMPUTATION_COLOURS, NEUTRAL, look_of, translucent
 
@@ -138,25 +139,24 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
     """None where the list is everyone or no one, or no short rule imitates it."""
     if (rule := analysis.rule(economics, method)) is None:
         return None
-    verdict = analysis.verdict(economics, method)
+    decision = analysis.decide(economics, method)
+    verdict, lead = decision.verdict, per_thousand(rule.gain, style=cash_style(decision))
     whom = f"customers whose {rule_text(rule)} ({percent(rule.share)} of all)"
     if rule.share_of_gain is None:
         sentence = (
             f"The list is closest to {whom}, but the list itself is not shown to lead: "
-            f"on held-out customers such a rule leads the best blanket policy by {per_thousand(rule.gain)}."
+            f"on held-out customers such a rule leads the best blanket policy by {lead}."
         )
     else:
         kept = f"keeps about {percent(rule.share_of_gain)} of the list's lead"
-        if not 0 < rule.share_of_gain < 1:
+        if not 0.01 <= rule.share_of_gain <= 0.99:
             kept = (
                 "does about as well as the list"
-                if rule.share_of_gain > 0
+                if rule.share_of_gain > 0.99
                 else "keeps none of the list's lead"
             )
         opening = "Treat" if rule.gain.low > 0 else "The list is closest to"
-        sentence = (
-            f"{opening} {whom}: on held-out customers such a rule {kept}, at {per_thousand(rule.gain)}."
-        )
+        sentence = f"{opening} {whom}: on held-out customers such a rule {kept}, at {lead}."
     gains = {POLICY_NAMES["list"]: verdict.list_gain, "The simple rule": rule.gain}
     looks = [look_of(analysis.result(method).method), NEUTRAL]
     title = drawing.labelled("A simple rule for your CRM", analysis)

@@ -1,5 +1,7 @@
 """What the list earns under one set of economics."""
 
+from functools import partial
+
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
@@ -10,6 +12,7 @@ from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.charts.ranking import SHARE_AXIS, share_labels
 from surrogate_core.report.formatting import THOUSAND, per_thousand, percent
+from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, method_name
 from surrogate_core.report.style import GREY, NEUTRAL, Look, look_of, translucent
 from surrogate_core.report.verdict import everyone, projected_range
@@ -44,24 +47,24 @@ def policy_chart(analysis: Analysis, economics: Economics, method: Method | None
 
 
 def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
-    verdict = decision.verdict
+    verdict, per_1000 = decision.verdict, partial(per_thousand, style=cash_style(decision))
     if verdict.list_share in (0, 1):
         return (
             f"The list holds {'everyone' if verdict.list_share else 'no one'}, so choosing gains nothing; "
-            f"treating {everyone(verdict)} changes profit by {per_thousand(verdict.all_over_none)}."
+            f"treating {everyone(verdict)} changes profit by {per_1000(verdict.all_over_none)}."
         )
     rival = "no one" if verdict.all_over_none.estimate <= 0 else everyone(verdict)
     gain = verdict.list_gain
     if gain.low > 0:
-        sentence = f"The list leads the best blanket policy (treating {rival}) by {per_thousand(gain)}"
+        sentence = f"The list leads the best blanket policy (treating {rival}) by {per_1000(gain)}"
         if (improvement := decision.improvement) is not None:
             sentence += f", an improvement of {improvement:.1%}"
     elif gain.high < 0:
-        sentence = f"The list trails the best blanket policy (treating {rival}) by {per_thousand(gain * -1)}"
+        sentence = f"The list trails the best blanket policy (treating {rival}) by {per_1000(gain * -1)}"
     else:
         sentence = (
             f"The data does not show that the list beats the best blanket policy (treating {rival}): the "
-            f"difference is {per_thousand(gain)}"
+            f"difference is {per_1000(gain)}"
         )
     if (current := policies[policies["policy"] == "current"]).size:
         lead = drawing.band_in(current, "lead")[0]
@@ -99,7 +102,7 @@ def profit_curve_chart(analysis: Analysis, economics: Economics, method: Method 
     else:
         sentence = (
             f"Treating {percent(share)} of the test's customers brings a profit of "
-            f"{per_thousand(gain, 'over no campaign')}"
+            f"{per_thousand(gain, 'over no campaign', cash_style(decision))}"
             f"{'' if gain.excludes_zero else ', which could be chance'}."
         )
     table = pd.DataFrame(

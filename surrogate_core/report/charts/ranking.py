@@ -10,7 +10,7 @@ from surrogate_core.inference.intervals import Band
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import NOT_ESTIMABLE, bounds, number, percent, with_interval
-from surrogate_core.report.names import benefit_unit, method_name, outcome_unit
+from surrogate_core.report.names import benefit_unit, method_name, outcome_noun
 from surrogate_core.report.style import GREY, TRUTH, Look, look_of, translucent
 
 FIFTHS = ("Q1 (top)", "Q2", "Q3", "Q4", "Q5 (bottom)")
@@ -63,7 +63,7 @@ def _gates_sentence(analysis: Analysis, method: Method | None, actual: Band) -> 
     else:
         meaning = "but their intervals overlap, so this chart alone does not show that they differ"
     return (
-        f"Treatment changes {outcome_unit(analysis.experiment)} per customer by "
+        f"Treatment changes {outcome_noun(analysis.experiment)} per customer by "
         f"{with_interval(top, 'in the top fifth')} and by {with_interval(bottom, 'in the bottom fifth')}, "
         f"{meaning}."
     )

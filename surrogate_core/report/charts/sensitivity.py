@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from surrogate_core.policy.plan import Plan
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
@@ -17,7 +18,7 @@ INPUTS = ("margin", "order_value", "cost", "discount", "coupon_amount", "budget"
 
 
 def sensitivity_chart(project: Project) -> Chart | None:
-    """Each input is moved alone, and the audience is chosen anew. None where no input moves the profit."""
+    """Each input is moved alone. For one that was entered, the audience is chosen anew."""
     plan, rows = project.plan, []
     economics, profit = plan.policy.economics, plan.profit.estimate
     for name in (name for name in INPUTS if plan.in_money and getattr(economics, name)):
@@ -25,6 +26,8 @@ def sensitivity_chart(project: Project) -> Chart | None:
         values = [min(value, 1.0) if name in FRACTIONS else value for value in values]
         profits = [project.plan_for(replace(economics, **{name: value})).profit.estimate for value in values]
         rows.append([money_term(name, plan.decision.experiment).label, *profits])
+    for name, total in _recorded(plan).items():
+        rows.append([name, profit - CHANGE * total, profit + CHANGE * total])
     steps = [f"{CHANGE:.0%} lower", f"{CHANGE:.0%} higher"]
     table = pd.DataFrame(rows, columns=["Input", *steps])
     swing = (table[steps[0]] - table[steps[1]]).abs()
@@ -49,3 +52,17 @@ def sensitivity_chart(project: Project) -> Chart | None:
     )
     figure.update_layout(barmode="overlay", showlegend=True)
     return Chart("What the profit is most sensitive to", sentence, figure, table.reset_index(drop=True))
+
+
+def _recorded(plan: Plan) -> dict[str, float]:
+    """What each input that comes from the data adds to the profit of today's audience."""
+    if not plan.in_money:
+        return {}
+    money, sent = plan.policy.candidates.money, plan.recipients
+    own_costs = 0.0 if money.cost is None else float(money.cost[sent].sum())
+    totals = {"Cost in the data": -own_costs}
+    if money.margin is not None:
+        totals["Margin in the data"] = plan.profit.estimate + plan.cost
+    if plan.decision.experiment.money.discounts is not None:
+        totals["Discount in the data"] = own_costs + plan.policy.economics.cost * sent.sum() - plan.cost
+    return totals

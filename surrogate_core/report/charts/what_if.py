@@ -13,6 +13,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import THOUSAND, money, percent, with_interval
+from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TERMS, VERDICT_NAMES
 from surrogate_core.report.style import ACCENT, GREY, HIGHLIGHT, NEUTRAL, Look, look_of, translucent
 
@@ -30,6 +31,10 @@ OTHER_FILLS = {
 def action_map_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
     decision = analysis.decide(economics, method)
     margins = _through(economics.margin, _round_steps(min(1, 2 * economics.margin) or 1)[1:])
+    rows = [f"{100 * margin:.4g}%" for margin in margins]
+    at = f"At a margin of {percent(economics.margin)}"
+    if own_margins := analysis.experiment.money.margin is not None:
+        margins, rows, at = np.array([economics.margin]), ["Own"], "At each customer's own margin"
     costs = _through(economics.cost, _round_steps(_high_cost(decision)))
     cells, names = decision.action_map(margins, costs), dict(VERDICT_NAMES)
     if economics.budget is not None or economics.max_share < 1:
@@ -37,12 +42,14 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
     fills = OTHER_FILLS | {"target": translucent(look_of(analysis.result(method).method).colour, 0.55)}
     cells = cells.assign(column=costs.searchsorted(cells["cost"]), row=margins.searchsorted(cells["margin"]))
 
-    figure = drawing.new_figure(TERMS["cost"].label, "Margin", 420).update_layout(barmode="overlay")
+    figure = drawing.new_figure(TERMS["cost"].label, "Margin", 170 if own_margins else 420).update_layout(
+        barmode="overlay"
+    )
     figure.update_xaxes(drawing.category_axis([f"{cost:,.6g}" for cost in costs]))
-    figure.update_yaxes(drawing.category_axis([f"{100 * margin:.4g}%" for margin in margins]))
+    figure.update_yaxes(drawing.category_axis(rows))
     for verdict, letter in LETTERS.items():
         if len(own := cells[cells["best_guess"] == verdict]):
-            _add_cells(figure, own, names[verdict], letter, fills[verdict])
+            _add_cells(figure, own, names[verdict], letter, fills[verdict], rows)
     figure.add_scatter(
         x=[int(costs.searchsorted(economics.cost))],
         y=[int(margins.searchsorted(economics.margin))],
@@ -53,7 +60,7 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
     )
     table = pd.DataFrame(
         {
-            "Margin": cells["margin"],
+            "Margin": np.nan if own_margins else cells["margin"],
             "Cost": cells["cost"],
             "Verdict": cells["verdict"].map(names),
             "Best guess": cells["best_guess"].map(names),
@@ -62,10 +69,12 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
         }
     )
     title = drawing.labelled("Which action wins, by margin and cost", analysis)
-    return Chart(title, _map_sentence(cells, economics.margin, names), figure, table)
+    return Chart(title, _map_sentence(cells, decision, at, names), figure, table)
 
 
-def _add_cells(figure: go.Figure, cells: pd.DataFrame, name: str, letter: str, fill: str) -> None:
+def _add_cells(
+    figure: go.Figure, cells: pd.DataFrame, name: str, letter: str, fill: str, rows: list[str]
+) -> None:
     """Bars make cells that, unlike a heat map's, get a legend."""
     columns, group = cells["column"].tolist(), {"legendgroup": letter}
     figure.add_bar(
@@ -76,9 +85,9 @@ def _add_cells(figure: go.Figure, cells: pd.DataFrame, name: str, letter: str, f
         name=f"{letter}: {name}",
         marker={"color": fill, "line": {"width": 0}},
         hovertext=[
-            f"{name}<br>Margin {percent(margin)}, cost {money(cost)}<br>"
+            f"{name}<br>Margin {rows[int(row)].lower()}, cost {money(cost)}<br>"
             f"Estimated lead {money(gain * THOUSAND)} per 1,000 customers"
-            for margin, cost, gain in cells[["margin", "cost", "gain"]].to_numpy()
+            for row, cost, gain in cells[["row", "cost", "gain"]].to_numpy()
         ],
         hovertemplate=drawing.HOVER,
         **group,
@@ -112,30 +121,31 @@ def _through(value: float, steps: Floats) -> Floats:
     return np.union1d(steps[(steps == 0) | (np.abs(steps - value) >= (steps[1] - steps[0]) / 2)], [value])
 
 
-def _map_sentence(cells: pd.DataFrame, margin: float, names: dict[str, str]) -> str:
-    row = cells[cells["margin"] == margin]
+def _map_sentence(cells: pd.DataFrame, decision: Decision, at: str, names: dict[str, str]) -> str:
+    row, cash = cells[cells["margin"] == decision.economics.margin], cash_style(decision)
     changes = row[row["best_guess"] != row["best_guess"].shift()]
     first, *others = (f'"{names[verdict].lower()}"' for verdict in changes["best_guess"])
-    opening = f"At a margin of {percent(margin)}, the best guess is {first}"
+    opening = f"{at}, the best guess is {first}"
     if not others:
         return f"{opening} at every cost shown. {UNPROVED}"
-    steps = [f"{name} by {money(cost)}" for name, cost in zip(others, changes["cost"].iloc[1:], strict=True)]
+    steps = [f"{name} by {cash(cost)}" for name, cost in zip(others, changes["cost"].iloc[1:], strict=True)]
     return f"{opening} with no flat cost; as the cost rises it turns to {', then '.join(steps)}. {UNPROVED}"
 
 
 def break_even_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
-    for_all, for_list = analysis.decide(economics, method).break_even_cost()
+    decision = analysis.decide(economics, method)
+    (for_all, for_list), cash = decision.break_even_cost(), cash_style(decision)
     costs, looks = {POLICY_NAMES["all"]: for_all}, [NEUTRAL]
-    sentence = f"Treating everyone breaks even at a cost of {with_interval(for_all, 'a customer', money)}"
+    sentence = f"Treating everyone breaks even at a cost of {with_interval(for_all, 'a customer', cash)}"
     if for_all.estimate <= 0:
         sentence = (
             "Even with no flat cost, treating everyone is estimated to return "
-            f"{with_interval(for_all, 'a customer', money)}"
+            f"{with_interval(for_all, 'a customer', cash)}"
         )
     if for_list is not None:
         costs[POLICY_NAMES["list"]] = for_list
         looks.append(look_of(analysis.result(method).method))
-        sentence += f"; today's list breaks even at {with_interval(for_list, '', money)}"
+        sentence += f"; today's list breaks even at {with_interval(for_list, '', cash)}"
     table = pd.DataFrame(
         {
             "Whom to treat": list(costs),
@@ -146,4 +156,7 @@ def break_even_chart(analysis: Analysis, economics: Economics, method: Method | 
     labels, looks = [*costs, "What you pay"], [*looks, Look(HIGHLIGHT, marker="diamond")]
     figure = drawing.interval_rows(labels, rows, looks, "Break-even cost per treated customer")
     title = drawing.labelled(TERMS["break_even"].label, analysis)
-    return Chart(title, f"{sentence}, and you pay {money(economics.cost)}.", figure, table)
+    sentence += f", and you pay {cash(economics.cost)}"
+    if decision.pricing.has_discount(economics) or decision.experiment.money.cost is not None:
+        sentence += ". These are flat costs, on top of discounts and each customer's own cost"
+    return Chart(title, f"{sentence}.", figure, table)

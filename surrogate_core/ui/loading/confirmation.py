@@ -42,6 +42,8 @@ def _offer_change(workspace: Workspace, dataset: Dataset, statement: Statement) 
             shown = section.value(as_read, spec)
             if name == "planned-share":
                 shown = round(dataset.campaign.experiment.planned_share, 3)
+            if name == "cluster-column":
+                shown = shown or dataset.campaign.experiment.design.cluster_column
             if (value := key_field(name, shown, dataset.reading, f"{name}-{key}")) != shown:
                 changes[name] = value
         if st.form_submit_button("Apply", type="primary"):

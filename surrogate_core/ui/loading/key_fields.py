@@ -8,6 +8,7 @@ import streamlit as st
 
 from surrogate_core.domain.choices import NONE
 from surrogate_core.project import keys
+from surrogate_core.readers.design.clusters import AND
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.orders.zones import COMMON_ZONES
 from surrogate_core.report.escaping import markdown_text
@@ -16,6 +17,7 @@ from surrogate_core.ui.loading.questions import ANSWERS
 from surrogate_core.ui.state.uploads import Attempt
 
 AUTOMATIC = "Tell from the files"
+NO_COLUMN = {NONE: "There is none"}
 LABELS = {
     "customer": "Column with the customer's id",
     "order-customer": "The same id in the orders",
@@ -82,11 +84,27 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str) -> Any:
         return (sheet,) if sheet else ()
     if section.takes_several(spec):
         return tuple(st.multiselect(label, dict.fromkeys([*offered, *value]), value, key=key, wrap=True))
+    if name == "cluster-column":
+        return _pick_groups(label, offered, value, key)
     if section is keys.DESIGN:
-        return _pick(label, [None, NONE, *offered], value, key, {NONE: "There is none"})
+        return _pick(label, [None, NONE, *offered], value, key, NO_COLUMN)
     if offered:
         return _pick(label, [None, *offered], value, key)
     return st.text_input(label, value or "", key=key, placeholder=AUTOMATIC).strip() or None
+
+
+def _pick_groups(label: str, columns: Sequence[str], value: str | None, key: str) -> str | None:
+    """One column, or two that name a group together."""
+    first, _, second = (value, "", "") if value is None or value in columns else value.partition(AND)
+    first = _pick(label, [None, NONE, *columns], first, key, NO_COLUMN)
+    second = _pick(
+        "Second column, if it takes two to name a group",
+        [None, *columns],
+        second or None,
+        f"second-{key}",
+        {None: "(none)"},
+    )
+    return first if first in (None, NONE) or second in (None, first) else f"{first}{AND}{second}"
 
 
 def _pick(

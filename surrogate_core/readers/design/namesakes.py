@@ -1,0 +1,38 @@
+"""Tell earlier orders or spend from the campaign's own, where the column's name could mean either."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.cells.numbers import try_numbers
+from surrogate_core.readers.table import Table, distinct
+
+# Refunds and free orders leave fewer customers than this share with one measure of a window but not the other.
+APART, LEAST_APART = 0.1, 10
+# Losing an earlier column costs only precision, so a weak sign of a gap between the arms is enough.
+LEVEL = 0.05
+
+
+def predates_outcome(table: Table, column: str, outcome: str, treatment: str) -> bool:
+    """Two measures of one window nest, as buyers do among visitors, and both follow the arm."""
+    try:
+        values, outcomes = (
+            try_numbers(table, name, Formats(decimal="point"))[0] for name in (column, outcome)
+        )
+    except InputError:
+        return False
+    has, responded = values > 0, outcomes > 0
+    if not _reaches_beyond(has, responded) or not (has.all() or _reaches_beyond(responded, has)):
+        return False
+    _, arm = distinct(table.text(treatment))
+    ranks = pd.Series(np.nan_to_num(values)).rank().to_numpy()
+    # Kruskal and Wallis's test.
+    between = (np.bincount(arm, ranks - ranks.mean()) ** 2 / np.bincount(arm).clip(1)).sum()
+    return bool(np.ptp(ranks) and chdtrc(arm.max(), between / ranks.var()) > LEVEL)
+
+
+def _reaches_beyond(one: Flags, other: Flags) -> bool:
+    return bool((one & ~other).sum() >= max(LEAST_APART, APART * min(one.sum(), (~other).sum())))
