@@ -25,9 +25,8 @@ def money_assumed(plan: Plan) -> str | None:
     elif experiment.lower_is_better and not experiment.in_money:
         parts[0] += f" on {worth} for each one avoided"
     elif not experiment.in_money:
-        parts[0] += (
-            f" on {worth} {'an order' if experiment.outcome_name in (None, 'orders') else 'for each one more'}"
-        )
+        each = "an order" if experiment.outcome_name in (None, "orders") else "for each one more"
+        parts[0] += f" on {worth} {each}"
     parts += [f"{cash(plan, economics.cost)} per contact"] * bool(economics.cost)
     parts += [f"each customer's cost from {own.cost_column!r}"] * (own.cost is not None)
     parts += [_offer(plan)] if plan.decision.pricing.has_discount(economics) else []

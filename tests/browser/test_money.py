@@ -1,5 +1,7 @@
 import tomllib
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -73,3 +75,40 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
         "budget": 5000,
         "max-share": 0.6,
     }
+
+
+def test_money_columns_and_a_pair_of_group_columns_are_chosen_in_forms(visit, tmp_path):
+    row = np.arange(800)
+    treated = np.random.default_rng(0).permutation(row % 2)
+    table = pd.DataFrame({"treatment": treated, "region": row % 7, "store_no": row % 11})
+    table = table.assign(gm="50%", postage=2, outcome=20 + 30 * treated + row % 3)
+    table.assign(outcome="$" + table["outcome"].astype(str)).to_csv(tmp_path / "test.csv", index=False)
+    visitor = visit("data")
+    visitor.read_tables(tmp_path / "test.csv")
+    visitor.unfold("Change columns and rules")
+    visitor.select("Margin of each customer", "gm")
+    visitor.select("Cost of treating each customer", "postage")
+    visitor.press("Apply the changes")
+    visitor.sees("The cost of treating each customer is read from 'postage'")
+    visitor.analyse()
+    expect(visitor.figure("Cost")).to_have_text("$1,600")
+    assert visitor.figure("Profit").inner_text()[:4] == "$10,"
+
+    stores = np.random.default_rng(0).integers(0, 2, (7, 11))[row % 7, row % 11]
+    table.assign(treatment=stores).to_csv(tmp_path / "stores.csv", index=False)
+    visitor.go("Data")
+    visitor.read_tables(tmp_path / "stores.csv")
+    visitor.sees("77 whole groups of 'region + store_no'")
+    visitor.change("Draw", "Column of the groups that were drawn", "There is none")
+    visitor.sees("Customers were drawn one by one")
+    visitor.main.locator(".st-key-statement-Draw").get_by_role("button", name="Change").click()
+    form = visitor.page.get_by_test_id("stPopoverBody")
+    for label, column in [("Column of the groups", "region"), ("Second column", "store_no")]:
+        form.get_by_role("combobox", name=label).click()
+        visitor.page.get_by_role("option", name=column, exact=True).click()
+    form.get_by_role("button", name="Apply").click()
+    visitor.sees("77 whole groups of 'region + store_no'")
+    table.assign(treatment=stores).to_csv(tmp_path / "later.csv", index=False)
+    visitor.read_tables(tmp_path / "later.csv")
+    visitor.sees("Loaded: later.csv")
+    expect(visitor.main).not_to_contain_text("is dropped")

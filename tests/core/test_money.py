@@ -8,6 +8,7 @@ import pytest
 
 import surrogate_core as sc
 from surrogate_core.domain.money import Recorded
+from surrogate_core.policy.rule import find_conditions, imitate, meeting
 
 # A hundred customers of each row. The treated spend 45 on average and the controls 20.
 TREATED = [[0, 0, 0], [10, 0, 20], [0, 50, 0], [40, 30, 30]]
@@ -76,6 +77,41 @@ def test_a_log_prices_each_coupon_on_its_own_order():
     first = np.repeat([np.nan, 10, 50, 120, np.nan, np.nan, 50, 10], 100)
     analysis = tiny(in_money=False, order_value=2.0, money=Recorded(first_order=first))
     assert per_head(analysis, discount=0.1) == [4.5, 50, 20.5]
+
+
+def log_of_two_baskets():
+    """The offer adds one order for everyone, and takes 30% off the first: 0.4 - 0.3 of a basket is left."""
+    rng, treated = np.random.default_rng(0), np.arange(2000) % 2 == 0
+    basket = rng.choice([20.0, 100.0], 2000, p=[0.75, 0.25])
+    orders = 1 + treated + rng.poisson(0.1, 2000)
+    return basket, sc.Experiment(
+        np.arange(2000).astype(str).astype(object),
+        pd.DataFrame({"basket": basket}),
+        treated,
+        orders[:, None] * 1.0,
+        order_value=basket.mean(),
+        money=Recorded(first_order=basket * (1 - 0.3 * treated), after_discount=True),
+    )
+
+
+def test_counted_orders_are_worth_each_customers_own_size():
+    basket, experiment = log_of_two_baskets()
+    analysis = sc.analyze(experiment, checks=False)
+    plan = analysis.plan(sc.Economics(margin=0.4, discount=0.3, cost=5))
+    large = basket == 100
+    assert (plan.recipients == large).all()
+    assert plan.cost == pytest.approx(35 * large.sum(), rel=0.02)
+    assert plan.profit.estimate == pytest.approx(5 * large.sum(), abs=1.5 * large.sum())
+    # Without money, an order is an order.
+    assert analysis.plan(sc.Economics()).profit.estimate / basket.mean() == pytest.approx(2000, rel=0.03)
+
+
+def test_a_rule_finds_a_small_list_that_no_single_condition_marks():
+    traits = pd.DataFrame(np.random.default_rng(0).integers(0, 100, (4000, 4)) * 1.0, columns=[*"abcd"])
+    listed = ((traits[[*"abc"]] > 65).all(axis=1)).to_numpy()
+    for rule in (imitate(traits, listed, ()), find_conditions(traits, np.where(listed, 5.0, -5.0), ())):
+        chosen = meeting(rule, traits)
+        assert (chosen & listed).sum() / (chosen | listed).sum() > 0.7
 
 
 def test_later_money_is_worth_less():

@@ -218,3 +218,32 @@ def test_weeks_run_across_the_new_year(weeks):
     table = pd.DataFrame({"Gruppe": ["Test", "Kontrolle"] * 20, **periods})
     experiment = read_experiment(table)
     assert experiment.outcomes[experiment.treated].tolist() == [list(range(len(weeks)))] * 20
+
+
+@pytest.mark.parametrize("outcome", ["converted", "revenue", "churned"])
+def test_orders_beside_one_outcome_are_a_covariate_only_if_the_rows_show_them_to_be_earlier(outcome):
+    rng = np.random.default_rng(1)
+    pace, treated = rng.gamma(1, 1, 6000), np.arange(6000) % 2
+    earlier, during = rng.poisson(2 * pace), rng.poisson(pace + 0.6 * treated)
+    result = {"converted": (during > 0) * 1, "revenue": during * 20.0, "churned": (during == 0) * 1}[outcome]
+    for orders, kept in [(earlier, ["orders"]), (during, [])]:
+        frame = pd.DataFrame({"treatment": treated, "orders": orders, outcome: result})
+        assert list(read_experiment(frame, outcomes=outcome).covariates) == kept
+
+
+@pytest.mark.parametrize("outcome", ["converted", "churned"])
+def test_the_campaigns_own_orders_are_left_out_also_where_the_arms_hardly_differ(outcome):
+    rng = np.random.default_rng(1)
+    during = rng.poisson(1, 2000)
+    result = during > 0 if outcome == "converted" else rng.random(2000) < 0.6 / (1 + during)
+    frame = pd.DataFrame({"treatment": np.arange(2000) % 2, "orders": during, outcome: result * 1})
+    assert read_experiment(frame, outcomes=outcome).covariates.empty
+
+
+@pytest.mark.parametrize("name", ["store", "Store No", "branch_code"])
+def test_numbered_stores_beside_a_word_are_categories(name):
+    stores = np.random.default_rng(0).integers(1, 40, ROWS).astype(str).astype(object)
+    stores[::25] = "online"
+    assert list(read_experiment(table(**{name: stores})).covariates[name]) == list(stores)
+    with pytest.raises(InputError, match="not a number"):
+        read_experiment(table(store_visits=stores))

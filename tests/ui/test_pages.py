@@ -2,11 +2,13 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from surrogate_core.analysis.execution import Runner
 from surrogate_core.analysis.run import score_customers
+from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import Economics
@@ -15,7 +17,7 @@ from surrogate_core.ui import pages
 from surrogate_core.ui.server import SHELL
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.visits import Visit
-from surrogate_core.ui.state.workspace import ScoredList, Whom, Workspace
+from surrogate_core.ui.state.workspace import Dataset, ScoredList, Whom, Workspace
 
 NEED_RESULTS = [pages.RESULTS, pages.CHECKS, pages.COMPARE, pages.WHAT_IF, pages.TIMING, pages.AUDIENCE]
 
@@ -129,3 +131,17 @@ def test_a_t0_past_the_data_gets_its_message_and_keeps_the_results(analysed, fin
     shown = words(opened(pages.RESULTS, workspace))
     assert "T0 is 7" in shown
     assert "Who is at the top" in shown
+
+
+def test_without_a_verdict_no_effect_is_shown_and_no_money_asked_for(loaded, finish):
+    workspace = loaded()
+    experiment = workspace.dataset.campaign.experiment
+    lossy = experiment.take(np.flatnonzero(~experiment.treated | (np.arange(600) % 2 == 0)))
+    lossy = replace(lossy, propensity=None, design=replace(lossy.design, planned_share=0.5))
+    workspace.load(Dataset(Campaign(lossy, None), "lossy"), Economics(30, 0.4, 5))
+    start_analysis(workspace)
+    finish(workspace.jobs)
+    for page in (pages.RESULTS, pages.WHAT_IF):
+        app = opened(page, workspace)
+        assert "No verdict" in words(app) and "95% interval" not in words(app)
+        assert not (app.number_input or app.slider or app.metric)

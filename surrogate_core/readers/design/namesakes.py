@@ -4,16 +4,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.numbers import try_numbers
 from surrogate_core.readers.table import Table, distinct
 
-# Refunds and free orders leave fewer customers than this share with one measure of a window but not the other.
+# Refunds and free orders leave fewer customers than this with only one of two measures of a window.
 APART, LEAST_APART = 0.1, 10
 # Losing an earlier column costs only precision, so a weak sign of a gap between the arms is enough.
 LEVEL = 0.05
+# A column that runs against the outcome by more than this may be a result that does not nest, as orders do
+# against churn. It is cleared only if a result would have shown a gap of this many standard errors.
+OPPOSED, CLEAR_GAP = -0.1, 3.0
 
 
 def predates_outcome(table: Table, column: str, outcome: str, treatment: str) -> bool:
@@ -28,10 +31,16 @@ def predates_outcome(table: Table, column: str, outcome: str, treatment: str) ->
     if not _reaches_beyond(has, responded) or not (has.all() or _reaches_beyond(responded, has)):
         return False
     _, arm = distinct(table.text(treatment))
-    ranks = pd.Series(np.nan_to_num(values)).rank().to_numpy()
-    # Kruskal and Wallis's test.
-    between = (np.bincount(arm, ranks - ranks.mean()) ** 2 / np.bincount(arm).clip(1)).sum()
-    return bool(np.ptp(ranks) and chdtrc(arm.max(), between / ranks.var()) > LEVEL)
+    ranks, outcome_ranks = (pd.Series(np.nan_to_num(each)).rank().to_numpy() for each in (values, outcomes))
+    if not np.ptp(ranks) or not np.ptp(outcome_ranks) or chdtrc(arm.max(), _gap(ranks, arm)) <= LEVEL:
+        return False
+    correlation = np.corrcoef(ranks, outcome_ranks)[0, 1]
+    return bool(correlation > OPPOSED or correlation**2 * _gap(outcome_ranks, arm) > CLEAR_GAP**2)
+
+
+def _gap(ranks: Floats, arm: Ints) -> float:
+    """Kruskal and Wallis's statistic."""
+    return float((np.bincount(arm, ranks - ranks.mean()) ** 2 / np.bincount(arm).clip(1)).sum() / ranks.var())
 
 
 def _reaches_beyond(one: Flags, other: Flags) -> bool:

@@ -18,6 +18,7 @@ from surrogate_core.report.style import IMPUTATION_COLOURS, NEUTRAL, look_of, tr
 
 MOST_ROWS = 10
 NOTABLE_SHARE = 0.05
+OVER_THE_LIMIT = 1.05
 UNPROVEN = "; the ranking is not shown to beat chance, so this may be noise"
 FORECAST_PARTS = {0.0: "Observed so far", 1.0: "With the full forecast"}
 
@@ -157,6 +158,9 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
             )
         opening = "Treat" if rule.gain.low > 0 else "The list is closest to"
         sentence = f"{opening} {whom}: on held-out customers such a rule {kept}, at {lead}."
+    if verdict.affordable_share < 1 and rule.share > OVER_THE_LIMIT * verdict.list_share:
+        listed = percent(verdict.list_share)
+        sentence += f" It takes in more than the list's {listed}, so cap the send to keep your limit."
     gains = {POLICY_NAMES["list"]: verdict.list_gain, "The simple rule": rule.gain}
     looks = [look_of(analysis.result(method).method), NEUTRAL]
     title = drawing.labelled("A simple rule for your CRM", analysis)
