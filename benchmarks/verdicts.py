@@ -90,15 +90,19 @@ def main() -> None:
     seeds, matured = range(args.replications), []
     designs: dict[str, list[Row]] = {
         "main": [
-            dict(scenario=name, control_share=share, seed=seed) for seed in seeds for name, share in MAIN
+            {"scenario": name, "control_share": share, "seed": seed} for seed in seeds for name, share in MAIN
         ],
         "others": [
-            dict(scenario=name, control_share=share, seed=seed)
+            {"scenario": name, "control_share": share, "seed": seed}
             for seed in seeds[::10]
             for name, share in OTHERS
         ],
-        "planted": [dict(kind=kind, periods=PERIODS, seed=seed) for seed in seeds[::4] for kind in KINDS],
-        "projected": [dict(kind=kind, periods=EARLY, seed=seed) for seed in seeds[::2] for kind in KINDS],
+        "planted": [
+            {"kind": kind, "periods": PERIODS, "seed": seed} for seed in seeds[::4] for kind in KINDS
+        ],
+        "projected": [
+            {"kind": kind, "periods": EARLY, "seed": seed} for seed in seeds[::2] for kind in KINDS
+        ],
     }
     for part in args.parts:
         on_logs = part in ("planted", "projected")

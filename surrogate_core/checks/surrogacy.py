@@ -28,8 +28,8 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
             "skipped",
             "Too early to check the projection",
             f"This cannot be checked yet: {study.depth} of {horizon} periods are observed. The results "
-            "span the range from an effect that stops now to one that goes on as the history suggests.",
-            "A later payback, or a treatment that keeps acting, would lie outside that range. "
+            "span the range from an effect that stops now to one that goes on.",
+            "A later payback, or an effect that starts later, would lie outside that range. "
             "Audit at the horizon.",
         )
     if not (tested := tuple(t0 for t0 in tested if t0 < horizon)):

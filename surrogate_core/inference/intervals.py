@@ -11,7 +11,7 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 
 Z95 = 1.959963984540054
 # A prior over time courses is a guess, so a projection leaves out only this share of its usual tails.
-MODEL_TAIL = 0.5
+MODEL_TAIL = 0.2
 
 Statistic: TypeAlias = Callable[[Floats, Ints | None], tuple[Floats, Floats]]
 """From customers' scores and clusters to estimates and their standard errors."""

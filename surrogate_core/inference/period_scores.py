@@ -9,10 +9,8 @@ from surrogate_core.domain.cohorts import Experiment, History, periods_observed
 from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import Z95, student
 
-# Noise is measured in groups of customers with like baselines: at most so many, of at least this size.
-NOISE_GROUPS, GROUP_SIZE = 12, 150
-# Of the mean variance. A group that happened to buy nothing must not take all the weight.
-NOISE_FLOOR = 0.05
+# Noise grows as one of these powers of the baseline, which counts as at least this share of its mean.
+NOISE_POWERS, LEAST_BASELINE = np.linspace(0, 2, 9), 0.2
 # Of the mean level. An offer can act where nothing is usually bought.
 LEVEL_FLOOR = 0.02
 
@@ -78,9 +76,8 @@ def period_scores(experiment: Experiment, history: History | None, dr: DRScores)
 
 
 def _noise(squares: Floats, baseline: Floats) -> Floats:
-    groups = int(np.clip(len(squares) // GROUP_SIZE, 1, NOISE_GROUPS))
-    cuts = np.quantile(baseline, np.arange(1, groups) / groups)
-    group = np.unique(np.searchsorted(cuts, baseline), return_inverse=True)[1]
-    sizes = np.bincount(group)
-    levels = np.log(np.bincount(group, squares) / sizes + NOISE_FLOOR * squares.mean() + 1e-100)
-    return np.asarray(np.exp(np.interp(baseline, np.bincount(group, baseline) / sizes, levels)))
+    """The likeliest power. A closer fit would give most weight to those who happened to buy little."""
+    size = np.log((1 + baseline).clip(LEAST_BASELINE))
+    size -= size.mean()
+    power = min(NOISE_POWERS, key=lambda power: float(squares @ np.exp(-power * size)))
+    return np.asarray(np.exp(power * size))

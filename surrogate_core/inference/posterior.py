@@ -18,7 +18,7 @@ MAX_BLOCKS = 6
 KNOTS = 33
 NOISE_ROWS = 200_000
 # The slope of the true effect on the predicted one: mean, standard deviation and chance.
-SLOPES = ((0.0, 0.0, 0.15), (1.0, 0.45, 0.75), (0.0, 3.0, 0.1))
+SLOPES = ((0.0, 0.0, 0.08), (1.2, 0.45, 0.84), (0.5, 3.0, 0.08))
 # What a line misses, as a share of the predicted effects' spread, and its chance.
 MISFITS = ((0.15, 0.6), (0.5, 0.35), (3.0, 0.05))
 # The average effect is left to the data: its prior is this many times what they show, with its error.
@@ -82,17 +82,18 @@ def posterior(
     shape = prior.mean[:, :, None] * prior.mean[:, None, :]
     first = slice(blocks)
     level = np.hypot(np.abs(measured[first]).sum(), np.sqrt(noise[first, first].sum()))
-    # An effect often grows with the baseline, in whole or in part.
-    proportional = level * (data.baseline @ basis / len(basis))
+    # Where the predictions do not say, an effect is expected to grow with the baseline, give or take as much.
+    proportional = data.baseline @ basis / len(basis)
+    average = level * np.r_[1.0, np.zeros(terms - 2), proportional[-1]]
     means, covariances, chances = [], [], []
     for (slope, doubt, chance), (misfit, weight) in product(SLOPES, MISFITS):
         missed = misfit * np.hypot(slope, doubt) * spread
-        centre, constant = slope * spread * (np.arange(terms) == 1), np.arange(terms) == 0
-        sizes = np.diag(np.array([level, doubt * spread, *[missed] * (terms - 2)]) ** 2)
-        sizes += np.outer(proportional, proportional)
+        centre = slope * spread * (np.arange(terms) == 1)
+        sizes = np.diag(np.array([0, doubt * spread, *[missed] * (terms - 2)]) ** 2)
+        sizes += np.outer(average, average) + level**2 * np.outer(proportional, proportional)
         means.append(np.kron(centre, prior.mean))
         covariances.append(
-            np.kron(sizes + np.diag((LEVEL_WIDTH * level * constant) ** 2), shape)
+            np.kron(sizes + LEVEL_WIDTH**2 * np.outer(average, average), shape)
             + np.kron(sizes + np.diag(centre**2), prior.spread)
         )
         chances.append(chance * weight * prior.chance)

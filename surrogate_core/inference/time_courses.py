@@ -30,11 +30,13 @@ AFTERMATHS = (
     Aftermath(0.10, 0.5, 2.5, surprise=True),
 )
 # Where it is not stated: the share of the horizon for which the offer acts, and its chance.
-DURATIONS = ((0.0, 0.1), (0.2, 0.15), (0.3, 0.25), (0.5, 0.15), (1.0, 0.35))
+DURATIONS = ((0.0, 0.1), (0.2, 0.2), (0.3, 0.35), (0.5, 0.15), (1.0, 0.2))
 # As shares of the lift: how far it drifts over the horizon, and how far single blocks stray.
-DRIFT, STRAY = 0.4, 0.15
+DRIFT, STRAY = 0.6, 0.2
 # A course that follows a trend of its own: its chance, its drift, and the trend over the horizon.
 FREE, FREE_DRIFT, FREE_TREND = 0.05, 1.5, 2.5
+# The chance of a course without a pattern, which leaves each period to its own data.
+ERRATIC = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,3 +83,4 @@ def _lifts(horizon: int, offer_periods: int | None) -> Iterator[tuple[float, Flo
             covariance = DRIFT**2 * walk * np.outer(lift, lift) + after.doubt**2 * np.outer(later, later)
             yield weight * after.chance, lift, covariance, last if after.surprise and last < horizon else None
     yield FREE, np.ones(horizon), FREE_DRIFT**2 * walk + FREE_TREND**2 * np.outer(time, time), None
+    yield ERRATIC, np.ones(horizon), np.eye(horizon), None

@@ -16,7 +16,7 @@ CONTROL = [[0, 0, 0], [0, 0, 0], [0, 50, 0], [10, 0, 20]]
 
 def tiny(scale=1.0, **changes):
     outcomes = np.repeat([*np.multiply(TREATED, scale), *CONTROL], 1000, axis=0)
-    ids, treated = np.arange(8000).astype(str).astype(object), np.arange(8000) < 400
+    ids, treated = np.arange(8000).astype(str).astype(object), np.arange(8000) < 4000
     experiment = sc.Experiment(ids, pd.DataFrame(index=range(8000)), treated, outcomes, in_money=True)
     return sc.analyze(replace(experiment, **changes), checks=False)
 
@@ -95,8 +95,8 @@ def test_later_money_is_worth_less():
 def test_margin_and_cost_may_be_each_customers_own():
     margin, cost = np.tile([0.2, 0.6], 4000), np.tile([1.0, 1.0, 9.0, 9.0], 2000)
     plan = tiny(money=Recorded(margin, cost)).plan()
-    assert plan.target.tolist() == [True, True, False, True] * 200
-    assert (plan.cost, plan.profit.estimate) == pytest.approx((2200, 2000 * (4 + 14 + 6)), rel=0.005)
+    assert plan.target.tolist() == [True, True, False, True] * 2000
+    assert (plan.cost, plan.profit.estimate) == pytest.approx((22_000, 2000 * (4 + 14 + 6)), rel=0.005)
 
 
 def test_a_discount_on_revenue_needs_its_base():

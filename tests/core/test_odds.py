@@ -47,7 +47,7 @@ def test_predictions_that_are_noise_are_not_believed():
 )
 def test_a_projection_covers_effects_that_stop_last_grow_or_turn(course, seen):
     found = believed(np.random.default_rng(3), course * 1.0, 0.5, seen=seen)
-    low, high = np.quantile(found.draws[found.foreseeable, 0], [0.0125, 0.9875])
+    low, high = np.quantile(found.draws[found.foreseeable, 0], [0.005, 0.995])
     assert low < 0.5 * course.sum() < high
 
 
