@@ -11,6 +11,7 @@ from surrogate_core.ui.state.fitting import start_comparison
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.verdict import has_money_to_show
+from surrogate_core.ui.views.withheld import stop_without_verdict
 
 ALL_METHODS = len(Settings("all", "all").methods)
 
@@ -18,7 +19,9 @@ workspace = open_page(
     "Compare methods", "Each long-term estimate with each targeting model, judged on the same customers."
 )
 results = require_results(workspace)
-analysis = results.analysis.lasting(workspace.economics.offer_periods)
+project = as_project(workspace, results)
+stop_without_verdict(project)
+analysis = project.finished_analysis()
 with st.container(horizontal=True, vertical_alignment="center"):
     if len(analysis.settings.methods) < ALL_METHODS:
         running = Work.ANALYSIS in workspace.jobs.running
@@ -41,7 +44,6 @@ if analysis.failures:
             names = [method_name(each.method) for each in analysis.failures if each.reason == reason]
             messages.paragraph(reason)
             messages.caption(joined(names))
-project = as_project(workspace, results)
 ranking, profit = results.memo(comparison_charts, analysis, project.test_economics)
 show_chart(ranking, TERMS["autoc"].help)
 if has_money_to_show(project):

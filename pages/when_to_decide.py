@@ -8,19 +8,21 @@ from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.sweep import choose_sweep, show_sweep, show_timing
+from surrogate_core.ui.views.withheld import stop_without_verdict
 
 workspace = open_page(
     "When to decide",
     "What a decision after each number of periods (T0) would have earned, and what waiting adds.",
 )
 results = require_results(workspace)
+project = as_project(workspace, results)
+stop_without_verdict(project)
 if results.analysis.dr_scores.periods_used < 2:
     st.info("Only one period is observed, so there are no decision times to compare.", icon=":material/info:")
     st.stop()
 choose_sweep(workspace, results)
 with st.container():
     show_endings(workspace.jobs, Work.SWEEP)
-project = as_project(workspace, results)
 show_sweep(results, project)
 show_chart(results.memo(course_chart, project.finished_analysis()), TERMS["ate"].help)
 show_timing(project)

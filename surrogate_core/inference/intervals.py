@@ -12,6 +12,8 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 Z95 = 1.959963984540054
 # A prior over time courses is a guess, so a projection leaves out only this share of its usual tails.
 MODEL_TAIL = 0.2
+# In standard errors: how far an interval reaches at least beyond an estimate that comes from the model.
+LEAST_ROOM = 0.5
 
 Statistic: TypeAlias = Callable[[Floats, Ints | None], tuple[Floats, Floats]]
 """From customers' scores and clusters to estimates and their standard errors."""
@@ -147,7 +149,8 @@ class EffectScores:
         low, high = estimate - z * error, estimate + z * error
         if self.smoothed is not None:
             estimate = statistic(self.smoothed[:, 0], None)[0]
-        return Band(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
+        room = LEAST_ROOM * error
+        return Band(estimate, np.minimum(low, estimate - room), np.maximum(high, estimate + room))
 
     def mean(self, weights: Floats | float = 1.0, inflation: float = 1.0, z: float = Z95) -> Interval:
         """The mean over all customers of weight times effect."""

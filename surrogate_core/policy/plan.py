@@ -49,7 +49,8 @@ class Plan:
     @property
     def extra_revenue(self) -> float:
         """At list prices, so that its margin less the cost is the profit."""
-        at_list = self._effect + self.policy.of_offer(self.policy.prices.taken_off)
+        prices, of_offer = self.policy.prices, self.policy.of_offer
+        at_list = self._effect * of_offer(prices.order_size) + of_offer(prices.taken_off)
         return (
             self.policy.economics.revenue_per_unit(self.decision.experiment)
             * float(at_list[self.recipients].sum())

@@ -43,6 +43,8 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
             "of the test's "
             f"customers ({ranged(plan, lead)})."
         )
+    if plan.for_others and plan.recipients.any():
+        notes.append("The interval holds if the customers scored respond as like ones did in the test.")
     if analysis.outliers is not None:
         left_out = counted(len(analysis.outliers.ids), "account")
         notes.append(f"The test is read without {left_out} far larger than all others.")

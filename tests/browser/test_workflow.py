@@ -1,4 +1,5 @@
 import html
+import re
 
 import pandas as pd
 import pytest
@@ -75,8 +76,9 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
 
     visitor.go("When to decide")
     visitor.press("Try each T0")
-    visitor.sees("blanket policy, by periods waited")
+    visitor.sees("audience advised after each period")
     visitor.settle()
+    expect(visitor.main.locator(".st-key-timing h4")).to_contain_text(re.compile("^(Decide at period|Wait)"))
     visitor.main.get_by_text("Numbers").first.click()
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
     assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 2
@@ -96,7 +98,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     later.press("Open the project")
     expect(later.verdict).to_have_text(verdict)
     later.go("When to decide")
-    later.sees("blanket policy, by periods waited")
+    later.sees("audience advised after each period")
     later.go("What-if on money")
     later.sees("Pinned scenarios")
     later.go("Audience and report")

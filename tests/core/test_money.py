@@ -104,6 +104,8 @@ def test_counted_orders_are_worth_each_customers_own_size():
     assert (plan.recipients == large).all()
     assert plan.cost == pytest.approx(35 * large.sum(), rel=0.02)
     assert plan.profit.estimate == pytest.approx(5 * large.sum(), abs=1.5 * large.sum())
+    assert plan.extra_revenue == pytest.approx(100 * large.sum(), rel=0.04)
+    assert 0.4 * plan.extra_revenue - plan.cost == pytest.approx(plan.profit.estimate)
     # Without money, an order is an order.
     assert analysis.plan(sc.Economics()).profit.estimate / basket.mean() == pytest.approx(2000, rel=0.03)
 

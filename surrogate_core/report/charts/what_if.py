@@ -125,7 +125,7 @@ def _map_sentence(cells: pd.DataFrame, decision: Decision, at: str, names: dict[
     row, cash = cells[cells["margin"] == decision.economics.margin], cash_style(decision)
     changes = row[row["best_guess"] != row["best_guess"].shift()]
     first, *others = (f'"{names[verdict].lower()}"' for verdict in changes["best_guess"])
-    opening = f"{at}, the best guess is {first}"
+    opening = f"{at}, the advice is {first}"
     if not others:
         return f"{opening} at every cost shown. {UNPROVED}"
     steps = [f"{name} by {cash(cost)}" for name, cost in zip(others, changes["cost"].iloc[1:], strict=True)]

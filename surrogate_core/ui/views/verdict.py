@@ -9,7 +9,7 @@ from surrogate_core.report.assumptions import money_assumed
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import bounds, counted, number
 from surrogate_core.report.headline import Figure, figures
-from surrogate_core.report.names import LEVEL_NAMES, TERMS, outcome_unit
+from surrogate_core.report.names import LEVEL_NAMES, TERMS, outcome_noun
 from surrogate_core.report.verdict import describe_plan
 from surrogate_core.ui import messages, pages
 
@@ -31,7 +31,7 @@ def show_verdict(project: Project) -> None:
 def show_headline(project: Project, with_effect: bool = False) -> None:
     shown, analysis = figures(project.plan), project.finished_analysis()
     if with_effect and len(shown) < TILES_A_ROW and not analysis.withheld:
-        effect, label = analysis.ate(), f"Average effect, {outcome_unit(analysis.experiment)}"
+        effect, label = analysis.ate(), f"Average effect, {outcome_noun(analysis.experiment)}"
         shown.append(Figure(label, number(effect.estimate), bounds(effect), TERMS["ate"].help))
     with st.grid(TILES_A_ROW, min_column_width=190, border=True):
         for figure in shown:
