@@ -18,8 +18,9 @@ class Drift:
     covariate: str
     psi: float
     """The population stability index, less what chance alone would give."""
-    gaps: int
+    gaps: float
     gaps_in_test: float
+    """The shares without a value."""
     unseen: int
     """Customers in a category too rare in the test for the model to know."""
 
@@ -58,8 +59,11 @@ class Distribution:
         return np.r_[counts, len(known) - counts.sum(), len(column) - len(known)].astype(int)
 
     def drift(self, counts: Ints, unseen: int) -> Drift:
-        used = (counts > 0) | (self.counts > 0)
-        then, now = ((each[used] + 0.5) / (each[used] + 0.5).sum() for each in (self.counts, counts))
-        chance = (used.sum() - 1) * (1 / self.counts.sum() + 1 / counts.sum())
-        psi = max(float((now - then) @ np.log(now / then) - chance), 0.0)
-        return Drift(self.covariate, psi, int(counts[-1]), float(self.counts[-1] / self.counts.sum()), unseen)
+        # Gaps are reported apart. A test has customers without orders, and a whole log has none.
+        used, psi = np.flatnonzero(counts[:-1] + self.counts[:-1]), 0.0
+        if counts[used].any() and self.counts[used].any():
+            then, now = ((each[used] + 0.5) / (each[used] + 0.5).sum() for each in (self.counts, counts))
+            chance = (len(used) - 1) * (1 / self.counts[used].sum() + 1 / counts[used].sum())
+            psi = max(float((now - then) @ np.log(now / then) - chance), 0.0)
+        gaps, usual = (float(each[-1] / each.sum()) for each in (counts, self.counts))
+        return Drift(self.covariate, psi, gaps, usual, unseen)

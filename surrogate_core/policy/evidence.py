@@ -78,6 +78,7 @@ class Evidence:
     order_value: float | None
     period_length: str | None
     has_discounts: bool
+    usual_size: float | None
 
     @classmethod
     def of(cls, decision: Decision, economics: Economics) -> "Evidence":
@@ -116,6 +117,7 @@ class Evidence:
             experiment.order_value,
             experiment.period_length,
             money.discounts is not None,
+            pricing.usual_size,
         )
 
     @cached_property
@@ -156,7 +158,7 @@ class Evidence:
     def policy(self, economics: Economics, candidates: Candidates, sent: Flags | None = None) -> Policy:
         outline, outlook = self.outline, self.outlook(economics)
         economics = economics.for_experiment(outline)
-        tariff = Tariff(outlook.timing, outlook.stretch)
+        tariff = Tariff(outlook.timing, outlook.stretch, self.usual_size)
         if has_discount(economics, outline):
             count = economics.coupons_per_customer
             count = count or None if self.lower_is_better else count

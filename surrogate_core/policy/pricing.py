@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.inference.period_scores import PeriodScores
 from surrogate_core.policy.allocation import Candidates, Prices
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.redemption import Purchases, present_weights
+from surrogate_core.policy.redemption import Purchases, has_order_sizes, present_weights
 
 MAX_FITTED_ROWS = 100_000
 PRICED_AT_ONCE = 500_000
@@ -42,6 +43,8 @@ class Tariff:
 
     timing: float
     stretch: float
+    usual_size: float | None
+    """The mean of the order sizes with which spending ends, if it does."""
     usage: Floats | None = None
     least: float = 0.0
     rate: float = 0.0
@@ -59,13 +62,18 @@ class Tariff:
             given_away = self.rate * np.concatenate(used).clip(self.least)[:, None]
         margin = economics.margin if money.margin is None else money.margin[:, None]
         cost = economics.cost + given_away + (0.0 if money.cost is None else money.cost[:, None])
+        size: Floats | float = 1.0
+        # Large orders make a dear discount. Valued at the mean, the best customers would be dropped.
+        if self.usual_size and candidates.spending is not None and economics.is_entered(experiment.money):
+            size = candidates.spending[:, -1:] / self.usual_size
         return Prices(
-            margin * economics.revenue_per_unit(experiment),
+            margin * economics.revenue_per_unit(experiment) * size,
             np.broadcast_to(cost, candidates.effects.shape),
             given_away if self.as_paid and experiment.in_money else 0.0,
             self.timing,
             experiment.direction,
             self.stretch,
+            size,
         )
 
 
@@ -107,9 +115,16 @@ class Pricing:
     def experiment(self) -> Experiment:
         return self.purchases.experiment
 
+    @cached_property
+    def usual_size(self) -> float | None:
+        tested, experiment = self.candidates.spending, self.experiment
+        if tested is None or not has_order_sizes(experiment):
+            return None
+        return float(np.average(tested[:, -1], weights=np.nansum(experiment.outcomes, axis=1).clip(1e-9)))
+
     def prices(self, economics: Economics, candidates: Candidates) -> Prices:
         effects = self.effects(economics)
-        tariff = Tariff(effects.timing, effects.belief.stretch)
+        tariff = Tariff(effects.timing, effects.belief.stretch, self.usual_size)
         if self.has_discount(economics):
             purchases = self.purchases
             key = replace(economics, margin=1, cost=0, budget=None, max_share=1, rule="profit")

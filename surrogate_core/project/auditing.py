@@ -90,6 +90,7 @@ def audit(
         earlier = earlier.drop(columns="effect", errors="ignore")
         caveats += ("The predictions were for another span or outcome, so they are not compared.",)
     if rollout:
+        unmatched = int(audience["target"].sum() - earlier["target"][graded].sum())
         graded &= earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
     earlier, experiment = earlier[graded], experiment.take(np.flatnonzero(graded))
     if rollout:

@@ -182,6 +182,12 @@ class SavedModel:
         counts = [np.zeros(len(each.counts) + 1, int) for each in self.distributions]
         for batch in batches:
             own, covariates, money = pa.array(batch.ids, pa.large_string()), batch.covariates, batch.money
+            # Before any are skipped, or leaving out the best customers would look like drift.
+            for count, each in zip(counts, self.distributions, strict=True):
+                column, levels = covariates[each.covariate], self.predictor.levels[each.covariate]
+                count += np.r_[
+                    each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()
+                ]
             if len(skipped):
                 rows = np.flatnonzero(skipped.get_indexer(matching_keys(own).to_pandas().astype(object)) < 0)
                 left_out += len(own) - len(rows)
@@ -191,11 +197,6 @@ class SavedModel:
             )
             for name, values in (*predicted, *money.arrays.items()):
                 parts.setdefault(name, []).append(values)
-            for count, each in zip(counts, self.distributions, strict=True):
-                column, levels = covariates[each.covariate], self.predictor.levels[each.covariate]
-                count += np.r_[
-                    each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()
-                ]
             ids.append(own)
             notes |= dict.fromkeys(batch.notes)
             if progress:

@@ -44,9 +44,9 @@ def drift_sentences(scoring: Scoring) -> list[str]:
             f"population stability index of {drift[0].psi:.2f}."
         )
     for each in drift:
-        if each.gaps > 2 * each.gaps_in_test * scoring.size.customers:
+        if each.gaps > 2 * each.gaps_in_test:
             words.append(
-                f"{each.covariate!r}: {each.gaps:,} without a value, "
+                f"{each.covariate!r}: {percent(each.gaps)} without a value, "
                 f"against {percent(each.gaps_in_test)} in the test."
             )
         if each.unseen:

@@ -8,6 +8,7 @@ import pytest
 
 import surrogate_core as sc
 from surrogate_core.domain.money import Recorded
+from surrogate_core.policy.rule import find_conditions, imitate, meeting
 
 # A thousand customers of each row. The treated spend 45 on average and the controls 20.
 TREATED = [[0, 0, 0], [10, 0, 20], [0, 50, 0], [40, 30, 30]]
@@ -16,7 +17,7 @@ CONTROL = [[0, 0, 0], [0, 0, 0], [0, 50, 0], [10, 0, 20]]
 
 def tiny(scale=1.0, **changes):
     outcomes = np.repeat([*np.multiply(TREATED, scale), *CONTROL], 1000, axis=0)
-    ids, treated = np.arange(8000).astype(str).astype(object), np.arange(8000) < 400
+    ids, treated = np.arange(8000).astype(str).astype(object), np.arange(8000) < 4000
     experiment = sc.Experiment(ids, pd.DataFrame(index=range(8000)), treated, outcomes, in_money=True)
     return sc.analyze(replace(experiment, **changes), checks=False)
 
@@ -80,6 +81,43 @@ def test_a_log_prices_each_coupon_on_its_own_order():
     assert per_head(analysis, discount=0.1) == [4.5, 50, 20.5]
 
 
+def log_of_two_baskets():
+    """The offer adds one order for everyone, and takes 30% off the first: 0.4 - 0.3 of a basket is left."""
+    rng, treated = np.random.default_rng(0), np.arange(2000) % 2 == 0
+    basket = rng.choice([20.0, 100.0], 2000, p=[0.75, 0.25])
+    orders = 1 + treated + rng.poisson(0.1, 2000)
+    return basket, sc.Experiment(
+        np.arange(2000).astype(str).astype(object),
+        pd.DataFrame({"basket": basket}),
+        treated,
+        orders[:, None] * 1.0,
+        order_value=basket.mean(),
+        money=Recorded(first_order=basket * (1 - 0.3 * treated), after_discount=True),
+    )
+
+
+def test_counted_orders_are_worth_each_customers_own_size():
+    basket, experiment = log_of_two_baskets()
+    analysis = sc.analyze(experiment, checks=False)
+    plan = analysis.plan(sc.Economics(margin=0.4, discount=0.3, cost=5))
+    large = basket == 100
+    assert (plan.recipients == large).all()
+    assert plan.cost == pytest.approx(35 * large.sum(), rel=0.02)
+    assert plan.profit.estimate == pytest.approx(5 * large.sum(), abs=1.5 * large.sum())
+    assert plan.extra_revenue == pytest.approx(100 * large.sum(), rel=0.04)
+    assert 0.4 * plan.extra_revenue - plan.cost == pytest.approx(plan.profit.estimate)
+    # Without money, an order is an order.
+    assert analysis.plan(sc.Economics()).profit.estimate / basket.mean() == pytest.approx(2000, rel=0.03)
+
+
+def test_a_rule_finds_a_small_list_that_no_single_condition_marks():
+    traits = pd.DataFrame(np.random.default_rng(0).integers(0, 100, (4000, 4)) * 1.0, columns=[*"abcd"])
+    listed = ((traits[[*"abc"]] > 65).all(axis=1)).to_numpy()
+    for rule in (imitate(traits, listed, ()), find_conditions(traits, np.where(listed, 5.0, -5.0), ())):
+        chosen = meeting(rule, traits)
+        assert (chosen & listed).sum() / (chosen | listed).sum() > 0.7
+
+
 def test_later_money_is_worth_less():
     weights = 1.5 ** -np.array([0.5, 1.5, 2.5])
     revenue, cost = (
@@ -95,8 +133,8 @@ def test_later_money_is_worth_less():
 def test_margin_and_cost_may_be_each_customers_own():
     margin, cost = np.tile([0.2, 0.6], 4000), np.tile([1.0, 1.0, 9.0, 9.0], 2000)
     plan = tiny(money=Recorded(margin, cost)).plan()
-    assert plan.target.tolist() == [True, True, False, True] * 200
-    assert (plan.cost, plan.profit.estimate) == pytest.approx((2200, 2000 * (4 + 14 + 6)), rel=0.005)
+    assert plan.target.tolist() == [True, True, False, True] * 2000
+    assert (plan.cost, plan.profit.estimate) == pytest.approx((22_000, 2000 * (4 + 14 + 6)), rel=0.005)
 
 
 def test_a_discount_on_revenue_needs_its_base():

@@ -117,6 +117,8 @@ def _spending(model: SpendingModel, inputs: Inputs, baseline: Term) -> list[Term
         bought.append(
             _linear(recorded._refined, [relative, *plain]).then("maximum", relative * recorded._floor)
         )
+    if (size := model._size) is not None:
+        bought.append(ONE * 1 if size._model is None else _baseline(size._model, inputs))
     return bought
 
 

@@ -133,6 +133,7 @@ EVIDENCE = record(
     order_value=optional(NUMBER),
     period_length=NAME,
     has_discounts=FLAG,
+    usual_order_size=optional(NUMBER).of("usual_size"),
 )
 MODEL = record(
     SavedModel,
