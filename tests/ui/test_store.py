@@ -162,7 +162,7 @@ def test_a_change_of_money_rewrites_only_the_document_which_is_private(kept, wor
 
 def test_running_again_keeps_the_lists_and_says_what_it_drops(worked, do):
     earlier = worked.results
-    worked.edit(settings=Settings(t0=1))
+    worked.edit(settings=Settings("myopic"))
     do(start_analysis)
     results = worked.results
     assert (results.chosen_list.source, len(results.lists), results.notices) == ("spring.csv", 2, ())
@@ -182,7 +182,7 @@ def test_a_project_keeps_every_list_and_the_whole_sweep(worked):
         ("autumn.csv", 300),
         ("spring.csv", 40),
     ]
-    assert (results.chosen_list.source, results.t0_range) == ("spring.csv", (2, 3))
+    assert (results.chosen_list.source, [*results.sweep.points]) == ("spring.csv", [2, 3])
 
 
 def test_other_files_begin_another_campaign_and_leave_the_first_whole(kept, worked, do):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binom
 
 from surrogate_core.domain.arrays import Flags
 from surrogate_core.domain.cohorts import Experiment
@@ -61,6 +60,8 @@ def worst_split(experiment: Experiment) -> Split | None:
 
 
 def _p_value(treated: Flags, share: float) -> float:
+    from scipy.stats import binom
+
     count, total = int(treated.sum()), len(treated)
     if abs(count * (1 - share) - (total - count) * share) < LEAST_LOSS * total * share * (1 - share):
         return 1.0

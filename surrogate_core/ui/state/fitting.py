@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.execution import Progress
-from surrogate_core.analysis.sweep import sweep_t0
+from surrogate_core.analysis.sweep import had_hindsight, sweep_t0
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.project import steps
@@ -41,7 +41,7 @@ def start_analysis(workspace: Workspace) -> None:
         if (earlier := workspace.results) is not None:
             results.whom, results.exported = earlier.whom, earlier.exported
             if _sweep_holds(earlier, results):
-                results.sweep, results.t0_range = earlier.sweep, earlier.t0_range
+                results.sweep = earlier.sweep
             results.notices = tuple(dropped_from(earlier, results))
         workspace.show(results)
 
@@ -49,9 +49,9 @@ def start_analysis(workspace: Workspace) -> None:
 
 
 def _sweep_holds(earlier: Results, later: Results) -> bool:
-    """A sweep has its own T0s and imputations, and takes the rest from the verdict's method."""
+    """A sweep has its own imputations, and takes its other settings from the verdict's method."""
     one, other = (
-        replace(each.analysis.settings.only(Method(learner=each.analysis.methods[0].learner)), t0="auto")
+        each.analysis.settings.only(Method(learner=each.analysis.methods[0].learner))
         for each in (earlier, later)
     )
     return earlier.dataset is later.dataset and one == other
@@ -98,6 +98,7 @@ def start_sweep(workspace: Workspace, results: Results, settings: Settings, t0s:
     if results.sweep.methods != settings.methods:
         results.sweep = Sweep(settings.methods)
     sweep, cache, template = results.sweep, workspace.cache, replace(results.analysis, settings=settings)
+    sweep.points = {t0: point for t0, point in sweep.points.items() if t0 in t0s and not had_hindsight(point)}
     missing = [t0 for t0 in t0s if t0 not in sweep.points]
 
     def produce(progress: Progress) -> Iterator[Analysis]:

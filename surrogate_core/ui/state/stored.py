@@ -129,7 +129,6 @@ RESULTS = record(
     lists=several(format2.SCORED_LIST),
     scoring_choices=CHOICES,
     exported=optional(format2.AUDIENCE),
-    t0_range=optional(several(WHOLE)),
     notices=NAMES,
 )
 INTERVAL = record(Interval, estimate=NUMBER, low=NUMBER, high=NUMBER)

@@ -109,8 +109,6 @@ class Results:
     scoring_choices: Choices = UNDECIDED
     """The campaign's choices, with any answers about the file being scored."""
     exported: ExportedAudience | None = None
-    t0_range: tuple[int, int] | None = None
-    """The part of the sweep that is shown."""
     notices: tuple[str, ...] = ()
     """What could not be carried over from the results that these replaced."""
     memo: Memo = field(default_factory=Memo)
