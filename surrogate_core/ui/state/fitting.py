@@ -41,7 +41,7 @@ def start_analysis(workspace: Workspace) -> None:
         if (earlier := workspace.results) is not None:
             results.whom, results.exported = earlier.whom, earlier.exported
             if _sweep_holds(earlier, results):
-                results.sweep, results.t0_range = earlier.sweep, earlier.t0_range
+                results.sweep = earlier.sweep
             results.notices = tuple(dropped_from(earlier, results))
         workspace.show(results)
 
@@ -49,9 +49,9 @@ def start_analysis(workspace: Workspace) -> None:
 
 
 def _sweep_holds(earlier: Results, later: Results) -> bool:
-    """A sweep has its own T0s and imputations, and takes the rest from the verdict's method."""
+    """A sweep has its own imputations, and takes its other settings from the verdict's method."""
     one, other = (
-        replace(each.analysis.settings.only(Method(learner=each.analysis.methods[0].learner)), t0="auto")
+        each.analysis.settings.only(Method(learner=each.analysis.methods[0].learner))
         for each in (earlier, later)
     )
     return earlier.dataset is later.dataset and one == other

@@ -96,8 +96,8 @@ def listings(browser: str | None) -> list[Listing]:
     found = {each.id: each for each in store.listings(browser)} if store and browser else {}
     for id, kept in _in_memory(browser).items():
         if (title := kept.workspace.title) is not None:
-            size = found[id].size if id in found else 0
-            found[id] = Listing(id, title, kept.workspace.stage, kept.used, size)
+            used, size = (found[id].used, found[id].size) if id in found else (0, 0)
+            found[id] = Listing(id, title, kept.workspace.stage, max(used, kept.used), size)
     return sorted(found.values(), key=lambda each: -each.used)
 
 

@@ -66,11 +66,8 @@ def restore(workspace: Workspace, project: Project) -> None:
     if project.analysis is None:
         return
     results = Results(dataset, project.analysis, lists=project.lists, exported=project.exported)
-    if points := {point.t0: point for point in project.sweep}:
-        results.sweep, results.t0_range = (
-            Sweep(project.sweep[0].settings.methods, points),
-            (min(points), max(points)),
-        )
+    if project.sweep:
+        results.sweep = Sweep(project.sweep[0].settings.methods, {point.t0: point for point in project.sweep})
     if (scored := project.scored) is not None and project.customers is not None:
         # The command line and format 1 save only the list in use.
         source = (files.orders if files.score_all else files.score) or "the saved project"

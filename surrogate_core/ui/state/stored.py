@@ -134,7 +134,6 @@ RESULTS = record(
     whom=Entry(Whom.__getitem__, lambda whom: whom.name),
     lists=several(format2.SCORED_LIST),
     exported=optional(format2.AUDIENCE),
-    t0_range=optional(several(WHOLE)),
     notices=NAMES,
 )
 INTERVAL = record(Interval, estimate=NUMBER, low=NUMBER, high=NUMBER)

@@ -50,7 +50,7 @@ class Visit:
 
     def _state(self) -> object:
         work, results = self.kept.workspace, self.kept.workspace.results
-        chosen = results and (id(results), results.whom, id(results.chosen_list), results.t0_range)
+        chosen = results and (id(results), results.whom, id(results.chosen_list), tuple(results.sweep.points))
         return work.resets, work.description, work.pins, id(work.graded), chosen
 
 

@@ -109,8 +109,6 @@ class Results:
     lists: tuple[ScoredList, ...] = ()
     """The one that was last scored or chosen comes last."""
     exported: ExportedAudience | None = None
-    t0_range: tuple[int, int] | None = None
-    """The part of the sweep that is shown."""
     notices: tuple[str, ...] = ()
     """What could not be carried over from the results that these replaced."""
     memo: Memo = field(default_factory=Memo)

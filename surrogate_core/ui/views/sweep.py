@@ -29,13 +29,14 @@ def choose_sweep(workspace: Workspace, results: Results) -> None:
     swept = [method.imputation for method in results.sweep.methods or [headline]]
     tried = results.sweep.points or (1, USUAL_LAST_T0)
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
-        first, last = results.t0_range = st.slider(
+        first, last = st.slider(
             TERMS["t0"].label,
             1,
             most,
-            results.t0_range or (min(tried), min(most, max(tried))),
+            (min(tried), min(most, max(tried))),
             key=f"t0s-{most}-{workspace.revision}",
             help=f"{TERMS['t0'].help} A wide range is tried at {MOST_POINTS} points at most.",
+            persist_state="session",
         )
         imputations = st.multiselect(
             "Long-term estimates",
