@@ -79,11 +79,15 @@ class Belief:
     def readings(self) -> tuple[EffectScores, EffectScores, EffectScores]:
         """If the effect stops now, if the index holds, and if the effect goes on."""
         measured, so_far = self.measured, self._along(self.posterior.so_far)
-        stops, holds = measured.if_effect_stops, measured.if_index_holds
+        stops, holds, going_on = (
+            measured.if_effect_stops,
+            measured.if_index_holds,
+            self.posterior.if_it_goes_on,
+        )
         return (
             replace(stops, smoothed=so_far),
             replace(holds, smoothed=so_far + holds.central - stops.central),
-            replace(self.scores, smoothed=self._along(self.posterior.if_it_goes_on)),
+            replace(self.scores, smoothed=self._along(going_on), deviations=self.posterior.draws - going_on),
         )
 
     @cached_property

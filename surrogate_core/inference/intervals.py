@@ -125,16 +125,13 @@ class EffectScores:
             one, other = (
                 end.band(statistic, inflation, z) for end in (self.if_effect_stops, self.if_index_holds)
             )
-            ends, middle = [one.low, one.high, other.low, other.high], (one.estimate + other.estimate) / 2
-            if self.deviations is not None:
-                draws, tail = (
-                    self.draws(lambda scores: statistic(scores, None)[0]),
-                    MODEL_TAIL * NormalDist().cdf(-z),
-                )
-                ends, middle = (
-                    [*ends, *np.quantile(draws[self.foreseeable], [tail, 1 - tail], axis=0)],
-                    draws.mean(axis=0),
-                )
+            ends = [one.low, one.high, other.low, other.high]
+            middle = (one.estimate + other.estimate) / 2
+            if self.smoothed is not None and self.deviations is not None:
+                draws = self.draws(lambda scores: statistic(scores, None)[0])[self.foreseeable]
+                tail = MODEL_TAIL * NormalDist().cdf(-z)
+                ends += list(np.quantile(draws, [tail, 1 - tail], axis=0))
+                middle = np.asarray(statistic(self.smoothed[:, 0], None)[0], dtype=float)
             return Band(middle, np.min([*ends, middle], axis=0), np.max([*ends, middle], axis=0))
         central = self.central[:, 0]
         estimate, error = statistic(central, self.cluster)

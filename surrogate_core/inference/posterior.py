@@ -10,12 +10,15 @@ from itertools import product
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.inference.mixture import NormalMixture
 from surrogate_core.inference.period_scores import PeriodScores
-from surrogate_core.inference.time_courses import courses
+from surrogate_core.inference.time_courses import Courses, courses
 
 DRAWS = 4000
 MAX_BLOCKS = 6
 KNOTS = 33
+# What is still to come is multiplied by at most this, to show it unfaded.
+MOST_FADING = 6.0
 NOISE_ROWS = 200_000
 # The slope of the true effect on the predicted one: mean, standard deviation and chance.
 SLOPES = ((0.0, 0.0, 0.08), (1.2, 0.45, 0.84), (0.5, 3.0, 0.08))
@@ -51,7 +54,7 @@ class Posterior:
     so_far: Floats
     """The mean for the observed periods."""
     if_it_goes_on: Floats
-    """The mean, given that the effect has not ended."""
+    """The mean, were what is still to come not expected to fade."""
     later: Floats
     """Draws of the average effect in each period still to come."""
     stretch: float
@@ -69,63 +72,64 @@ def posterior(
     periods, horizon = data.scores.shape[1], len(data.usual)
     seen = _edges(0, periods)
     edges, blocks = np.r_[seen[:-1], _edges(periods, horizon)], len(seen) - 1
-    curve, spread = _curve(effects), effects.std() * share_seen
+    curve = _curve(effects)
     basis = curve.at(effects)
     # Quiet customers speak for noisy ones only as far as the effect does not differ between them.
     basis = np.column_stack([basis, _unit(_less(data.baseline, basis))])
-    terms, shown = basis.shape[1], len(curve.values)
-    mapping, measured, noise = _regressions(
-        data, np.add.reduceat(data.scores, seen[:-1], axis=1), basis, inflation
+    by_block = np.add.reduceat(data.scores, seen[:-1], axis=1)
+    mapping, measured, noise = _regressions(data, by_block, basis, inflation)
+
+    over_time = courses(data.usual, edges, blocks, offer_periods)
+    level = np.hypot(np.abs(measured[:blocks]).sum(), np.sqrt(noise[:blocks, :blocks].sum()))
+    prior = _prior(over_time, level, effects.std() * share_seen, data.baseline @ basis / len(basis))
+    shown, block = len(curve.values), np.eye(len(edges) - 1)
+    term = np.eye(basis.shape[1])[:shown]
+    # The total, its observed part, and the average effect in each block to come.
+    wanted = np.vstack(
+        [
+            np.kron(term, block.sum(axis=0)),
+            np.kron(term, block[:blocks].sum(axis=0)),
+            np.kron(term[0], block[blocks:]),
+        ]
+    )
+    found = prior.given(np.kron(mapping, block[:blocks]), measured, noise, wanted)
+    draws, component = found.draws(DRAWS)
+    total, so_far = found.mean[:shown], found.mean[shown : 2 * shown]
+
+    course = found.weights.reshape(-1, len(over_time.chance)).sum(axis=0) @ over_time.mean
+    stretch = float(course.sum() / max(course[:blocks].sum(), 1e-9))
+    unfaded = data.usual[periods:].sum() / data.usual[:periods].sum()
+    later = np.searchsorted(edges, np.arange(periods, horizon), "right") - 1
+    within = data.usual[periods:] / np.add.reduceat(data.usual, edges[:-1])[later]
+    return Posterior(
+        curve,
+        draws[:, :shown],
+        over_time.foreseeable[component % len(over_time.chance)],
+        so_far,
+        so_far + (total - so_far) * np.clip(unfaded / max(stretch - 1, 1e-9), 1, MOST_FADING),
+        draws[:, 2 * shown + later - blocks] * within,
+        stretch,
     )
 
-    prior = courses(data.usual, edges, blocks, offer_periods)
-    shape = prior.mean[:, :, None] * prior.mean[:, None, :]
-    first = slice(blocks)
-    level = np.hypot(np.abs(measured[first]).sum(), np.sqrt(noise[first, first].sum()))
+
+def _prior(over_time: Courses, level: float, spread: float, baseline: Floats) -> NormalMixture:
+    """Over each term's coefficient in each block. `baseline` holds the baseline's own coefficients."""
+    terms, shape = len(baseline), over_time.mean[:, :, None] * over_time.mean[:, None, :]
     # Where the predictions do not say, an effect is expected to grow with the baseline, give or take as much.
-    proportional = data.baseline @ basis / len(basis)
-    average = level * np.r_[1.0, np.zeros(terms - 2), proportional[-1]]
-    means, covariances, chances = [], [], []
+    average = level * np.r_[1.0, np.zeros(terms - 2), baseline[-1]]
+    weights, means, covariances = [], [], []
     for (slope, doubt, chance), (misfit, weight) in product(SLOPES, MISFITS):
         missed = misfit * np.hypot(slope, doubt) * spread
         centre = slope * spread * (np.arange(terms) == 1)
         sizes = np.diag(np.array([0, doubt * spread, *[missed] * (terms - 2)]) ** 2)
-        sizes += np.outer(average, average) + level**2 * np.outer(proportional, proportional)
-        means.append(np.kron(centre, prior.mean))
+        sizes += np.outer(average, average) + level**2 * np.outer(baseline, baseline)
+        weights.append(chance * weight * over_time.chance)
+        means.append(np.kron(centre, over_time.mean))
         covariances.append(
             np.kron(sizes + LEVEL_WIDTH**2 * np.outer(average, average), shape)
-            + np.kron(sizes + np.diag(centre**2), prior.spread)
+            + np.kron(sizes + np.diag(centre**2), over_time.spread)
         )
-        chances.append(chance * weight * prior.chance)
-    observing = np.kron(mapping, np.eye(blocks, len(edges) - 1))
-    each = np.eye(terms)[:shown]
-    is_seen = np.arange(len(edges) - 1) < blocks
-    wanted = np.vstack(
-        [
-            np.kron(each, np.ones(len(is_seen))),
-            np.kron(each, is_seen),
-            np.kron(each[0], np.eye(len(is_seen))[blocks:]),
-        ]
-    )
-    weights, mean, covariance = _update(
-        np.concatenate(chances), np.vstack(means), np.vstack(covariances), observing, measured, noise, wanted
-    )
-    picked = np.searchsorted(np.cumsum(weights), (np.arange(DRAWS) + 0.5) / DRAWS)
-    draws = _draws(picked, mean, covariance)
-    draws, so_far = draws - draws.mean(axis=0) + weights @ mean, weights @ mean[:, shown : 2 * shown]
-    goes_on = np.tile(prior.goes_on, len(chances))
-    to_come = weights @ mean[:, :shown] - so_far
-    block = np.searchsorted(edges, np.arange(periods, horizon), "right") - 1
-    within = data.usual[periods:] / np.add.reduceat(data.usual, edges[:-1])[block]
-    return Posterior(
-        curve,
-        draws[:, :shown],
-        np.tile(prior.foreseeable, len(chances))[picked],
-        so_far,
-        so_far + to_come / (weights @ goes_on + 1e-300),
-        draws[:, 2 * shown + block - blocks] * within,
-        float(weights @ np.tile(prior.mean.sum(axis=1), len(chances))),
-    )
+    return NormalMixture(np.concatenate(weights), np.vstack(means), np.vstack(covariances))
 
 
 def _edges(start: int, end: int) -> Ints:
@@ -177,34 +181,3 @@ def _regressions(
     noise = influence.T @ influence * np.outer(scale, scale)
     floor = 1e-4 * noise.diagonal().mean() + 1e-18 * np.mean(measured**2) + 1e-100
     return root.T, measured.ravel(), noise + floor * np.eye(len(noise))
-
-
-def _update(
-    chance: Floats,
-    mean: Floats,
-    covariance: Floats,
-    observing: Floats,
-    measured: Floats,
-    noise: Floats,
-    wanted: Floats,
-) -> tuple[Floats, Floats, Floats]:
-    """Condition a mixture of normals on linear measurements: its weights, and the moments of `wanted`."""
-    spread = observing @ covariance @ observing.T + noise
-    shared, gap = observing @ covariance @ wanted.T, measured - mean @ observing.T
-    solved = np.linalg.solve(spread, np.concatenate([gap[:, :, None], shared], axis=2))
-    evidence = np.log(chance) - (np.sum(gap * solved[:, :, 0], axis=1) + np.linalg.slogdet(spread)[1]) / 2
-    weights, moved = np.exp(evidence - evidence.max()), shared.mT @ solved
-    return (
-        weights / weights.sum(),
-        mean @ wanted.T + moved[:, :, 0],
-        wanted @ covariance @ wanted.T - moved[:, :, 1:],
-    )
-
-
-def _draws(picked: Ints, mean: Floats, covariance: Floats) -> Floats:
-    """The same random numbers every time, so that a small change of input is a small change of chance."""
-    used, pick = np.unique(picked, return_inverse=True)
-    sizes, axes = np.linalg.eigh(covariance[used])
-    roots = axes * np.sqrt(sizes.clip(0))[:, None, :] @ axes.mT
-    normal = np.random.default_rng(0).standard_normal((DRAWS, mean.shape[1], 1))
-    return np.asarray(mean[picked] + (roots[pick] @ normal)[:, :, 0])

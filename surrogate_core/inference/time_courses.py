@@ -47,8 +47,6 @@ class Courses:
     mean: Floats
     spread: Floats
     """The covariance around the mean."""
-    goes_on: Flags
-    """Whether anything happens after the observed blocks."""
     foreseeable: Flags
     """It holds no surprise in the periods still to come."""
 
@@ -64,7 +62,7 @@ def courses(usual: Floats, edges: Ints, observed: int, offer_periods: int | None
         size = np.hypot(mean, np.sqrt(spread.diagonal()))[seen].sum()
         stray = np.diag((STRAY * sizes * seen / sizes[seen].sum()) ** 2)
         foreseeable = surprise_from is None or surprise_from < edges[observed]
-        rows.append((chance, mean / size, spread / size**2 + stray, mean[~seen].any(), foreseeable))
+        rows.append((chance, mean / size, spread / size**2 + stray, foreseeable))
     return Courses(*map(np.array, zip(*rows, strict=True)))
 
 

@@ -136,7 +136,7 @@ TERMS = {
     "coupon_amount": Term(
         "Amount off", "The money that is taken off one order. Only those who buy redeem it."
     ),
-    "offer_periods": Term("Offer periods", "The offer holds in this many periods from the start."),
+    "offer_periods": Term("Offer periods", "The offer acts for so many periods. It shapes projections."),
     "coupons_per_customer": Term(
         "Coupons per treated customer", "The mean over all treated. Left at 0, each one who buys uses one."
     ),

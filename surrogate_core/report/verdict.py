@@ -115,16 +115,18 @@ def _odds(plan: Plan) -> str:
 
 
 def _proof(verdict: Verdict) -> str:
-    total = "the observed total alone" if verdict.projection is None else "every reading of the projection"
+    total = (
+        "by the observed total alone" if verdict.projection is None else "over the projection's whole range"
+    )
     if verdict.proved:
         rival = {"target": "every blanket policy", "treat_all": "treating no one"}
         return (
-            f"Proved: by {total}, this beats "
+            f"Proved: {total}, this beats "
             f"{rival.get(verdict.best_guess, f'treating {everyone(verdict)}')} at 95%."
         )
     pays = verdict.best_guess == "target" and verdict.list_over_none.low > 0
     shown = f"sending pays, but may not beat treating {everyone(verdict)}" if pays else "this could be chance"
-    return f"Not yet proved: by {total}, {shown}. {_what_would_settle(verdict)}."
+    return f"Not yet proved: {total}, {shown}. {_what_would_settle(verdict)}."
 
 
 def _duration(plan: Plan) -> str:

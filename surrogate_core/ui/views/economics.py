@@ -69,6 +69,8 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
                 else:
                     typed["budget"] = None
                 amount("max_share")
+            if offer in ("contact", "amount") and "offer_periods" not in typed:
+                typed["offer_periods"] = _offer_periods(before, key("acts"), "stretch", unless_stated=None)
             if offer in ("amount", "order") and experiment.coupons_used is None:
                 amount("coupons_per_customer")
                 typed["coupons_per_customer"] = typed["coupons_per_customer"] or None
@@ -166,10 +168,13 @@ def _inputs(offer: str, experiment: Experiment) -> list[str]:
     return [*names, "cost", *{"contact": [], "amount": ["coupon_amount"]}.get(offer, ["discount"])]
 
 
-def _offer_periods(economics: Economics, key: str, width: int | Literal["stretch"]) -> int:
+def _offer_periods(
+    economics: Economics, key: str, width: int | Literal["stretch"], unless_stated: int | None = 1
+) -> int | None:
     term = TERMS["offer_periods"]
+    value = economics.offer_periods or unless_stated
     return st.number_input(
-        term.label, 1, None, economics.offer_periods or 1, key=key, help=term.help, width=width
+        term.label, 1, None, value, key=key, help=term.help, placeholder="Unknown", width=width
     )
 
 
