@@ -8,7 +8,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.errors import MethodError, SurrogateError
 from surrogate_core.domain.settings import RECOMMENDED, Settings
-from surrogate_core.estimation.calibration import calibrate
+from surrogate_core.estimation.calibration import calibrate, first_guesses
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.imputation.blend import Blend, blend_windows
 from surrogate_core.estimation.imputation.forecast import Forecaster, fit_index
@@ -16,6 +16,7 @@ from surrogate_core.estimation.imputation.maturity import long_term
 from surrogate_core.estimation.imputation.panel import Panel
 from surrogate_core.estimation.imputation.proxies import proxy
 from surrogate_core.estimation.learners.forests import ForestPlan
+from surrogate_core.estimation.learners.levels import with_level_effects
 from surrogate_core.estimation.learners.paper import LEARNERS
 from surrogate_core.estimation.learners.recommended import recommended
 from surrogate_core.estimation.learners.training import TrainingSet
@@ -25,8 +26,6 @@ from surrogate_core.estimation.models.features import Features
 from surrogate_core.estimation.results import Predictions
 
 MIN_TRAINING_ARM = 10
-# The raw index overstates effects and purchases so far understate them, so calibration starts between.
-FIRST_GUESS_FORECAST_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class FoldNuisances:
     baseline_models: tuple[Baseline, ...]
     baseline: Floats
     blend: Blend
-    first_guess: Floats
+    guesses: Floats
     long_term: Floats
 
 
@@ -69,13 +68,14 @@ def fit_nuisances(
         index = index.take(ready)
     units = Units(index.profiles, fold.treated[ready], fold.propensity[ready])
     blend = blend_windows(index, units, t0s)
+    total = long_term(index, units.treated, depth).halfway
     return FoldNuisances(
         ready,
         tuple(model.baseline for model, _ in index.groups),
         index.profiles.baseline,
         blend,
-        index.so_far(blend.t0) + FIRST_GUESS_FORECAST_SHARE * index.future(blend.t0),
-        long_term(index, units.treated, depth).halfway,
+        first_guesses(index.so_far(blend.median), index.future(blend.median), total, index.panel.horizon),
+        total,
     )
 
 
@@ -102,7 +102,8 @@ def fit_models(
     With `held_out`, each model's predictions for them come back instead, so that no forest leaves a worker.
     """
     try:
-        data, first_guess, total = _training_set(fold, nuisances, imputation, outcome, settings)
+        data, guesses, total = _training_set(fold, nuisances, imputation, outcome, settings)
+        data, levels = with_level_effects(data)
     except Exception as error:
         return [_refusal(error)] * len(learners)
 
@@ -111,7 +112,7 @@ def fit_models(
         rerank = imputation == name == RECOMMENDED and settings.t0 == "auto"
         try:
             fit = LEARNERS.get(name, recommended)(data)
-            offer = OfferModel(fit.predictor, calibrate(data, fit, first_guess, total, rerank), rerank)
+            offer = OfferModel(levels, fit.predictor, calibrate(data, fit, guesses, total, rerank), rerank)
             model = CateModel(nuisances.baseline_models, (offer,))
             results.append(model if held_out is None else model.predict(model.profiles(held_out)))
         except Exception as error:
@@ -131,15 +132,15 @@ def _training_set(
         outcome = outcome[ready]
     profiles = Profiles(fold.panel.features.take(ready), nuisances.baseline)
     units = Units(profiles, fold.treated[ready], fold.propensity[ready])
-    first_guess, total = nuisances.first_guess, nuisances.long_term
+    guesses, total = nuisances.guesses, nuisances.long_term
     if imputation == "long-term":
         matured = ~np.isnan(outcome)
         units, outcome = units.take(matured), outcome[matured]
-        first_guess = total = outcome
+        guesses, total = outcome[:, None], outcome
     if min(units.treated.sum(), (~units.treated).sum()) < MIN_TRAINING_ARM:
         raise MethodError("Too few customers of one arm have been observed for long enough.")
     plan = ForestPlan(len(units), settings.forests == "auto", settings.seed)
-    return TrainingSet(units, outcome, plan), first_guess, total
+    return TrainingSet(units, outcome, plan), guesses, total
 
 
 def _refusal(error: Exception) -> Refusal:

@@ -15,6 +15,7 @@ from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.learners.training import Predictor
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.features import Encoder, Features
+from surrogate_core.estimation.models.pooling import LevelTables
 from surrogate_core.estimation.models.ridge import chunks
 from surrogate_core.estimation.results import Predictions, Scored
 from surrogate_core.estimation.spending import SpendingModel
@@ -28,12 +29,15 @@ from surrogate_core.readers.reading import read_customers
 class OfferModel:
     """One offer against the control arm."""
 
+    levels: LevelTables
+    """Pooled effects, which the learner takes as further covariates."""
     learner: Predictor
     calibration: Calibration
     ranks_by_effect: bool
     """The calibration may change the order of customers, so its result is the score too."""
 
     def predict(self, profiles: Profiles) -> tuple[Floats, Floats]:
+        profiles = profiles.with_columns(self.levels.columns(profiles.features))
         score = self.learner.predict(profiles)
         effect = self.calibration.effect(score, profiles)
         if not np.isfinite(effect).all():

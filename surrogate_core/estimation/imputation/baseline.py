@@ -5,6 +5,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.estimation.models.boosting import fit_correction
 from surrogate_core.estimation.models.features import Features
+from surrogate_core.estimation.models.pooling import LevelTables, level_means
 from surrogate_core.estimation.models.ridge import fit_ridge
 
 # Baselines divide residuals, so an extreme one would hand a few customers all the weight.
@@ -44,10 +45,16 @@ class Baseline:
             if step in ADAPTIVE_STEPS:
                 size = np.abs(self._model.coefficients * self._emphasis)
                 self._emphasis = size / size.max() + LEAST_EMPHASIS if size.max() > 1e-9 else self._emphasis
+        self._levels = LevelTables({})
+        for place, size in enumerate(features.code_counts):
+            table = level_means(features.codes[:, place], size, relative / mean, np.sqrt(mean)).means
+            self._levels.tables[place] = (1 + table).clip(LOWEST_CORRECTION)
+            mean = mean * self._levels.tables[place][features.codes[:, place]]
         self._trees = fit_correction(features.values, relative / mean - 1, np.sqrt(mean), seed)
 
     def predict(self, features: Features) -> Floats:
         correction = (1 + self._trees.predict(features.values)).clip(LOWEST_CORRECTION)
+        correction = correction * self._levels.columns(features).prod(axis=0)
         return (self._linear(features.for_linear_models()) * correction).clip(LOWEST, HIGHEST)
 
     def _linear(self, design: Floats) -> Floats:

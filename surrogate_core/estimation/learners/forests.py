@@ -99,7 +99,7 @@ class _Halves:
     def __init__(self, values: Floats, outcome: Floats, weights: Floats | None, seed: int) -> None:
         weights = np.ones(len(values)) if weights is None else weights
         self._models = [
-            BinnedTrees(values[half::2], outcome[half::2], weights[half::2], seed) for half in (0, 1)
+            BinnedTrees.fit(values[half::2], outcome[half::2], weights[half::2], seed) for half in (0, 1)
         ]
 
     def predict(self, values: Floats) -> Floats:

@@ -1,8 +1,8 @@
-"""The recommended learner: a Bayesian average over shapes of the effect, on two scales.
+"""The recommended learner: a Bayesian average over shapes of the effect, on three scales.
 
 An effect may be a share of what a customer buys anyway, or the same amount for heavy and light buyers.
-Both are fitted with weights that even out the noise, and averaged by their evidence. On large data,
-binned trees add what no shape describes.
+Each scale is fitted with weights that even out the noise, and weighted by its evidence. On larger data,
+boosted trees add what no shape describes, as far as held-out customers bear them out.
 """
 
 from dataclasses import dataclass, replace
@@ -13,28 +13,31 @@ from scipy.special import logsumexp, softmax
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.estimation.learners.shapes import PRODUCT, Shapes
 from surrogate_core.estimation.learners.sparse import SparsePrior, fit_sparse, log_bayes_factors
-from surrogate_core.estimation.learners.training import Fit, TrainingSet
-from surrogate_core.estimation.models.boosting import Correction, fit_correction
-from surrogate_core.estimation.models.centring import Profiles, Units, noise_level
+from surrogate_core.estimation.learners.training import Fit, Predictor, TrainingSet
+from surrogate_core.estimation.learners.arm_trees import ArmTrees, fit_arm_trees
+from surrogate_core.estimation.learners.levels import level_effects
+from surrogate_core.estimation.models.centring import Profiles, Units, noise_level, winsorized
 from surrogate_core.estimation.models.ridge import chunks
 
-# Sizes and priors below were tuned on the first nine markets of benchmarks/accuracy.py.
+# Sizes and priors below were tuned on the first nine markets of benchmarks/accuracy.py and on real.py.
 # The log evidence of an average effect counts in full up to about this, and only as its logarithm beyond.
-AVERAGE_EVIDENCE_CAP = 3.0
+AVERAGE_EVIDENCE_CAP = 15.0
 # The covariates that show most get steps and humps; the very first also get products and segments.
 MAX_CURVED = 10
 MAX_PAIRED, MAX_PAIRED_ON_LARGE_DATA = 4, 2
 MAX_SCREENED_ROWS = 100_000
 # Below this, trees found nothing that the shapes had missed.
-MIN_BOOSTED_ROWS = 4000
-MAX_BOOSTED_ROWS = 300_000
-# Held-out rows must confirm the trees by this many standard errors.
-TREES_Z = 1.0
-# Powers of the baseline that multiply the effect, with their prior chances. Early purchases differ less
-# between customers than long-term totals do, and late ones more.
-SCALES = ((0.75, 0.5), (1.2, 0.12), (0.0, 0.38))
-# Residuals are clipped at this many standard deviations, or at this quantile of buyers' if that is more.
-WINSOR_SD, WINSOR_BUYER_QUANTILE = 4.0, 0.9
+MIN_BOOSTED_ROWS, MAX_BOOSTED_ROWS = 4000, 200_000
+# The weights that trees may get, and the standard deviations of their priors: in the outcome, and in the effect.
+TREE_WEIGHTS, OUTCOME_TREES_SD, EFFECT_TREES_SD = np.linspace(0, 1.5, 61), 0.7, 0.2
+# Trees that improve the expected outcome are likely to improve the effect, with this share of the weight.
+CARRIED_OVER = 0.4
+# Powers of the baseline that multiply the effect, with their prior chances.
+SCALES = ((1.0, 0.45), (0.6, 0.25), (0.0, 0.3))
+# The power by which windows are compared.
+USUAL_SCALE = 0.75
+# Sizes of a thinly spread pattern that a window may show.
+DIFFUSE_SIZES = np.array([0.03, 0.08, 0.16])
 # A shape's z-score has one of four prior standard deviations, from a faint one to a fixed effect size.
 SMALLEST_Z, LARGEST_Z, LARGEST_EFFECT_SIZE, Z_SIZES = 1.5, 3.0, 0.2, 4
 # A shape that covers few customers is scaled as if it had this share of a constant's information.
@@ -62,66 +65,96 @@ class ShapeModel:
     shapes: Shapes
     by_scale: Floats
     """For each scale (rows), a constant and then one coefficient a shape."""
-    trees: Correction | None = None
 
     def predict(self, profiles: Profiles) -> Floats:
         slopes = self.by_scale[:, 1:]
         parts = [slopes @ self.shapes.columns(profiles.take(rows)) for rows in chunks(len(profiles))]
         scales = np.array([profiles.baseline**power for power, _ in SCALES])
-        return self.with_trees(profiles, ((np.hstack(parts) + self.by_scale[:, :1]) * scales).sum(axis=0))
-
-    def with_trees(self, profiles: Profiles, effect: Floats) -> Floats:
-        if self.trees is None:
-            return effect
-        return effect + self.trees.predict(_tree_inputs(profiles, effect)) * np.sqrt(profiles.baseline)
+        return ((np.hstack(parts) + self.by_scale[:, :1]) * scales).sum(axis=0)
 
 
-def recommended(data: TrainingSet, prior: EffectPrior = WEAK_PRIOR) -> Fit:
-    units, profiles = data.units, data.units.profiles
-    noise = noise_level(data.residual, profiles.baseline)
-    signal = _winsorized(data.residual / noise, data.outcome)
-    dose = units.treatment_residual / noise
+@dataclass(frozen=True, eq=False)
+class ShapesAndTrees:
+    shapes: Predictor
+    trees: ArmTrees
+    weights: Floats
+    """Of a constant, the shapes and the trees."""
+
+    def predict(self, profiles: Profiles) -> Floats:
+        return self.weights[0] + self.weights[1:] @ [self.shapes.predict(profiles), self.trees.predict(profiles)]
+
+
+def recommended(data: TrainingSet) -> Fit:
+    units, few = data.units, slice(MAX_BOOSTED_ROWS)
+    if len(units) < MIN_BOOSTED_ROWS:
+        return fit_shapes(data, WEAK_PRIOR)
+    noise = noise_level(data.residual, units.profiles.baseline)[few]
+    own, linear = units.take(few), (data.outcome - data.residual)[few]
+    signal = winsorized(data.residual[few] / noise, data.outcome[few])
+    trees, (control, treated) = fit_arm_trees(own, linear + signal * noise, 1 / noise, data.plan.seed)
+    contrast = treated - control
+
+    # What trees add to the expected outcome is noise that the shapes need not see.
+    added = (control + own.propensity * contrast - linear) / noise
+    trust = _weight(added, signal, 0, OUTCOME_TREES_SD)
+    added = trust * added
+    shapes = fit_shapes(data, WEAK_PRIOR, np.pad(added * noise, (0, len(units) - len(own))))
+
+    dose, effect = own.treatment_residual / noise, shapes.training_scores[few]
+    known = np.column_stack([np.ones(len(own)), effect])
+    overlap = np.linalg.lstsq(known * dose[:, None], contrast * dose)[0]
+    new = contrast - known @ overlap
+    weight = _weight(dose * new, signal - added - dose * effect, CARRIED_OVER * trust, EFFECT_TREES_SD)
+    model = ShapesAndTrees(shapes.predictor, trees, np.r_[[0, 1] - weight * overlap, weight])
+    rest = model.predict(units.profiles.take(slice(len(own), None))) if len(own) < len(units) else []
+    return Fit(model, np.r_[effect + weight * new, rest], shrunk=True)
+
+
+def fit_shapes(data: TrainingSet, prior: EffectPrior, explained: Floats | float = 0.0) -> Fit:
+    """`explained` is a further part of the outcome that owes nothing to the arm."""
+    units, profiles, residual = data.units, data.units.profiles, data.residual - explained
+    noise = noise_level(residual, profiles.baseline)
+    signal, dose = winsorized(residual / noise, data.outcome), units.treatment_residual / noise
     shapes = _screened(units, signal, dose)
     model = ShapeModel(shapes, _coefficients(shapes, profiles, signal, dose, prior))
-    effect = model.predict(profiles)
-    if len(units) >= MIN_BOOSTED_ROWS:
-        few = slice(MAX_BOOSTED_ROWS)
-        reach = (dose * np.sqrt(profiles.baseline))[few]
-        missed = (signal - dose * effect)[few] / reach
-        # Given the effect so far, trees can refine a segment that the shapes have found.
-        inputs = _tree_inputs(profiles.take(few), effect[few])
-        model = replace(model, trees=fit_correction(inputs, missed, reach**2, data.plan.seed, TREES_Z))
-    return Fit(model, model.with_trees(profiles, effect), shrunk=True)
+    return Fit(model, model.predict(profiles), shrunk=True)
 
 
 def evidence_of_effect(units: Units, outcomes: Floats, residuals: Floats) -> Floats:
     """For each outcome column, the log evidence that treatment moves it, on average or in some pattern."""
-    baseline = units.profiles.baseline
-    shape = noise_level(residuals[:, residuals.shape[1] // 2], baseline)
+    profiles = units.profiles
+    shape = noise_level(residuals[:, residuals.shape[1] // 2], profiles.baseline)
     signals = residuals / shape[:, None]
     signals = signals / (signals.std(axis=0) + 1e-12)
-    signals = np.column_stack([_winsorized(*pair) for pair in zip(signals.T, outcomes.T, strict=True)])
-    dose = units.treatment_residual * np.sqrt(baseline) / shape
-    shapes = Shapes.of_single_inputs(units.profiles)
+    signals = np.column_stack([winsorized(*pair) for pair in zip(signals.T, outcomes.T, strict=True)])
+    signals = signals / (signals.std(axis=0) + 1e-12)
+    reach = profiles.baseline**USUAL_SCALE / shape
+    dose, shapes = units.treatment_residual * reach, Shapes.of_single_inputs(profiles)
     overall = _log_evidence(dose @ signals / np.linalg.norm(dose), len(units))
-    by_shape = _shape_evidence(shapes, units.profiles, signals, dose)
-    pattern = logsumexp(by_shape + np.log(shapes.prior())[:, None], axis=0)
+    by_shape = _shape_evidence(shapes, profiles, signals, dose) + np.log(shapes.prior())[:, None]
+    by_category = [[each.log_evidence for each in level_effects(units, signal, reach)] for signal in signals.T]
+    by_category = np.transpose(by_category) - np.log(len(shapes.binary))
+    pattern = logsumexp(np.vstack([by_shape, by_category, _diffuse_evidence(profiles, signals, dose)]), axis=0)
     # A large average effect hints at the right window, but only a pattern can rank customers.
-    return AVERAGE_EVIDENCE_CAP * np.log1p(np.logaddexp(0, overall) / AVERAGE_EVIDENCE_CAP) + np.logaddexp(
-        0, pattern
-    )
+    average = AVERAGE_EVIDENCE_CAP * np.log1p(np.logaddexp(0, overall) / AVERAGE_EVIDENCE_CAP)
+    return average + np.logaddexp(0, pattern)
 
 
-def _tree_inputs(profiles: Profiles, effect: Floats) -> Floats:
-    extra = np.column_stack([profiles.baseline, effect / np.sqrt(profiles.baseline)])
-    return np.hstack([profiles.features.values, extra], dtype=np.float32)
+def _weight(held_out: Floats, signal: Floats, prior_mean: float, prior_sd: float) -> float:
+    """The posterior mean of a slope. Folds train on each other, which doubles the variance."""
+    fit = TREE_WEIGHTS * (held_out @ signal) - TREE_WEIGHTS**2 * (held_out @ held_out) / 2
+    log_prior = -(((TREE_WEIGHTS - prior_mean) / prior_sd) ** 2) / 2
+    return float(softmax(fit / (2 * signal.var() + 1e-12) + log_prior) @ TREE_WEIGHTS)
 
 
-def _winsorized(signal: Floats, outcome: Floats) -> Floats:
-    """Clip outliers, but not the ordinary purchases of a rare outcome."""
-    buyers = np.abs(signal[outcome != 0])
-    limit = max(WINSOR_SD, np.quantile(buyers, WINSOR_BUYER_QUANTILE)) if len(buyers) else WINSOR_SD
-    return signal.clip(-limit, limit)
+def _diffuse_evidence(profiles: Profiles, signals: Floats, dose: Floats) -> Floats:
+    """For each signal, the log Bayes factor of small lines on all covariates together."""
+    dose, ranks = dose / np.linalg.norm(dose), profiles.features.ranks
+    lines = (ranks - dose**2 @ ranks) * dose[:, None]
+    spectrum, basis = np.linalg.eigh(lines.T @ lines)
+    variances = len(dose) * DIFFUSE_SIZES**2 / len(spectrum)
+    evidence = log_bayes_factors(basis.T @ (lines.T @ signals), spectrum.clip(0)[:, None], variances)
+    return logsumexp(evidence.sum(axis=1), axis=0) - np.log(len(variances))
 
 
 def _sizes(rows: int) -> Floats:

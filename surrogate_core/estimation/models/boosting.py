@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+import lightgbm
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor
 
 from surrogate_core.domain.arrays import Flags, Floats
 
@@ -11,7 +11,7 @@ BINS = 63
 BINNED_ROWS = 20_000
 MIN_CORRECTED_ROWS = 400
 HELD_OUT_EVERY = 4
-# Small trees at scikit-learn's default rate; early stopping ends nearly every fit before the last.
+# Small trees; early stopping ends nearly every fit before the last.
 MAX_TREES, LEARNING_RATE, PATIENCE = 200, 0.1, 6
 LEAVES, LARGE_DATA_LEAVES, LARGE_DATA_ROWS = 8, 16, 50_000
 # A leaf holds at least this many customers, and at least one in this many.
@@ -20,38 +20,40 @@ MIN_LEAF, LEAF_DIVISOR = 10, 200
 CONFIRMING_Z = 1.5
 
 
+@dataclass(frozen=True, eq=False)
 class BinnedTrees:
-    """Rows must be in random order. Those in `held_out(rows)` decide when boosting stops."""
+    booster: lightgbm.Booster
+    unit: float
 
-    def __init__(self, values: Floats, outcome: Floats, weights: Floats, seed: int) -> None:
-        # scikit-learn bins weighted data a hundred times more slowly than it fits the trees.
-        self._edges = [_edges(column) for column in values[:BINNED_ROWS].T]
-        bins, held, weights = self._binned(values), held_out(len(values)), weights / weights.mean()
-        self._unit = outcome.std() or 1.0
-        self._trees = HistGradientBoostingRegressor(
-            max_iter=MAX_TREES,
-            learning_rate=LEARNING_RATE,
-            max_leaf_nodes=LEAVES if len(values) < LARGE_DATA_ROWS else LARGE_DATA_LEAVES,
-            min_samples_leaf=max(MIN_LEAF, len(values) // LEAF_DIVISOR),
-            max_bins=BINS + 1,
-            early_stopping=True,
-            n_iter_no_change=PATIENCE,
-            random_state=seed,
-        ).fit(
-            bins[~held],
-            outcome[~held] / self._unit,
-            sample_weight=weights[~held],
-            X_val=bins[held],
-            y_val=outcome[held] / self._unit,
-            sample_weight_val=weights[held],
+    @classmethod
+    def fit(cls, values: Floats, outcome: Floats, weights: Floats, seed: int) -> "BinnedTrees":
+        """Rows must be in random order. Those in `held_out(rows)` decide when boosting stops."""
+        held, unit = held_out(len(values)), float(outcome.std()) or 1.0
+        fitted, checked = (
+            lightgbm.Dataset(values[rows], outcome[rows] / unit, weight=weights[rows] / weights.mean())
+            for rows in (~held, held)
         )
+        stop = lightgbm.early_stopping(PATIENCE, verbose=False)
+        return cls(lightgbm.train(tree_settings(len(values), seed), fitted, MAX_TREES, [checked], callbacks=[stop]), unit)
 
     def predict(self, values: Floats) -> Floats:
-        return self._trees.predict(self._binned(values)) * self._unit
+        return np.asarray(self.booster.predict(values, num_threads=1)) * self.unit
 
-    def _binned(self, values: Floats) -> np.ndarray:
-        columns = zip(self._edges, values.T, strict=True)
-        return np.column_stack([np.searchsorted(edges, column).astype(np.uint8) for edges, column in columns])
+
+def tree_settings(rows: int, seed: int) -> dict[str, float]:
+    return {
+        "learning_rate": LEARNING_RATE,
+        "num_leaves": LEAVES if rows < LARGE_DATA_ROWS else LARGE_DATA_LEAVES,
+        "min_data_in_leaf": max(MIN_LEAF, rows // LEAF_DIVISOR),
+        "max_bin": BINS,
+        "bin_construct_sample_cnt": BINNED_ROWS,
+        "feature_pre_filter": False,
+        "seed": seed % 2**31,
+        # LightGBM would otherwise choose its layout by a timing, and sums would differ from run to run.
+        "force_col_wise": True,
+        "num_threads": 1,
+        "verbose": -1,
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +74,7 @@ def fit_correction(
     """Keep the trees only if held-out rows confirm them by `least_z` standard errors."""
     if len(values) < MIN_CORRECTED_ROWS or not np.ptp(residual):
         return Correction()
-    trees, held = BinnedTrees(values, residual, weights, seed), held_out(len(values))
+    trees, held = BinnedTrees.fit(values, residual, weights, seed), held_out(len(values))
     plain = residual[held] - np.average(residual[~held], weights=weights[~held])
     gain = weights[held] * (plain**2 - (residual[held] - trees.predict(values[held])) ** 2)
     return Correction(trees if gain.mean() * np.sqrt(len(gain)) > least_z * gain.std() else None)
-
-
-def _edges(column: Floats) -> Floats:
-    return np.unique(np.quantile(column, np.arange(BINS) / BINS, method="lower"))

@@ -13,6 +13,8 @@ from surrogate_core.estimation.models.ridge import fit_ridge
 MIN_BASELINE_SPREAD = 0.02
 # Floors under a decile's variance. The first follows the median, because a few whales can own the mean.
 FLOOR_OF_MEDIAN, FLOOR_OF_MEAN = 0.05, 1e-4
+# Residuals are clipped at this many standard deviations, or at this quantile of buyers' if that is more.
+WINSOR_SD, WINSOR_BUYER_QUANTILE = 4.0, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,9 @@ class Profiles:
 
     def take(self, rows: Ints | Flags | slice) -> "Profiles":
         return Profiles(self.features.take(rows), self.baseline[rows])
+
+    def with_columns(self, columns: Floats) -> "Profiles":
+        return Profiles(self.features.with_columns(columns), self.baseline)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +105,13 @@ def noise_level(residual: Floats, baseline: Floats) -> Floats:
             power = np.polyfit(level, np.log(spread), 1, w=np.sqrt(counts[filled]))[0].clip(0, 2)
     shape = baseline**power
     return np.sqrt(shape * np.mean(squares / shape))
+
+
+def winsorized(signal: Floats, outcome: Floats) -> Floats:
+    """Clip the outliers of a residual with unit noise, but not the ordinary purchases of a rare outcome."""
+    buyers = np.abs(signal[outcome != 0])
+    limit = max(WINSOR_SD, np.quantile(buyers, WINSOR_BUYER_QUANTILE)) if len(buyers) else WINSOR_SD
+    return signal.clip(-limit, limit)
 
 
 def _covariates(profiles: Profiles) -> tuple[Floats, Floats]:

@@ -8,8 +8,11 @@ from scipy.special import ndtri
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 
-# Each level is a column, so rarer ones share the code of none.
-MAX_LEVELS = 40
+# A category of up to this many levels gives a column for each. Wider ones are pooled; see pooling.py.
+FEW_LEVELS = 12
+# The wider categories share this many columns, for their most common levels.
+SHARED_COLUMNS = 40
+# Rarer levels share one code with gaps and unseen levels.
 MIN_LEVEL_COUNT = 5
 # Values beyond these quantiles are clipped, so that one typing error cannot steer a linear model.
 QUANTILES = np.linspace(0.001, 0.999, 201)
@@ -27,12 +30,23 @@ class Features:
     """The same columns as normal scores, which no change of scale affects."""
     binary: Flags
     skewed: Flags
+    codes: Ints
+    """One column a wide category."""
+    code_counts: tuple[int, ...]
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: Ints | Flags | slice) -> "Features":
-        return replace(self, values=self.values[rows], ranks=self.ranks[rows])
+        return replace(self, values=self.values[rows], ranks=self.ranks[rows], codes=self.codes[rows])
+
+    def with_columns(self, columns: Floats) -> "Features":
+        """Further standardized numbers, one a row."""
+        if not len(columns):
+            return self
+        values, ranks = (np.hstack([each, columns.T], dtype=np.float32) for each in (self.values, self.ranks))
+        plain = np.zeros(len(columns), dtype=bool)
+        return replace(self, values=values, ranks=ranks, binary=np.r_[self.binary, plain], skewed=np.r_[self.skewed, plain])
 
     def for_linear_models(self) -> Floats:
         return np.hstack([self.values, self.ranks[:, self.skewed]])
@@ -61,15 +75,16 @@ class Encoder:
     """Columns are sorted by name, so their order in a file changes nothing."""
 
     def __init__(self, covariates: pd.DataFrame) -> None:
+        names = by_name(covariates)
+        levels = {name: _common_levels(covariates[name]) for name in names}
+        self._wide = [name for name in names if len(levels[name] or ()) > FEW_LEVELS]
+        each = max(1, SHARED_COLUMNS // max(1, len(self._wide)))
         self._columns = [
-            column for name in by_name(covariates) for column in _columns(name, covariates[name])
+            column
+            for name in names
+            for column in _columns(name, covariates[name], (levels[name] or ())[: each if name in self._wide else None])
         ]
-        self.levels = {
-            name: None
-            if pd.api.types.is_numeric_dtype(covariates[name])
-            else tuple(_common_levels(covariates[name].dropna()))
-            for name in dict.fromkeys(self.covariates)
-        }
+        self.levels = {name: levels[name] for name in dict.fromkeys(self.covariates)}
         moments, skewed = [], []
         for column in self._columns:
             values, ranks = column.read(covariates[column.covariate])
@@ -97,28 +112,34 @@ class Encoder:
             raw, ranked = column.read(series[column.covariate])
             values[:, place] = (raw - moments[0]) / moments[1]
             ranks[:, place] = (ranked - moments[2]) / moments[3]
-        return Features(values, ranks, self._binary, self._skewed)
+        known = [pd.Index(self.levels[name] or ()) for name in self._wide]
+        codes = np.empty((len(covariates), len(known)), dtype=np.int32)
+        for place, (name, index) in enumerate(zip(self._wide, known, strict=True)):
+            codes[:, place] = index.get_indexer(pd.Index(series[name])) + 1
+        return Features(values, ranks, self._binary, self._skewed, codes, tuple(len(index) + 1 for index in known))
 
 
 def by_name(covariates: pd.DataFrame) -> list[str]:
     return sorted(covariates.columns, key=lambda name: (name.strip().casefold(), name))
 
 
-def _columns(name: str, series: pd.Series) -> list[_Column]:
+def _columns(name: str, series: pd.Series, levels: tuple[str, ...]) -> list[_Column]:
     known = series.dropna()
     has_gaps = MIN_LEVEL_COUNT <= len(series) - len(known) < len(series)
     columns = [_Column(name, f"{name} is missing")] if has_gaps else []
     if pd.api.types.is_numeric_dtype(series):
         return columns + (_number(name, known.to_numpy(dtype=float)) if len(known) else [])
-    levels = _common_levels(known)
     if known.nunique() <= 2 and len(known) == len(series):
         levels = levels[1:]
     return columns + [_Column(name, f"{name} = {level}", level) for level in sorted(levels)]
 
 
-def _common_levels(known: pd.Series) -> list[str]:
-    counts = known.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return [str(level) for level in counts.index[counts >= MIN_LEVEL_COUNT][:MAX_LEVELS]]
+def _common_levels(series: pd.Series) -> tuple[str, ...] | None:
+    """The most common first. None for a number."""
+    if pd.api.types.is_numeric_dtype(series):
+        return None
+    counts = series.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return tuple(map(str, counts.index[counts >= MIN_LEVEL_COUNT]))
 
 
 def _number(name: str, values: Floats) -> list[_Column]:

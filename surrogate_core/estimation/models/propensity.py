@@ -82,7 +82,7 @@ def estimate_propensity(
         is not None
     ):
         for fitted, held in held_out:
-            trees = BinnedTrees(features.values[fitted], residual[fitted], even[fitted], seed)
+            trees = BinnedTrees.fit(features.values[fitted], residual[fitted], even[fitted], seed)
             chance[held] += trees.predict(features.values[held])
     return chance.clip(
         np.minimum(SMALLEST_CHANCE, by_design / 4), 1 - np.minimum(SMALLEST_CHANCE, (1 - by_design) / 4)

@@ -1,0 +1,69 @@
+"""Give every learner the pooled effect of each customer's level of a wide category, as one more covariate."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.estimation.learners.training import TrainingSet
+from surrogate_core.estimation.models.centring import Units, noise_level, winsorized
+from surrogate_core.estimation.models.pooling import LevelTables, Pooled, pool
+
+INNER_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class LevelSums:
+    """A regression on each level's own untreated mean and own effect, both drawn at random."""
+
+    gradient: Floats
+    information: Floats
+    """Both end in one row a level and one column an arm."""
+
+    @classmethod
+    def of(cls, codes: np.ndarray, size: int, treated: Flags, signal: Floats, reach: Floats) -> "LevelSums":
+        """`signal` has unit noise, and `reach` is how far a unit of a level's mean moves it."""
+        cells, squares = 2 * codes.astype(int) + treated, reach**2
+        gradient, information = (
+            np.bincount(cells, term, 2 * size).reshape(size, 2) for term in (reach * signal, squares)
+        )
+        return cls(gradient - information * gradient.sum(axis=0) / information.sum(axis=0), information)
+
+    def effects(self) -> Pooled:
+        gradient, information = self.gradient, self.information
+        # Controls show how much levels differ anyway. Where they do not, the treated alone tell the effect.
+        usual = pool(gradient[:, 0], information[:, 0]).variance
+        shared = information[:, 1] * usual / (1 + usual * information.sum(axis=1))
+        return pool(gradient[:, 1] - shared * gradient.sum(axis=1), information[:, 1] * (1 - shared))
+
+
+def level_effects(units: Units, signal: Floats, reach: Floats) -> list[Pooled]:
+    """For each wide category."""
+    features = units.profiles.features
+    return [
+        LevelSums.of(codes, size, units.treated, signal, reach).effects()
+        for codes, size in zip(features.codes.T, features.code_counts, strict=True)
+    ]
+
+
+def with_level_effects(data: TrainingSet) -> tuple[TrainingSet, LevelTables]:
+    """Only categories whose levels show different effects. A training customer's comes from the others."""
+    units, profiles, features = data.units, data.units.profiles, data.units.profiles.features
+    if not features.code_counts:
+        return data, LevelTables({})
+    noise = noise_level(data.residual, profiles.baseline)
+    signal = winsorized(data.residual / noise, data.outcome)
+    signal, reach = signal / (signal.std() + 1e-12), np.sqrt(profiles.baseline) / noise
+    fold, tables, columns = np.arange(len(units)) % INNER_FOLDS, {}, []
+    for place, pooled in enumerate(level_effects(units, signal, reach)):
+        if pooled.log_evidence > np.log(len(features.code_counts)):
+            codes, size = features.codes[:, place], features.code_counts[place]
+            by_fold = LevelSums.of(fold * size + codes, INNER_FOLDS * size, units.treated, signal, reach)
+            gradient, information = (each.reshape(INNER_FOLDS, size, 2) for each in vars(by_fold).values())
+            others = map(LevelSums, gradient.sum(axis=0) - gradient, information.sum(axis=0) - information)
+            spread = pooled.means[codes].std()
+            columns.append(np.array([sums.effects().means for sums in others])[fold, codes] / spread)
+            tables[place] = pooled.means / spread
+    if columns:
+        data = replace(data, units=replace(units, profiles=profiles.with_columns(np.array(columns))))
+    return data, LevelTables(tables)

@@ -1,0 +1,52 @@
+"""Categories with many levels. Each level's estimate is shrunk towards the others by empirical Bayes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.estimation.models.features import Features
+
+# Equally likely variances between levels, as multiples of a level's usual sampling variance.
+SPREADS = np.geomspace(0.1, 300, 12)
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    means: Floats
+    """Each level's posterior mean."""
+    variance: float
+    """Between levels."""
+    log_evidence: float
+    """That the levels differ."""
+
+
+@dataclass(frozen=True, eq=False)
+class LevelTables:
+    """A number for each level of some of the categories."""
+
+    tables: dict[int, Floats]
+
+    def columns(self, features: Features) -> Floats:
+        """One row a category."""
+        found = [table[features.codes[:, place]] for place, table in self.tables.items()]
+        return np.reshape(found, (len(found), len(features)))
+
+
+def pool(gradient: Floats, information: Floats) -> Pooled:
+    """From each level's sufficient statistics, with noise of variance 1. That none differs has a chance of ½."""
+    variances = SPREADS[:, None] * max(np.count_nonzero(information), 1) / (information.sum() + 1e-12)
+    growth = 1 + variances * information
+    evidence = (gradient**2 * variances / growth - np.log(growth)).sum(axis=1) / 2 - np.log(len(SPREADS))
+    chances = softmax(np.r_[0, evidence])[1:]
+    return Pooled(
+        chances @ (variances / growth) * gradient, float(chances @ variances[:, 0]), float(logsumexp(evidence))
+    )
+
+
+def level_means(codes: Ints, size: int, values: Floats, weights: Floats) -> Pooled:
+    """How far each level lies from the weighted mean of all."""
+    values = values - np.average(values, weights=weights)
+    precision = weights / (np.mean(weights * values**2) + 1e-300)
+    return pool(np.bincount(codes, precision * values, size), np.bincount(codes, precision, size))
