@@ -1,14 +1,11 @@
 """The recommended method, the paper's and EconML's, as shares of the oracle's AUTOC and profit gain."""
 
-import numpy as np
 import pandas as pd
 
 import surrogate_core as sc
 from benchmarks.harness import Row, options, replicate, show
 from benchmarks.methods import METHODS
 from benchmarks.truth import Truth
-from surrogate_core.domain.arrays import Floats
-from surrogate_core.simulation.campaigns import Simulation
 
 GROUPS = {
     "original": ["paper", "light-buyers", "one-segment", "sparse"],

@@ -1,4 +1,4 @@
-"""The methods that the accuracy studies compare. Each is fitted on an experiment and scores other customers."""
+"""The methods that the studies compare. Each is fitted on an experiment and scores other customers."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,7 @@
 """The recommended method and its peers on real behaviour: planted campaigns and real experiments."""
 
 import os
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -21,7 +21,7 @@ FORESTS = ["separate + causal forest", "CausalForestDML"]
 # The method was tuned on seeds below this.
 FIRST_SEED = 100
 SPLITS_A_REPLICATION = 4
-# The file, the arm's column with its control and treated labels, the outcome, and other columns to leave out.
+# The file, the arm's column with its control and treated labels, and the outcome.
 EXPERIMENTS = {
     "Hillstrom, women's e-mail": ("hillstrom", "segment", "No E-Mail", "Womens E-Mail", "visit"),
     "Hillstrom, men's e-mail": ("hillstrom", "segment", "No E-Mail", "Mens E-Mail", "visit"),
@@ -30,14 +30,18 @@ EXPERIMENTS = {
 NOT_COVARIATES = ["ID", "conversion", "spend"]
 
 
-def planted_run(log: str, cohort: str, outcome: str, kind: str, rule: str, seed: int, method: str) -> list[Row]:
+def planted_run(
+    log: str, cohort: str, outcome: str, kind: str, rule: str, seed: int, method: str
+) -> list[Row]:
     """Gains on customers outside the test, at a cost equal to their mean effect and in units of it."""
     data = planted.plant(log, cohort, outcome, kind, rule, seed)
     _, effect = METHODS[method](data.experiment, data.history, data.others, seed)
     expected, realized = (each.sum(axis=1) for each in vars(data.effects_on_others).values())
     cost = realized.mean()
     net = realized / cost - 1
-    return [{"gain": gain(net, effect > cost), "best": gain(net, expected > cost), "size": effect.mean() / cost}]
+    return [
+        {"gain": gain(net, effect > cost), "best": gain(net, expected > cost), "size": effect.mean() / cost}
+    ]
 
 
 def half_split(experiment: str, seed: int, method: str) -> list[Row]:
@@ -69,27 +73,38 @@ def share_of_best(rows: pd.DataFrame, by: str) -> pd.DataFrame:
     return (sums["gain"] / sums["best"]).unstack(sort=False).rename_axis("campaigns")
 
 
+def _grid(**factors: Iterable[object]) -> list[Row]:
+    return [dict(zip(factors, case, strict=True)) for case in product(*factors.values())]
+
+
 def main() -> None:
     args = options(__doc__, 3, ["planted", "experiments", "peers", "forests"])
     methods = ["recommended"] + PEERS * ("peers" in args.parts) + FORESTS * ("forests" in args.parts)
     if "planted" in args.parts:
-        factors = {"log": planted.LOGS, "cohort": planted.COHORTS, "outcome": planted.OUTCOMES}
-        factors |= {"kind": planted.KINDS, "rule": planted.RULES}
-        factors |= {"seed": range(FIRST_SEED, FIRST_SEED + args.replications), "method": methods}
-        cases = [dict(zip(factors, case, strict=True)) for case in product(*factors.values())]
+        cases = _grid(
+            log=planted.LOGS,
+            cohort=planted.COHORTS,
+            outcome=planted.OUTCOMES,
+            kind=planted.KINDS,
+            rule=planted.RULES,
+            seed=range(FIRST_SEED, FIRST_SEED + args.replications),
+            method=methods,
+        )
         rows = replicate("planted", planted_run, cases, args)
         rows["rules"] = np.where(rows["rule"].isin(planted.UNSEEN_RULES), "kept out of tuning", "tuning")
         groups = ["all", "rules", "log", "cohort", "outcome", "kind"]
-        show("Share of the best list's gain", pd.concat(share_of_best(rows.assign(all="all"), by) for by in groups))
+        show(
+            "Share of the best list's gain",
+            pd.concat(share_of_best(rows.assign(all="all"), by) for by in groups),
+        )
         own = rows[rows["method"] == "recommended"]
         show("Mean effect over the truth", own.groupby(["kind", "log"])["size"].agg(["mean", "sem"]))
     if "experiments" in args.parts:
         seeds = range(FIRST_SEED, FIRST_SEED + SPLITS_A_REPLICATION * args.replications)
-        cases = [
-            {"experiment": name, "seed": seed, "method": method}
-            for name, seed, method in product(EXPERIMENTS, seeds, methods)
-        ]
-        table = replicate("experiments", half_split, cases, args).pivot_table("AUTOC", "experiment", "method", sort=False)
+        cases = _grid(experiment=EXPERIMENTS, seed=seeds, method=methods)
+        table = replicate("experiments", half_split, cases, args).pivot_table(
+            "AUTOC", "experiment", "method", sort=False
+        )
         show("AUTOC on the other half", table.map("{:.4f}".format))
 
 

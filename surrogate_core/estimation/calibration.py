@@ -60,9 +60,7 @@ def first_guesses(so_far: Floats, forecast: Floats, total: Floats, horizon: int)
     return np.column_stack([so_far, so_far + FORECAST_SHARE * forecast, so_far * growth])
 
 
-def calibrate(
-    data: TrainingSet, fit: Fit, guesses: Floats, long_term: Floats, rerank: bool
-) -> Calibration:
+def calibrate(data: TrainingSet, fit: Fit, guesses: Floats, long_term: Floats, rerank: bool) -> Calibration:
     """The proxy's effect is first scaled to the middle one of `first_guesses`.
 
     The long-term total then corrects level and slope as far as its own noise allows, so a large experiment

@@ -109,10 +109,9 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     past = None
     if history is not None and history_reach(history) >= horizon:
         levels = levels_of(covariates)
-        history = replace(
-            history, covariates=match_frame(history.source, history.covariates, levels)[list(levels)]
-        )
-        past = _past(history, encoder, horizon, seed)
+        undated = history.covariates.assign(**dict.fromkeys(experiment.dates, np.nan))
+        history = replace(history, covariates=match_frame(history.source, undated, levels)[list(levels)])
+        past = _past(history, encoder, horizon, seed, experiment.dates)
     forecaster = None if past is None else Forecaster(past, seed)
     depth = usable_periods(panel.outcomes, treated)
     if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
@@ -160,9 +159,12 @@ def _identities(experiment: Experiment) -> list[np.ndarray]:
     return [np.strings.str_len(ids), np.argsort(np.argsort(ids, kind="stable"))]
 
 
-def _past(history: History, encoder: Encoder, horizon: int, seed: int) -> Panel:
+def _past(history: History, encoder: Encoder, horizon: int, seed: int, dates: tuple[str, ...]) -> Panel:
     outcomes = _to_horizon(history.outcomes, horizon)
     panel = Panel(encoder.encode(history.covariates), outcomes, history.lifetime)
+    # Another cohort's dates say nothing of this one's, so they are held at the experiment's mean.
+    dated = np.flatnonzero([name in dates for name in encoder.covariates])
+    panel.features.values[:, dated] = panel.features.ranks[:, dated] = 0
     order = shuffled_order(history.covariates, [outcomes @ np.sqrt(np.arange(2, horizon + 2))], seed)
     return panel.take(order[panel.seen_through(horizon)[order]][:MAX_HISTORY_ROWS])
 

@@ -15,6 +15,7 @@ from surrogate_core.domain.cohorts import Customers, Experiment, Levels
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import DAY, looks_like_date, read_moments
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric, matches, read_numbers
+from surrogate_core.readers.design.names import says
 from surrogate_core.readers.files.typed import read_frame
 from surrogate_core.readers.table import SAMPLE_ROWS, Table, distinct, listed
 
@@ -23,6 +24,12 @@ MOSTLY = 0.8
 _DATE_NAME = re.compile(r"(date|timestamp|[ _]at|[ _]on|sign.?up|joined|created|since)$|^date", re.IGNORECASE)
 # A spreadsheet's day count, 20250331, or time since 1970.
 _DAY_NUMBER = r"^([34]\d{4}(\.\d+)?|(19|20)\d{6}|1\d{9}(\d{3}){0,3})$"
+_JOINING = (
+    r"sign(ed)? ?up|join|regist|creat|acqui|install|birth|born|dob\b|(customer|member|client|user) since"
+)
+_LATER_EVENTS = r"last|latest|order|purchas|ticket|cancel|coupon"
+# A date that many lack may mark an event that the offer brought about.
+FILLED_DATES = 0.95
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,22 @@ def column_kind(table: Table, column: str) -> str:
     numeric = looks_numeric(words)
     # A stray word among many numbers is a mistake to report, not a reason to make each number a category.
     return "number" if numeric.all() or (len(words) > FEW_VALUES and numeric.mean() > MOSTLY) else "category"
+
+
+def predates_start(table: Table, column: str, start: str | None) -> bool:
+    """Whether a column of dates lies before everyone's start, or is named as the day of joining."""
+    try:
+        dates = read_moments(table, column, UNDECIDED.formats)
+        starts = None if start is None else read_moments(table, start, UNDECIDED.formats)
+    except InputError:
+        return False
+    if start == column or dates.known.mean() < FILLED_DATES or not np.ptp(dates.local[dates.known]):
+        return False
+    named = says(column, _JOINING) and not says(column, _LATER_EVENTS)
+    if starts is None or not starts.known.all():
+        return named
+    days_before = (starts.local // DAY - dates.local // DAY)[dates.known]
+    return bool(days_before.min() >= (0 if named else 1))
 
 
 def read_covariates(

@@ -49,7 +49,9 @@ def history_from(
     if like is None:
         covariates = read_covariates(table, roles.covariates, (), formats)
     else:
-        covariates = match_covariates(table, like.levels, formats)
+        # Another cohort's calendar says nothing of this one's, so its dates are not needed.
+        needed = {name: levels for name, levels in like.levels.items() if name not in like.dates}
+        covariates = match_covariates(table, needed, formats).reindex(columns=list(like.levels))
     lifetime = None if roles.lifetime is None else read_numbers(table, roles.lifetime, formats)
     history = History(covariates, outcomes[keep], lifetime, table.name)
     if like is not None and choices.history.units is None:

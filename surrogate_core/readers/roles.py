@@ -14,7 +14,7 @@ from surrogate_core.domain.choices import MONEY_ROLES, SPECIAL_ROLES, UNDECIDED,
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import arm_labels, is_flag, names_untreated
 from surrogate_core.readers.cells.numbers import matches, try_numbers
-from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.covariates import column_kind, predates_start
 from surrogate_core.readers.files.layout import UNNAMED
 from surrogate_core.readers.id_columns import id_rank, likeliest_id
 from surrogate_core.readers.period_names import THROUGH, likeliest_runs, period_runs
@@ -242,7 +242,11 @@ def _reason(table: Table, column: str, roles: Roles) -> str | None:
     if column in roles.categorical:
         return None
     if kind == "date":
-        return "it holds dates"
+        # A bare date may be the export's, before which everything lies.
+        vague = [table.find(name) for name in ("date", "timestamp")]
+        start = roles.start if roles.start not in vague else None
+        start = start or table.first_of(START_NAMES, vague)
+        return None if predates_start(table, column, start) else "it holds dates that may follow the start"
     head = table.head()
     words = head.text(column).unique()
     if roles.treatment and len(words) <= _MANY_VALUES and _mirrors(table, column, roles.treatment):

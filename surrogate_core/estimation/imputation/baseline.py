@@ -46,8 +46,8 @@ class Baseline:
                 size = np.abs(self._model.coefficients * self._emphasis)
                 self._emphasis = size / size.max() + LEAST_EMPHASIS if size.max() > 1e-9 else self._emphasis
         self._levels = LevelTables({})
-        for place, size in enumerate(features.code_counts):
-            table = level_means(features.codes[:, place], size, relative / mean, np.sqrt(mean)).means
+        for place, count in enumerate(features.code_counts):
+            table = level_means(features.codes[:, place], count, relative / mean, np.sqrt(mean)).means
             self._levels.tables[place] = (1 + table).clip(LOWEST_CORRECTION)
             mean = mean * self._levels.tables[place][features.codes[:, place]]
         self._trees = fit_correction(features.values, relative / mean - 1, np.sqrt(mean), seed)

@@ -89,8 +89,8 @@ def blend_windows(index: SurrogateIndex, units: Units, t0s: tuple[int, ...]) -> 
     spread = residuals.std(axis=0) + 1e-12
     everyone = (values for t0 in t0s for _, _, values in measures.at(t0))
     proxy = np.zeros(len(units))
-    for weight, values in zip(weights / spread * (weights @ spread), everyone, strict=True):
-        proxy += weight * values
+    for weight, measure in zip(weights / spread * (weights @ spread), everyone, strict=True):
+        proxy += weight * measure
     by_window = dict.fromkeys(windows, 0.0)
     for window, weight in zip(windows, weights, strict=True):
         by_window[window] += float(weight)
@@ -103,7 +103,7 @@ def _t0_chances(t0s: tuple[int, ...], horizon: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class _Measures:
-    """The ways to sum up a window. Order sizes and purchase rates add noise where an offer leaves them alone."""
+    """The ways to sum up a window. Order sizes and rates are only noise where an offer leaves them alone."""
 
     index: SurrogateIndex
     worth: Floats

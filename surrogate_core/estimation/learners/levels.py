@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.learners.training import TrainingSet
 from surrogate_core.estimation.models.centring import Units, noise_level, winsorized
-from surrogate_core.estimation.models.pooling import LevelTables, Pooled, pool
+from surrogate_core.estimation.models.pooling import LevelTables, Pooled, pool, sums_by
 
 INNER_FOLDS = 10
 
@@ -21,13 +21,15 @@ class LevelSums:
     """Both end in one row a level and one column an arm."""
 
     @classmethod
-    def of(cls, codes: np.ndarray, size: int, treated: Flags, signal: Floats, reach: Floats) -> "LevelSums":
+    def of(cls, codes: Ints, size: int, treated: Flags, signal: Floats, reach: Floats) -> "LevelSums":
         """`signal` has unit noise, and `reach` is how far a unit of a level's mean moves it."""
         cells, squares = 2 * codes.astype(int) + treated, reach**2
         gradient, information = (
-            np.bincount(cells, term, 2 * size).reshape(size, 2) for term in (reach * signal, squares)
+            sums_by(cells, term, 2 * size).reshape(size, 2) for term in (reach * signal, squares)
         )
-        return cls(gradient - information * gradient.sum(axis=0) / information.sum(axis=0), information)
+        return cls(
+            gradient - information * gradient.sum(axis=0) / (information.sum(axis=0) + 1e-300), information
+        )
 
     def effects(self) -> Pooled:
         gradient, information = self.gradient, self.information

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.estimation.learners.arm_trees import ArmTrees, fit_arm_trees
+from surrogate_core.estimation.learners.levels import level_effects
 from surrogate_core.estimation.learners.shapes import PRODUCT, Shapes
 from surrogate_core.estimation.learners.sparse import SparsePrior, fit_sparse, log_bayes_factors
 from surrogate_core.estimation.learners.training import Fit, Predictor, TrainingSet
-from surrogate_core.estimation.learners.arm_trees import ArmTrees, fit_arm_trees
-from surrogate_core.estimation.learners.levels import level_effects
 from surrogate_core.estimation.models.centring import Profiles, Units, noise_level, winsorized
 from surrogate_core.estimation.models.ridge import chunks
 
@@ -26,9 +26,9 @@ AVERAGE_EVIDENCE_CAP = 15.0
 MAX_CURVED = 10
 MAX_PAIRED, MAX_PAIRED_ON_LARGE_DATA = 4, 2
 MAX_SCREENED_ROWS = 100_000
-# Below this, trees found nothing that the shapes had missed.
-MIN_BOOSTED_ROWS, MAX_BOOSTED_ROWS = 4000, 200_000
-# The weights that trees may get, and the standard deviations of their priors: in the outcome, and in the effect.
+# Below these, trees found nothing that the shapes had missed.
+MIN_BOOSTED_ROWS, MIN_BOOSTED_ARM, MAX_BOOSTED_ROWS = 4000, 200, 200_000
+# The weights that trees may get, and their priors' standard deviations in the outcome and in the effect.
 TREE_WEIGHTS, OUTCOME_TREES_SD, EFFECT_TREES_SD = np.linspace(0, 1.5, 61), 0.7, 0.2
 # Trees that improve the expected outcome are likely to improve the effect, with this share of the weight.
 CARRIED_OVER = 0.4
@@ -81,15 +81,19 @@ class ShapesAndTrees:
     """Of a constant, the shapes and the trees."""
 
     def predict(self, profiles: Profiles) -> Floats:
-        return self.weights[0] + self.weights[1:] @ [self.shapes.predict(profiles), self.trees.predict(profiles)]
+        return self.weights[0] + self.weights[1:] @ [
+            self.shapes.predict(profiles),
+            self.trees.predict(profiles),
+        ]
 
 
 def recommended(data: TrainingSet) -> Fit:
     units, few = data.units, slice(MAX_BOOSTED_ROWS)
-    if len(units) < MIN_BOOSTED_ROWS:
+    own, beyond = units.take(few), (0, max(0, len(units) - MAX_BOOSTED_ROWS))
+    if len(own) < MIN_BOOSTED_ROWS or min(own.treated.sum(), (~own.treated).sum()) < MIN_BOOSTED_ARM:
         return fit_shapes(data, WEAK_PRIOR)
     noise = noise_level(data.residual, units.profiles.baseline)[few]
-    own, linear = units.take(few), (data.outcome - data.residual)[few]
+    linear = (data.outcome - data.residual)[few]
     signal = winsorized(data.residual[few] / noise, data.outcome[few])
     trees, (control, treated) = fit_arm_trees(own, linear + signal * noise, 1 / noise, data.plan.seed)
     contrast = treated - control
@@ -98,7 +102,7 @@ def recommended(data: TrainingSet) -> Fit:
     added = (control + own.propensity * contrast - linear) / noise
     trust = _weight(added, signal, 0, OUTCOME_TREES_SD)
     added = trust * added
-    shapes = fit_shapes(data, WEAK_PRIOR, np.pad(added * noise, (0, len(units) - len(own))))
+    shapes = fit_shapes(data, WEAK_PRIOR, np.pad(added * noise, beyond))
 
     dose, effect = own.treatment_residual / noise, shapes.training_scores[few]
     known = np.column_stack([np.ones(len(own)), effect])
@@ -106,8 +110,8 @@ def recommended(data: TrainingSet) -> Fit:
     new = contrast - known @ overlap
     weight = _weight(dose * new, signal - added - dose * effect, CARRIED_OVER * trust, EFFECT_TREES_SD)
     model = ShapesAndTrees(shapes.predictor, trees, np.r_[[0, 1] - weight * overlap, weight])
-    rest = model.predict(units.profiles.take(slice(len(own), None))) if len(own) < len(units) else []
-    return Fit(model, np.r_[effect + weight * new, rest], shrunk=True)
+    # Those beyond the trees' rows only calibrate level and slope, for which the shapes will do.
+    return Fit(model, shapes.training_scores + np.pad(weight * new, beyond), shrunk=True)
 
 
 def fit_shapes(data: TrainingSet, prior: EffectPrior, explained: Floats | float = 0.0) -> Fit:
@@ -132,9 +136,13 @@ def evidence_of_effect(units: Units, outcomes: Floats, residuals: Floats) -> Flo
     dose, shapes = units.treatment_residual * reach, Shapes.of_single_inputs(profiles)
     overall = _log_evidence(dose @ signals / np.linalg.norm(dose), len(units))
     by_shape = _shape_evidence(shapes, profiles, signals, dose) + np.log(shapes.prior())[:, None]
-    by_category = [[each.log_evidence for each in level_effects(units, signal, reach)] for signal in signals.T]
+    by_category = [
+        [each.log_evidence for each in level_effects(units, signal, reach)] for signal in signals.T
+    ]
     by_category = np.transpose(by_category) - np.log(len(shapes.binary))
-    pattern = logsumexp(np.vstack([by_shape, by_category, _diffuse_evidence(profiles, signals, dose)]), axis=0)
+    pattern = logsumexp(
+        np.vstack([by_shape, by_category, _diffuse_evidence(profiles, signals, dose)]), axis=0
+    )
     # A large average effect hints at the right window, but only a pattern can rank customers.
     average = AVERAGE_EVIDENCE_CAP * np.log1p(np.logaddexp(0, overall) / AVERAGE_EVIDENCE_CAP)
     return average + np.logaddexp(0, pattern)

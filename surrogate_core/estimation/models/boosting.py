@@ -34,7 +34,10 @@ class BinnedTrees:
             for rows in (~held, held)
         )
         stop = lightgbm.early_stopping(PATIENCE, verbose=False)
-        return cls(lightgbm.train(tree_settings(len(values), seed), fitted, MAX_TREES, [checked], callbacks=[stop]), unit)
+        return cls(
+            lightgbm.train(tree_settings(len(values), seed), fitted, MAX_TREES, [checked], callbacks=[stop]),
+            unit,
+        )
 
     def predict(self, values: Floats) -> Floats:
         return np.asarray(self.booster.predict(values, num_threads=1)) * self.unit

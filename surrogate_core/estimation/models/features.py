@@ -46,7 +46,13 @@ class Features:
             return self
         values, ranks = (np.hstack([each, columns.T], dtype=np.float32) for each in (self.values, self.ranks))
         plain = np.zeros(len(columns), dtype=bool)
-        return replace(self, values=values, ranks=ranks, binary=np.r_[self.binary, plain], skewed=np.r_[self.skewed, plain])
+        return replace(
+            self,
+            values=values,
+            ranks=ranks,
+            binary=np.r_[self.binary, plain],
+            skewed=np.r_[self.skewed, plain],
+        )
 
     def for_linear_models(self) -> Floats:
         return np.hstack([self.values, self.ranks[:, self.skewed]])
@@ -82,7 +88,9 @@ class Encoder:
         self._columns = [
             column
             for name in names
-            for column in _columns(name, covariates[name], (levels[name] or ())[: each if name in self._wide else None])
+            for column in _columns(
+                name, covariates[name], (levels[name] or ())[: each if name in self._wide else None]
+            )
         ]
         self.levels = {name: levels[name] for name in dict.fromkeys(self.covariates)}
         moments, skewed = [], []
@@ -116,7 +124,9 @@ class Encoder:
         codes = np.empty((len(covariates), len(known)), dtype=np.int32)
         for place, (name, index) in enumerate(zip(self._wide, known, strict=True)):
             codes[:, place] = index.get_indexer(pd.Index(series[name])) + 1
-        return Features(values, ranks, self._binary, self._skewed, codes, tuple(len(index) + 1 for index in known))
+        return Features(
+            values, ranks, self._binary, self._skewed, codes, tuple(len(index) + 1 for index in known)
+        )
 
 
 def by_name(covariates: pd.DataFrame) -> list[str]:

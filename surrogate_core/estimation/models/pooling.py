@@ -35,13 +35,15 @@ class LevelTables:
 
 
 def pool(gradient: Floats, information: Floats) -> Pooled:
-    """From each level's sufficient statistics, with noise of variance 1. That none differs has a chance of ½."""
-    variances = SPREADS[:, None] * max(np.count_nonzero(information), 1) / (information.sum() + 1e-12)
+    """From each level's sufficient statistics, with unit noise. That none differs has a chance of ½."""
+    variances = SPREADS[:, None] * (np.count_nonzero(information) or 1) / (information.sum() + 1e-12)
     growth = 1 + variances * information
     evidence = (gradient**2 * variances / growth - np.log(growth)).sum(axis=1) / 2 - np.log(len(SPREADS))
     chances = softmax(np.r_[0, evidence])[1:]
     return Pooled(
-        chances @ (variances / growth) * gradient, float(chances @ variances[:, 0]), float(logsumexp(evidence))
+        chances @ (variances / growth) * gradient,
+        float(chances @ variances[:, 0]),
+        float(logsumexp(evidence)),
     )
 
 
@@ -49,4 +51,8 @@ def level_means(codes: Ints, size: int, values: Floats, weights: Floats) -> Pool
     """How far each level lies from the weighted mean of all."""
     values = values - np.average(values, weights=weights)
     precision = weights / (np.mean(weights * values**2) + 1e-300)
-    return pool(np.bincount(codes, precision * values, size), np.bincount(codes, precision, size))
+    return pool(sums_by(codes, precision * values, size), sums_by(codes, precision, size))
+
+
+def sums_by(codes: Ints, values: Floats, size: int) -> Floats:
+    return np.asarray(np.bincount(codes, values, size), dtype=float)

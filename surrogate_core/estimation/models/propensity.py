@@ -9,6 +9,7 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.models.boosting import BinnedTrees, fit_correction
 from surrogate_core.estimation.models.features import STEP_CUTS, Features
+from surrogate_core.estimation.models.pooling import level_means
 
 # An estimated chance adds noise, so covariates must predict the arm at this level before one is used.
 IMBALANCE_LEVEL = 0.01
@@ -76,7 +77,17 @@ def estimate_propensity(
                 design[fitted].astype(float), treated[fitted]
             )
             chance[held] = model.predict_proba(design[held])[:, 1]
-    residual, even = treated - chance, np.ones(len(treated))
+    even = np.ones(len(treated))
+    for codes, size in zip(features.codes.T, features.code_counts, strict=True):
+        left = treated - chance
+        if level_means(codes, size, left, even).log_evidence > np.log(
+            len(features.code_counts) / IMBALANCE_LEVEL
+        ):
+            for fitted, held in held_out:
+                chance[held] += level_means(codes[fitted], size, left[fitted], even[fitted]).means[
+                    codes[held]
+                ]
+    residual = treated - chance
     if (
         fit_correction(features.values[few], residual[few], even[few], seed, least_z=TREES_Z).trees
         is not None

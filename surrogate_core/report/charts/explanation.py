@@ -46,8 +46,10 @@ def blend_chart(analysis: Analysis) -> Chart | None:
         )
     forecast = percent(float(table["Share of forecast"] @ table["Share of blend"]))
     if analysis.settings.t0 == "auto":
+        whole = table["Share of blend"][table["T0"] == analysis.horizon].sum() > 0.5
+        centre = "the whole horizon" if whole else f"T0 = {analysis.t0}"
         reason = (
-            f"The blend centres on T0 = {analysis.t0}: windows that show the effect clearly get most "
+            f"The blend centres on {centre}: windows that show the effect clearly get most "
             "weight, and early ones win where the evidence is weak"
         )
     else:
