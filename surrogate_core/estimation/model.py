@@ -11,6 +11,7 @@ from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.learners.training import Predictor
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.features import Features
+from surrogate_core.estimation.models.pooling import LevelTables
 from surrogate_core.estimation.results import Predictions
 
 
@@ -18,12 +19,15 @@ from surrogate_core.estimation.results import Predictions
 class OfferModel:
     """One offer against the control arm."""
 
+    levels: LevelTables
+    """Pooled effects, which the learner takes as further covariates."""
     learner: Predictor
     calibration: Calibration
     ranks_by_effect: bool
     """The calibration may change the order of customers, so its result is the score too."""
 
     def predict(self, profiles: Profiles) -> tuple[Floats, Floats]:
+        profiles = profiles.with_columns(self.levels.columns(profiles.features))
         score = self.learner.predict(profiles)
         effect = self.calibration.effect(score, profiles)
         if not np.isfinite(effect).all():

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Floats, Ints, Texts
 from surrogate_core.domain.cohorts import Customers, Levels
 from surrogate_core.domain.errors import InputError, MethodError
 from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import Method
-from surrogate_core.estimation.folds import tie_break_order
 from surrogate_core.estimation.programs.program import Program
 from surrogate_core.estimation.results import Scored
 from surrogate_core.readers.covariates import match_frame
@@ -39,8 +38,13 @@ class TargetingModel:
         if not len(customers):
             raise InputError("The file to be scored has no customers.")
         scores, effects, spending = self.evaluate(customers.covariates)
-        order = tie_break_order(customers.ids, self.seed)
+        order = self.tie_break(customers.ids)
         return Scored(scores, effects, self.method, customers.ids, spending, order, customers.money)
+
+    def tie_break(self, ids: Texts | pd.Series) -> Ints:
+        from surrogate_core.estimation.folds import tie_break_order
+
+        return tie_break_order(ids, self.seed)
 
     def evaluate(self, covariates: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
         """Scores, effects and spending."""

@@ -14,7 +14,6 @@ from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import InputError
-from surrogate_core.estimation.folds import tie_break_order
 from surrogate_core.estimation.results import Scored
 from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.policy.allocation import Candidates
@@ -125,7 +124,7 @@ class SavedModel:
         sent = draws >= holdout if holdout else None
         del draws
         if economics.budget is not None or economics.max_share < 1:
-            candidates = replace(candidates, tie_break=tie_break_order(ids, self.predictor.seed))
+            candidates = replace(candidates, tie_break=self.predictor.tie_break(ids))
         per_head = None if economics.budget is None else economics.budget / (1 - holdout) / len(ids)
         guess, withheld = self.evidence.best_guess(economics, per_head), self.evidence.withheld
         policy = self.evidence.policy(economics, candidates, sent)

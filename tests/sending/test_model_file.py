@@ -117,12 +117,24 @@ def test_trees_give_what_their_library_gives(monkeypatch):
     from surrogate_core.estimation.programs import compiling, terms
 
     values = np.random.default_rng(0).normal(size=(5000, 3))
-    fitted = BinnedTrees(values, np.sin(3 * values[:, 0]) * values[:, 2], np.ones(5000), 0)
+    fitted = BinnedTrees.fit(values, np.sin(3 * values[:, 0]) * values[:, 2], np.ones(5000), 0)
     summed = [compiling._forest(fitted, [terms.term("number", name) for name in "abc"])]
     for word in (trees.WORD, 1):
         monkeypatch.setattr(trees, "WORD", word)
         found = terms.program(summed, summed, summed).predict(pd.DataFrame(values, columns=[*"abc"]))[0]
         assert found[:, 0] == pytest.approx(fitted.predict(values))
+
+
+@pytest.mark.parametrize("learner", ["recommended", "t"])
+def test_wide_categories_and_boosted_trees_score_as_they_were_fitted(learner):
+    rng, count = np.random.default_rng(0), 12_000
+    table = pd.DataFrame({"x": rng.normal(size=count), "shop": rng.integers(0, 60, count)})
+    truth = (table["shop"] % 2) * 2 + np.sin(3 * table["x"])
+    table["treatment"] = rng.integers(0, 2, count)
+    table["outcome"] = rng.normal(10 + table["shop"] % 3 + table["treatment"] * truth)
+    table["shop"] = "s" + table["shop"].astype(str)
+    model = sc.fit(sc.read_experiment(table, outcomes="outcome"), settings=sc.Settings(learner=learner))
+    assert np.corrcoef(model.predict(table).effect, truth)[0, 1] > 0.9
 
 
 def test_a_second_week_from_a_fresh_order_log(surrogate):

@@ -1,23 +1,25 @@
 """Each fitted predictor as terms. `compiled` checks the result against the predictors themselves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from lightgbm import Booster
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.estimation.calibration import Calibration
 from surrogate_core.estimation.imputation import baseline as baselines
 from surrogate_core.estimation.learners import forests
 from surrogate_core.estimation.learners.paper import ArmContrast, ForestSum, Linear
-from surrogate_core.estimation.learners.recommended import SCALES, ShapeModel
+from surrogate_core.estimation.learners.recommended import SCALES, ShapeModel, ShapesAndTrees
 from surrogate_core.estimation.learners.shapes import Shapes
 from surrogate_core.estimation.model import CateModel
 from surrogate_core.estimation.models.boosting import BinnedTrees, Correction
 from surrogate_core.estimation.models.features import STEP_CUTS, Encoder
+from surrogate_core.estimation.models.pooling import LevelTables
 from surrogate_core.estimation.models.ridge import Ridge
 from surrogate_core.estimation.programs.program import TREES, Program
 from surrogate_core.estimation.programs.terms import ONE, Term, mean, program, term, total
@@ -36,6 +38,14 @@ class Inputs:
     values: list[Term]
     ranks: list[Term]
     for_linear_models: list[Term]
+    codes: list[Term]
+
+    def pooled(self, levels: LevelTables) -> list[Term]:
+        return [self.codes[place].then("lookup", table=table) for place, table in levels.tables.items()]
+
+    def with_columns(self, columns: list[Term]) -> "Inputs":
+        columns = [each.then("single") for each in columns]
+        return replace(self, values=self.values + columns, ranks=self.ranks + columns)
 
 
 def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel, covariates: pd.DataFrame) -> Program:
@@ -43,15 +53,16 @@ def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel, covaria
     baseline = mean([_baseline(each, inputs) for each in cate.baselines])
     scores, effects = [], []
     for offer in cate.offers:
-        score = _predicted(offer.learner, inputs, baseline)
-        effects.append(_calibrated(offer.calibration, score, inputs, baseline))
+        own = inputs.with_columns(inputs.pooled(offer.levels))
+        score = _predicted(offer.learner, own, baseline)
+        effects.append(_calibrated(offer.calibration, score, own, baseline))
         scores.append(effects[-1] if offer.ranks_by_effect else score)
     made = program(scores, effects, _spending(spending, inputs, baseline))
 
     profiles = cate.profiles(encoder.encode(few := covariates.iloc[:CHECKED_ROWS]))
-    own = cate.predict(profiles)
+    direct = cate.predict(profiles)
     for found, wanted in zip(
-        made.predict(few), [own.scores, own.effects, spending.predict(profiles)], strict=True
+        made.predict(few), [direct.scores, direct.effects, spending.predict(profiles)], strict=True
     ):
         if (np.abs(found - wanted) <= TOLERANCE * np.abs(wanted).max(axis=0) + 1e-12).mean() < AGREEING:
             raise RuntimeError("A predictor has changed, and its terms in this file have not.")
@@ -78,7 +89,11 @@ def _encoded(encoder: Encoder) -> Inputs:
         values.append(total([raw], [1 / spread], -centre / spread).then("single"))
         ranks.append(total([ranked], [1 / rank_spread], -rank_centre / rank_spread).then("single"))
     values, ranks = values or [ONE * 0], ranks or [ONE * 0]
-    return Inputs(values, ranks, values + [ranks[place] for place in np.flatnonzero(encoder._skewed)])
+    codes = [
+        level(name).then("lookup", table=np.r_[1 : len(encoder.levels[name] or ()) + 1, 0, 0])
+        for name in encoder._wide
+    ]
+    return Inputs(values, ranks, values + [ranks[place] for place in np.flatnonzero(encoder._skewed)], codes)
 
 
 def _linear(ridge: Ridge, design: list[Term], emphasis: Floats | float = 1.0) -> Term:
@@ -89,7 +104,7 @@ def _baseline(model: baselines.Baseline, inputs: Inputs) -> Term:
     limits = baselines.LOWEST, baselines.HIGHEST
     usual = _linear(model._model, inputs.for_linear_models, model._emphasis).clip(*np.log(limits)).then("exp")
     correction = (_forest(model._trees, inputs.values) + 1).clip(baselines.LOWEST_CORRECTION)
-    return (usual * correction).clip(*limits)
+    return usual.then("product", correction, *inputs.pooled(model._levels)).clip(*limits)
 
 
 def _calibrated(found: Calibration, score: Term, inputs: Inputs, baseline: Term) -> Term:
@@ -150,11 +165,16 @@ def _(learner: ShapeModel, inputs: Inputs, baseline: Term) -> Term:
         _shapes(learner.shapes, lines, coefficients) * baseline**power
         for coefficients, (power, _) in zip(learner.by_scale, SCALES, strict=True)
     ]
-    effect = total(by_scale, np.ones(len(by_scale)))
-    if learner.trees is None:
-        return effect
-    extra = baseline.then("single"), (effect * baseline**-0.5).then("single")
-    return effect + _forest(learner.trees, [*inputs.values, *extra]) * baseline**0.5
+    return total(by_scale, np.ones(len(by_scale)))
+
+
+@_predicted.register
+def _(learner: ShapesAndTrees, inputs: Inputs, baseline: Term) -> Term:
+    constant, of_shapes, of_trees = learner.weights
+    pairs, columns = learner.trees.pairs, [*inputs.values, baseline.then("single")]
+    signed = [(booster, sign) for pair in pairs for booster, sign in zip(pair, (-1, 1), strict=True)]
+    parts = _predicted(learner.shapes, inputs, baseline), _boosted(signed, columns)
+    return total(parts, [of_shapes, of_trees * learner.trees.unit / len(pairs)], constant)
 
 
 def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:
@@ -201,18 +221,25 @@ def _(forest: forests._Halves, columns: list[Term]) -> Term:
 
 @_forest.register
 def _(forest: BinnedTrees, columns: list[Term]) -> Term:
-    trees = [tree.nodes for [tree] in forest._trees._predictors]
-    roots, nodes = np.cumsum([0, *map(len, trees)])[:-1], []
-    for tree, root in zip(trees, roots, strict=True):
-        for node in tree:
-            feature, children = node["feature_idx"], (root + node["left"], root + node["right"])
-            if node["is_leaf"]:
-                nodes.append([LEAF, 0, 0, 0, node["value"]])
-            else:
-                nodes.append([feature, forest._edges[feature][int(node["num_threshold"])], *children, 0])
-    return (
-        _trees(columns, roots, np.array(nodes))[0] + forest._trees._baseline_prediction.item()
-    ) * forest._unit
+    return _boosted([(forest.booster, forest.unit)], columns)
+
+
+def _boosted(weighted: list[tuple[Booster, Any]], columns: list[Term]) -> Term:
+    nodes: list[list[float]] = []
+
+    def add(node: dict[str, Any], weight: float) -> int:
+        place, value = len(nodes), weight * node.get("leaf_value", 0)
+        nodes.append([node.get("split_feature", LEAF), node.get("threshold", 0), 0, 0, value])
+        if "left_child" in node:
+            nodes[place][2:4] = add(node["left_child"], weight), add(node["right_child"], weight)
+        return place
+
+    roots = [
+        add(tree["tree_structure"], weight)
+        for booster, weight in weighted
+        for tree in booster.dump_model()["tree_info"]
+    ]
+    return _trees(columns, roots, np.array(nodes))[0]
 
 
 @_forest.register
