@@ -19,7 +19,7 @@ from surrogate_core.project.steps import model_of
 PART = 250_000
 MONEY = sc.Economics(40, 0.3, 4)
 OPTIONS = ("", "--holdout 0.1 --budget 2000000", "--holdout 0.1 --budget 2000000 --discount 0.1")
-SCENARIOS = ("paper", "one-segment", "category", "no-effect")
+SCENARIOS = ("paper", "one-segment", "category", "no-effect", "same-effect", "revenue")
 
 
 def analysed(scenario: str, customers: int, seed: int = 0) -> sc.Project:
@@ -76,7 +76,7 @@ def agreement() -> None:
         for _ in range(100):
             economics = replace(
                 MONEY,
-                cost=rng.uniform(0, 15),
+                cost=10 ** rng.uniform(-1, 2.3),
                 discount=rng.choice([0, rng.uniform(0, 0.2)]),
                 budget=rng.uniform(500, 10_000) if rng.random() < 0.3 else None,
             )

@@ -56,6 +56,8 @@ class Outlook:
     stretch: float
     effects: Floats
     """Each group's, as the test makes one expect it."""
+    at_ends: Floats
+    """The same at the lowest and the highest prediction."""
     curve: Floats
     """Predicted effects in the first row, and expected ones in the second."""
     average: Interval
@@ -68,6 +70,8 @@ class Outlook:
 class Evidence:
     sizes: Ints
     groups: Candidates
+    ends: Candidates
+    """The groups with the lowest and the highest prediction, moved out to those."""
     outlooks: tuple[Outlook, ...]
     economics: Economics
     guess: Action
@@ -96,6 +100,16 @@ class Evidence:
             np.random.default_rng(0).permutation(group.max() + 1),
             Recorded(margin, cost, money.margin_column, money.cost_column, currency=money.currency),
         )
+        rows = _ends(own)
+        at = group[rows]
+        ends = Candidates(
+            own.effects[rows],
+            groups.priorities[at],
+            None if spending is None else spending[at],
+            np.zeros(2, int),
+            np.arange(2),
+            groups.money.take(at),
+        )
         lengths = [
             None,
             economics.offer_periods,
@@ -105,6 +119,7 @@ class Evidence:
         return cls(
             np.bincount(group),
             groups,
+            ends,
             tuple(
                 _outlook(pricing, replace(priced, offer_periods=each), group)
                 for each in dict.fromkeys(lengths)
@@ -187,14 +202,27 @@ class Evidence:
             return self.guess
         budget = None if budget_per_head is None else budget_per_head * len(self.sizes)
         policy, outlook = self.policy(replace(economics, budget=budget), self.groups), self.outlook(economics)
-        value, cost = policy.of_offer(policy.prices.value), policy.of_offer(policy.prices.net_costs)
-        weights, listed = self.sizes / self.sizes.sum(), policy.worth_treating
-        gains, share = weights * (value * outlook.effects - cost), policy.affordable_share
+        value, weights = policy.of_offer(policy.prices.value), self.sizes / self.sizes.sum()
+        gains, listed = weights * _gains(policy, outlook.effects), policy.worth_treating
+        share = policy.affordable_share
         measured, everyone = outlook.average * float(weights @ value), float(gains.sum())
         shift = everyone - measured.estimate
         uniform = Interval(everyone, measured.low + shift, measured.high + shift) * share
-        lead = float(gains[listed].sum()) - max(uniform.estimate, 0.0)
-        return best_guess(Interval(lead, -np.inf, np.inf), uniform, listed.mean(), outlook.chance_of_ranking)
+        lead, list_share = float(gains[listed].sum()) - max(uniform.estimate, 0.0), float(listed.mean())
+        if share and list_share in (0, 1):
+            # The list may still hold, or lack, fewer customers than a group has.
+            ends = self.policy(economics, self.ends)
+            change = ((ends.worth > 0) - list_share) / self.sizes.sum()
+            lead, list_share = lead + change @ _gains(ends, outlook.at_ends), list_share + change.sum()
+        return best_guess(Interval(lead, -np.inf, np.inf), uniform, list_share, outlook.chance_of_ranking)
+
+
+def _gains(policy: Policy, effects: Floats) -> Floats:
+    return policy.of_offer(policy.prices.value) * effects - policy.of_offer(policy.prices.net_costs)
+
+
+def _ends(candidates: Candidates) -> Ints:
+    return np.array([candidates.effects[:, 0].argmin(), candidates.effects[:, 0].argmax()])
 
 
 def _grouped(candidates: Candidates) -> Ints:
@@ -229,6 +257,7 @@ def _outlook(pricing: Pricing, economics: Economics, group: Ints) -> Outlook:
         effects.timing,
         belief.stretch,
         _means(belief.scores.smoothed[:, 0], group),
+        belief.scores.smoothed[_ends(pricing.candidates), 0],
         np.array([points, effects.expected(points[:, None])[:, 0]]),
         belief.scores.mean(),
         belief.chance_of_ranking,

@@ -28,7 +28,7 @@ from surrogate_core.ui.state.fitting import start_analysis, start_sweep
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.loading import apply_changes, start_reading, start_upload
 from surrogate_core.ui.state.projects import as_project, restore, whole_project
-from surrogate_core.ui.state.side_files import start_audit, start_scoring
+from surrogate_core.ui.state.side_files import Sent, start_audit, start_scoring
 from surrogate_core.ui.state.uploads import Upload
 from surrogate_core.ui.state.visits import VISITS, Visit
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
@@ -99,7 +99,13 @@ def files_in(folder):
 
 def test_all_work_comes_back_and_can_go_on(kept, worked, do, finish):
     worked.pins = (Pin("Dear", Economics(30, 0.4, 9)),)
-    do(start_audit, worked.dataset, file("targets.csv", TABLE[["customer_id"]].assign(target=1)))
+    do(
+        start_audit,
+        worked.dataset,
+        Sent(file("targets.csv", TABLE[["customer_id"]].assign(target=1)), None),
+        False,
+        worked.economics,
+    )
     back = after_a_crash(kept).workspace
     one, other = (as_project(each, each.results) for each in (worked, back))
     assert_same(one, other)
@@ -127,6 +133,8 @@ def test_the_store_names_every_field_that_is_not_meant_to_be_forgotten(monkeypat
     monkeypatch.setattr(schema, "record", watching)
     runpy.run_path(stored.__file__)
     assert left_out == {
+        "Workspace.memo",
+        "Workspace.weekly",
         *("Attempt.campaign", "Dataset.memo", "Results.dataset", "Results.memo", "Workspace.cache"),
         *("Workspace.just_opened", "Workspace.left_behind", "Workspace.resets", "Workspace.trials"),
     }

@@ -94,6 +94,7 @@ OUTLOOK = record(
     timing=NUMBER,
     stretch=NUMBER,
     effects=ARRAY,
+    at_ends=ARRAY,
     curve=ARRAY,
     average=record(Interval, estimate=NUMBER, low=NUMBER, high=NUMBER),
     chance_of_ranking=NUMBER,
@@ -112,18 +113,20 @@ OUTLOOK = record(
         )
     ),
 )
+GROUPS = record(
+    Candidates,
+    effects=ARRAY,
+    priorities=ARRAY,
+    spending=optional(ARRAY),
+    fold=ARRAY,
+    tie_break=ARRAY,
+    money=MONEY,
+)
 EVIDENCE = record(
     Evidence,
     sizes=ARRAY,
-    groups=record(
-        Candidates,
-        effects=ARRAY,
-        priorities=ARRAY,
-        spending=optional(ARRAY),
-        fold=ARRAY,
-        tie_break=ARRAY,
-        money=MONEY,
-    ),
+    groups=GROUPS,
+    ends=GROUPS,
     outlooks=several(OUTLOOK),
     economics=ECONOMICS,
     best_guess=checked(get_args(Action).__contains__).of("guess"),
