@@ -140,10 +140,7 @@ def _models(
     with one_thread():
         spent = Spending.of(fitter.experiment, study.order, study.panel.horizon)
         spending = SpendingModel(first.profiles(study.panel.features), spent, study.treated, settings.seed)
-        covariates = fitter.experiment.covariates
-        programs = {
-            method: compiled(study.encoder, cate, spending, covariates) for method, [cate] in models.items()
-        }
+    programs = {method: compiled(study.encoder, cate, spending) for method, [cate] in models.items()}
     runner.report(1, "Done")
     return [
         TargetingModel(

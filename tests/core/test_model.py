@@ -10,6 +10,7 @@ import surrogate_core as sc
 from surrogate_core.analysis.execution import Runner
 from surrogate_core.estimation.models import ridge
 from surrogate_core.estimation.programs import program
+from tests.sending.terms import compare_terms
 
 DATA = sc.simulate("category", customers=1500, history_customers=1000, strength=2)
 FRESH, TRUTH = sc.simulate_customers("category", 3000, strength=2, seed=1)
@@ -21,6 +22,7 @@ def some(rows):
 
 @pytest.mark.parametrize("learner", ["recommended", "s", "t", "x", "causal-forest", "r-lasso", "dr-policy"])
 def test_a_prediction_fits_nothing_and_does_not_depend_on_its_batch(learner, monkeypatch):
+    compare_terms(monkeypatch, FRESH.covariates)
     model = sc.fit(DATA.experiment, DATA.history, sc.Settings(learner=learner))
     monkeypatch.setattr(Runner, "run", None)
     monkeypatch.setattr(ridge, "_tuned", None)

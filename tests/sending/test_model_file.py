@@ -16,6 +16,7 @@ from surrogate_core.project.steps import model_of
 from surrogate_core.readers.files import batches
 from surrogate_core.readers.files.source import NamedBytes
 from tests.sending.shop import Shop
+from tests.sending.terms import compare_terms
 
 DATA = sc.simulate("category", customers=2000, history_customers=600, strength=2, observed_periods=5)
 FRESH = sc.simulate_customers("category", 3000, strength=2, seed=1)[0]
@@ -126,15 +127,24 @@ def test_trees_give_what_their_library_gives(monkeypatch):
 
 
 @pytest.mark.parametrize("learner", ["recommended", "t"])
-def test_wide_categories_and_boosted_trees_score_as_they_were_fitted(learner):
+def test_wide_categories_and_boosted_trees_score_as_they_were_fitted(learner, monkeypatch):
     rng, count = np.random.default_rng(0), 12_000
     table = pd.DataFrame({"x": rng.normal(size=count), "shop": rng.integers(0, 60, count)})
     truth = (table["shop"] % 2) * 2 + np.sin(3 * table["x"])
     table["treatment"] = rng.integers(0, 2, count)
     table["outcome"] = rng.normal(10 + table["shop"] % 3 + table["treatment"] * truth)
     table["shop"] = "s" + table["shop"].astype(str)
+    table["coupons_used"] = table["treatment"] * rng.poisson(1 + (table["x"] > 0))
+    compare_terms(monkeypatch, table)
     model = sc.fit(sc.read_experiment(table, outcomes="outcome"), settings=sc.Settings(learner=learner))
     assert np.corrcoef(model.predict(table).effect, truth)[0, 1] > 0.9
+
+
+def test_an_order_logs_model_scores_as_it_was_fitted(monkeypatch):
+    shop = Shop(800, 800)
+    campaign = sc.read_order_campaign(shop.orders(4), shop.groups.assign(start_date="2025-03-03"))
+    compare_terms(monkeypatch, campaign.experiment.covariates)
+    assert len(sc.fit(campaign.experiment, campaign.history).program.spending) == 4
 
 
 def test_a_second_week_from_a_fresh_order_log(surrogate):

@@ -1,4 +1,4 @@
-"""Each fitted predictor as terms. `compiled` checks the result against the predictors themselves."""
+"""Each fitted predictor as terms. The tests compare these with the predictors themselves."""
 
 from dataclasses import dataclass, replace
 from functools import singledispatch
@@ -6,7 +6,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from lightgbm import Booster
 
 from surrogate_core.domain.arrays import Floats
@@ -26,10 +25,6 @@ from surrogate_core.estimation.programs.terms import ONE, Term, mean, program, t
 from surrogate_core.estimation.programs.trees import LEAF
 from surrogate_core.estimation.spending import SpendingModel
 
-CHECKED_ROWS = 1000
-# The predictors round to single precision in places, which can move a rare customer across a threshold.
-TOLERANCE, AGREEING = 1e-4, 0.98
-
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
@@ -48,7 +43,7 @@ class Inputs:
         return replace(self, values=self.values + columns, ranks=self.ranks + columns)
 
 
-def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel, covariates: pd.DataFrame) -> Program:
+def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel) -> Program:
     inputs = _encoded(encoder)
     baseline = mean([_baseline(each, inputs) for each in cate.baselines])
     scores, effects = [], []
@@ -57,16 +52,7 @@ def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel, covaria
         score = _predicted(offer.learner, own, baseline)
         effects.append(_calibrated(offer.calibration, score, own, baseline))
         scores.append(effects[-1] if offer.ranks_by_effect else score)
-    made = program(scores, effects, _spending(spending, inputs, baseline))
-
-    profiles = cate.profiles(encoder.encode(few := covariates.iloc[:CHECKED_ROWS]))
-    direct = cate.predict(profiles)
-    for found, wanted in zip(
-        made.predict(few), [direct.scores, direct.effects, spending.predict(profiles)], strict=True
-    ):
-        if (np.abs(found - wanted) <= TOLERANCE * np.abs(wanted).max(axis=0) + 1e-12).mean() < AGREEING:
-            raise RuntimeError("A predictor has changed, and its terms in this file have not.")
-    return made
+    return program(scores, effects, _spending(spending, inputs, baseline))
 
 
 def _encoded(encoder: Encoder) -> Inputs:
@@ -119,7 +105,12 @@ def _calibrated(found: Calibration, score: Term, inputs: Inputs, baseline: Term)
 
 def _spending(model: SpendingModel, inputs: Inputs, baseline: Term) -> list[Term]:
     plain, ridge = inputs.for_linear_models, model._ridge
-    design = [baseline, baseline.then("log"), *plain, *(each * baseline for each in plain)]
+    design = [
+        baseline.then("single"),
+        baseline.then("log").then("single"),
+        *plain,
+        *(each * baseline for each in plain),
+    ]
     bought = [
         total(design, coefficients, intercept).then("maximum", baseline * floor)
         for coefficients, intercept, floor in zip(
