@@ -73,6 +73,8 @@ def run(args: argparse.Namespace) -> None:
     sending.say_money(said)
     say("\n".join(words.scoring_sentences(scoring)))
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
+    if (args.out / "report.html").exists():
+        say(f"The report and summary in {args.out} are of the analysis, and not of this audience.")
     sending.say_what_to_send(outputs)
 
 

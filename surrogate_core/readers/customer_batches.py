@@ -7,9 +7,11 @@ import numpy as np
 
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers, Template
+from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.files.batches import read_batches
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.reading import customer_column, customers_in
+from surrogate_core.readers.table import listed
 
 
 def read_customer_batches(source: Source, like: Template, choices: Choices) -> Iterator[Customers]:
@@ -18,6 +20,8 @@ def read_customer_batches(source: Source, like: Template, choices: Choices) -> I
     with choices.reading("score") as own:
         for table in read_batches(source, own.formats):
             if not before:
+                if missing := [name for name in like.levels if table.find(name) is None]:
+                    raise InputError(f"{table.name} lacks {listed(missing, 30)}, which the model uses.")
                 named = choices.roles.customer
                 column = customer_column(table, like, named and table.find(named))
             batch = customers_in(table, like, column, own.formats)

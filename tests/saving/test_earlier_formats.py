@@ -12,6 +12,7 @@ import surrogate_core as sc
 
 FOLDER = Path(__file__).parent
 DIGESTS = {
+    "model_1.zip": "2321160c40fbcaf9",
     "version_1.zip": "01ec5714ce3590e3",
     "released/projected.zip": "09f5598b342f7623",
     "released/scored.zip": "1972492de174e936",
@@ -40,6 +41,14 @@ def test_a_released_target_keeps_its_draw_under_other_advice(name):
     both = (sent["target"] == 1) & (wider["target"] == 1)
     assert both.any() and not wider["target"].equals(sent["target"])
     assert wider["treatment"][both].tolist() == sent["treatment"][both].tolist()
+
+
+def test_a_model_in_format_1_scores_as_it_did():
+    then = pd.read_csv(FOLDER / "model_1_targets.csv")
+    now = (
+        sc.open_model(FOLDER / "model_1.zip").score(then.drop(columns=["score", "effect", "target"])).audience
+    )
+    pd.testing.assert_frame_equal(now, then[list(now)], check_dtype=False)
 
 
 def test_a_format_1_file_that_fills_every_part_opens_whole():
