@@ -34,8 +34,8 @@ ACTING = dict(zip(KINDS, (SHORT_PERIODS, LEAVING_PERIODS, PERIODS), strict=True)
 EARLY = 3
 
 
-def simulated(scenario: str, control_share: float, seed: int) -> list[Row]:
-    data = sc.simulate(scenario, treated_share=1 - control_share, seed=seed)
+def simulated(scenario: str, control_share: float, seed: int, customers: int | None = None) -> list[Row]:
+    data = sc.simulate(scenario, customers=customers, treated_share=1 - control_share, seed=seed)
     assert data.experiment.true_effect is not None
     # A cost equal to the mean effect ties the blanket policies, which makes a false win most likely.
     cost = max(0.0, float(Truth.draw(scenario, 0).effect.mean()))

@@ -14,8 +14,7 @@ STEPS = [
     ),
     (
         "2. Get a verdict in money",
-        "Target a list, treat everyone or treat no one, with the gain and its range. Or hear that the data "
-        "cannot tell.",
+        "Target a list, treat everyone or treat no one, with the gain, its range and the chance of being right.",
         pages.RESULTS,
         "See results",
     ),

@@ -61,17 +61,20 @@ def test_effects_are_in_true_units_for_every_imputation():
 
 def test_few_false_verdicts_and_intervals_that_cover():
     runs = pd.DataFrame(
-        verdicts.replication(scenario, 1000, share, 10, "recommended", seed)[0]
+        verdicts.simulated(scenario, share, seed, 1000)[0]
         for scenario, share in verdicts.NULLS
         for seed in range(15)
     )
-    assert runs["target"].mean() <= 0.05
+    assert runs[["target", "90% chance"]].mean().max() <= 0.05
     # Two standard errors of 60 runs below 95%.
     assert runs[["ATE", "GATEs", "AUTOC", "profit gain"]].mean().min() >= 0.89
 
 
 def test_power_on_one_segment():
-    assert all(
-        verdicts.replication("one-segment", 20_000, 0.5, 10, "recommended", seed)[0]["target"]
-        for seed in range(2)
-    )
+    assert all(verdicts.simulated("one-segment", 0.5, seed, 20_000)[0]["target"] for seed in range(2))
+
+
+def test_a_true_win_is_recognised_in_a_small_test():
+    runs = pd.DataFrame(verdicts.simulated("paper", 0.5, seed)[0] for seed in range(10))
+    assert runs["truly wins"].all()
+    assert runs["90% chance"].mean() >= 0.45
