@@ -34,8 +34,8 @@ ACTING = dict(zip(KINDS, (SHORT_PERIODS, LEAVING_PERIODS, PERIODS), strict=True)
 EARLY = 3
 
 
-def simulated(scenario: str, control_share: float, seed: int) -> list[Row]:
-    data = sc.simulate(scenario, treated_share=1 - control_share, seed=seed)
+def simulated(scenario: str, control_share: float, seed: int, customers: int | None = None) -> list[Row]:
+    data = sc.simulate(scenario, customers=customers, treated_share=1 - control_share, seed=seed)
     assert data.experiment.true_effect is not None
     # A cost equal to the mean effect ties the blanket policies, which makes a false win most likely.
     cost = max(0.0, float(Truth.draw(scenario, 0).effect.mean()))
@@ -90,15 +90,19 @@ def main() -> None:
     seeds, matured = range(args.replications), []
     designs: dict[str, list[Row]] = {
         "main": [
-            dict(scenario=name, control_share=share, seed=seed) for seed in seeds for name, share in MAIN
+            {"scenario": name, "control_share": share, "seed": seed} for seed in seeds for name, share in MAIN
         ],
         "others": [
-            dict(scenario=name, control_share=share, seed=seed)
+            {"scenario": name, "control_share": share, "seed": seed}
             for seed in seeds[::10]
             for name, share in OTHERS
         ],
-        "planted": [dict(kind=kind, periods=PERIODS, seed=seed) for seed in seeds[::4] for kind in KINDS],
-        "projected": [dict(kind=kind, periods=EARLY, seed=seed) for seed in seeds[::2] for kind in KINDS],
+        "planted": [
+            {"kind": kind, "periods": PERIODS, "seed": seed} for seed in seeds[::4] for kind in KINDS
+        ],
+        "projected": [
+            {"kind": kind, "periods": EARLY, "seed": seed} for seed in seeds[::2] for kind in KINDS
+        ],
     }
     for part in args.parts:
         on_logs = part in ("planted", "projected")

@@ -11,7 +11,9 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 
 Z95 = 1.959963984540054
 # A prior over time courses is a guess, so a projection leaves out only this share of its usual tails.
-MODEL_TAIL = 0.5
+MODEL_TAIL = 0.2
+# In standard errors: how far an interval reaches at least beyond an estimate that comes from the model.
+LEAST_ROOM = 0.5
 
 Statistic: TypeAlias = Callable[[Floats, Ints | None], tuple[Floats, Floats]]
 """From customers' scores and clusters to estimates and their standard errors."""
@@ -123,16 +125,13 @@ class EffectScores:
             one, other = (
                 end.band(statistic, inflation, z) for end in (self.if_effect_stops, self.if_index_holds)
             )
-            ends, middle = [one.low, one.high, other.low, other.high], (one.estimate + other.estimate) / 2
-            if self.deviations is not None:
-                draws, tail = (
-                    self.draws(lambda scores: statistic(scores, None)[0]),
-                    MODEL_TAIL * NormalDist().cdf(-z),
-                )
-                ends, middle = (
-                    [*ends, *np.quantile(draws[self.foreseeable], [tail, 1 - tail], axis=0)],
-                    draws.mean(axis=0),
-                )
+            ends = [one.low, one.high, other.low, other.high]
+            middle = (one.estimate + other.estimate) / 2
+            if self.smoothed is not None and self.deviations is not None:
+                draws = self.draws(lambda scores: statistic(scores, None)[0])[self.foreseeable]
+                tail = MODEL_TAIL * NormalDist().cdf(-z)
+                ends += list(np.quantile(draws, [tail, 1 - tail], axis=0))
+                middle = np.asarray(statistic(self.smoothed[:, 0], None)[0], dtype=float)
             return Band(middle, np.min([*ends, middle], axis=0), np.max([*ends, middle], axis=0))
         central = self.central[:, 0]
         estimate, error = statistic(central, self.cluster)
@@ -147,7 +146,8 @@ class EffectScores:
         low, high = estimate - z * error, estimate + z * error
         if self.smoothed is not None:
             estimate = statistic(self.smoothed[:, 0], None)[0]
-        return Band(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
+        room = LEAST_ROOM * error
+        return Band(estimate, np.minimum(low, estimate - room), np.maximum(high, estimate + room))
 
     def mean(self, weights: Floats | float = 1.0, inflation: float = 1.0, z: float = Z95) -> Interval:
         """The mean over all customers of weight times effect."""

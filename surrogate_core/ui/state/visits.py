@@ -41,11 +41,14 @@ class Visit:
         if self.outdated or page != self.page:
             self.page, self.revision = page, f"-{token_hex(4)}"
         TAB_REVISION.set(self.revision)
-        self.kept.last_tab = self.name
+        self.kept.last_tab, self.shown = self.name, self._state()
         keeping.IN_MEMORY.add(self.kept)
 
     def end_page(self) -> None:
-        self.shown, self.kept.used = self._state(), time()
+        # If another tab ran meanwhile, a change may be its own, and this page may not show it.
+        if self.kept.last_tab == self.name:
+            self.shown = self._state()
+        self.kept.used = time()
         self.kept.save()
 
     def _state(self) -> object:
