@@ -20,7 +20,8 @@ def table(tmp_path):
 
 
 def cost(visitor):
-    return visitor.main.get_by_role("spinbutton", name="Cost per treated customer")
+    # In mid-redraw, the page also holds the field that this one replaces.
+    return visitor.main.get_by_role("spinbutton", name="Cost per treated customer").first
 
 
 def banner(visitor):
@@ -87,6 +88,7 @@ def test_two_tabs_share_a_campaign_which_start_renames_exports_and_deletes(visit
     tab.press("Continue with your campaign")
     tab.type("Cost per treated customer", 0.5)
     expect(cost(visitor)).to_have_value("0.5")
+    visitor.settle()
     visitor.type("Cost per treated customer", 0.75)
     expect(cost(tab)).to_have_value("0.75")
     tab.page.close()
