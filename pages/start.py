@@ -16,7 +16,8 @@ STEPS = [
     ),
     (
         "2. Get a verdict in money",
-        "Target a list, treat everyone or treat no one, with the gain, its range and the chance of being right.",
+        "Target a list, treat everyone or treat no one, with the gain, its range and the chance of "
+        "being right.",
         pages.RESULTS,
         "See results",
     ),
