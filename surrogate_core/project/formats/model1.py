@@ -34,6 +34,7 @@ from surrogate_core.project.formats.schema import (
     TEXT,
     WHOLE,
     Entry,
+    by_name,
     checked,
     optional,
     record,
@@ -54,13 +55,6 @@ def _array(node: Any) -> np.ndarray:
     return values.astype(object) if values.dtype.kind == "U" else values
 
 
-def _by_name(entry: Entry) -> Entry:
-    return Entry(
-        lambda node: {name: entry.read(part) for name, part in node.items()},
-        lambda parts: {name: entry.write(part) for name, part in parts.items()},
-    )
-
-
 # A short array is a list in the JSON, and a long one a table.
 ARRAY = Entry(_array, lambda values: values.tolist() if values.size <= LONGEST_LIST else values)
 MONEY = record(
@@ -79,10 +73,10 @@ PREDICTOR = record(
     seed=WHOLE,
     direction=WHOLE,
     money=MONEY,
-    covariates=_by_name(optional(NAMES)).of("levels"),
+    covariates=by_name(optional(NAMES)).of("levels"),
     program=record(
         Program,
-        steps=several(record(Step, operation=TEXT, inputs=several(scalar(int, str)), arrays=_by_name(ARRAY))),
+        steps=several(record(Step, operation=TEXT, inputs=several(scalar(int, str)), arrays=by_name(ARRAY))),
         scores=several(WHOLE),
         effects=several(WHOLE),
         spending=several(WHOLE),

@@ -60,6 +60,13 @@ def several(entry: Entry) -> Entry:
     )
 
 
+def by_name(entry: Entry) -> Entry:
+    return Entry(
+        lambda node: {name: entry.read(part) for name, part in node.items()},
+        lambda parts: {name: entry.write(part) for name, part in list(parts.items())},
+    )
+
+
 def record(build: Callable[..., Any], /, **keys: Entry) -> Entry:
     """A key that a file lacks takes its attribute's default, so keys can be added within a format."""
     names = {key: entry.attribute or key for key, entry in keys.items()}
