@@ -82,21 +82,25 @@ def main() -> None:
     methods = ["recommended"] + PEERS * ("peers" in args.parts) + FORESTS * ("forests" in args.parts)
     if "planted" in args.parts:
         cases = _grid(
+            seed=range(FIRST_SEED, FIRST_SEED + args.replications),
             log=planted.LOGS,
             cohort=planted.COHORTS,
             outcome=planted.OUTCOMES,
             kind=planted.KINDS,
             rule=planted.RULES,
-            seed=range(FIRST_SEED, FIRST_SEED + args.replications),
             method=methods,
         )
+        # The forests are slow, so they run on the rules kept out of tuning only.
+        cases = [
+            case for case in cases if case["method"] not in FORESTS or case["rule"] in planted.UNSEEN_RULES
+        ]
         rows = replicate("planted", planted_run, cases, args)
-        rows["rules"] = np.where(rows["rule"].isin(planted.UNSEEN_RULES), "kept out of tuning", "tuning")
-        groups = ["all", "rules", "log", "cohort", "outcome", "kind"]
-        show(
-            "Share of the best list's gain",
-            pd.concat(share_of_best(rows.assign(all="all"), by) for by in groups),
-        )
+        unseen = rows["rule"].isin(planted.UNSEEN_RULES)
+        rows["rules"] = np.where(unseen, "rules kept out of tuning", "tuning rules")
+        show("Share of the best list's gain", share_of_best(rows, "rules"))
+        quick = rows[~rows["method"].isin(FORESTS)].assign(all="all")
+        groups = ["all", "log", "cohort", "outcome", "kind"]
+        show("The same over all rules", pd.concat(share_of_best(quick, by) for by in groups))
         own = rows[rows["method"] == "recommended"]
         show("Mean effect over the truth", own.groupby(["kind", "log"])["size"].agg(["mean", "sem"]))
     if "experiments" in args.parts:

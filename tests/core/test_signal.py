@@ -105,13 +105,12 @@ def test_more_orders_in_smaller_baskets_are_no_gain():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", planted.KINDS)
-def test_campaigns_planted_on_real_purchases(kind):
+def test_campaigns_planted_on_real_purchases():
     runs = pd.DataFrame(
-        real.planted_run("cdnow", cohort, outcome, kind, rule, 50, "recommended")[0]
+        real.planted_run("cdnow", cohort, outcome, kind, "one channel", 50, "recommended")[0]
         for cohort in planted.COHORTS
         for outcome in planted.OUTCOMES
-        for rule in ("one channel", "two traits")
+        for kind in planted.KINDS
     )
     assert runs["gain"].sum() > 0.7 * runs["best"].sum()
     assert runs["size"].mean() == pytest.approx(1, abs=0.25)

@@ -24,7 +24,7 @@ WHOLE_HORIZON = 0.12
 # Against each forecast share, the prior odds of counting active periods, and of the lifetime.
 ACTIVITY_ODDS = (0.25, 0.15)
 MIN_BUYERS = 30
-MAX_WEIGHED_ROWS = 60_000
+MAX_WEIGHED_ROWS = 50_000
 # A window enters the blend only if this share of customers has completed it.
 MIN_COMPLETE = 0.75
 

@@ -11,7 +11,7 @@ from surrogate_core.estimation.models.centring import Profiles, Units
 
 FOLDS = 3
 # A fixed number of trees: stopping on the held-out rows would flatter them. It doubles on large data.
-TREES, MORE_TREES_FROM = 40, 50_000
+TREES, MORE_TREES_FROM = 40, 100_000
 MIN_LEAF, COLUMN_SHARE = 60, 0.6
 
 

@@ -33,7 +33,7 @@ TREE_WEIGHTS, OUTCOME_TREES_SD, EFFECT_TREES_SD = np.linspace(0, 1.5, 61), 0.7, 
 # Trees that improve the expected outcome are likely to improve the effect, with this share of the weight.
 CARRIED_OVER = 0.4
 # Powers of the baseline that multiply the effect, with their prior chances.
-SCALES = ((1.0, 0.45), (0.6, 0.25), (0.0, 0.3))
+SCALES = ((1.0, 0.55), (0.6, 0.2), (0.0, 0.25))
 # The power by which windows are compared.
 USUAL_SCALE = 0.75
 # Sizes of a thinly spread pattern that a window may show.
@@ -53,11 +53,13 @@ class EffectPrior:
     """The chances that a first, second, ... shape is present."""
     diffuse: tuple[tuple[float, float], ...]
     """Sizes of a pattern spread thinly over all covariates, with their chances."""
+    least_noise: float = 1e-12
+    """At 1, clipping takes no credit for the noise that it removes."""
 
 
 WEAK_PRIOR = EffectPrior(0.1, (0.8, 0.5, 0.3, 0.15, 0.1, 0.1, 0.1), ((0.0, 0.5), (0.03, 0.3), (0.08, 0.2)))
 # For what the proxy has missed, which is nothing where surrogacy holds.
-SCEPTICAL_PRIOR = EffectPrior(0.003, (0.05, 0.03, 0.03), ((0.0, 0.98), (0.04, 0.02)))
+SCEPTICAL_PRIOR = EffectPrior(0.003, (0.1, 0.03, 0.03), ((0.0, 0.98), (0.04, 0.02)), least_noise=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,7 +232,7 @@ def _coefficients(
             grams[scale] += weighted @ weighted.T
             gradients[scale] += weighted @ signal[rows]
 
-    noise = signal.std() + 1e-12
+    noise = max(signal.std(), effect_prior.least_noise)
     prior = SparsePrior(chances, _sizes(count), effect_prior.presence)
     fits, evidence = [], []
     for scale, (gram, gradient) in enumerate(zip(grams / noise**2, gradients / noise**2, strict=True)):
