@@ -37,6 +37,8 @@ class Prices:
     direction: int = 1
     stretch: float = 1.0
     """Carries predicted effects over the course that an unfinished test suggests."""
+    order_size: Floats | float = 1.0
+    """In multiples of the order value. `value` includes it."""
 
     @cached_property
     def net_costs(self) -> Floats:

@@ -6,7 +6,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import number, with_interval
-from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.names import outcome_noun
 from surrogate_core.report.style import NEUTRAL, look_of
 
 
@@ -22,7 +22,7 @@ def course_chart(analysis: Analysis) -> Chart | None:
             labels = [f"period {period}" for period in rows["period"]]
             band = drawing.band_in(rows, "effect")
             drawing.add_line(figure, rows["period"], band, name.capitalize(), look, labels, markers=True)
-    unit = f"in {outcome_unit(analysis.experiment)} per customer"
+    unit = f"in {outcome_noun(analysis.experiment)} per customer"
     sentence = f"Over the horizon the effect adds up to {with_interval(analysis.ate(), unit)}."
     if seen < analysis.horizon:
         later = number(course["effect"].iloc[seen:].sum())
