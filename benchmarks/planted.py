@@ -61,7 +61,7 @@ class Planted:
 def _cdnow() -> pd.DataFrame:
     file = str(distribution("lifetimes").locate_file("lifetimes/datasets/CDNOW_master.txt"))
     lines = pd.read_csv(file, sep=r"\s+", header=0, names=["customer", "day", "items", "amount"])
-    return lines.assign(day=pd.to_datetime(lines["day"], format="%Y%m%d"))
+    return lines.assign(day=pd.to_datetime(lines["day"].astype(str), format="%Y%m%d"))
 
 
 def _retailer() -> pd.DataFrame:

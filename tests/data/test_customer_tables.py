@@ -58,7 +58,7 @@ def test_ids_results_and_role_columns_are_not_covariates(frame):
         lifetime=3,
     )
     read = read_experiment(frame)
-    assert list(read.covariates) == ["x1", "x2", "pre_week_1", "pre_week_2", "email_opens"]
+    assert list(read.covariates) == ["x1", "x2", "signup_date", "pre_week_1", "pre_week_2", "email_opens"]
     assert_array_equal(read.current_rule, frame["x1"] > 0)
     assert (read.propensity[0], read.coupons_used.sum(), read.lifetime[0]) == (0.5, 200, 3)
     table = read_table(frame)
