@@ -25,7 +25,6 @@ LEAST_GROUP, MOST_GROUPS = 5, 4000
 BY_COST = 3
 # An offer's length changes what it costs and how its effect is projected. These lengths are worked out.
 MOST_OFFER_PERIODS = 13
-CURVE_POINTS = 129
 # Stands for any order value that is not the data's own.
 _OTHER_VALUE = float(np.pi)
 
@@ -247,8 +246,8 @@ def _means(values: Floats | Ints, group: Ints) -> Floats:
 
 
 def _outlook(pricing: Pricing, economics: Economics, group: Ints) -> Outlook:
-    effects, predicted = pricing.effects(economics), pricing.candidates.effects[:, 0]
-    belief, points = effects.belief, np.unique(np.quantile(predicted, np.linspace(0, 1, CURVE_POINTS)))
+    effects = pricing.effects(economics)
+    belief, points = effects.belief, effects.belief.posterior.curve.knots / effects.timing
     far = 100 * (np.ptp(points) or 1.0)
     points = np.r_[points[0] - far, points, points[-1] + far]
     assert belief.scores.smoothed is not None

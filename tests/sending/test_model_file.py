@@ -49,7 +49,7 @@ def test_a_saved_model_chooses_as_the_analysis_does_under_any_money(project, sav
         expected, found = replace(scored, economics=economics), model.score(FRAME, economics=economics)
         assert sc.csv_bytes(found.audience) == sc.csv_bytes(expected.audience()), economics
         assert found.size.cost == pytest.approx(expected.plan.cost)
-        assert found.profit == pytest.approx(expected.plan.profit.estimate, rel=0.01)
+        assert found.profit == pytest.approx(expected.plan.profit.estimate)
         guesses.add(found.best_guess)
     assert {"target", "treat_none"} <= guesses
     with pytest.raises(sc.InputError, match="yearly rate"):
