@@ -90,7 +90,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.settle()
     targets = visitor.download("Download the audience", tmp_path)
     assert pd.read_csv(targets)["target"].sum() == audience
-    project = visitor.download("Save the project", tmp_path)
+    project, verdict = visitor.download("Save the project", tmp_path), visitor.verdict.inner_text()
 
     later = visit("data")
     later.pick("Saved project")
