@@ -21,6 +21,7 @@ from surrogate_core.ui.loading.questions import start_asking
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.side_files import Sent, start_audit, start_rollout_audit
+from surrogate_core.ui.views.audience import known_record
 from surrogate_core.ui.views.economics import type_economics
 
 workspace = open_page("Audit", "Once the long term has happened, see whether an earlier decision paid off.")
@@ -31,6 +32,8 @@ with left:
     st.subheader("1. The audience", anchor=False)
     targets = ask_for_file("Audience file", "file-audience", "targets.csv. The last download is filled in.")
     record = ask_for_file("Its record", "file-record", f"{FILE_NAME} holds its horizon, date and money.")
+    if targets is not None and record is None and (record := known_record(workspace, targets)):
+        st.caption("This audience was downloaded here, so its record is known.")
     if targets is None and workspace.results is not None:
         st.caption("Without a file, this campaign's audience is graded as it stands.")
         table = as_project(workspace, workspace.results).audience()

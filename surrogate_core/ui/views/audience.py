@@ -8,9 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from surrogate_core.domain.choices import Choices
-from surrogate_core.project.audience import recipients
+from surrogate_core.domain.errors import InputError
+from surrogate_core.project.audience import read_audience, recipients
 from surrogate_core.project.formats.origin import FILE_NAME as RECORD_NAME
-from surrogate_core.project.origin import sent_rows
+from surrogate_core.project.origin import fingerprint, sent_rows
 from surrogate_core.project.project import Project
 from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.readers.files.source import NamedBytes
@@ -116,7 +117,8 @@ def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
         """The Audit page grades what was last downloaded, whatever is changed afterwards."""
         workspace.entered |= {
             "file-audience": NamedBytes("targets.csv", csv_bytes(table)),
-            "file-record": record,
+            "file-record": None,
+            f"record-{fingerprint(table)}": table.attrs["origin"],
         }
 
     def download(label: str, name: str, make: Callable[[], bytes], kind: Any = "tertiary") -> None:
@@ -131,6 +133,20 @@ def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
         download("Download the audience", "targets.csv", lambda: csv_bytes(table))
         download("Its record", RECORD_NAME, lambda: record.data)
         st.caption("Everyone who was scored, for the audit. Do not upload it to your CRM.")
+
+
+def known_record(workspace: Workspace, targets: NamedBytes) -> NamedBytes | None:
+    """Of an audience that was downloaded here."""
+    text = workspace.entered.get(f"record-{workspace.memo(_fingerprint, targets)}")
+    return None if text is None else NamedBytes(RECORD_NAME, text.encode())
+
+
+def _fingerprint(targets: NamedBytes) -> str | None:
+    try:
+        return fingerprint(read_audience(targets))
+    except InputError:
+        # Grading it will say what is wrong.
+        return None
 
 
 def _top_rows(table: pd.DataFrame) -> pd.DataFrame:
