@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -54,7 +53,6 @@ def half_split(experiment: str, seed: int, method: str) -> list[Row]:
     return [{"AUTOC": float(Ranking(score).autoc(weighted)[0][0])}]
 
 
-@cache
 def _experiment(name: str) -> sc.Experiment:
     file, arm, control, treated, outcome = EXPERIMENTS[name]
     table = pd.read_csv(Path(os.environ["SURROGATE_PUBLIC_DATA"]) / f"{file}.csv")
