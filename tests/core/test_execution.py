@@ -92,7 +92,7 @@ def test_a_failure_that_may_pass_is_tried_again(broken, monkeypatch):
         raise MemoryError
 
     cache, settings = sc.Cache(), sc.Settings("single")
-    with monkeypatch.context() as patch, pytest.raises(sc.MethodError, match="MemoryError"):
+    with monkeypatch.context() as patch, pytest.raises(sc.MethodError, match="ran out of memory"):
         patch.setattr(f"surrogate_core.estimation.fitting.{broken}", short_of_memory)
         analyze(settings, cache=cache)
     assert np.array_equal(effects(analyze(settings, cache=cache)), effects(analyze(settings)))

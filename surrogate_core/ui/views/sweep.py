@@ -34,7 +34,7 @@ def choose_sweep(workspace: Workspace, results: Results) -> None:
             1,
             most,
             (min(tried), min(most, max(tried))),
-            key=f"t0s-{most}",
+            key=f"t0s-{most}-{workspace.revision}",
             help=f"{TERMS['t0'].help} A wide range is tried at {MOST_POINTS} points at most.",
             persist_state="session",
         )
