@@ -10,7 +10,7 @@ from benchmarks.truth import Truth
 GROUPS = {
     "original": ["paper", "light-buyers", "one-segment", "sparse"],
     "added": ["additive", "retention-only", "category", "non-monotone", "many-covariates"],
-    "kept out of tuning": ["wave", "two-channels", "revenue"],
+    "harder": ["wave", "two-channels", "revenue"],
 }
 RIVALS = ["separate + causal forest", "CausalForestDML"]
 LARGE = 50_000

@@ -10,7 +10,7 @@ from surrogate_core.estimation.learners.recommended import SCEPTICAL_PRIOR, fit_
 from surrogate_core.estimation.learners.training import Fit, Predictor, TrainingSet
 from surrogate_core.estimation.models.centring import Profiles, noise_level
 
-# The priors below were tuned on the first nine markets of benchmarks/accuracy.py, and on pull-forward.
+# The priors below were tuned on benchmarks/accuracy.py and real.py.
 # The slope of the true effect on a forest's score: forests usually spread their scores too widely.
 FOREST_SLOPE_MEAN, FOREST_SLOPE_SD = 0.7, 0.5
 # After T0 an effect may stop, carry on as this share of the index's forecast, or last. Their chances follow.

@@ -113,7 +113,8 @@ class _Measures:
     def of(cls, index: SurrogateIndex, periods: int) -> "_Measures":
         outcomes, profiles = index.panel.outcomes[:, :periods], index.profiles
         buyers = np.flatnonzero((outcomes > 0).any(axis=1))[:MAX_WEIGHED_ROWS]
-        if len(buyers) < MIN_BUYERS:
+        # One period only tells who bought at all, which overstates an effect on light buyers.
+        if len(buyers) < MIN_BUYERS or index.panel.horizon == 1:
             return cls(index, np.zeros((len(outcomes), 2)))
         each = np.log(outcomes[buyers].clip(0).sum(axis=1, keepdims=True) / _activity(outcomes[buyers]))
         design = np.hstack([np.log(profiles.baseline)[:, None], profiles.features.ranks], dtype=np.float32)

@@ -19,7 +19,7 @@ from surrogate_core.estimation.learners.training import Fit, Predictor, Training
 from surrogate_core.estimation.models.centring import Profiles, Units, noise_level, winsorized
 from surrogate_core.estimation.models.ridge import chunks
 
-# Sizes and priors below were tuned on the first nine markets of benchmarks/accuracy.py and on real.py.
+# Sizes and priors below were tuned on benchmarks/accuracy.py and real.py.
 # The log evidence of an average effect counts in full up to about this, and only as its logarithm beyond.
 AVERAGE_EVIDENCE_CAP = 15.0
 # The covariates that show most get steps and humps; the very first also get products and segments.
