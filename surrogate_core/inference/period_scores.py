@@ -25,8 +25,10 @@ class PeriodScores:
     """The expected total without treatment, less its mean, as a share of the usual total."""
     weight: Floats
     """The inverse of each customer's noise, with mean 1."""
-    cluster: Ints | None
-    freedom: float | None
+    cluster: Ints | None = None
+    freedom: float | None = None
+    pooling: Floats | float = 1.0
+    """Times a score's error, this gives it the size expected before the arms were drawn."""
 
     def weighted(self, by_period: Floats) -> "PeriodScores":
         return replace(
@@ -72,7 +74,10 @@ def period_scores(experiment: Experiment, history: History | None, dr: DRScores)
     # The total's own scores draw on every covariate, and allow for strata and late starters.
     scores += np.outer(so_far - scores.sum(axis=1), shares / shares.sum())
     weight = 1 / _noise(((so_far - so_far.mean()) / ipw_weight) ** 2, baseline) * chance * (1 - chance)
-    return PeriodScores(scores, usual, baseline, weight / weight.mean(), dr.effect.cluster, dr.effect.freedom)
+    pooling = 1 / (np.sqrt(chance * (1 - chance)) * np.abs(ipw_weight))
+    return PeriodScores(
+        scores, usual, baseline, weight / weight.mean(), dr.effect.cluster, dr.effect.freedom, pooling
+    )
 
 
 def _noise(squares: Floats, baseline: Floats) -> Floats:

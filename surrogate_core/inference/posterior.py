@@ -50,7 +50,7 @@ class Posterior:
     curve: Curve
     draws: Floats
     foreseeable: Flags
-    """The draws without a payback or late start that has yet to begin."""
+    """The draws without a payback that has yet to begin."""
     so_far: Floats
     """The mean for the observed periods."""
     if_it_goes_on: Floats
@@ -170,7 +170,9 @@ def _regressions(
     measured = weighted.T @ scores
     errors = scores - whitened @ measured
     step = -(-count // NOISE_ROWS)
-    influence = np.sqrt(step) * (weighted[::step, :, None] * errors[::step, None, :]).reshape(
+    # Noise read from a small arm would discount just those blocks that hold its big buyers.
+    pooled = (errors.T * data.pooling).T
+    influence = np.sqrt(step) * (weighted[::step, :, None] * pooled[::step, None, :]).reshape(
         -1, measured.size
     )
     # Only what depends on the predictions shares noise with their training.

@@ -15,8 +15,8 @@ class Aftermath(NamedTuple):
     chance: float
     stays: float
     doubt: float
-    builds: bool = False
-    """The lift grows while the offer acts, as when it keeps customers."""
+    builds_from: float | None = None
+    """The lift grows from this period while the offer acts, as when it keeps customers."""
     surprise: bool = False
     """Nothing foretells it before it begins."""
 
@@ -25,7 +25,8 @@ AFTERMATHS = (
     Aftermath(0.28, 0.0, 0.0),
     Aftermath(0.30, 0.35, 0.25),
     Aftermath(0.05, 1.0, 0.3),
-    Aftermath(0.19, 0.9, 0.3, builds=True),
+    Aftermath(0.11, 0.9, 0.3, builds_from=0.0),
+    Aftermath(0.08, 1.0, 0.4, builds_from=0.95),
     Aftermath(0.08, -1.5, 1.2, surprise=True),
     Aftermath(0.10, 0.5, 2.5, surprise=True),
 )
@@ -37,6 +38,8 @@ DRIFT, STRAY = 0.6, 0.2
 FREE, FREE_DRIFT, FREE_TREND = 0.05, 1.5, 2.5
 # The chance of a course without a pattern, which leaves each period to its own data.
 ERRATIC = 0.03
+# Whatever an unfinished test has shown, it may yet be taken back: the chance, the share and its doubt.
+UNFORESEEN, TAKEN_BACK, TAKEN_BACK_DOUBT = 0.08, 1.2, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +64,17 @@ def courses(usual: Floats, edges: Ints, observed: int, offer_periods: int | None
         mean, spread = blocks @ lift, blocks @ covariance @ blocks.T
         size = np.hypot(mean, np.sqrt(spread.diagonal()))[seen].sum()
         stray = np.diag((STRAY * sizes * seen / sizes[seen].sum()) ** 2)
-        foreseeable = surprise_from is None or surprise_from < edges[observed]
-        rows.append((chance, mean / size, spread / size**2 + stray, foreseeable))
+        if surprise_from is None or surprise_from < edges[observed]:
+            rows.append((chance, mean / size, spread / size**2 + stray, True))
+    if not seen.all():
+        # Little time left can take little back.
+        later = sizes * ~seen / max(sizes[~seen].sum(), sizes[seen].sum() / 2)
+        back = np.diag(seen * 1.0) - TAKEN_BACK * np.outer(later, seen)
+        doubt = TAKEN_BACK_DOUBT**2 * np.outer(later, later)
+        rows += [
+            (UNFORESEEN * chance, back @ mean, back @ spread @ back.T + doubt, False)
+            for chance, mean, spread, _ in rows
+        ]
     return Courses(*map(np.array, zip(*rows, strict=True)))
 
 
@@ -77,7 +89,10 @@ def _lifts(horizon: int, offer_periods: int | None) -> Iterator[tuple[float, Flo
         for after in AFTERMATHS:
             # A payback ends once customers have used what they bought ahead.
             later = ~acting & ((after.stays >= 0) | (period <= 2 * last + 1))
-            lift = acting * (period / last if after.builds else 1.0) + after.stays * later
+            start = after.builds_from
+            lift = (
+                acting * (1.0 if start is None else (period - start) / (last - start)) + after.stays * later
+            )
             covariance = DRIFT**2 * walk * np.outer(lift, lift) + after.doubt**2 * np.outer(later, later)
             yield weight * after.chance, lift, covariance, last if after.surprise and last < horizon else None
     yield FREE, np.ones(horizon), FREE_DRIFT**2 * walk + FREE_TREND**2 * np.outer(time, time), None

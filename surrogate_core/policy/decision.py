@@ -103,7 +103,7 @@ class Decision:
 
     def measured_lead(self, treated: Flags, rival: Flags | None = None) -> Interval:
         """Of any audience over another, by default over the better blanket policy."""
-        net = self.net.as_measured
+        net = self._priced(self.belief.projected) if self.net.projected else self.net.as_measured
         if rival is not None:
             return net.mean(treated * 1.0 - rival, PAIRED_INFLATION)
         return smaller_of(

@@ -67,7 +67,10 @@ class Verdict:
     """Below 1, "all" means a random group of this share."""
     odds: Odds | None
     test_sizes: tuple[int, int, int | None] | None
-    """For an inconclusive verdict, the test size with 80% power: low, median and high, if in reach."""
+    """For an inconclusive verdict, the test size with 80% power: low, median and high, if in reach.
+
+    Never for a projection, since more customers cannot show what later periods will bring.
+    """
     projection: Projection | None
     withheld: str | None = None
     """Why the test supports no verdict. No one is then advised for treatment."""
@@ -116,7 +119,7 @@ def judge(
     list_gain = smaller_of(over_none, over_all)
 
     blanket: Action = "treat_all" if uniform.estimate > 0 else "treat_none"
-    least = WORTHWHILE_LEAD * (uniform.high - uniform.low) / 2 / Z95 * uniform.excludes_zero
+    least = WORTHWHILE_LEAD * _error(uniform) * uniform.excludes_zero
     if blanket == "treat_none" and chance_of_ranking > REAL_RANKING:
         least = 0.0
     guess: Action = (
@@ -143,11 +146,9 @@ def judge(
     wins = draws[:, 0] > draws[:, 1:].max(axis=1) if 0 < share < 1 else np.zeros(1)
     odds = Odds(float(wins.mean()), float(np.mean(own >= best)), float(np.mean(best - own)))
     sizes = None
-    # More customers cannot show what later periods will bring.
-    if not proved and (projection is None or min(stops.estimate, holds.estimate, goes_on.estimate) > 0):
+    if not proved and projection is None:
         lead = own - (draws[:, 1:].max(axis=1) if guess == "target" else draws[:, 1:].sum(axis=1) - own)
-        measured = net.as_measured.mean(contrast, widening)
-        sizes = _test_sizes(lead, (measured.high - measured.low) / 2 / Z95, len(chosen))
+        sizes = _test_sizes(lead, _error(net.as_measured.mean(contrast, widening)), len(chosen))
     return Verdict(
         guess if proved else "inconclusive",
         guess,
@@ -162,6 +163,10 @@ def judge(
         sizes,
         projection,
     )
+
+
+def _error(interval: Interval) -> float:
+    return (interval.high - interval.low) / 2 / Z95
 
 
 def _test_sizes(lead: Floats, error: float, count: int) -> tuple[int, int, int | None] | None:

@@ -29,7 +29,7 @@ _JOINING = (
 )
 _LATER_EVENTS = r"last|latest|order|purchas|ticket|cancel|coupon"
 # A date that many lack may mark an event that the offer brought about.
-FILLED_DATES = 0.95
+FILLED_DATES = 0.8
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ def predates_start(table: Table, column: str, start: str | None) -> bool:
     if start == column or dates.known.mean() < FILLED_DATES or not np.ptp(dates.local[dates.known]):
         return False
     named = says(column, _JOINING) and not says(column, _LATER_EVENTS)
+    # A first order that no one lacks is what made them customers.
+    named |= says(column, "first (order|purchase)") and bool(dates.known.all())
     if starts is None or not starts.known.all():
         return named
     days_before = (starts.local // DAY - dates.local // DAY)[dates.known]

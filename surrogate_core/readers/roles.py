@@ -70,6 +70,11 @@ _ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid))$|[a-z](Id|ID)$")
 _CODE = re.compile(
     rf"{clusters.PLACES}|no|nr|number|code|id|channel|segment|group|type|category|tier|plan|department|source"
 )
+_GROUP = re.compile(
+    r"^(zip|post ?code|plz|district|store|region)$|"
+    rf"\b({clusters.PLACES}|postal|segment|channel) (id|code|no|nr)$"
+)
+_GROUP_SIZE = 10
 # These are as often last year's as the campaign's.
 _EITHER_SIDE = ("visits", "purchases", "orders", "spend", "revenue", "sales", "amount", "profit", "value")
 _MANY_VALUES = 50
@@ -103,19 +108,30 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
         unsuited = {entry.column for entry in _unsuited(table, roles)}
         spare = [column for column in table.columns if column not in taken_columns(roles) | unsuited]
         roles = replace(roles, covariates=tuple(spare))
-    codes = (name for name in roles.covariates if name not in roles.categorical and _mixes_codes(table, name))
+    codes = (name for name in roles.covariates if name not in roles.categorical and _holds_codes(table, name))
     return replace(roles, categorical=(*roles.categorical, *codes))
 
 
-def _mixes_codes(table: Table, column: str) -> bool:
-    """As stores 1 to 40 beside "online". In a quantity, a word is a mistake to report."""
+def _names_groups(table: Table, column: str) -> bool:
+    """As `district_id` or `zip`, with many customers to a value."""
+    return bool(_GROUP.search(words_of(column))) and (
+        len(table.text(column).unique()) * _GROUP_SIZE <= len(table)
+    )
+
+
+def _holds_codes(table: Table, column: str) -> bool:
+    """As postcodes, or stores 1 to 40 beside "online". In a quantity, a word is a mistake to report."""
     last = words_of(column).rpartition(" ")[2]
-    if not (_CODE.fullmatch(last) and table.holds_text(column) and column_kind(table, column) == "number"):
+    grouping = _names_groups(table, column)
+    if not (
+        (grouping or (_CODE.fullmatch(last) and table.holds_text(column)))
+        and column_kind(table, column) == "number"
+    ):
         return False
     words = table.text(column).unique()
     words = words.filter(~is_one_of(words, GAPS))
     numeric = looks_numeric(words)
-    return bool(not numeric.all() and matches(words.filter(numeric), r"^\d+$").all())
+    return bool((grouping or not numeric.all()) and matches(words.filter(numeric), r"^\d+(\.0)?$").all())
 
 
 def left_out(table: Table, roles: Roles) -> tuple[LeftOut, ...]:
@@ -277,7 +293,7 @@ def _reason(table: Table, column: str, roles: Roles) -> str | None:
     customers = len(head.text(roles.customer).unique()) if roles.customer else len(head)
     if (
         column.startswith(UNNAMED)
-        or _ID.search(column)
+        or (_ID.search(column) and not _names_groups(table, column))
         or id_rank(table, column, roles.period)
         or key in map(name_key, CUSTOMER_NAMES)
         or (_PERSONAL.fullmatch(key) and (len(words) > 2 or kind == "category"))

@@ -32,11 +32,8 @@ def describe_timing(project: Project) -> VerdictText | None:
     elif timing.advice == "wait":
         reason = f"in a campaign like this one, a decision after {after} still falls short of the final one"
     else:
-        reason = (
-            f"in a campaign like this one, a decision after {after} should keep "
-            f"{percent(timing.kept or 0)} of what "
-            "the final one gains"
-        )
+        lost = percent(1 - (timing.kept or 0))
+        reason = f"in a campaign like this one, a decision after {after} gives up {lost} of what is at stake"
     note = f"This campaign has run its {span(plan)}, so act on Results now."
     if not plan.verdict.proved:
         note += " Its advice is not yet proved, and the timing rests on the same evidence."

@@ -209,5 +209,5 @@ def _what_would_settle(verdict: Verdict) -> str:
         )
         return f"A test of {size} customers would probably settle it"
     if verdict.projection is not None:
-        return "A larger test alone would not settle it; more periods may"
+        return "More periods would narrow that range"
     return "The difference is too small for a test of practical size to settle"

@@ -1,6 +1,7 @@
 """The posterior behind the chance to win and the projections, on scores with a known truth."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import surrogate_core as sc
@@ -16,7 +17,7 @@ def believed(rng, course, level, slope=0.0, noise=2.0, seen=10, offer_periods=No
     predicted = rng.normal(0, 1, COUNT)
     predicted -= predicted.mean()
     scores = np.outer(level + slope * predicted, course) + rng.normal(0, noise, (COUNT, 10))
-    data = PeriodScores(scores[:, :seen], np.ones(10), np.zeros(COUNT), np.ones(COUNT), None, None)
+    data = PeriodScores(scores[:, :seen], np.ones(10), np.zeros(COUNT), np.ones(COUNT))
     return posterior(data, predicted, 1.0, offer_periods, 1.0)
 
 
@@ -72,3 +73,19 @@ def test_advice_never_expects_a_loss_and_lies_within_its_range(periods):
         if (ends := verdict.projection) is not None:
             readings = [ends.if_effect_stops.estimate, ends.if_effect_goes_on.estimate]
             assert min(readings) - 1e-9 <= verdict.gain.estimate <= max(readings) + 1e-9
+
+
+def test_an_unfinished_test_leaves_room_for_a_payback():
+    found = believed(np.random.default_rng(6), SHORT * 1.0, 2.0, seen=5, offer_periods=3)
+    assert 0.02 < np.mean(found.draws[:, 0] < 0) < 0.1
+
+
+def test_big_buyers_in_a_small_arm_are_not_discounted():
+    rng, gaps = np.random.default_rng(7), []
+    for _ in range(25):
+        outcomes = (rng.random((1500, 6)) < 0.2) * rng.lognormal(3, 1.5, (1500, 6))
+        ids, treated = np.arange(1500).astype(str).astype(object), rng.random(1500) < 0.85
+        experiment = sc.Experiment(ids, pd.DataFrame(index=range(1500)), treated, outcomes, in_money=True)
+        analysis = sc.analyze(experiment, settings=sc.Settings("long-term", "r-lasso"), checks=False)
+        gaps.append(analysis.verdict().all_over_none.estimate - analysis.ate().estimate)
+    assert abs(np.mean(gaps)) < 3 * np.std(gaps) / 5

@@ -122,6 +122,17 @@ def test_a_planted_effect_is_what_its_rule_expects(kind):
     assert effects.realized.mean(axis=0) == pytest.approx(effects.expected.mean(axis=0), rel=0.15)
 
 
+@pytest.mark.parametrize("name", ["district_id", "zip_code", "Postal Code", "store"])
+def test_numbered_groups_are_categories(name):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"treatment": rng.integers(0, 2, 3000), "period_1": rng.poisson(1, 3000)})
+    numbers = 10_001 + 37 * rng.integers(0, 200, 3000)
+    levels = sc.read_experiment(
+        table.assign(**{name: numbers}, visits_per_store=numbers, coupon_id=numbers)
+    ).levels
+    assert (len(levels[name]), levels["visits_per_store"], "coupon_id" in levels) == (200, None, False)
+
+
 class TestDates:
     def table(self, **columns):
         rng = np.random.default_rng(0)
@@ -153,4 +164,6 @@ class TestDates:
         assert dates(start_date="2025-03-03") == {"signup_date", "last_order"}
         assert dates(start_date="2025-01-10") == {"signup_date"}
         assert dates(start_date="2024-01-01") == set()
+        assert dates(signup_date=table["signup_date"].mask(table.index % 10 == 0)) == {"signup_date"}
+        assert dates(first_order_date=table["signup_date"]) == {"signup_date", "first_order_date"}
         assert dates(signup_date=table["signup_date"].where(table["period_1"] > 0)) == set()

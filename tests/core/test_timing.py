@@ -65,6 +65,9 @@ def test_an_effect_that_shows_early_can_be_decided_early(swept, tmp_path):
 def test_an_unfinished_test_is_decided_once_its_advice_is_firm():
     early = sc.analyze(first(DATA.experiment, 3), DATA.history)
     assert when_to_decide(early, [], sc.Economics(cost=100)).advice == "now"
+    lasting = replace(MONEY, offer_periods=6)
+    swept = sc.sweep_table(list(sc.sweep_t0(early, [3])), lasting)["profit_gain"][0]
+    assert swept == pytest.approx(early.verdict(lasting).gain.estimate, rel=0.5)
     flat = sc.simulate("no-effect", customers=500, history_customers=500, observed_periods=2)
     assert when_to_decide(sc.analyze(flat.experiment, flat.history), [], sc.Economics()).advice == "wait"
 
