@@ -68,7 +68,9 @@ def test_the_wheel_works_from_any_folder(installed, tmp_path):
     done = python(*command, str(folder / "sample_data" / "experiment.csv"))
     assert (done.returncode, done.stderr) == (0, "")
     assert sorted(os.listdir(tmp_path / "out")) == [
+        "audience.json",
         "campaign.toml",
+        "recipients.csv",
         "report.html",
         "summary.json",
         "targets.csv",
