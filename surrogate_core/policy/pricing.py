@@ -21,6 +21,8 @@ REMEMBERED = 16
 Made = TypeVar("Made")
 # Of the mean cost. A budget would seek out whoever a linear fit says costs nothing.
 LEAST_COST_SHARE = 0.1
+# It also seeks out whoever the model of recorded use underrates, so their purchases alone get this much say.
+BY_PURCHASES, RECORDED_INPUT = 0.15, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +120,11 @@ class Pricing:
         treated = _calibrated(inputs, redeemed, experiment.treated, chance, few)
         if experiment.money.discounts is None and experiment.coupons_used is None:
             return treated, 0 * treated
+        if inputs.shape[1] > RECORDED_INPUT:
+            unrecorded = inputs * (np.arange(inputs.shape[1]) != RECORDED_INPUT)
+            treated += BY_PURCHASES * (
+                _calibrated(unrecorded, redeemed, experiment.treated, chance, few) - treated
+            )
         return treated, _calibrated(inputs, redeemed, ~experiment.treated, 1 - chance, few)
 
     def _inputs(self, candidates: Candidates) -> Floats:

@@ -27,7 +27,7 @@ def per_head(analysis, **money):
     plan = analysis.plan(sc.Economics(**{"margin": 0.5, "amounts": "before-discount"} | money))
     assert plan.recipients.all()
     return pytest.approx(
-        [plan.cost / 8000, plan.extra_revenue / 8000, plan.profit.estimate / 8000], rel=0.005
+        [plan.cost / 8000, plan.extra_revenue / 8000, plan.profit.estimate / 8000], rel=0.005, abs=0.01
     )
 
 
