@@ -225,7 +225,8 @@ class Analysis:
         self, economics: Economics = NO_COSTS, method: Method | None = None, scored: Scored | None = None
     ) -> pd.DataFrame:
         """The audience among the experiment's customers, or among those in `scored`."""
-        return self.table(method, scored, target=self.plan(economics, method, scored).target.astype(int))
+        plan = self.plan(economics, method, scored)
+        return self.table(method, scored, effect=plan.effect, target=plan.target.astype(int))
 
     def table(self, method: Method | None, scored: Scored | None, **more: np.ndarray) -> pd.DataFrame:
         """One row a customer, with their predictions."""

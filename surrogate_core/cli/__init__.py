@@ -4,6 +4,7 @@ import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from surrogate_core.domain.choices import FORMAT_OPTIONS
 from surrogate_core.domain.errors import (
@@ -14,6 +15,7 @@ from surrogate_core.domain.errors import (
     lacks_memory,
 )
 from surrogate_core.domain.version import VERSION
+from surrogate_core.readers.files.address import without_passwords
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -55,16 +57,26 @@ def _in_options(error: SurrogateError) -> str:
     return str(error)
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It quotes what it does not understand, which may be a database's URL."""
+        super().error(without_passwords(message))
+
+
 def _parser() -> argparse.ArgumentParser:
     # Imported here, so that Ctrl-C during these slow imports is caught too.
-    from surrogate_core.cli import analyze, app, audit, simulate
+    from surrogate_core.cli import analyze, app, audit, score, simulate
 
-    parser = argparse.ArgumentParser(
-        prog="surrogate", description="Find out whom to treat so that long-term profit rises."
-    )
+    parser = _Parser(prog="surrogate", description="Find out whom to treat so that long-term profit rises.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in [("app", app), ("simulate", simulate), ("analyze", analyze), ("audit", audit)]:
+    for name, module in [
+        ("app", app),
+        ("simulate", simulate),
+        ("analyze", analyze),
+        ("score", score),
+        ("audit", audit),
+    ]:
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )

@@ -16,6 +16,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--store", metavar="DIR", help="where work is kept, or `off` (default: your data folder)"
     )
     parser.add_argument(
+        "--database",
+        action="append",
+        default=[],
+        metavar="NAME=URL",
+        help="a database whose tables every visitor may read; may be repeated",
+    )
+    parser.add_argument(
         "--allow-host",
         action="append",
         default=[],
@@ -27,8 +34,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from streamlit.web.cli import main as streamlit
 
+    from surrogate_core.project.connections import name_databases
     from surrogate_core.project.store import VARIABLE, configured_store
 
+    name_databases(args.database)
     if args.store is not None:
         os.environ[VARIABLE] = args.store
     store = configured_store()

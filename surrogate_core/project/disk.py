@@ -1,7 +1,7 @@
 """Writing files so that a failure leaves neither half a file nor new files beside old ones."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from uuid import uuid4
@@ -13,7 +13,7 @@ def write_file(path: str | os.PathLike[str], data: bytes) -> None:
     write_files({Path(path): data})
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
+def write_files(contents: Mapping[Path, bytes | Iterable[bytes]]) -> None:
     """Replace all of these files, or none."""
     targets = {path: path.resolve() for path in contents}
     new = {path: target.parent / f".{uuid4().hex}.partial" for path, target in targets.items()}
@@ -48,11 +48,11 @@ def _remove(path: Path) -> None:
         path.unlink()
 
 
-def write_new(path: Path, data: bytes, mode: int) -> None:
+def write_new(path: Path, data: bytes | Iterable[bytes], mode: int) -> None:
     """It is on the disk, and not only in a buffer, when this returns."""
     path.touch(mode, exist_ok=False)
     with path.open("wb") as file:
-        file.write(data)
+        file.writelines([data] if isinstance(data, bytes) else data)
         file.flush()
         os.fsync(file.fileno())
 

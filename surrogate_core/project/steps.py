@@ -1,5 +1,6 @@
 """From a description to a finished project. The dashboard takes the same steps one at a time."""
 
+import os
 from concurrent.futures import Executor
 from dataclasses import replace
 
@@ -11,11 +12,16 @@ from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.results import Scored
+from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description
+from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.archive import open_project
+from surrogate_core.project.formats.model1 import model_bytes
+from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
-from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.files.database import Query
+from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.orders.scoring import read_order_customers
 from surrogate_core.readers.reading import read_campaign, read_campaign_customers
@@ -34,18 +40,23 @@ def run(
 
 def load(description: Description) -> Project:
     _refuse_mixed_routes(description)
-    files, customers = description.files, None
+    files, customers, exported = description.files, None, None
+    orders = files.source(files.orders) if files.orders else None
     if files.data_from:
         saved = open_project(files.data_from)
         answers = saved.campaign.choices.with_formats("score", description.choices.file_formats.score)
         campaign, customers = replace(saved.campaign, choices=answers), saved.customers
+        exported = saved.exported if saved.exported and saved.exported.inherited else None
     else:
-        listed = files.assignments or files.experiment or ""
-        campaign = read_data(listed, files.history, files.orders, description.reading_choices)
+        listed = files.source(files.assignments or files.experiment or "")
+        history = files.source(files.history) if files.history else None
+        # A live table is read once, so that the test and the customers to score see the same orders.
+        orders = read_table(orders) if isinstance(orders, Query) else orders
+        campaign = read_data(listed, history, orders, description.reading_choices)
     if files.score or files.score_all:
-        customers = read_others(campaign, files.orders, files.score)
+        customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
     description.economics.check(campaign.experiment)
-    return Project.described(description, campaign, customers=customers)
+    return Project.described(description, campaign, customers=customers, exported=exported)
 
 
 def fitted(
@@ -88,11 +99,38 @@ def score(
     cache: Cache | None,
     progress: Progress | None,
 ) -> Scored:
+    return _predictor(analysis, executor, cache, progress).predict(customers)
+
+
+def model_of(
+    project: Project,
+    executor: Executor | None = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> SavedModel:
+    return SavedModel.of(project, _predictor(project.finished_analysis(), executor, cache, progress))
+
+
+def save_model(
+    project: Project,
+    path: str | os.PathLike[str],
+    *,
+    executor: Executor | None = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Fit the verdict's method on the whole test, and keep it with the project's money and holdout."""
+    write_file(path, model_bytes(model_of(project, executor, cache, progress)))
+
+
+def _predictor(
+    analysis: Analysis, executor: Executor | None, cache: Cache | None, progress: Progress | None
+) -> TargetingModel:
     """By the method that gives the verdict."""
     from surrogate_core.analysis.run import fit
 
     cohorts, settings = (analysis.experiment, analysis.history), analysis.settings.only(analysis.methods[0])
-    return fit(*cohorts, settings, executor=executor, cache=cache, progress=progress).predict(customers)
+    return fit(*cohorts, settings, executor=executor, cache=cache, progress=progress)
 
 
 def _refuse_mixed_routes(description: Description) -> None:
@@ -102,7 +140,11 @@ def _refuse_mixed_routes(description: Description) -> None:
     if files.data_from:
         given = [*keys.entries_of(description, keys.FILES, *keys.READING), *for_orders]
         if (
-            stray := [name for name in given if name != "data-from" and not name.startswith("score-")]
+            stray := [
+                name
+                for name in given
+                if name not in ("data-from", "database") and not name.startswith("score-")
+            ]
             + ["score-all"] * files.score_all
         ):
             raise InputError(f"A saved project supplies the data as it was read. Drop {stray[0]}.", stray[0])

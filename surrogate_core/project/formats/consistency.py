@@ -31,7 +31,7 @@ def _conditions(project: Project) -> Iterator[bool]:
         yield from _cohorts(customers)
         if scored is not None:
             yield from _scored(customers, scored, project.analysis)
-    yield _same_rows(project.exported)
+    yield _same_rows(project.exported) and _same_rows(project.exported and project.exported.inherited)
 
 
 def _scored(customers: Customers | None, scored: Scored, analysis: Analysis | None) -> Iterator[bool]:

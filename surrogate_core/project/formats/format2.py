@@ -25,7 +25,7 @@ from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.policy.economics import Economics
-from surrogate_core.project.audience import ExportedAudience
+from surrogate_core.project.audience import Draws, ExportedAudience
 from surrogate_core.project.description import Files
 from surrogate_core.project.formats.schema import (
     FLAG,
@@ -64,6 +64,7 @@ FILES = record(
     data_from=NAME,
     score=NAME,
     score_all=FLAG,
+    database=NAME,
 )
 FORMATS = record(Formats, decimal=NAME, date_order=NAME, blank_periods=NAME, sheets=NAMES)
 ROLES = record(
@@ -223,11 +224,29 @@ EXPERIMENT = record(
     numbered=FLAG,
     money=RECORDED,
     period_length=NAME,
+    launch=NAME,
 )
 HISTORY = optional(
     record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT, derived=FLAG)
 )
 TALLY = record(Tally, reason=TEXT, used=FLAG, rows=WHOLE, orders=WHOLE, amount=NUMBER)
+ENROLMENT = record(
+    Enrolment,
+    new_customers=FLAG,
+    trigger_excluded=FLAG,
+    delay=WHOLE,
+    whole_days=FLAG,
+    in_utc=FLAG,
+    export=NAME,
+    first_start=NAME,
+    last_start=NAME,
+    start_column=NAME,
+    start_zone=NAME,
+    log_zone=NAME,
+    log_begin=NAME,
+    log_end=NAME,
+    traits=NAMES,
+)
 CAMPAIGN = record(
     Campaign,
     experiment=EXPERIMENT,
@@ -235,25 +254,7 @@ CAMPAIGN = record(
     reconciliation=optional(record(Reconciliation, rows_read=WHOLE, tallies=several(TALLY))),
     notes=NAMES,
     choices=CHOICES,
-    enrolment=optional(
-        record(
-            Enrolment,
-            new_customers=FLAG,
-            trigger_excluded=FLAG,
-            delay=WHOLE,
-            whole_days=FLAG,
-            in_utc=FLAG,
-            export=NAME,
-            first_start=NAME,
-            last_start=NAME,
-            start_column=NAME,
-            start_zone=NAME,
-            log_zone=NAME,
-            log_begin=NAME,
-            log_end=NAME,
-            traits=NAMES,
-        )
-    ),
+    enrolment=optional(ENROLMENT),
 )
 
 METHOD = record(Method, imputation=checked(IMPUTATIONS.__contains__), learner=checked(LEARNERS.__contains__))
@@ -339,10 +340,11 @@ PINS = several(record(Pin, name=TEXT, economics=ECONOMICS))
 AUDIENCE = record(
     ExportedAudience,
     effect=NUMBERS,
-    draws=NUMBERS,
     economics=ECONOMICS,
     holdout=NUMBER,
     target=optional(FLAGS),
+    inherited=optional(record(Draws, ids=IDS, values=NUMBERS)),
+    holdout_key=NAME,
 )
 
 PROJECT = record(
@@ -352,6 +354,7 @@ PROJECT = record(
     settings=SETTINGS,
     economics=ECONOMICS,
     holdout=NUMBER,
+    holdout_key=NAME,
     campaign=CAMPAIGN,
     analysis=optional(ANALYSIS),
     sweep=several(ANALYSIS),

@@ -1,11 +1,17 @@
 """Ask about a file that can be read in more than one way."""
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
+from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.ui import messages
+from surrogate_core.ui.gates import start_button
+from surrogate_core.ui.progress import show_endings
+from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.workspace import Workspace
 
 ANSWERS: dict[str, dict[Any, str]] = {
     "decimal": {"point": "A point, as in 19.99", "comma": "A comma, as in 19,99"},
@@ -42,6 +48,30 @@ ANSWERS: dict[str, dict[Any, str]] = {
     "refunded-orders": {"exclude": "Left out", "count": "Counted"},
     "audience": {"new": "New customers", "existing": "Existing customers"},
 }
+
+
+def start_asking(
+    workspace: Workspace,
+    work: Work,
+    label: str,
+    choices: Choices,
+    start: Callable[[Choices], None],
+    disabled: bool = False,
+) -> None:
+    """A button for a job that reads a file. A question about the file is asked, and the job started again."""
+    answered = f"answers-{work.name}"
+
+    def start_with(these: Choices) -> None:
+        st.session_state[answered] = these
+        start(these)
+
+    start_button(label, lambda: start_with(choices), key=work.name.lower(), disabled=disabled)
+    ending = workspace.jobs.endings.get(work)
+    if ending is None or ending.question is None or disabled:
+        show_endings(workspace.jobs, work)
+    elif answer := ask(ending.question, f"{work.name}-{ending.question.option}"):
+        start_with(st.session_state.get(answered, choices).answer(ending.question, answer))
+        st.rerun()
 
 
 def ask(question: AmbiguityError, key: str) -> str | None:

@@ -16,13 +16,15 @@ from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.simulation.scenarios import SCENARIOS
 from surrogate_core.ui.fields import ask_for_date, ask_for_file
 from surrogate_core.ui.gates import start_button
+from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.state.loading import start_reading, start_sample, start_simulation
 from surrogate_core.ui.state.projects import start_opening
 from surrogate_core.ui.state.uploads import Upload
 from surrogate_core.ui.state.workspace import Workspace
 
 LIMITS = (
-    f"CSV, TSV, gzipped CSV, xlsx or Parquet, up to {limits.BYTES.most / 1e9:g} GB (also once unpacked; "
+    f"CSV, TSV, gzipped CSV, xlsx, Parquet or zipped Parquet parts, "
+    f"up to {limits.BYTES.most / 1e9:g} GB (also once unpacked; "
     f"{limits.WORKBOOK_BYTES.most / 1e6:g} MB for a workbook), {limits.ROWS.most:,} rows, "
     f"{limits.COLUMNS.most:,} columns, {limits.CELLS.most:,} cells and {limits.PERIODS.most} periods."
 )
@@ -64,7 +66,7 @@ def template_button(name: str, label: str = "Template") -> None:
 
 
 def _described_file(label: str, name: str, *other_templates: tuple[str, str]) -> NamedBytes | None:
-    file = ask_for_file(label, f"file-{name}")
+    file = ask_for_table(label, f"file-{name}")
     st.caption(TEMPLATES[name].description)
     with st.container(horizontal=True):
         for template in [(name, "Template"), *other_templates]:

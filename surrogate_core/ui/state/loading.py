@@ -92,7 +92,10 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
     )
     # Whom to score stays as it was, so that the download never turns into the test's customers unasked.
     workspace.edit(
-        files=files if own or upload.described else upload.files, settings=settings, holdout=said.holdout
+        files=files if own or upload.described else upload.files,
+        settings=settings,
+        holdout=said.holdout,
+        holdout_key=said.holdout_key,
     )
     workspace.pins, workspace.notices = pins, (*attempt.notices, *notices)
 

@@ -61,7 +61,7 @@ def restore(workspace: Workspace, project: Project) -> None:
     unscored = replace(files, score=None, score_all=False)
     dataset = Dataset(project.campaign, project.campaign.experiment.source, None, unscored, project.choices)
     workspace.load(dataset, project.economics)
-    workspace.edit(settings=project.settings, holdout=project.holdout)
+    workspace.edit(settings=project.settings, holdout=project.holdout, holdout_key=project.holdout_key)
     workspace.pins = project.pins
     if project.analysis is None:
         return

@@ -20,6 +20,7 @@ from surrogate_core.project.formats.schema import (
     TEXT,
     WHOLE,
     Entry,
+    by_name,
     optional,
     record,
     scalar,
@@ -30,13 +31,6 @@ from surrogate_core.readers.table import Table, as_text
 from surrogate_core.ui.state.jobs import Ending, Jobs, Work
 from surrogate_core.ui.state.uploads import Attempt, Upload
 from surrogate_core.ui.state.workspace import Dataset, Graded, Results, Sweep, Whom, Workspace
-
-
-def _by_name(entry: Entry) -> Entry:
-    return Entry(
-        lambda node: {name: entry.read(part) for name, part in node.items()},
-        lambda parts: {name: entry.write(part) for name, part in list(parts.items())},
-    )
 
 
 def _interrupted(names: list[str]) -> Jobs:
@@ -61,7 +55,13 @@ def _workspace(**parts: Any) -> Workspace:
 
 FILE = record(NamedBytes, name=TEXT, data=scalar(bytes))
 DESCRIPTION = record(
-    Description, files=FILES, choices=CHOICES, settings=format2.SETTINGS, economics=ECONOMICS, holdout=NUMBER
+    Description,
+    files=FILES,
+    choices=CHOICES,
+    settings=format2.SETTINGS,
+    economics=ECONOMICS,
+    holdout=NUMBER,
+    holdout_key=NAME,
 )
 UPLOAD = record(
     Upload,
@@ -96,7 +96,7 @@ QUESTION = record(
 ATTEMPT: Entry = record(
     Attempt,
     upload=UPLOAD,
-    heads=_by_name(HEAD),
+    heads=by_name(HEAD),
     roles=format2.ROLES,
     arms=NAMES,
     order_columns=format2.ORDER_COLUMNS,
@@ -127,7 +127,6 @@ RESULTS = record(
     ),
     whom=Entry(Whom.__getitem__, lambda whom: whom.name),
     lists=several(format2.SCORED_LIST),
-    scoring_choices=CHOICES,
     exported=optional(format2.AUDIENCE),
     notices=NAMES,
 )
@@ -147,9 +146,12 @@ GRADED = record(
         actual_effect=optional(INTERVAL),
         outliers=WHOLE,
         per_unit=optional(NUMBER),
+        horizon=optional(WHOLE),
+        start=NAME,
+        caveats=NAMES,
     ),
     file_name=TEXT,
-    horizon=WHOLE,
+    experiment=format2.EXPERIMENT,
     economics=ECONOMICS,
 )
 ENTERED = Entry(
@@ -165,7 +167,7 @@ WORKSPACE = record(
     stalled=optional(ATTEMPT),
     description=DESCRIPTION,
     typed_economics=ECONOMICS,
-    entered=_by_name(ENTERED),
+    entered=by_name(ENTERED),
     notices=NAMES,
     pins=format2.PINS,
     results=optional(RESULTS),

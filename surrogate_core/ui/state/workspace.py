@@ -13,11 +13,13 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import ExportedAudience
 from surrogate_core.project.auditing import Audit
 from surrogate_core.project.description import NO_FILES, Description, Files
+from surrogate_core.project.model import Scoring
 from surrogate_core.project.project import Pin, ScoredList
 from surrogate_core.project.store import new_id
 from surrogate_core.readers.files.source import NamedBytes
@@ -106,8 +108,6 @@ class Results:
     whom: Whom = Whom.TEST
     lists: tuple[ScoredList, ...] = ()
     """The one that was last scored or chosen comes last."""
-    scoring_choices: Choices = UNDECIDED
-    """The campaign's choices, with any answers about the file being scored."""
     exported: ExportedAudience | None = None
     notices: tuple[str, ...] = ()
     """What could not be carried over from the results that these replaced."""
@@ -130,7 +130,7 @@ class Results:
 class Graded:
     audit: Audit
     file_name: str
-    horizon: int
+    experiment: Experiment
     economics: Economics
 
 
@@ -160,6 +160,9 @@ class Workspace:
     just_opened: bool = False
     """A saved project has brought results that the visitor has not been taken to yet."""
     graded: Graded | None = None
+    weekly: tuple[object, Scoring] | None = None
+    """What a saved model was last asked, and its answer."""
+    memo: Memo = field(default_factory=Memo)
     trials: tuple[Replication, ...] = ()
     resets: int = 0
     left_behind: list["Workspace"] = field(default_factory=list)

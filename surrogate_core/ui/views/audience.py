@@ -1,21 +1,27 @@
 """Whom to score, and the audience file."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.errors import InputError
+from surrogate_core.project.audience import read_audience, recipients
+from surrogate_core.project.formats.origin import FILE_NAME as RECORD_NAME
+from surrogate_core.project.origin import fingerprint, sent_rows
 from surrogate_core.project.project import Project
-from surrogate_core.project.spreadsheet import csv_bytes
+from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.report.formatting import counted
 from surrogate_core.report.names import TERMS
 from surrogate_core.report.tables import readable
 from surrogate_core.ui import messages
-from surrogate_core.ui.fields import ask_for_file
-from surrogate_core.ui.gates import start_button
-from surrogate_core.ui.loading.questions import ask
+from surrogate_core.ui.loading.databases import ask_for_table
+from surrogate_core.ui.loading.questions import start_asking
 from surrogate_core.ui.loading.sources import template_button
-from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_scoring
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
@@ -48,7 +54,7 @@ def choose_whom(workspace: Workspace, results: Results) -> None:
         if results.chosen_list is None:
             _score_button(workspace, results, None, ready=has_log)
     else:
-        file = ask_for_file("Customers to score", "file-customers")
+        file = ask_for_table("Customers to score", "file-customers")
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(
                 "An id and any traits of the group list; the rest comes from the order log."
@@ -72,7 +78,7 @@ def _choose_list(workspace: Workspace, results: Results) -> None:
         )
 
 
-def choose_holdout(workspace: Workspace) -> None:
+def choose_holdout(workspace: Workspace, usual_key: str) -> None:
     shown = round(100 * workspace.description.holdout)
     held_out = st.slider(
         "Keep a random holdout",
@@ -81,32 +87,66 @@ def choose_holdout(workspace: Workspace) -> None:
         shown,
         format="%d%%",
         key=f"holdout-{workspace.revision}",
-        help=f"{TERMS['holdout'].help} The draw follows the analysis's seed, so it can be repeated.",
+        help=f"{TERMS['holdout'].help} A customer who is held out stays so when the scores change.",
         width=420,
     )
     if held_out != shown:
         workspace.edit(holdout=held_out / 100)
+    if held_out:
+        with st.expander("Hold out the same people as in another run", type="compact"):
+            typed = st.text_input(
+                "Holdout key",
+                workspace.description.holdout_key or "",
+                key=f"holdout-key-{workspace.revision}",
+                placeholder=usual_key,
+                help="Runs with the same key hold out the same customers. Each test has its own.",
+                width=420,
+            )
+        workspace.edit(holdout_key=typed.strip() or None)
 
 
-def show_audience(project: Project) -> None:
-    table = project.audience()
-    column = "treatment" if project.holdout else "target"
+def show_audience(workspace: Workspace, project: Project) -> None:
     show_headline(project)
+    offer_audience(workspace, project.audience())
+
+
+def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
+    record = NamedBytes(RECORD_NAME, table.attrs["origin"].encode())
+
+    def remember() -> None:
+        """The Audit page grades what was last downloaded, whatever is changed afterwards."""
+        workspace.entered |= {
+            "file-audience": NamedBytes("targets.csv", csv_bytes(table)),
+            "file-record": None,
+            f"record-{fingerprint(table)}": table.attrs["origin"],
+        }
+
+    def download(label: str, name: str, make: Callable[[], bytes], kind: Any = "tertiary") -> None:
+        st.download_button(label, make, name, on_click=remember, type=kind, icon=":material/download:")
+
     st.dataframe(_top_rows(table), hide_index=True, alt="The top of the list")
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.download_button(
-            "Download the audience",
-            lambda: csv_bytes(project.audience()),
-            "targets.csv",
-            "text/csv",
-            on_click="ignore",
-            type="primary",
-            icon=":material/download:",
-        )
-        st.caption(
-            f"Send the campaign to the rows with `{column}` = 1. `effect` is the change expected over "
-            "the horizon. Keep the file: the Audit page can grade it later."
-        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(table)), "primary")
+        download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(table)))
+        st.caption(f"{counted(int(sent_rows(table).sum()), 'customer')}. Send to everyone in this file.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("Download the audience", "targets.csv", lambda: csv_bytes(table))
+        download("Its record", RECORD_NAME, lambda: record.data)
+        st.caption("Everyone who was scored, for the audit. Do not upload it to your CRM.")
+
+
+def known_record(workspace: Workspace, targets: NamedBytes) -> NamedBytes | None:
+    """Of an audience that was downloaded here."""
+    text = workspace.entered.get(f"record-{workspace.memo(_fingerprint, targets)}")
+    return None if text is None else NamedBytes(RECORD_NAME, text.encode())
+
+
+def _fingerprint(targets: NamedBytes) -> str | None:
+    try:
+        return fingerprint(read_audience(targets))
+    except InputError:
+        # Grading it will say what is wrong.
+        return None
 
 
 def _top_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -114,15 +154,8 @@ def _top_rows(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _score_button(workspace: Workspace, results: Results, file: NamedBytes | None, ready: bool) -> None:
-    def start() -> None:
-        results.scoring_choices = results.dataset.campaign.choices
-        start_scoring(workspace, results, file, results.scoring_choices)
+    def start(choices: Choices) -> None:
+        start_scoring(workspace, results, file, choices)
 
-    start_button("Score these customers", start, key="score", disabled=not ready)
-    ending = workspace.jobs.endings.get(Work.SCORING)
-    if ending is None or ending.question is None or not ready:
-        show_endings(workspace.jobs, Work.SCORING)
-    elif answer := ask(ending.question, f"scoring-{ending.question.option}"):
-        results.scoring_choices = results.scoring_choices.answer(ending.question, answer)
-        start_scoring(workspace, results, file, results.scoring_choices)
-        st.rerun()
+    choices = results.dataset.campaign.choices
+    start_asking(workspace, Work.SCORING, "Score these customers", choices, start, disabled=not ready)
