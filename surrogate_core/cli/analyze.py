@@ -17,9 +17,8 @@ from surrogate_core.project.formats.model1 import model_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.report.assumptions import money_assumed
-from surrogate_core.report.formatting import with_interval
-from surrogate_core.report.headline import figures
-from surrogate_core.report.names import LEVEL_NAMES, method_name, outcome_unit
+from surrogate_core.report.headline import average_effect, figures
+from surrogate_core.report.names import LEVEL_NAMES, method_name
 from surrogate_core.report.verdict import describe_plan
 
 FILES = ("summary.json", "report.html", config.FILE_NAME)
@@ -98,11 +97,12 @@ def _contents(project: Project, args: argparse.Namespace) -> dict[str, bytes]:
 
 def _say_results(project: Project) -> None:
     analysis, plan = project.finished_analysis(), project.plan
-    verdict, unit = describe_plan(analysis, plan), outcome_unit(analysis.experiment)
+    verdict = describe_plan(analysis, plan)
     say("\n".join([verdict.sentence, *verdict.notes, *filter(None, [money_assumed(plan)]), ""]))
     for figure in figures(plan):
         say(f"{figure.label}: {figure.value} ({figure.detail}).")
-    say(f"Average effect: {with_interval(analysis.ate(), f'in {unit} per customer')}.")
+    if effect := average_effect(analysis):
+        say(effect)
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
     flagged = (finding for finding in analysis.findings if finding.flagged and not finding.withholds)
     say_list(

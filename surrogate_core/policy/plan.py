@@ -43,6 +43,11 @@ class Plan:
         return self.target if self.policy.sent is None else self.target & self.policy.sent
 
     @property
+    def effect(self) -> Floats:
+        """As the list takes it: before the horizon, over the course that the data suggests."""
+        return self.policy.of_offer(self.policy.candidates.effects) * self.policy.prices.stretch
+
+    @property
     def cost(self) -> float:
         return float(self.policy.cost[self.recipients].sum())
 

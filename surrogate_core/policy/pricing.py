@@ -23,6 +23,8 @@ REMEMBERED = 16
 Made = TypeVar("Made")
 # Of the mean cost. A budget would seek out whoever a linear fit says costs nothing.
 LEAST_COST_SHARE = 0.1
+# It also seeks out whoever the model of recorded use underrates, so their purchases alone get this much say.
+BY_PURCHASES, RECORDED_INPUT = 0.15, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +157,11 @@ class Pricing:
         added = _calibrated(inputs, redeemed, experiment.treated, chance, few)
         # Controls redeem only what the data records.
         if experiment.money.discounts is not None or experiment.coupons_used is not None:
-            added = added - _calibrated(inputs, redeemed, ~experiment.treated, 1 - chance, few)
+            unrecorded = inputs * (np.arange(inputs.shape[1]) != RECORDED_INPUT)
+            added += BY_PURCHASES * (
+                _calibrated(unrecorded, redeemed, experiment.treated, chance, few) - added
+            )
+            added -= _calibrated(inputs, redeemed, ~experiment.treated, 1 - chance, few)
         return added, LEAST_COST_SHARE * max(0.0, float(inputs.mean(axis=0) @ added))
 
     def _effects(self, weights: Floats, offer_periods: int | None) -> Effects:

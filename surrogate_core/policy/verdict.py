@@ -12,7 +12,7 @@ from surrogate_core.inference.intervals import Z95, EffectScores, Interval, smal
 Action: TypeAlias = Literal["target", "treat_all", "treat_none"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
 # Against a proved blanket policy, a list must be expected to lead by this share of its standard error to be
-# worth having. Once the ranking has this chance of being real, any list that pays beats sending nothing.
+# worth having. Once the ranking has this chance of being real, that share of it will do against no one.
 WORTHWHILE_LEAD, REAL_RANKING = 0.1, 0.95
 # Advice with this chance of being the best is worth acting on, proved or not.
 SURE_ENOUGH = 0.9
@@ -107,7 +107,7 @@ def best_guess(list_gain: Interval, uniform: Interval, list_share: float, chance
     blanket: Action = "treat_all" if uniform.estimate > 0 else "treat_none"
     least = WORTHWHILE_LEAD * _error(uniform) * uniform.excludes_zero
     if blanket == "treat_none" and chance_of_ranking > REAL_RANKING:
-        least = 0.0
+        least *= WORTHWHILE_LEAD
     return "target" if list_gain.low > 0 or (0 < list_share < 1 and list_gain.estimate > least) else blanket
 
 

@@ -90,8 +90,10 @@ def planned_table(
     holdout: float,
     origin: Origin,
     log_end: str | None = None,
+    effect: Floats | None = None,
 ) -> pd.DataFrame:
-    table = analysis.table(method, scored, **decision_columns(plan.target, plan.recipients, holdout))
+    columns = decision_columns(plan.target, plan.recipients, holdout)
+    table = analysis.table(method, scored, effect=plan.effect if effect is None else effect, **columns)
     money = plan.policy.candidates.money
     return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, log_end))
 

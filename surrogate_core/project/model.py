@@ -138,11 +138,12 @@ class SavedModel:
             policy.of_offer(each)[chosen] for each in (policy.prices.value, policy.prices.net_costs)
         )
         profit = float(value @ expected - net_cost.sum()) if economics.is_entered(candidates.money) else None
+        effect = candidates.effects[:, 0] * policy.prices.stretch
         del policy, expected, value, net_cost
         columns = {
             "customer_id": ids,
             "score": candidates.priorities[:, 0],
-            "effect": candidates.effects[:, 0],
+            "effect": effect,
         }
         table = pd.DataFrame(columns | decision_columns(target, chosen, holdout), copy=False)
         origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)

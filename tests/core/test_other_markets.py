@@ -124,6 +124,8 @@ class TestSubscriptionWithLastinglyLowerChurn:
         verdict = analysis.verdict(sc.Economics(cost=1.5))
         assert (verdict.verdict, verdict.customers_needed) == ("inconclusive", None)
         assert analysis.verdict(sc.Economics(cost=1, offer_periods=12)).best_guess == "treat_all"
+        listed = analysis.targets(sc.Economics(cost=1, offer_periods=12))
+        assert listed["effect"].mean() == pytest.approx(analysis.lasting(12).ate().estimate, rel=0.3)
         assert analysis.verdict(sc.Economics(cost=6)).verdict == "treat_none"
 
     def test_nothing_is_said_before_anyone_could_leave(self):
