@@ -56,12 +56,13 @@ def run(args: argparse.Namespace) -> None:
         cache = Cache() if args.save_model else None
         project = steps.fitted(project, executor, cache, progress)
         model = model_bytes(steps.model_of(project, executor, cache, progress)) if args.save_model else b""
-    contents = sending.audience_contents(project.audience(), outputs) | _contents(project, args)
+    audience = project.audience()
+    contents = sending.audience_contents(audience, outputs) | _contents(project, args)
     contents["model"] = model
     write_files({path: contents[name] for name, path in outputs.items()})
     _say_results(project)
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
-    sending.say_what_to_send(outputs)
+    sending.say_what_to_send(audience, outputs)
     if args.save:
         say(CONTAINS_CUSTOMER_DATA)
 

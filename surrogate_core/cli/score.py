@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
     if (args.out / "report.html").exists():
         say(f"The report and summary in {args.out} are of the analysis, and not of this audience.")
-    sending.say_what_to_send(outputs)
+    sending.say_what_to_send(scoring.audience, outputs)
 
 
 def _only(section: keys.Section, *beginnings: str) -> keys.Section:

@@ -43,5 +43,9 @@ def say_money(description: Description) -> None:
     say_list("Money and audience", (f"--{name} {value}" for name, value in money.items()))
 
 
-def say_what_to_send(paths: dict[str, Path]) -> None:
+def say_what_to_send(audience: pd.DataFrame, paths: dict[str, Path]) -> None:
+    from surrogate_core.report.scoring import holdout_warning
+
+    if warning := holdout_warning(audience):
+        say(warning)
     say(f"Send to everyone in {paths['recipients.csv']}. Keep targets.csv, with the others, for the audit.")

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.arrays import Flags, Floats, Texts
-from surrogate_core.domain.choices import UNDECIDED, Formats, Roles
+from surrogate_core.domain.choices import UNDECIDED, Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
@@ -21,10 +20,9 @@ from surrogate_core.project.formats.origin import adopt_neighbour, with_origin
 from surrogate_core.project.holdout import campaign_key, holdout_draws
 from surrogate_core.project.origin import Origin, sent_rows
 from surrogate_core.project.spreadsheet import unescaped
-from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
+from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
 from surrogate_core.readers.files.source import Source, read_table
-from surrogate_core.readers.roles import suggest_roles
 
 EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"
 # A few slips or guests do not make a column of addresses something else.
@@ -111,20 +109,6 @@ def recipients(audience: pd.DataFrame) -> pd.DataFrame:
     sample = ids.iloc[:: len(ids) // 10_000 + 1].astype("str")
     header = "Email" if sample.str.fullmatch(EMAIL).mean() >= NEARLY_ALL else "customer_id"
     return ids[sent_rows(audience)].reset_index(drop=True).to_frame(header)
-
-
-def read_skipped(source: Source) -> Texts:
-    """An audience's targets, held out or not, or everyone in another list; as ids are compared."""
-    table = read_table(source)
-    column = (
-        table.columns[0]
-        if len(table.columns) == 1
-        else suggest_roles(table, Roles(), assignments=True).customer
-    )
-    ids = pd.Series(read_ids(table, column or table.require("customer_id")), dtype="str")
-    if (target := table.find("target")) is not None:
-        ids = ids[read_flags(table, target, UNDECIDED.formats)]
-    return np.asarray(matching_keys(pa.array(unescaped(ids))).to_numpy(zero_copy_only=False), dtype=object)
 
 
 def audience_size(plan: Plan, unlisted: int = 0) -> AudienceSize:

@@ -21,17 +21,17 @@ from surrogate_core.policy.decision import audience_for
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
 from surrogate_core.policy.verdict import Action
-from surrogate_core.project.audience import AudienceSize, decision_columns, read_skipped, recipients
+from surrogate_core.project.audience import AudienceSize, decision_columns, recipients
 from surrogate_core.project.description import check_holdout
 from surrogate_core.project.formats.origin import with_origin
 from surrogate_core.project.holdout import holdout_draws
 from surrogate_core.project.origin import Origin
 from surrogate_core.project.project import Project
 from surrogate_core.project.rollout import newer_choices
-from surrogate_core.readers.cells.ids import matching_keys
+from surrogate_core.project.skipping import Skipped
 from surrogate_core.readers.customer_batches import read_customer_batches
 from surrogate_core.readers.files.source import Source
-from surrogate_core.readers.orders.scoring import read_model_customers
+from surrogate_core.readers.orders.scoring import TENURE, AsOf, read_model_customers
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +117,10 @@ class SavedModel:
         economics, holdout = economics or self.economics, self.holdout if holdout is None else holdout
         check_holdout(holdout)
         self.evidence.outlook(economics)
-        batches, log_end = self._read(customers, orders, choices or self.choices)
-        ids, candidates, drift, notes = self._scored(batches, skip, progress)
+        batches, as_of = self._read(customers, orders, choices or self.choices)
+        ids, candidates, drift, notes = self._scored(
+            batches, Skipped(skip), as_of.aged, customers is None, progress
+        )
         draws = holdout_draws(ids, holdout_key or self.holdout_key)
         _refuse_repeats(ids, draws)
         sent = draws >= holdout if holdout else None
@@ -148,7 +150,7 @@ class SavedModel:
         table = pd.DataFrame(columns | decision_columns(target, chosen, holdout), copy=False)
         origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
         return Scoring(
-            with_origin(table, origin.for_list(table, candidates.money, chosen, True, log_end)),
+            with_origin(table, origin.for_list(table, candidates.money, chosen, True, as_of.day)),
             AudienceSize(len(ids), targeted, targeted - int(chosen.sum()), cost),
             guess,
             withheld,
@@ -159,25 +161,29 @@ class SavedModel:
 
     def _read(
         self, customers: Source | None, orders: Source | None, choices: Choices
-    ) -> tuple[Iterable[Customers], str | None]:
+    ) -> tuple[Iterable[Customers], AsOf]:
         if orders is None:
             if customers is None:
                 raise InputError("Give the customers to score, or an order log.", "customers", "orders")
-            return read_customer_batches(customers, self.predictor, choices), None
+            return read_customer_batches(customers, self.predictor, choices), AsOf()
         if self.enrolment is None:
             raise InputError(
                 "This model was not built from an order log. Score a file of customers.", "customers"
             )
-        read, log_end = read_model_customers(
+        read, as_of = read_model_customers(
             orders, customers, self.predictor, self.listed, self.enrolment, choices
         )
-        return [read], log_end
+        return [read], as_of
 
     def _scored(
-        self, batches: Iterable[Customers], skip: Sequence[Source], progress: Progress | None
+        self,
+        batches: Iterable[Customers],
+        skipped: Skipped,
+        aged: int,
+        whole_log: bool,
+        progress: Progress | None,
     ) -> tuple[pd.Series, Candidates, tuple[Drift, ...], tuple[str, ...]]:
-        skipped = pd.Index(np.concatenate([np.empty(0, object), *map(read_skipped, skip)])).unique()
-        ids, notes, left_out = list[pa.Array](), dict[str, None](), 0
+        ids, notes = list[pa.Array](), dict[str, None]()
         parts: dict[str, list[Floats]] = {}
         counts = [np.zeros(len(each.counts) + 1, int) for each in self.distributions]
         for batch in batches:
@@ -185,12 +191,13 @@ class SavedModel:
             # Before any are skipped, or leaving out the best customers would look like drift.
             for count, each in zip(counts, self.distributions, strict=True):
                 column, levels = covariates[each.covariate], self.predictor.levels[each.covariate]
+                if aged and each.covariate == TENURE:
+                    column = column - aged
                 count += np.r_[
                     each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()
                 ]
-            if len(skipped):
-                rows = np.flatnonzero(skipped.get_indexer(matching_keys(own).to_pandas().astype(object)) < 0)
-                left_out += len(own) - len(rows)
+            if skipped:
+                rows = skipped.rows_to_keep(own)
                 own, covariates, money = own.take(rows), covariates.iloc[rows], money.take(rows)
             predicted = zip(
                 ["scores", "effects", "spending"], self.predictor.evaluate(covariates), strict=True
@@ -215,7 +222,7 @@ class SavedModel:
                 each.drift(own[:-1], int(own[-1]))
                 for each, own in zip(self.distributions, counts, strict=True)
             ),
-            (*notes, *[f"Left out {left_out:,} customers of earlier audiences."] * bool(skip)),
+            (*notes, *skipped.account(pa.chunked_array(ids), whole_log)),
         )
 
 

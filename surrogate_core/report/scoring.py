@@ -2,6 +2,10 @@
 
 from dataclasses import asdict
 
+import pandas as pd
+
+from surrogate_core.estimation.study import MIN_ARM
+from surrogate_core.project.auditing import has_holdout
 from surrogate_core.project.model import Scoring
 from surrogate_core.report.formatting import counted, joined, money, percent
 from surrogate_core.report.summary import strict_json
@@ -20,8 +24,9 @@ def scoring_sentences(scoring: Scoring) -> list[str]:
         f"The test supports no verdict. {scoring.withheld}"
         if scoring.withheld
         else f"With this money, {ADVICE[scoring.best_guess]}.",
-        f"Of {counted(size.customers, 'customer')} scored, {size.targeted - size.held_out:,} are recipients"
-        + f" and {size.held_out:,} more are held out" * bool(size.held_out)
+        f"Of {counted(size.customers, 'customer')} scored, the list has "
+        + counted(size.targeted - size.held_out, "recipient")
+        + f", with {size.held_out:,} more held out" * bool(size.held_out)
         + ".",
     ]
     if scoring.profit is not None:
@@ -29,6 +34,22 @@ def scoring_sentences(scoring: Scoring) -> list[str]:
             f"Sending to them should cost {money(size.cost)} and add {money(scoring.profit)} of profit."
         )
     return words
+
+
+def holdout_warning(audience: pd.DataFrame) -> str | None:
+    """Said before sending, since nothing can be done about it afterwards."""
+    if not has_holdout(audience):
+        return None
+    sent = int(audience["treatment"].sum())
+    held_out = int(audience["target"].sum()) - sent
+    if min(sent, held_out) >= MIN_ARM:
+        return None
+    return (
+        f"This audience cannot be audited: that takes {MIN_ARM} recipients and {MIN_ARM} held out, and it "
+        f"has {sent:,} and {held_out:,}. "
+        + ("Keep a larger holdout, or wait" if sent + held_out >= 2 * MIN_ARM else "Wait")
+        + " for a longer list, if you want it graded."
+    )
 
 
 def drift_sentences(scoring: Scoring) -> list[str]:

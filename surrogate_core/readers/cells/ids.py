@@ -8,6 +8,7 @@ from surrogate_core.domain.arrays import Flags, Texts
 from surrogate_core.readers.cells.numbers import matches
 from surrogate_core.readers.table import Table, distinct, flags
 
+LEAST_CUT = 5
 ROUNDED_ID = (
     "a spreadsheet has rounded this id to a number. Export the file again with the ids stored as text."
 )
@@ -16,7 +17,7 @@ ROUNDED_ID = (
 def read_ids(table: Table, column: str) -> pa.ChunkedArray:
     ids = table.text(column)
     table.refuse(column, flags(pc.equal(ids, "")), "the customer id is blank. Fill it in or remove the row.")
-    table.refuse(column, is_rounded(ids), ROUNDED_ID)
+    table.refuse(column, is_rounded(ids) | is_cut(ids), ROUNDED_ID)
     return ids
 
 
@@ -33,6 +34,16 @@ def read_unique_ids(table: Table, column: str | None) -> Texts:
 
 def is_rounded(ids: pa.Array | pa.ChunkedArray) -> Flags:
     return matches(ids, r"^\d([.,]\d+)?[eE]\+\d+$")
+
+
+def is_cut(ids: pa.Array | pa.ChunkedArray) -> Flags:
+    """A spreadsheet keeps 15 digits and writes zeros for the rest, which only a whole column shows."""
+    cut = matches(ids, r"^[1-9]\d{14}0+$")
+    if not cut.any():
+        return cut
+    # Ids that were made round have zeros before that, too.
+    by_the_limit = pc.count_distinct(ids.filter(cut & matches(ids, r"^\d{14}[1-9]"))).as_py()
+    return cut & (by_the_limit >= LEAST_CUT and cut.sum() == matches(ids, r"^[1-9]\d{15,}$").sum())
 
 
 def matching_keys(ids: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Ints
-from surrogate_core.readers.cells.ids import ROUNDED_ID, is_rounded, matching_keys
+from surrogate_core.readers.cells.ids import ROUNDED_ID, is_cut, is_rounded, matching_keys
 from surrogate_core.readers.cells.numbers import is_one_of
 from surrogate_core.readers.orders.database import connect
 from surrogate_core.readers.orders.states import BLANK
@@ -31,7 +31,7 @@ def words_of(table: Table, column: str) -> tuple[pa.Array, Ints]:
 def read_customers(table: Table, column: str, guest: str | None) -> tuple[pa.Array, pa.Array, Ints]:
     """Each customer's id as first spelled, its matching key, and every row's place among them."""
     words, codes = words_of(table, column)
-    table.refuse(column, is_rounded(words)[codes], ROUNDED_ID)
+    table.refuse(column, (is_rounded(words) | is_cut(words))[codes], ROUNDED_ID)
     named = ~is_one_of(words, NO_ID if guest is None else (*NO_ID, guest))
     if (zero := is_one_of(words, ("0", "0.0", "-1"))).any():
         rows = np.bincount(codes)

@@ -1,5 +1,7 @@
 """An order log to customers to be scored."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -33,6 +35,17 @@ from surrogate_core.readers.table import Table, listed
 FEW_UNKNOWN = 0.02
 # A rolling export may fall this far short of the span that the model looks back over.
 LEAST_COVERED = 0.9
+# Two exports of one log may begin or end fewer days apart than this, since not every day has an order.
+SAME_EXPORT_DAYS = 7
+TENURE = "tenure_days"
+
+
+@dataclass(frozen=True)
+class AsOf:
+    day: str | None = None
+    """The log's last."""
+    aged: int = 0
+    """Days of tenure that time alone has added since the test began. They are no drift."""
 
 
 def read_order_customers(
@@ -75,11 +88,12 @@ def read_model_customers(
     traits: tuple[str, ...],
     enrolment: Enrolment,
     choices: Choices,
-) -> tuple[Customers, str]:
-    """The same without the test's data, and the log's last day. `traits` came from the group list."""
+) -> tuple[Customers, AsOf]:
+    """The same without the test's data. `traits` came from the group list."""
     log, rules, theirs = read_order_log(orders, choices), choices.order_rules, like.money
     _refuse_shorter(log, enrolment, rules)
-    table, ids, notes = None, np.asarray(log.ids.to_numpy(zero_copy_only=False), dtype=object), log.notes
+    table, ids = None, np.asarray(log.ids.to_numpy(zero_copy_only=False), dtype=object)
+    notes = (*_check_dates(log, enrolment, rules), *log.notes)
     places: Ints = np.arange(len(ids))
     if source is not None:
         table, ids, places = _listed(
@@ -115,12 +129,38 @@ def read_model_customers(
     derived = _derived(log, ids, enrolment, rules).drop(columns=list(traits), errors="ignore")
     kinds = {name: float if levels is None else "str" for name, levels in like.levels.items()}
     covariates = pd.concat([derived, given], axis=1).reindex(columns=list(kinds)).astype(kinds)
-    return Customers(ids, covariates, notes, money), date_text(log.end - 1)
+    start = (_day(enrolment.first_start) + _day(enrolment.last_start)) // 2
+    aged = (log.end - log.begin) // DAY - (start - _day(enrolment.log_begin))
+    ages = not enrolment.new_customers and TENURE not in traits
+    return Customers(ids, covariates, notes, money), AsOf(date_text(log.end - 1), aged * ages)
+
+
+def _day(text: str | None) -> int:
+    return int(pd.Timestamp(text or 0).timestamp()) // DAY
+
+
+def _check_dates(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> list[str]:
+    """Last week's export lies in the same folder as this week's, under much the same name."""
+    begin, end = date_text(log.begin), date_text(log.end - 1)
+    newer = _day(end) - _day(enrolment.log_end)
+    if newer <= -SAME_EXPORT_DAYS and rules.log_end is None:
+        raise InputError(
+            f"{log.name} ends on {end}, but the model was fitted on orders up to {enrolment.log_end}. "
+            "Export the orders again, up to today.",
+            "log-end",
+        )
+    notes = [f"{log.name} ends on {end}" + ", and is no newer than the test's orders" * (newer <= 0) + "."]
+    if abs(_day(begin) - _day(enrolment.log_begin)) >= SAME_EXPORT_DAYS and not enrolment.new_customers:
+        notes.append(
+            f"It begins on {begin}, and the test's orders on {enrolment.log_begin}. Tenure and first orders "
+            "count from there, so the same first day gives truer scores."
+        )
+    return notes
 
 
 def _refuse_shorter(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> None:
     """In a shorter log, every customer would seem to have bought less."""
-    shown = (pd.Timestamp(enrolment.last_start or 0) - pd.Timestamp(enrolment.log_begin or 0)).days
+    shown = _day(enrolment.last_start) - _day(enrolment.log_begin)
     needed, days = min(rules.lookback_days or 0, shown), (log.end - log.begin) // DAY
     if days < LEAST_COVERED * needed and not enrolment.new_customers:
         raise InputError(

@@ -17,6 +17,7 @@ from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.names import TERMS
+from surrogate_core.report.scoring import holdout_warning
 from surrogate_core.report.tables import readable
 from surrogate_core.ui import messages
 from surrogate_core.ui.loading.databases import ask_for_table
@@ -124,6 +125,8 @@ def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
     def download(label: str, name: str, make: Callable[[], bytes], kind: Any = "tertiary") -> None:
         st.download_button(label, make, name, on_click=remember, type=kind, icon=":material/download:")
 
+    if warning := holdout_warning(table):
+        messages.warning(warning)
     st.dataframe(_top_rows(table), hide_index=True, alt="The top of the list")
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(table)), "primary")
