@@ -53,7 +53,7 @@ with right:
         st.caption("Its recipients are compared with its holdout.")
         orders = ask_for_table("Newer orders", "file-newer-orders")
         made = (
-            f"Without a date, {origin.made}: the day after its orders ended."
+            f"Without a date, {origin.made}: the day its orders were exported."
             if origin and origin.made
             else None
         )

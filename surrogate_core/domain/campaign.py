@@ -1,6 +1,7 @@
 """What every way of loading data returns."""
 
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 import pandas as pd
 
@@ -73,6 +74,13 @@ class Enrolment:
     log_end: str | None = None
     traits: tuple[str, ...] = ()
     """Covariates of the group list that the log supplies for other customers."""
+    ends_midday: bool = False
+    """The log was exported on its last day."""
+
+    @property
+    def exported(self) -> str | None:
+        """The first day on which anything made from the log can have been sent."""
+        return self.log_end and str(date.fromisoformat(self.log_end) + timedelta(not self.ends_midday))
 
 
 @dataclass(frozen=True, eq=False)

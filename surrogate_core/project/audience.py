@@ -87,13 +87,13 @@ def planned_table(
     plan: Plan,
     holdout: float,
     origin: Origin,
-    log_end: str | None = None,
+    made: str | None = None,
     effect: Floats | None = None,
 ) -> pd.DataFrame:
     columns = decision_columns(plan.target, plan.recipients, holdout)
     table = analysis.table(method, scored, effect=plan.effect if effect is None else effect, **columns)
     money = plan.policy.candidates.money
-    return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, log_end))
+    return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, made))
 
 
 def decision_columns(target: Flags, recipients: Flags, holdout: float) -> dict[str, np.ndarray]:

@@ -150,7 +150,7 @@ class SavedModel:
         table = pd.DataFrame(columns | decision_columns(target, chosen, holdout), copy=False)
         origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
         return Scoring(
-            with_origin(table, origin.for_list(table, candidates.money, chosen, True, as_of.day)),
+            with_origin(table, origin.for_list(table, candidates.money, chosen, True, as_of.exported)),
             AudienceSize(len(ids), targeted, targeted - int(chosen.sum()), cost),
             guess,
             withheld,

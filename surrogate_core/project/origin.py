@@ -1,7 +1,6 @@
 """What an audit must know of how an audience was made. It names no customer."""
 
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -26,7 +25,7 @@ class Origin:
     for_others: bool = False
     """Scored by a model of the whole test, and not while held out of it."""
     made: str | None = None
-    """The day after the last that its order log covered, and so the earliest on which it can be sent."""
+    """The day on which its orders seem to have been exported, and so the first on which it can be sent."""
     margin: float | None = None
     cost: float | None = None
     """The recipients' means, where each had their own. Newer orders need not hold them."""
@@ -55,13 +54,12 @@ class Origin:
         money: Recorded,
         recipients: Flags,
         for_others: bool,
-        log_end: str | None,
+        made: str | None,
     ) -> "Origin":
         margin, cost = (
             float(own[recipients].mean()) if own is not None and recipients.any() else None
             for own in (money.margin, money.cost)
         )
-        made = log_end and str(date.fromisoformat(log_end) + timedelta(1))
         return replace(
             self,
             for_others=for_others,

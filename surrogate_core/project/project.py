@@ -147,12 +147,10 @@ class Project:
 
     def audience(self) -> pd.DataFrame:
         analysis, enrolment = self.finished_analysis(), self.campaign.enrolment
-        log_end = enrolment.log_end if enrolment else None
+        made = enrolment.exported if enrolment else None
         # A format 1 project keeps the effects that it gave.
         saved = self._effect if self.inherited and self._kept else None
-        return planned_table(
-            analysis, None, self.scored, self.plan, self.holdout, self.origin, log_end, saved
-        )
+        return planned_table(analysis, None, self.scored, self.plan, self.holdout, self.origin, made, saved)
 
     def recipients(self) -> pd.DataFrame:
         return recipients(self.audience())

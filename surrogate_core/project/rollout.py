@@ -53,9 +53,10 @@ def read_rollout(
             *["horizon"] * (not horizon),
         )
     start = date_text(int(read_date(sent or made or "", "sent", choices.formats).local[0]))
-    if made and start < made:
+    # An export late in the day, or of a small shop, looks like one of the next morning.
+    if made and pd.Timestamp(start) < pd.Timestamp(made) - pd.Timedelta(days=1):
         raise InputError(
-            f"The audience was made from orders up to the day before {made}, so it cannot have been sent on "
+            f"The audience was made from orders exported on {made}, so it cannot have been sent on "
             f"{start}. Give that day or a later one, or the audience that was sent.",
             "sent",
         )

@@ -3,6 +3,7 @@ import pytest
 
 import surrogate_core as sc
 from surrogate_core.project.formats.model1 import open_model
+from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.report.scoring import holdout_warning
 from tests.sending.shop import Shop
 
@@ -76,3 +77,17 @@ def test_a_holdout_too_small_to_audit_is_said_before_sending(sent, held_out, wor
     audience = pd.DataFrame({"target": 1, "treatment": [1] * sent + [0] * held_out, "propensity": 0.9})
     warning = holdout_warning(audience)
     assert warning is None if words is None else words in warning
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_an_audience_exported_and_sent_on_one_day_is_graded_from_that_day(model, timed):
+    orders = SHOP.orders(14)
+    times = orders["order_date"] + pd.to_timedelta(orders.index * 7919 % 86_400, "s")
+    if timed:
+        orders["order_date"] = times
+    for export in ("2025-04-21 00:00", "2025-04-21 08:00"):
+        audience = model.score(orders=orders[times < export]).audience
+        assert origin_of(audience).made == "2025-04-21"
+    assert sc.audit_rollout(audience, orders).start == "2025-04-21"
+    late = model.score(orders=orders[times < "2025-04-21 23:30"]).audience
+    assert sc.audit_rollout(late, orders, "2025-04-21").start == "2025-04-21"

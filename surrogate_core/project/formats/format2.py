@@ -244,6 +244,7 @@ ENROLMENT = record(
     start_zone=NAME,
     log_zone=NAME,
     log_begin=NAME,
+    ends_midday=FLAG,
     log_end=NAME,
     traits=NAMES,
 )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from surrogate_core.domain.arrays import Ints
+from surrogate_core.readers.cells.dates import DAY
 
 # Dates at either end are strays if they are few, and thin beside the weeks next to them.
 FEW_ORDERS, FEW_SHARE = 3, 0.02
@@ -10,6 +11,8 @@ THIN = 0.05
 NEIGHBOURING_DAYS = 28
 # With fewer orders than this there is no rate to compare with, and only an absurd distance tells.
 LEAST_ORDERS, ABSURD_DAYS = 10, 3650
+# A whole day falls this many standard deviations short once in a hundred times.
+SHORT = 2.33
 
 
 def covered_days(days: Ints) -> tuple[int, int]:
@@ -20,6 +23,19 @@ def covered_days(days: Ints) -> tuple[int, int]:
     kept = _without_late(active, counts)
     active, counts = active[:kept], counts[:kept]
     return int(active[kept - _without_late(-active[::-1], counts[::-1])]), int(active[-1])
+
+
+def ends_midday(placed: Ints, last: int, dates_only: bool) -> bool:
+    """Whether the log was exported while its last day went on. `placed` is in seconds, and `last` a day."""
+    ago, clock = last - placed // DAY, placed % DAY
+    today, alike = ago == 0, (ago > 0) & (ago <= NEIGHBOURING_DAYS) & (ago % 7 == 0)
+    seen = int(today.sum())
+    if not seen:
+        return False
+    if not dates_only:
+        seen, alike = 0, alike & (clock > clock[today].max())
+    usual = alike.sum() / (NEIGHBOURING_DAYS / 7)
+    return bool(usual - seen > SHORT * np.sqrt(usual))
 
 
 def _without_late(days: Ints, counts: Ints) -> int:

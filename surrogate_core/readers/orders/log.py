@@ -17,7 +17,7 @@ from surrogate_core.readers.cells.ids import matching_keys
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
-from surrogate_core.readers.orders.coverage import covered_days
+from surrogate_core.readers.orders.coverage import covered_days, ends_midday
 from surrogate_core.readers.orders.discounts import OfferColumns
 from surrogate_core.readers.orders.exports import recognise
 from surrogate_core.readers.orders.identifiers import words_of
@@ -43,6 +43,7 @@ class OrderLog:
     """Midnight before the first order, in seconds since 1970."""
     end: int
     """Midnight after the last day that the log covers."""
+    ends_midday: bool
     notes: tuple[str, ...]
     export: str | None
     zone: str | None
@@ -121,6 +122,7 @@ def read_order_log(
         dates_only=dates_only,
         begin=first * DAY,
         end=last * DAY + DAY,
+        ends_midday=rules.log_end is None and ends_midday(orders.placed[dated], last, dates_only),
         notes=notes,
         export=export.name or None,
         zone=lines.zone,

@@ -118,6 +118,7 @@ def read_order_campaign(
         log_zone=log.zone,
         log_begin=date_text(log.begin),
         log_end=date_text(log.end - 1),
+        ends_midday=log.ends_midday,
         traits=tuple(traits.columns),
     )
     notes = [

@@ -1,6 +1,6 @@
 """An order log to customers to be scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -42,8 +42,7 @@ TENURE = "tenure_days"
 
 @dataclass(frozen=True)
 class AsOf:
-    day: str | None = None
-    """The log's last."""
+    exported: str | None = None
     aged: int = 0
     """Days of tenure that time alone has added since the test began. They are no drift."""
 
@@ -132,7 +131,8 @@ def read_model_customers(
     start = (_day(enrolment.first_start) + _day(enrolment.last_start)) // 2
     aged = (log.end - log.begin) // DAY - (start - _day(enrolment.log_begin))
     ages = not enrolment.new_customers and TENURE not in traits
-    return Customers(ids, covariates, notes, money), AsOf(date_text(log.end - 1), aged * ages)
+    exported = replace(enrolment, log_end=date_text(log.end - 1), ends_midday=log.ends_midday).exported
+    return Customers(ids, covariates, notes, money), AsOf(exported, aged * ages)
 
 
 def _day(text: str | None) -> int:
