@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Tests run side by side, so each keeps to one thread.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal
 
 .PHONY: app test quick lint
 
@@ -8,10 +10,10 @@ app: $(VENV)/.installed
 	$(BIN)/surrogate app $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -rs $(ARGS)
+	$(PYTEST) -rs $(ARGS)
 
 quick: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -q -m "not slow" $(ARGS)
+	$(PYTEST) -q -m "not slow" $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -17,17 +17,18 @@ from surrogate_core.inference import explanation
 from surrogate_core.inference.belief import Belief
 from surrogate_core.inference.difference import difference_in_means
 from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
+from surrogate_core.inference.intervals import EffectScores, Interval
 from surrogate_core.inference.paired import autoc_lead
 from surrogate_core.inference.period_scores import PeriodScores, period_scores
 from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means, percentiles
 from surrogate_core.policy.allocation import Candidates
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import NO_COSTS, Economics
+from surrogate_core.policy.held_out_rule import held_out_rule
 from surrogate_core.policy.plan import Plan
 from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.redemption import Purchases
-from surrogate_core.policy.rule import Condition, Rule, find_conditions, imitate, meeting
+from surrogate_core.policy.rule import Rule
 from surrogate_core.policy.verdict import Verdict
 
 TOC_SHARES = np.arange(1, 51) / 50
@@ -308,39 +309,8 @@ class Analysis:
 
     def rule(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Rule | None:
         """A short rule that imitates the list; None where the list is everyone or no one."""
-        decision, result = self.decide(economics, method), self.result(method)
-        policy, probe = decision.policy, self._first_in_shuffle(PROBE_ROWS)
-        share, sample = policy.worth_treating.mean(), self._covariates(probe)
-
-        def conditions_for(effects: Floats) -> tuple[Condition, ...] | None:
-            spending = policy.candidates.spending
-            few = replace(
-                policy.candidates,
-                effects=effects,
-                spending=None if spending is None else spending[probe],
-                money=self.experiment.money.take(probe),
-            )
-            own = replace(policy, candidates=few, prices=decision.pricing.prices(decision.economics, few))
-            if policy.affordable_share < 1:
-                return imitate(sample, own.merit >= np.quantile(own.merit, 1 - share), self.experiment.dates)
-            return (
-                find_conditions(sample, own.worth, self.experiment.dates) if (own.worth > 0).any() else None
-            )
-
-        conditions = conditions_for(result.probe_effects.mean(axis=0))
-        if share in (0, 1) or not conditions or self.withheld:
-            return None
-        chosen = np.zeros(len(self.fold))
-        for label, effect in enumerate(result.probe_effects):
-            if (own := conditions_for(effect)) is not None:
-                rows = np.flatnonzero(self.fold == label)
-                chosen[rows] = meeting(own, self._covariates(rows))
-        gain = smaller_of(
-            *(decision.net.mean(chosen - base, decision.inflation) for base in (0, policy.affordable_share))
-        )
-        whole = decision.verdict.list_gain
-        kept = gain.estimate / whole.estimate if whole.low > 0 else None
-        return Rule(conditions, float(meeting(conditions, self.experiment.covariates).mean()), gain, kept)
+        decision, probe = self.decide(economics, method), self._first_in_shuffle(PROBE_ROWS)
+        return held_out_rule(decision, self.result(method).probe_effects, probe, self._covariates)
 
     @cached_property
     def _periods(self) -> PeriodScores:

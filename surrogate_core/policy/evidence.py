@@ -47,7 +47,7 @@ class Usage:
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class OfferEffects:
     """For an offer that acts in the first `periods` periods."""
 
     periods: int | None
@@ -71,7 +71,7 @@ class Evidence:
     groups: Candidates
     ends: Candidates
     """The groups with the lowest and the highest prediction, moved out to those."""
-    outlooks: tuple[Outlook, ...]
+    by_length: tuple[OfferEffects, ...]
     economics: Economics
     guess: Action
     """From the customers themselves, under `economics`."""
@@ -120,7 +120,7 @@ class Evidence:
             groups,
             ends,
             tuple(
-                _outlook(pricing, replace(priced, offer_periods=each), group)
+                _offer_effects(pricing, replace(priced, offer_periods=each), group)
                 for each in dict.fromkeys(lengths)
             ),
             economics,
@@ -152,7 +152,7 @@ class Evidence:
             period_length=self.period_length,
         )
 
-    def outlook(self, economics: Economics) -> Outlook:
+    def for_offer(self, economics: Economics) -> OfferEffects:
         economics.check(self.outline)
         saved = self.economics
         if economics.yearly_rate != saved.yearly_rate or (
@@ -162,7 +162,7 @@ class Evidence:
                 "Another yearly rate needs the test's own periods. Save the model again with it.",
                 "yearly-rate",
             )
-        if found := next((each for each in self.outlooks if each.periods == economics.offer_periods), None):
+        if found := next((each for each in self.by_length if each.periods == economics.offer_periods), None):
             return found
         raise InputError(
             f"The model cannot price an offer of {economics.offer_periods} periods. Save it again with that.",
@@ -170,9 +170,9 @@ class Evidence:
         )
 
     def policy(self, economics: Economics, candidates: Candidates, sent: Flags | None = None) -> Policy:
-        outline, outlook = self.outline, self.outlook(economics)
+        outline, offer = self.outline, self.for_offer(economics)
         economics = economics.for_experiment(outline)
-        tariff = Tariff(outlook.timing, outlook.stretch, self.usual_size)
+        tariff = Tariff(offer.timing, offer.stretch, self.usual_size)
         if has_discount(economics, outline):
             count = economics.coupons_per_customer
             count = count or None if self.lower_is_better else count
@@ -182,10 +182,10 @@ class Evidence:
                 economics.order_value in (None, self.order_value),
             )
             usage = next(
-                each for each in outlook.usages if (each.share_off, each.counted, each.own_size) == kind
+                each for each in offer.usages if (each.share_off, each.counted, each.own_size) == kind
             )
             scale = (count or 0.0) ** usage.by_count * economics.per_order**usage.by_size
-            as_paid = outlook.amounts.are_after(economics)
+            as_paid = offer.amounts.are_after(economics)
             rate = discount_rate(economics, outline, as_paid and usage.sizes_as_paid)
             tariff = replace(
                 tariff,
@@ -200,11 +200,11 @@ class Evidence:
         if self.withheld is not None or (economics == self.economics and budget_per_head is None):
             return self.guess
         budget = None if budget_per_head is None else budget_per_head * len(self.sizes)
-        policy, outlook = self.policy(replace(economics, budget=budget), self.groups), self.outlook(economics)
+        policy, offer = self.policy(replace(economics, budget=budget), self.groups), self.for_offer(economics)
         value, weights = policy.of_offer(policy.prices.value), self.sizes / self.sizes.sum()
-        gains, listed = weights * _gains(policy, outlook.effects), policy.worth_treating
+        gains, listed = weights * _gains(policy, offer.effects), policy.worth_treating
         share = policy.affordable_share
-        measured, everyone = outlook.average * float(weights @ value), float(gains.sum())
+        measured, everyone = offer.average * float(weights @ value), float(gains.sum())
         shift = everyone - measured.estimate
         uniform = Interval(everyone, measured.low + shift, measured.high + shift) * share
         lead, list_share = float(gains[listed].sum()) - max(uniform.estimate, 0.0), float(listed.mean())
@@ -212,8 +212,8 @@ class Evidence:
             # The list may still hold, or lack, fewer customers than a group has.
             ends = self.policy(economics, self.ends)
             change = ((ends.worth > 0) - list_share) / self.sizes.sum()
-            lead, list_share = lead + change @ _gains(ends, outlook.at_ends), list_share + change.sum()
-        return best_guess(Interval(lead, -np.inf, np.inf), uniform, list_share, outlook.chance_of_ranking)
+            lead, list_share = lead + change @ _gains(ends, offer.at_ends), list_share + change.sum()
+        return best_guess(Interval(lead, -np.inf, np.inf), uniform, list_share, offer.chance_of_ranking)
 
 
 def _gains(policy: Policy, effects: Floats) -> Floats:
@@ -245,13 +245,13 @@ def _means(values: Floats | Ints, group: Ints) -> Floats:
     return means if values.ndim == 2 else means[:, 0]
 
 
-def _outlook(pricing: Pricing, economics: Economics, group: Ints) -> Outlook:
+def _offer_effects(pricing: Pricing, economics: Economics, group: Ints) -> OfferEffects:
     effects = pricing.effects(economics)
     belief, points = effects.belief, effects.belief.posterior.curve.knots / effects.timing
     far = 100 * (np.ptp(points) or 1.0)
     points = np.r_[points[0] - far, points, points[-1] + far]
     assert belief.scores.smoothed is not None
-    return Outlook(
+    return OfferEffects(
         economics.offer_periods,
         effects.timing,
         belief.stretch,

@@ -116,7 +116,7 @@ class SavedModel:
         """
         economics, holdout = economics or self.economics, self.holdout if holdout is None else holdout
         check_holdout(holdout)
-        self.evidence.outlook(economics)
+        self.evidence.for_offer(economics)
         batches, as_of = self._read(customers, orders, choices or self.choices)
         ids, candidates, drift, notes = self._scored(
             batches, Skipped(skip), as_of.aged, customers is None, progress
@@ -135,7 +135,7 @@ class SavedModel:
         target = audience_for(policy, guess, withheld)
         chosen = target if sent is None else target & sent
         targeted, cost = int(target.sum()), float(policy.cost[chosen].sum())
-        expected = np.interp(candidates.effects[chosen, 0], *self.evidence.outlook(economics).curve)
+        expected = np.interp(candidates.effects[chosen, 0], *self.evidence.for_offer(economics).curve)
         value, net_cost = (
             policy.of_offer(each)[chosen] for each in (policy.prices.value, policy.prices.net_costs)
         )

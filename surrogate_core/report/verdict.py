@@ -51,7 +51,9 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     asked, used = analysis.settings.methods[0], analysis.result(method).method
     if used == analysis.methods[0] != asked:
         reason = next(failure.reason for failure in analysis.failures if failure.method == asked)
-        notes.append(f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}')
+        notes.insert(
+            0, f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}'
+        )
     if verdict.projection is not None:
         notes.append(
             f"Only {analysis.dr_scores.periods_used} of {span(plan)} are observed. The estimate "
@@ -119,11 +121,10 @@ def _proof(verdict: Verdict) -> str:
         "by the observed total alone" if verdict.projection is None else "over the projection's whole range"
     )
     if verdict.proved:
-        rival = {"target": "every blanket policy", "treat_all": "treating no one"}
-        return (
-            f"Proved: {total}, this beats "
-            f"{rival.get(verdict.best_guess, f'treating {everyone(verdict)}')} at 95%."
-        )
+        rivals = {"target": "every blanket policy", "treat_all": "treating no one"}
+        rival = rivals.get(verdict.best_guess, f"treating {everyone(verdict)}")
+        unless = "" if verdict.projection is None else ", unless later periods reverse the effect"
+        return f"Proved: {total}, this beats {rival} at 95%{unless}."
     pays = verdict.best_guess == "target" and verdict.list_over_none.low > 0
     shown = f"sending pays, but may not beat treating {everyone(verdict)}" if pays else "this could be chance"
     return f"Not yet proved: {total}, {shown}. {_what_would_settle(verdict)}."

@@ -19,7 +19,7 @@ from surrogate_core.estimation.programs.program import Program, Step
 from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.allocation import Candidates
-from surrogate_core.policy.evidence import Evidence, Outlook, Usage
+from surrogate_core.policy.evidence import Evidence, OfferEffects, Usage
 from surrogate_core.policy.redemption import AmountsSeen
 from surrogate_core.policy.verdict import Action
 from surrogate_core.project.formats.archive import BROKEN, MANIFEST_BYTES
@@ -82,8 +82,8 @@ PREDICTOR = record(
         spending=several(WHOLE),
     ),
 )
-OUTLOOK = record(
-    Outlook,
+OFFER_EFFECTS = record(
+    OfferEffects,
     periods=optional(WHOLE),
     timing=NUMBER,
     stretch=NUMBER,
@@ -121,7 +121,7 @@ EVIDENCE = record(
     sizes=ARRAY,
     groups=GROUPS,
     ends=GROUPS,
-    outlooks=several(OUTLOOK),
+    outlooks=several(OFFER_EFFECTS).of("by_length"),
     economics=ECONOMICS,
     best_guess=checked(get_args(Action).__contains__).of("guess"),
     withheld=NAME,
