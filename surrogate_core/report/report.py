@@ -26,7 +26,7 @@ from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
 
-LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "econml", "lifetimes", "duckdb")
+LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "econml", "lifetimes", "duckdb")
 GLOSSARY = ("t0", "ate", "gates", "toc", "autoc", "profit_gain", "chance_to_win", "interval", "held_out")
 
 

@@ -127,7 +127,8 @@ def _proof(verdict: Verdict) -> str:
         return f"Proved: {total}, this beats {rival} at 95%{unless}."
     pays = verdict.best_guess == "target" and verdict.list_over_none.low > 0
     shown = f"sending pays, but may not beat treating {everyone(verdict)}" if pays else "this could be chance"
-    return f"Not yet proved: {total}, {shown}. {_what_would_settle(verdict)}."
+    basis = total if verdict.projection is None else "within the projection's range"
+    return f"Not yet proved: {basis}, {shown}. {_what_would_settle(verdict)}."
 
 
 def _duration(plan: Plan) -> str:
