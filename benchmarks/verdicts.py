@@ -23,6 +23,7 @@ from benchmarks.truth import Truth, gain
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.duration import advice_by_length
 from surrogate_core.policy.verdict import SURE_ENOUGH
 from surrogate_core.simulation.scenarios import SCENARIOS
 
@@ -76,6 +77,7 @@ def judged(analysis: Analysis, effect: Floats, cost: float) -> Row:
         "GATEs": float(gates["true"].between(gates["low"], gates["high"]).mean()),
         "AUTOC": covers(analysis.autoc(), analysis.result().ranking.autoc(effect)[0][0]),
         "profit gain": covers(verdict.list_gain, lead),
+        "asks the length": bool(advice_by_length(decision)),
         "ATE over truth": analysis.ate().estimate / effect.mean() if effect.any() else np.nan,
         "chance": verdict.chance_to_win,
     }

@@ -20,7 +20,9 @@ memo = results.memo
 
 stop_without_verdict(as_project(workspace, results))
 top = st.container()
-type_economics(workspace, results.analysis.experiment)
+type_economics(
+    workspace, results.analysis.experiment, unfinished=results.analysis.evaluated_on == "projected"
+)
 project = as_project(workspace, results)
 analysis = project.finished_analysis()
 economics, priced = project.test_economics, has_money_to_show(project)

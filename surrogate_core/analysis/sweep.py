@@ -73,7 +73,8 @@ def _point(analysis: Analysis, t0: int, runner: Runner) -> Analysis:
 
 def had_hindsight(point: Analysis) -> bool:
     """A point in a format 1 project set its threshold with later periods."""
-    return point.known_then is None and point.t0 < point.dr_scores.periods_used
+    early = any(method.imputation != LONG_TERM for method in point.methods)
+    return early and point.known_then is None and point.t0 < point.dr_scores.periods_used
 
 
 def decided_then(point: Analysis, economics: Economics, method: Method) -> Decision:

@@ -104,6 +104,8 @@ def _say_results(project: Project) -> None:
         say(f"{figure.label}: {figure.value} ({figure.detail}).")
     if effect := average_effect(analysis):
         say(effect)
+    if plan.advice_by_length:
+        say("Say how long the offer acts with --offer-periods.")
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
     flagged = (finding for finding in analysis.findings if finding.flagged and not finding.withholds)
     say_list(

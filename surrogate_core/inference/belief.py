@@ -42,7 +42,7 @@ class Belief:
         if measured.half_gap is not None:
             so_far = measured.if_effect_stops.central[:, 0]
             halfway += max(0.0, float(measured.half_gap[:, 0] @ so_far / (so_far @ so_far + 1e-300)))
-        found = posterior(periods, effects, np.sqrt(1 + instability), offer_periods, 1 / halfway)
+        found = posterior(periods, effects, np.sqrt(1 + instability), offer_periods, 2 * (halfway - 1))
         return cls(measured, found, effects, max(found.stretch, 1) / halfway if measured.projected else 1.0)
 
     def expected(self, effects: Floats) -> Floats:

@@ -66,9 +66,9 @@ class Posterior:
 
 
 def posterior(
-    data: PeriodScores, effects: Floats, inflation: float, offer_periods: int | None, share_seen: float
+    data: PeriodScores, effects: Floats, inflation: float, offer_periods: int | None, forecast: float
 ) -> Posterior:
-    """`effects` are held-out predictions, of which `share_seen` should show in the observed periods."""
+    """`effects` are held out, and hold half of `forecast`: the index's later effect over the seen."""
     periods, horizon = data.scores.shape[1], len(data.usual)
     seen = _edges(0, periods)
     edges, blocks = np.r_[seen[:-1], _edges(periods, horizon)], len(seen) - 1
@@ -79,9 +79,9 @@ def posterior(
     by_block = np.add.reduceat(data.scores, seen[:-1], axis=1)
     mapping, measured, noise = _regressions(data, by_block, basis, inflation)
 
-    over_time = courses(data.usual, edges, blocks, offer_periods)
+    over_time = courses(data.usual, edges, blocks, offer_periods, forecast)
     level = np.hypot(np.abs(measured[:blocks]).sum(), np.sqrt(noise[:blocks, :blocks].sum()))
-    prior = _prior(over_time, level, effects.std() * share_seen, data.baseline @ basis / len(basis))
+    prior = _prior(over_time, level, effects.std() / (1 + forecast / 2), data.baseline @ basis / len(basis))
     shown, block = len(curve.values), np.eye(len(edges) - 1)
     term = np.eye(basis.shape[1])[:shown]
     # The total, its observed part, and the average effect in each block to come.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -40,6 +40,12 @@ FREE, FREE_DRIFT, FREE_TREND = 0.05, 1.5, 2.5
 ERRATIC = 0.03
 # Whatever an unfinished test has shown, it may yet be taken back: the chance, the share and its doubt.
 UNFORESEEN, TAKEN_BACK, TAKEN_BACK_DOUBT = 0.08, 1.2, 0.8
+# Unless the offer is known to act still, the index may say what follows: the chance, the share of its
+# forecast, and that share's doubt. It overstates where those who buy more are simply heavier buyers.
+AS_INDEXED, INDEX_SHARE, INDEX_DOUBT = 0.5, 0.6, 0.4
+
+Course: TypeAlias = tuple[float, Floats, Floats]
+"""Its chance, its mean and the covariance around that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,32 +60,48 @@ class Courses:
     """It holds no surprise in the periods still to come."""
 
 
-def courses(usual: Floats, edges: Ints, observed: int, offer_periods: int | None) -> Courses:
-    """A lift multiplies `usual`, each period's level. The first `observed` blocks have been seen."""
+def courses(usual: Floats, edges: Ints, observed: int, offer_periods: int | None, forecast: float) -> Courses:
+    """A lift multiplies `usual`, each period's level. The first `observed` blocks have been seen.
+
+    The index expects `forecast` times their effect in the rest.
+    """
     block = np.searchsorted(edges, np.arange(len(usual)), "right") - 1
     blocks = (block == np.arange(len(edges) - 1)[:, None]) * usual
     seen, sizes = np.arange(len(blocks)) < observed, blocks.sum(axis=1)
-    rows = []
-    for chance, lift, covariance, surprise_from in _lifts(len(usual), offer_periods):
+    stray = np.diag((STRAY * sizes * seen / sizes[seen].sum()) ** 2)
+
+    def in_blocks(chance: float, lift: Floats, covariance: Floats) -> Course:
         mean, spread = blocks @ lift, blocks @ covariance @ blocks.T
         size = np.hypot(mean, np.sqrt(spread.diagonal()))[seen].sum()
-        stray = np.diag((STRAY * sizes * seen / sizes[seen].sum()) ** 2)
-        if surprise_from is None or surprise_from < edges[observed]:
-            rows.append((chance, mean / size, spread / size**2 + stray, True))
+        return chance, mean / size, spread / size**2 + stray
+
+    patterned = [in_blocks(*each) for each in _patterned(len(usual), offer_periods, edges[observed])]
+    free, paid_back = [in_blocks(*each) for each in _free(len(usual))], []
     if not seen.all():
+        later = sizes * ~seen / sizes[~seen].sum()
         # Little time left can take little back.
-        later = sizes * ~seen / max(sizes[~seen].sum(), sizes[seen].sum() / 2)
-        back = np.diag(seen * 1.0) - TAKEN_BACK * np.outer(later, seen)
-        doubt = TAKEN_BACK_DOUBT**2 * np.outer(later, later)
-        rows += [
-            (UNFORESEEN * chance, back @ mean, back @ spread @ back.T + doubt, False)
-            for chance, mean, spread, _ in rows
-        ]
-    return Courses(*map(np.array, zip(*rows, strict=True)))
+        room = later * min(1.0, 2 * sizes[~seen].sum() / sizes[seen].sum())
+        paid_back = _followed(patterned + free, UNFORESEEN, seen, -TAKEN_BACK * room, TAKEN_BACK_DOUBT * room)
+        if (offer_periods or 0) <= edges[observed]:
+            indexed = forecast * later
+            patterned = [
+                ((1 - AS_INDEXED) * chance, mean, spread) for chance, mean, spread in patterned
+            ] + _followed(patterned, AS_INDEXED, seen, INDEX_SHARE * indexed, INDEX_DOUBT * indexed)
+    chance, mean, spread = map(np.array, zip(*patterned, *free, *paid_back, strict=True))
+    return Courses(chance, mean, spread, np.arange(len(chance)) < len(chance) - len(paid_back))
 
 
-def _lifts(horizon: int, offer_periods: int | None) -> Iterator[tuple[float, Floats, Floats, int | None]]:
-    """Each course's chance, its mean lift by period, the covariance, and after which period it surprises."""
+def _followed(given: list[Course], weight: float, seen: Flags, later: Floats, doubt: Floats) -> list[Course]:
+    """The same blocks so far, and then `later` times their sum."""
+    onward = np.diag(seen * 1.0) + np.outer(later, seen)
+    return [
+        (weight * chance, onward @ mean, onward @ spread @ onward.T + np.outer(doubt, doubt))
+        for chance, mean, spread in given
+    ]
+
+
+def _patterned(horizon: int, offer_periods: int | None, periods_seen: int) -> Iterator[Course]:
+    """Lifts by period, without the surprises that have yet to begin."""
     period = np.arange(1, horizon + 1)
     time = (period - 1) / horizon
     walk = np.minimum.outer(time, time)
@@ -94,6 +116,12 @@ def _lifts(horizon: int, offer_periods: int | None) -> Iterator[tuple[float, Flo
                 acting * (1.0 if start is None else (period - start) / (last - start)) + after.stays * later
             )
             covariance = DRIFT**2 * walk * np.outer(lift, lift) + after.doubt**2 * np.outer(later, later)
-            yield weight * after.chance, lift, covariance, last if after.surprise and last < horizon else None
-    yield FREE, np.ones(horizon), FREE_DRIFT**2 * walk + FREE_TREND**2 * np.outer(time, time), None
-    yield ERRATIC, np.ones(horizon), np.eye(horizon), None
+            if not (after.surprise and periods_seen <= last < horizon):
+                yield weight * after.chance, lift, covariance
+
+
+def _free(horizon: int) -> Iterator[Course]:
+    time = np.arange(horizon) / horizon
+    drift = FREE_DRIFT**2 * np.minimum.outer(time, time)
+    yield FREE, np.ones(horizon), drift + FREE_TREND**2 * np.outer(time, time)
+    yield ERRATIC, np.ones(horizon), np.eye(horizon)

@@ -9,6 +9,7 @@ from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.allocation import Policy
 from surrogate_core.policy.decision import Decision, advised_audience
+from surrogate_core.policy.duration import AdviceIf, advice_by_length
 from surrogate_core.policy.verdict import Verdict
 
 
@@ -25,6 +26,10 @@ class Plan:
     @property
     def verdict(self) -> Verdict:
         return self.decision.verdict
+
+    @cached_property
+    def advice_by_length(self) -> tuple[AdviceIf, ...]:
+        return advice_by_length(self.decision)
 
     @property
     def for_others(self) -> bool:

@@ -67,6 +67,7 @@ def summary_json(project: Project) -> str:
         customers_needed=verdict.customers_needed,
         customers_needed_range=verdict.test_sizes and verdict.test_sizes[::2],
         projection=verdict.projection,
+        advice_by_length=plan.advice_by_length,
         audience=project.size,
         profit=plan.profit if plan.in_money and not verdict.withheld else None,
         extra_revenue=plan.extra_revenue if plan.in_money else None,

@@ -34,6 +34,8 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     if verdict.withheld is not None:
         advice = next(finding.advice for finding in analysis.findings if finding.withholds)
         return VerdictText(verdict_label(verdict), verdict_sentence(plan), (advice,))
+    if plan.advice_by_length:
+        notes.append(_length_question(plan))
     if verdict.affordable_share:
         notes.append(_proof(verdict))
     if verdict.best_guess == "target" and verdict.all_over_none.estimate > 0:
@@ -58,7 +60,7 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
         notes.append(
             f"Only {analysis.dr_scores.periods_used} of {span(plan)} are observed. The estimate "
             "follows the effect's "
-            "trend so far, and its interval spans an effect that stops now and one that goes on. "
+            "trend so far, and its interval spans an effect that stops now and one that goes on."
             f"{_duration(plan)}"
         )
         notes += filter(None, [reversal(analysis, verdict)])
@@ -133,8 +135,20 @@ def _proof(verdict: Verdict) -> str:
 
 def _duration(plan: Plan) -> str:
     if periods := plan.policy.economics.offer_periods:
-        return f"The offer is taken to act for {span(plan, periods)}."
-    return "State how long the offer acts to refine it."
+        return f" The offer is taken to act for {span(plan, periods)}."
+    return ""
+
+
+def _length_question(plan: Plan) -> str:
+    ended, lasting = (
+        {0.0: "no one", 1.0: "everyone"}.get(each.share, f"{percent(each.share)} of customers")
+        for each in plan.advice_by_length
+    )
+    return (
+        "How long does the offer act? The data cannot show it yet, and the advice depends on it: "
+        f"treat {ended} if it has ended, but {lasting} if it acts for all {span(plan)}. "
+        "Until that is stated, the advice weighs both."
+    )
 
 
 def _expectation(plan: Plan) -> str:

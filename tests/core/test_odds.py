@@ -12,13 +12,13 @@ COUNT, PERIOD = 2000, np.arange(1, 11)
 SHORT = PERIOD <= 3
 
 
-def believed(rng, course, level, slope=0.0, noise=2.0, seen=10, offer_periods=None):
+def believed(rng, course, level, slope=0.0, noise=2.0, seen=10, offer_periods=None, forecast=0.0):
     """The effect in a period is `course` times a line in the prediction."""
     predicted = rng.normal(0, 1, COUNT)
     predicted -= predicted.mean()
     scores = np.outer(level + slope * predicted, course) + rng.normal(0, noise, (COUNT, 10))
     data = PeriodScores(scores[:, :seen], np.ones(10), np.zeros(COUNT), np.ones(COUNT))
-    return posterior(data, predicted, 1.0, offer_periods, 1.0)
+    return posterior(data, predicted, 1.0, offer_periods, forecast)
 
 
 @pytest.mark.parametrize(
@@ -89,3 +89,13 @@ def test_big_buyers_in_a_small_arm_are_not_discounted():
         analysis = sc.analyze(experiment, settings=sc.Settings("long-term", "r-lasso"), checks=False)
         gaps.append(analysis.verdict().all_over_none.estimate - analysis.ate().estimate)
     assert abs(np.mean(gaps)) < 3 * np.std(gaps) / 5
+
+
+def test_a_projection_heeds_the_index_unless_the_offer_still_acts():
+    def total(forecast, periods):
+        rng = np.random.default_rng(8)
+        return believed(rng, np.ones(10), 0.5, seen=3, offer_periods=periods, forecast=forecast).mean[0]
+
+    # Half the weight, on 0.6 of a forecast that is twice the 1.5 seen so far.
+    assert total(2.0, 3) - total(0.0, 3) == pytest.approx(0.5 * 0.6 * 2 * 1.5, rel=0.25)
+    assert total(2.0, 10) == pytest.approx(total(0.0, 10), rel=0.01)

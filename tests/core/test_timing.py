@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import surrogate_core as sc
-from surrogate_core.analysis.sweep import worth_of_waiting
+from surrogate_core.analysis.sweep import had_hindsight, worth_of_waiting
 from surrogate_core.analysis.timing import when_to_decide
 from surrogate_core.report.timing import describe_timing
+from surrogate_core.report.verdict import describe_plan
 
 DATA = sc.simulate("paper", customers=3000, history_customers=1000, horizon=6)
 MONEY = sc.Economics(cost=1.3)
@@ -81,3 +82,23 @@ def test_an_early_decision_on_a_lift_that_is_paid_back_shows_its_loss():
     true = np.mean((data.experiment.true_effect - 0.2) * points[0].as_known_then.decide(money).audience)
     assert row["profit_gain_low"] < true < row["profit_gain_high"] < 0
     assert when_to_decide(analysis, points, money).advice == "wait"
+
+
+def test_an_unfinished_test_asks_how_long_the_offer_acts_where_that_changes_the_advice():
+    early = sc.analyze(first(DATA.experiment, 2), DATA.history, checks=False)
+    money = sc.Economics(cost=1.5)
+    plan = early.plan(money)
+    stated = [early.targets(replace(money, offer_periods=length))["target"].mean() for length in (2, 6)]
+    assert [(each.offer_periods, each.share) for each in plan.advice_by_length] == [
+        *zip((2, 6), stated, strict=True)
+    ]
+    assert stated[0] + 0.1 < stated[1]
+    assert describe_plan(early, plan).notes[0].startswith("How long does the offer act?")
+    for settled in (replace(money, offer_periods=2), sc.Economics(cost=100)):
+        assert not early.plan(settled).advice_by_length
+
+
+def test_a_point_with_only_the_long_term_total_had_no_hindsight():
+    settings = sc.Settings("long-term", "r-lasso")
+    (point,) = sc.sweep_t0(sc.analyze(DATA.experiment, DATA.history, settings, checks=False), [2])
+    assert not had_hindsight(point)

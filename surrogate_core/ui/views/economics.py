@@ -27,7 +27,9 @@ AMOUNTS_ARE = {
 }
 
 
-def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bool = True) -> Economics:
+def type_economics(
+    workspace: Workspace, experiment: Experiment, with_limits: bool = True, unfinished: bool = False
+) -> Economics:
     """Each field has its value as its default, since one in a closed popover loses any other state."""
     before, typed = workspace.economics, dict[str, Any]()
 
@@ -62,6 +64,9 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
                 amount(name)
         if offer == "periods":
             typed["offer_periods"] = _offer_periods(before, key("offer_periods"), 160)
+        asks_length = offer in ("contact", "amount") and "offer_periods" not in typed
+        if asks_length and unfinished:
+            typed["offer_periods"] = _offer_periods(before, key("acts"), 160, unless_stated=None)
         with st.popover("More", wrap=False):
             if with_limits:
                 if st.toggle("Limit the budget", before.budget is not None, key("budgeted")):
@@ -69,7 +74,7 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
                 else:
                     typed["budget"] = None
                 amount("max_share")
-            if offer in ("contact", "amount") and "offer_periods" not in typed:
+            if asks_length and not unfinished:
                 typed["offer_periods"] = _offer_periods(before, key("acts"), "stretch", unless_stated=None)
             if offer in ("amount", "order") and experiment.coupons_used is None:
                 amount("coupons_per_customer")

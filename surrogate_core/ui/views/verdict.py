@@ -21,7 +21,7 @@ def show_verdict(project: Project) -> None:
     text = describe_plan(project.finished_analysis(), plan)
     verdict = plan.verdict
     box = st.info if verdict.best_guess == "treat_none" else st.success
-    if not verdict.is_firm:
+    if not verdict.is_firm or plan.advice_by_length:
         box = st.warning
     with st.container(key="verdict", gap="xsmall"):
         (st.error if plan.verdict.withheld else box)(f"#### {markdown_text(text.sentence)}")
