@@ -2,6 +2,7 @@ import streamlit as st
 
 from surrogate_core.domain.settings import Settings
 from surrogate_core.report.charts import comparison_charts, toc_comparison_chart
+from surrogate_core.report.charts.rival import rival_methods_chart
 from surrogate_core.report.formatting import counted, joined
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name
 from surrogate_core.ui import messages
@@ -48,6 +49,7 @@ ranking, profit = results.memo(comparison_charts, analysis, project.test_economi
 show_chart(ranking, TERMS["autoc"].help)
 if has_money_to_show(project):
     show_chart(profit, TERMS["profit_gain"].help)
+show_chart(results.memo(rival_methods_chart, analysis, project.test_economics))
 if len(analysis.methods) > 1:
     chosen = st.multiselect(
         "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each estimate"

@@ -10,6 +10,8 @@ from surrogate_core.ui.gates import require_results
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
+from surrogate_core.ui.views.rival import show_rival
+from surrogate_core.ui.views.segments import show_segments
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
@@ -48,6 +50,9 @@ messages.caption(
     "Estimates of money also draw on the quiet early periods, and take the average effect as "
     f"{number(analysis.belief.posterior.mean[0])}."
 )
+
+show_rival(project, memo)
+show_segments(workspace, results)
 
 st.header("Who responds, and why", anchor=False)
 side_by_side(

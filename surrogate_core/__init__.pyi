@@ -1,9 +1,12 @@
 from .analysis.analysis import Analysis as Analysis
 from .analysis.cache import Cache as Cache
 from .analysis.execution import WorkerPool as WorkerPool
+from .analysis.rival import compare_rival as compare_rival
+from .analysis.rival import rival_toc as rival_toc
 from .analysis.run import analyze as analyze
 from .analysis.run import fit as fit
 from .analysis.run import score_customers as score_customers
+from .analysis.segments import segment_effects as segment_effects
 from .analysis.sweep import sweep_t0 as sweep_t0
 from .analysis.sweep import sweep_table as sweep_table
 from .domain.campaign import Campaign as Campaign
@@ -45,6 +48,7 @@ from .project.formats.model1 import open_model as open_model
 from .project.model import SavedModel as SavedModel
 from .project.project import Project as Project
 from .project.rollout import audit_rollout as audit_rollout
+from .project.segmenting import with_segments as with_segments
 from .project.spreadsheet import csv_bytes as csv_bytes
 from .project.spreadsheet import xlsx_bytes as xlsx_bytes
 from .project.steps import run as run

@@ -97,6 +97,8 @@ def _contents(project: Project, args: argparse.Namespace) -> dict[str, bytes]:
 
 
 def _say_results(project: Project) -> None:
+    from surrogate_core.report.knowledge import segment_lines
+
     analysis, plan = project.finished_analysis(), project.plan
     verdict = describe_plan(analysis, plan)
     say("\n".join([verdict.sentence, *verdict.notes, *filter(None, [money_assumed(plan)]), ""]))
@@ -107,6 +109,8 @@ def _say_results(project: Project) -> None:
     if plan.advice_by_length:
         say("Say how long the offer acts with --offer-periods.")
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
+    for title, lines in segment_lines(project).items():
+        say_list(title, lines)
     flagged = (finding for finding in analysis.findings if finding.flagged and not finding.withholds)
     say_list(
         "Checks",

@@ -16,6 +16,7 @@ _DISPLACES = {
     "experiment": ["data-from", "orders", "assignments", "score-all", *_ORDER_LOG],
     "orders": ["data-from", "experiment", "history", "outcome", "period-column", "in-money", *_HISTORY],
     "data-from": [*_READING, "score", "score-all"],
+    "current-rule-column": ["current-rule-order"],
     "score": ["score-all"],
     "score-all": ["score"],
     "discount": ["coupon-amount"],

@@ -7,6 +7,7 @@ import pandas as pd
 
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.segments import Segments
 
 
 @dataclass(frozen=True)
@@ -93,3 +94,5 @@ class Campaign:
     choices: Choices = UNDECIDED
     """The choices that read the same files into this campaign, with suggestions filled in."""
     enrolment: Enrolment | None = None
+    segments: tuple[Segments, ...] = ()
+    """What the results are split by."""

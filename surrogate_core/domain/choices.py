@@ -219,6 +219,8 @@ class DesignChoices:
     lower_is_better: bool | None = None
     timing: tuple[str, ...] = ()
     """`NAME=before` or `NAME=after`: whether a column was known before the start."""
+    rule_order: str | None = None
+    """Whom the current rule's score treats first: `highest-first`, `lowest-first`, or labels as `A > B`."""
 
     def __post_init__(self) -> None:
         if self.planned_share is not None and not 0 < self.planned_share < 1:
@@ -234,6 +236,7 @@ class DesignChoices:
             "wave-column": {"waves": choice},
             "lower-is-better": {"lower_is_better": choice == "yes"},
             "timing": {"timing": (*self.timing, choice)},
+            "current-rule-order": {"rule_order": choice},
         }
         return replace(self, **changes[option]) if option in changes else None
 

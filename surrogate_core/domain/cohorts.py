@@ -86,8 +86,8 @@ class Experiment:
     propensity: Floats | None = None
     """Each customer's chance of treatment, where the design recorded it."""
     coupons_used: Floats | None = None
-    current_rule: Flags | None = None
-    """Whom the team would treat today."""
+    current_rule: Flags | Floats | None = None
+    """Whom the team would treat today; or its score, by which the highest come first and NaN last."""
     lifetime: Floats | None = None
     true_effect: Floats | None = None
     """Known only in simulations."""

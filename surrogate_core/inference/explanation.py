@@ -1,7 +1,5 @@
 """Describe the predicted effects in terms of the covariates."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
@@ -16,7 +14,7 @@ def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...], di
     """For each covariate, the share of the effect's variance that it explains alone, largest first."""
     rows = []
     for name, column in covariates.items():
-        groups, labels = _grouped(column, day_text if name in dates else _NUMBER)
+        groups, labels = grouped(column, name in dates)
         sizes = np.bincount(groups, minlength=len(labels))
         means = np.bincount(groups, effect, len(labels)) / sizes.clip(1)
         explained = (
@@ -35,7 +33,7 @@ def profile(covariates: pd.DataFrame, top: Floats, bottom: Floats) -> pd.DataFra
     for name, column in covariates.items():
         level = None
         if not pd.api.types.is_numeric_dtype(column):
-            groups, labels = _grouped(column, _NUMBER)
+            groups, labels = grouped(column)
             place = np.argmax(np.abs(np.bincount(groups, top - bottom)))
             level, column = labels[place], pd.Series(groups == place)
         values = column.to_numpy(dtype=float)
@@ -47,9 +45,12 @@ def profile(covariates: pd.DataFrame, top: Floats, bottom: Floats) -> pd.DataFra
     return table.sort_values("gap_in_sd", key=np.abs, ascending=False, kind="stable", ignore_index=True)
 
 
-def _grouped(column: pd.Series, show: Callable[[float], str]) -> tuple[Ints, list[str]]:
-    if pd.api.types.is_numeric_dtype(column) and column.nunique() > BINS:
-        edges = np.unique(column.quantile(np.arange(1, BINS) / BINS, interpolation="nearest"))
+def grouped(column: pd.Series, is_date: bool = False, bins: int = BINS) -> tuple[Ints, list[str]]:
+    show = day_text if is_date else _NUMBER
+    if pd.api.types.is_numeric_dtype(column) and column.nunique() > bins:
+        cuts = column.quantile(np.arange(1, bins) / bins, interpolation="nearest")
+        # A cut at the highest value would split nothing.
+        edges = np.unique(cuts.clip(upper=column[column < column.max()].max()))
         groups, _ = pd.factorize(column.where(column.isna(), np.searchsorted(edges, column)), sort=True)
         bounds = column.groupby(groups).agg(["min", "max"]).dropna().to_numpy()
         labels = [f"{show(low)} to {show(high)}" if high > low else show(low) for low, high in bounds]

@@ -16,6 +16,7 @@ from surrogate_core.inference.ranking import Ranking
 from surrogate_core.policy.allocation import Policy
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.pricing import Pricing
+from surrogate_core.policy.rival import Rival, rival_to
 from surrogate_core.policy.verdict import Action, Verdict, judge, withhold
 
 CURVE_POINTS = 51
@@ -101,13 +102,23 @@ class Decision:
         baseline = self._untreated_profit + max(0.0, self.verdict.all_over_none.estimate)
         return lead / baseline if baseline > 0 else None
 
+    @cached_property
+    def measured_net(self) -> EffectScores:
+        """`net`, without the model's view of who responds."""
+        return self._priced(self.belief.projected) if self.net.projected else self.net.as_measured
+
+    @cached_property
+    def rival(self) -> Rival | None:
+        """The team's own rule or score, against the advised audience."""
+        return None if self.withheld else self._rival_to(self.audience)
+
     def lead_over(self, other: "Decision") -> Interval:
         """Paired, and as measured, since either method's model would favour its own list."""
         return self.measured_lead(self.policy.worth_treating, other.policy.worth_treating)
 
     def measured_lead(self, treated: Flags, rival: Flags | None = None) -> Interval:
         """Of any audience over another, by default over the better blanket policy."""
-        net = self._priced(self.belief.projected) if self.net.projected else self.net.as_measured
+        net = self.measured_net
         if rival is not None:
             return net.mean(treated * 1.0 - rival, PAIRED_INFLATION)
         return smaller_of(
@@ -127,12 +138,14 @@ class Decision:
             "none": 0.0,
             "random": listed.mean(),
         }
-        if self.experiment.current_rule is not None:
-            options["current"] = self.experiment.current_rule.astype(float)
+        if rival := self._rival_to(self.policy.worth_treating):
+            options["current"] = rival.treated
         rows = []
         for name, chance in options.items():
             gain = self.gain_of(self.policy.worth_treating) if name == "list" else self.net.mean(chance)
             lead = self.net.mean(listed - chance, self.inflation)
+            if rival and name == "current":
+                lead, gain = rival.lead, rival.gain_beside(self.gain_of(self.policy.worth_treating))
             rows.append(
                 {"policy": name, "share": np.mean(chance), "profit": self._untreated_profit + gain.estimate}
                 | gain.columns("gain")
@@ -179,6 +192,10 @@ class Decision:
                     ]
                 )
         return pd.DataFrame(rows, columns=["margin", "cost", "verdict", "best_guess", "gain", "list_share"])
+
+    def _rival_to(self, treated: Flags) -> Rival | None:
+        rule = self.experiment.current_rule
+        return None if rule is None else rival_to(treated, rule, self.policy, self.measured_net)
 
     def _priced(self, scores: EffectScores) -> EffectScores:
         return scores.in_money(self.policy.prices.value, self.policy.prices.net_costs).of(self.policy.offer)

@@ -74,6 +74,8 @@ class Description:
     """The share of targets that is left untreated at random."""
     holdout_key: str | None = None
     """Runs with the same key hold out the same customers. By default each test has its own."""
+    segments: tuple[str, ...] = ()
+    """The columns that the results are split by."""
 
     def __post_init__(self) -> None:
         check_holdout(self.holdout)

@@ -100,7 +100,9 @@ ROLES = Section(
         Key("discount-column", "money that each customer got off during the campaign", "discount"),
         Key("margin-column", "each customer's own margin, as a fraction (only if given)", "margin"),
         Key("cost-column", "the cost of treating each customer, in both arms (only if given)", "cost"),
-        Key("current-rule-column", "whom you would treat today", "current_rule"),
+        Key(
+            "current-rule-column", "whom you would treat today: yes or no, a score or grades", "current_rule"
+        ),
         Key("lifetime-column", "periods until cancellation", "lifetime"),
         Key("true-effect-column", "the true effect, in simulated data", "true_effect"),
         Key("in-money", "whether outcomes are revenue (default: by their name)", kind=bool),
@@ -120,6 +122,12 @@ DESIGN = Section(
         _number("planned-share", "the share that was meant to be treated (default: the nearest usual split)"),
         Key("lower-is-better", "the outcome's direction (default: from its name)", kind=bool),
         Key("timing", "whether a column was known before the start", metavar="COLUMN=before|after"),
+        Key(
+            "current-rule-order",
+            "whom your score treats first: highest-first, lowest-first, or labels as 'A > B > C'",
+            "rule_order",
+            "ORDER",
+        ),
     ),
 )
 FORMATS = Section(
@@ -280,8 +288,11 @@ ROLLOUT = Section(
         ),
     ),
 )
+SEGMENTS = Section(
+    "segments", "", (Key("segment-by", "show measured effect and profit by these columns", "segments"),)
+)
 READING = (ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, HISTORY, ORDER_COLUMNS, ORDER_RULES)
-SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT)
+SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT, SEGMENTS)
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
 
 

@@ -86,6 +86,8 @@ class Project:
     @classmethod
     def described(cls, description: Description, campaign: Campaign, **results: Any) -> "Project":
         parts: dict[str, Any] = vars(description) | {"choices": description.reading_choices}
+        # The campaign holds them, once they are read.
+        del parts["segments"]
         return cls(campaign, **parts | results)
 
     @property
@@ -101,7 +103,8 @@ class Project:
         # A table may gain customers, and has no date by which to know it again.
         undated = self.holdout and self.analysis and not (self.analysis.experiment.launch or self.inherited)
         key = self.key if undated else self.holdout_key
-        return Description(files, choices, settings, self.economics, self.holdout, key)
+        segments = tuple(each.column for each in self.campaign.segments)
+        return Description(files, choices, settings, self.economics, self.holdout, key, segments)
 
     @cached_property
     def key(self) -> str:

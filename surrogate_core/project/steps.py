@@ -20,6 +20,7 @@ from surrogate_core.project.formats.archive import open_project
 from surrogate_core.project.formats.model1 import model_bytes
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
+from surrogate_core.project.segmenting import with_segments
 from surrogate_core.readers.files.database import Query
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.reading import read_order_campaign
@@ -47,12 +48,14 @@ def load(description: Description) -> Project:
         answers = saved.campaign.choices.with_formats("score", description.choices.file_formats.score)
         campaign, customers = replace(saved.campaign, choices=answers), saved.customers
         exported = saved.exported if saved.exported and saved.exported.inherited else None
+        campaign = with_segments(campaign, description.segments or saved.description.segments)
     else:
         listed = files.source(files.assignments or files.experiment or "")
         history = files.source(files.history) if files.history else None
         # A live table is read once, so that the test and the customers to score see the same orders.
         orders = read_table(orders) if isinstance(orders, Query) else orders
         campaign = read_data(listed, history, orders, description.reading_choices)
+        campaign = with_segments(campaign, description.segments, listed, description.choices)
     if files.score or files.score_all:
         customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
     description.economics.check(campaign.experiment)

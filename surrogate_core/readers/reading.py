@@ -20,7 +20,7 @@ from surrogate_core.domain.cohorts import Customers, Experiment, History, Templa
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.arms import MOST_ARMS, ArmSplit, arm_labels, only_one_arm, split_arms
 from surrogate_core.readers.cells.ids import read_unique_ids
-from surrogate_core.readers.cells.numbers import read_flags, read_numbers
+from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.covariates import column_kind, match_covariates, read_covariates
 from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
@@ -52,6 +52,7 @@ def read_experiment(
     discount_column: str | None = None,
     margin_column: str | None = None,
     cost_column: str | None = None,
+    current_rule: str | None = None,
     formats: Formats = UNDECIDED.formats,
     design: DesignChoices = UNDECIDED.design,
 ) -> Experiment:
@@ -68,6 +69,7 @@ def read_experiment(
         discount=discount_column,
         margin=margin_column,
         cost=cost_column,
+        current_rule=current_rule,
     )
     choices = Choices(roles, Arms(control, treated), formats, design=design)
     return _campaign(read_table(source, formats), choices).experiment
@@ -239,7 +241,6 @@ def build_experiment(
         propensity=propensity,
         coupons_used=None if offer.coupons is None else offer.coupons[keep],
         money=money,
-        current_rule=None if roles.current_rule is None else read_flags(table, roles.current_rule, formats),
         lifetime=None if roles.lifetime is None else read_numbers(table, roles.lifetime, formats),
         true_effect=_complete(table, roles.true_effect, formats),
         source=table.name,

@@ -78,6 +78,7 @@ _GROUP_SIZE = 10
 # These are as often last year's as the campaign's.
 _EITHER_SIDE = ("visits", "purchases", "orders", "spend", "revenue", "sales", "amount", "profit", "value")
 _MANY_VALUES = 50
+ID_LIKE = "it looks like a name or an id"
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
         unsuited = {entry.column for entry in _unsuited(table, roles)}
         spare = [column for column in table.columns if column not in taken_columns(roles) | unsuited]
         roles = replace(roles, covariates=tuple(spare))
-    codes = (name for name in roles.covariates if name not in roles.categorical and _holds_codes(table, name))
+    codes = (name for name in roles.covariates if name not in roles.categorical and holds_codes(table, name))
     return replace(roles, categorical=(*roles.categorical, *codes))
 
 
@@ -119,7 +120,7 @@ def _names_groups(table: Table, column: str) -> bool:
     )
 
 
-def _holds_codes(table: Table, column: str) -> bool:
+def holds_codes(table: Table, column: str) -> bool:
     """As postcodes, or stores 1 to 40 beside "online". In a quantity, a word is a mistake to report."""
     last = words_of(column).rpartition(" ")[2]
     grouping = _names_groups(table, column)
@@ -166,7 +167,7 @@ def _as_named_in(table: Table, given: Roles) -> Roles:
     roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in roles.ignore))
     special = [getattr(roles, role) for role in SPECIAL_ROLES + MONEY_ROLES]
     used = [roles.customer, roles.treatment, roles.period, roles.start, *special]
-    used += [*roles.outcomes, *roles.covariates]
+    used += [*roles.outcomes, *(name for name in roles.covariates if name != roles.current_rule)]
     for column in filter(None, used):
         if used.count(column) > 1:
             raise InputError(f"{table.name}: column {column!r} is given two roles. Choose one.")
@@ -300,7 +301,7 @@ def _reason(table: Table, column: str, roles: Roles) -> str | None:
         or matches(words, r"^\S+@\S+\.\S+$").mean() > 0.5
         or (kind == "category" and len(words) > max(_MANY_VALUES, customers / 2))
     ):
-        return "it looks like a name or an id"
+        return ID_LIKE
     return None
 
 

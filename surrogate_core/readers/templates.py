@@ -21,6 +21,16 @@ TEMPLATES: dict[str, Template] = {
         "00103,1,27.90,social,2,1,\n"
         "00104,0,64.00,search,1,0,\n",
     ),
+    "score": Template(
+        "experiment_with_score.csv",
+        "The experiment with the score or yes/no rule that you use today, to compare with the list. "
+        "Results can be split by any column, such as the tier.",
+        "customer_id,treatment,current_rule,tier,period_1,period_2\n"
+        "00101,1,0.82,gold,1,0\n"
+        "00102,0,0.35,silver,0,0\n"
+        "00103,1,,silver,2,1\n"
+        "00104,0,0.67,gold,1,0\n",
+    ),
     "history": Template(
         "history.csv",
         "Earlier, untreated customers with the same covariates, followed for the whole horizon.",

@@ -8,7 +8,8 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.plan import Plan
-from surrogate_core.report.formatting import counted, in_currency, number, percent, with_interval
+from surrogate_core.policy.rival import Rival
+from surrogate_core.report.formatting import THOUSAND, counted, in_currency, number, percent, with_interval
 from surrogate_core.report.names import TERMS, benefit_unit, outcome_noun
 
 
@@ -67,7 +68,21 @@ def gain_name(plan: Plan) -> str:
     )
 
 
+def rival_name(rival: Rival) -> str:
+    return "your score" if rival.is_score else "your current rule"
+
+
 def figures(plan: Plan) -> list[Figure]:
+    if (rival := plan.decision.rival) is None:
+        return _audience_figures(plan)
+    lead = rival.lead * THOUSAND
+    detail = f"per 1,000 customers; {ranged(plan, lead)}"
+    meaning = "What the advice adds to what you do today, as measured on the test's customers."
+    shown = Figure(f"Lead over {rival_name(rival)}", amount(plan, lead.estimate), detail, meaning)
+    return [*_audience_figures(plan), shown]
+
+
+def _audience_figures(plan: Plan) -> list[Figure]:
     sent, held_out = int(plan.recipients.sum()), int(plan.target.sum() - plan.recipients.sum())
     whom = f"{percent(plan.recipients.mean())} of {whose(plan)}" + f"; {held_out:,} more held out" * bool(
         held_out

@@ -22,6 +22,7 @@ from surrogate_core.report.charts import Chart
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.command import command_note, reproducing_command
 from surrogate_core.report.headline import amount, average_effect, figures, span
+from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
@@ -107,6 +108,8 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
         _section(
             "How well the list ranks customers", [charts.gates_chart(analysis), charts.toc_chart(analysis)]
         ),
+        _section("Against what you use today", all_rival_charts(project)),
+        _section("Your own segments", all_segment_charts(project)),
         _section(
             "Who responds",
             [

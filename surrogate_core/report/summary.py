@@ -19,6 +19,7 @@ from surrogate_core.report.charts.drawing import band_in
 from surrogate_core.report.charts.explanation import rule_text
 from surrogate_core.report.command import reproducing_command
 from surrogate_core.report.formatting import THOUSAND
+from surrogate_core.report.knowledge import rival_summary, segments_summary
 from surrogate_core.report.names import outcome_unit
 from surrogate_core.report.verdict import describe_plan
 
@@ -75,6 +76,8 @@ def summary_json(project: Project) -> str:
         ate=analysis.ate(),
         difference_in_means=analysis.difference_in_means(),
         results=[_method_summary(analysis, economics, method) for method in analysis.methods],
+        rival=rival_summary(project),
+        segments=segments_summary(project),
         clear_winner=analysis.clear_winner(),
         failures=[asdict(failure.method) | {"reason": failure.reason} for failure in analysis.failures],
         findings=[

@@ -10,6 +10,7 @@ from surrogate_core.policy.verdict import Projection, Verdict
 from surrogate_core.report.formatting import THOUSAND, counted, money, number, percent
 from surrogate_core.report.headline import amount, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
+from surrogate_core.report.rival import against_rival
 
 # Above this chance, too few posterior draws are wrong to say by how much.
 SURE = 0.99
@@ -73,7 +74,9 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
         notes.append(
             "No margin or cost is entered, so the offer counts as free and only its effect is judged."
         )
-    return VerdictText(verdict_label(verdict), verdict_sentence(plan), tuple(notes))
+    return VerdictText(
+        *against_rival(analysis, plan, verdict_label(verdict), verdict_sentence(plan), (*notes,))
+    )
 
 
 def verdict_label(verdict: Verdict) -> str:

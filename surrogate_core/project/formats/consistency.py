@@ -8,6 +8,7 @@ import pandas as pd
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.estimation.results import Scored
+from surrogate_core.inference.segments import MOST_SEGMENTS
 from surrogate_core.project.formats.schema import LARGEST
 from surrogate_core.project.project import Project
 
@@ -24,6 +25,9 @@ def _conditions(project: Project) -> Iterator[bool]:
         project.campaign.experiment, project.campaign.experiment.design, project.campaign.experiment.money
     )
     yield project.campaign.choices.roles.period is None or bool(project.campaign.choices.roles.outcomes)
+    for segments in project.campaign.segments:
+        yield _same_rows(project.campaign.experiment, segments)
+        yield 0 <= segments.codes.min() <= segments.codes.max() < len(segments.labels) <= MOST_SEGMENTS + 1
     for analysis in filter(None, [project.analysis, *project.sweep]):
         yield from _analysis(analysis)
     lists = [(project.customers, project.scored), *((each.customers, each.scored) for each in project.lists)]

@@ -20,6 +20,7 @@ from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.finding import Evidence, Finding, Level, Point
 from surrogate_core.domain.money import Recorded
+from surrogate_core.domain.segments import Segments
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS, Method, Settings
 from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.inference.dr_scores import DRScores
@@ -42,6 +43,7 @@ from surrogate_core.project.formats.schema import (
     WHOLE,
     WHOLES,
     Entry,
+    array,
     checked,
     optional,
     record,
@@ -118,6 +120,7 @@ CHOICES = record(
         planned_share=optional(NUMBER),
         lower_is_better=optional(FLAG),
         timing=NAMES,
+        rule_order=NAME,
     ),
     formats=FORMATS,
     file_formats=record(
@@ -204,7 +207,7 @@ EXPERIMENT = record(
     in_money=FLAG,
     propensity=optional(NUMBERS),
     coupons_used=optional(NUMBERS),
-    current_rule=optional(FLAGS),
+    current_rule=optional(array("bfiu")),
     lifetime=optional(NUMBERS),
     true_effect=optional(NUMBERS),
     source=TEXT,
@@ -256,6 +259,7 @@ CAMPAIGN = record(
     notes=NAMES,
     choices=CHOICES,
     enrolment=optional(ENROLMENT),
+    segments=several(record(Segments, column=TEXT, labels=NAMES, codes=WHOLES)),
 )
 
 METHOD = record(Method, imputation=checked(IMPUTATIONS.__contains__), learner=checked(LEARNERS.__contains__))

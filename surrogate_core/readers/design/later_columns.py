@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment
-from surrogate_core.domain.errors import AmbiguityError
+from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.design.split import worst_split
 
@@ -127,10 +127,33 @@ def ask_about_movers(experiment: Experiment, columns: list[str]) -> None:
             asked.append((abs(move), name, cause))
     if asked:
         _, name, cause = max(asked)
-        question = (
-            f"{experiment.source}: {name!r} {cause}. Was it known before the start, or measured after it?"
+        raise _question(f"{experiment.source}: {name!r} {cause}.", name)
+
+
+def sign_of_lateness(experiment: Experiment, name: str, column: pd.Series) -> str | None:
+    """For a column that customers are selected by. Any trace of the arm in it biases what they show."""
+    if held := holding_the_outcome(replace(experiment, covariates=column.to_frame(name)), [name]):
+        return held[name]
+    sample, bins = _sample(experiment), _bins(column)
+    traces = [(bins == each) * 1.0 for each in np.unique(bins)] + [bins * 1.0]
+    uneven = max(abs(sample.z(trace)) for trace in traces) > ndtri(1 - LEVEL / 2 / len(traces))
+    return "it differs between the arms by more than chance" if uneven else None
+
+
+def require_earlier(source: str, name: str, before: bool | None, sign: str | None) -> None:
+    """`before` is what the user said, and `sign` what speaks against it."""
+    if before is False:
+        raise InputError(
+            f"{source}: {name!r} was measured after the start, so the customers that it picks cannot be "
+            "compared between the arms. Use a column from before the start."
         )
-        raise AmbiguityError(question, "timing", name, (f"{name}=after", f"{name}=before"))
+    if before is None and sign:
+        raise _question(f"{source}: {name!r} may follow the campaign, since {sign}.", name)
+
+
+def _question(cause: str, name: str) -> AmbiguityError:
+    question = f"{cause} Was it known before the start, or measured after it?"
+    return AmbiguityError(question, "timing", name, (f"{name}=after", f"{name}=before"))
 
 
 def _spread(count: int) -> Ints:

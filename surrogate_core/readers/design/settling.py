@@ -16,14 +16,14 @@ from surrogate_core.readers.design.direction import is_lower_better, outcome_nam
 from surrogate_core.readers.design.later_columns import ask_about_movers, holding_the_outcome
 from surrogate_core.readers.design.split import worst_split
 from surrogate_core.readers.design.waves import ask_about_ids, comparable, find_strata
+from surrogate_core.readers.rival import with_rival
 from surrogate_core.readers.table import Table, listed
 
 
 def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, given: Choices) -> Campaign:
     """`kept` marks the experiment's rows in `table`, which has one row a customer."""
     choices, roles = campaign.choices, campaign.choices.roles
-    said = (entry.rpartition("=") for entry in given.design.timing)
-    timing = {column: when == "before" for name, _, when in said if (column := table.find(name))}
+    timing = timings(table, given)
     design = _design(table.where(kept), campaign.experiment, choices, timing)
     design = replace(design, other_arms=max(0, len(arm_labels(table, roles.treatment or "")) - 2))
     experiment = replace(
@@ -38,6 +38,11 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
             notes.append(
                 f"the recorded chance is rescaled to these two arms, to {chance.mean():.0%} on average."
             )
+    if (rule := roles.current_rule) is not None:
+        formats = choices.formats_of("assignments") if campaign.enrolment else choices.formats
+        order = given.design.rule_order
+        experiment, read = with_rival(experiment, table.where(kept), rule, order, timing.get(rule), formats)
+        notes += read
     if design.stratum is not None and not (both := comparable(design.stratum, experiment.treated)).all():
         experiment = experiment.take(np.flatnonzero(both))
         notes.append(f"left out {(~both).sum():,} customers from waves that had only one arm.")
@@ -74,6 +79,12 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
         notes=(*campaign.notes, *(f"{table.name}: {note}" for note in notes)),
         choices=replace(choices, roles=roles),
     )
+
+
+def timings(table: Table, given: Choices) -> dict[str, bool]:
+    """For each column whose timing the user stated, whether it was known before the start."""
+    said = (entry.rpartition("=") for entry in given.design.timing)
+    return {column: when == "before" for name, _, when in said if (column := table.find(name))}
 
 
 def _one_armed(experiment: Experiment, name: str) -> bool:

@@ -26,6 +26,7 @@ def policy_chart(analysis: Analysis, economics: Economics, method: Method | None
     policies, look = decision.policies(), look_of(analysis.result(method).method)
     names = [POLICY_NAMES[policy] for policy in policies["policy"]]
     over_limit = policies["share"] > max(decision.verdict.affordable_share, decision.verdict.list_share)
+    over_limit &= policies["policy"] != "current"
     labels = [
         f"{name} (over the limit)" if over else name for name, over in zip(names, over_limit, strict=True)
     ]

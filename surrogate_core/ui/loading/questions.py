@@ -42,6 +42,7 @@ ANSWERS: dict[str, dict[Any, str]] = {
         False: "More of it",
         "no": "More is better",
     },
+    "current-rule-order": {"highest-first": "The highest first", "lowest-first": "The lowest first"},
     "cluster-column": {"none": "No: single customers were drawn"},
     "measure": {"orders": "Orders", "revenue": "Revenue"},
     "period-length": {"day": "Day", "week": "Week", "month": "Month"},
@@ -74,12 +75,13 @@ def start_asking(
         st.rerun()
 
 
-def ask(question: AmbiguityError, key: str) -> str | None:
+def ask(question: AmbiguityError, key: str, own_words: dict[str, str] | None = None) -> str | None:
     """The answer, on the run in which it is confirmed."""
     wording = ANSWERS.get(question.option, {}) | {
         f"{question.column}=before": "It was known before the start: adjust for it",
         f"{question.column}=after": "It was measured after the start: leave it out",
     }
+    wording |= own_words or {}
     with st.container(border=True):
         st.subheader("One question about your file", anchor=False, icon=":material/help:")
         messages.paragraph(question.message)

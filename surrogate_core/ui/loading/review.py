@@ -13,6 +13,7 @@ from surrogate_core.ui.loading.key_fields import key_field
 from surrogate_core.ui.loading.order_rules import edit_order_columns, edit_order_rules
 from surrogate_core.ui.loading.questions import ask
 from surrogate_core.ui.loading.roles import edit_roles
+from surrogate_core.ui.loading.rule_order import edit_rule_order
 from surrogate_core.ui.state.loading import start_upload
 from surrogate_core.ui.state.uploads import Attempt
 from surrogate_core.ui.state.workspace import Workspace
@@ -60,7 +61,7 @@ def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
                     choices = replace(choices, order_columns=columns) if changed else choices
         with customer_columns:
             roles, arms = edit_roles(attempt, next(iter(heads.values())).columns, key)
-            choices = replace(choices, roles=roles, arms=arms)
+            choices = edit_rule_order(attempt, replace(choices, roles=roles, arms=arms), key)
         if workspace.stalled is not None:
             choices = _edited_files(attempt, choices, key)
         forget = attempt.upload.choices != UNDECIDED and st.checkbox("Forget my answers, and ask again")

@@ -16,7 +16,9 @@ SPECIAL_COLUMNS = {
     "margin": Term("Margin of each customer", "A fraction, such as 0.3 or 30%."),
     "cost": Term("Cost of treating each customer", "What it would cost, for the control group too."),
     "propensity": Term("Chance of treatment", "The propensity, if the design recorded it for each customer."),
-    "current_rule": Term("Current rule", "Yes for whom you would treat today, to compare with the list."),
+    "current_rule": Term(
+        "Current rule or score", "Whom you would treat today: yes or no, a score or grades."
+    ),
     "lifetime": Term("Periods until cancellation", "The lifetime, where a subscription records it."),
     "true_effect": Term("True effect", "Known only in simulated data."),
 }
@@ -95,6 +97,8 @@ def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Role
 def settled_roles(before: Roles, picked: Roles, columns: Sequence[str]) -> Roles:
     """A trait that was given another role stops being a trait, and nothing cleared is suggested again."""
     taken = named_columns(replace(picked, covariates=(), categorical=()))
+    # The model may see the team's score too, if that is then picked as a trait.
+    taken -= {before.current_rule} & {picked.current_rule}
     traits = tuple(name for name in picked.covariates if name not in taken)
     roles = replace(
         picked, covariates=traits, categorical=tuple(name for name in picked.categorical if name in traits)

@@ -96,6 +96,7 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
         settings=settings,
         holdout=said.holdout,
         holdout_key=said.holdout_key,
+        segments=said.segments,
     )
     workspace.pins, workspace.notices = pins, (*attempt.notices, *notices)
 

@@ -62,6 +62,7 @@ def restore(workspace: Workspace, project: Project) -> None:
     dataset = Dataset(project.campaign, project.campaign.experiment.source, None, unscored, project.choices)
     workspace.load(dataset, project.economics)
     workspace.edit(settings=project.settings, holdout=project.holdout, holdout_key=project.holdout_key)
+    workspace.edit(segments=tuple(each.column for each in project.campaign.segments))
     workspace.pins = project.pins
     if project.analysis is None:
         return

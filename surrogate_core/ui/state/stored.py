@@ -62,6 +62,7 @@ DESCRIPTION = record(
     economics=ECONOMICS,
     holdout=NUMBER,
     holdout_key=NAME,
+    segments=NAMES,
 )
 UPLOAD = record(
     Upload,

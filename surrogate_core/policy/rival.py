@@ -1,0 +1,86 @@
+"""Whom the team's own rule or score would treat, and how an audience compares with that."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
+from surrogate_core.inference.paired import PAIRED_INFLATION
+from surrogate_core.policy.allocation import Policy
+
+Cut: TypeAlias = Literal["as_given", "at_limit", "same_size", "same_spend", "own_best"]
+Standing: TypeAlias = Literal["beats", "trails", "unclear", "same"]
+CUTS_TRIED = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """Money is per customer in the experiment, and as measured: our own model would favour its list."""
+
+    cut: Cut
+    treated: Floats
+    """Each customer's chance of treatment, which is a fraction where a tie straddles the cut."""
+    gain: Interval
+    """Over no campaign."""
+    lead: Interval
+    """Of the audience over the rival."""
+
+    @property
+    def is_score(self) -> bool:
+        return self.cut not in ("as_given", "at_limit")
+
+    @property
+    def standing(self) -> Standing:
+        """The audience's."""
+        if self.lead.excludes_zero:
+            return "beats" if self.lead.low > 0 else "trails"
+        return "same" if self.lead.low == self.lead.high else "unclear"
+
+    def gain_beside(self, modelled: Interval) -> Interval:
+        """For a table in which the audience's gain is the model's: the two differ by the measured lead."""
+        estimate = modelled.estimate - self.lead.estimate
+        return Interval(estimate, min(self.gain.low, estimate), max(self.gain.high, estimate))
+
+
+def priority_of(current_rule: Flags | Floats) -> Floats:
+    return np.nan_to_num(current_rule.astype(float), nan=-np.inf)
+
+
+def rival_to(audience: Flags, current_rule: Flags | Floats, policy: Policy, net: EffectScores) -> Rival:
+    """Under the same cap and budget. A score names no list, so it gets the better of two."""
+    _, place = np.unique(-priority_of(current_rule), return_inverse=True)
+    budget, heads = policy.economics.budget, np.ones(len(place))
+
+    def top(weights: Floats, total: float) -> Floats:
+        each = np.bincount(place, weights)
+        room = total - np.cumsum(each) + each
+        return np.divide(room, each, out=(room >= 0) * 1.0, where=each > 0).clip(0, 1)[place]
+
+    allowed = top(heads, policy.economics.max_share * len(place))
+    if budget is not None:
+        allowed = np.minimum(allowed, top(policy.cost, budget))
+    lists: dict[Cut, Floats]
+    if np.isin(current_rule, (0, 1)).all():
+        lists = {"at_limit" if (allowed < current_rule).any() else "as_given": allowed * current_rule}
+    else:
+        # A score knows no costs, so under a budget its equal is what spends as much.
+        by_spend = budget is not None and bool(np.ptp(policy.cost))
+        weights = policy.cost if by_spend else heads
+        alike = np.minimum(allowed, top(weights, weights[audience].sum()))
+        _, fold = np.unique(policy.candidates.fold, return_inverse=True)
+        gains = (net.central if net.smoothed is None else net.smoothed)[:, 0]
+        sizes = np.linspace(0, allowed.sum(), CUTS_TRIED + 1)
+        earned = np.array([np.bincount(fold, gains * top(heads, size)) for size in sizes])
+        # Like our own list, each fold's cut is chosen without its outcomes.
+        best = sizes[np.argmax(earned.sum(axis=1, keepdims=True) - earned, axis=0)]
+        own = np.sum([top(heads, size) * (fold == at) for at, size in enumerate(best)], axis=0)
+        lists = {"same_spend" if by_spend else "same_size": alike, "own_best": own}
+        if audience.all() or not audience.any():
+            # Everyone or no one is no use of the score.
+            lists = {"own_best": own}
+    leads = {cut: net.mean(audience - treated, PAIRED_INFLATION) for cut, treated in lists.items()}
+    cut = min(leads, key=lambda each: leads[each].estimate)
+    return Rival(cut, lists[cut], net.mean(lists[cut]), reduce(smaller_of, leads.values()))

@@ -1,0 +1,36 @@
+"""Give a campaign the segments that its results are to be split by."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from surrogate_core.analysis.segments import covariate_segments
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.segments import Segments
+from surrogate_core.inference.segments import segments_of
+from surrogate_core.readers.files.pairs import open_file
+from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.segments import read_segment_column
+from surrogate_core.readers.table import name_key
+
+
+def with_segments(
+    campaign: Campaign, columns: Sequence[str], source: Source | None = None, choices: Choices | None = None
+) -> Campaign:
+    """Columns that are no covariates are read from `source`: the experiment's table, or the group list."""
+    said, file = choices or campaign.choices, "experiment" if campaign.enrolment is None else "assignments"
+    known, experiment = {name_key(each.column): each for each in campaign.segments}, campaign.experiment
+    opened = cache(lambda: source is not None and open_file(file, source, said))
+
+    def segments(name: str) -> Segments:
+        if found := known.get(name_key(name)) or covariate_segments(experiment, name):
+            return found
+        if not (table := opened()):
+            raise InputError(f"{name!r} is no covariate, so it needs the file that has it.", "segment-by")
+        with said.reading(file) as own:
+            values, is_date = read_segment_column(table, name, campaign, own)
+        return segments_of(table.require(name), values, is_date, experiment.treated)
+
+    return replace(campaign, segments=tuple({each.column: each for each in map(segments, columns)}.values()))
