@@ -24,7 +24,8 @@ def segment_effects(analysis: Analysis, by: str | Segments, economics: Economics
     """One row a segment of a covariate, or of one of `Campaign.segments`.
 
     `effect` and `profit` are per treated customer, and their intervals hold for all rows together.
-    `versus_rest` is the effect less that on all other customers. `targeted` is the share in the advised audience.
+    `versus_rest` is the effect less that on all other customers.
+    `targeted` is the share in the advised audience.
     """
     experiment, outliers = analysis.experiment, analysis.outliers
     if analysis.withheld is not None:

@@ -26,7 +26,8 @@ def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
 
 
 def show_figure(chart: Chart) -> None:
-    name = _file_stem(chart.title)
+    # Titles that quote users' columns may differ only in a sign.
+    name = re.sub(r"[ ,:()]+", "_", chart.title.lower()).strip("_")
     st.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
     messages.paragraph(chart.sentence)
     numbers = st.expander("Numbers", key=f"numbers-{name}", type="compact", on_change="rerun")

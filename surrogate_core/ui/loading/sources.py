@@ -89,7 +89,8 @@ def _order_log(workspace: Workspace) -> None:
 def _customer_table(workspace: Workspace) -> None:
     left, right = st.columns(2)
     with left:
-        experiment = _described_file("Campaign test", "experiment", ("long", "Template, one row a period"))
+        others = ("long", "Template, one row a period"), ("score", "With your own score")
+        experiment = _described_file("Campaign test", "experiment", *others)
     with right:
         history = _described_file("Past customers (optional)", "history")
     _read_button(workspace, Upload(experiment, history) if experiment else None)

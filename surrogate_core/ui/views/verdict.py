@@ -19,9 +19,9 @@ TILES_A_ROW = 3
 def show_verdict(project: Project) -> None:
     plan = project.plan
     text = describe_plan(project.finished_analysis(), plan)
-    verdict = plan.verdict
+    verdict, rival = plan.verdict, plan.decision.rival
     box = st.info if verdict.best_guess == "treat_none" else st.success
-    if not verdict.is_firm or plan.advice_by_length:
+    if not verdict.is_firm or plan.advice_by_length or (rival and rival.standing == "trails"):
         box = st.warning
     with st.container(key="verdict", gap="xsmall"):
         (st.error if plan.verdict.withheld else box)(f"#### {markdown_text(text.sentence)}")

@@ -1,0 +1,43 @@
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_graded_score_is_compared_and_results_are_split_by_a_column_left_out(visit, tmp_path):
+    rng, count = np.random.default_rng(0), 2000
+    treated, app = rng.random(count) < 0.5, rng.random(count) < 0.4
+    table = pd.DataFrame({"treatment": treated * 1, "channel": np.where(app, "app", "web")})
+    table["current_rule"] = rng.choice(["A", "B", "C"], count)
+    table["seen"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(rng.integers(0, 99, count), "D")
+    table.assign(outcome=rng.poisson(2 + 2 * treated * app)).to_csv(tmp_path / "test.csv", index=False)
+    visitor = visit("data")
+    visitor.read_tables(tmp_path / "test.csv")
+    visitor.sees("In which order would you treat them?")
+    visitor.answer("A > B > C")
+    visitor.sees("Loaded: test.csv")
+    visitor.analyse()
+    visitor.type("Cost per treated customer", 1)
+    expect(visitor.verdict).to_contain_text("The list beats your score")
+    visitor.sees("Profit: the list against your score")
+
+    for column in ("channel", "seen"):
+        visitor.select("Split the results by", column)
+        visitor.page.keyboard.press("Escape")
+    visitor.sees("Treatment clearly pays in 'app', and loses money in 'web'.")
+    visitor.sees("dates that may follow the start")
+    expect(visitor.main).not_to_contain_text("Effect by seen")
+    visitor.answer("It was known before the start")
+    visitor.sees("Effect by seen")
+    visitor.page.set_viewport_size({"width": 1280, "height": 4200}); visitor.settle(); visitor.page.wait_for_timeout(2000); visitor.page.screenshot(path="/tmp/rival/results.png")  #SHOT
+
+    visitor.go("Audience and report")
+    saved = tomllib.loads(visitor.download("Settings only", tmp_path).read_text())
+    assert (saved["segment-by"], saved["timing"]) == (["channel", "seen"], ["seen=before"])
+    assert saved["current-rule-order"] == "A > B > C"
+    visitor.go("Results")
+    visitor.sees("Profit by seen")

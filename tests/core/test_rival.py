@@ -1,0 +1,147 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import surrogate_core as sc
+from surrogate_core.inference.intervals import EffectScores
+from surrogate_core.policy.allocation import Candidates, Policy, Prices
+from surrogate_core.policy.rival import priority_of, rival_to
+
+MONEY = sc.Economics(order_value=30, margin=0.4, cost=8)
+ROWS = 600
+LEVEL = np.arange(ROWS) % 3
+
+
+def read(name, values, order=None, timing=(), outcome="outcome", **roles):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"treatment": np.arange(ROWS) // 3 % 2, "age": rng.random(ROWS), name: values})
+    table[outcome] = rng.poisson(2, ROWS)
+    design = sc.DesignChoices(rule_order=order, timing=timing, cluster="none", waves="none")
+    roles = sc.Roles(current_rule=name, outcomes=(outcome,), **roles)
+    return sc.read_campaign(table, choices=sc.Choices(roles, design=design)).experiment
+
+
+def by_level(*labels):
+    return np.array(labels, dtype=object)[LEVEL]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "order"),
+    [
+        ("uplift_score", np.linspace(0, 0.5, ROWS) - LEVEL, None),
+        ("decile", by_level("01", "02", "10"), "lowest-first"),
+        ("churn_risk", by_level("90%", "35%", "n/a"), "highest-first"),
+        ("balance", by_level(-1.5, -20, None), "highest-first"),
+        ("last_order", by_level("2024-03-01", "2024-01-15", "2023-12-31"), "highest-first"),
+        ("tier", by_level("Gold", "Silver", "Bronze"), "gold > Silver"),
+    ],
+)
+def test_a_score_is_read_in_its_order_with_blanks_last(name, values, order):
+    priority = priority_of(read(name, values, order).current_rule)
+    assert all(priority[LEVEL == at].min() > priority[LEVEL == at + 1].max() for at in (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "outcome", "first_choice"),
+    [
+        ("rank", np.arange(ROWS) + 1, "outcome", "highest-first"),
+        ("current_rule", np.arange(ROWS) + 1, "outcome", "highest-first"),
+        ("score", LEVEL + 1, "outcome", "highest-first"),
+        ("churn_score", np.linspace(0, 1, ROWS), "outcome", "highest-first"),
+        ("uplift", np.linspace(-1, 1, ROWS), "complaints", "highest-first"),
+        ("suppressed", LEVEL == 0, "outcome", "highest-first"),
+        ("grade", by_level("B", "A-", "A+"), "outcome", "A+ > A- > B"),
+        ("value", by_level("Low", "High", "Medium"), "outcome", "High > Medium > Low"),
+    ],
+)
+def test_an_order_in_doubt_is_asked_for(name, values, outcome, first_choice):
+    with pytest.raises(sc.AmbiguityError) as asked:
+        read(name, values, outcome=outcome)
+    assert (asked.value.option, asked.value.choices[0]) == ("current-rule-order", first_choice)
+    one, other = (read(name, values, each, outcome=outcome).current_rule for each in asked.value.choices)
+    assert np.corrcoef(one, other)[0, 1] == pytest.approx(-1)
+
+
+def test_yes_and_no_stay_a_rule_and_may_be_a_covariate_too():
+    experiment = read("mailed_today", by_level("Y", "N", ""), covariates=("age", "mailed_today"))
+    assert experiment.current_rule.tolist() == (LEVEL == 0).tolist()
+    assert "mailed_today" in experiment.covariates
+
+
+def test_unusable_rivals_are_refused():
+    with pytest.raises(sc.InputError, match="in the order in which"):
+        read("rfm", by_level("Champions", "Loyal", "Lost"))
+    with pytest.raises(sc.InputError, match="has no 'Glod'"):
+        read("tier", by_level("Gold", "Silver", "Bronze"), "Glod > Silver")
+    refreshed = np.random.default_rng(1).random(ROWS) + np.arange(ROWS) // 3 % 2 / 2
+    with pytest.raises(sc.AmbiguityError, match="differs between the arms"):
+        read("score", refreshed)
+    with pytest.raises(sc.InputError, match="measured after the start"):
+        read("score", refreshed, timing=("score=after",))
+
+
+def policy(costs, **limits):
+    effects, rows = np.ones((len(costs), 1)), np.arange(len(costs))
+    candidates = Candidates(effects, effects, None, rows % 5, rows)
+    return Policy(candidates, sc.Economics(**limits), Prices(1.0, np.array(costs, dtype=float)[:, None]))
+
+
+def test_a_rival_keeps_the_budget_and_ties_share_the_cut():
+    limited, net = policy([1, 1, 2, 2, 4, 4], budget=4), EffectScores(np.ones((6, 1)))
+    audience = np.array([0, 0, 0, 0, 1, 0], dtype=bool)
+    graded = rival_to(audience, np.array([3, 3, 2, 2, np.nan, 1]), limited, net)
+    assert graded.treated == pytest.approx([1, 1, 0.5, 0.5, 0, 0])
+    rule = rival_to(audience, np.arange(6) > 3, limited, net)
+    assert (rule.cut, rule.treated.tolist()) == ("at_limit", [0, 0, 0, 0, 0.5, 0.5])
+
+
+def test_a_score_is_not_tied_to_a_list_size_that_suits_it_badly():
+    score = np.linspace(2, 3, 1000)
+    net = EffectScores(np.where(score > 2.4, 1.0, -1.0)[:, None])
+    rival = rival_to(score > 2.9, score, policy(np.zeros(1000)), net)
+    assert (rival.cut, rival.standing, rival.lead.estimate) == ("own_best", "trails", pytest.approx(-0.5))
+
+
+def test_an_equal_rival_is_seldom_beaten():
+    rng, free, leads = np.random.default_rng(0), policy(np.zeros(2000)), []
+    for _ in range(200):
+        truth = rng.normal(size=2000)
+        ours, theirs = truth + rng.normal(size=(2, 2000))
+        leads.append(rival_to(ours > 0, theirs, free, EffectScores(rng.normal(truth, 6)[:, None])).lead)
+    assert np.mean([lead.excludes_zero for lead in leads]) <= 0.05
+    assert np.mean([lead.estimate for lead in leads]) <= 0
+
+
+@pytest.fixture(scope="module")
+def analysis():
+    drawn = sc.simulate("one-segment", customers=3000, history_customers=800, horizon=5, strength=3, seed=1)
+    return sc.analyze(drawn.experiment, drawn.history, checks=False)
+
+
+def against(analysis, rule):
+    return replace(analysis, experiment=replace(analysis.experiment, current_rule=rule))
+
+
+def test_the_lead_is_measured_and_the_same_everywhere(analysis):
+    truth = analysis.experiment.true_effect
+    best = against(analysis, 12 * truth > 8)
+    decision, table = best.decide(MONEY), best.profit(MONEY).set_index("policy")
+    difference = decision.audience * 1.0 - (12 * truth > 8)
+    measured = np.mean(difference * (12 * analysis.dr_scores.effect.central[:, 0] - 8))
+    assert decision.rival.lead.estimate == pytest.approx(measured)
+    assert decision.rival.lead.low < np.mean(difference * (12 * truth - 8)) < decision.rival.lead.high
+    assert table.at["list", "gain"] - table.at["current", "gain"] == pytest.approx(measured)
+    assert sc.compare_rival(best, MONEY).at[0, "profit_lead"] == pytest.approx(measured)
+
+
+def test_the_headline_says_who_wins(analysis):
+    truth, listed = analysis.experiment.true_effect, analysis.decide(MONEY).audience
+    turned = sc.describe_verdict(against(analysis, -truth), MONEY)
+    assert "The list beats your score" in turned.sentence and "right end" in turned.notes[-1]
+    assert "is the same as your current" in sc.describe_verdict(against(analysis, listed), MONEY).sentence
+    blind = replace(analysis.result(), effects=analysis.result().effects[::-1])
+    worse = sc.describe_verdict(against(replace(analysis, results=(blind,)), truth), MONEY)
+    assert "trails your score, so keep to that" in worse.sentence.split(":")[0]
+    assert "your" not in sc.describe_verdict(analysis, MONEY).sentence
