@@ -10,7 +10,11 @@ from benchmarks.harness import Row, options, replicate, show
 from benchmarks.verdicts import covers
 from surrogate_core.inference.segments import segments_of
 
-MARKETS: dict[str, Row] = {"observed": {}, "projected": {"observed_periods": 3}, "90/10": {"treated_share": 0.9}}
+MARKETS: dict[str, Row] = {
+    "observed": {},
+    "projected": {"observed_periods": 3},
+    "90/10": {"treated_share": 0.9},
+}
 SHARES = np.array([30, 25, 20, 10, 6, 4, 3, 2]) / 100
 
 
@@ -31,12 +35,19 @@ def replication(market: str, seed: int) -> list[Row]:
         "false win": rival.standing == "beats" and lead <= 0,
         "lead overstated": rival.lead.estimate > lead,
     }
-    columns = {"fifths": experiment.covariates["x3"], "uneven": pd.Series(rng.choice(8, len(truth), p=SHARES))}
+    columns = {
+        "fifths": experiment.covariates["x3"],
+        "uneven": pd.Series(rng.choice(8, len(truth), p=SHARES)),
+    }
     for name, values in columns.items():
         segments = segments_of(name, values, False, experiment.treated)
-        table = sc.segment_effects(analysis, segments).assign(true=pd.Series(truth).groupby(segments.codes).mean())
+        table = sc.segment_effects(analysis, segments).assign(
+            true=pd.Series(truth).groupby(segments.codes).mean()
+        )
         table = table[table["estimable"]]
-        row[f"all {name} covered"] = bool(table["true"].between(table["effect_low"], table["effect_high"]).all())
+        row[f"all {name} covered"] = bool(
+            table["true"].between(table["effect_low"], table["effect_high"]).all()
+        )
     return [row]
 
 

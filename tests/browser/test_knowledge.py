@@ -33,7 +33,6 @@ def test_a_graded_score_is_compared_and_results_are_split_by_a_column_left_out(v
     expect(visitor.main).not_to_contain_text("Effect by seen")
     visitor.answer("It was known before the start")
     visitor.sees("Effect by seen")
-    visitor.page.set_viewport_size({"width": 1280, "height": 4200}); visitor.settle(); visitor.page.wait_for_timeout(2000); visitor.page.screenshot(path="/tmp/rival/results.png")  #SHOT
 
     visitor.go("Audience and report")
     saved = tomllib.loads(visitor.download("Settings only", tmp_path).read_text())

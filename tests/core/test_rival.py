@@ -40,7 +40,7 @@ def by_level(*labels):
 )
 def test_a_score_is_read_in_its_order_with_blanks_last(name, values, order):
     priority = priority_of(read(name, values, order).current_rule)
-    assert all(priority[LEVEL == at].min() > priority[LEVEL == at + 1].max() for at in (0, 1))
+    assert all(priority[at == LEVEL].min() > priority[at + 1 == LEVEL].max() for at in (0, 1))
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,11 @@ def test_values_become_few_segments_and_rare_ones_are_pooled():
 
     assert labels(row * 1.0)[::4] == ("0 to 200", "800 to 999")
     assert labels(np.minimum(row, 100.0)) == ("0 to 99", "100")
-    assert labels(np.where(row < 100, np.nan, row // 500 + 0.5), True) == ("1970-01-01", "1970-01-02", "missing")
+    assert labels(np.where(row < 100, np.nan, row // 500 + 0.5), True) == (
+        "1970-01-01",
+        "1970-01-02",
+        "missing",
+    )
     assert labels([f"{at}@example.com" if at < 90 else "shop" for at in row]) == ("shop", "all others")
     for useless in ([f"{at}@example.com" for at in row], (row % 4 == 0) * 1.0):
         with pytest.raises(sc.InputError, match="does not split"):
