@@ -45,6 +45,12 @@ def test_the_api_guide_runs(run_examples):
     assert 0 < names["rollout"]["treatment"].sum() < names["rollout"]["target"].sum()
 
 
+@pytest.mark.slow
+def test_the_score_and_segments_example_runs(run_examples):
+    names = run_examples("your-knowledge.md")
+    assert (names["rival"].standing, len(names["by_region"])) == ("beats", 4)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

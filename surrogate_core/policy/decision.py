@@ -129,7 +129,8 @@ class Decision:
         """One row each for `list`, `all`, `none`, `random` (as large as the list) and `current`.
 
         `gain` is over treating no one and `lead` is the list's over the row. `policy_value` and
-        `paper_profit` are the paper's equations 6 and 7; `profit` is doubly robust.
+        `paper_profit` are the paper's equations 6 and 7; `profit` is doubly robust. The row
+        `current` is as measured.
         """
         listed = self.policy.worth_treating.astype(float)
         options: dict[str, Floats | float] = {
@@ -145,7 +146,7 @@ class Decision:
             gain = self.gain_of(self.policy.worth_treating) if name == "list" else self.net.mean(chance)
             lead = self.net.mean(listed - chance, self.inflation)
             if rival and name == "current":
-                lead, gain = rival.lead, rival.gain_beside(self.gain_of(self.policy.worth_treating))
+                lead, gain = rival.lead, rival.gain
             rows.append(
                 {"policy": name, "share": np.mean(chance), "profit": self._untreated_profit + gain.estimate}
                 | gain.columns("gain")

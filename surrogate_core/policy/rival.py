@@ -39,11 +39,6 @@ class Rival:
             return "beats" if self.lead.low > 0 else "trails"
         return "same" if self.lead.low == self.lead.high else "unclear"
 
-    def gain_beside(self, modelled: Interval) -> Interval:
-        """For a table in which the audience's gain is the model's: the two differ by the measured lead."""
-        estimate = modelled.estimate - self.lead.estimate
-        return Interval(estimate, min(self.gain.low, estimate), max(self.gain.high, estimate))
-
 
 def priority_of(current_rule: Flags | Floats) -> Floats:
     return np.nan_to_num(current_rule.astype(float), nan=-np.inf)

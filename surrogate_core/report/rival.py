@@ -48,6 +48,8 @@ def against_rival(
         return label, sentence, notes
     name, claim = rival_name(rival), rival_sentence(plan, rival)
     how = CUTS[rival.cut].format(share=percent(rival.treated.mean()))
+    if rival.cut == "own_best" and not rival.treated.any():
+        how = "it treats no one, since no cut of it paid on other customers"
     own = [f"The lead over {name} is as measured, with no help from the model. Here {how}."]
     if rival.is_score and rival_autoc(analysis).high < 0:
         own.append("Your score ranks worse than chance. Check that it is read from the right end.")

@@ -132,7 +132,7 @@ def test_the_lead_is_measured_and_the_same_everywhere(analysis):
     measured = np.mean(difference * (12 * analysis.dr_scores.effect.central[:, 0] - 8))
     assert decision.rival.lead.estimate == pytest.approx(measured)
     assert decision.rival.lead.low < np.mean(difference * (12 * truth - 8)) < decision.rival.lead.high
-    assert table.at["list", "gain"] - table.at["current", "gain"] == pytest.approx(measured)
+    assert table.at["current", "lead"] == pytest.approx(measured)
     assert sc.compare_rival(best, MONEY).at[0, "profit_lead"] == pytest.approx(measured)
 
 
