@@ -13,7 +13,7 @@ from surrogate_core.inference.segments import segments_of
 MARKETS: dict[str, Row] = {
     "observed": {},
     "projected": {"observed_periods": 3},
-    "90/10": {"treated_share": 0.9},
+    "uneven arms": {"treated_share": 0.9},
 }
 SHARES = np.array([30, 25, 20, 10, 6, 4, 3, 2]) / 100
 
