@@ -119,3 +119,18 @@ def test_a_column_that_may_follow_the_campaign_is_asked_about(table, column):
 def test_the_outcome_and_the_arm_are_refused(table, column):
     with pytest.raises(sc.InputError, match="the arm or a result"):
         sc.with_segments(read(table, f"{column}=before"), [column], table)
+
+
+def test_a_group_list_gives_the_segments_and_the_score_beside_an_order_log():
+    rng, row = np.random.default_rng(0), np.arange(400)
+    listed = pd.DataFrame({"customer_id": [f"C{at}" for at in row], "treatment": rng.permutation(row % 2)})
+    listed = listed.assign(
+        start_date="2025-03-03", club=np.where(row < 100, "in", "out"), score=rng.random(400)
+    )
+    days = pd.Timestamp("2025-01-01") + pd.to_timedelta(rng.integers(0, 120, 3000), "D")
+    orders = pd.DataFrame({"customer_id": rng.choice(listed["customer_id"], 3000), "order_date": days})
+    choices = sc.Choices(sc.Roles(current_rule="score", ignore=("club",)))
+    campaign = sc.with_segments(sc.read_order_campaign(orders, listed, choices), ["club"], listed)
+    own, club = listed.set_index("customer_id").loc[campaign.experiment.ids], campaign.segments[0]
+    assert [club.labels[code] for code in club.codes] == own["club"].tolist()
+    assert campaign.experiment.current_rule.argsort().tolist() == own["score"].argsort().tolist()

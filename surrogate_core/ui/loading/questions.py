@@ -93,5 +93,5 @@ def ask(question: AmbiguityError, key: str, own_words: dict[str, str] | None = N
                 format_func=lambda choice: wording.get(choice, choice),
                 key=f"answer-{key}",
             )
-            confirmed = st.button("Continue", type="primary", disabled=answer is None)
+            confirmed = st.button("Continue", f"continue-{key}", type="primary", disabled=answer is None)
     return answer if confirmed else None
