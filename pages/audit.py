@@ -61,11 +61,12 @@ with right:
         if made:
             st.caption(made)
     elif dataset is None:
-        pages.DATA.link("Load the test, with its later periods, on the Data page")
+        pages.DATA.link("Load the test, with its later results, on the Data page")
     else:
-        messages.caption(f"{dataset.title}, {counted(dataset.campaign.experiment.periods, 'period')}.")
+        test = dataset.campaign.experiment
+        messages.caption(f"{dataset.title}, {counted(test.periods, test.period_noun)}.")
         not_sent = st.checkbox("The audience was not sent while the test was running")
-        pages.DATA.link("Load the test with its later periods")
+        pages.DATA.link("Load the test with its later results")
 
 economics = origin.economics if origin else NO_COSTS
 with st.container(border=True):

@@ -16,7 +16,7 @@ from surrogate_core.ui.views.withheld import stop_without_verdict
 ALL_METHODS = len(Settings("all", "all").methods)
 
 workspace = open_page(
-    "Compare methods", "Each long-term estimate with each targeting model, judged on the same customers."
+    "Compare methods", "Each imputation with each CATE learner, judged on the same customers."
 )
 results = require_results(workspace)
 project = as_project(workspace, results)
@@ -35,8 +35,8 @@ with st.expander("What the names mean"):
     for column, kind, terms in zip(
         st.columns(2), ["imputation", "learner"], [IMPUTATION_NAMES, LEARNER_NAMES], strict=True
     ):
-        lines = [f"- **{term.label}.** {term.help}" for term in terms.values()]
-        column.markdown("\n".join([f"**{TERMS[kind].label}**", *lines]))
+        lines = [f"- **{term.glossed}.** {term.help}" for term in terms.values()]
+        column.markdown("\n".join([f"**{TERMS[kind].glossed}**", *lines]))
 if analysis.failures:
     with st.container(border=True, key="failures"):
         st.subheader(f"{counted(len(analysis.failures), 'method')} could not run", anchor=False)

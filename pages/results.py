@@ -43,8 +43,8 @@ messages.caption(
     f"{analysis.evaluated_on} total of {span(project.plan)}. {average_effect(analysis)} "
     f"Over the {span(project.plan, analysis.dr_scores.periods_used)} observed, the plain difference "
     f"between the groups, with no adjustment, is {with_interval(analysis.difference_in_means())}. "
-    "Estimates of money also draw on the quiet early periods, and take the average effect as "
-    f"{number(analysis.belief.posterior.mean[0])}."
+    f"Estimates of money also draw on the quiet early {analysis.experiment.period_noun}s, and take the "
+    f"average effect as {number(analysis.belief.posterior.mean[0])}."
 )
 
 st.header("Who responds, and why", anchor=False)
@@ -53,7 +53,7 @@ side_by_side(
     (memo(charts.profile_chart, analysis), "The highest and lowest quintiles of predicted effect."),
 )
 rule = st.container()
-show_chart(memo(charts.blend_chart, analysis), TERMS["t0"].help)
+show_chart(memo(charts.blend_chart, analysis), TERMS["t0"].per(analysis.experiment.period_noun).help)
 with st.container(horizontal=True):
     pages.WHAT_IF.link("Try other margins and costs")
     pages.AUDIENCE.link("Download the audience and the report")

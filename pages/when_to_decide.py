@@ -12,13 +12,16 @@ from surrogate_core.ui.views.withheld import stop_without_verdict
 
 workspace = open_page(
     "When to decide",
-    "What a decision after each number of periods (T0) would have earned, and what waiting adds.",
+    "What deciding earlier (a smaller T0) would have earned, and what waiting adds.",
 )
 results = require_results(workspace)
 project = as_project(workspace, results)
 stop_without_verdict(project)
 if results.analysis.dr_scores.periods_used < 2:
-    st.info("Only one period is observed, so there are no decision times to compare.", icon=":material/info:")
+    st.info(
+        "The outcome was measured only once, so there are no decision times to compare.",
+        icon=":material/info:",
+    )
     st.stop()
 choose_sweep(workspace, results)
 with st.container():

@@ -37,7 +37,7 @@ with st.container():
     show_endings(jobs, Work.TUTORIAL)
 step(
     "1. Waiting adds noise",
-    f"The offer runs for {T0} periods, and most of its effect shows by then. Each later period adds "
+    f"The offer runs for {T0} weeks, and most of its effect shows by then. Each later week adds "
     "purchases that depend on who happens to stay, which has little to do with the offer.",
     charts.noise_chart(),
 )
@@ -49,9 +49,9 @@ step(
 )
 step(
     "3. A proxy removes the noise",
-    f"Past customers show what usually follows a given first {T0} periods. Learning from that forecast, the "
+    f"Past customers show what usually follows a given first {T0} weeks. Learning from that forecast, the "
     "surrogate index, keeps the effect and drops the later luck. This holds only if the offer works through "
-    "the early periods, which the Checks page tests on your data.",
+    "the early weeks, which the Checks page tests on your data.",
     charts.proxy_chart(usual) if usual else None,
 )
 by_size = [trial for trial in trials if trial.design.customers in finished]

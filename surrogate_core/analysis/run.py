@@ -66,6 +66,7 @@ def cross_fit(fitter: Fitter, given: Experiment, history: History | None, checks
         experiment.propensity is not None,
         history is not None and history.derived,
         settings.seed,
+        experiment.period_noun,
     )
     checking = Task((fitter.key, "checks", context), lambda: (run_checks, study, context))
     last = [_measuring(fitter), *([checking] if checks else [])]

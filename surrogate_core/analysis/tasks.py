@@ -79,7 +79,7 @@ class Fitter:
             return fit_nuisances, self._fold(split), study.forecaster, t0s, study.depth, self.settings.seed
 
         tasks = [Task((self.key, split.key, t0), partial(call, split)) for split in splits]
-        return self.run(tasks, "Weighing the early periods", (0.1, 0.3))
+        return self.run(tasks, "Weighing the early results", (0.1, 0.3))
 
     def fits(self, splits: list[Split], by_fold: list[FoldNuisances]) -> dict[Method, list[Any] | Refusal]:
         """For each method and split, the predictions for those held out and then for the probe.

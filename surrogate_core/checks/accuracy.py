@@ -19,7 +19,7 @@ def accuracy(study: Study, index: SurrogateIndex, context: Context) -> Finding:
             "Nothing to forecast",
             "T0 is the whole horizon, so nothing is predicted.",
         )
-    who = "control"
+    who, noun = "control", context.period_noun
     if study.history is not None and study.depth < horizon:
         who, held = "past", np.arange(len(study.history)) % 4 == 0
         forecaster = Forecaster(study.history.take(~held), seed)
@@ -44,9 +44,9 @@ def accuracy(study: Study, index: SurrogateIndex, context: Context) -> Finding:
     return Finding(
         "index_accuracy",
         level,
-        f"Early periods {'predict' if level == 'ok' else 'say little about'} the long term",
-        f"For held-out {who} customers, the index at period {t0} explains {of_total:.0%} of the variation in "
-        f"the {horizon}-period total, and {of_rest:.0%} of the part still to come."
+        f"Early {noun}s {'predict' if level == 'ok' else 'say little about'} the long term",
+        f"For held-out {who} customers, the forecast at {noun} {t0} explains {of_total:.0%} of the "
+        f"variation in the {horizon}-{noun} total, and {of_rest:.0%} of the part still to come."
         + " The ranking and the verdict do not lean on that forecast."
         * (level == "skipped"),
         "Try a later T0, a closer history or the recommended method." * (level == "warning"),

@@ -38,8 +38,8 @@ def comparability(study: Study, context: Context) -> Finding:
     reasons = []
     if differs[0]:
         reasons.append(
-            f"Over {study.depth} periods, control customers average {now_sums[:, 0].mean():,.2f} and past "
-            f"customers {past_sums[:, 0].mean():,.2f}."
+            f"Over {study.depth} {context.period_noun}s, control customers average "
+            f"{now_sums[:, 0].mean():,.2f} and past customers {past_sums[:, 0].mean():,.2f}."
         )
     elif differs[1]:
         reasons.append(
@@ -53,7 +53,7 @@ def comparability(study: Study, context: Context) -> Finding:
         for name, outcomes in [("History", past), ("Control", now)]
         for period, mean in enumerate(outcomes.mean(axis=0), 1)
     )
-    evidence = Evidence("lines", "Period", "Mean outcome per customer", points)
+    evidence = Evidence("lines", context.period_noun.capitalize(), "Mean outcome per customer", points)
     if not reasons:
         message = "Past customers and the control arm behave much alike."
         return Finding("comparability", "ok", "The history resembles the control arm", message, "", evidence)

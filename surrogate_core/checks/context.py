@@ -12,6 +12,7 @@ class Context:
     chance_recorded: bool
     history_derived: bool
     seed: int
+    period_noun: str
 
     @property
     def ranks_by_proxy_alone(self) -> bool:

@@ -19,7 +19,7 @@ MAX_ROWS = 200_000
 
 
 def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Context) -> Finding:
-    horizon, t0 = study.panel.horizon, context.t0
+    horizon, t0, periods = study.panel.horizon, context.t0, f"{context.period_noun}s"
     # A chosen T0 moves late where surrogacy fails early, which must not hide the failure.
     tested = tuple(sorted({t0, min(t0, usual_t0(horizon))})) if context.t0_was_chosen else (t0,)
     if study.depth < horizon:
@@ -27,7 +27,7 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
             "surrogacy",
             "skipped",
             "Too early to check the projection",
-            f"This cannot be checked yet: {study.depth} of {horizon} periods are observed. The results "
+            f"This cannot be checked yet: {study.depth} of {horizon} {periods} are observed. The results "
             "span the range from an effect that stops now to one that goes on.",
             "A later payback, or an effect that starts later, would lie outside that range. "
             "Audit at the horizon.",
@@ -36,7 +36,7 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
         return Finding(
             "surrogacy",
             "skipped",
-            "No reliance on early periods",
+            f"No reliance on early {periods}",
             "The whole horizon is used, so nothing rests on this assumption.",
         )
     matured = study.panel.seen_through(horizon)
@@ -53,9 +53,9 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
     worst = max((t0s.index(t0) for t0 in tested), key=lambda place: abs(left[place]) / errors[place])
     on_index, leftover = effect - left[worst], left[worst]
     level: Level = "ok"
-    title = "Early periods carry the effect"
+    title = f"Early {periods} carry the effect"
     message = (
-        f"The first {t0s[worst]} of {horizon} periods point to an effect of {on_index:+,.2f}; the observed "
+        f"The first {t0s[worst]} of {horizon} {periods} point to an effect of {on_index:+,.2f}; the observed "
         f"effect is {effect:+,.2f}. "
     )
     advice = ""
@@ -65,13 +65,17 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
         message += "The gap is small."
     else:
         reverses = effect * on_index < 0 and abs(on_index) > MATERIAL * abs(effect)
-        title = "Later periods reverse the early effect" if reverses else "Early periods misjudge the effect"
+        title = (
+            f"Later {periods} reverse the early effect"
+            if reverses
+            else f"Early {periods} misjudge the effect"
+        )
         level = "problem" if reverses else "warning" if context.ranks_by_proxy_alone else "skipped"
         message += (
             "The gap is more than chance. The verdict and the effects are corrected with the observed total."
         )
         if level != "skipped":
-            advice = "For campaigns like this one, do not decide or rank from the early periods alone."
+            advice = f"For campaigns like this one, do not decide or rank from the early {periods} alone."
     points = tuple(
         Point(
             "Effect left over", str(t0), float(value), float(value - Z95 * error), float(value + Z95 * error)
@@ -79,6 +83,6 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
         for t0, value, error in zip(t0s, left, errors, strict=False)
     )
     evidence = Evidence(
-        "lines", "Early periods used (T0)", "Effect that the index misses, per customer", points, 0.0
+        "lines", f"T0 (early {periods} used)", "Effect that the forecast misses, per customer", points, 0.0
     )
     return Finding("surrogacy", level, title, message, advice, evidence)

@@ -135,6 +135,11 @@ class Experiment:
         return int(periods_observed(self.outcomes).max())
 
     @property
+    def period_noun(self) -> str:
+        """What users read for a period, such as `week`."""
+        return self.period_length or "period"
+
+    @property
     def planned_share(self) -> float:
         """As stated or recorded; else the nearest usual split, or with waves the one observed."""
         design, units = self.design, self.design.units(len(self))

@@ -4,7 +4,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.policy.plan import Plan
 from surrogate_core.policy.redemption import has_order_sizes
 from surrogate_core.report.formatting import joined, percent
-from surrogate_core.report.headline import cash, span
+from surrogate_core.report.headline import cash, period_noun, span
 from surrogate_core.report.names import aim
 
 
@@ -80,9 +80,9 @@ def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
     ]
     if analysis.evaluated_on == "projected":
         statements.append(
-            f"After period {dr_scores.periods_used}, the effect lies between nothing and what past "
-            "behaviour predicts. A later payback, or a treatment that keeps acting, would fall outside "
-            "the intervals."
+            f"After {period_noun(plan)} {dr_scores.periods_used}, the effect lies between nothing and "
+            "what past behaviour predicts. A later payback, or a treatment that keeps acting, would fall "
+            "outside the intervals."
         )
     elif dr_scores.matured_share < 1:
         statements.append(
@@ -91,6 +91,7 @@ def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
         )
     if analysis.history is None and analysis.horizon > 1:
         statements.append(
-            "With no separate history, the control group shows how early periods predict later ones."
+            f"With no separate history, the control group shows how early {period_noun(plan)}s predict "
+            "later ones."
         )
     return tuple(filter(None, [money_assumed(plan), *statements]))

@@ -47,8 +47,11 @@ def ranged(plan: Plan, gain: Interval) -> str:
 
 def span(plan: Plan, periods: int | None = None) -> str:
     """Such as: 10 weeks. By default, the horizon."""
-    unit = plan.policy.economics.unit(plan.decision.experiment) or "period"
-    return counted(periods or plan.decision.dr_scores.horizon, unit)
+    return counted(periods or plan.decision.dr_scores.horizon, period_noun(plan))
+
+
+def period_noun(plan: Plan) -> str:
+    return plan.policy.economics.unit(plan.decision.experiment) or "period"
 
 
 def whose(plan: Plan) -> str:

@@ -1,7 +1,7 @@
-"""What marketers call things. The technical term goes in the help text."""
+"""What things are called: methods by the field's names with a gloss, all else in a marketer's words."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -13,6 +13,16 @@ from surrogate_core.domain.settings import RECOMMENDED, Method
 class Term:
     label: str
     help: str
+    gloss: str = ""
+    """Plain words for a label that is the field's own term."""
+
+    @property
+    def glossed(self) -> str:
+        return f"{self.label} ({self.gloss})" if self.gloss else self.label
+
+    def per(self, noun: str) -> "Term":
+        """With the data's own unit of time, such as weeks, for periods."""
+        return Term(*(text.replace("period", noun) for text in astuple(self)))
 
 
 IMPUTATION_NAMES = {
@@ -21,23 +31,28 @@ IMPUTATION_NAMES = {
         "Blends several early windows and their forecasts, weighted by how clearly each shows an effect.",
     ),
     "separate": Term(
-        "Stay-and-pace forecast",
-        "Separate imputation: predicts from the early periods how long a customer stays and how fast they "
-        "buy, and multiplies the two.",
+        "Separate imputation",
+        "Predicts from a customer's early purchases how long they stay and how fast they buy, and "
+        "multiplies the two. The paper's proposal.",
+        "stay times pace",
     ),
     "single": Term(
-        "Direct forecast",
-        "Single imputation: one model predicts the long-term total from the early periods.",
+        "Single imputation",
+        "One model predicts the long-term total from a customer's early purchases.",
+        "direct forecast",
     ),
     "bgnbd": Term(
-        "Repeat-buying model",
-        "BG/NBD with covariates: purchases so far plus those expected before the customer leaves. It needs "
+        "BG/NBD imputation",
+        "Purchases so far plus those expected before the customer leaves, given their traits. It needs "
         "counts, not revenue.",
+        "repeat-buying model",
     ),
-    "myopic": Term("Early outcomes only", "The myopic outcome: the total of the first T0 periods."),
+    "myopic": Term("Myopic outcome", "The total up to T0, with no forecast.", "early results only"),
     "long-term": Term(
-        "Wait for the long term",
-        "The observed long-term total. It assumes nothing, but is noisy and needs the whole horizon.",
+        "Long-term outcome",
+        "The observed long-term total, the paper's default. It assumes nothing, but is noisy and needs the "
+        "whole horizon.",
+        "wait and see",
     ),
 }
 
@@ -46,32 +61,40 @@ LEARNER_NAMES = {
         "Recommended mix",
         "An ensemble of CATE models, for both absolute effects and effects relative to the usual outcome.",
     ),
-    "s": Term("One model", "S-learner: one forest for both groups, with the treatment as an input."),
-    "t": Term("Two models", "T-learner: one forest for each group; the effect is their difference."),
+    "s": Term("S-learner", "One forest for both groups, with the treatment as an input.", "one model"),
+    "t": Term("T-learner", "One forest for each group; the effect is their difference.", "two models"),
     "x": Term(
-        "Crossed models",
-        "X-learner: each group's forest fills in the other group's missing outcome. Suits unequal groups.",
+        "X-learner",
+        "Each group's forest fills in the other group's missing outcome. Suits unequal groups.",
+        "crossed models",
     ),
-    "causal-forest": Term("Causal forest", "A forest whose trees split where the treatment effect differs."),
-    "r-lasso": Term("Simple linear", "R-learner with a lasso: a linear effect in a few covariates."),
+    "causal-forest": Term(
+        "Causal forest",
+        "A forest whose trees split where the treatment effect differs.",
+        "splits on response",
+    ),
+    "r-lasso": Term(
+        "R-lasso", "An R-learner with a lasso: a linear effect in a few traits.", "simple linear"
+    ),
     "dr-policy": Term(
-        "Direct rule", "Doubly robust policy learning: learns whom to treat, not the size of each effect."
+        "DR policy learning",
+        "Doubly robust policy learning: learns whom to treat, not the size of each effect.",
+        "direct rule",
     ),
 }
 
 TERMS = {
     "imputation": Term(
-        "Long-term estimate",
-        "Imputation: how each customer's first periods become a stand-in (surrogate index) for their "
-        "long-term total.",
+        "Imputation",
+        "How each customer's first periods become a proxy (a surrogate index) for their long-term total.",
+        "long-term estimate",
     ),
     "learner": Term(
-        "Targeting model",
-        "The CATE learner: predicts each customer's treatment effect from what was known beforehand.",
+        "CATE learner",
+        "Predicts each customer's own treatment effect (CATE) from what was known beforehand.",
+        "targeting model",
     ),
-    "t0": Term(
-        "Early periods used (T0)", "T0: how many periods after the start feed the long-term estimate."
-    ),
+    "t0": Term("T0", "How many periods after the start feed the long-term estimate.", "early periods used"),
     "horizon": Term("Horizon", "T: how many periods count towards the long-term total."),
     "covariates": Term("Customer traits", "Covariates: what was known of a customer before the campaign."),
     "history": Term(
@@ -82,15 +105,18 @@ TERMS = {
         "ATE: what treatment adds to a customer's long-term total on average, adjusted for covariates.",
     ),
     "gates": Term(
-        "Effect by fifth", "GATEs: the average effect in each quintile of predicted effect, Q1 highest."
+        "GATE",
+        "The group average treatment effect: the effect measured in each fifth of customers, by predicted "
+        "effect. Q1 is the top of the list.",
+        "effect by fifth",
     ),
     "toc": Term(
-        "Lead of the top of the list",
-        "TOC (targeting operator characteristic): the effect in each top share, less the average effect.",
+        "TOC",
+        "The targeting operator characteristic: the effect in each top share, less the average effect.",
+        "lead of the top of the list",
     ),
     "autoc": Term(
-        "Ranking quality (AUTOC)",
-        "The area under the TOC curve. A random order scores 0; higher is better.",
+        "AUTOC", "The area under the TOC curve. A random order scores 0; higher is better.", "ranking quality"
     ),
     "qini": Term("Qini", "Like AUTOC, with more weight on large audiences."),
     "profit_gain": Term(
@@ -109,20 +135,20 @@ TERMS = {
     "projected": Term(
         "Projected",
         "The horizon is not observed yet. Estimates weigh the courses that the effect may take by its "
-        "trend so far; intervals span an effect that stops now, follows the surrogate index, or goes on.",
+        "trend so far; intervals span an effect that stops now, follows the forecast, or goes on.",
     ),
     "chance_to_win": Term(
         "Chance to win",
         "The chance that the model's list earns more than treating everyone and than treating no "
         "one. It draws on "
-        "the quiet early periods. Proved means that the observed total alone shows it at 95%.",
+        "the quiet early results. Proved means that the observed total alone shows it at 95%.",
     ),
     "holdout": Term(
         "Holdout",
         "A random share of the audience left untreated, so that the rollout is the next experiment.",
     ),
     "break_even": Term("Break-even cost", "The flat cost per treated customer at which the gain is zero."),
-    "imputer": Term("Forecast model", "The imputer: the regression inside separate and single imputation."),
+    "imputer": Term("Imputer", "The regression inside separate and single imputation.", "forecast model"),
     "splits": Term("Repeated splits", "The paper's repeated 70/30 splits, in place of five folds."),
     "forests": Term("Forests", "Honest forests as in the paper, or binned trees once the data is large."),
     "outliers": Term("Dominant accounts", "The few accounts, such as resellers, that dwarf all others."),
@@ -216,8 +242,10 @@ def aim(experiment: Experiment) -> str:
 
 
 def money_term(name: str, experiment: Experiment) -> Term:
-    """The order value, under the name of what it prices."""
-    if name != "order_value" or experiment.in_money or experiment.outcome_name in (None, "orders"):
+    """A term in the data's unit of time; the order value, under the name of what it prices."""
+    if name == "period_unit":
         return TERMS[name]
+    if name != "order_value" or experiment.in_money or experiment.outcome_name in (None, "orders"):
+        return TERMS[name].per(experiment.period_noun)
     which = "avoided" if experiment.lower_is_better else "more"
     return Term(f"Value of one {which}", f"It turns {benefit_unit(experiment)} into money.")

@@ -128,7 +128,7 @@ def _source(campaign: Campaign, description: Description) -> Statement | None:
 
 def _outcome(campaign: Campaign, description: Description) -> Statement:
     roles, rules = campaign.choices.roles, campaign.choices.order_rules
-    observed = counted(campaign.experiment.periods, _period(campaign))
+    observed = counted(campaign.experiment.periods, campaign.experiment.period_noun)
     if campaign.enrolment is not None:
         amount = campaign.choices.order_columns.amount
         what = "Orders are counted" if rules.measure == "orders" else f"Revenue is added up from {amount!r}"
@@ -147,7 +147,11 @@ def _outcome(campaign: Campaign, description: Description) -> Statement:
 
 
 def _unit(campaign: Campaign, description: Description) -> Statement:
-    per = "" if campaign.experiment.periods == 1 and not campaign.enrolment else f" and {_period(campaign)}"
+    per = (
+        ""
+        if campaign.experiment.periods == 1 and not campaign.enrolment
+        else f" and {campaign.experiment.period_noun}"
+    )
     if campaign.experiment.in_money:
         sentence = f"The outcome is money per customer{per}, so no order value multiplies it."
     else:
@@ -160,7 +164,7 @@ def _horizon(campaign: Campaign, description: Description) -> Statement:
 
     horizon = _horizon_used(campaign, description)
     observed = usable_periods(campaign.experiment.outcomes, campaign.experiment.treated)
-    sentence = f"Results are totals over {counted(horizon, _period(campaign))}"
+    sentence = f"Results are totals over {counted(horizon, campaign.experiment.period_noun)}"
     if horizon > _longest(campaign):
         sentence += f", but the data as read covers only {_longest(campaign)}."
     elif observed < horizon:
@@ -180,16 +184,15 @@ def _history(campaign: Campaign, description: Description) -> Statement:
     if campaign.enrolment is None:
         keys = ("history-outcome", "history-period-column", "history-customer", "history-units")
         keys = keys if description.files.history else ()
-    instead = "The control group shows how early periods predict later ones."
+    instead = f"The control group shows how early {campaign.experiment.period_noun}s predict later ones."
     if history is None:
         if read.units == "other":
             return Statement("History", f"It is in other units, and is left out. {instead}", keys)
         single = campaign.experiment.periods == 1
         return Statement("History", "There is none." + f" {instead}" * (not single), keys)
     where = f" in {_columns(read.outcomes)}" if read.outcomes else ""
-    holds = (
-        f"{counted(len(history), 'past customer')} over {counted(history.periods, _period(campaign))}{where}"
-    )
+    span = counted(history.periods, campaign.experiment.period_noun)
+    holds = f"{counted(len(history), 'past customer')} over {span}{where}"
     source = "The order log" if campaign.enrolment else history.source
     sentence = f"{source} has {holds}."
     if len(history) < MIN_HISTORY:
@@ -231,10 +234,6 @@ def _longest(campaign: Campaign) -> int:
 
 def _horizon_used(campaign: Campaign, description: Description) -> int:
     return description.settings.horizon or _longest(campaign)
-
-
-def _period(campaign: Campaign) -> str:
-    return campaign.experiment.period_length or "period"
 
 
 def _columns(names: tuple[str, ...]) -> str:

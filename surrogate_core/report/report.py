@@ -27,7 +27,19 @@ from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
 
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "econml", "lifetimes", "duckdb")
-GLOSSARY = ("t0", "ate", "gates", "toc", "autoc", "profit_gain", "chance_to_win", "interval", "held_out")
+GLOSSARY = (
+    "imputation",
+    "learner",
+    "t0",
+    "ate",
+    "gates",
+    "toc",
+    "autoc",
+    "profit_gain",
+    "chance_to_win",
+    "interval",
+    "held_out",
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +81,7 @@ def render_report(project: Project) -> str:
         versions=_versions(),
         command=reproducing_command(project),
         command_note=command_note(project),
-        glossary=[TERMS[name] for name in GLOSSARY],
+        glossary=[TERMS[name].per(analysis.experiment.period_noun) for name in GLOSSARY],
         plotly_script=get_plotlyjs(),
         plotly_config=charts.PLOTLY_CONFIG,
     )
@@ -144,9 +156,10 @@ def _section(title: str, candidates: Iterable[Chart | None]) -> Section:
 
 def _data_table(analysis: Analysis) -> pd.DataFrame:
     cohorts = [cohort for cohort in (analysis.experiment, analysis.history) if cohort is not None]
+    periods = f"{analysis.experiment.period_noun.capitalize()}s"
     return pd.DataFrame(
         [(cohort.source, len(cohort), cohort.periods, cohort.fingerprint) for cohort in cohorts],
-        columns=["Source", "Customers", "Periods", "Fingerprint (SHA-256 of the values as read)"],
+        columns=["Source", "Customers", periods, "Fingerprint (SHA-256 of the values as read)"],
     )
 
 

@@ -78,7 +78,7 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
         values[field.name] = value or "none"
     return pd.DataFrame(
         {
-            "Setting": [money_term(name, analysis.experiment).label for name in values],
+            "Setting": [money_term(name, analysis.experiment).glossed for name in values],
             "Value": list(values.values()),
         }
     )

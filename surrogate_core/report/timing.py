@@ -3,7 +3,7 @@
 from surrogate_core.analysis.timing import when_to_decide
 from surrogate_core.project.project import Project
 from surrogate_core.report.formatting import percent
-from surrogate_core.report.headline import span
+from surrogate_core.report.headline import period_noun, span
 from surrogate_core.report.verdict import VerdictText, chance
 
 
@@ -12,7 +12,8 @@ def describe_timing(project: Project) -> VerdictText | None:
     timing, odds = when_to_decide(analysis, project.sweep, project.test_economics), plan.verdict.odds
     if timing is None or odds is None:
         return None
-    label = {"now": "Decide now", "at_period": f"Decide at period {timing.period}", "wait": "Wait"}[
+    noun = period_noun(plan)
+    label = {"now": "Decide now", "at_period": f"Decide at {noun} {timing.period}", "wait": "Wait"}[
         timing.advice
     ]
     after = span(plan, timing.period)
@@ -27,7 +28,7 @@ def describe_timing(project: Project) -> VerdictText | None:
         return VerdictText(label, f"{label}: {reason}.", (note,))
     if timing.early_periods_mislead:
         reason = (
-            f"the checks show that early periods mislead here, so let such a campaign run all {span(plan)}"
+            f"the checks show that early {noun}s mislead here, so let such a campaign run all {span(plan)}"
         )
     elif timing.advice == "wait":
         reason = f"in a campaign like this one, a decision after {after} still falls short of the final one"

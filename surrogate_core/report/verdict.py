@@ -123,7 +123,7 @@ def _proof(verdict: Verdict) -> str:
     if verdict.proved:
         rivals = {"target": "every blanket policy", "treat_all": "treating no one"}
         rival = rivals.get(verdict.best_guess, f"treating {everyone(verdict)}")
-        unless = "" if verdict.projection is None else ", unless later periods reverse the effect"
+        unless = "" if verdict.projection is None else ", unless the effect reverses later"
         return f"Proved: {total}, this beats {rival} at 95%{unless}."
     pays = verdict.best_guess == "target" and verdict.list_over_none.low > 0
     shown = f"sending pays, but may not beat treating {everyone(verdict)}" if pays else "this could be chance"
@@ -176,7 +176,7 @@ def projected_range(projection: Projection) -> str:
     stops, holds, goes_on = (money(end.estimate * THOUSAND) for end in ends)
     return (
         f"The advised action's lead per 1,000 customers is {stops} if the effect stops now, {holds} if the "
-        f"index (the forecast from past customers) is right, and {goes_on} if the effect goes on."
+        f"forecast from past customers is right, and {goes_on} if the effect goes on."
     )
 
 
@@ -186,7 +186,7 @@ def reversal(analysis: Analysis, verdict: Verdict) -> str | None:
         return None
     whom = "the list" if verdict.best_guess == "target" else "everyone"
     size = f"{number(abs(effect))} in {benefit_unit(analysis.experiment)} per treated customer"
-    later = f"after period {analysis.dr_scores.periods_used}"
+    later = f"after {analysis.experiment.period_noun} {analysis.dr_scores.periods_used}"
     if effect < 0:
         return f"Treating {whom} would turn into a loss if the campaign took back more than {size} {later}."
     return f"Treating {whom} pays only if the campaign adds more than {size} {later}."
@@ -211,5 +211,5 @@ def _what_would_settle(verdict: Verdict) -> str:
         )
         return f"A test of {size} customers would probably settle it"
     if verdict.projection is not None:
-        return "More periods would narrow that range"
+        return "Waiting longer would narrow that range"
     return "The difference is too small for a test of practical size to settle"

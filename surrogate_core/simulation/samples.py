@@ -36,7 +36,11 @@ class Sample:
 def coupon_campaign() -> Campaign:
     folder = app_folder() / "sample_data"
     campaign = read_campaign(folder / "experiment.csv", folder / "history.csv")
-    return replace(campaign, notes=("These customers are simulated.", *campaign.notes))
+    return weekly(replace(campaign, notes=("These customers are simulated.", *campaign.notes)))
+
+
+def weekly(campaign: Campaign) -> Campaign:
+    return replace(campaign, experiment=replace(campaign.experiment, period_length="week"))
 
 
 def cdnow_campaign() -> Campaign:

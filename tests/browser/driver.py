@@ -24,7 +24,7 @@ PATIENCE_MS = int(os.environ.get("SURROGATE_PATIENCE_MS", 180_000))
 # Each page, and words that it shows only once it has been drawn with results.
 RESULT_PAGES = {
     "Start": "Continue with your campaign",
-    "Data": "Retention, by period",
+    "Data": "Retention, by ",
     "Model": "Work already done is reused",
     "Results": "Who responds, and why",
     "Checks": "checks passed",

@@ -54,12 +54,12 @@ def test_one_workbook_supplies_both_files(visit, tmp_path):
 def test_the_simulator_keeps_typed_sizes(visit):
     visitor = visit("data")
     visitor.pick("Simulate")
-    typed = {"Customers in the test": 700, "Periods observed so far": 4, "Horizon, in periods": 12}
+    typed = {"Customers in the test": 700, "Weeks observed so far": 4, "Horizon, in weeks": 12}
     for label, value in typed.items():
         visitor.type(label, value)
     visitor.select("Scenario", "one-segment:")
     visitor.go("Model")
     visitor.go("Data")
     visitor.press("Simulate the campaign")
-    visitor.sees("12 periods: 4 observed")
+    visitor.sees("12 weeks: 4 observed")
     assert visitor.count("Treated") + visitor.count("Control") == 700

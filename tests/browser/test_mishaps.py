@@ -32,7 +32,7 @@ def test_bad_input_and_new_data_never_mix_with_earlier_results(visit, tmp_path):
     expect(visitor.verdict).to_have_text(verdict)
 
     visitor.go("Model")
-    visitor.select("Early periods used", "2")
+    visitor.select("T0 (early", "2")
     visitor.go("Results")
     visitor.sees("The settings have changed")
     visitor.press("Run with the new settings")
@@ -53,7 +53,7 @@ def test_long_work_survives_a_page_change_a_cancel_and_a_killed_worker(visit, se
     visitor.go("Model")
     visitor.unfold("More settings")
     visitor.type("Repeated 70/30 splits", 1000)
-    visitor.select("Targeting model", "Causal forest")
+    visitor.select("CATE learner", "Causal forest")
     visitor.press("Run the analysis")
     visitor.sees("Analysing the campaign")
     visitor.go("Checks")
@@ -62,14 +62,14 @@ def test_long_work_survives_a_page_change_a_cancel_and_a_killed_worker(visit, se
     visitor.sees("checks passed")
 
     visitor.press("Run with the new settings")
-    visitor.sees("Weighing the early periods")
+    visitor.sees("Weighing the early results")
     server.workers()[0].kill()
     visitor.sees("A worker stopped before it finished")
 
     visitor.go("Model")
     visitor.press("Use the recommended settings")
     visitor.settle()
-    visitor.select("Early periods used", "4")
+    visitor.select("T0 (early", "4")
     visitor.press("Run the analysis")
     visitor.sees("with T0 = 4")
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.browser.driver import RESULT_PAGES
 
 pytestmark = pytest.mark.slow
-TYPED = {"Order value": 45, "Margin": 40, "Cost per treated customer": 2, "Discount": 5, "Offer periods": 2}
+TYPED = {"Order value": 45, "Margin": 40, "Cost per treated customer": 2, "Discount": 5, "Offer weeks": 2}
 UNDER_MORE = {"Budget": 5000, "Largest share to treat": 60, "Yearly discount rate": 8}
 
 
@@ -18,13 +18,11 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
     visitor.press("See results on a sample")
     expect(visitor.verdict).to_be_visible()
     visitor.settle()
-    visitor.select("The offer", "A percentage off for some periods")
+    visitor.select("The offer", "A percentage off for a set time")
     for label, value in TYPED.items():
         visitor.type(label, value)
     visitor.press("More")
     page.get_by_text("Limit the budget").click()
-    page.get_by_role("combobox", name="One period is a").click()
-    page.get_by_role("option", name="Week").click()
     for role, fields in [
         ("spinbutton", UNDER_MORE),
         ("textbox", {"Currency": "$", "Name of the offer": "Spring"}),
@@ -69,7 +67,6 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
         "discount": 0.05,
         "offer-periods": 2,
         "yearly-rate": 0.08,
-        "period-unit": "week",
         "currency": "$",
         "offer-name": "Spring",
         "budget": 5000,

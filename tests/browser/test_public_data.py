@@ -24,7 +24,7 @@ def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit, public_data
     visitor.read_tables(public_data / "jobcorps_yearly.csv")
     expect(visitor.figure("Treated")).to_have_text("5,577")
     visitor.go("Model")
-    visitor.select("Early periods used", "1")
+    visitor.select("T0 (early", "1")
     visitor.analyse()
     assert plain_difference(visitor) == -5.77
     visitor.sees("checks to look at")
@@ -43,6 +43,6 @@ def test_hillstrom_asks_for_its_outcome_and_two_arms(visit, public_data):
     visitor.analyse()
     assert plain_difference(visitor) == 0.0452
     assert float(visitor.figure("Average effect").inner_text()) == pytest.approx(0.0452, abs=0.0032)
-    for title, landmark in [("When to decide", "Only one period is observed"), ("Checks", "checks passed")]:
+    for title, landmark in [("When to decide", "measured only once"), ("Checks", "checks passed")]:
         visitor.go(title)
         visitor.sees(landmark)

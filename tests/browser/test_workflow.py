@@ -76,9 +76,9 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
 
     visitor.go("When to decide")
     visitor.press("Try each T0")
-    visitor.sees("audience advised after each period")
+    visitor.sees("audience advised after each week")
     visitor.settle()
-    expect(visitor.main.locator(".st-key-timing h4")).to_contain_text(re.compile("^(Decide at period|Wait)"))
+    expect(visitor.main.locator(".st-key-timing h4")).to_contain_text(re.compile("^(Decide at week|Wait)"))
     visitor.main.get_by_text("Numbers").first.click()
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
     assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 2
@@ -98,7 +98,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     later.press("Open the project")
     expect(later.verdict).to_have_text(verdict)
     later.go("When to decide")
-    later.sees("audience advised after each period")
+    later.sees("audience advised after each week")
     later.go("What-if on money")
     later.sees("Pinned scenarios")
     later.go("Audience and report")
@@ -118,7 +118,7 @@ def test_order_log_to_an_audience_of_the_whole_log(visit, tmp_path):
     visitor.unfold("Change columns and rules")
     visitor.select("Length of a period", "Month")
     visitor.press("Apply the changes")
-    expect(visitor.figure("Periods observed")).to_have_text("6")
+    expect(visitor.figure("Months observed")).to_have_text("6")
     visitor.settle()
     rows = pd.read_csv(visitor.download("Download CSV", tmp_path))["rows"]
     assert rows.iloc[:-1].sum() == rows.iloc[-1] == len(pd.read_csv(orders))

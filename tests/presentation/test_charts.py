@@ -96,7 +96,7 @@ def test_policies_are_per_thousand_and_show_no_percentage_on_a_loss():
     chart, policies = charts.policy_chart(analysis, MONEY), analysis.profit(MONEY)
     assert chart.table["Whom to treat"].iloc[-1] == "Current rule"
     assert np.allclose(chart.table["Profit per 1,000"], 1000 * policies["gain"])
-    assert np.allclose(chart.table["Earned per customer (equation 7)"], policies["paper_profit"])
+    assert np.allclose(chart.table["Earned per customer (the paper's formula)"], policies["paper_profit"])
     assert "an improvement of" in chart.sentence
     losing = replace(
         analysis, dr_scores=replace(analysis.dr_scores, untreated=analysis.dr_scores.untreated - 1e3)
@@ -130,7 +130,7 @@ def test_only_a_clear_winner_is_named(monkeypatch):
     monkeypatch.setattr(Analysis, "clear_winner", lambda self: None)
     assert sentence(clear_case).startswith("No method clearly beats")
     monkeypatch.setattr(Analysis, "clear_winner", lambda self: Method("long-term"))
-    assert sentence(clear_case).startswith("Wait for the long term")
+    assert sentence(clear_case).startswith("Long-term outcome")
 
 
 def test_the_sweep_draws_the_long_term_level_and_prices_the_wait():

@@ -50,7 +50,7 @@ def test_arms_that_cannot_be_compared_give_the_report_no_effect():
     project = project_of(sc.Economics(margin=0.5), treatment=lossy, revenue=np.resize(REVENUE, 8000))
     page = sc.render_report(project)
     assert "No verdict" in page
-    assert not any(words in page for words in ("reatment changes", "This assumes", "Effect by fifth of"))
+    assert not any(words in page for words in ("reatment changes", "This assumes", "effect by fifth of"))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ def trials():
 
 
 def test_noise_outgrows_the_signal_after_the_offer_ends():
-    table = charts.noise_chart().table.set_index("Periods")
+    table = charts.noise_chart().table.set_index("Weeks")
     noise, signal = table.iloc[-1] / table.loc[T0]
     assert noise > 2 > 1.2 > signal
 

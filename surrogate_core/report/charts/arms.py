@@ -17,14 +17,16 @@ GROUPS = {"treated": "Treated", "control": "Control", "history": "Past customers
 def purchase_rate_chart(experiment: Experiment, history: History | None = None) -> Chart:
     curves, unit = arm_curves(experiment, history), outcome_noun(experiment)
     axis, both = f"{unit.capitalize()} per customer", _by_arm(curves, "purchase_rate")
-    once = curves["period"].max() == 1
-    opening = axis if once else f"Over {counted(len(both), 'period')}, {unit} per customer"
+    once, noun = curves["period"].max() == 1, experiment.period_noun
+    opening = axis if once else f"Over {counted(len(both), noun)}, {unit} per customer"
     sentence = (
         f"{opening} came to "
         f"{number(both['treated'].sum())} with treatment and {number(both['control'].sum())} without, "
         "before any allowance for chance."
     )
-    table = _table(curves).assign(**drawing.band_columns(axis, drawing.band_in(curves, "purchase_rate")))
+    table = _table(curves, noun).assign(
+        **drawing.band_columns(axis, drawing.band_in(curves, "purchase_rate"))
+    )
     if once:
         looks = dict(zip(GROUPS, SERIES, strict=True))
         figure = drawing.interval_rows(
@@ -33,13 +35,13 @@ def purchase_rate_chart(experiment: Experiment, history: History | None = None) 
             [looks[group] for group in curves["group"]],
             axis,
         )
-        return Chart(f"{axis}, by group", sentence, figure, table.drop(columns="Period"))
-    return Chart(f"{axis}, by period", sentence, _figure(curves, "purchase_rate", axis), table)
+        return Chart(f"{axis}, by group", sentence, figure, table.drop(columns=noun.capitalize()))
+    return Chart(f"{axis}, by {noun}", sentence, _figure(curves, "purchase_rate", axis, noun), table)
 
 
 def retention_chart(experiment: Experiment, history: History | None = None) -> Chart:
     curves, recorded = arm_curves(experiment, history), experiment.lifetime is not None
-    both = _by_arm(curves, "retention")
+    both, noun = _by_arm(curves, "retention"), experiment.period_noun
     # Without lifetimes the last periods understate retention, so the sentence quotes the middle one.
     row = both.iloc[-1 if recorded else (len(both) - 1) // 2]
     own = None if experiment.in_money else experiment.outcome_name
@@ -51,14 +53,16 @@ def retention_chart(experiment: Experiment, history: History | None = None) -> C
         else "bought in or after"
     )
     sentence = (
-        f"Of treated customers, {percent(row['treated'])} {state} period {row.name}, against "
+        f"Of treated customers, {percent(row['treated'])} {state} {noun} {row.name}, against "
         f"{percent(row['control'])} of control customers, before any allowance for chance."
     )
-    axis = "Still subscribed" if recorded else f"{'Any' if own else 'Buying'} in this period or later"
-    figure = _figure(curves, "retention", f"{axis} (share)").update_yaxes(tickformat=".0%")
-    table = _table(curves).assign(**{"Share retained": curves["retention"], "Share active": curves["active"]})
+    axis = "Still subscribed" if recorded else f"{'Any' if own else 'Buying'} in this {noun} or later"
+    figure = _figure(curves, "retention", f"{axis} (share)", noun).update_yaxes(tickformat=".0%")
+    table = _table(curves, noun).assign(
+        **{"Share retained": curves["retention"], "Share active": curves["active"]}
+    )
     return Chart(
-        "Still to come, by period" if experiment.lower_is_better else "Retention, by period",
+        f"Still to come, by {noun}" if experiment.lower_is_better else f"Retention, by {noun}",
         sentence,
         figure,
         table,
@@ -69,18 +73,22 @@ def _by_arm(curves: pd.DataFrame, measure: str) -> pd.DataFrame:
     return curves.pivot(index="period", columns="group", values=measure)[["treated", "control"]].dropna()
 
 
-def _table(curves: pd.DataFrame) -> pd.DataFrame:
+def _table(curves: pd.DataFrame, noun: str) -> pd.DataFrame:
     return pd.DataFrame(
-        {"Group": curves["group"].map(GROUPS), "Period": curves["period"], "Customers": curves["customers"]}
+        {
+            "Group": curves["group"].map(GROUPS),
+            noun.capitalize(): curves["period"],
+            "Customers": curves["customers"],
+        }
     )
 
 
-def _figure(curves: pd.DataFrame, measure: str, axis: str) -> go.Figure:
-    figure, last = drawing.new_figure("Period", axis), curves["period"].max()
+def _figure(curves: pd.DataFrame, measure: str, axis: str, noun: str) -> go.Figure:
+    figure, last = drawing.new_figure(noun.capitalize(), axis), curves["period"].max()
     figure.update_xaxes(drawing.period_axis(last)).update_yaxes(rangemode="tozero")
     for (group, name), look in zip(GROUPS.items(), SERIES, strict=True):
         if len(own := curves[curves["group"] == group]):
             values = drawing.band_in(own, measure) if measure == "purchase_rate" else own[measure]
-            labels = [f"period {period}" for period in own["period"]]
+            labels = [f"{noun} {period}" for period in own["period"]]
             drawing.add_line(figure, own["period"], values, name, look, labels, markers=last <= 30)
     return figure

@@ -31,7 +31,7 @@ def _measure(audit: Audit, experiment: Experiment) -> str:
 
 
 def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
-    span = counted(audit.horizon or experiment.periods, experiment.period_length or "period")
+    span = counted(audit.horizon or experiment.periods, experiment.period_noun)
     since = f" from {audit.start}" if audit.start else ""
     notes = [
         f"The grade rests on {counted(audit.customers, 'customer')}, over {span}{since}.",

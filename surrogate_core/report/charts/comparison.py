@@ -57,7 +57,7 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
     )
     return (
         Chart(
-            drawing.labelled("Ranking quality by method", analysis),
+            drawing.labelled("Ranking quality (AUTOC) by method", analysis),
             _winner_sentence(analysis),
             _grid(rows, "autoc", 1, autoc_axis(analysis)),
             autoc_table,

@@ -33,7 +33,8 @@ def blend_chart(analysis: Analysis) -> Chart | None:
         columns=["T0", "Share of forecast", "Share of blend"],
     )
     weights = table.pivot_table("Share of blend", "T0", "Share of forecast", "sum", fill_value=0)
-    figure = drawing.new_figure(TERMS["t0"].label, "Weight in the blend")
+    noun = analysis.experiment.period_noun
+    figure = drawing.new_figure(TERMS["t0"].per(noun).glossed, "Weight in the blend")
     figure.update_xaxes(drawing.category_axis([str(t0) for t0 in weights.index]))
     figure.update_yaxes(tickformat=".0%").update_layout(barmode="stack")
     for share in map(float, weights.columns):
@@ -55,8 +56,8 @@ def blend_chart(analysis: Analysis) -> Chart | None:
             "weight, and early ones win where the evidence is weak"
         )
     else:
-        reason = f"You chose to use the first {counted(analysis.t0, 'period')}"
-    sentence = f"{reason}; {forecast} of the forecast for later periods is added to what was observed."
+        reason = f"You chose to use the first {counted(analysis.t0, noun)}"
+    sentence = f"{reason}; {forecast} of the forecast for later {noun}s is added to what was observed."
     return Chart("Why this T0 and blend", sentence, figure, table)
 
 

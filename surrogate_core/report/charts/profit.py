@@ -37,8 +37,8 @@ def policy_chart(analysis: Analysis, economics: Economics, method: Method | None
             "Share": policies["share"],
             **drawing.band_columns(GAIN, gain),
             "Earned per customer in all": policies["profit"],
-            "Policy value (equation 6)": policies["policy_value"],
-            "Earned per customer (equation 7)": policies["paper_profit"],
+            "Policy value (IPW)": policies["policy_value"],
+            "Earned per customer (the paper's formula)": policies["paper_profit"],
         }
     )
     figure = drawing.interval_rows(labels, gain, looks, GAIN_AXIS)
@@ -119,7 +119,7 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
     gains = {
         "If the effect stops now": projection.if_effect_stops,
         "The estimate": verdict.gain,
-        "If the index is right": projection.if_index_holds,
+        "If the forecast is right": projection.if_index_holds,
         "If the effect goes on": projection.if_effect_goes_on,
     }
     looks = [NEUTRAL, look_of(analysis.result(method).method), NEUTRAL, NEUTRAL]

@@ -45,7 +45,7 @@ def gates_chart(analysis: Analysis, method: Method | None = None) -> Chart:
     table = table.assign(
         Treated=gates["treated"].round().astype(int), Control=gates["control"].round().astype(int)
     )
-    title = drawing.labelled("Effect by fifth of the list", analysis)
+    title = drawing.labelled("GATEs: the effect by fifth of the list", analysis)
     return Chart(title, _gates_sentence(analysis, method, actual), figure, table)
 
 

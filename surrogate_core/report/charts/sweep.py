@@ -37,20 +37,21 @@ def sweep_charts(
     method = method or min(points[0].methods, key=lambda each: each.imputation == LONG_TERM)
     steps = worth_of_waiting(points, economics, method)
     names = [method_name(Method(*pair)) for pair in rows[["imputation", "learner"]].to_numpy()]
+    period = points[0].experiment.period_noun
 
     def chart(title: str, measure: str, factor: float, axis: str, sentence: str) -> Chart:
         columns = drawing.band_columns(axis, drawing.band_in(rows, measure, factor))
         table = pd.DataFrame({"Method": names, "T0": rows["t0"], **columns})
         return Chart(
-            drawing.labelled(title, points[0]), sentence, _figure(rows, measure, factor, axis), table
+            drawing.labelled(title, points[0]), sentence, _figure(rows, measure, factor, axis, period), table
         )
 
-    ranking = _waiting(steps, method, "autoc", "AUTOC", with_interval)
-    profit = _waiting(steps, method, "profit", "profit", per_thousand)
+    ranking = _waiting(steps, method, "autoc", "AUTOC", period, with_interval)
+    profit = _waiting(steps, method, "profit", "profit", period, per_thousand)
     return (
-        chart("Ranking quality by periods waited", "autoc", 1, autoc_axis(points[0]), ranking),
+        chart(f"Ranking quality by {period}s waited (T0)", "autoc", 1, autoc_axis(points[0]), ranking),
         chart(
-            "Measured lead of the audience advised after each period",
+            f"Measured lead of the audience advised after each {period}",
             "profit_gain",
             THOUSAND,
             PROFIT_AXIS,
@@ -59,8 +60,8 @@ def sweep_charts(
     )
 
 
-def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Figure:
-    figure = drawing.new_figure(TERMS["t0"].label, axis, 420)
+def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str, period: str) -> go.Figure:
+    figure = drawing.new_figure(TERMS["t0"].per(period).glossed, axis, 420)
     figure.update_xaxes(drawing.period_axis(rows["t0"].max())).update_yaxes(rangemode="tozero")
     methods = rows.groupby(["imputation", "learner"], sort=False)
     for _, own in methods:
@@ -81,14 +82,19 @@ def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Fi
 
 
 def _waiting(
-    steps: pd.DataFrame, method: Method, measure: str, noun: str, words: Callable[[Interval], str]
+    steps: pd.DataFrame,
+    method: Method,
+    measure: str,
+    noun: str,
+    period: str,
+    words: Callable[[Interval], str],
 ) -> str:
     if steps.empty:
         return "A second T0 is needed to say what waiting is worth."
     changes = drawing.band_in(steps, measure)
     clear = [place for place in range(len(steps)) if changes[place].low > 0]
     place = clear[-1] if clear else int(changes.estimate.argmax())
-    step = f"from period {steps['from_t0'].iloc[place]} to {steps['to_t0'].iloc[place]}"
+    step = f"from {period} {steps['from_t0'].iloc[place]} to {steps['to_t0'].iloc[place]}"
     opening, change = f"With {method_name(method)},", words(changes[place])
     if not clear:
         return (

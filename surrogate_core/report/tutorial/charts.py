@@ -24,7 +24,7 @@ from surrogate_core.report.tutorial.trials import (
 )
 from surrogate_core.simulation.campaigns import simulate
 
-NAMES = {LONG_TERM: f"Learned from all {HORIZON} periods", PROXY: f"Learned from the {T0}-period proxy"}
+NAMES = {LONG_TERM: f"Learned from all {HORIZON} weeks", PROXY: f"Learned from the {T0}-week proxy"}
 BEST = "Best possible"
 
 
@@ -33,17 +33,17 @@ def noise_chart() -> Chart:
     periods = np.arange(1, HORIZON + 1)
     totals, effects = np.array([_spreads(int(horizon)) for horizon in periods]).T
     lines = {"Differences in purchases": totals, "Differences in true response": effects}
-    figure = drawing.new_figure("Periods added up", "Spread between customers (purchases)")
+    figure = drawing.new_figure("Weeks added up", "Spread between customers (purchases)")
     figure.update_xaxes(drawing.period_axis(HORIZON)).update_yaxes(rangemode="tozero")
     for (name, values), look in zip(lines.items(), [NEUTRAL, SERIES[0]], strict=True):
-        labels = [counted(int(period), "period") for period in periods]
+        labels = [counted(int(period), "week") for period in periods]
         drawing.add_line(figure, periods, values, name, look, labels, markers=True)
     noise, signal = (percent(values[-1] / values[T0 - 1] - 1) for values in (totals, effects))
     sentence = (
-        f"From period {T0} to {HORIZON} the differences in purchases grow by {noise}, while the differences "
+        f"From week {T0} to {HORIZON} the differences in purchases grow by {noise}, while the differences "
         f"in response that a model must find among them grow by {signal}."
     )
-    return Chart("Signal and noise by horizon", sentence, figure, pd.DataFrame({"Periods": periods, **lines}))
+    return Chart("Signal and noise by horizon", sentence, figure, pd.DataFrame({"Weeks": periods, **lines}))
 
 
 def long_term_chart(trials: Sequence[Replication]) -> Chart:

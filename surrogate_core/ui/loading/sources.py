@@ -144,8 +144,8 @@ def _simulator(workspace: Workspace) -> None:
         customers = whole("Customers in the test", 100, None, SCENARIOS[scenario].customers, 500)
         past = whole(TERMS["history"].label, 100, None, 5000, 500)
     with second:
-        horizon = whole("Horizon, in periods", 1, 104, 10)
-        observed = whole("Periods observed so far", 1, 104, horizon)
+        horizon = whole("Horizon, in weeks", 1, 104, 10)
+        observed = whole("Weeks observed so far", 1, 104, horizon)
         if observed > horizon:
             st.caption(f"Only the horizon's {horizon} are drawn.")
     with third:

@@ -33,7 +33,7 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
     with st.grid(5, min_column_width=140, border=True):
         st.metric("Treated", f"{experiment.n_treated:,}")
         st.metric("Control", f"{experiment.n_control:,}")
-        st.metric("Periods observed", experiment.periods)
+        st.metric(f"{experiment.period_noun.capitalize()}s observed", experiment.periods)
         st.metric(TERMS["covariates"].label, experiment.covariates.shape[1], help=TERMS["covariates"].help)
         past = "None" if history is None else f"{len(history):,}"
         st.metric(TERMS["history"].label, past, help=TERMS["history"].help)
@@ -56,7 +56,8 @@ def _first_customers(experiment: Experiment) -> pd.DataFrame:
     rows = slice(PREVIEW_ROWS)
     groups = ["treated" if treated else "control" for treated in experiment.treated[rows]]
     who = pd.DataFrame({"Customer": experiment.ids[rows], "Group": groups})
-    periods = pd.DataFrame(experiment.outcomes[rows]).rename(columns=lambda place: f"Period {int(place) + 1}")
+    noun = experiment.period_noun.capitalize()
+    periods = pd.DataFrame(experiment.outcomes[rows]).rename(columns=lambda place: f"{noun} {int(place) + 1}")
     traits = experiment.covariates[rows].rename(
         columns=lambda name: f"{name} (trait)" if name in {*who.columns, *periods.columns} else name
     )

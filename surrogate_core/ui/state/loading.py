@@ -13,7 +13,7 @@ from surrogate_core.project.config import read_description
 from surrogate_core.project.description import with_horizon
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import money
-from surrogate_core.simulation.samples import Sample
+from surrogate_core.simulation.samples import Sample, weekly
 from surrogate_core.ui.state.carrying import with_changes
 from surrogate_core.ui.state.fitting import dropped_from, start_analysis
 from surrogate_core.ui.state.jobs import Work
@@ -107,7 +107,8 @@ def _fitting(settings: Settings, campaign: Campaign) -> tuple[Settings, list[str
     longest, notices = choose_horizon(campaign.experiment, campaign.history, None), []
     if campaign.enrolment is None and (settings.horizon or 0) > longest:
         notices.append(
-            f"These files cover {longest} periods, so your horizon of {settings.horizon} is dropped."
+            f"These files cover {longest} {campaign.experiment.period_noun}s, "
+            f"so your horizon of {settings.horizon} is dropped."
         )
         settings = replace(settings, horizon=None)
     if settings.t0 != "auto" and settings.t0 > min(campaign.experiment.periods, settings.horizon or longest):
@@ -142,7 +143,7 @@ def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) ->
 def start_simulation(workspace: Workspace, draw: Callable[[], Campaign]) -> None:
     def accept(campaign: Campaign) -> None:
         dataset = Dataset(
-            replace(campaign, notes=("These customers are simulated.",)),
+            weekly(replace(campaign, notes=("These customers are simulated.",))),
             campaign.experiment.source.capitalize(),
             made_up=True,
         )

@@ -96,7 +96,7 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
         choices = attempt.upload.choices
         if orders is not None:
             attempt = replace(attempt, order_columns=suggest_order_columns(orders, choices.order_columns))
-        progress(0.5, "Checking the columns" if orders is None else "Counting orders by period")
+        progress(0.5, "Checking the columns" if orders is None else "Counting orders")
         campaign = read_data(table, tables.get("history"), orders, choices)
         read = campaign.choices.roles
         roles = replace(

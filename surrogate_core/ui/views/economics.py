@@ -18,7 +18,7 @@ OFFERS = {
     "contact": "No discount",
     "amount": "An amount off one order",
     "order": "A percentage off one order",
-    "periods": "A percentage off for some periods",
+    "periods": "A percentage off for a set time",
 }
 AMOUNTS_ARE = {
     None: "Tell from the data",
@@ -61,7 +61,7 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
             with st.container(width=160):
                 amount(name)
         if offer == "periods":
-            typed["offer_periods"] = _offer_periods(before, key("offer_periods"), 160)
+            typed["offer_periods"] = _offer_periods(before, experiment, key("offer_periods"), 160)
         with st.popover("More", wrap=False):
             if with_limits:
                 if st.toggle("Limit the budget", before.budget is not None, key("budgeted")):
@@ -70,7 +70,9 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
                     typed["budget"] = None
                 amount("max_share")
             if offer in ("contact", "amount") and "offer_periods" not in typed:
-                typed["offer_periods"] = _offer_periods(before, key("acts"), "stretch", unless_stated=None)
+                typed["offer_periods"] = _offer_periods(
+                    before, experiment, key("acts"), "stretch", unless_stated=None
+                )
             if offer in ("amount", "order") and experiment.coupons_used is None:
                 amount("coupons_per_customer")
                 typed["coupons_per_customer"] = typed["coupons_per_customer"] or None
@@ -122,7 +124,7 @@ def slide_economics(workspace: Workspace, results: Results) -> None:
     for name in _inputs(offer, experiment):
         slider(name, usual.get(name, 0.0))
     if offer == "periods":
-        moved["offer_periods"] = _offer_periods(before, key("offer_periods"), "stretch")
+        moved["offer_periods"] = _offer_periods(before, experiment, key("offer_periods"), "stretch")
     slider("max_share")
     if st.toggle("Limit the budget", before.budget is not None, key=key("budgeted")):
         slider("budget", anchor.budget or float(f"{cost * len(experiment) / SLIDER_REACH:.2g}"))
@@ -169,9 +171,13 @@ def _inputs(offer: str, experiment: Experiment) -> list[str]:
 
 
 def _offer_periods(
-    economics: Economics, key: str, width: int | Literal["stretch"], unless_stated: int | None = 1
+    economics: Economics,
+    experiment: Experiment,
+    key: str,
+    width: int | Literal["stretch"],
+    unless_stated: int | None = 1,
 ) -> int | None:
-    term = TERMS["offer_periods"]
+    term = money_term("offer_periods", experiment)
     value = economics.offer_periods or unless_stated
     return st.number_input(
         term.label, 1, None, value, key=key, help=term.help, placeholder="Unknown", width=width

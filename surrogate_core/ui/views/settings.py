@@ -16,9 +16,10 @@ FORESTS: dict[Literal["auto", "honest"], str] = {"auto": "Sized to the data", "h
 
 
 def edit_settings(settings: Settings, dataset: Dataset, key: str) -> Settings:
+    noun = dataset.campaign.experiment.period_noun
     left, right = st.columns(2, border=True)
     with left:
-        imputation = _names(TERMS["imputation"], IMPUTATION_NAMES, tuple(settings.imputation), key)
+        imputation = _names(TERMS["imputation"].per(noun), IMPUTATION_NAMES, tuple(settings.imputation), key)
     with right:
         learner = _names(TERMS["learner"], LEARNER_NAMES, tuple(settings.learner), key)
 
@@ -27,24 +28,24 @@ def edit_settings(settings: Settings, dataset: Dataset, key: str) -> Settings:
     # An uploaded log is counted again for the horizon, so it can also be longer than the present one.
     from_log = dataset.upload is not None and dataset.upload.orders is not None
     widest, usual = (
-        (max(longest, LOG_HORIZONS), "From the log") if from_log else (longest, f"All {longest} periods")
+        (max(longest, LOG_HORIZONS), "From the log") if from_log else (longest, f"All {longest} {noun}s")
     )
     with st.container(border=True):
         left, right = st.columns(2, gap="medium")
         with right:
             horizon = _periods(
-                TERMS["horizon"], settings.horizon, max(widest, settings.horizon or 0), usual, key
+                TERMS["horizon"].per(noun), settings.horizon, max(widest, settings.horizon or 0), usual, key
             )
             st.caption("The span over which profit is counted.")
         with left:
             chosen = None if settings.t0 == "auto" else settings.t0
             most = min(campaign.experiment.periods, horizon or longest)
-            t0 = _periods(TERMS["t0"], chosen, most, "Automatic", key)
-            st.caption("Fewer periods are less noisy; more periods show more of the effect.")
+            t0 = _periods(TERMS["t0"].per(noun), chosen, most, "Automatic", key)
+            st.caption(f"Fewer {noun}s are less noisy; more {noun}s show more of the effect.")
 
     with st.expander("More settings"), st.grid(4):
         imputer = st.selectbox(
-            TERMS["imputer"].label,
+            TERMS["imputer"].glossed,
             IMPUTERS,
             int(settings.imputer == "trees"),
             IMPUTERS.__getitem__,
@@ -83,10 +84,10 @@ def _names(term: Term, known: Mapping[str, Term], chosen: tuple[str, ...], key: 
     names = list(known)
 
     def label(name: str) -> str:
-        return known[name].label
+        return known[name].glossed
 
     first = st.selectbox(
-        term.label, names, names.index(chosen[0]), label, key=f"{term.label}-{key}", help=term.help
+        term.glossed, names, names.index(chosen[0]), label, key=f"{term.label}-{key}", help=term.help
     )
     st.caption(known[first].help)
     others = st.multiselect(
@@ -104,7 +105,7 @@ def _names(term: Term, known: Mapping[str, Term], chosen: tuple[str, ...], key: 
 def _periods(term: Term, chosen: int | None, most: int, default: str, key: str) -> int | None:
     options = [None, *range(1, most + 1)]
     return st.selectbox(
-        term.label,
+        term.glossed,
         options,
         options.index(chosen) if chosen in options else 0,
         lambda count: default if count is None else str(count),

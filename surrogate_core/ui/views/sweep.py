@@ -27,24 +27,25 @@ def choose_sweep(workspace: Workspace, results: Results) -> None:
     analysis = results.analysis
     headline, most = analysis.methods[0], analysis.dr_scores.periods_used
     swept = [method.imputation for method in results.sweep.methods or [headline]]
+    t0, imputation = (TERMS[name].per(analysis.experiment.period_noun) for name in ("t0", "imputation"))
     tried = results.sweep.points or (1, USUAL_LAST_T0)
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
         first, last = st.slider(
-            TERMS["t0"].label,
+            t0.glossed,
             1,
             most,
             (min(tried), min(most, max(tried))),
             key=f"t0s-{most}-{workspace.revision}",
-            help=f"{TERMS['t0'].help} A wide range is tried at {MOST_POINTS} points at most.",
+            help=f"{t0.help} A wide range is tried at {MOST_POINTS} points at most.",
             persist_state="session",
         )
         imputations = st.multiselect(
-            "Long-term estimates",
+            "Imputations (long-term estimates)",
             [name for name in IMPUTATION_NAMES if name != LONG_TERM],
             [name for name in swept if name != LONG_TERM] or [RECOMMENDED],
             lambda name: IMPUTATION_NAMES[name].label,
             key=f"swept-{workspace.revision}",
-            help=TERMS["imputation"].help,
+            help=imputation.help,
         )
         t0s = range(first, last + 1, -(-(last - first + 1) // MOST_POINTS))
         reference = [LONG_TERM] if analysis.evaluated_on == "observed" else []
@@ -70,20 +71,20 @@ def choose_sweep(workspace: Workspace, results: Results) -> None:
 def show_sweep(results: Results, project: Project) -> None:
     if not (points := project.sweep):
         st.markdown(
-            "Deciding early saves time and avoids the noise of later periods; waiting shows more of the "
+            "Deciding early saves time and avoids later noise; waiting shows more of the "
             "effect. Choose **Try each T0** to see where the balance lies for this campaign."
         )
         return
     if any(map(had_hindsight, points)):
         st.warning(
-            "These saved points set their thresholds with later periods, which flatters them. Try "
+            "These saved points set their thresholds with later results, which flatters them. Try "
             "each T0 again."
         )
     ranking, profit = results.memo(sweep_charts, points, project.test_economics)
     if has_money_to_show(project):
         show_chart(
             profit,
-            "Each audience is chosen from its own periods alone, and judged on all that is observed now.",
+            "Each audience is chosen from what was known then, and judged on all that is observed now.",
         )
     show_chart(ranking, TERMS["autoc"].help)
     failures = dict.fromkeys(failure for point in points for failure in point.failures)
