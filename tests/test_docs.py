@@ -48,7 +48,10 @@ def test_the_api_guide_runs(run_examples):
 @pytest.mark.slow
 def test_the_score_and_segments_example_runs(run_examples):
     names = run_examples("your-knowledge.md")
-    assert (names["rival"].standing, len(names["by_region"])) == ("beats", 4)
+    analysis, rival = names["analysis"], names["rival"]
+    extra = analysis.decide(names["economics"]).audience - rival.treated
+    assert rival.lead.low < (extra * (12 * analysis.experiment.true_effect - 7)).mean() < rival.lead.high
+    assert len(names["by_region"]) == 4
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
