@@ -15,6 +15,8 @@ from surrogate_core.inference.intervals import Z95, means_and_errors
 LEVEL = 0.02
 # A leftover smaller than this share of the effect changes no decision.
 MATERIAL = 0.2
+# With less than this share of the early effect left, no method could have decided early.
+PAID_BACK = 1 / 3
 MAX_ROWS = 200_000
 
 
@@ -70,7 +72,10 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
             if reverses
             else f"Early {periods} misjudge the effect"
         )
-        level = "problem" if reverses else "warning" if context.ranks_by_proxy_alone else "skipped"
+        paid_back = abs(effect) < PAID_BACK * abs(on_index)
+        level = (
+            "problem" if reverses else "warning" if paid_back or context.ranks_by_proxy_alone else "skipped"
+        )
         message += (
             "The gap is more than chance. The verdict and the effects are corrected with the observed total."
         )

@@ -32,10 +32,15 @@ AFTERMATHS = (
 )
 # Where it is not stated: the share of the horizon for which the offer acts, and its chance.
 DURATIONS = ((0.0, 0.1), (0.2, 0.2), (0.3, 0.35), (0.5, 0.15), (1.0, 0.2))
+# In an unfinished test, the chance of each other end among the observed blocks. A payback shows only by it.
+SEEN_END = 0.1
 # As shares of the lift: how far it drifts over the horizon, and how far single blocks stray.
 DRIFT, STRAY = 0.6, 0.2
 # A course that follows a trend of its own: its chance, its drift, and the trend over the horizon.
 FREE, FREE_DRIFT, FREE_TREND = 0.05, 1.5, 2.5
+# A lift that runs out in a straight line by these shares of the horizon, and may then turn: the chance of
+# each, and the share that stays with its doubt.
+RUNS_OUT_BY, RUNS_OUT, TURNED, TURNED_DOUBT = (0.25, 0.4, 0.6), 0.02, -0.3, 0.6
 # The chance of a course without a pattern, which leaves each period to its own data.
 ERRATIC = 0.03
 # Whatever an unfinished test has shown, it may yet be taken back: the chance, the share and its doubt.
@@ -75,7 +80,7 @@ def courses(usual: Floats, edges: Ints, observed: int, offer_periods: int | None
         size = np.hypot(mean, np.sqrt(spread.diagonal()))[seen].sum()
         return chance, mean / size, spread / size**2 + stray
 
-    patterned = [in_blocks(*each) for each in _patterned(len(usual), offer_periods, edges[observed])]
+    patterned = [in_blocks(*each) for each in _patterned(len(usual), offer_periods, edges[: observed + 1])]
     free, paid_back = [in_blocks(*each) for each in _free(len(usual))], []
     if not seen.all():
         later = sizes * ~seen / sizes[~seen].sum()
@@ -100,12 +105,14 @@ def _followed(given: list[Course], weight: float, seen: Flags, later: Floats, do
     ]
 
 
-def _patterned(horizon: int, offer_periods: int | None, periods_seen: int) -> Iterator[Course]:
-    """Lifts by period, without the surprises that have yet to begin."""
+def _patterned(horizon: int, offer_periods: int | None, edges: Ints) -> Iterator[Course]:
+    """Lifts by period, without the surprises that have yet to begin. `edges` bound the observed blocks."""
     period = np.arange(1, horizon + 1)
     time = (period - 1) / horizon
     walk = np.minimum.outer(time, time)
     durations = [(max(1, round(share * horizon)), chance) for share, chance in DURATIONS]
+    if edges[-1] < horizon:
+        durations += [(int(end), SEEN_END) for end in edges[1:] if end not in dict(durations)]
     for last, weight in durations if offer_periods is None else [(min(offer_periods, horizon), 1.0)]:
         acting = period <= last
         for after in AFTERMATHS:
@@ -116,7 +123,7 @@ def _patterned(horizon: int, offer_periods: int | None, periods_seen: int) -> It
                 acting * (1.0 if start is None else (period - start) / (last - start)) + after.stays * later
             )
             covariance = DRIFT**2 * walk * np.outer(lift, lift) + after.doubt**2 * np.outer(later, later)
-            if not (after.surprise and periods_seen <= last < horizon):
+            if not (after.surprise and edges[-1] <= last < horizon):
                 yield weight * after.chance, lift, covariance
 
 
@@ -124,4 +131,7 @@ def _free(horizon: int) -> Iterator[Course]:
     time = np.arange(horizon) / horizon
     drift = FREE_DRIFT**2 * np.minimum.outer(time, time)
     yield FREE, np.ones(horizon), drift + FREE_TREND**2 * np.outer(time, time)
+    for end in RUNS_OUT_BY:
+        left, beyond = (1 - time / end).clip(0), (2 * (time / end - 1)).clip(0, 1)
+        yield RUNS_OUT, left + TURNED * beyond, TURNED_DOUBT**2 * np.outer(beyond, beyond)
     yield ERRATIC, np.ones(horizon), np.eye(horizon)

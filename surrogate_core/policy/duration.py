@@ -9,6 +9,8 @@ from surrogate_core.policy.verdict import Action
 
 # Two audiences count as different advice from this share of the customers.
 DIFFERENT = 0.1
+# So many lengths within the observed periods are tried, and the whole horizon.
+ENDS_TRIED = 5
 
 
 @dataclass(frozen=True)
@@ -20,18 +22,19 @@ class AdviceIf:
 
 
 def advice_by_length(decision: Decision) -> tuple[AdviceIf, ...]:
-    """For an offer that has ended and for one that acts throughout; empty unless they differ.
+    """For the two lengths that would treat fewest and most; empty unless their audiences differ.
 
     With a percentage off one order, a length would describe another offer at another cost.
     """
     economics, scores = decision.economics, decision.dr_scores
     if decision.verdict.projection is None or economics.offer_periods or economics.discount:
         return ()
-    lengths = scores.periods_used, scores.horizon
-    ended, lasting = (replace(decision, economics=replace(economics, offer_periods=n)) for n in lengths)
-    if np.mean(ended.audience != lasting.audience) < DIFFERENT:
+    lengths = [*np.unique(np.linspace(1, scores.periods_used, ENDS_TRIED).round()), scores.horizon]
+    stated = {int(n): replace(decision, economics=replace(economics, offer_periods=int(n))) for n in lengths}
+    fewest, *_, most = sorted(stated, key=lambda length: stated[length].audience.mean())
+    if np.mean(stated[fewest].audience != stated[most].audience) < DIFFERENT:
         return ()
     return tuple(
-        AdviceIf(length, each.verdict.best_guess, float(each.audience.mean()))
-        for length, each in zip(lengths, (ended, lasting), strict=True)
+        AdviceIf(length, stated[length].verdict.best_guess, float(stated[length].audience.mean()))
+        for length in sorted([fewest, most])
     )

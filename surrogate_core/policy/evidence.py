@@ -64,6 +64,10 @@ class OfferEffects:
     amounts: AmountsSeen
     usages: tuple[Usage, ...]
 
+    @property
+    def projected(self) -> bool:
+        return self.stretch != 1
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -213,7 +217,9 @@ class Evidence:
             ends = self.policy(economics, self.ends)
             change = ((ends.worth > 0) - list_share) / self.sizes.sum()
             lead, list_share = lead + change @ _gains(ends, offer.at_ends), list_share + change.sum()
-        return best_guess(Interval(lead, -np.inf, np.inf), uniform, list_share, offer.chance_of_ranking)
+        return best_guess(
+            Interval(lead, -np.inf, np.inf), uniform, list_share, offer.chance_of_ranking, offer.projected
+        )
 
 
 def _gains(policy: Policy, effects: Floats) -> Floats:

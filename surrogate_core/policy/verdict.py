@@ -12,7 +12,8 @@ from surrogate_core.inference.intervals import Z95, EffectScores, Interval, smal
 Action: TypeAlias = Literal["target", "treat_all", "treat_none"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
 # Against a proved blanket policy, a list must be expected to lead by this share of its standard error to be
-# worth having. Once the ranking has this chance of being real, that share of it will do against no one.
+# worth having. Against no one, that share of it will do once the ranking has this chance of being real,
+# and in a projection, whose range is wide for other reasons than noise.
 WORTHWHILE_LEAD, REAL_RANKING = 0.1, 0.95
 # Advice with this chance of being the best is worth acting on, proved or not.
 SURE_ENOUGH = 0.9
@@ -81,7 +82,8 @@ class Verdict:
 
     @property
     def is_firm(self) -> bool:
-        return self.proved or (self.odds is not None and self.odds.chance_of_best >= SURE_ENOUGH)
+        # A proved blanket policy has only beaten the other one.
+        return self.odds is not None and self.odds.chance_of_best >= (0.5 if self.proved else SURE_ENOUGH)
 
     @property
     def chance_to_win(self) -> float | None:
@@ -103,10 +105,16 @@ def withhold(verdict: Verdict, reason: str) -> Verdict:
     return replace(verdict, verdict="inconclusive", best_guess="treat_none", withheld=reason, **nothing)
 
 
-def best_guess(list_gain: Interval, uniform: Interval, list_share: float, chance_of_ranking: float) -> Action:
+def best_guess(
+    list_gain: Interval,
+    uniform: Interval,
+    list_share: float,
+    chance_of_ranking: float,
+    projected: bool = False,
+) -> Action:
     blanket: Action = "treat_all" if uniform.estimate > 0 else "treat_none"
     least = WORTHWHILE_LEAD * _error(uniform) * uniform.excludes_zero
-    if blanket == "treat_none" and chance_of_ranking > REAL_RANKING:
+    if blanket == "treat_none" and (projected or chance_of_ranking > REAL_RANKING):
         least *= WORTHWHILE_LEAD
     return "target" if list_gain.low > 0 or (0 < list_share < 1 and list_gain.estimate > least) else blanket
 
@@ -126,7 +134,7 @@ def judge(
     uniform = net.mean(affordable_share)
     list_gain = smaller_of(over_none, over_all)
 
-    guess = best_guess(list_gain, uniform, share, chance_of_ranking)
+    guess = best_guess(list_gain, uniform, share, chance_of_ranking, net.projected)
     proved = list_gain.low > 0 if guess == "target" else uniform.excludes_zero or not affordable_share
 
     sign = 1 if uniform.estimate > 0 else -1

@@ -13,6 +13,7 @@ from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
 
 # Above this chance, too few posterior draws are wrong to say by how much.
 SURE = 0.99
+_WHOLE = {0.0: "no one", 1.0: "everyone"}
 
 
 @dataclass(frozen=True)
@@ -140,14 +141,14 @@ def _duration(plan: Plan) -> str:
 
 
 def _length_question(plan: Plan) -> str:
-    ended, lasting = (
-        {0.0: "no one", 1.0: "everyone"}.get(each.share, f"{percent(each.share)} of customers")
+    answers = [
+        f"{_WHOLE.get(each.share, f'{percent(each.share)} of customers')} if it acts for "
+        f"{span(plan, each.offer_periods)}"
         for each in plan.advice_by_length
-    )
+    ]
     return (
-        "How long does the offer act? The data cannot show it yet, and the advice depends on it: "
-        f"treat {ended} if it has ended, but {lasting} if it acts for all {span(plan)}. "
-        "Until that is stated, the advice weighs both."
+        "How long does the offer act? The data cannot settle that yet, and the advice depends on it: "
+        f"treat {', but '.join(answers)}. Until that is stated, the advice weighs every length."
     )
 
 

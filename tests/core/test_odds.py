@@ -99,3 +99,14 @@ def test_a_projection_heeds_the_index_unless_the_offer_still_acts():
     # Half the weight, on 0.6 of a forecast that is twice the 1.5 seen so far.
     assert total(2.0, 3) - total(0.0, 3) == pytest.approx(0.5 * 0.6 * 2 * 1.5, rel=0.25)
     assert total(2.0, 10) == pytest.approx(total(0.0, 10), rel=0.01)
+
+
+def test_a_payback_that_has_begun_is_seen_after_any_length():
+    course = np.select([PERIOD <= 4, PERIOD <= 8], [1.0, -1.0])
+    found = believed(np.random.default_rng(9), course, 1.0, seen=5)
+    assert found.mean[0] < 1.0 < found.so_far[0]
+
+
+def test_an_effect_that_has_turned_is_projected_on_its_new_side():
+    course = np.array([-4, -3.2, -2, -1, -0.2, 0.6, 1, 1, 1, 1])
+    assert believed(np.random.default_rng(10), course, 0.5, seen=6).later.mean() > 0.2

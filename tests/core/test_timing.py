@@ -88,11 +88,9 @@ def test_an_unfinished_test_asks_how_long_the_offer_acts_where_that_changes_the_
     early = sc.analyze(first(DATA.experiment, 2), DATA.history, checks=False)
     money = sc.Economics(cost=1.5)
     plan = early.plan(money)
-    stated = [early.targets(replace(money, offer_periods=length))["target"].mean() for length in (2, 6)]
-    assert [(each.offer_periods, each.share) for each in plan.advice_by_length] == [
-        *zip((2, 6), stated, strict=True)
-    ]
-    assert stated[0] + 0.1 < stated[1]
+    stated = [early.targets(replace(money, offer_periods=length))["target"].mean() for length in (1, 2, 6)]
+    assert sorted(each.share for each in plan.advice_by_length) == [min(stated), max(stated)]
+    assert min(stated) + 0.1 < max(stated)
     assert describe_plan(early, plan).notes[0].startswith("How long does the offer act?")
     for settled in (replace(money, offer_periods=2), sc.Economics(cost=100)):
         assert not early.plan(settled).advice_by_length
@@ -102,3 +100,12 @@ def test_a_point_with_only_the_long_term_total_had_no_hindsight():
     settings = sc.Settings("long-term", "r-lasso")
     (point,) = sc.sweep_t0(sc.analyze(DATA.experiment, DATA.history, settings, checks=False), [2])
     assert not had_hindsight(point)
+
+
+def test_a_lift_that_is_mostly_paid_back_means_waiting():
+    flat = sc.simulate("no-effect", customers=1500, history_customers=500, horizon=6)
+    lift = np.outer(flat.experiment.treated, [2, 2, 0, -1.5, -1.5, 0])
+    experiment = replace(flat.experiment, outcomes=flat.experiment.outcomes + 2 + lift, true_effect=None)
+    history = replace(flat.history, outcomes=flat.history.outcomes + 2)
+    timing = when_to_decide(sc.analyze(experiment, history), [], sc.Economics(cost=2))
+    assert timing.advice == "wait" and timing.early_periods_mislead

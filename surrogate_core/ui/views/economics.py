@@ -64,9 +64,11 @@ def type_economics(
                 amount(name)
         if offer == "periods":
             typed["offer_periods"] = _offer_periods(before, experiment, key("offer_periods"), 160)
-        asks_length = offer in ("contact", "amount") and "offer_periods" not in typed
+        asks_length = offer in ("contact", "amount")
         if asks_length and unfinished:
-            typed["offer_periods"] = _offer_periods(before, experiment, key("acts"), 160, unless_stated=None)
+            typed["offer_periods"] = _offer_periods(
+                replace(before, **typed), experiment, key("acts"), 160, unless_stated=None
+            )
         with st.popover("More", wrap=False):
             if with_limits:
                 if st.toggle("Limit the budget", before.budget is not None, key("budgeted")):
@@ -76,7 +78,7 @@ def type_economics(
                 amount("max_share")
             if asks_length and not unfinished:
                 typed["offer_periods"] = _offer_periods(
-                    before, experiment, key("acts"), "stretch", unless_stated=None
+                    replace(before, **typed), experiment, key("acts"), "stretch", unless_stated=None
                 )
             if offer in ("amount", "order") and experiment.coupons_used is None:
                 amount("coupons_per_customer")
@@ -165,7 +167,8 @@ def _offer(
     if chosen != kind:
         changes["coupon_amount"] = economics.coupon_amount * (chosen == "amount")
         changes["discount"] = economics.discount * (chosen in ("order", "periods"))
-        changes["offer_periods"] = None
+        if chosen == "order" or kind == "periods":
+            changes["offer_periods"] = None
     return chosen
 
 
