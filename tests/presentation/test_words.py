@@ -75,7 +75,7 @@ def test_the_sentence_follows_the_verdict():
     )
     assert re.match(r"Treat no one: treating all of .* would change profit by -", sentence(cost=900))
     assert "no room" in sentence(budget=0)
-    assert sentence().endswith("The list has an over 99% chance to beat every blanket policy.")
+    assert "over 99% chance to beat every blanket policy. The list beats your current rule: " in sentence()
     unsure = describe_verdict(bare_case().analysis, Economics())
     assert re.match(
         r"Treat .*% chance that this is the best choice; if that is wrong, expect to", unsure.sentence
