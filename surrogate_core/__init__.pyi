@@ -16,6 +16,7 @@ from .domain.choices import HistoryChoices as HistoryChoices
 from .domain.choices import OrderColumns as OrderColumns
 from .domain.choices import OrderRules as OrderRules
 from .domain.choices import Roles as Roles
+from .domain.choices import SubscriptionChoices as SubscriptionChoices
 from .domain.cohorts import Customers as Customers
 from .domain.cohorts import Experiment as Experiment
 from .domain.cohorts import History as History

@@ -152,6 +152,7 @@ def _models(
             program,
             experiment.direction,
             Recorded(margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column),
+            subscribers=experiment.subscribers,
         )
         for method, program in programs.items()
     ]

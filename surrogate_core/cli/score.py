@@ -20,7 +20,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, metavar="FILE", help="from `analyze --save-model`")
     parser.add_argument("--customers", metavar="FILE", help="ids, and the covariates that no order log gives")
     parser.add_argument(
-        "--orders", dest="log", metavar="FILE", help="an order log; alone, all in it are scored"
+        "--orders",
+        dest="log",
+        metavar="FILE",
+        help="an order log or subscriptions; alone, all in it are scored",
     )
     parser.add_argument(
         "--database", dest="url", metavar="URL", help="those two then name tables or .sql files"
@@ -38,7 +41,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     sending.add_workbook_option(parser)
     reading = [keys.FORMATS, _only(keys.FILE_FORMATS, "score-", "orders-"), keys.ORDER_COLUMNS]
-    reading += [_only(keys.ORDER_RULES, *_ORDER_RULES), _only(keys.ROLES, "customer")]
+    reading += [_only(keys.ORDER_RULES, *_ORDER_RULES), _only(keys.ROLES, "customer"), keys.SUBSCRIPTIONS]
     add_key_options(parser, [keys.MONEY, keys.LIMITS, keys.ROLLOUT, *reading])
     parser.set_defaults(config=None)
     parser.epilog = "An option that is left out is as the model was saved, whatever default is shown above."

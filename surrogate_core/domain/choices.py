@@ -22,6 +22,8 @@ UNLISTED = ("leave-out", "score")
 AUDIENCES = ("new", "existing")
 EXCLUDE_OR_COUNT = ("exclude", "count")
 NONE = "none"
+PRICES_PER = ("bill", "month")
+OVERLAPS = ("add", "replace")
 HISTORY_UNITS = ("same", "other")
 FORMAT_OPTIONS = ("decimal", "date-order", "blank-periods", "sheet")
 SPECIAL_ROLES = ("propensity", "coupons_used", "current_rule", "lifetime", "true_effect")
@@ -208,6 +210,25 @@ class OrderRules:
 
 
 @dataclass(frozen=True)
+class SubscriptionChoices:
+    """What the columns of a subscription export are for. `none` says that there is no such column."""
+
+    customer: str | None = None
+    start: str | None = None
+    end: str | None = None
+    price: str | None = None
+    interval: str | None = None
+    trial_end: str | None = None
+    price_per: str | None = None
+    price_unit: str | None = None
+    overlaps: str | None = None
+    """Whether a customer's subscriptions that run at once add up."""
+
+    def __post_init__(self) -> None:
+        _check_options(self, price_per=PRICES_PER, price_unit=AMOUNT_UNITS, overlaps=OVERLAPS)
+
+
+@dataclass(frozen=True)
 class DesignChoices:
     """How the test was run, and what it was for."""
 
@@ -250,6 +271,7 @@ class Choices:
     design: DesignChoices = DesignChoices()
     file_formats: FileFormats = FileFormats()
     history: HistoryChoices = HistoryChoices()
+    subscriptions: SubscriptionChoices = SubscriptionChoices()
 
     def formats_of(self, file: str) -> Formats:
         own = {name: value for name, value in vars(getattr(self.file_formats, file)).items() if value}
@@ -281,6 +303,9 @@ class Choices:
             return self.with_formats(file, getattr(self.file_formats, file).answer(ambiguity.option, choice))
         if ambiguity.key == "history-outcome":
             return replace(self, history=replace(self.history, outcomes=(choice,)))
+        if name.startswith(("subscription_", "price_", "overlaps")):
+            change = {name.removeprefix("subscription_"): choice}
+            return replace(self, subscriptions=replace(self.subscriptions, **change))
         if name == "history_units":
             return replace(self, history=replace(self.history, units=choice))
         if name == "outcome":

@@ -18,6 +18,7 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.design import ONE_BY_ONE, Design
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
+from surrogate_core.domain.subscribers import Subscribers
 
 Levels: TypeAlias = Mapping[str, tuple[str, ...] | None]
 """For each covariate, a category's spellings or None for a number."""
@@ -31,6 +32,9 @@ class Template(Protocol):
 
     @property
     def money(self) -> Recorded: ...
+
+    @property
+    def subscribers(self) -> Subscribers | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,8 @@ class History:
     source: str = "history"
     derived: bool = False
     """Built from the experiment's own order log, whose earlier stretch it shows."""
+    usual_horizon: int | None = None
+    """Unless another is given. The oldest subscribers reach much further, but are few."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.covariates))
@@ -106,7 +112,9 @@ class Experiment:
     period_length: str | None = None
     """Day, week, month, quarter or year, where the data shows it."""
     launch: str | None = None
-    """The day of the first start, as 2025-03-31, if the outcomes were counted in an order log."""
+    """The day of the first start, as 2025-03-31, if the outcomes were counted from dates."""
+    subscribers: Subscribers | None = None
+    """If it was read from subscriptions."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))

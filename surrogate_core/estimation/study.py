@@ -56,6 +56,8 @@ class Study:
 def choose_horizon(experiment: Experiment, history: History | None, horizon: int | None) -> int:
     """By default the longest that either file covers, so that a short history drops no observed period."""
     depth, reach = usable_periods(experiment.outcomes, experiment.treated), history_reach(history)
+    if horizon is None and history is not None and history.usual_horizon:
+        reach = min(reach, history.usual_horizon)
     if horizon is None or horizon <= max(depth, reach):
         return horizon or max(depth, reach)
     if history is None:

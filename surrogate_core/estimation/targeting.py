@@ -10,6 +10,7 @@ from surrogate_core.domain.cohorts import Customers, Levels
 from surrogate_core.domain.errors import InputError, MethodError
 from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import Method
+from surrogate_core.domain.subscribers import Subscribers
 from surrogate_core.estimation.programs.program import Program
 from surrogate_core.estimation.results import Scored
 from surrogate_core.readers.covariates import match_frame
@@ -30,6 +31,7 @@ class TargetingModel:
     """-1 where lower is better, so that a higher score is always the better customer to treat."""
     money: Recorded
     """Only the names of the columns of margin and cost."""
+    subscribers: Subscribers | None = None
 
     def predict(self, customers: Customers | Source) -> Scored:
         """Covariates are matched by name."""

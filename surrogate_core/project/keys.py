@@ -67,9 +67,9 @@ FILES = Section(
     "input files (CSV, TSV, gzipped CSV, xlsx, Parquet or a folder of Parquet parts)",
     "files",
     (
-        _file("experiment", "customers with arm, covariates and periods"),
-        _file("history", "earlier, untreated customers"),
-        _file("orders", "an order log, in place of experiment and history"),
+        _file("experiment", "customers with arm, covariates and periods, or subscriptions with an arm"),
+        _file("history", "earlier, untreated customers or their subscriptions"),
+        _file("orders", "an order log or subscriptions, in place of experiment and history"),
         _file("assignments", "who was in which arm; goes with the order log"),
         _file("data-from", "take the data from a saved project"),
         Key("database", "such as sqlite:///shop.db; inputs then name tables or .sql files", metavar="URL"),
@@ -214,6 +214,21 @@ ORDER_RULES = Section(
         _number("lookback-days", "the span of prior orders and spend", int),
     ),
 )
+SUBSCRIPTIONS = Section(
+    "subscriptions (found by name unless given; start, audience and log-end apply too)",
+    "choices subscriptions",
+    (
+        Key("subscription-customer", "the id that the group list uses too", "customer"),
+        Key("subscription-start", "the day of signing up", "start"),
+        Key("subscription-end", "the day of cancelling; blank while it runs", "end"),
+        Key("subscription-price", "the price, or 'none' to count paid months", "price"),
+        Key("subscription-interval", "month, quarter or year; 'none' if all pay monthly", "interval"),
+        Key("subscription-trial-end", "the day of the first bill, or 'none'", "trial_end"),
+        _pick("price-per", "what the price of a longer plan is for", allowed.PRICES_PER),
+        _pick("price-unit", "whether prices are in cents", allowed.AMOUNT_UNITS),
+        _pick("overlaps", "a customer's subscriptions that run at once", allowed.OVERLAPS),
+    ),
+)
 STUDY = Section(
     "horizon and seed",
     "settings",
@@ -280,7 +295,7 @@ ROLLOUT = Section(
         ),
     ),
 )
-READING = (ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, HISTORY, ORDER_COLUMNS, ORDER_RULES)
+READING = (ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, HISTORY, ORDER_COLUMNS, ORDER_RULES, SUBSCRIPTIONS)
 SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT)
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
 

@@ -32,6 +32,7 @@ from surrogate_core.project.skipping import Skipped
 from surrogate_core.readers.customer_batches import read_customer_batches
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.scoring import TENURE, AsOf, read_model_customers
+from surrogate_core.readers.subscriptions.scoring import read_current_subscribers
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +167,10 @@ class SavedModel:
             if customers is None:
                 raise InputError("Give the customers to score, or an order log.", "customers", "orders")
             return read_customer_batches(customers, self.predictor, choices), AsOf()
+        if self.predictor.subscribers is not None:
+            if customers is None:
+                return read_customer_batches(orders, self.predictor, choices), AsOf()
+            return [read_current_subscribers(orders, customers, self.predictor, choices)], AsOf()
         if self.enrolment is None:
             raise InputError(
                 "This model was not built from an order log. Score a file of customers.", "customers"

@@ -21,10 +21,12 @@ from surrogate_core.project.formats.model1 import model_bytes
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
 from surrogate_core.readers.files.database import Query
+from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.orders.scoring import read_order_customers
-from surrogate_core.readers.reading import read_campaign, read_campaign_customers
+from surrogate_core.readers.reading import read_campaign, read_campaign_customers, with_history
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 
 
 def run(
@@ -39,6 +41,7 @@ def run(
 
 
 def load(description: Description) -> Project:
+    description = _with_export_in_place(description)
     _refuse_mixed_routes(description)
     files, customers, exported = description.files, None, None
     orders = files.source(files.orders) if files.orders else None
@@ -53,6 +56,8 @@ def load(description: Description) -> Project:
         # A live table is read once, so that the test and the customers to score see the same orders.
         orders = read_table(orders) if isinstance(orders, Query) else orders
         campaign = read_data(listed, history, orders, description.reading_choices)
+        _refuse_unused(description, campaign)
+        orders = listed if files.score_all and orders is None else orders
     if files.score or files.score_all:
         customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
     description.economics.check(campaign.experiment)
@@ -81,7 +86,10 @@ def read_data(listed: Source, history: Source | None, orders: Source | None, cho
     """`listed` is the experiment's table, or the group list that goes with `orders`."""
     if orders is None:
         return read_campaign(listed, history, choices)
-    return read_order_campaign(orders, listed, choices)
+    campaign = read_order_campaign(orders, listed, choices)
+    if history is not None and campaign.experiment.subscribers is None:
+        raise InputError("An order log supplies experiment and history. Drop those.", "experiment", "history")
+    return campaign if history is None else with_history(campaign, history)
 
 
 def read_others(campaign: Campaign, orders: Source | None, listed: Source | None) -> Customers:
@@ -133,12 +141,41 @@ def _predictor(
     return fit(*cohorts, settings, executor=executor, cache=cache, progress=progress)
 
 
+def _with_export_in_place(description: Description) -> Description:
+    """Subscriptions are the experiment if they hold the arms, and else stand where an order log would."""
+    files = description.files
+    name = files.experiment if files.assignments else files.orders
+    if not name or (files.orders and files.experiment) or files.data_from:
+        return description
+    table = open_file(
+        "experiment" if files.assignments else "orders", files.source(name), description.choices
+    )
+    if not holds_subscriptions(table, description.choices, as_log=True):
+        return description
+    return replace(description, files=replace(files, experiment=files.orders, orders=files.experiment))
+
+
+def _refuse_unused(description: Description, campaign: Campaign) -> None:
+    """What only an order log or subscriptions have a use for."""
+    files, history = description.files, campaign.history
+    if campaign.experiment.subscribers or (history is not None and history.usual_horizon):
+        return
+    if unused := [*keys.entries_of(description, keys.SUBSCRIPTIONS)]:
+        raise InputError(f"{unused[0]} applies only to subscriptions.", unused[0])
+    if not files.orders and (unused := _for_orders(description)):
+        raise InputError(f"{unused[0]} applies only to an order log.", unused[0], "orders")
+
+
+def _for_orders(description: Description) -> list[str]:
+    return [*keys.entries_of(description, keys.ORDER_COLUMNS, keys.ORDER_RULES)] + [
+        "score-all"
+    ] * description.files.score_all
+
+
 def _refuse_mixed_routes(description: Description) -> None:
     files, roles = description.files, description.choices.roles
-    for_orders = [*keys.entries_of(description, keys.ORDER_COLUMNS, keys.ORDER_RULES)]
-    for_orders += ["score-all"] * files.score_all
     if files.data_from:
-        given = [*keys.entries_of(description, keys.FILES, *keys.READING), *for_orders]
+        given = [*keys.entries_of(description, keys.FILES, *keys.READING)]
         if (
             stray := [
                 name
@@ -153,7 +190,7 @@ def _refuse_mixed_routes(description: Description) -> None:
             raise InputError(
                 "An order log and its group list go together. Give both.", "orders", "assignments"
             )
-        if files.experiment or files.history:
+        if files.experiment:
             raise InputError(
                 "An order log supplies experiment and history. Drop those.", "experiment", "history"
             )
@@ -163,7 +200,5 @@ def _refuse_mixed_routes(description: Description) -> None:
             raise InputError("Score a file or the whole log, not both.", "score", "score-all")
     elif not files.experiment:
         raise InputError("Give an experiment, or an order log with its group list.", "experiment", "orders")
-    elif for_orders:
-        raise InputError(f"{for_orders[0]} applies only to an order log.", for_orders[0], "orders")
     if not files.history and (unused := [*keys.entries_of(description, keys.HISTORY)]):
         raise InputError(f"{unused[0]} applies only to a history file.", unused[0], "history")

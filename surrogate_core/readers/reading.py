@@ -17,22 +17,26 @@ from surrogate_core.domain.choices import (
     Roles,
 )
 from surrogate_core.domain.cohorts import Customers, Experiment, History, Template
-from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.arms import MOST_ARMS, ArmSplit, arm_labels, only_one_arm, split_arms
+from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.arms import ArmSplit, arm_labels, split_arms
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
 from surrogate_core.readers.covariates import column_kind, match_covariates, read_covariates
 from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.source import Source, read_table
-from surrogate_core.readers.history import history_from
 from surrogate_core.readers.outcomes import observation_notes, read_outcomes
 from surrogate_core.readers.period_length import period_length
 from surrogate_core.readers.recorded.currency import CURRENCY_NAMES, find_currency
 from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.recorded.notes import money_notes
 from surrogate_core.readers.recorded.offers import Offer, read_offer
-from surrogate_core.readers.roles import GROUP_NAMES, arm_column, left_out, suggest_roles
+from surrogate_core.readers.roles import arm_column, left_out, no_treatment_column, suggest_roles
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions
+from surrogate_core.readers.subscriptions.experiment import subscription_test
+from surrogate_core.readers.subscriptions.groups import lists_groups_of
+from surrogate_core.readers.subscriptions.history import any_history, derived_history
+from surrogate_core.readers.subscriptions.scoring import lists_subscribers, read_subscribers, without_log_end
 from surrogate_core.readers.table import Table, listed, name_key
 
 
@@ -70,7 +74,7 @@ def read_experiment(
         cost=cost_column,
     )
     choices = Choices(roles, Arms(control, treated), formats, design=design)
-    return _campaign(read_table(source, formats), choices).experiment
+    return _any_campaign(read_table(source, formats), choices).experiment
 
 
 def read_history(
@@ -90,7 +94,7 @@ def read_history(
     if units == "other":
         raise InputError("A history in other units cannot be used. Leave it out.")
     choices = Choices(formats=formats, history=HistoryChoices(customer, _names(outcomes), period, units))
-    return history_from(read_table(source, formats), like, choices)[0]
+    return any_history(read_table(source, formats), like, choices)[0]
 
 
 def read_customers(
@@ -102,6 +106,8 @@ def read_customers(
 ) -> Customers:
     """Read customers to be scored, with the covariates of the experiment or model `like` if it is given."""
     table = read_table(source, formats)
+    if like is not None and lists_subscribers(table, like):
+        return read_subscribers(table, like, Choices(Roles(customer), formats=formats))
     if like is not None:
         return customers_in(table, like, customer_column(table, like, customer), formats)
     roles = suggest_roles(table, Roles(customer=customer), assignments=True)
@@ -128,15 +134,40 @@ def read_campaign(
     past = None if history is None else open_file("history", history, choices, (experiment, table))
     if past is not None:
         _refuse_swapped(table, past, choices)
+    beside = past is not None and lists_groups_of(table, past, choices)
     with choices.reading("experiment") as own:
-        campaign = _campaign(table, own)
+        campaign = subscription_campaign(past, table, own) if past and beside else _any_campaign(table, own)
     made = with_sheets(
         replace(campaign.choices, formats=choices.formats),
         experiment=table.sheet,
         history=None if past is None else past.sheet,
     )
     campaign = replace(campaign, choices=made)
-    return campaign if past is None else with_history(campaign, past)
+    return campaign if past is None or beside else with_history(campaign, past)
+
+
+def subscription_campaign(export: Table, groups: Table | None, choices: Choices) -> Campaign:
+    """The export is rewritten as a period table and read as one. Earlier subscribers in it are the history."""
+    test = subscription_test(export, groups, choices)
+    formats = choices.formats_of("experiment" if groups is None else "assignments")
+    read = _campaign(test.table, replace(choices, roles=test.roles, formats=formats))
+    money = replace(read.experiment.money, currency=test.currency, after_discount=test.as_paid or None)
+    experiment = replace(
+        read.experiment,
+        money=money,
+        outcome_name=None if read.experiment.in_money else "paid months",
+        period_length="month",
+        launch=test.subscribers.first_start,
+        subscribers=test.subscribers,
+    )
+    # These roles are of the period table, and the files have no such columns.
+    roles = replace(read.choices.roles, outcomes=(), lifetime=None, in_money=None, start=test.start_column)
+    made = replace(read.choices, roles=roles, formats=choices.formats)
+    notes = tuple(dict.fromkeys(read.notes + money_notes(experiment)))
+    if test.past is None:
+        return Campaign(experiment, notes=notes, choices=made)
+    history = derived_history(test.past, experiment, replace(made, formats=formats))
+    return Campaign(experiment, history, notes=notes, choices=made)
 
 
 def with_history(campaign: Campaign, history: Source) -> Campaign:
@@ -146,7 +177,7 @@ def with_history(campaign: Campaign, history: Source) -> Campaign:
     if choices.history.units == "other":
         return replace(campaign, notes=(*campaign.notes, f"{table.name} is in other units, and is left out."))
     with choices.reading("history") as own:
-        read, roles, notes = history_from(table, campaign.experiment, own)
+        read, roles, notes = any_history(table, campaign.experiment, own)
     made = replace(choices.history, customer=roles.customer, outcomes=roles.outcomes, period=roles.period)
     notes = campaign.notes + table.notes + notes
     return replace(campaign, history=read, notes=notes, choices=replace(choices, history=made))
@@ -170,10 +201,18 @@ def _refuse_swapped(experiment: Table, history: Table, choices: Choices) -> None
 def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:
     """Read customers to be scored, looking for the id under the experiment's name for it first."""
     table, customer = open_file("score", source, campaign.choices), campaign.choices.roles.customer
+    if lists_subscribers(table, campaign.experiment):
+        return read_subscribers(table, campaign.experiment, without_log_end(campaign.choices))
     with campaign.choices.reading("score") as own:
         return read_customers(
             table, campaign.experiment, customer=customer and table.find(customer), formats=own.formats
         )
+
+
+def _any_campaign(table: Table, choices: Choices) -> Campaign:
+    if holds_subscriptions(table, choices):
+        return subscription_campaign(table, None, choices)
+    return _campaign(table, choices)
 
 
 def _campaign(table: Table, choices: Choices) -> Campaign:
@@ -255,27 +294,6 @@ def left_out_notes(table: Table, roles: Roles) -> tuple[str, ...]:
         f"{table.name}: not used as a covariate, since {reason}: {listed(columns)}."
         for reason, columns in by_reason.items()
     )
-
-
-def no_treatment_column(table: Table, roles: Roles) -> InputError:
-    spare = [
-        column for column in table.columns if column not in (roles.customer, roles.start, *roles.outcomes)
-    ]
-    few = [column for column in spare if len(table.head().text(column).unique()) <= MOST_ARMS]
-    labels = {column: arm_labels(table, column) for column in few if column_kind(table, column) != "date"}
-    candidates = tuple(column for column in labels if 2 <= len(labels[column]) <= MOST_ARMS)
-    groups = [column for name in GROUP_NAMES if (column := table.find(name)) in labels]
-    # A constant `campaign` or `segment` beside other candidates is only a trait.
-    if groups and len(labels[groups[0]]) == 1 and (not candidates or name_key(groups[0]) == "group"):
-        return only_one_arm(f"{table.name}, column {groups[0]!r}", labels[groups[0]])
-    problem = f"{table.name}: there is no column 'treatment'."
-    remedy = (
-        "If it lists only those who were treated, add the control group and a column with each one's group."
-    )
-    if candidates:
-        question = f"{problem} {remedy} Otherwise, which column says who was treated?"
-        return AmbiguityError(question, "treatment", None, candidates)
-    return InputError(f"{problem} Its columns are {listed(table.columns)}. {remedy}")
 
 
 def _complete(table: Table, column: str | None, formats: Formats) -> Floats | None:

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import MONEY_ROLES, SPECIAL_ROLES, UNDECIDED, Formats, Roles
-from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.arms import arm_labels, is_flag, names_untreated
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.arms import MOST_ARMS, arm_labels, is_flag, names_untreated, only_one_arm
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind, predates_start
 from surrogate_core.readers.design import clusters
@@ -21,7 +21,7 @@ from surrogate_core.readers.design.namesakes import predates_outcome
 from surrogate_core.readers.files.layout import UNNAMED
 from surrogate_core.readers.id_columns import id_rank, likeliest_id
 from surrogate_core.readers.period_names import THROUGH, likeliest_runs, period_runs
-from surrogate_core.readers.table import Table, distinct, name_key, same_values
+from surrogate_core.readers.table import Table, distinct, listed, name_key, same_values
 from surrogate_core.readers.totals import parts_of
 
 CUSTOMER_NAMES = (
@@ -229,6 +229,27 @@ def arm_column(table: Table, roles: Roles = UNDECIDED.roles) -> str | None:
         if is_flag(arms) or len(arms) == 1 or any(map(names_untreated, arms)):
             return flags[0]
     return None
+
+
+def no_treatment_column(table: Table, roles: Roles) -> InputError:
+    spare = [
+        column for column in table.columns if column not in (roles.customer, roles.start, *roles.outcomes)
+    ]
+    few = [column for column in spare if len(table.head().text(column).unique()) <= MOST_ARMS]
+    labels = {column: arm_labels(table, column) for column in few if column_kind(table, column) != "date"}
+    candidates = tuple(column for column in labels if 2 <= len(labels[column]) <= MOST_ARMS)
+    groups = [column for name in GROUP_NAMES if (column := table.find(name)) in labels]
+    # A constant `campaign` or `segment` beside other candidates is only a trait.
+    if groups and len(labels[groups[0]]) == 1 and (not candidates or name_key(groups[0]) == "group"):
+        return only_one_arm(f"{table.name}, column {groups[0]!r}", labels[groups[0]])
+    problem = f"{table.name}: there is no column 'treatment'."
+    remedy = (
+        "If it lists only those who were treated, add the control group and a column with each one's group."
+    )
+    if candidates:
+        question = f"{problem} {remedy} Otherwise, which column says who was treated?"
+        return AmbiguityError(question, "treatment", None, candidates)
+    return InputError(f"{problem} Its columns are {listed(table.columns)}. {remedy}")
 
 
 def _with_outcomes(table: Table, roles: Roles) -> Roles:

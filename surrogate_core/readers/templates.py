@@ -43,6 +43,16 @@ TEMPLATES: dict[str, Template] = {
         "00102,0,social,1,0\n"
         "00102,0,social,2,2\n",
     ),
+    "subscriptions": Template(
+        "subscriptions.csv",
+        "One row a subscription, the cancelled ones too: start, cancel date and price. "
+        "A billing system's export is read as it comes.",
+        "customer_id,treatment,start_date,cancel_date,monthly_price,channel\n"
+        "00101,1,2025-01-06,,19.00,search\n"
+        "00102,0,2025-01-09,2025-03-02,9.00,social\n"
+        "00103,1,2025-01-21,2025-06-30,9.00,social\n"
+        "00104,0,2025-02-03,,19.00,search\n",
+    ),
     "orders": Template(
         "orders.csv",
         "One row an order or line item, from well before the campaign until today. "

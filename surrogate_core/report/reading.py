@@ -21,6 +21,13 @@ _FORMAT_WORDS = {
     "unobserved": "a blank as the end of a customer's record",
 }
 
+_AUDIENCES = {
+    "new": "New subscribers entered the test as they signed up,",
+    "existing": "Existing subscribers entered the test",
+    "former": "Former subscribers entered the test",
+    "prospects": "Customers who had never subscribed entered the test",
+}
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -88,7 +95,23 @@ def _direction(campaign: Campaign, description: Description) -> Statement:
     return Statement("Goal", f"The aim is {aim(experiment)}.", ("lower-is-better",))
 
 
+def _subscriptions(campaign: Campaign, description: Description) -> Statement | None:
+    if (test := campaign.experiment.subscribers) is None:
+        return None
+    ends = " or else ".join(map(repr, test.end_columns)) or "the end of their term"
+    sentence = f"Subscriptions run from {test.start_column!r} to {ends}. They are known up to {test.last_day}"
+    if campaign.choices.order_rules.log_end is None:
+        sentence += ", as the file's dates show. If it was exported on another day, say so"
+    return Statement("Export", f"{sentence}.", ("subscription-start", "subscription-end", "log-end"))
+
+
 def _start(campaign: Campaign, description: Description) -> Statement | None:
+    if (test := campaign.experiment.subscribers) is not None:
+        first, last = test.first_start, test.last_start
+        when = f"on {first}" if first == last else f"between {first} and {last}"
+        return Statement(
+            "Start", f"{_AUDIENCES[test.audience]} {when}.", ("audience", "start-column", "start")
+        )
     if (enrolment := campaign.enrolment) is None:
         return None
     # A project of an earlier release recorded the rule, but not the dates.
@@ -129,6 +152,16 @@ def _source(campaign: Campaign, description: Description) -> Statement | None:
 def _outcome(campaign: Campaign, description: Description) -> Statement:
     roles, rules = campaign.choices.roles, campaign.choices.order_rules
     observed = counted(campaign.experiment.periods, _period(campaign))
+    if (test := campaign.experiment.subscribers) is not None:
+        what = (
+            f"Revenue is each month's payment of {test.price_column!r}"
+            if test.price_column
+            else "Paid months are counted"
+        )
+        sentence = f"{what}, until the cancellation. That covers {observed} from the start."
+        return Statement(
+            "Outcome", sentence, ("subscription-price", "subscription-interval", "price-per", "price-unit")
+        )
     if campaign.enrolment is not None:
         amount = campaign.choices.order_columns.amount
         what = "Orders are counted" if rules.measure == "orders" else f"Revenue is added up from {amount!r}"
@@ -152,6 +185,8 @@ def _unit(campaign: Campaign, description: Description) -> Statement:
         sentence = f"The outcome is money per customer{per}, so no order value multiplies it."
     else:
         sentence = f"The outcome is a count per customer{per}. The value of one turns it into money."
+    if campaign.experiment.subscribers is not None:
+        return Statement("Unit", sentence)
     return Statement("Unit", sentence, ("in-money",) if campaign.enrolment is None else ("period-length",))
 
 
@@ -180,6 +215,8 @@ def _history(campaign: Campaign, description: Description) -> Statement:
     if campaign.enrolment is None:
         keys = ("history-outcome", "history-period-column", "history-customer", "history-units")
         keys = keys if description.files.history else ()
+    if campaign.experiment.subscribers is not None and not read.outcomes:
+        keys = ("history-cutoff",)
     instead = "The control group shows how early periods predict later ones."
     if history is None:
         if read.units == "other":
@@ -246,6 +283,7 @@ def _columns(names: tuple[str, ...]) -> str:
 _STATEMENTS: tuple[Callable[[Campaign, Description], Statement | None], ...] = (
     _formats,
     _source,
+    _subscriptions,
     _customer,
     _control,
     _randomized,

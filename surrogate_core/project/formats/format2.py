@@ -1,5 +1,6 @@
 """Project format 2, key by key. Keys may be added, but never renamed or given another meaning."""
 
+from datetime import date
 from typing import Any, get_args
 
 from surrogate_core.analysis.analysis import Analysis
@@ -15,12 +16,14 @@ from surrogate_core.domain.choices import (
     OrderColumns,
     OrderRules,
     Roles,
+    SubscriptionChoices,
 )
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.finding import Evidence, Finding, Level, Point
 from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS, Method, Settings
+from surrogate_core.domain.subscribers import Subscribers
 from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores
@@ -107,8 +110,34 @@ ORDER_COLUMNS = record(
     code=NAME,
     ignore=NAMES,
 )
+SUBSCRIPTION_CHOICES = record(
+    SubscriptionChoices,
+    customer=NAME,
+    start=NAME,
+    end=NAME,
+    price=NAME,
+    interval=NAME,
+    trial_end=NAME,
+    price_per=NAME,
+    price_unit=NAME,
+    overlaps=NAME,
+)
+DAY = Entry(lambda node: str(date.fromisoformat(node)))
+SUBSCRIBERS = record(
+    Subscribers,
+    audience=checked(("new", "existing", "former", "prospects").__contains__),
+    choices=SUBSCRIPTION_CHOICES,
+    start_column=TEXT,
+    end_columns=NAMES,
+    price_column=NAME,
+    price=NAME,
+    first_start=DAY,
+    last_start=DAY,
+    last_day=DAY,
+)
 CHOICES = record(
     Choices,
+    subscriptions=SUBSCRIPTION_CHOICES,
     roles=ROLES,
     arms=record(Arms, control=optional(scalar(str, int, bool)), treated=optional(scalar(str, int, bool))),
     design=record(
@@ -225,9 +254,18 @@ EXPERIMENT = record(
     money=RECORDED,
     period_length=NAME,
     launch=NAME,
+    subscribers=optional(SUBSCRIBERS),
 )
 HISTORY = optional(
-    record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT, derived=FLAG)
+    record(
+        History,
+        covariates=FRAME,
+        outcomes=MATRIX,
+        lifetime=optional(NUMBERS),
+        source=TEXT,
+        derived=FLAG,
+        usual_horizon=optional(WHOLE),
+    )
 )
 TALLY = record(Tally, reason=TEXT, used=FLAG, rows=WHOLE, orders=WHOLE, amount=NUMBER)
 ENROLMENT = record(

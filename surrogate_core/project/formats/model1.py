@@ -24,7 +24,7 @@ from surrogate_core.policy.redemption import AmountsSeen
 from surrogate_core.policy.verdict import Action
 from surrogate_core.project.formats.archive import BROKEN, MANIFEST_BYTES
 from surrogate_core.project.formats.description import ECONOMICS
-from surrogate_core.project.formats.format2 import ENROLMENT
+from surrogate_core.project.formats.format2 import ENROLMENT, SUBSCRIBERS
 from surrogate_core.project.formats.origin import ORIGIN
 from surrogate_core.project.formats.schema import (
     FLAG,
@@ -73,6 +73,7 @@ PREDICTOR = record(
     seed=WHOLE,
     direction=WHOLE,
     money=MONEY,
+    subscribers=optional(SUBSCRIBERS),
     covariates=by_name(optional(NAMES)).of("levels"),
     program=record(
         Program,

@@ -16,8 +16,8 @@ from surrogate_core.readers.orders.columns import suggest_order_columns
 from surrogate_core.readers.orders.exports import named
 from surrogate_core.readers.orders.log import read_date
 from surrogate_core.readers.orders.zones import require_zone, with_stated_zone
-from surrogate_core.readers.reading import left_out_notes, no_treatment_column
-from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.reading import left_out_notes
+from surrogate_core.readers.roles import no_treatment_column, suggest_roles
 from surrogate_core.readers.table import Table, distinct
 
 # These could as well be the day of a sign-up, or of the export.

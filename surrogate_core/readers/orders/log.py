@@ -61,11 +61,10 @@ def read_order_log(
     source: Source,
     choices: Choices = UNDECIDED,
     assigned: pa.Array | None = None,
-    beside: tuple[Source, Table] | None = None,
 ) -> OrderLog:
     """`assigned` ids tell which column names the customer, where a log has both ids and e-mail addresses."""
     table, given, rules = (
-        open_file("orders", source, choices, beside),
+        open_file("orders", source, choices),
         choices.order_columns,
         choices.order_rules,
     )
@@ -86,7 +85,7 @@ def read_order_log(
         if column is not None and column not in columns.ignore
     }
     # The text of a large log takes more memory than everything that follows.
-    del table
+    del table, source
     pa.default_memory_pool().release_unused()
     orders = merge_lines(lines, columns, rules)
     dates_only = Moments(orders.placed).dates_only

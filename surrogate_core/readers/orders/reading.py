@@ -29,9 +29,10 @@ from surrogate_core.readers.orders.starts import (
 )
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.traits import like_experiment, traits_in_log
-from surrogate_core.readers.reading import build_experiment, without_money
+from surrogate_core.readers.reading import build_experiment, subscription_campaign, without_money
 from surrogate_core.readers.recorded.notes import money_notes
 from surrogate_core.readers.recorded.offers import read_offer
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.table import listed
 
 USUAL_HORIZON = {"day": 60, "week": 12, "month": 6}
@@ -44,6 +45,13 @@ def read_order_campaign(
 ) -> Campaign:
     """Count orders or revenue in periods from each customer's start, with a history from the same log."""
     table = open_file("assignments", assignments, choices)
+    # In a list, so that the log's reader can take the only reference and free the text.
+    opened = (
+        [] if isinstance(orders, OrderLog) else [open_file("orders", orders, choices, (assignments, table))]
+    )
+    if opened and holds_subscriptions(opened[0], choices, as_log=True):
+        choices = with_sheets(choices, assignments=table.sheet, orders=opened[0].sheet)
+        return subscription_campaign(opened[0], table, choices)
     try:
         with choices.reading("assignments") as own:
             assigned = read_assignments(table, own)
@@ -53,8 +61,7 @@ def read_order_campaign(
         raise
     split = split_arms(assigned.table, assigned.treatment, choices.arms)
     given, choices = choices, replace(choices, roles=assigned.roles, arms=split.arms)
-    beside = assignments, table
-    log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices, assigned.ids, beside)
+    log = orders if isinstance(orders, OrderLog) else read_order_log(opened.pop(), choices, assigned.ids)
     choices = with_sheets(choices, assignments=table.sheet, orders=log.sheet)
     rules = choices.order_rules
     customer = log.customers_of(assigned.ids)

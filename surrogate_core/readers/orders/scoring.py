@@ -29,6 +29,7 @@ from surrogate_core.readers.orders.states import BLANK
 from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
 from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.subscriptions.scoring import read_current_subscribers
 from surrogate_core.readers.table import Table, listed
 
 # So small a share of customers without a trait cannot spoil an audience.
@@ -55,6 +56,8 @@ def read_order_customers(
     Existing customers are described as of the log's end, and new ones as of their own first order.
     """
     choices, enrolment, experiment = campaign.choices, campaign.enrolment, campaign.experiment
+    if experiment.subscribers is not None and not isinstance(orders, OrderLog):
+        return read_current_subscribers(orders, source, experiment, choices)
     if enrolment is None or choices.order_rules.lookback_days is None:
         raise InputError(f"{experiment.source} was not built from an order log. Score a file of covariates.")
     log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices)

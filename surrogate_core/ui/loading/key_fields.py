@@ -34,7 +34,7 @@ LABELS = {
     "measure": "What to count",
     "order-amount": "Column with the amount",
     "refunded-orders": "Orders that were refunded",
-    "log-end": "Last day that the log covers in full",
+    "log-end": "Last day that the export covers in full",
     "in-money": "The outcome's unit",
     "period-length": "One period is a",
     "horizon": "Periods in the long-term total",
@@ -48,6 +48,15 @@ LABELS = {
     "wave-column": "Column of the waves",
     "planned-share": "Share meant to be treated, such as 0.5",
     "lower-is-better": "The aim",
+    "subscription-start": "Column with the day of signing up",
+    "subscription-end": "Column with the day of cancelling",
+    "subscription-price": "Column with the price",
+    "subscription-interval": "Column with the billing interval",
+    "subscription-trial-end": "Column with the trial's end",
+    "subscription-customer": "The group list's id in the subscriptions",
+    "price-per": "A longer plan's price is",
+    "price-unit": "Prices are in",
+    "overlaps": "Subscriptions that run at once",
     "sheet": "Sheet",
     "decimal": "Decimal mark",
     "date-order": "Order of dates",
@@ -86,7 +95,11 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str) -> Any:
         return tuple(st.multiselect(label, dict.fromkeys([*offered, *value]), value, key=key, wrap=True))
     if name == "cluster-column":
         return _pick_groups(label, offered, value, key)
-    if section is keys.DESIGN:
+    if section is keys.DESIGN or name in (
+        "subscription-price",
+        "subscription-interval",
+        "subscription-trial-end",
+    ):
         return _pick(label, [None, NONE, *offered], value, key, NO_COLUMN)
     if offered:
         return _pick(label, [None, *offered], value, key)

@@ -34,6 +34,10 @@ ANSWERS: dict[str, dict[Any, str]] = {
     },
     "tax-and-shipping": {"included": "Included in the amount", "separate": "Not to be taken off"},
     "amount-unit": {"whole": "Whole units", "cents": "Cents"},
+    "price-unit": {"whole": "Whole units", "cents": "Cents"},
+    "price-per": {"bill": "That of a whole bill", "month": "That of a month"},
+    "overlaps": {"add": "They add up", "replace": "The later one replaces the earlier"},
+    "subscription-price": {"none": "None: count paid months"},
     "unlisted-customers": {"leave-out": "Leave them out", "score": "Score them without it"},
     "in-money": {False: "A count, such as purchases", True: "Money"},
     "lower-is-better": {

@@ -1,6 +1,7 @@
 """After an upload: its problem or question, a look at its rows, and the choices that read it."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -18,6 +19,8 @@ from surrogate_core.ui.state.uploads import Attempt
 from surrogate_core.ui.state.workspace import Workspace
 
 ORDER_TABS = ["How orders are counted", "Columns of the group list", "Columns of the order log"]
+SUBSCRIPTION_TABS = ["How subscriptions are read", "Groups and traits"]
+SUBSCRIPTION_KEYS = ["audience", "start", "log-end", *(each.name for each in keys.SUBSCRIPTIONS.keys)]
 
 
 def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
@@ -47,7 +50,11 @@ def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
     )
     with editor.form(f"choices-form-{key}", border=False):
         customer_columns = st.container()
-        if attempt.upload.orders is not None:
+        if attempt.of_subscriptions:
+            rules, customer_columns = st.tabs(SUBSCRIPTION_TABS)
+            with rules, st.grid(4):
+                choices = _edited(SUBSCRIPTION_KEYS, {}, attempt, choices, f"subscriptions-{key}")
+        elif attempt.upload.orders is not None:
             rules, customer_columns, order_columns = st.tabs(ORDER_TABS)
             with rules:
                 choices = replace(choices, order_rules=_edited_rules(workspace, choices.order_rules, key))
@@ -59,7 +66,12 @@ def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
                     changed = columns != attempt.order_columns
                     choices = replace(choices, order_columns=columns) if changed else choices
         with customer_columns:
-            roles, arms = edit_roles(attempt, next(iter(heads.values())).columns, key)
+            columns_read = next(iter(heads.values())).columns
+            if attempt.of_subscriptions:
+                # Traits also come from the export beside a group list, or are worked out from it.
+                others = (*attempt.roles.covariates, *attempt.upload.choices.roles.ignore)
+                columns_read = tuple(dict.fromkeys((*columns_read, *others)))
+            roles, arms = edit_roles(attempt, columns_read, key)
             choices = replace(choices, roles=roles, arms=arms)
         if workspace.stalled is not None:
             choices = _edited_files(attempt, choices, key)
@@ -81,12 +93,15 @@ def _edited_rules(workspace: Workspace, rules: OrderRules, key: str) -> OrderRul
 def _edited_files(attempt: Attempt, choices: Choices, key: str) -> Choices:
     """Sheets and the history's columns. Once the files are loaded, the confirmation offers these."""
     shown = {f"{file}-sheet": (head.sheet,) for file, head in attempt.heads.items() if head.sheet}
+    of_history = [each.name for each in keys.HISTORY.keys if "history" in attempt.heads]
+    return _edited(of_history, shown, attempt, choices, f"stalled-{key}")
+
+
+def _edited(names: list[str], shown: dict[str, Any], attempt: Attempt, choices: Choices, key: str) -> Choices:
+    """A field for each of these keys, after those whose values are `shown`."""
     said = Description(choices=with_horizon(choices, None))
-    of_history = keys.HISTORY.keys if "history" in attempt.heads else ()
-    values = shown | {each.name: keys.HISTORY.value(said, each) for each in of_history}
-    picked = {
-        name: key_field(name, value, attempt, f"stalled-{name}-{key}") for name, value in values.items()
-    }
+    values = shown | {spec.name: section.value(said, spec) for section, spec in map(keys.key_named, names)}
+    picked = {name: key_field(name, value, attempt, f"{name}-{key}") for name, value in values.items()}
     changes = {name: value for name, value in picked.items() if value != values[name]}
     return with_horizon(keys.with_entries(said, changes).choices, choices.order_rules.horizon)
 

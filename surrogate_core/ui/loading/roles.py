@@ -45,7 +45,7 @@ def to_ignore(columns: Sequence[str], released: Iterable[str], now: Roles | Orde
 
 
 def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Roles, Arms]:
-    before, from_orders = attempt.roles, attempt.upload.orders is not None
+    before, from_orders = attempt.roles, attempt.upload.orders is not None or attempt.of_subscriptions
     picked: dict[str, Any] = {}
 
     def one(role: str, term: Term) -> None:

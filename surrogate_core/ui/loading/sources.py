@@ -34,6 +34,7 @@ def choose_source(workspace: Workspace) -> None:
     sources = {
         "Order log": _order_log,
         "Customer table": _customer_table,
+        "Subscriptions": _subscriptions,
         "Sample": _samples,
         "Simulate": _simulator,
         "Saved project": _saved_project,
@@ -93,6 +94,22 @@ def _customer_table(workspace: Workspace) -> None:
     with right:
         history = _described_file("Past customers (optional)", "history")
     _read_button(workspace, Upload(experiment, history) if experiment else None)
+
+
+def _subscriptions(workspace: Workspace) -> None:
+    left, middle, right = st.columns(3)
+    with left:
+        export = _described_file("Subscriptions", "subscriptions")
+    with middle:
+        groups = ask_for_table("Who was in which group (optional)", "file-assignments")
+        st.caption("An id and the group, unless the subscriptions have a column for it.")
+    with right:
+        history = ask_for_table("Earlier subscribers (optional)", "file-history")
+        st.caption("Not needed if the export also holds those who subscribed before the test.")
+    label, entered = "Campaign start, unless the test began at each sign-up", workspace.entered
+    start = entered["start"] = ask_for_date(label, entered.get("start"), "campaign-start", width=360)
+    ready = export and Upload(groups or export, history, export if groups else None, undated_start=start)
+    _read_button(workspace, ready)
 
 
 def _read_button(workspace: Workspace, upload: Upload | None) -> None:

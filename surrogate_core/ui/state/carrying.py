@@ -12,6 +12,7 @@ from surrogate_core.readers.arms import arm_labels, is_flag, label_key
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.period_names import period_runs
 from surrogate_core.readers.roles import arm_column, columns_named
+from surrogate_core.readers.subscriptions.traits import DERIVED
 from surrogate_core.readers.table import Table, listed
 
 # Rules that describe how one file is written.
@@ -28,6 +29,8 @@ def file_of(name: str, listing: str) -> str | None:
     section, key = keys.key_named(name)
     if key.metavar not in ("COLUMN", "LABEL") or key.kind is not str:
         return None
+    if section is keys.SUBSCRIPTIONS:
+        return "orders" if listing == "assignments" else listing
     return "history" if section is keys.HISTORY else "orders" if section is keys.ORDER_COLUMNS else listing
 
 
@@ -48,7 +51,7 @@ def without_formats(choices: Choices, file: str) -> Carried:
 def without_log_end(choices: Choices) -> Carried:
     if (end := choices.order_rules.log_end) is None:
         return choices, []
-    word = f"The earlier orders ended on {end}. That date is dropped, and the new file's own end is used."
+    word = f"The earlier export ended on {end}. That date is dropped, and the new file's own end is used."
     return replace(choices, order_rules=replace(choices.order_rules, log_end=None)), [word]
 
 
@@ -77,7 +80,8 @@ def fitted_to(choices: Choices, tables: Mapping[str, Table], before: Mapping[str
                 del entries[name]
                 continue
         else:
-            gone = [each for each in names if not _columns(table, each)]
+            derived = DERIVED if name in _SPARE else ()
+            gone = [each for each in names if not _columns(table, each) and each not in derived]
         # The rest of a list of periods would be another outcome.
         kept = () if gone and name.endswith("outcome") else tuple(each for each in names if each not in gone)
         if gone:

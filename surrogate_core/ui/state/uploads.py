@@ -13,6 +13,8 @@ from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.orders.columns import suggest_order_columns
 from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions
+from surrogate_core.readers.subscriptions.experiment import roles_in
 from surrogate_core.readers.table import Table, name_key
 from surrogate_core.ui.state import carrying
 from surrogate_core.ui.state.jobs import explained
@@ -37,16 +39,18 @@ class Upload:
 
     @property
     def files(self) -> Files:
+        history = self.history.name if self.history else None
         if self.orders is not None:
-            return Files(orders=self.orders.name, assignments=self.customers.name)
-        return Files(self.customers.name, self.history.name if self.history else None)
+            return Files(history=history, orders=self.orders.name, assignments=self.customers.name)
+        return Files(self.customers.name, history)
 
     @property
     def sources(self) -> dict[str, NamedBytes]:
         """By the key of each file. The one with the arms comes first."""
+        history = {"history": self.history} if self.history else {}
         if self.orders is not None:
-            return {"assignments": self.customers, "orders": self.orders}
-        return {"experiment": self.customers} | ({"history": self.history} if self.history else {})
+            return {"assignments": self.customers, "orders": self.orders} | history
+        return {"experiment": self.customers} | history
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,13 @@ class Attempt:
     """What became of things that the user had set."""
     earlier: "Attempt | None" = None
     """Whose answers are still to be fitted to these files, once they can be opened."""
+
+    @property
+    def of_subscriptions(self) -> bool:
+        file = "experiment" if self.upload.orders is None else "orders"
+        return file in self.heads and holds_subscriptions(
+            self.heads[file], self.upload.choices, file == "orders"
+        )
 
     def offered(self, key: str) -> list[str]:
         """The columns, labels or sheets that a key of the description can name."""
@@ -91,10 +102,13 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
         if earlier is not None:
             attempt = _with_answers_of(earlier, attempt, tables)
         table, orders = next(iter(tables.values())), tables.get("orders")
-        roles = suggest_roles(table, attempt.upload.choices.roles, assignments=orders is not None)
+        if attempt.of_subscriptions:
+            roles = roles_in(table, attempt.upload.choices.roles, orders)
+        else:
+            roles = suggest_roles(table, attempt.upload.choices.roles, assignments=orders is not None)
         attempt = _with_start(replace(attempt, roles=roles, arms=_arms(table, roles)))
         choices = attempt.upload.choices
-        if orders is not None:
+        if orders is not None and not attempt.of_subscriptions:
             attempt = replace(attempt, order_columns=suggest_order_columns(orders, choices.order_columns))
         progress(0.5, "Checking the columns" if orders is None else "Counting orders by period")
         campaign = read_data(table, tables.get("history"), orders, choices)
@@ -120,7 +134,7 @@ def _with_answers_of(earlier: Attempt, attempt: Attempt, tables: dict[str, Table
         if before.name != source.name and not (head and {*head.columns} <= {*tables[file].columns}):
             choices, words = carrying.without_formats(choices, file)
             notices += words
-        if file == "orders":
+        if file in ("orders", "experiment"):
             choices, words = carrying.without_log_end(choices)
             notices += words
     choices, words = carrying.fitted_to(choices, tables, earlier.heads)

@@ -1,0 +1,1 @@
+"""Files of subscriptions, rewritten as the period tables that the other readers take."""

@@ -1,0 +1,213 @@
+"""A file's subscriptions, and what they pay in each month from any day."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.choices import OVERLAPS, Choices, Formats, SubscriptionChoices
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
+from surrogate_core.readers.cells.numbers import matches, read_numbers
+from surrogate_core.readers.subscriptions.columns import TERM_ENDS, Columns, dated, named
+from surrogate_core.readers.subscriptions.dates import given_day, last_day_shown, read_days
+from surrogate_core.readers.subscriptions.months import NEVER, add_months, month_and_day, months_begun
+from surrogate_core.readers.subscriptions.prices import read_prices
+from surrogate_core.readers.table import Table, distinct
+
+_LIVE = r"(?i)^(active|live|(in.)?trial(ing)?|non.?renewing|past.?due|pending.cancel\w*|aktiv)$"
+_OVER = r"(?i)^(cancell?ed|churned|expired|ended|terminated|inactive|gekündigt)$"
+_NEVER_PAID = r"(?i)^(incomplete(.expired)?|failed)$"
+_STALLED = r"(?i)^(paused|unpaid|on.?hold|suspended)$"
+# An end that a billing system sets at the renewal can lag it by a little, or by a change of the clocks.
+RENEWAL_SECONDS = 2 * 3600
+
+
+@dataclass(frozen=True, eq=False)
+class Book:
+    """Arrays have one entry a subscription, by customer and then by start. Dates are days."""
+
+    table: Table
+    columns: Columns
+    id_column: str | None
+    ids: pa.Array
+    """Of each customer, in the file's order. Some may never have subscribed."""
+    rows: Ints
+    """In the table."""
+    customer: Ints
+    start: Ints
+    end: Ints
+    price: Floats
+    """Of a month."""
+    term: Ints
+    first_bill: Ints
+    anchor: Ints
+    """The day from which its months are counted."""
+    paid_until: Ints
+    last_day: int
+    currency: str | None
+    notes: tuple[str, ...]
+
+    def pick(self, eligible: Flags, last: bool) -> Ints:
+        """Each customer's first or last such subscription, or -1."""
+        places = np.flatnonzero(eligible)[:: -1 if last else 1]
+        owners, first = np.unique(self.customer[places], return_index=True)
+        picked = np.full(len(self.ids), -1)
+        picked[owners] = places[first]
+        return picked
+
+    @property
+    def first_start(self) -> Ints:
+        return np.r_[self.start, NEVER][self.pick(self.start < NEVER, last=False)]
+
+    def running(self, day: Ints) -> Flags:
+        """On the morning of each customer's day. A cancellation later that day may be the campaign's doing."""
+        return np.asarray((self.start < day[self.customer]) & (self.end >= day[self.customer]))
+
+    def has(self, subscriptions: Flags) -> Flags:
+        return np.bincount(self.customer[subscriptions], minlength=len(self.ids)) > 0
+
+    def payments(self, day: Ints, observed: Ints) -> tuple[Floats, Floats]:
+        """Each customer's revenue by month from their day, and the months until the last one paid."""
+        (month, monthday), (since, their_day) = month_and_day(self.anchor), month_and_day(day[self.customer])
+        shift = month - since - (monthday < their_day)
+        first, stop = (shift + months_begun(self.anchor, each) for each in (self.first_bill, self.paid_until))
+        revenue = np.full((len(day), int(observed.max(initial=0))), np.nan)
+        for period in range(revenue.shape[1]):
+            paid = self.price * ((first <= period) & (period < stop))
+            revenue[observed > period, period] = np.bincount(self.customer, paid, len(day))[observed > period]
+        lifetime = np.zeros(len(day))
+        np.maximum.at(lifetime, self.customer, np.where(stop > first, stop, 0))
+        return revenue, np.where(self.has(self.end > self.last_day), np.nan, lifetime)
+
+
+def read_book(table: Table, columns: Columns, id_column: str | None, choices: Choices) -> Book:
+    formats, said = choices.formats, choices.subscriptions
+    if id_column is None:
+        ids, customer = pa.array(read_unique_ids(table, None), pa.string()), np.arange(len(table))
+    else:
+        text = read_ids(table, id_column)
+        customer = distinct(matching_keys(text))[1]
+        ids = text.take(np.unique(customer, return_index=True)[1]).combine_chunks()
+    start, clock = read_days(table, columns.start, formats)
+    rows, notes = _subscriptions(table, columns, customer, start, formats)
+    own, customer, start, clock = table.take(rows), customer[rows], start[rows], clock[rows]
+    end, end_clock = _ends(own, columns, start, formats)
+    unpaid = _status(own, columns, _NEVER_PAID)
+    end = np.where(unpaid, start, end)
+    price, term, currency, priced = read_prices(own, columns, said, formats, (end < NEVER) & ~unpaid, unpaid)
+    live = _status(own, columns, _LIVE)
+    if choices.order_rules.log_end is None:
+        last_day = last_day_shown(own, start, end, live | (term > 1), formats)
+    else:
+        last_day = given_day(choices.order_rules.log_end, "log-end", formats)
+    end = _without_overlaps(own, said, customer, start, np.where(live & (end == last_day), NEVER, end))
+
+    first_bill, clock = _first_bills(own, columns, start, clock, formats)
+    renewed = (clock > 0) & (end_clock > clock + RENEWAL_SECONDS)
+    # The first month is paid on signing up, however soon the cancellation follows.
+    until = np.maximum(end + renewed, start + (first_bill == start))
+    whole_terms = -(-months_begun(first_bill, until) // term) * term
+    paid_until = np.where(term > 1, add_months(first_bill, whole_terms), until)
+    # A change of plan keeps the billing day, and what is left of the old term is credited.
+    changed = (customer[1:] == customer[:-1]) & (abs(start[1:] - end[:-1]) <= 1)
+    paid_until[:-1] = np.where(changed, start[1:], paid_until[:-1])
+    goes_on = np.r_[False, changed & (price[:-1] > 0) & (first_bill[:-1] < start[1:])] & (first_bill == start)
+    anchor = first_bill[np.maximum.accumulate(np.arange(len(start)) * ~goes_on)]
+
+    counts = [
+        (unpaid, "never paid their first bill, and bring nothing."),
+        (first_bill > start, "pay from the end of their trial."),
+        (
+            _status(own, columns, _STALLED) & (end == NEVER),
+            "are paused or unpaid without a date, and count as paid.",
+        ),
+    ]
+    notes += priced + [f"{which.sum():,} subscriptions {what}" for which, what in counts if which.any()]
+    arrays = rows, customer, start, end, price, term, first_bill, anchor, paid_until
+    return Book(
+        table,
+        columns,
+        id_column,
+        ids,
+        *arrays,
+        last_day,
+        currency,
+        tuple(f"{table.name}: {each}" for each in notes),
+    )
+
+
+def _subscriptions(
+    table: Table, columns: Columns, customer: Ints, start: Ints, formats: Formats
+) -> tuple[Ints, list[str]]:
+    """The rows that hold one, in order."""
+    if (blank := start == NEVER).all():
+        raise InputError(
+            f"{table.name}, column {columns.start!r}: every start is blank.", "subscription-start"
+        )
+    signs = [read_days(table, column, formats)[0] < NEVER for column in columns.ends if blank.any()]
+    signs += [_status(table, columns, _LIVE)]
+    table.refuse(
+        columns.start, blank & np.any(signs, axis=0), "the start is blank. Fill it in or remove the row."
+    )
+    several = np.flatnonzero(np.bincount(customer)[customer] > 1)
+    repeats = np.zeros(len(table), bool)
+    repeats[several] = table.take(several).preview(len(several)).duplicated().to_numpy()
+    rows = np.flatnonzero(~blank & ~repeats)
+    # Of two that begin on one day, the one that has ended came first.
+    last = read_days(table, columns.ends[0], formats)[0][rows] if columns.ends and len(several) else rows
+    notes = [f"left out {repeats.sum():,} rows that repeat another."] * bool(repeats.any())
+    return rows[np.lexsort((last, start[rows], customer[rows]))], notes
+
+
+def _status(table: Table, columns: Columns, pattern: str) -> Flags:
+    return matches(table.text(columns.status), pattern) if columns.status else np.zeros(len(table), bool)
+
+
+def _ends(table: Table, columns: Columns, start: Ints, formats: Formats) -> tuple[Ints, Ints]:
+    end, clock, over = np.full(len(table), NEVER), np.zeros(len(table), int), _status(table, columns, _OVER)
+    for column in (*columns.ends, *dated(table, *TERM_ENDS)):
+        days, seconds = read_days(table, column, formats)
+        used = (end == NEVER) & (over | (column in columns.ends))
+        table.refuse(column, used & (days < start), f"this is before the start in {columns.start!r}.")
+        end, clock = np.where(used, days, end), np.where(used, seconds, clock)
+    if columns.status is not None:
+        problem = "it has ended, but no date says when. Add the date."
+        table.refuse(columns.status, over & (end == NEVER), problem, "subscription-end")
+    return end, clock
+
+
+def _first_bills(
+    table: Table, columns: Columns, start: Ints, clock: Ints, formats: Formats
+) -> tuple[Ints, Ints]:
+    if columns.trial_end is not None:
+        days, seconds = read_days(table, columns.trial_end, formats)
+        tried = (days > start) & (days < NEVER)
+        return np.where(tried, days, start), np.where(tried, seconds, clock)
+    if columns.trial_days is not None:
+        length = np.nan_to_num(read_numbers(table, columns.trial_days, formats))
+        return start + length.clip(0, NEVER).astype(np.int64), clock
+    return start, clock
+
+
+def _without_overlaps(
+    table: Table, said: SubscriptionChoices, customer: Ints, start: Ints, end: Ints
+) -> Ints:
+    """Rows that run at once are two products if each has its own id, and else may be a change of plan."""
+    overlaps = (customer[1:] == customer[:-1]) & (end[:-1] > start[1:] + 1)
+    if not overlaps.any() or said.overlaps == "add":
+        return end
+    if said.overlaps is None:
+        own_ids = [distinct(table.text(name))[1] for name in named(table, "id|uuid")]
+        # A bare `id` that never differs within a customer is the customer's.
+        if not (own_ids and (np.diff(own_ids[0]) != 0)[customer[1:] == customer[:-1]].any()):
+            raise AmbiguityError(
+                f"{table.locate(table.columns[0], np.r_[False, overlaps])}: this subscription begins while "
+                "the customer's earlier one runs. Do they add up, or does the later one replace the earlier?",
+                "overlaps",
+                table.columns[0],
+                OVERLAPS,
+            )
+        overlaps &= np.diff(own_ids[0]) == 0
+    return np.where(np.r_[overlaps, False], np.r_[start[1:], NEVER], end)

@@ -1,0 +1,196 @@
+"""Tell a file of subscriptions by its columns, and find what each is for."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_core.domain.choices import NONE, Choices, OrderColumns, Roles, SubscriptionChoices
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.dates import looks_like_date
+from surrogate_core.readers.cells.numbers import CURRENCY_CODES, GAPS, is_one_of, matches
+from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.design.names import says, words_of
+from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.table import Table, name_key
+
+_NOISE = re.compile(
+    r"^((subscriptions?|sub|membership|contract|date( of)?) )+|"
+    rf"( (utc|date|at|on|time|timestamp|ts|dt|{CURRENCY_CODES.lower()}|(in )?cents))+$"
+)
+# Each role's names without that noise, the likeliest first.
+SIGN_UPS = ("sign(ed)? ?up|join(ed)?|(member|customer|subscriber) since",)
+STARTS = ("subscri(bed?|ption)", "start(ed)?|begin|beginn|startdatum|vertragsbeginn", "activat(ed|ion)")
+CREATED = ("created",)
+ENDS = ("end(ed|s)?|ende|enddatum|vertragsende|terminat(ed|ion)", "expir(es|ed|y|ation)|valid (to|until)")
+CANCELS = ("cancell?(ed|ation)|churn(ed)?|unsubscribed?|gekündigt( am)?|kündigung(sdatum)?", "cancel")
+MONTHLY = (
+    r"monthly (price|fee|amount|charges?|rate|cost|payment|revenue|subscription)|monatspreis|monatsbeitrag",
+    "(price|fee|amount) (per month|month(ly)?)",
+)
+TOTALS = ("(total )?recurring (amount|total)|plan amount",)
+UNITS = ("(plan )?unit (price|amount)|price per (seat|user|unit)",)
+PRICES = ("(plan )?(price|fee)|preis",)
+# An export's MRR is often 0 once a subscription has ended, so any price comes before it.
+LAST_RESORTS = ("amount", "mrr( amount)?|monthly recurring revenue")
+ANY_PRICE = (*MONTHLY, *TOTALS, *UNITS, *PRICES, *LAST_RESORTS)
+INTERVALS = (
+    "(plan |billing )?(interval|period) unit",
+    "(plan |billing )?interval|(billing|payment) (period|cycle|frequency|term)|billing|frequency",
+)
+COUNTS = ("(plan |billing )?interval (count|length)|billing (period|interval)",)
+PLANS = ("plan( (name|code|id|type|nickname))?|type",)
+TRIAL_ENDS, TRIAL_DAYS = ("trial end(s|ed)?",), ("trial (period |length )?days",)
+TERM_ENDS = ("current (period|term) end(s|ed)?",)
+EXPORTED = ("export(ed)?|snapshot|as of|extract(ed)?|report|observed (until|through)|observation end",)
+PAST_EVENTS = ("current (period|term) start(ed)?|updated|modified|last (payment|billed|invoice)",)
+TEST_STARTS = (
+    "(campaign|test|experiment|offer|treatment|promo|assign(ed|ment)|randomi[sz](ed|ation)|exposure)"
+    "( (start(ed)?|sent|launch))?|sent|send|launch",
+)
+_RECURRING = r"subscri|membership|plan\b|interval|billing (period|cycle)|mrr|monthly|recurring|trial|monats"
+_SALES = r"(order|invoice|booking|transaction|charge|receipt) (id|no|nr|number|date|time)|line ?item"
+_CUSTOMERS = ("customers? id|account code",)
+# A campaign goes out on a few days, and subscriptions begin on many.
+FEW_DAYS = 12
+
+
+@dataclass(frozen=True)
+class Columns:
+    start: str
+    ends: tuple[str, ...]
+    """A row ends on the first of these that it has."""
+    price: str | None
+    interval: str | None
+    count: str | None
+    plan: str | None
+    quantity: str | None
+    trial_end: str | None
+    trial_days: str | None
+    status: str | None
+    test_start: str | None
+
+
+def named(table: Table, *names: str) -> list[str]:
+    """In the order of `names`, and the longer of two such as `Start` and `Start Date` first."""
+    keys = {column: _NOISE.sub("", words_of(column)) for column in table.columns}
+    longest_first = sorted(keys, key=len, reverse=True)
+    return [column for name in names for column in longest_first if re.fullmatch(name, keys[column])]
+
+
+def dated(table: Table, *names: str) -> list[str]:
+    """Such columns, unless they hold something else than dates and gaps."""
+
+    def holds_dates(column: str) -> bool:
+        words = table.text(column).unique().slice(0, 100)
+        found = looks_like_date(words) | matches(words, r"^\d{5,}(\.\d+)?$")
+        return bool(found.any() or is_one_of(words, GAPS).all())
+
+    return [column for column in named(table, *names) if holds_dates(column)]
+
+
+def holds_subscriptions(table: Table, choices: Choices, as_log: bool = False) -> bool:
+    """A table with outcomes of its own is none, nor is a log of orders that may be cancelled."""
+    said, roles = choices.subscriptions, choices.roles
+    if not as_log and (roles.outcomes or roles.period):
+        return False
+    starts = dated(table, *STARTS, *SIGN_UPS)
+    ends = dated(table, *ENDS, *CANCELS)
+    if said.start or said.end or said.price not in (None, NONE):
+        return as_log or not suggest_roles(table, Roles()).outcomes
+    if not ends or not (starts or dated(table, *CREATED)):
+        return False
+    recurring = any(says(column, _RECURRING) for column in table.columns)
+    cancels = bool(starts and dated(table, *CANCELS))
+    if as_log:
+        told = choices.order_columns != OrderColumns(customer=choices.order_columns.customer)
+        sales = told or any(says(column, _SALES) for column in table.columns)
+        return (recurring or cancels) and not sales
+    priced = named(table, *MONTHLY, *TOTALS, *UNITS, *PRICES)
+    likely = priced or cancels
+    likely = likely or (recurring and named(table, *LAST_RESORTS))
+    return bool(likely) and not suggest_roles(table, Roles()).outcomes
+
+
+def find_columns(table: Table, said: SubscriptionChoices, test_start: str | None = None) -> Columns:
+    def first(names: list[str], given: str | None = None) -> str | None:
+        return next(iter(names), None) if given is None else None if given == NONE else table.require(given)
+
+    def of_kind(kind: str, *names: str) -> list[str]:
+        return [column for column in named(table, *names) if column_kind(table, column) == kind]
+
+    test_start = first([name for name in dated(table, *TEST_STARTS) if _filled(table, name) > 0], test_start)
+    start, test_start = _starts(table, said.start, test_start)
+    prices = named(table, *ANY_PRICE)
+    if not prices and said.price is None:
+        numbers = (column for column in table.columns if column_kind(table, column) == "number")
+        raise AmbiguityError(
+            f"{table.name} holds subscriptions, but no column 'monthly_price'. Which column has the price? "
+            "With none, paid months are counted.",
+            "subscription-price",
+            None,
+            (*numbers, NONE),
+        )
+    states = [name for name in named(table, "state") if matches(table.text(name), "(?i)^active$").any()]
+    return Columns(
+        start=start,
+        ends=_ends(table) if said.end is None else (table.require(said.end),),
+        price=first(prices, said.price),
+        interval=first(of_kind("category", *INTERVALS), said.interval),
+        count=first(of_kind("number", *COUNTS)),
+        plan=first(of_kind("category", *PLANS)),
+        quantity=first(of_kind("number", "(plan )?quantity", "seats|users")),
+        trial_end=first(dated(table, *TRIAL_ENDS), said.trial_end),
+        trial_days=None if said.trial_end else first(of_kind("number", *TRIAL_DAYS)),
+        status=first(named(table, "status") + states),
+        test_start=test_start,
+    )
+
+
+def fitted_to(
+    table: Table, said: SubscriptionChoices, before: SubscriptionChoices | None
+) -> SubscriptionChoices:
+    """For another export: what was said now or of the test's, less the columns that this one lacks."""
+    answers = vars(before or said) | {name: value for name, value in vars(said).items() if value}
+    columns = ("customer", "start", "end", "price", "interval", "trial_end")
+    gone = [name for name in columns if answers[name] not in (None, NONE) and not table.find(answers[name])]
+    return SubscriptionChoices(**answers | dict.fromkeys(gone))
+
+
+def customer_column(table: Table, said: str | None) -> str | None:
+    usual = said or next(iter(named(table, *_CUSTOMERS)), None)
+    return suggest_roles(table.head(), Roles(customer=usual), assignments=True).customer
+
+
+def _filled(table: Table, column: str) -> float:
+    return float(1 - is_one_of(table.text(column), GAPS).mean())
+
+
+def _ends(table: Table) -> tuple[str, ...]:
+    """Beside a cancel date, an end that every subscription has is only the end of its term."""
+    ends, cancels = dated(table, *ENDS), dated(table, *CANCELS)
+    if cancels:
+        running = table.where(np.all([is_one_of(table.text(name), GAPS) for name in cancels], axis=0))
+        ends = [name for name in ends if not len(running) or _filled(running, name) < 0.9]
+    return (*ends, *cancels)
+
+
+def _starts(table: Table, said: str | None, test_start: str | None) -> tuple[str, str | None]:
+    """The subscription's and the test's. Beside a sign-up date, a bare `start_date` may be either."""
+    if said is not None:
+        start = table.require(said)
+        plain = table.find("start_date") if start in named(table, *SIGN_UPS) else None
+        return start, test_start or plain
+    starts, sign_ups, created = (
+        [name for name in dated(table, *names) if name != test_start and _filled(table, name) > 0]
+        for names in (STARTS, SIGN_UPS, CREATED)
+    )
+    plain = next((name for name in starts if name_key(name) in ("startdate", "start")), None)
+    others = [name for name in starts + sign_ups if name != plain]
+    if plain and others and test_start is None:
+        days = {name: len(table.text(name).unique()) for name in (plain, others[0])}
+        if days[plain] <= FEW_DAYS < days[others[0]]:
+            return others[0], plain
+    if not (found := starts + sign_ups + created):
+        raise InputError(f"{table.name}: there is no column 'start_date'.", "subscription-start")
+    return found[0], test_start

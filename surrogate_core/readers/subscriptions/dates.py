@@ -1,0 +1,74 @@
+"""When each subscription began and ended, and up to which day the file shows that."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from surrogate_core.domain.arrays import Flags, Ints
+from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.errors import AmbiguityError
+from surrogate_core.readers.cells.dates import DAY, day_text, read_moments
+from surrogate_core.readers.cells.numbers import matches
+from surrogate_core.readers.orders.log import read_date
+from surrogate_core.readers.subscriptions.columns import EXPORTED, PAST_EVENTS, dated
+from surrogate_core.readers.subscriptions.months import NEVER
+from surrogate_core.readers.table import Table
+
+# What systems write for "no date": a word, the last day of their calendar or the first.
+_NO_DATE = (
+    r"(?i)^(active|ongoing|current|present|open|never|no|false|0|(still|not) \w+|-?infinity|2958465(\.\d+)?|"
+    r"(2099|2999|9999)1231)$|(^|[-/. ])(2099|2[1-9]\d\d|[3-9]\d{3}|0001|1899|1900)([-/ ]|\.\d\d\.|$)|^1970-01-01"
+)
+# Dates after so long a silence are slips or scheduled ends, if they are few.
+SILENCE_DAYS, FEW_STRAYS = 62, 0.02
+LONGEST_TERM_DAYS = 370
+
+
+def read_days(table: Table, column: str, formats: Formats) -> tuple[Ints, Ints]:
+    """Each row's day as written, NEVER for none, and its seconds since midnight."""
+    cells, place = table.cells[column], table.columns.index(column)
+    if not pa.types.is_timestamp(cells.type):
+        text = table.text(column)
+        cleared = pc.if_else(matches(text, _NO_DATE), "", text)
+        table = replace(table, cells=table.cells.set_column(place, column, cleared))
+    moments = read_moments(table, column, formats)
+    days, seconds = np.divmod(moments.local, DAY)
+    known = moments.known & (days > -25_000) & (days != 0) & (days < 47_000)
+    return np.where(known, days, NEVER), seconds * known
+
+
+def given_day(text: str, option: str, formats: Formats) -> int:
+    return int(read_date(text, option, formats).local[0]) // DAY
+
+
+def day_of(text: str) -> int:
+    return int(np.datetime64(text, "D").astype(np.int64))
+
+
+def last_day_shown(table: Table, starts: Ints, ends: Ints, due: Flags, formats: Formats) -> int:
+    """The export's day, or else that of the latest event. `due` marks ends that may be only scheduled."""
+    for column in dated(table, *EXPORTED):
+        if (days := read_days(table, column, formats)[0]).min() < NEVER:
+            return int(days[days < NEVER].max())
+    past = [read_days(table, column, formats)[0] for column in dated(table, *PAST_EVENTS)]
+    sure = ends[~due] if (ends[~due] < NEVER).any() else ends
+    # Every running subscription renews, so where that is recorded no end is needed as evidence.
+    renewals = bool(dated(table, "current (period|term) start(ed)?")) and (ends == NEVER).any()
+    events = np.concatenate([starts, *past, sure[:0] if renewals else sure])
+    days, counts = np.unique(events[events < NEVER], return_counts=True)
+    gaps, later = np.diff(days), 1 - np.cumsum(counts)[:-1] / counts.sum()
+    placeholder = (gaps > LONGEST_TERM_DAYS) & (days[:-1] >= starts.max()) & (days[1:] >= days[-2:].min())
+    strays = placeholder | ((gaps > SILENCE_DAYS) & (later <= FEW_STRAYS) & (days[:-1] >= np.median(starts)))
+    last = int(days[strays.argmax()] if strays.any() else days[-1])
+    if day_text(last - 1) > (today := str(date.today())):
+        raise AmbiguityError(
+            f"{table.name}: its dates run to {day_text(last)}, which is still to come, so they do not show "
+            "up to which day cancellations are known. On which day was it exported?",
+            "log-end",
+            None,
+            tuple(dict.fromkeys([today, day_text(int(starts.max())), day_text(last)])),
+        )
+    return last

@@ -1,0 +1,185 @@
+"""Who was in the test, and from which day each one's months are counted."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from surrogate_core.domain.arrays import Flags, Ints
+from surrogate_core.domain.choices import AUDIENCES, STARTS_FROM, Choices
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.dates import day_text
+from surrogate_core.readers.cells.ids import matching_keys, read_ids
+from surrogate_core.readers.cells.numbers import GAPS, is_one_of
+from surrogate_core.readers.orders.matching import refuse_twins
+from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.subscriptions.book import Book
+from surrogate_core.readers.subscriptions.columns import customer_column, holds_subscriptions
+from surrogate_core.readers.subscriptions.dates import given_day, read_days
+from surrogate_core.readers.subscriptions.months import NEVER
+from surrogate_core.readers.table import Table, distinct, listed, same_values
+
+# A list that is written at sign-up may be dated a little apart from the subscription.
+SIGN_UP_DAYS = 3
+# Few tests randomize at sign-up for longer than this.
+LONGEST_INTAKE_DAYS = 550
+FEW = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """One entry for each customer of the book."""
+
+    tested: Flags
+    day: Ints
+    signs_up: Flags
+    """Entered the test by subscribing."""
+    audience: str
+    notes: tuple[str, ...]
+
+
+def one_row_each(table: Table, customer: Ints, arm: str) -> tuple[Table, Ints]:
+    """Each customer's first row that names an arm, and whose it is. The others are outside the test."""
+    codes = same_values(table.text(arm))[0]
+    words = table.text(arm)
+    rows = np.flatnonzero(~is_one_of(words, tuple(gap for gap in GAPS if gap != "none")))
+    owners, first = np.unique(customer[rows], return_index=True)
+    conflict = np.zeros(len(table), bool)
+    conflict[rows] = codes[rows] != codes[rows[first]][np.searchsorted(owners, customer[rows])]
+    table.refuse(arm, conflict, "this customer's other rows have another arm. Give each customer one.")
+    return table.take(rows[first]), owners
+
+
+def matching_column(table: Table, ids: pa.ChunkedArray, likeliest: str | None) -> tuple[str | None, float]:
+    """The column that holds most of these ids, and what share of them."""
+    keys = matching_keys(ids).unique()
+    shares = {
+        column: pc.is_in(keys, matching_keys(table.text(column)).unique()).true_count / len(keys)
+        for column in dict.fromkeys(filter(None, [likeliest, *table.columns]))
+        if column == likeliest or any(word in column.lower() for word in ("id", "mail", "code"))
+    }
+    # Subscriptions and customers may both be numbered from 1.
+    best = likeliest if likeliest and shares[likeliest] else max(shares, key=shares.__getitem__, default=None)
+    return best, shares.get(best or "", 0.0)
+
+
+def lists_groups_of(table: Table, export: Table, choices: Choices) -> bool:
+    """Whether a table without outcomes, given beside subscriptions as their history, is their group list."""
+    if (
+        choices.roles.outcomes
+        or not holds_subscriptions(export, choices)
+        or holds_subscriptions(table, choices)
+    ):
+        return False
+    roles = suggest_roles(table, choices.roles)
+    if roles.outcomes or roles.customer is None:
+        return False
+    return matching_column(export, table.text(roles.customer), customer_column(export, None))[1] > 0.5
+
+
+def with_listed(book: Book, groups: Table, column: str) -> tuple[Book, Ints]:
+    """The book with those listed who never subscribed, and each listed row's customer."""
+    ids = read_ids(groups, column).combine_chunks()
+    keys, known = matching_keys(ids), matching_keys(book.ids)
+    places = pc.index_in(keys, known).fill_null(-1).to_numpy().astype(np.int64)
+    files, absent = f"{groups.name} ({column!r}) and {book.table.name} ({book.id_column!r})", places < 0
+    spare = ~np.isin(np.arange(len(known)), places)
+    refuse_twins(files, ids.filter(absent), book.ids.filter(spare))
+    if absent.all():
+        raise InputError(
+            f"{files} have no customer in common: one has {listed(ids[:2].to_pylist())}, the other "
+            f"{listed(book.ids[:2].to_pylist())}. Choose matching columns.",
+            "customer",
+            "subscription-customer",
+        )
+    strangers, codes = distinct(pa.chunked_array([keys.filter(absent)]))
+    places[absent] = len(known) + codes
+    return replace(book, ids=pa.concat_arrays([book.ids, strangers])), places
+
+
+def find_members(book: Book, groups: Table, owners: Ints, column: str | None, choices: Choices) -> Members:
+    """`groups` has a row for each of `owners`, and `column` holds their starts."""
+    tested, first, said = np.zeros(len(book.ids), bool), book.first_start, choices.order_rules.audience
+    tested[owners] = True
+    never, day, notes = tested & (first == NEVER), first.copy(), []
+    all_subscribed = never.sum() <= FEW * tested.sum()
+    if (given := _given_days(groups, column, choices)) is None:
+        _ask_if_existing(book, tested, all_subscribed, said)
+    else:
+        day[owners] = given
+        if said != "existing" and all_subscribed:
+            near = abs(first - day) <= SIGN_UP_DAYS
+            # One date for all opens a test, which those who subscribe later join on that day.
+            joins = (first >= day) if not np.ptp(given) else near & (near[tested].mean() > 0.5)
+            day = np.where(joins & ~never, first, day)
+        if said == "new" and all_subscribed:
+            tested &= day == first
+    signs_up = (day == first) & (said != "existing") & all_subscribed & ~never
+    current = signs_up | book.has(book.running(day))
+    returns = ~current & book.has(book.start >= day[book.customer])
+    if not tested.any():
+        raise InputError(f"{book.table.name}: no one in the test signed up from its start on.", "audience")
+    if signs_up[tested].mean() > 0.5:
+        audience = "new"
+    elif current[tested].mean() > 0.5 or not returns[tested].any():
+        audience = "existing"
+    else:
+        audience = "former" if (first < day)[tested].mean() > 0.5 else "prospects"
+    if audience in AUDIENCES:
+        gone = tested & ~current & (first < day)
+        notes += [f"left out {gone.sum():,} customers who had cancelled before their start."] * bool(
+            gone.any()
+        )
+        tested &= ~gone
+    if (undated := tested & (day == NEVER)).any():
+        notes.append(f"left out {undated.sum():,} customers who have no subscription, and so no start.")
+        tested &= ~undated
+    if absent := (never & tested).sum():
+        notes.append(f"{absent:,} customers of the test have no subscription and stay, with zeros.")
+    if not tested.any():
+        raise InputError(f"{book.table.name}: no one in the test was subscribed at its start.", "start")
+    return Members(tested, day, signs_up, audience, tuple(f"{groups.name}: {note}" for note in notes))
+
+
+def _given_days(groups: Table, column: str | None, choices: Choices) -> Ints | None:
+    rules, days = choices.order_rules, None
+    if column is not None and (rules.start is None or rules.start_from != "given"):
+        days = read_days(groups, column, choices.formats)[0]
+        problem = "the start is blank. Control customers need one too: when they would have been treated."
+        groups.refuse(column, days == NEVER, problem)
+    if rules.start is None or (days is not None and rules.start_from == "list"):
+        return days
+    start = given_day(rules.start, "start", choices.formats)
+    if days is not None and (days != start).any():
+        question = (
+            f"{groups.locate(column or '', days != start)}: not {day_text(start)}, which was given for all."
+        )
+        raise AmbiguityError(f"{question} Which holds?", "start-from", column, STARTS_FROM)
+    return np.full(len(groups), start)
+
+
+def _ask_if_existing(book: Book, tested: Flags, all_subscribed: bool, said: str | None) -> None:
+    """Without a date, months count from each sign-up. That would bury the effect of a later campaign."""
+    name, needs = book.table.name, "Give the day on which the campaign started, or a column 'campaign_start'."
+    if not all_subscribed:
+        raise InputError(f"{name}: some in the test have no subscription, and so no start. {needs}", "start")
+    if said == "existing":
+        raise InputError(f"{name}: the test was for existing subscribers. {needs}", "start")
+    starts, ends = book.first_start[tested & (book.first_start < NEVER)], book.end[tested[book.customer]]
+    (low, high), ends = np.quantile(starts, [0.01, 0.99], method="nearest"), ends[ends < NEVER]
+    if high - low > 92 and len(ends) >= 20 and (ends < high - 31).mean() < FEW:
+        sign = f"hardly anyone cancels before {day_text(np.quantile(ends, FEW))}, as if they were chosen then"
+    elif high - low > LONGEST_INTAKE_DAYS:
+        sign = "that is long for one test"
+    else:
+        return
+    if said is None:
+        raise AmbiguityError(
+            f"{name}, column {book.columns.start!r}: subscriptions begin from {day_text(low)} to "
+            f"{day_text(high)}, and {sign}. Were new subscribers randomized as they signed up, or existing "
+            "ones on a later day, which must then be given as the start?",
+            "audience",
+            book.columns.start,
+            AUDIENCES,
+        )

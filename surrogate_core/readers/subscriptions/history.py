@@ -1,0 +1,127 @@
+"""A history from subscriptions: the test's own export, or a file of earlier subscribers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from surrogate_core.domain.choices import NONE, Choices, HistoryChoices, Roles
+from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.cells.dates import day_text
+from surrogate_core.readers.history import history_from
+from surrogate_core.readers.roles import arm_column
+from surrogate_core.readers.subscriptions.book import read_book
+from surrogate_core.readers.subscriptions.columns import (
+    customer_column,
+    find_columns,
+    fitted_to,
+    holds_subscriptions,
+)
+from surrogate_core.readers.subscriptions.dates import day_of, given_day, read_days
+from surrogate_core.readers.subscriptions.months import NEVER
+from surrogate_core.readers.subscriptions.past import (
+    USUAL_MONTHS,
+    Past,
+    past_from_days,
+    past_of_current,
+    past_of_new,
+)
+from surrogate_core.readers.subscriptions.traits import DERIVED, LIFETIME, with_columns
+from surrogate_core.readers.table import Table
+
+
+def any_history(
+    table: Table, like: Experiment | None, choices: Choices
+) -> tuple[History, Roles, tuple[str, ...]]:
+    """From periods or from subscriptions, whichever kind the experiment is."""
+    own, test = choices.history, like.subscribers if like else None
+    said = fitted_to(table, choices.subscriptions, test.choices if test else None)
+    asked = replace(choices, roles=Roles(outcomes=own.outcomes, period=own.period), subscriptions=said)
+    if not holds_subscriptions(table, asked):
+        if like is not None and test is not None:
+            table = _with_blanks(table, [name for name in like.levels if name in (*DERIVED, test.price)])
+        return history_from(table, like, choices)
+    if like is not None and not like.in_money and np.isin(np.nan_to_num(like.outcomes), (0, 1)).all():
+        asked = replace(asked, subscriptions=replace(said, price=NONE))
+    past, notes = _read_past(table, like, asked)
+    history, _, more = history_of(past, like, choices)
+    return (
+        history,
+        Roles(customer=own.customer),
+        (*notes, f"{table.name}: its subscribers are counted {past.since}.", *more),
+    )
+
+
+def history_of(
+    past: Past, like: Experiment | None, choices: Choices
+) -> tuple[History, Roles, tuple[str, ...]]:
+    theirs = replace(choices.roles, customer=None, period=None, lifetime=LIFETIME, outcomes=())
+    own = HistoryChoices(outcomes=past.outcomes, units=choices.history.units)
+    # Its rows are one a customer already, whatever the file's ids look like.
+    table = with_columns(past.table, {"customer_id": pa.array(np.arange(len(past.table)).astype(str))})
+    history, roles, notes = history_from(table, like, replace(choices, roles=theirs, history=own))
+    return replace(history, usual_horizon=past.usual_horizon), roles, notes
+
+
+def derived_history(past: Past, like: Experiment, choices: Choices) -> History:
+    """Its months precede the test, or are of customers outside it, so no arm applies."""
+    table = past.table.without({arm_column(past.table), past.table.find(choices.roles.treatment or "")})
+    table = _with_blanks(table, list(like.levels))
+    same = replace(choices, history=HistoryChoices(units="same"))
+    history = history_of(replace(past, table=table), like, same)[0]
+    return replace(history, source=f"{table.name}, {past.since},", derived=True)
+
+
+def _with_blanks(table: Table, names: list[str]) -> Table:
+    return with_columns(
+        table, {name: pa.nulls(len(table), pa.string()) for name in names if not table.find(name)}
+    )
+
+
+def _read_past(table: Table, like: Experiment | None, choices: Choices) -> tuple[Past, tuple[str, ...]]:
+    rules, test = choices.order_rules, like.subscribers if like else None
+    columns = find_columns(table, choices.subscriptions)
+    # The day given is that of the test's export. An older history ends where its own dates do.
+    own = replace(choices, order_rules=replace(rules, log_end=None)) if test else choices
+    id_column = customer_column(table, choices.history.customer)
+    try:
+        book = read_book(table, columns, id_column, own)
+    except AmbiguityError as asked:
+        if asked.option != "log-end" or test is None:
+            raise
+        book = read_book(
+            table, columns, id_column, replace(own, order_rules=replace(rules, log_end=test.last_day))
+        )
+    if (book.end == NEVER).all():
+        raise InputError(f"{table.name}: no subscription has a cancel date. Export the cancelled ones too.")
+    audience = test.audience if test else rules.audience or ("existing" if rules.start else "new")
+    price, past = test.price if test else None, None
+    if columns.test_start is not None and arm_column(table) is None:
+        rows = book.rows[book.pick(book.start < NEVER, last=False)]
+        past = past_from_days(book, read_days(table, columns.test_start, choices.formats)[0][rows], price)
+    elif audience in ("new", "prospects"):
+        eligible = np.ones(len(book.ids), bool)
+        if like is not None and test is not None and id_column is not None:
+            tested = pc.is_in(book.ids, pa.array(like.ids, pa.string())).to_numpy(zero_copy_only=False)
+            eligible = ~tested | (book.first_start < day_of(test.first_start))
+        past = past_of_new(book, eligible, price, choices) if audience == "new" else None
+    else:
+        months = rules.horizon or max(USUAL_MONTHS, like.periods if like else 0)
+        launch = (
+            test.first_start
+            if test
+            else rules.start and day_text(given_day(rules.start, "start", choices.formats))
+        )
+        past = past_of_current(book, audience, launch, price, months, choices)
+        if past is not None:
+            past = replace(past, table=past.table.without([arm_column(past.table)]))
+    if past is None or not len(past.table):
+        raise InputError(
+            f"{table.name} shows no earlier customers like the test's {audience} ones. It needs everyone who "
+            "subscribed in the year before the test, those who cancelled too. Export them, or leave it out.",
+            "history",
+            "history-cutoff",
+        )
+    return past, book.notes

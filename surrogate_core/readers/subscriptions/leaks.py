@@ -1,0 +1,91 @@
+"""An export shows subscriptions as they are today. Find the columns that tell what the test is to measure."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.cells.numbers import try_numbers
+from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.design.names import says
+from surrogate_core.readers.table import Table, same_values
+
+_TODAY = (
+    r"cancel|churn(ed|er|\b(?! (risk|score|prob)))|kündig|gekündigt|(?<!marital )(?<!employment )status|"
+    r"(is|still) (active|subscri)|active$|retained|reason|end(s|ed)?\b|expir|terminat|renew|next\b|remaining|"
+    r"current (period|term)|updated|modified|paus|dunning|due\b|balance|mrr|arr\b|ltv|clv|life ?time|censor"
+)
+_MAYBE_TODAY = r"tenure|duration|months|days|total|paid|payments|invoices|cycles|last|latest|current|active"
+_EARLIER = r"pre\b|prior|prev|before|baseline|initial|at (start|sign ?up|launch)|source|channel"
+# Correlations with the time that a customer went on to stay, with and without a name that suggests it.
+HINTED, CERTAIN = 0.4, 0.9
+FEWEST = 10
+MOST_LEVELS = 50
+# Leaving a covariate out biases nothing, so a price that seems to differ between the arms just goes.
+LEVEL = 0.001
+
+
+def named_as_today(column: str) -> bool:
+    return says(column, _TODAY) and not says(column, _EARLIER)
+
+
+def shows_the_end(
+    table: Table, column: str, ended: Flags, before: Floats, after: Floats, price: Floats
+) -> bool:
+    """`before` and `after` are the days for which each customer subscribed either side of the test's start."""
+    hinted = says(column, _MAYBE_TODAY) and not says(column, _EARLIER)
+    if min(ended.sum(), len(ended) - 3) < FEWEST:
+        return hinted
+    codes = same_values(table.text(column))[0]
+    if column_kind(table, column) != "number":
+        # A reason or a date is filled for those who left, and `0 to 3 months` sorts them by their stay.
+        by_stay = (
+            codes.max() < len(codes) / FEWEST and _explained(after, _means(codes, after), before) > CERTAIN
+        )
+        return _gives_away(codes, ended) or bool(hinted and by_stay)
+    try:
+        values = try_numbers(table, column, Formats(decimal="point"))[0]
+    except InputError:
+        return hinted
+    if _gives_away(codes, ended):
+        return True
+    values = np.nan_to_num(values)
+    each = [values, values / np.where(price > 0, price, np.inf)] if np.ptp(values) else [values]
+    return max(_explained(stay, one, before) for one in each for stay in (after, ended * 1.0)) > (
+        HINTED if hinted else CERTAIN
+    )
+
+
+def differs_by_arm(values: Ints, arm: Ints) -> bool:
+    """`values` are codes in order of size, if they have one."""
+    if values.max() >= MOST_LEVELS:
+        values = pd.qcut(values, 10, labels=False, duplicates="drop")
+    counts = pd.crosstab(values, arm).to_numpy()
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
+    freedom = (len(counts) - 1) * (counts.shape[1] - 1)
+    return bool(freedom > 0 and chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) < LEVEL)
+
+
+def _gives_away(codes: Ints, ended: Flags) -> bool:
+    """Whether values that only those who left have cover half of them, which chance would not bring about."""
+    sizes = np.bincount(codes)
+    pooled = np.where(sizes[codes] < FEWEST, len(sizes), codes)
+    marked = _means(pooled, ended * 1.0) > 0.995
+    return bool(marked.sum() >= ended.sum() / 2 and ended.mean() ** marked.sum() < 1e-6)
+
+
+def _means(codes: Ints, values: Floats) -> Floats:
+    return np.asarray((np.bincount(codes, values) / np.bincount(codes).clip(1))[codes])
+
+
+def _explained(stay: Floats, values: Floats, before: Floats) -> float:
+    """Their correlation, apart from what the tenure at the start explains of each."""
+    design = np.column_stack([np.ones(len(before)), before])
+    pair = np.column_stack([stay, values])
+    rest = pair - design @ np.linalg.lstsq(design, pair)[0]
+    spread = np.linalg.norm(rest, axis=0)
+    if (spread <= 1e-6 * np.linalg.norm(pair, axis=0)).any():
+        return 0.0
+    return float(abs(rest[:, 0] @ rest[:, 1]) / spread.prod())
