@@ -1,5 +1,7 @@
 """Subscribers with a known effect, and their period table built bill by bill."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ EXPORTED = pd.Timestamp("2025-06-30")
 LAUNCH = pd.Timestamp("2025-01-15")
 
 
+@cache
 def months(day, count):
     return day + pd.DateOffset(months=int(count))
 

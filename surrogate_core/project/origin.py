@@ -30,6 +30,7 @@ class Origin:
     cost: float | None = None
     """The recipients' means, where each had their own. Newer orders need not hold them."""
     fingerprint: str = ""
+    of_subscribers: bool = False
 
     @classmethod
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
@@ -46,6 +47,7 @@ class Origin:
             economics,
             replace(choices, order_rules=rules, design=design),
             analysis.dr_scores.matured_share < 1,
+            of_subscribers=experiment.subscribers is not None,
         )
 
     def for_list(

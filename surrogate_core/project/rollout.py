@@ -78,6 +78,9 @@ def read_rollout(
     own = replace(
         choices, roles=Roles("customer_id", "treatment"), arms=Arms(), design=design, order_rules=rules
     )
+    if origin is not None and origin.of_subscribers:
+        own = replace(own, order_rules=replace(rules, trigger_order=None))
+        return replace(read_order_campaign(orders, groups, own), history=None)
     log, length = (
         read_order_log(orders, own, groups.text("customer_id").combine_chunks()),
         rules.period_length,

@@ -33,10 +33,11 @@ from surrogate_core.readers.recorded.notes import money_notes
 from surrogate_core.readers.recorded.offers import Offer, read_offer
 from surrogate_core.readers.roles import arm_column, left_out, no_treatment_column, suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
+from surrogate_core.readers.subscriptions.dates import without_log_end
 from surrogate_core.readers.subscriptions.experiment import subscription_test
 from surrogate_core.readers.subscriptions.groups import lists_groups_of
 from surrogate_core.readers.subscriptions.history import any_history, derived_history
-from surrogate_core.readers.subscriptions.scoring import lists_subscribers, read_subscribers, without_log_end
+from surrogate_core.readers.subscriptions.scoring import lists_subscribers, read_subscribers
 from surrogate_core.readers.table import Table, listed, name_key
 
 
@@ -147,11 +148,11 @@ def read_campaign(
 
 
 def subscription_campaign(export: Table, groups: Table | None, choices: Choices) -> Campaign:
-    """The export is rewritten as a period table and read as one. Earlier subscribers in it are the history."""
+    """The export is rewritten as a period table and read as one. Earlier subscribers are the history."""
     test = subscription_test(export, groups, choices)
     formats = choices.formats_of("experiment" if groups is None else "assignments")
     read = _campaign(test.table, replace(choices, roles=test.roles, formats=formats))
-    money = replace(read.experiment.money, currency=test.currency, after_discount=test.as_paid or None)
+    money = replace(read.experiment.money, currency=test.currency)
     experiment = replace(
         read.experiment,
         money=money,

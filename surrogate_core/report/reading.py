@@ -107,8 +107,8 @@ def _subscriptions(campaign: Campaign, description: Description) -> Statement | 
 
 def _start(campaign: Campaign, description: Description) -> Statement | None:
     if (test := campaign.experiment.subscribers) is not None:
-        first, last = test.first_start, test.last_start
-        when = f"on {first}" if first == last else f"between {first} and {last}"
+        days = dict.fromkeys([test.first_start, test.last_start])
+        when = f"{'between' if len(days) > 1 else 'on'} {' and '.join(days)}"
         return Statement(
             "Start", f"{_AUDIENCES[test.audience]} {when}.", ("audience", "start-column", "start")
         )

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
+from surrogate_core.policy.redemption import Purchases
+from surrogate_core.project.steps import load
 from surrogate_core.readers.templates import TEMPLATES
 from tests.subscribers import EXPORTED, LAUNCH, base_and_groups, months, period_table, subscribers
 
@@ -88,8 +90,6 @@ def test_every_way_of_giving_a_group_list_reads_alike(tmp_path):
     both = BASE.merge(GROUPS.rename(columns={"start_date": "campaign_date"}), "left")
     for name, frame in zip(names, (BASE, GROUPS, both), strict=True):
         frame.to_csv(names[name], index=False)
-    from surrogate_core.project.steps import load
-
     expected = sc.read_order_campaign(BASE, GROUPS)
     for files in [
         sc.Files(orders=names["base"], assignments=names["groups"]),
@@ -272,7 +272,7 @@ def test_a_price_that_is_the_treatment_is_revenue_and_no_covariate():
     cheaper = NEW.assign(monthly_price=NEW["monthly_price"] * np.where(NEW["treatment"], 0.5, 1))
     experiment = sc.read_experiment(cheaper)
     assert {*experiment.covariates} == {"channel", "age"}
-    assert experiment.money.after_discount
+    assert Purchases(experiment, None, 4).are_after_discount(sc.Economics(discount=0.5, offer_periods=4))
     np.testing.assert_array_equal(experiment.outcomes[:, 0], cheaper["monthly_price"])
     two_prices = NEW.assign(monthly_price=np.where(NEW["treatment"], 8, 12)).drop(columns="treatment")
     assert "monthly_price" in asked(two_prices).choices
@@ -362,6 +362,26 @@ def test_current_subscribers_are_scored_as_they_stand_today():
         assert abs(tenure - (EXPORTED - current["start_date"]).dt.days.to_numpy() // 30.44).max() <= 1
     few = sc.read_order_customers(BASE, campaign, BASE[["customer_id"]][:50])
     assert few.ids.tolist() == current.loc[:49, "customer_id"].tolist()
+
+
+def test_one_start_for_all_is_the_campaigns_and_earlier_cancellations_are_left_out():
+    tested = BASE.merge(GROUPS[["customer_id", "treatment"]]).assign(start_date=LAUNCH)
+    experiment = sc.read_experiment(tested)
+    by_hand = period_table(tested[tested["cancel_date"] != LAUNCH].query("not cancel_date < @LAUNCH"))
+    assert len(experiment) == (~(tested["cancel_date"] < LAUNCH)).sum() < len(tested)
+    kept = experiment.take(np.flatnonzero(np.isin(experiment.ids, by_hand["customer_id"])))
+    assert_same(kept, sc.read_experiment(by_hand))
+
+
+def test_a_win_back_keeps_and_scores_those_who_had_cancelled():
+    gone = BASE[BASE["cancel_date"] < LAUNCH]
+    groups = gone[["customer_id"]].assign(treatment=np.arange(len(gone)) % 2, campaign_start=LAUNCH)
+    back = gone[1:80:2].assign(start_date=LAUNCH, cancel_date=pd.NaT, monthly_price=5.0)
+    campaign = sc.read_order_campaign(export := pd.concat([BASE, back]), groups)
+    experiment = campaign.experiment
+    assert experiment.outcomes.sum() == experiment.outcomes[experiment.treated].sum() == 40 * 5 * 5
+    assert experiment.covariates["monthly_price"].tolist() == gone["monthly_price"].tolist()
+    assert len(sc.read_order_customers(export, campaign)) == BASE["cancel_date"].notna().sum() - 40
 
 
 def test_the_template_reads(file):

@@ -18,6 +18,7 @@ ORIGIN = record(
     horizon=WHOLE,
     seed=WHOLE,
     early=FLAG,
+    of_subscribers=FLAG,
     for_others=FLAG,
     made=NAME,
     margin=optional(NUMBER),

@@ -33,6 +33,8 @@ class Book:
     id_column: str | None
     ids: pa.Array
     """Of each customer, in the file's order. Some may never have subscribed."""
+    owners: Ints
+    """The customer of each row of the table."""
     rows: Ints
     """In the table."""
     customer: Ints
@@ -62,7 +64,7 @@ class Book:
         return np.r_[self.start, NEVER][self.pick(self.start < NEVER, last=False)]
 
     def running(self, day: Ints) -> Flags:
-        """On the morning of each customer's day. A cancellation later that day may be the campaign's doing."""
+        """On the morning of each customer's day. A cancellation that day may be the campaign's doing."""
         return np.asarray((self.start < day[self.customer]) & (self.end >= day[self.customer]))
 
     def has(self, subscriptions: Flags) -> Flags:
@@ -82,24 +84,28 @@ class Book:
         return revenue, np.where(self.has(self.end > self.last_day), np.nan, lifetime)
 
 
-def read_book(table: Table, columns: Columns, id_column: str | None, choices: Choices) -> Book:
+def read_book(
+    table: Table, columns: Columns, id_column: str | None, choices: Choices, latest: int | None = None
+) -> Book:
+    """`latest` is a day past which the file cannot show anything, if one is known."""
+    owners: Ints
     formats, said = choices.formats, choices.subscriptions
     if id_column is None:
-        ids, customer = pa.array(read_unique_ids(table, None), pa.string()), np.arange(len(table))
+        ids, owners = pa.array(read_unique_ids(table, None), pa.string()), np.arange(len(table))
     else:
         text = read_ids(table, id_column)
-        customer = distinct(matching_keys(text))[1]
-        ids = text.take(np.unique(customer, return_index=True)[1]).combine_chunks()
+        owners = distinct(matching_keys(text))[1]
+        ids = text.take(np.unique(owners, return_index=True)[1]).combine_chunks()
     start, clock = read_days(table, columns.start, formats)
-    rows, notes = _subscriptions(table, columns, customer, start, formats)
-    own, customer, start, clock = table.take(rows), customer[rows], start[rows], clock[rows]
+    rows, notes = _subscriptions(table, columns, owners, start, formats)
+    own, customer, start, clock = table.take(rows), owners[rows], start[rows], clock[rows]
     end, end_clock = _ends(own, columns, start, formats)
     unpaid = _status(own, columns, _NEVER_PAID)
     end = np.where(unpaid, start, end)
     price, term, currency, priced = read_prices(own, columns, said, formats, (end < NEVER) & ~unpaid, unpaid)
     live = _status(own, columns, _LIVE)
     if choices.order_rules.log_end is None:
-        last_day = last_day_shown(own, start, end, live | (term > 1), formats)
+        last_day = last_day_shown(own, start, end, live | (term > 1), formats, latest)
     else:
         last_day = given_day(choices.order_rules.log_end, "log-end", formats)
     end = _without_overlaps(own, said, customer, start, np.where(live & (end == last_day), NEVER, end))
@@ -125,7 +131,7 @@ def read_book(table: Table, columns: Columns, id_column: str | None, choices: Ch
         ),
     ]
     notes += priced + [f"{which.sum():,} subscriptions {what}" for which, what in counts if which.any()]
-    arrays = rows, customer, start, end, price, term, first_bill, anchor, paid_until
+    arrays = owners, rows, customer, start, end, price, term, first_bill, anchor, paid_until
     return Book(
         table,
         columns,

@@ -96,7 +96,7 @@ def holds_subscriptions(table: Table, choices: Choices, as_log: bool = False) ->
         return False
     starts = dated(table, *STARTS, *SIGN_UPS)
     ends = dated(table, *ENDS, *CANCELS)
-    if said.start or said.end or said.price not in (None, NONE):
+    if any(name and table.find(name) for name in (said.start, said.end, said.price)):
         return as_log or not suggest_roles(table, Roles()).outcomes
     if not ends or not (starts or dated(table, *CREATED)):
         return False

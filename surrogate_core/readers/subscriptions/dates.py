@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Ints
-from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.choices import Choices, Formats
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.dates import DAY, day_text, read_moments
 from surrogate_core.readers.cells.numbers import matches
@@ -20,7 +20,9 @@ from surrogate_core.readers.table import Table
 # What systems write for "no date": a word, the last day of their calendar or the first.
 _NO_DATE = (
     r"(?i)^(active|ongoing|current|present|open|never|no|false|0|(still|not) \w+|-?infinity|2958465(\.\d+)?|"
-    r"(2099|2999|9999)1231)$|(^|[-/. ])(2099|2[1-9]\d\d|[3-9]\d{3}|0001|1899|1900)([-/ ]|\.\d\d\.|$)|^1970-01-01"
+    r"(2099|2999|9999)1231)$|^1970-01-01|"
+    r"^(2099|2[1-9]\d\d|[3-9]\d{3}|0001|1899|1900)([-/ ]|\.\d\d\.)|"
+    r"^\w+[-/. ]+\w+[-/., ]+(2099|2[1-9]\d\d|[3-9]\d{3}|0001|1899|1900)\b"
 )
 # Dates after so long a silence are slips or scheduled ends, if they are few.
 SILENCE_DAYS, FEW_STRAYS = 62, 0.02
@@ -48,7 +50,13 @@ def day_of(text: str) -> int:
     return int(np.datetime64(text, "D").astype(np.int64))
 
 
-def last_day_shown(table: Table, starts: Ints, ends: Ints, due: Flags, formats: Formats) -> int:
+def today_or(later: str) -> int:
+    return day_of(max(str(date.today()), later))
+
+
+def last_day_shown(
+    table: Table, starts: Ints, ends: Ints, due: Flags, formats: Formats, latest: int | None
+) -> int:
     """The export's day, or else that of the latest event. `due` marks ends that may be only scheduled."""
     for column in dated(table, *EXPORTED):
         if (days := read_days(table, column, formats)[0]).min() < NEVER:
@@ -63,6 +71,8 @@ def last_day_shown(table: Table, starts: Ints, ends: Ints, due: Flags, formats: 
     placeholder = (gaps > LONGEST_TERM_DAYS) & (days[:-1] >= starts.max()) & (days[1:] >= days[-2:].min())
     strays = placeholder | ((gaps > SILENCE_DAYS) & (later <= FEW_STRAYS) & (days[:-1] >= np.median(starts)))
     last = int(days[strays.argmax()] if strays.any() else days[-1])
+    if latest is not None:
+        return min(last, latest)
     if day_text(last - 1) > (today := str(date.today())):
         raise AmbiguityError(
             f"{table.name}: its dates run to {day_text(last)}, which is still to come, so they do not show "
@@ -72,3 +82,8 @@ def last_day_shown(table: Table, starts: Ints, ends: Ints, due: Flags, formats: 
             tuple(dict.fromkeys([today, day_text(int(starts.max())), day_text(last)])),
         )
     return last
+
+
+def without_log_end(choices: Choices) -> Choices:
+    """The day that was given is that of the test's own export."""
+    return replace(choices, order_rules=replace(choices.order_rules, log_end=None))

@@ -15,7 +15,12 @@ from surrogate_core.readers.cells.numbers import GAPS, is_one_of
 from surrogate_core.readers.orders.matching import refuse_twins
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.book import Book
-from surrogate_core.readers.subscriptions.columns import customer_column, holds_subscriptions
+from surrogate_core.readers.subscriptions.columns import (
+    TEST_STARTS,
+    customer_column,
+    dated,
+    holds_subscriptions,
+)
 from surrogate_core.readers.subscriptions.dates import given_day, read_days
 from surrogate_core.readers.subscriptions.months import NEVER
 from surrogate_core.readers.table import Table, distinct, listed, same_values
@@ -113,6 +118,10 @@ def find_members(book: Book, groups: Table, owners: Ints, column: str | None, ch
             # One date for all opens a test, which those who subscribe later join on that day.
             joins = (first >= day) if not np.ptp(given) else near & (near[tested].mean() > 0.5)
             day = np.where(joins & ~never, first, day)
+        # A list's `start_date` may only repeat the sign-up.
+        repeats = all_subscribed and np.ptp(given) and (day == first)[tested].mean() > 0.5
+        if repeats and column not in dated(groups, *TEST_STARTS) and not choices.roles.start:
+            _ask_if_existing(book, tested, all_subscribed, said)
         if said == "new" and all_subscribed:
             tested &= day == first
     signs_up = (day == first) & (said != "existing") & all_subscribed & ~never

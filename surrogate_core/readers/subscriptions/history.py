@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from surrogate_core.domain.choices import NONE, Choices, HistoryChoices, Roles
 from surrogate_core.domain.cohorts import Experiment, History
-from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import day_text
 from surrogate_core.readers.history import history_from
 from surrogate_core.readers.roles import arm_column
@@ -19,7 +19,7 @@ from surrogate_core.readers.subscriptions.columns import (
     fitted_to,
     holds_subscriptions,
 )
-from surrogate_core.readers.subscriptions.dates import day_of, given_day, read_days
+from surrogate_core.readers.subscriptions.dates import day_of, given_day, read_days, today_or, without_log_end
 from surrogate_core.readers.subscriptions.months import NEVER
 from surrogate_core.readers.subscriptions.past import (
     USUAL_MONTHS,
@@ -84,16 +84,10 @@ def _read_past(table: Table, like: Experiment | None, choices: Choices) -> tuple
     rules, test = choices.order_rules, like.subscribers if like else None
     columns = find_columns(table, choices.subscriptions)
     # The day given is that of the test's export. An older history ends where its own dates do.
-    own = replace(choices, order_rules=replace(rules, log_end=None)) if test else choices
+    own = without_log_end(choices) if test else choices
     id_column = customer_column(table, choices.history.customer)
-    try:
-        book = read_book(table, columns, id_column, own)
-    except AmbiguityError as asked:
-        if asked.option != "log-end" or test is None:
-            raise
-        book = read_book(
-            table, columns, id_column, replace(own, order_rules=replace(rules, log_end=test.last_day))
-        )
+    latest = test and (day_of(test.last_day) if rules.log_end else today_or(test.last_day))
+    book = read_book(table, columns, id_column, own, latest)
     if (book.end == NEVER).all():
         raise InputError(f"{table.name}: no subscription has a cancel date. Export the cancelled ones too.")
     audience = test.audience if test else rules.audience or ("existing" if rules.start else "new")

@@ -1,5 +1,7 @@
 """An export shows subscriptions as they are today. Find the columns that tell what the test is to measure."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
@@ -27,35 +29,42 @@ MOST_LEVELS = 50
 LEVEL = 0.001
 
 
+@dataclass(frozen=True, eq=False)
+class Stays:
+    """What became of each customer after the test's start."""
+
+    ended: Flags
+    days: Floats
+    known: Floats
+    """What the offer cannot have changed: a constant, the tenure at the start and the days observed."""
+    price: Floats
+
+
 def named_as_today(column: str) -> bool:
     return says(column, _TODAY) and not says(column, _EARLIER)
 
 
-def shows_the_end(
-    table: Table, column: str, ended: Flags, before: Floats, after: Floats, price: Floats
-) -> bool:
-    """`before` and `after` are the days for which each customer subscribed either side of the test's start."""
-    hinted = says(column, _MAYBE_TODAY) and not says(column, _EARLIER)
-    if min(ended.sum(), len(ended) - 3) < FEWEST:
+def shows_the_end(table: Table, column: str, stays: Stays) -> bool:
+    hinted, ended = says(column, _MAYBE_TODAY) and not says(column, _EARLIER), stays.ended
+    if ended.sum() < FEWEST:
         return hinted
     codes = same_values(table.text(column))[0]
-    if column_kind(table, column) != "number":
-        # A reason or a date is filled for those who left, and `0 to 3 months` sorts them by their stay.
-        by_stay = (
-            codes.max() < len(codes) / FEWEST and _explained(after, _means(codes, after), before) > CERTAIN
-        )
-        return _gives_away(codes, ended) or bool(hinted and by_stay)
-    try:
-        values = try_numbers(table, column, Formats(decimal="point"))[0]
-    except InputError:
-        return hinted
     if _gives_away(codes, ended):
         return True
-    values = np.nan_to_num(values)
-    each = [values, values / np.where(price > 0, price, np.inf)] if np.ptp(values) else [values]
-    return max(_explained(stay, one, before) for one in each for stay in (after, ended * 1.0)) > (
-        HINTED if hinted else CERTAIN
-    )
+    if column_kind(table, column) != "number":
+        # Such as `0 to 3 months`.
+        few = codes.max() < len(codes) / FEWEST
+        return bool(
+            hinted and few and _correlation(stays.days, _means(codes, stays.days), stays.known) > HINTED
+        )
+    try:
+        values = np.nan_to_num(try_numbers(table, column, Formats(decimal="point"))[0])
+    except InputError:
+        return hinted
+    # A total paid shows the stay once the price is taken out.
+    each = [values, values / np.where(stays.price > 0, stays.price, np.inf)][: 1 + bool(np.ptp(values))]
+    closest = max(_correlation(stay, one, stays.known) for one in each for stay in (stays.days, ended * 1.0))
+    return closest > (HINTED if hinted else CERTAIN)
 
 
 def differs_by_arm(values: Ints, arm: Ints) -> bool:
@@ -80,9 +89,8 @@ def _means(codes: Ints, values: Floats) -> Floats:
     return np.asarray((np.bincount(codes, values) / np.bincount(codes).clip(1))[codes])
 
 
-def _explained(stay: Floats, values: Floats, before: Floats) -> float:
-    """Their correlation, apart from what the tenure at the start explains of each."""
-    design = np.column_stack([np.ones(len(before)), before])
+def _correlation(stay: Floats, values: Floats, design: Floats) -> float:
+    """Apart from what the design explains of each."""
     pair = np.column_stack([stay, values])
     rest = pair - design @ np.linalg.lstsq(design, pair)[0]
     spread = np.linalg.norm(rest, axis=0)

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import NONE, UNLISTED, Choices
 from surrogate_core.domain.cohorts import Customers, Experiment, Template
 from surrogate_core.domain.errors import AmbiguityError, InputError
@@ -18,7 +19,7 @@ from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import read_book
-from surrogate_core.readers.subscriptions.dates import day_of
+from surrogate_core.readers.subscriptions.dates import day_of, today_or, without_log_end
 from surrogate_core.readers.subscriptions.groups import FEW, matching_column, with_listed
 from surrogate_core.readers.subscriptions.traits import described, with_columns
 from surrogate_core.readers.table import Table, listed
@@ -45,11 +46,6 @@ def read_current_subscribers(
     return read_subscribers(open_file("orders", export, choices), like, choices, only, "orders")
 
 
-def without_log_end(choices: Choices) -> Choices:
-    """The day that was given is that of the test's own export."""
-    return replace(choices, order_rules=replace(choices.order_rules, log_end=None))
-
-
 def read_subscribers(
     export: Table, like: Template, choices: Choices, only: Table | None = None, file: str = "score"
 ) -> Customers:
@@ -68,13 +64,17 @@ def read_subscribers(
             if listed_by is None:
                 raise InputError(f"{only.name}: there is no column 'customer_id'.", "customer")
             column = said.customer or matching_column(export, only.text(listed_by), column)[0]
-        book = read_book(export, names.find_columns(export, said), column, replace(own, subscriptions=said))
+        latest = today_or(test.last_day)
+        book = read_book(
+            export, names.find_columns(export, said), column, replace(own, subscriptions=said), latest
+        )
         today = max(book.last_day, day_of(test.last_day) if own.order_rules.log_end is None else 0) + 1
-        notes, who = [*export.notes, *book.notes], np.arange(len(book.ids))
+        notes = [*export.notes, *book.notes]
+        who: Ints = np.arange(len(book.ids))
         if only is not None:
             read_unique_ids(only, listed_by)
             book, who = with_listed(book, only, listed_by or "")
-        current = book.has((book.end >= today) & (book.start < today))
+        current = book.has((book.end >= today) & ((book.start < today) | (test.audience == "new")))
         wanted = (~current & (book.first_start < today) if test.audience == "former" else current)[who]
         state = "have cancelled" if test.audience == "former" else "are subscribed"
         if not wanted.any():
@@ -109,7 +109,7 @@ def read_subscribers(
 
 def _from_the_list(
     export: Table, ids: pa.Array, lacking: list[str], like: Template, rule: str | None
-) -> tuple[pd.DataFrame, np.ndarray]:
+) -> tuple[pd.DataFrame, Flags]:
     """The covariates that only the group list gave, and whom to keep."""
     kinds = {name: float if like.levels[name] is None else "str" for name in lacking}
     values, known = pd.DataFrame(np.nan, range(len(ids)), lacking).astype(kinds), np.zeros(len(ids), bool)

@@ -18,7 +18,7 @@ MOST_MONTHS = 60
 
 
 def in_force(book: Book, day: Ints, signs_up: Flags) -> Ints:
-    """The subscription that describes each customer: none that began later, since the offer may have sold it."""
+    """The subscription that describes each customer: not a later one, which the offer may have sold."""
     running = book.pick(book.running(day), last=True)
     earlier = book.pick(book.start < day[book.customer], last=True)
     first = book.pick(np.ones(len(book.start), bool), last=False)

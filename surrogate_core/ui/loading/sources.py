@@ -108,8 +108,10 @@ def _subscriptions(workspace: Workspace) -> None:
         st.caption("Not needed if the export also holds those who subscribed before the test.")
     label, entered = "Campaign start, unless the test began at each sign-up", workspace.entered
     start = entered["start"] = ask_for_date(label, entered.get("start"), "campaign-start", width=360)
-    ready = export and Upload(groups or export, history, export if groups else None, undated_start=start)
-    _read_button(workspace, ready)
+    beside = export if groups else None
+    _read_button(
+        workspace, Upload(groups or export, history, beside, undated_start=start) if export else None
+    )
 
 
 def _read_button(workspace: Workspace, upload: Upload | None) -> None:
