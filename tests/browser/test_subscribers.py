@@ -7,8 +7,8 @@ pytestmark = pytest.mark.slow
 
 def test_a_billing_export_leads_to_an_audience_of_current_subscribers(visit, tmp_path):
     base, groups = base_and_groups(3000)
-    export = base.assign(amount=(base.pop("monthly_price") * 100).astype(int))
-    export.drop(columns="monthly_price", errors="ignore").to_csv(tmp_path / "export.csv", index=False)
+    base["amount"] = (base.pop("monthly_price") * 100).astype(int)
+    base.to_csv(tmp_path / "export.csv", index=False)
     groups.to_csv(tmp_path / "groups.csv", index=False)
     visitor = visit("data")
     visitor.pick("Subscriptions")
@@ -21,6 +21,6 @@ def test_a_billing_export_leads_to_an_audience_of_current_subscribers(visit, tmp
     visitor.sees("12 months: 5 observed, and 7 forecast")
     visitor.analyse()
     visitor.go("Audience and report")
-    visitor.pick("Everyone in the")
-    visitor.press("Score")
+    visitor.pick("Today's subscribers")
+    visitor.press("Score these customers")
     visitor.sees(f"the {base['cancel_date'].isna().sum():,} of 3,000 customers who are subscribed")

@@ -86,7 +86,7 @@ def _read_past(table: Table, like: Experiment | None, choices: Choices) -> tuple
     # The day given is that of the test's export. An older history ends where its own dates do.
     own = without_log_end(choices) if test else choices
     id_column = customer_column(table, choices.history.customer)
-    latest = test and (day_of(test.last_day) if rules.log_end else today_or(test.last_day))
+    latest = (day_of if rules.log_end else today_or)(test.last_day) if test else None
     book = read_book(table, columns, id_column, own, latest)
     if (book.end == NEVER).all():
         raise InputError(f"{table.name}: no subscription has a cancel date. Export the cancelled ones too.")

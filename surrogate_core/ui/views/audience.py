@@ -36,12 +36,14 @@ def choose_whom(workspace: Workspace, results: Results) -> None:
     upload = results.dataset.upload
     has_log = upload is not None and upload.orders is not None
     log_offered = has_log or results.whom is Whom.ORDER_LOG or any(each.whole_log for each in results.lists)
+    of_subscribers = results.analysis.experiment.subscribers is not None
+    labels = {Whom.ORDER_LOG: "Today's subscribers in the export"} if of_subscribers else {}
     results.whom = st.segmented_control(
         "Whom to score",
         [whom for whom in Whom if log_offered or whom is not Whom.ORDER_LOG],
         default=results.whom,
         required=True,
-        format_func=lambda whom: whom.value,
+        format_func=lambda whom: labels.get(whom, whom.value),
         key=f"whom-{workspace.revision}",
     )
     _choose_list(workspace, results)
@@ -51,19 +53,21 @@ def choose_whom(workspace: Workspace, results: Results) -> None:
     if results.whom is Whom.TEST:
         st.caption("Each is scored by models that never saw their outcomes.")
     elif results.whom is Whom.ORDER_LOG:
-        st.caption("Their traits are worked out from the log, in the same way as for the test.")
+        st.caption("Their traits are worked out from the export, in the same way as for the test.")
         if results.chosen_list is None:
             _score_button(workspace, results, None, ready=has_log)
     else:
         file = ask_for_table("Customers to score", "file-customers")
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(
-                "An id and any traits of the group list; the rest comes from the order log."
+                "An export of subscriptions. Its current subscribers are scored."
+                if of_subscribers
+                else "An id and any traits of the group list; the rest comes from the order log."
                 if has_log
                 else "An id and the same traits as the test, matched by column name.",
                 width="content",
             )
-            template_button("customers")
+            template_button("subscriptions" if of_subscribers else "customers")
         _score_button(workspace, results, file, ready=file is not None)
     if (scored := results.chosen_list) is not None:
         messages.bullets([f"The list below holds the customers of {scored.source}.", *scored.notes])
