@@ -94,7 +94,9 @@ def read_data(listed: Source, history: Source | None, orders: Source | None, cho
 
 def read_others(campaign: Campaign, orders: Source | None, listed: Source | None) -> Customers:
     """The customers to score: those listed, or else all in the order log."""
-    if orders is not None:
+    test = campaign.experiment.subscribers
+    # An export does not hold those who never subscribed.
+    if orders is not None and not (listed is not None and test and test.audience == "prospects"):
         return read_order_customers(orders, campaign, listed)
     assert listed is not None
     return read_campaign_customers(listed, campaign)

@@ -41,6 +41,14 @@ def statements(campaign: Campaign, description: Description) -> tuple[Statement,
     return tuple(filter(None, (state(campaign, description) for state in _STATEMENTS)))
 
 
+def subscription_notes(campaign: Campaign, description: Description) -> tuple[str, ...]:
+    """How subscriptions became periods, for a reader who has not seen the confirmation."""
+    if campaign.experiment.subscribers is None:
+        return ()
+    made = (state(campaign, description) for state in (_subscriptions, _start, _outcome, _history))
+    return tuple(each.sentence for each in made if each)
+
+
 def _customer(campaign: Campaign, description: Description) -> Statement | None:
     choices = campaign.choices
     if choices.roles.treatment is None:
@@ -101,7 +109,7 @@ def _subscriptions(campaign: Campaign, description: Description) -> Statement | 
     ends = " or else ".join(map(repr, test.end_columns)) or "the end of their term"
     sentence = f"Subscriptions run from {test.start_column!r} to {ends}. They are known up to {test.last_day}"
     if campaign.choices.order_rules.log_end is None:
-        sentence += ", as the file's dates show. If it was exported on another day, say so"
+        sentence += ", as the file's dates show"
     return Statement("Export", f"{sentence}.", ("subscription-start", "subscription-end", "log-end"))
 
 

@@ -23,6 +23,7 @@ from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.command import command_note, reproducing_command
 from surrogate_core.report.headline import amount, average_effect, figures, span
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
+from surrogate_core.report.reading import subscription_notes
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
 
@@ -75,7 +76,7 @@ def render_report(project: Project) -> str:
         pins=tables.pins_table(project) if project.pins else None,
         assumptions=assumptions(analysis, plan),
         settings=tables.settings_table(analysis, project.priced_economics),
-        notes=campaign.notes,
+        notes=subscription_notes(campaign, project.description) + campaign.notes,
         reconciliation=campaign.reconciliation and campaign.reconciliation.table(),
         data=_data_table(analysis),
         versions=_versions(),

@@ -51,7 +51,8 @@ def read_subscribers(
 ) -> Customers:
     """Those who could be sent the offer today, or those of them in `only`, described as the test's were."""
     test = like.subscribers
-    assert test is not None
+    if test is None or test.audience == "prospects":
+        raise InputError("The test was not for subscribers. Score a file of ids and covariates.", "score")
     said = names.fitted_to(export, choices.subscriptions, test.choices)
     if test.price not in like.levels:
         said = replace(said, price=NONE)
