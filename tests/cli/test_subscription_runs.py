@@ -1,8 +1,10 @@
+import json
 from pathlib import Path
 
 import pandas as pd
 
 import surrogate_core as sc
+from surrogate_core.project.steps import load
 from tests.subscribers import EXPORTED, base_and_groups
 
 
@@ -20,12 +22,12 @@ def test_an_export_is_analyzed_repeated_saved_scored_and_audited(surrogate):
     targets = pd.read_csv("first/targets.csv")
     assert targets["customer_id"].tolist() == base.loc[base["cancel_date"].isna(), "customer_id"].tolist()
 
-    surrogate("analyze --config first/campaign.toml --out again")
-    surrogate("analyze --data-from project.zip --horizon 5 --score export.csv --out saved")
     surrogate("score --model model.zip --customers export.csv --out scored")
-    for folder in ("again", "saved", "scored"):
-        pd.testing.assert_series_equal(pd.read_csv(f"{folder}/targets.csv")["effect"], targets["effect"])
-    assert sc.open_project("project.zip").campaign.experiment.subscribers.end_columns == ("left",)
+    pd.testing.assert_series_equal(pd.read_csv("scored/targets.csv")["effect"], targets["effect"])
+    repeated = load(sc.read_description("first/campaign.toml"))
+    reopened = load(sc.Description(sc.Files(data_from="project.zip", score="export.csv")))
+    assert repeated.campaign.experiment.fingerprint == reopened.campaign.experiment.fingerprint
+    pd.testing.assert_frame_equal(repeated.customers.covariates, reopened.customers.covariates)
 
     # Everyone who was not sent the offer cancels on the next day.
     unsent = base["customer_id"].isin(targets.loc[targets["treatment"] == 0, "customer_id"])
@@ -34,5 +36,6 @@ def test_an_export_is_analyzed_repeated_saved_scored_and_audited(surrogate):
     command = "audit --targets first/targets.csv --orders later.csv --sent 2025-07-01 --out graded --log-end"
     assert "horizon" in surrogate(f"{command} 2025-09-01", status=2)
     surrogate(f"{command} 2025-12-01")
-    print(Path("graded/audit.json").read_text())
-    assert 0
+    effect = json.loads(Path("graded/audit.json").read_text())["actual_effect"]
+    chosen = base["customer_id"].isin(targets.loc[targets["target"] == 1, "customer_id"])
+    assert 0 < effect["low"] < 5 * base.loc[chosen, "monthly_price"].mean() < effect["high"]
