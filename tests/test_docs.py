@@ -45,6 +45,15 @@ def test_the_api_guide_runs(run_examples):
     assert 0 < names["rollout"]["treatment"].sum() < names["rollout"]["target"].sum()
 
 
+@pytest.mark.slow
+def test_the_score_and_segments_example_runs(run_examples):
+    names = run_examples("your-knowledge.md")
+    analysis, rival = names["analysis"], names["rival"]
+    extra = analysis.decide(names["economics"]).audience - rival.treated
+    assert rival.lead.low < (extra * (12 * analysis.experiment.true_effect - 7)).mean() < rival.lead.high
+    assert len(names["by_region"]) == 4
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

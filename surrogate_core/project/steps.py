@@ -10,7 +10,7 @@ from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
-from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.estimation.results import Scored
 from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.project import keys
@@ -20,6 +20,7 @@ from surrogate_core.project.formats.archive import open_project
 from surrogate_core.project.formats.model1 import model_bytes
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
+from surrogate_core.project.segmenting import with_segments
 from surrogate_core.readers.files.database import Query
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source, read_table
@@ -50,14 +51,15 @@ def load(description: Description) -> Project:
         answers = saved.campaign.choices.with_formats("score", description.choices.file_formats.score)
         campaign, customers = replace(saved.campaign, choices=answers), saved.customers
         exported = saved.exported if saved.exported and saved.exported.inherited else None
+        campaign = with_segments(campaign, description.segments or saved.description.segments)
     else:
         listed = files.source(files.assignments or files.experiment or "")
         history = files.source(files.history) if files.history else None
         # A live table is read once, so that the test and the customers to score see the same orders.
         orders = read_table(orders) if isinstance(orders, Query) else orders
         campaign = read_data(listed, history, orders, description.reading_choices)
-        _refuse_unused(description, campaign)
         orders = listed if files.score_all and orders is None else orders
+        campaign = with_segments(campaign, description.segments, listed, description.choices)
     if files.score or files.score_all:
         customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
     description.economics.check(campaign.experiment)
@@ -146,36 +148,31 @@ def _predictor(
 def _with_export_in_place(description: Description) -> Description:
     """Subscriptions are the experiment if they hold the arms, and else stand where an order log would."""
     files = description.files
-    name = files.experiment if files.assignments else files.orders
-    if not name or (files.orders and files.experiment) or files.data_from:
-        return description
-    table = open_file(
-        "experiment" if files.assignments else "orders", files.source(name), description.choices
-    )
-    if not holds_subscriptions(table, description.choices, as_log=True):
+    misplaced = "experiment" if files.assignments else "orders"
+    if (files.orders and files.experiment) or not _is_export(description, misplaced):
         return description
     return replace(description, files=replace(files, experiment=files.orders, orders=files.experiment))
 
 
-def _refuse_unused(description: Description, campaign: Campaign) -> None:
-    """What only an order log or subscriptions have a use for."""
-    files, history = description.files, campaign.history
-    if campaign.experiment.subscribers or (history is not None and history.usual_horizon):
-        return
-    if unused := [*keys.entries_of(description, keys.SUBSCRIPTIONS)]:
-        raise InputError(f"{unused[0]} applies only to subscriptions.", unused[0])
-    if not files.orders and (unused := _for_orders(description)):
-        raise InputError(f"{unused[0]} applies only to an order log.", unused[0], "orders")
-
-
-def _for_orders(description: Description) -> list[str]:
-    return [*keys.entries_of(description, keys.ORDER_COLUMNS, keys.ORDER_RULES)] + [
-        "score-all"
-    ] * description.files.score_all
+def _is_export(description: Description, *roles: str) -> bool:
+    """Whether one of these files holds subscriptions, for which more options go together."""
+    files, choices = description.files, description.choices
+    for role in (role for role in roles if getattr(files, role)):
+        try:
+            table = open_file(role, files.source(getattr(files, role)), choices)
+        except AmbiguityError:
+            raise
+        except InputError:
+            continue
+        if holds_subscriptions(table, choices, as_log=role == "orders"):
+            return True
+    return False
 
 
 def _refuse_mixed_routes(description: Description) -> None:
     files, roles = description.files, description.choices.roles
+    for_orders = [*keys.entries_of(description, keys.ORDER_COLUMNS, keys.ORDER_RULES)]
+    for_orders += ["score-all"] * files.score_all
     if files.data_from:
         given = [*keys.entries_of(description, keys.FILES, *keys.READING)]
         if (
@@ -192,7 +189,7 @@ def _refuse_mixed_routes(description: Description) -> None:
             raise InputError(
                 "An order log and its group list go together. Give both.", "orders", "assignments"
             )
-        if files.experiment:
+        if files.experiment or (files.history and not _is_export(description, "orders")):
             raise InputError(
                 "An order log supplies experiment and history. Drop those.", "experiment", "history"
             )
@@ -202,5 +199,10 @@ def _refuse_mixed_routes(description: Description) -> None:
             raise InputError("Score a file or the whole log, not both.", "score", "score-all")
     elif not files.experiment:
         raise InputError("Give an experiment, or an order log with its group list.", "experiment", "orders")
+    elif for_orders and not _is_export(description, "experiment", "history"):
+        raise InputError(f"{for_orders[0]} applies only to an order log.", for_orders[0], "orders")
+    unused = [*keys.entries_of(description, keys.SUBSCRIPTIONS)]
+    if unused and not _is_export(description, "orders", "experiment", "history"):
+        raise InputError(f"{unused[0]} applies only to subscriptions, and no file holds them.", unused[0])
     if not files.history and (unused := [*keys.entries_of(description, keys.HISTORY)]):
         raise InputError(f"{unused[0]} applies only to a history file.", unused[0], "history")

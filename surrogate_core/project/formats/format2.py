@@ -22,6 +22,7 @@ from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.finding import Evidence, Finding, Level, Point
 from surrogate_core.domain.money import Recorded
+from surrogate_core.domain.segments import Segments
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS, Method, Settings
 from surrogate_core.domain.subscribers import Subscribers
 from surrogate_core.estimation.results import Scored, Window
@@ -45,6 +46,7 @@ from surrogate_core.project.formats.schema import (
     WHOLE,
     WHOLES,
     Entry,
+    array,
     checked,
     optional,
     record,
@@ -147,6 +149,7 @@ CHOICES = record(
         planned_share=optional(NUMBER),
         lower_is_better=optional(FLAG),
         timing=NAMES,
+        rule_order=NAME,
     ),
     formats=FORMATS,
     file_formats=record(
@@ -233,7 +236,7 @@ EXPERIMENT = record(
     in_money=FLAG,
     propensity=optional(NUMBERS),
     coupons_used=optional(NUMBERS),
-    current_rule=optional(FLAGS),
+    current_rule=optional(array("bfiu")),
     lifetime=optional(NUMBERS),
     true_effect=optional(NUMBERS),
     source=TEXT,
@@ -294,6 +297,7 @@ CAMPAIGN = record(
     notes=NAMES,
     choices=CHOICES,
     enrolment=optional(ENROLMENT),
+    segments=several(record(Segments, column=TEXT, labels=NAMES, codes=WHOLES)),
 )
 
 METHOD = record(Method, imputation=checked(IMPUTATIONS.__contains__), learner=checked(LEARNERS.__contains__))
