@@ -19,6 +19,7 @@ from surrogate_core.readers.design.later_columns import (
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.design.settling import timings
 from surrogate_core.readers.roles import ID_LIKE, holds_codes, left_out
+from surrogate_core.readers.subscriptions.leaks import named_as_today
 from surrogate_core.readers.table import Table
 
 
@@ -56,6 +57,8 @@ def read_segment_column(table: Table, name: str, campaign: Campaign, said: Choic
         sign = sign or reasons[column]
     if says(column, LATER) and not named_as_earlier(column) and column != roles.current_rule:
         sign = sign or "its name suggests a later figure"
+    if experiment.subscribers is not None and named_as_today(column):
+        sign = sign or "it is named as a state on the day of the export"
     require_earlier(table.name, column, timings(table, said).get(column), sign)
     return own, not codes and column_kind(table, column) == "date"
 

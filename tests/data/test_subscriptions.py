@@ -6,6 +6,7 @@ import pytest
 
 import surrogate_core as sc
 from surrogate_core.policy.redemption import Purchases
+from surrogate_core.project.segmenting import with_segments
 from surrogate_core.project.steps import load
 from surrogate_core.readers.templates import TEMPLATES
 from tests.subscribers import EXPORTED, LAUNCH, base_and_groups, months, period_table, subscribers
@@ -382,6 +383,12 @@ def test_a_win_back_keeps_and_scores_those_who_had_cancelled():
     assert experiment.outcomes.sum() == experiment.outcomes[experiment.treated].sum() == 40 * 5 * 5
     assert experiment.covariates["monthly_price"].tolist() == gone["monthly_price"].tolist()
     assert len(sc.read_order_customers(export, campaign)) == BASE["cancel_date"].notna().sum() - 40
+
+
+def test_results_are_not_split_by_todays_status_unasked():
+    frame = NEW.assign(auto_renew=NEW["age"] % 2)
+    with pytest.raises(sc.AmbiguityError, match="day of the export"):
+        with_segments(sc.read_campaign(frame), ["auto_renew"], frame)
 
 
 def test_the_template_reads(file):
