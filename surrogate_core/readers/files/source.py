@@ -17,6 +17,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.files.database import Query, read_query
 from surrogate_core.readers.files.delimited import read_delimited
 from surrogate_core.readers.files.layout import data_rows, without_footer
+from surrogate_core.readers.files.memory import release_memory
 from surrogate_core.readers.files.typed import is_part, parts_in, read_arrow, read_frame, read_parquet
 from surrogate_core.readers.files.workbook import read_workbook
 from surrogate_core.readers.table import Table
@@ -32,13 +33,22 @@ class NamedBytes:
     data: bytes = field(repr=False)
 
 
-Source: TypeAlias = str | os.PathLike[str] | NamedBytes | pd.DataFrame | Query | Table
+class Handover:
+    """A table for one reading. Its reader can free it, while a caller that held it as such could not."""
+
+    def __init__(self, table: Table) -> None:
+        self.take = [table].pop
+
+
+Source: TypeAlias = str | os.PathLike[str] | NamedBytes | pd.DataFrame | Query | Table | Handover
 
 
 def read_table(source: Source, formats: Formats = UNDECIDED.formats, taken: str | None = None) -> Table:
     """Read CSV, TSV, gzipped text, xlsx, Parquet, a query or a data frame without interpreting any text."""
     if isinstance(source, Table):
         return source
+    if isinstance(source, Handover):
+        return source.take()
     if isinstance(source, pd.DataFrame):
         table = data_rows(read_frame("data frame", source))
     elif isinstance(source, Query):
@@ -48,6 +58,7 @@ def read_table(source: Source, formats: Formats = UNDECIDED.formats, taken: str 
     else:
         file = source if isinstance(source, NamedBytes) else load_file(Path(source))
         table = _read_bytes(file, formats, taken)
+        release_memory()
     if not len(table):
         raise InputError(f"{table.name}: there are no rows of data. It needs a header with rows below it.")
     return table

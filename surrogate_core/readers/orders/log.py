@@ -14,6 +14,7 @@ from surrogate_core.domain.choices import UNDECIDED, Choices, Formats, OrderColu
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, date_text, read_moments
 from surrogate_core.readers.cells.ids import matching_keys
+from surrogate_core.readers.files.memory import release_memory
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
@@ -86,8 +87,9 @@ def read_order_log(
     }
     # The text of a large log takes more memory than everything that follows.
     del table, source
-    pa.default_memory_pool().release_unused()
+    release_memory()
     orders = merge_lines(lines, columns, rules)
+    release_memory()
     dates_only = Moments(orders.placed).dates_only
     if rules.start_zone is not None and orders.offset is not None and not dates_only:
         orders = _in_zone(orders, require_zone(rules.start_zone, "start-zone"))

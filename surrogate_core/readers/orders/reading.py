@@ -56,8 +56,8 @@ def read_order_campaign(
         with choices.reading("assignments") as own:
             assigned = read_assignments(table, own)
     except InputError:
-        if not isinstance(orders, OrderLog):
-            refuse_swapped(orders, table, replace(choices, formats=choices.formats_of("orders")))
+        if opened:
+            refuse_swapped(opened[0], table, replace(choices, formats=choices.formats_of("orders")))
         raise
     split = split_arms(assigned.table, assigned.treatment, choices.arms)
     given, choices = choices, replace(choices, roles=assigned.roles, arms=split.arms)

@@ -10,7 +10,7 @@ from surrogate_core.project.description import Description, Files
 from surrogate_core.project.steps import read_data
 from surrogate_core.readers.arms import MOST_ARMS, arm_labels
 from surrogate_core.readers.files.pairs import open_file
-from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.readers.files.source import Handover, NamedBytes
 from surrogate_core.readers.orders.columns import suggest_order_columns
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
@@ -111,7 +111,9 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
         if orders is not None and not attempt.of_subscriptions:
             attempt = replace(attempt, order_columns=suggest_order_columns(orders, choices.order_columns))
         progress(0.5, "Checking the columns" if orders is None else "Counting orders")
-        campaign = read_data(table, tables.get("history"), orders, choices)
+        log = None if orders is None else Handover(tables.pop("orders"))
+        del orders
+        campaign = read_data(table, tables.get("history"), log, choices)
         read = campaign.choices.roles
         roles = replace(
             attempt.roles, covariates=read.covariates, discount=read.discount, coupons_used=read.coupons_used
