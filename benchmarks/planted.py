@@ -102,7 +102,7 @@ def plant(
 ) -> Planted:
     """Every combination of arguments draws its own customers, size and assignment."""
     rng = np.random.default_rng([seed, crc32(f"{log} {cohort} {outcome} {kind} {rule}".encode())])
-    traits, orders = _behaviour(log, cohort)
+    traits, orders = behaviour(log, cohort)
     count = len(traits)
     channel = rng.choice(["search", "social", "mail", "shop"], count, p=[0.35, 0.3, 0.2, 0.15])
     percentiles = traits.assign(age=rng.random(count)).rank(pct=True).assign(channel=channel)
@@ -116,8 +116,8 @@ def plant(
     else:
         chance = share * (period < SHORT_PERIODS if kind == "short" else np.full(PERIODS, LASTING_SHARE))
         draw = rng.random(len(orders))
-    bought = _by_period(orders, outcome, count)
-    realized = _by_period(orders[draw < chance[orders["row"], orders["period"]]], outcome, count)
+    bought = by_period(orders, outcome, count)
+    realized = by_period(orders[draw < chance[orders["row"], orders["period"]]], outcome, count)
     expected = chance * _expectation(log, cohort, outcome)
 
     size = customers or int(rng.integers(*LOGS[log].sizes))
@@ -152,7 +152,7 @@ def _orders(log: str) -> pd.DataFrame:
 
 
 @cache
-def _behaviour(log: str, cohort: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def behaviour(log: str, cohort: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Traits before the start, and the orders of the horizon with their customer's `row`."""
     orders, days = _orders(log), LOGS[log].period_days
     start, last = pd.Timestamp(LOGS[log].start), orders["day"].max()
@@ -182,7 +182,7 @@ def _behaviour(log: str, cohort: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     return traits.reset_index(drop=True).astype(float), later
 
 
-def _by_period(orders: pd.DataFrame, outcome: str, count: int) -> Floats:
+def by_period(orders: pd.DataFrame, outcome: str, count: int) -> Floats:
     table = np.zeros((count, PERIODS))
     np.add.at(table, (orders["row"], orders["period"]), orders["amount"] if outcome == "revenue" else 1)
     return table
@@ -191,8 +191,8 @@ def _by_period(orders: pd.DataFrame, outcome: str, count: int) -> Floats:
 @cache
 def _expectation(log: str, cohort: str, outcome: str) -> Floats:
     """Treated outcomes as the traits predict them, cross-fitted on the whole log."""
-    traits, orders = _behaviour(log, cohort)
-    bought = _by_period(orders, outcome, len(traits))
+    traits, orders = behaviour(log, cohort)
+    bought = by_period(orders, outcome, len(traits))
     total, fold = bought.sum(axis=1), np.arange(len(traits)) % EXPECTATION_FOLDS
     settings = {"objective": "tweedie", "num_leaves": 6, "learning_rate": 0.05, "min_data_in_leaf": 30}
     expected = np.empty(len(total))

@@ -30,7 +30,9 @@ def history_from(
 ) -> tuple[History, Roles, tuple[str, ...]]:
     """With the roles that it was read by, and notes. `choices.roles` are the experiment's."""
     formats = choices.formats
-    known = () if like is None else tuple(name for name in like.levels if table.find(name))
+    known = (
+        choices.roles.covariates if like is None else tuple(name for name in like.levels if table.find(name))
+    )
     roles = suggest_roles(table, _given_roles(table, choices, known))
     table, outcomes = read_outcomes(table, roles, formats)
     read_unique_ids(table, roles.customer)
@@ -47,7 +49,7 @@ def history_from(
         )
     table = table.where(keep)
     if like is None:
-        covariates = read_covariates(table, roles.covariates, (), formats)
+        covariates = read_covariates(table, roles.covariates, choices.roles.categorical, formats)
     else:
         # Another cohort's calendar says nothing of this one's, so its dates are not needed.
         needed = {name: levels for name, levels in like.levels.items() if name not in like.dates}

@@ -100,7 +100,7 @@ def read_order_campaign(
         reconciliation = ledger.reconcile(cohort, past.cohort)
         experiment = replace(
             experiment,
-            order_value=_order_value(ledger, launch),
+            order_value=mean_order_value(ledger, launch),
             period_length=rules.period_length,
             launch=date_text(launch),
         )
@@ -184,7 +184,7 @@ def _with_derived(experiment: Experiment, derived: pd.DataFrame, log: OrderLog) 
     return replace(experiment, covariates=pd.concat([derived, experiment.covariates], axis=1))
 
 
-def _order_value(ledger: Ledger, launch: int) -> float | None:
+def mean_order_value(ledger: Ledger, launch: int) -> float | None:
     """From before the campaign where possible, since a discount lowers the amounts."""
     orders = ledger.log.orders
     counted = (orders.state == State.COUNTED) & (orders.final_amount > 0)

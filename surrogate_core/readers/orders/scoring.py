@@ -66,7 +66,7 @@ def read_order_customers(
         ids, given, notes = ids[known_to], given[known_to].reset_index(drop=True), notes + left
     else:
         derives = len(own.columns) < len(experiment.covariates.columns)
-        table, ids, places = _listed(source, log, choices, assigned if derives else None)
+        table, ids, places = listed_in_log(source, log, choices, assigned if derives else None)
         notes = table.notes
         traits = traits_in_log(log, own, log.customers_of(assigned), choices.formats_of("orders"))
         from_log = [name for name in traits.columns if table.find(name) is None]
@@ -95,7 +95,7 @@ def read_model_customers(
     notes = (*_check_dates(log, enrolment, rules), *log.notes)
     places: Ints = np.arange(len(ids))
     if source is not None:
-        table, ids, places = _listed(
+        table, ids, places = listed_in_log(
             source, log, choices, pa.array([], pa.string()) if len(traits) < len(like.levels) else None
         )
         notes += table.notes
@@ -169,7 +169,7 @@ def _refuse_shorter(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> N
         )
 
 
-def _listed(
+def listed_in_log(
     source: Source, log: OrderLog, choices: Choices, assigned: pa.Array | None
 ) -> tuple[Table, Texts, Ints]:
     """The list, its ids and their places in the log. `assigned` is None if nothing comes from the log."""

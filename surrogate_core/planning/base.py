@@ -1,0 +1,224 @@
+"""The customers that a test could use, and what customers like them bought with no campaign."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from surrogate_core.domain import limits
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.campaign import Enrolment
+from surrogate_core.domain.choices import UNDECIDED, Choices, HistoryChoices, Roles
+from surrogate_core.domain.cohorts import Customers, Experiment, periods_observed
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.money import Recorded
+from surrogate_core.readers.cells.dates import DAY, date_text
+from surrogate_core.readers.cells.ids import read_unique_ids
+from surrogate_core.readers.covariates import column_kind, match_covariates
+from surrogate_core.readers.design.direction import is_lower_better, outcome_name
+from surrogate_core.readers.design.later_columns import holding_the_outcome
+from surrogate_core.readers.files.pairs import open_file
+from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.history import history_from
+from surrogate_core.readers.orders.log import read_order_log
+from surrogate_core.readers.orders.queries import Cohort, open_ledger
+from surrogate_core.readers.orders.reading import USUAL_HORIZON, mean_order_value
+from surrogate_core.readers.orders.scoring import listed_in_log
+from surrogate_core.readers.orders.starts import from_date, past_cohort
+from surrogate_core.readers.outcomes import read_outcomes
+from surrogate_core.readers.period_length import period_length
+from surrogate_core.readers.reading import customer_column, left_out_notes
+from surrogate_core.readers.recorded.currency import find_currency
+from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.table import Table, listed
+
+# Half of them rehearse the test while the other half stand in for its history.
+LEAST_PAST, LEAST_BUYERS = 100, 20
+# The log's first "new" customers are mostly regulars, so only the later half count, or this many.
+LEAST_NEW = 2000
+ARRIVAL_DAYS = 56
+DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12}
+
+
+@dataclass(frozen=True, eq=False)
+class CustomerBase:
+    past: Experiment
+    """Untreated customers over the whole horizon, as an A/A test: their arms mean nothing."""
+    today: Customers | None
+    """Those who can be drawn, with the same covariates. None if they are yet to arrive."""
+    choices: Choices
+    """For reading the test, once it has run."""
+    notes: tuple[str, ...] = ()
+    cells: pd.DataFrame | None = None
+    """Today's covariates as they were written, if no order log will supply them later."""
+    arrivals: float | None = None
+    """New customers a period."""
+    log_end: str | None = None
+    listed_among: pd.DataFrame | None = None
+    """If only some may be drawn: the covariates of all those for whom the past customers stand."""
+
+    @property
+    def horizon(self) -> int:
+        return self.past.periods
+
+
+def read_customer_base(
+    history: Source | None = None,
+    orders: Source | None = None,
+    customers: Source | None = None,
+    choices: Choices = UNDECIDED,
+    horizon: int | None = None,
+) -> CustomerBase:
+    """From a history or an order log. `customers` lists those who may be in the test; by default all do."""
+    if history is not None and orders is None:
+        return _from_history(history, customers, choices, horizon)
+    if orders is not None and history is None:
+        return _from_orders(orders, customers, choices, horizon or choices.order_rules.horizon)
+    raise InputError("Give either a history or an order log.", "history", "orders")
+
+
+def _from_history(
+    source: Source, customers: Source | None, choices: Choices, horizon: int | None
+) -> CustomerBase:
+    whole, said, own = open_file("history", source, choices), choices.roles, choices.history
+    said = replace(
+        said,
+        customer=own.customer or said.customer,
+        outcomes=own.outcomes or said.outcomes,
+        period=own.period or said.period,
+    )
+    with choices.reading("history") as reading:
+        roles, formats = suggest_roles(whole, said), reading.formats
+        named = HistoryChoices(roles.customer, roles.outcomes, roles.period)
+        traits = Roles(covariates=roles.covariates, categorical=roles.categorical)
+        history, _, notes = history_from(
+            whole.without(roles.ignore), None, replace(reading, roles=traits, history=named)
+        )
+        table = read_outcomes(whole, roles, formats)[0] if roles.period else whole
+    seen = periods_observed(history.outcomes)
+    horizon = horizon or int(np.sort(seen)[-min(LEAST_PAST, len(seen))])
+    rows, column = np.flatnonzero(seen >= horizon), roles.outcomes[0]
+    # Another cohort's calendar says nothing of the test's.
+    undated = [name for name in roles.covariates if column_kind(whole, name) != "date"]
+    lower = choices.design.lower_is_better
+    lower = is_lower_better(whole.name, column) if lower is None else lower
+    past = _as_test(
+        history.covariates[undated].iloc[rows],
+        history.outcomes[rows, :horizon],
+        horizon,
+        whole.name,
+        in_money=bool(roles.in_money),
+        lower_is_better=lower,
+        outcome_name=outcome_name(column, bool(roles.in_money)) or ("events" if lower else None),
+        period_length=period_length(whole, roles, formats),
+        money=Recorded(currency=find_currency(whole, roles.outcomes if roles.in_money else ())),
+    )
+    leaks = holding_the_outcome(past, [name for name in undated if not said.covariates])
+    past = replace(past, covariates=past.covariates.drop(columns=list(leaks)))
+    notes = (
+        *whole.notes,
+        *left_out_notes(whole, roles),
+        *notes,
+        *(
+            f"{whole.name}: not used as a covariate, since {why}: {listed([name])}."
+            for name, why in leaks.items()
+        ),
+        f"{whole.name}: the outcomes are read from {listed(dict.fromkeys([column, roles.outcomes[-1]]))}, and "
+        f"the covariates are {listed(past.covariates.columns, 30) or 'none'}.",
+    )
+    customer = roles.customer
+    if customers is not None:
+        table, formats = open_file("score", customers, choices), choices.formats_of("score")
+        customer = customer_column(table, past, customer and table.find(customer))
+    if customer is None:
+        notes += (f"{table.name}: there is no id column, so customers are numbered by row from 1.",)
+    today = Customers(read_unique_ids(table, customer), match_covariates(table, past.levels, formats))
+    # The test's own table will have other columns and periods.
+    later = Roles(categorical=said.categorical, in_money=said.in_money)
+    named = HistoryChoices(said.customer, said.outcomes, said.period)
+    cells = _cells(table, [name for name in roles.covariates if name not in leaks])
+    among = None if customers is None else past.covariates
+    choices = replace(choices, roles=later, history=named)
+    return CustomerBase(past, today, choices, notes, cells, listed_among=among)
+
+
+def _from_orders(
+    source: Source, customers: Source | None, choices: Choices, horizon: int | None
+) -> CustomerBase:
+    log, rules = read_order_log(source, choices), choices.order_rules
+    length, new = rules.period_length, rules.audience == "new"
+    horizon = horizon or USUAL_HORIZON[length]
+    limits.PERIODS.check(horizon, log.name)
+    limits.CELLS.check(horizon * len(log.ids), log.name)
+    if new and customers is not None:
+        raise InputError("New customers are yet to arrive, so they cannot be listed.", "audience")
+    today, arrivals, among, notes = None, None, None, log.notes
+    with open_ledger(log, rules, False) as ledger:
+        enrolment = Enrolment(new, rules.trigger_order != "count", 0, log.dates_only, False)
+        found = past_cohort(ledger, enrolment, log.end, horizon, length, None)
+        if (cohort := found.cohort) is None:
+            raise InputError(
+                f"{log.name} covers {date_text(log.begin)} to {date_text(log.end - 1)}, which follows too few "
+                f"customers for a horizon of {horizon} ({length}s). Export orders from further back, or "
+                "shorten the horizon.",
+                "horizon",
+            )
+        first = ledger.first_orders()[1]
+        lookback = rules.lookback_days or found.lookback_days or (log.end - log.begin) // DAY
+        if new:
+            later = cohort.start >= np.sort(cohort.start)[-max(LEAST_NEW, len(cohort.start) // 2) :][0]
+            cohort = Cohort(*(part[later] for part in vars(cohort).values()))
+            days = min(ARRIVAL_DAYS, max(1, (log.end - log.begin) // DAY // 2))
+            arrivals = float(
+                np.sum((first >= log.end - days * DAY) & (first < log.end)) * DAYS[length] / days
+            )
+            notes += (f"The plan follows the latest {later.sum():,} customers from their first order.",)
+        else:
+            places = np.flatnonzero(first < log.end)
+            ids = np.asarray(log.ids.take(places).to_numpy(zero_copy_only=False), dtype=object)
+            if customers is not None:
+                among = ledger.covariates(from_date(places, log.end), lookback)
+                _, ids, places = listed_in_log(customers, log, choices, pa.array([], pa.string()))
+            today = Customers(ids, ledger.covariates(from_date(places, log.end), lookback))
+            notes += (found.note,)
+        past = _as_test(
+            ledger.covariates(cohort, lookback),
+            ledger.outcomes(cohort),
+            horizon,
+            log.name,
+            in_money=rules.measure == "revenue",
+            order_value=mean_order_value(ledger, log.end),
+            period_length=length,
+            money=Recorded(currency=log.currency),
+        )
+    # The next export ends later.
+    later_rules = replace(rules, log_end=None, horizon=None, audience="new" if new else "existing")
+    choices = replace(choices, order_rules=later_rules)
+    return CustomerBase(past, today, choices, notes, None, arrivals, date_text(log.end - 1), among)
+
+
+def _as_test(
+    covariates: pd.DataFrame, outcomes: Floats, horizon: int, source: str, **about: Any
+) -> Experiment:
+    count, total = len(outcomes), outcomes.sum(axis=1)
+    if count < LEAST_PAST:
+        raise InputError(
+            f"{source}: {count:,} customers cover a horizon of {horizon}, and a plan needs {LEAST_PAST}. "
+            "Add customers, or shorten the horizon.",
+            "horizon",
+        )
+    if np.count_nonzero(total) < LEAST_BUYERS or total.mean() <= 0 or not np.ptp(total):
+        raise InputError(
+            f"{source}: a lift is a share of the usual outcome, so that must vary, have a positive mean and be "
+            f"above zero for {LEAST_BUYERS} customers or more. Check the outcome, or add customers."
+        )
+    ids, arms = np.arange(count).astype(str).astype(object), np.random.default_rng(0).random(count) < 0.5
+    covariates = covariates.reset_index(drop=True)
+    return Experiment(ids, covariates, arms, outcomes, source=source, numbered=True, **about)
+
+
+def _cells(table: Table, columns: list[str]) -> pd.DataFrame:
+    found = {name: table.text(own).to_pandas() for name in columns if (own := table.find(name))}
+    return pd.DataFrame(found, index=pd.RangeIndex(len(table)))

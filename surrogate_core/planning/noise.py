@@ -1,0 +1,146 @@
+"""How noisy a test of these customers would be, once the analysis has adjusted for their covariates."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+
+from surrogate_core.analysis.run import measure_experiment
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.settings import Settings
+from surrogate_core.estimation.folds import shuffled_order
+from surrogate_core.estimation.imputation.baseline import Baseline
+from surrogate_core.estimation.models.features import Encoder
+from surrogate_core.estimation.outliers import dominant_rows
+from surrogate_core.estimation.study import MAX_HISTORY_ROWS
+from surrogate_core.inference.intervals import Z95
+from surrogate_core.planning.base import CustomerBase
+from surrogate_core.policy.verdict import Z_POWER_80
+
+STRATA = 20
+# A stratum needs this many past customers to show its own level.
+LEAST_STRATUM = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Past customers in a seeded order, weighted to resemble those who can be drawn today."""
+
+    past: Experiment
+    weight: Floats
+    expected: Floats
+    """The total that each one's covariates predict."""
+    strata: Ints | None
+    """Of today's customers, by that prediction."""
+    outliers: int
+
+    @classmethod
+    def of(cls, base: CustomerBase, settings: Settings) -> "Population":
+        past = base.past
+        order = shuffled_order(past.covariates, list(past.outcomes.T), settings.seed)
+        outliers = dominant_rows(past.outcomes) if settings.outliers == "exclude" else order[:0]
+        past = past.take(order[~np.isin(order, outliers)][:MAX_HISTORY_ROWS])
+        past = replace(past, treated=np.arange(len(past)) % 2 == 0)
+        encoder, total = Encoder(past.covariates), past.outcomes.sum(axis=1)
+        features = encoder.encode(past.covariates)
+        model = Baseline(features, total, settings.seed)
+        level, weight, strata = model.predict(features), np.ones(len(past)), None
+        if base.today is not None:
+            today = model.predict(encoder.encode(base.today.covariates))
+            strata = _strata(today, STRATA)
+            if base.listed_among is not None:
+                # By rank, since a log's covariates all drift as it grows longer.
+                count = int(np.clip(len(past) // LEAST_STRATUM, 2, STRATA))
+                everyone = model.predict(encoder.encode(base.listed_among))
+                listed, usual = (_ranks(each, everyone) for each in (today, everyone))
+                own = _strata(level, count)
+                edges = np.cumsum(np.bincount(own))[:-1] / len(own)
+                found, due = (
+                    np.bincount(np.searchsorted(edges, each), minlength=count) for each in (listed, usual)
+                )
+                weight = (found / due.clip(1))[own] + 1e-9
+        return cls(past, weight / weight.mean(), level * total.mean() / level.mean(), strata, len(outliers))
+
+    def mean(self, values: Floats) -> float:
+        return float(np.mean(self.weight * values))
+
+
+def _ranks(values: Floats, among: Floats) -> Floats:
+    """From 0 to 1; ties share their middle."""
+    among = np.sort(among)
+    return (np.searchsorted(among, values) + np.searchsorted(among, values, "right")) / (2 * len(among))
+
+
+def _strata(values: Floats, count: int) -> Ints:
+    return (_ranks(values, values) * count).astype(int)
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Of one customer's total."""
+
+    mean: float
+    variance: float
+    """Without treatment, after the analysis' adjustment."""
+    plain_variance: float
+    lump: float
+    """The size of the events that the total is made of: 1 for counts, and about an order for revenue."""
+    error: float
+    """Of the log of a test's size, since the history is only a sample."""
+
+    def under(self, change: float) -> float:
+        """The variance once every rate has changed by this share.
+
+        Differences between customers grow with the square of the rate, and the luck of events with the rate.
+        """
+        luck = self.lump * self.mean
+        return max((1 + change) ** 2 * self.variance - change * (1 + change) * luck, 0.0)
+
+    def errors_apart(self, change: float, customers: float, share: float = 0.5) -> float:
+        variance = self.under(change) / share + self.variance / (1 - share)
+        return float(abs(change) * self.mean * np.sqrt(customers / variance))
+
+    def customers(self, change: float, share: float = 0.5) -> int:
+        """For 80% power in a two-sided test at 5%."""
+        return ceil(((Z95 + Z_POWER_80) / self.errors_apart(change, 1, share)) ** 2)
+
+
+def measure_noise(population: Population, periods: int, seed: int) -> Noise:
+    """Each half of the customers is analysed as an A/A test, with the other half as its history."""
+    past = replace(population.past, outcomes=population.past.outcomes[:, :periods])
+    total, residual = past.outcomes.sum(axis=1), np.empty(len(past))
+    halves = np.array_split(np.arange(len(past)), 2)
+    for own, other in (halves, halves[::-1]):
+        test = replace(past.take(own), propensity=np.full(len(own), 0.5))
+        scores, _ = measure_experiment(test, as_history(past, other), Settings(seed=seed, outliers="count"))
+        # At a chance of one half, these scores lie a residual below a treated total and above a control's.
+        residual[own] = np.abs(scores.untreated - total[own])
+    mean, variance = population.mean(total), max(population.mean(residual**2), 1e-300)
+    influence = population.weight * (residual**2 / variance - 2 * total / (mean or 1) + 1)
+    lump = _luck(population, past.outcomes, variance) / (mean or 1)
+    error = float(influence.std() / np.sqrt(len(past)))
+    return Noise(mean, variance, population.mean((total - mean) ** 2), lump, error)
+
+
+def as_history(past: Experiment, rows: Ints) -> History:
+    part = past.take(rows)
+    return History(part.covariates, part.outcomes)
+
+
+def is_yes_or_no(outcomes: Floats) -> bool:
+    return bool(np.isin(outcomes.sum(axis=1), (0, 1)).all())
+
+
+def _luck(population: Population, outcomes: Floats, variance: float) -> float:
+    """The variance that is luck, given each customer's own rate."""
+    total, periods = outcomes.sum(axis=1), outcomes.shape[1]
+    if is_yes_or_no(outcomes):
+        return population.mean(total)
+    if not population.past.in_money and not (outcomes % 1).any():
+        return min(population.mean(total), variance)
+    if periods == 1:
+        # With one period, only the share who bought nothing hints at it.
+        return variance * population.mean((total == 0).astype(float))
+    steps = np.diff(outcomes - outcomes.mean(axis=0), axis=1)
+    return min(population.mean((steps**2).mean(axis=1)) * periods / 2, variance)
