@@ -58,5 +58,6 @@ for column, (title, text, page, label) in zip(st.columns(len(STEPS), border=True
     with column.container(height="stretch", vertical_alignment="distribute"):
         st.markdown(f"**{title}**\n\n{text}")
         page.link(label)
+pages.PLAN.link("No test yet? Plan one from your orders")
 pages.WHY.link("Why the first weeks can beat waiting for the long term")
 say_what_is_kept(visit)

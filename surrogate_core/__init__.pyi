@@ -30,6 +30,9 @@ from .domain.settings import Settings as Settings
 from .estimation.results import Scored as Scored
 from .estimation.targeting import TargetingModel as TargetingModel
 from .inference.intervals import Interval as Interval
+from .planning.base import read_customer_base as read_customer_base
+from .planning.experiment_plan import ExperimentPlan as ExperimentPlan
+from .planning.experiment_plan import plan_experiment as plan_experiment
 from .policy.economics import Economics as Economics
 from .project.audience import audience_table as audience_table
 from .project.audience import read_audience as read_audience
@@ -56,6 +59,7 @@ from .readers.reading import read_campaign as read_campaign
 from .readers.reading import read_customers as read_customers
 from .readers.reading import read_experiment as read_experiment
 from .readers.reading import read_history as read_history
+from .report.planning import render_plan as render_plan
 from .report.report import render_report as render_report
 from .report.verdict import describe_verdict as describe_verdict
 from .simulation.campaigns import simulate as simulate

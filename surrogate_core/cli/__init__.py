@@ -65,7 +65,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> argparse.ArgumentParser:
     # Imported here, so that Ctrl-C during these slow imports is caught too.
-    from surrogate_core.cli import analyze, app, audit, score, simulate
+    from surrogate_core.cli import analyze, app, audit, plan, score, simulate
 
     parser = _Parser(prog="surrogate", description="Find out whom to treat so that long-term profit rises.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
@@ -73,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, module in [
         ("app", app),
         ("simulate", simulate),
+        ("plan", plan),
         ("analyze", analyze),
         ("score", score),
         ("audit", audit),

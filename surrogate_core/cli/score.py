@@ -1,7 +1,6 @@
 """Choose among new customers with a saved model. Nothing is fitted."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from surrogate_core.cli import sending
@@ -37,8 +36,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(sending.FILES)}"
     )
     sending.add_workbook_option(parser)
-    reading = [keys.FORMATS, _only(keys.FILE_FORMATS, "score-", "orders-"), keys.ORDER_COLUMNS]
-    reading += [_only(keys.ORDER_RULES, *_ORDER_RULES), _only(keys.ROLES, "customer")]
+    reading = [keys.FORMATS, keys.FILE_FORMATS.only("score-", "orders-"), keys.ORDER_COLUMNS]
+    reading += [keys.ORDER_RULES.only(*_ORDER_RULES), keys.ROLES.only("customer")]
     add_key_options(parser, [keys.MONEY, keys.LIMITS, keys.ROLLOUT, *reading])
     parser.set_defaults(config=None)
     parser.epilog = "An option that is left out is as the model was saved, whatever default is shown above."
@@ -76,7 +75,3 @@ def run(args: argparse.Namespace) -> None:
     if (args.out / "report.html").exists():
         say(f"The report and summary in {args.out} are of the analysis, and not of this audience.")
     sending.say_what_to_send(scoring.audience, outputs)
-
-
-def _only(section: keys.Section, *beginnings: str) -> keys.Section:
-    return replace(section, keys=tuple(key for key in section.keys if key.name.startswith(beginnings)))

@@ -8,12 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from surrogate_core.domain import limits
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import UNDECIDED, Choices, HistoryChoices, Roles
 from surrogate_core.domain.cohorts import Customers, Experiment, periods_observed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import Recorded
+from surrogate_core.policy.economics import PERIODS_A_YEAR
 from surrogate_core.readers.cells.dates import DAY, date_text
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.covariates import column_kind, match_covariates
@@ -39,7 +40,7 @@ LEAST_PAST, LEAST_BUYERS = 100, 20
 # The log's first "new" customers are mostly regulars, so only the later half count, or this many.
 LEAST_NEW = 2000
 ARRIVAL_DAYS = 56
-DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12}
+DAYS = {unit: PERIODS_A_YEAR["day"] / count for unit, count in PERIODS_A_YEAR.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +118,7 @@ def _from_history(
     )
     leaks = holding_the_outcome(past, [name for name in undated if not said.covariates])
     past = replace(past, covariates=past.covariates.drop(columns=list(leaks)))
+    ends = " to ".join(map(repr, dict.fromkeys([column, roles.outcomes[-1]])))
     notes = (
         *whole.notes,
         *left_out_notes(whole, roles),
@@ -125,8 +127,8 @@ def _from_history(
             f"{whole.name}: not used as a covariate, since {why}: {listed([name])}."
             for name, why in leaks.items()
         ),
-        f"{whole.name}: the outcomes are read from {listed(dict.fromkeys([column, roles.outcomes[-1]]))}, and "
-        f"the covariates are {listed(past.covariates.columns, 30) or 'none'}.",
+        f"{whole.name}: the outcomes are read from {ends}, and the covariates are "
+        f"{listed(past.covariates.columns, 30) or 'none'}.",
     )
     customer = roles.customer
     if customers is not None:
@@ -160,8 +162,8 @@ def _from_orders(
         found = past_cohort(ledger, enrolment, log.end, horizon, length, None)
         if (cohort := found.cohort) is None:
             raise InputError(
-                f"{log.name} covers {date_text(log.begin)} to {date_text(log.end - 1)}, which follows too few "
-                f"customers for a horizon of {horizon} ({length}s). Export orders from further back, or "
+                f"{log.name} covers {date_text(log.begin)} to {date_text(log.end - 1)}, which follows too "
+                f"few customers for a horizon of {horizon} ({length}s). Export orders from further back, or "
                 "shorten the horizon.",
                 "horizon",
             )
@@ -176,7 +178,7 @@ def _from_orders(
             )
             notes += (f"The plan follows the latest {later.sum():,} customers from their first order.",)
         else:
-            places = np.flatnonzero(first < log.end)
+            places: Ints = np.flatnonzero(first < log.end)
             ids = np.asarray(log.ids.take(places).to_numpy(zero_copy_only=False), dtype=object)
             if customers is not None:
                 among = ledger.covariates(from_date(places, log.end), lookback)
@@ -211,8 +213,8 @@ def _as_test(
         )
     if np.count_nonzero(total) < LEAST_BUYERS or total.mean() <= 0 or not np.ptp(total):
         raise InputError(
-            f"{source}: a lift is a share of the usual outcome, so that must vary, have a positive mean and be "
-            f"above zero for {LEAST_BUYERS} customers or more. Check the outcome, or add customers."
+            f"{source}: a lift is a share of the usual outcome, so that must vary, have a positive mean "
+            f"and be above zero for {LEAST_BUYERS} customers or more. Check the outcome, or add customers."
         )
     ids, arms = np.arange(count).astype(str).astype(object), np.random.default_rng(0).random(count) < 0.5
     covariates = covariates.reset_index(drop=True)

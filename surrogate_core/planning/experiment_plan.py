@@ -27,12 +27,14 @@ if TYPE_CHECKING:
     from surrogate_core.planning.learning import LearningCurve
     from surrogate_core.planning.noise import Noise, Population
 
-GROUPS_FILE = "groups.csv"
+GROUPS_FILE, RECIPIENTS_FILE = "groups.csv", "test_recipients.csv"
 SHARES = (0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9)
 LEAST_LIFT = 0.0001
 # Below this, the normal approximation and the analysis' own models both suffer.
 LEAST_ARM = 50
 LENGTHS = 4
+WORTH_HAVING = 0.75
+"""Of what the best list gains over treating all or none."""
 MOST_ARRIVALS = 1_000_000
 DEFAULTS = Settings()
 
@@ -169,11 +171,21 @@ class ExperimentPlan:
         rows, treated = draw_groups(base.today.ids, strata, self.drawn, self.share, key)
         table = pd.DataFrame({"customer_id": base.today.ids[rows], "treatment": treated.astype(int)})
         table = table.assign(**{"start_date": self.start} if self.start else {}, propensity=self.share)
-        return table if base.cells is None else table.join(base.cells.iloc[rows].reset_index(drop=True))
+        if base.cells is None:
+            return table
+        return table.join(
+            base.cells.iloc[rows].reset_index(drop=True).drop(columns=[*table], errors="ignore")
+        )
 
-    def description(self, files: Files) -> Description:
-        """Of the later analysis. `files` names the plan's history or order log, and the group list."""
-        choices = self.base.choices
+    def recipients(self) -> pd.DataFrame:
+        """Only those to be treated, so that no control is sent the offer by a slip."""
+        return self.groups().query("treatment == 1 and customer_id != ''")[["customer_id"]]
+
+    def description(self, source: str, groups: str, database: str | None = None) -> Description:
+        """Of the later analysis, given the names of the history or order log, and of the group list."""
+        choices, files = self.base.choices, Files(groups, source, database=database)
+        if self.base.log_end is not None:
+            files = Files(orders=source, assignments=groups, database=database)
         design = replace(choices.design, planned_share=self.share)
         settings = replace(self.settings, horizon=self.base.horizon)
         return Description(files, replace(choices, design=design), settings, self.economics)

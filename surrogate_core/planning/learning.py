@@ -10,10 +10,9 @@ from surrogate_core.analysis.run import fit
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.cohorts import History
 from surrogate_core.domain.settings import Settings
+from surrogate_core.planning.experiment_plan import WORTH_HAVING
 from surrogate_core.planning.noise import Noise, Population
 
-WORTH_HAVING = 0.75
-"""Of what the best list gains over treating all or none."""
 MULTIPLES = (1, 2, 4, 8, 16)
 REHEARSALS, LEAST_REHEARSALS = 6, 3
 # A rehearsal has fewer customers and a larger effect than the test, for the same signal against its noise.

@@ -45,6 +45,9 @@ class Section:
     def takes_several(self, key: Key) -> bool:
         return isinstance(self.value(DEFAULTS, key), tuple)
 
+    def only(self, *beginnings: str) -> "Section":
+        return replace(self, keys=tuple(key for key in self.keys if key.name.startswith(beginnings)))
+
     def entries(self, description: Description) -> dict[str, Any]:
         """What differs from the defaults."""
         values = {key: self.value(description, key) for key in self.keys}

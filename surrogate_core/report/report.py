@@ -40,17 +40,8 @@ def render_report(project: Project) -> str:
     """The report on the first method that succeeded, under the project's economics."""
     analysis, plan, campaign = project.finished_analysis(), project.plan, project.campaign
     sensitivity = sensitivity_chart(project)
-    environment = Environment(
-        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.filters |= {
-        "readable": tables.readable,
-        "csv_link": _csv_link,
-        "file_name": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-") + ".csv",
-        "figure_json": lambda chart: json.loads(chart.figure.to_json()),
-        "method_name": method_name,
-    }
-    return environment.get_template("report.html").render(
+    return render(
+        "report.html",
         analysis=analysis,
         verdict=describe_plan(analysis, plan),
         figures=figures(plan),
@@ -70,9 +61,22 @@ def render_report(project: Project) -> str:
         command=reproducing_command(project),
         command_note=command_note(project),
         glossary=[TERMS[name] for name in GLOSSARY],
-        plotly_script=get_plotlyjs(),
-        plotly_config=charts.PLOTLY_CONFIG,
     )
+
+
+def render(template: str, **values: object) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters |= {
+        "readable": tables.readable,
+        "csv_link": _csv_link,
+        "file_name": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-") + ".csv",
+        "figure_json": lambda chart: json.loads(chart.figure.to_json()),
+        "method_name": method_name,
+    }
+    page = environment.get_template(template)
+    return page.render(**values, plotly_script=get_plotlyjs(), plotly_config=charts.PLOTLY_CONFIG)
 
 
 def _risks(project: Project, sensitivity: Chart | None) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices, OrderRules
 from surrogate_core.domain.locations import app_folder
-from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.readers.files.source import NamedBytes, load_file
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
 
@@ -37,6 +37,10 @@ def coupon_campaign() -> Campaign:
     folder = app_folder() / "sample_data"
     campaign = read_campaign(folder / "experiment.csv", folder / "history.csv")
     return replace(campaign, notes=("These customers are simulated.", *campaign.notes))
+
+
+def sample_history() -> NamedBytes:
+    return load_file(app_folder() / "sample_data" / "history.csv")
 
 
 def cdnow_campaign() -> Campaign:

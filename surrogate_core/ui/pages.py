@@ -26,6 +26,7 @@ class Page:
 
 
 START = Page("start", "Start", "home")
+PLAN = Page("plan", "Plan a test", "straighten")
 DATA = Page("data", "Data", "table")
 MODEL = Page("model", "Model", "tune")
 RESULTS = Page("results", "Results", "insights")
@@ -40,7 +41,7 @@ WHY = Page("why_it_works", "Why it works", "school")
 
 SECTIONS = {
     "": [START],
-    "Set up": [DATA, MODEL],
+    "Set up": [PLAN, DATA, MODEL],
     "Decide": [RESULTS, CHECKS, COMPARE, WHAT_IF, TIMING],
     "Act": [AUDIENCE, SCORE, AUDIT],
     "Learn": [WHY],

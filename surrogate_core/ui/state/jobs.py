@@ -37,6 +37,7 @@ class Work(Enum):
     MODEL = "Making the model"
     WEEKLY = "Choosing recipients"
     AUDIT = "Grading the earlier audience"
+    PLANNING = "Planning the test"
     TUTORIAL = "Simulating campaigns"
 
 

@@ -15,6 +15,7 @@ from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.planning.experiment_plan import ExperimentPlan
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import ExportedAudience
 from surrogate_core.project.auditing import Audit
@@ -162,6 +163,7 @@ class Workspace:
     graded: Graded | None = None
     weekly: tuple[object, Scoring] | None = None
     """What a saved model was last asked, and its answer."""
+    planned: tuple[object, ExperimentPlan] | None = None
     memo: Memo = field(default_factory=Memo)
     trials: tuple[Replication, ...] = ()
     resets: int = 0

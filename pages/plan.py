@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+import streamlit as st
+
+from surrogate_core.analysis.execution import Progress
+from surrogate_core.domain import limits
+from surrogate_core.domain.choices import MEASURES, PERIOD_LENGTHS, Choices, OrderRules
+from surrogate_core.domain.settings import MAX_SEED, Settings
+from surrogate_core.planning.base import read_customer_base
+from surrogate_core.planning.experiment_plan import ExperimentPlan, plan_experiment
+from surrogate_core.simulation.samples import sample_history
+from surrogate_core.ui.fields import ask_for_file
+from surrogate_core.ui.gates import open_page
+from surrogate_core.ui.loading.databases import ask_for_table
+from surrogate_core.ui.loading.questions import ANSWERS, start_asking
+from surrogate_core.ui.loading.sources import template_button
+from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.views.planning import kept_choice, kept_number, show_plan
+
+workspace = open_page(
+    "Plan a test", "How many customers, for how long and at what cost; then who is in which group."
+)
+rules, file = OrderRules(), None
+
+with st.container(border=True):
+    st.subheader("1. Your customers", anchor=False)
+    sources = ["Order log", "Past customers", "Sample"]
+    source = workspace.entered["plan-source"] = st.segmented_control(
+        "Source",
+        sources,
+        default=workspace.entered.get("plan-source", sources[0]),
+        required=True,
+        key="plan-source",
+        label_visibility="collapsed",
+    )
+    by_log, customers = source == sources[0], None
+    if source == "Sample":
+        st.caption("6,000 simulated customers, with their purchases in ten weeks without a campaign.")
+        file = workspace.memo(sample_history)
+    else:
+        left, right = st.columns(2)
+        with left:
+            name = "orders" if by_log else "history"
+            file = ask_for_table("Orders" if by_log else "Past customers", f"file-plan-{name}")
+            template_button(name)
+        with right:
+            explanation = (
+                "Their ids; beside past customers, their covariates too. By default all can be drawn."
+            )
+            customers = ask_for_file("Only these customers (optional)", "file-plan-customers", explanation)
+
+with st.container(border=True):
+    st.subheader("2. What to find", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        lift = kept_number("Lift, %", 0.01, 99.0, 10.0, "The smallest that matters, over the whole horizon.")
+        if by_log:
+            rules = OrderRules(
+                measure=kept_choice("What to count", MEASURES, ANSWERS["measure"]),
+                audience=kept_choice("Whom it is for", ("existing", "new"), ANSWERS["audience"]),
+                period_length=kept_choice(
+                    "One period is a", PERIOD_LENGTHS, ANSWERS["period-length"], "week"
+                ),
+            )
+        usual = "By default all that past customers cover; from an order log 12 weeks, 60 days or 6 months."
+        horizon = kept_number("Horizon, in periods", 1, limits.PERIODS.most, None, usual)
+        seed = kept_number("Seed", 0, MAX_SEED, 0, "The same seed and customers give the same groups.")
+asked = file, customers, by_log, rules, lift, horizon, seed
+
+
+def start(choices: Choices) -> None:
+    def produce(progress: Progress) -> Iterator[ExperimentPlan]:
+        progress(0, "Reading the customers")
+        history, orders = (None, file) if by_log else (file, None)
+        # An answer about the file must not bring back the fields as they stood when it was first read.
+        shown = {name: getattr(rules, name) for name in ("measure", "audience", "period_length")}
+        answered = replace(choices, order_rules=replace(choices.order_rules, **shown))
+        base = read_customer_base(history, orders, customers, answered, horizon)
+        yield plan_experiment(base, round(lift / 100, 9), settings=Settings(seed=seed), progress=progress)
+
+    workspace.jobs.start(Work.PLANNING, produce, lambda plan: setattr(workspace, "planned", (asked, plan)))
+
+
+start_asking(workspace, Work.PLANNING, "Plan the test", Choices(), start, disabled=file is None)
+if workspace.planned is not None and workspace.planned[0] == asked:
+    show_plan(workspace, workspace.planned[1])

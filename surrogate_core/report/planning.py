@@ -1,0 +1,292 @@
+"""A planned test in words, tables and charts, as `plan.json`, and as a report."""
+
+import json
+from dataclasses import asdict
+from functools import partial
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.version import VERSION
+from surrogate_core.planning.base import DAYS
+from surrogate_core.planning.experiment_plan import RECIPIENTS_FILE, SHARES, WORTH_HAVING, ExperimentPlan
+from surrogate_core.report.charts import Chart, drawing
+from surrogate_core.report.formatting import counted, in_currency, number, percent
+from surrogate_core.report.headline import Figure
+from surrogate_core.report.names import outcome_noun
+from surrogate_core.report.report import render
+from surrogate_core.report.style import NEUTRAL, SERIES
+
+JSON_FILE, REPORT_FILE = "plan.json", "plan.html"
+# From this ratio between the ends of the size's range, a few customers decide it.
+WIDE_RANGE = 2.0
+
+
+def plan_sentence(plan: ExperimentPlan) -> str:
+    aim = "a fall" if plan.change < 0 else "a lift"
+    return (
+        f"To find {aim} of {_share(plan.lift)} in {outcome_noun(plan.base.past)} over "
+        f"{_span(plan, plan.base.horizon)}, a 50/50 test needs {plan.customers:,} customers."
+    )
+
+
+def plan_warnings(plan: ExperimentPlan) -> list[str]:
+    warnings, needed, (low, high) = [], plan.needed(plan.share), plan.customers_range
+    if plan.drawn < needed:
+        smallest = plan.smallest_lift
+        warnings.append(
+            f"{'There are only' if plan.drawn == plan.available else 'The group list has only'} "
+            f"{plan.drawn:,} customers, and this split needs {needed:,}. They would find this lift with a "
+            f"chance of {percent(plan.power(plan.drawn))}"
+            + (f", and one of {_share(smallest, 2)} with 80%." if smallest else ".")
+            + " Try a stronger offer, more customers or a longer horizon."
+            + " Orders are less noisy than revenue." * plan.base.past.in_money
+        )
+    if plan.periods is None:
+        warnings.append("No new customer arrived in the log's last weeks, so the test would never fill.")
+    if high > WIDE_RANGE * low:
+        warnings.append(
+            f"The size rests on few past customers, or on a few large ones: {low:,} to {high:,} is plausible."
+        )
+    if plan.priced and plan.cost(plan.drawn, plan.share).profit < 0:
+        even = plan.break_even_lift
+        warnings.append(
+            "At this lift the offer loses money on the average customer"
+            + (f": it breaks even at {_share(even, 2)}." if even else ".")
+            + " Only a list could pay."
+        )
+    return warnings
+
+
+def plan_figures(plan: ExperimentPlan) -> list[Figure]:
+    low, high = plan.customers_range
+    horizon, enrolment = _span(plan, plan.base.horizon), plan.enrolment(plan.drawn)
+    figures = [
+        Figure(
+            "Customers needed",
+            f"{plan.customers:,}",
+            f"for 80% power at 50/50; 95% interval {low:,} to {high:,}",
+            "Power is the chance that the test's 95% interval excludes zero, if the lift is real.",
+        ),
+        Figure(
+            "In the group list",
+            f"{plan.drawn:,}",
+            f"{plan.treated:,} treated and {plan.drawn - plan.treated:,} control; "
+            f"power {percent(plan.power(plan.drawn))}",
+        ),
+        Figure(
+            "Length",
+            "Unknown" if plan.periods is None else _span(plan, plan.periods),
+            f"{_span(plan, enrolment)} to enrol, then {horizon}"
+            if enrolment
+            else "until the horizon has passed",
+        ),
+    ]
+    if plan.learning is not None and plan.learning.shares:
+        size, tried = plan.customers_for_list, plan.customers * plan.learning.multiples[-1]
+        beyond = "; more than there are" * ((size or tried) > (plan.available or np.inf))
+        figures.append(
+            Figure(
+                "To learn a list",
+                f"{size:,}" if size else f"Over {tried:,}",
+                f"customers, roughly, if one trait marks who responds{beyond}",
+                f"It then earns {WORTH_HAVING:.0%} of what the best list gains over treating all or none.",
+            )
+        )
+    if plan.priced:
+        outlay = _cash(plan, plan.cost(plan.drawn, plan.share).outlay)
+        figures.append(
+            Figure("The test costs", outlay, "in contacts and discounts, if the offer does nothing")
+        )
+    return figures
+
+
+def plan_statements(plan: ExperimentPlan) -> list[str]:
+    noise, past, cash = plan.noise, plan.population.past, partial(_cash, plan)
+    removed = 1 - noise.variance / noise.plain_variance
+    statements = [
+        f"Without a campaign, customers average {number(noise.mean)} ({outcome_noun(past)}) over the "
+        f"horizon, so the lift is {number(noise.mean * plan.lift)} a customer. This rests on {len(past):,} "
+        "past customers, and on the season being like theirs.",
+        f"The covariates remove {percent(removed)} of the variance. The test needs the same ones, each as it "
+        "was known before the first period."
+        if removed >= 0.01
+        else "No covariate lowers the noise. Earlier orders or spend would, so that fewer are needed.",
+    ]
+    if outliers := plan.population.outliers:
+        statements.append(
+            f"Left out, as in the analysis: {counted(outliers, 'account')} that dwarf all others."
+        )
+    if plan.learning is None or not plan.learning.shares:
+        statements.append(
+            "The size that learns a list is not estimated: "
+            + (
+                "that needs a covariate that divides the customers."
+                if plan.learning is None
+                else "the outcome is too rare or too noisy to rehearse."
+            )
+        )
+    if not plan.priced:
+        return [*statements, "Enter a margin and a cost or discount to see what the test costs."]
+    cost, economics = plan.cost(plan.drawn, plan.share), plan.economics.for_experiment(past)
+    statements.append(
+        f"If the lift is real, the test {'earns' if cost.profit >= 0 else 'loses'} {cash(abs(cost.profit))} "
+        "after its costs"
+        + (f", and leaving the control group out forgoes {cash(cost.forgone)}." if cost.forgone else ".")
+        + f" The margin is {_share(economics.margin)}"
+        + ("." if past.in_money else f", of {cash(economics.per_order)} an order or event.")
+    )
+    fitting = [share for share in SHARES if plan.needed(share) <= (plan.available or 0)]
+    if fitting and fitting[0] < plan.share and cost.outlay:
+        size = plan.needed(fitting[0])
+        statements.append(
+            f"The split that risks least with your customers treats {_share(fitting[0])} of {size:,}. It has "
+            f"80% power and costs {cash(plan.cost(size, fitting[0]).outlay)}."
+        )
+    return statements
+
+
+def next_step(plan: ExperimentPlan) -> str:
+    first = f"Send the offer to those in {RECIPIENTS_FILE} only, and keep the group list."
+    later = "analyse it with a newer order export"
+    if plan.base.today is None:
+        first = "Give each new customer the group list's next row, and fill in their id and start date."
+    elif plan.base.log_end is None:
+        later = "add each period's outcome to it as a column, and analyse it with the history"
+    elif not plan.start:
+        later += " and the day of the start"
+    return f"{first} Later, {later}. It records the planned split."
+
+
+def splits_table(plan: ExperimentPlan) -> pd.DataFrame:
+    rows = []
+    for share in sorted({*SHARES, plan.share}):
+        size = plan.needed(share)
+        row: dict[str, object] = {"Treated": _share(share), "Customers needed": size}
+        if plan.available is not None:
+            row["Power with all customers"] = percent(plan.power(plan.available, share))
+        elif enrolment := plan.enrolment(size):
+            row["Time to enrol"] = _span(plan, enrolment)
+        if plan.priced:
+            cost = plan.cost(size, share)
+            row |= {"Cost": _cash(plan, cost.outlay), "Profit if it works": _cash(plan, cost.profit)}
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def lengths_table(plan: ExperimentPlan) -> pd.DataFrame:
+    """If the lift is the same in every period."""
+    rows = [(_span(plan, periods), plan.needed(plan.share, periods)) for periods in plan.noise_after]
+    return pd.DataFrame(rows, columns=["Measured over", "Customers needed"])
+
+
+def plan_tables(plan: ExperimentPlan) -> list[tuple[str, str, pd.DataFrame]]:
+    """Each with its title and a sentence."""
+    splits = "An even split needs about the fewest. Treating fewer costs less, and needs more in all."
+    lengths = f"With {_share(plan.share)} treated, and the same lift in every period."
+    tables = [("Other splits", splits, splits_table(plan)), ("Shorter tests", lengths, lengths_table(plan))]
+    return [each for each in tables if len(each[2]) > 1]
+
+
+def plan_charts(plan: ExperimentPlan) -> list[Chart]:
+    needed = plan.needed(plan.share)
+    sizes = np.unique(np.linspace(0, max(2 * needed, plan.drawn), 41)[1:].round().astype(int))
+    power = [100 * plan.power(size) for size in sizes]
+    figure = drawing.new_figure("Customers in the test", "Chance of finding the lift, %")
+    drawing.add_line(figure, sizes, power, "Power", SERIES[0], (f"{size:,} customers" for size in sizes))
+    drawn = [100 * plan.power(plan.drawn)]
+    drawing.add_dots(figure, [plan.drawn], drawn, "The group list", NEUTRAL, [f"{plan.drawn:,} customers"])
+    charts = [
+        Chart(
+            "Power by size",
+            f"With {_share(plan.share)} treated, {needed:,} give {percent(plan.power(needed))} power.",
+            figure.update_yaxes(range=[0, 103]),
+            pd.DataFrame({"Customers": sizes, "Power, %": power}),
+        )
+    ]
+    if (curve := plan.learning) is not None and len(curve.shares) > 1:
+        sizes, shares = plan.customers * np.array(curve.multiples), 100 * np.array(curve.shares)
+        figure = drawing.new_figure("Customers in a 50/50 test", "Share of the best list's gain, %")
+        labels = (f"{size:,} customers" for size in sizes)
+        drawing.add_line(figure, sizes, shares, "Rehearsed tests", SERIES[0], labels, markers=True)
+        sentence = (
+            "Rehearsed on your past customers: those on one side of a trait bring the whole lift, and "
+            "the offer just pays for itself on average."
+        )
+        figure.update_yaxes(range=[min(0, shares.min() - 5), 103]).update_xaxes(rangemode="tozero")
+        table = pd.DataFrame({"Customers": sizes, "Share of the best gain, %": shares})
+        charts.append(Chart("What a list earns by size", sentence, figure, table))
+    return charts
+
+
+def plan_json(plan: ExperimentPlan) -> str:
+    def cost(size: int, share: float) -> dict[str, float] | None:
+        return asdict(plan.cost(size, share)) if plan.priced else None
+
+    noise, unit, curve = plan.noise, plan.economics.unit(plan.base.past), plan.learning
+    summary = {
+        "version": VERSION,
+        "lift": plan.lift,
+        "customers": plan.customers,
+        "customers_range": plan.customers_range,
+        "customers_for_list": plan.customers_for_list,
+        "available": plan.available,
+        "horizon": plan.base.horizon,
+        "period_length": unit,
+        "periods": plan.periods,
+        "weeks": ceil(plan.periods * DAYS[unit] / 7) if plan.periods and unit else None,
+        "mean": noise.mean,
+        "variance": {
+            "plain": noise.plain_variance,
+            "control": noise.variance,
+            "treated": noise.under(plan.change),
+        },
+        "groups": {
+            "customers": plan.drawn,
+            "treated": plan.treated,
+            "planned_share": plan.share,
+            "power": plan.power(plan.drawn),
+            "smallest_lift": plan.smallest_lift,
+            "cost": cost(plan.drawn, plan.share),
+        },
+        "break_even_lift": plan.break_even_lift if plan.priced else None,
+        "splits": [
+            {"share": share, "customers": plan.needed(share), "cost": cost(plan.needed(share), share)}
+            for share in SHARES
+        ],
+        "lengths": [
+            {"periods": each, "customers": plan.needed(plan.share, each)} for each in plan.noise_after
+        ],
+        "learning": curve and asdict(curve),
+        "seed": plan.settings.seed,
+        "warnings": plan_warnings(plan),
+        "notes": plan.base.notes,
+    }
+    return json.dumps(summary, indent=2, allow_nan=False) + "\n"
+
+
+def render_plan(plan: ExperimentPlan) -> str:
+    """One HTML file that opens offline, and holds no customer's id."""
+    return render(
+        "plan.html",
+        plan=plan,
+        sentence=plan_sentence(plan),
+        warnings=plan_warnings(plan),
+        figures=plan_figures(plan),
+        statements=[*plan_statements(plan), next_step(plan)],
+        charts=plan_charts(plan),
+        tables=plan_tables(plan),
+    )
+
+
+def _share(share: float, digits: int = 3) -> str:
+    return f"{float(f'{100 * share:.{digits}g}'):,g}%"
+
+
+def _span(plan: ExperimentPlan, periods: int) -> str:
+    return counted(periods, plan.economics.unit(plan.base.past) or "period")
+
+
+def _cash(plan: ExperimentPlan, amount: float) -> str:
+    return in_currency(amount, plan.economics.currency or plan.base.past.money.currency)

@@ -1,0 +1,117 @@
+"""A planned test, with the fields that change it at once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.planning.experiment_plan import GROUPS_FILE, RECIPIENTS_FILE, ExperimentPlan
+from surrogate_core.project import config
+from surrogate_core.project.spreadsheet import csv_bytes
+from surrogate_core.report import planning as words
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.ui import messages
+from surrogate_core.ui.fields import ask_for_date, clearable
+from surrogate_core.ui.figures import show_table, side_by_side
+from surrogate_core.ui.state.visits import current_workspace
+from surrogate_core.ui.state.workspace import Dataset, Workspace
+from surrogate_core.ui.views.economics import type_economics
+
+FIELD_WIDTH = 170
+
+
+def kept_number(label: str, low: Any, high: Any, usual: Any, explanation: str | None = None) -> Any:
+    """It outlasts a change of page. Left empty, it is `usual`."""
+    entered, key = current_workspace().entered, f"plan-{label}"
+    entered[key] = st.number_input(
+        label,
+        low,
+        high,
+        None,
+        type(low)(1),
+        "%g" if isinstance(low, float) else None,
+        clearable(key, entered.get(key, usual)),
+        explanation,
+        placeholder="Automatic" if usual is None else f"{usual:g}",
+        width=FIELD_WIDTH,
+    )
+    return usual if entered[key] is None else entered[key]
+
+
+def kept_choice(label: str, options: Sequence[str], wording: Mapping[str, str], usual: str = "") -> str:
+    entered, key = current_workspace().entered, f"plan-{label}"
+    clearable(key, entered.get(key, usual or options[0]))
+    entered[key] = st.selectbox(label, options, format_func=wording.__getitem__, key=key, width=FIELD_WIDTH)
+    return entered[key]
+
+
+def show_plan(workspace: Workspace, plan: ExperimentPlan) -> None:
+    with st.container(border=True):
+        st.subheader("3. Split and money", anchor=False)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            share = kept_number("Share treated, %", 1.0, 99.0, 50.0)
+            size = kept_number(
+                "Customers to draw", 1, None, None, "By default those needed, or all there are."
+            )
+            start = None
+            if plan.base.log_end and plan.base.today is not None:
+                start = ask_for_date(
+                    "Start, if known", workspace.entered.get("plan-start"), "plan-start", width=170
+                )
+                workspace.entered["plan-start"] = start
+        # The plan's money is not that of the campaign that is loaded, so its fields edit another workspace.
+        own = workspace.memo(_money_of_plans)
+        own.dataset = Dataset(Campaign(plan.base.past), plan.base.past.source)
+        type_economics(own, plan.base.past, with_limits=False)
+    plan = replace(
+        plan, economics=own.description.economics, share=round(share / 100, 9), size=size, start=start
+    )
+
+    with st.container(border=True):
+        st.markdown(f"#### {markdown_text(words.plan_sentence(plan))}", anchors=False)
+        for warning in words.plan_warnings(plan):
+            messages.warning(warning)
+        with st.container(horizontal=True):
+            for figure in words.plan_figures(plan):
+                with st.container(gap=None, width=FIELD_WIDTH):
+                    st.metric(figure.label, markdown_text(figure.value), help=figure.help or None)
+                    messages.caption(figure.detail)
+        messages.bullets(words.plan_statements(plan))
+        _downloads(plan)
+        messages.caption(words.next_step(plan))
+    side_by_side(*((chart, None) for chart in words.plan_charts(plan)))
+    tables = words.plan_tables(plan)
+    for column, (title, sentence, table) in zip(
+        st.columns([2, 1][: len(tables)], border=True), tables, strict=True
+    ):
+        with column:
+            st.subheader(title, anchor=False)
+            messages.caption(sentence)
+            show_table(table, title)
+    with st.expander("How the file was read"):
+        messages.bullets(plan.base.notes)
+
+
+def _downloads(plan: ExperimentPlan) -> None:
+    files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
+        "Download the group list": (GROUPS_FILE, lambda: csv_bytes(plan.groups())),
+        "Recipients": (RECIPIENTS_FILE, lambda: csv_bytes(plan.recipients())),
+        "Report": (words.REPORT_FILE, lambda: words.render_plan(plan)),
+        "Settings for the analysis": (
+            config.FILE_NAME,
+            lambda: config.description_bytes(plan.description(plan.base.past.source, GROUPS_FILE)),
+        ),
+        "JSON": (words.JSON_FILE, lambda: words.plan_json(plan)),
+    }
+    if plan.base.today is None:
+        del files["Recipients"]
+    with st.container(horizontal=True):
+        for label, (name, make) in files.items():
+            kind: Any = "primary" if name == GROUPS_FILE else "secondary"
+            st.download_button(label, make, name, on_click="ignore", type=kind, icon=":material/download:")
+
+
+def _money_of_plans() -> Workspace:
+    return Workspace(resets=-1)

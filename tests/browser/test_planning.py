@@ -1,0 +1,32 @@
+import pandas as pd
+
+from surrogate_core.simulation.samples import cdnow_orders
+
+
+def test_a_test_is_planned_from_orders_and_its_groups_are_read_back(visit, tmp_path):
+    orders, file = cdnow_orders().query("customer_id < '04001'"), tmp_path / "orders.csv"
+    orders.query("order_date < '1998-01-01'").to_csv(file, index=False)
+    visitor = visit("plan")
+    visitor.upload("Orders", file)
+    visitor.type("Lift, %", 20)
+    visitor.press("Plan the test")
+    visitor.sees("To find a lift of 20% in purchases over 12 weeks")
+    visitor.sees("There are only 4,000 customers")
+    visitor.type("Share treated, %", 65)
+    visitor.type("Cost per treated customer", 2)
+    assert visitor.figure("The test costs").inner_text() == "5,200"
+    assert visitor.clipped() == []
+
+    visitor.go("Data")
+    visitor.go("Plan a test")
+    visitor.sees("2,600 treated and 1,400 control")
+    groups = visitor.download("Download the group list", tmp_path)
+    pd.read_csv(groups, dtype=str).assign(start_date="1998-01-01").to_csv(groups, index=False)
+    orders.to_csv(file, index=False)
+    visitor.go("Data")
+    visitor.upload("Orders", file)
+    visitor.upload("Who was in which group", groups)
+    visitor.press("Read the files")
+    visitor.analyse()
+    visitor.go("Checks")
+    visitor.sees("the plan was 65%")

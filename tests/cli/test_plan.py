@@ -1,0 +1,104 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def no_rehearsals(monkeypatch):
+    """They take seconds, and are tested with the sizes."""
+    monkeypatch.setattr("surrogate_core.planning.learning.MOST_ROWS", 0)
+
+
+@pytest.fixture
+def history(surrogate):
+    rng = np.random.default_rng(0)
+    rate = rng.gamma(2, 0.3, 900).round(2)
+    weeks = {f"week_{number}": rng.poisson(rate) for number in range(1, 5)}
+    ids = [f"{number:05}" for number in range(900)]
+    pd.DataFrame({"customer_id": ids, "prior_rate": rate, **weeks}).to_csv("history.csv", index=False)
+    return "--history history.csv"
+
+
+@pytest.fixture
+def shop(surrogate):
+    """A year of orders. Ten customers arrive each day, and `orders.csv` ends on 30 September."""
+    rng = np.random.default_rng(0)
+    first = np.arange(3650) // 10
+    who = np.repeat(np.arange(3650), rng.poisson(rng.gamma(2, 4, 3650)))
+    day = np.r_[first, first[who] + rng.integers(1, 365, len(who))]
+    orders = pd.DataFrame({"customer_id": np.r_[np.arange(3650), who], "amount": 20.5})
+    orders["order_date"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(day, "D")
+    orders[orders["order_date"] < "2025-10-01"].to_csv("orders.csv", index=False)
+    return orders[orders["order_date"] < "2026"]
+
+
+def read(name):
+    return json.loads(Path(name).read_text())
+
+
+def split_found(summary):
+    return next(each for each in summary["findings"] if each["code"] == "sample_ratio")
+
+
+def test_an_order_logs_groups_are_analysed_with_the_planned_split(surrogate, summarize, shop):
+    surrogate(
+        "plan --orders orders.csv --lift 20% --horizon 4 --planned-share 0.57 --size 2000 "
+        "--start 2025-10-01 --margin 0.3 --cost 2 --out plan"
+    )
+    plan, groups = read("plan/plan.json"), pd.read_csv("plan/groups.csv")
+    assert (plan["available"], plan["weeks"], plan["groups"]["cost"]["outlay"]) == (2730, 4, 2280)
+    sent = pd.read_csv("plan/test_recipients.csv")["customer_id"]
+    assert sent.tolist() == groups.query("treatment == 1")["customer_id"].tolist()
+    shop.to_csv("orders.csv", index=False)
+    for options in ["--config plan/campaign.toml", "--orders orders.csv --assignments plan/groups.csv"]:
+        finding = split_found(summarize(options))
+        assert finding["level"] == "ok" and "the plan was 57%" in finding["message"]
+
+
+def test_a_historys_groups_become_the_tests_table_and_lost_rows_show(surrogate, summarize, history):
+    printed = surrogate(f"plan {history} --lift 0.05 --planned-share 0.6 --out plan")
+    assert "There are only 900 customers" in printed
+    groups = pd.read_csv("plan/groups.csv", dtype={"customer_id": str})
+    assert groups["customer_id"][1] == "00001" and read("plan/plan.json")["customers"] > 900
+    groups["week_1"] = np.random.default_rng(1).poisson(groups["prior_rate"])
+    # Without a third of the treated, the split looks like a usual 50/50.
+    groups.drop(groups.query("treatment == 1").index[::3]).to_csv("plan/groups.csv", index=False)
+    assert split_found(summarize("--experiment plan/groups.csv"))["level"] == "problem"
+    assert split_found(summarize("--config plan/campaign.toml"))["level"] == "problem"
+
+
+def test_new_customers_take_time_to_arrive_and_are_balanced_as_they_do(surrogate, shop):
+    surrogate("plan --orders orders.csv --audience new --lift 0.2 --horizon 4 --size 700 --out plan")
+    assert read("plan/plan.json")["weeks"] == 700 / 70 + 4
+    assert (pd.read_csv("plan/groups.csv")["treatment"].to_numpy().reshape(-1, 20).sum(axis=1) == 10).all()
+
+
+def test_planning_again_keeps_a_list_that_may_have_been_sent(surrogate, history):
+    surrogate(f"plan {history} --lift 0.3 --out plan")
+    sent = Path("plan/groups.csv").read_bytes()
+    surrogate(f"plan {history} --lift 0.3 --out plan")
+    assert not list(Path("plan").glob("groups-*"))
+    surrogate(f"plan {history} --lift 0.2 --out plan --offer-name '<b>Ten off'")
+    assert [file.read_bytes() for file in Path("plan").glob("groups-*")] == [sent]
+    assert "&lt;b&gt;Ten off" in Path("plan/plan.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--lift 5", "5% is 0.05"),
+        ("--lift 0", "must be a fraction"),
+        ("--lift nan", "must be a fraction"),
+        ("--lift 0.1 --size 901", "only 900 customers"),
+        ("--lift 0.1 --planned-share 0.01", "fewer than 50"),
+        ("--lift 0.1 --horizon 9", "0 customers cover a horizon of 9"),
+        ("--lift 0.1 --measure revenue", "only to an order log"),
+        ("--lift 0.1 --orders history.csv", "either a history or an order log"),
+    ],
+)
+def test_what_cannot_be_planned_is_refused(surrogate, history, options, words):
+    assert words in surrogate(f"plan {history} {options} --out plan", status=2)
+    assert not Path("plan").exists()
