@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, exp
-from statistics import NormalDist
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,7 +17,6 @@ from surrogate_core.planning.base import CustomerBase
 from surrogate_core.planning.groups import draw_arrivals, draw_groups
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.policy.redemption import Purchases, present_weights
-from surrogate_core.policy.verdict import Z_POWER_80
 from surrogate_core.project.description import Description, Files
 from surrogate_core.readers.cells.dates import date_text
 from surrogate_core.readers.orders.log import read_date
@@ -112,17 +110,14 @@ class ExperimentPlan:
         return max(noise.customers(self.change, share), ceil(round(LEAST_ARM / min(share, 1 - share), 6)))
 
     def power(self, customers: float, share: float | None = None) -> float:
-        return NormalDist().cdf(self.noise.errors_apart(self.change, customers, share or self.share) - Z95)
+        return self.noise.power(self.change, customers, share or self.share)
 
     @property
     def smallest_lift(self) -> float | None:
         """That the group list finds with 80% power. None if even 100% is too little."""
         lifts = np.geomspace(LEAST_LIFT, 0.999, 2000)
         sign, size = self.base.past.direction, self.drawn
-        apart = (self.noise.errors_apart(sign * lift, size, self.share) for lift in lifts)
-        return next(
-            (float(lift) for lift, z in zip(lifts, apart, strict=True) if z >= Z95 + Z_POWER_80), None
-        )
+        return next((float(x) for x in lifts if self.noise.power(sign * x, size, self.share) >= 0.8), None)
 
     def enrolment(self, customers: int) -> int | None:
         """Periods until this many have started. None if no new customers arrive."""

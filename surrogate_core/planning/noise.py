@@ -1,7 +1,8 @@
 """How noisy a test of these customers would be, once the analysis has adjusted for their covariates."""
 
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, sqrt
+from statistics import NormalDist
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.settings import Settings
 from surrogate_core.estimation.folds import shuffled_order
 from surrogate_core.estimation.imputation.baseline import Baseline
+from surrogate_core.estimation.measuring import EVEN_SPLIT, TRUSTED_CUSTOMERS
 from surrogate_core.estimation.models.features import Encoder
 from surrogate_core.estimation.outliers import dominant_rows
 from surrogate_core.estimation.study import MAX_HISTORY_ROWS
@@ -18,6 +20,8 @@ from surrogate_core.inference.intervals import Z95
 from surrogate_core.planning.base import CustomerBase
 from surrogate_core.policy.verdict import Z_POWER_80
 
+# The size depends only faintly on itself, and settles within these.
+STEPS = 5
 STRATA = 20
 # A stratum needs this many past customers to show its own level.
 LEAST_STRATUM = 100
@@ -84,6 +88,7 @@ class Noise:
     variance: float
     """Without treatment, after the analysis' adjustment."""
     plain_variance: float
+    kurtosis: float
     lump: float
     """The size of the events that the total is made of: 1 for counts, and about an order for revenue."""
     error: float
@@ -97,13 +102,26 @@ class Noise:
         luck = self.lump * self.mean
         return max((1 + change) ** 2 * self.variance - change * (1 + change) * luck, 0.0)
 
-    def errors_apart(self, change: float, customers: float, share: float = 0.5) -> float:
-        variance = self.under(change) / share + self.variance / (1 - share)
-        return float(abs(change) * self.mean * np.sqrt(customers / variance))
+    def power(self, change: float, customers: float, share: float = 0.5) -> float:
+        """The chance that the analysis' 95% interval excludes zero, on the right side."""
+        true, reported = self._deviations(change, customers, share)
+        return NormalDist().cdf((abs(change) * self.mean * sqrt(customers) - Z95 * reported) / true)
 
     def customers(self, change: float, share: float = 0.5) -> int:
-        """For 80% power in a two-sided test at 5%."""
-        return ceil(((Z95 + Z_POWER_80) / self.errors_apart(change, 1, share)) ** 2)
+        """For 80% power."""
+        size = 0.0
+        for _ in range(STEPS):
+            true, reported = self._deviations(change, size, share)
+            size = ((Z95 * reported + Z_POWER_80 * true) / (change * self.mean)) ** 2
+        return ceil(size)
+
+    def _deviations(self, change: float, customers: float, share: float) -> tuple[float, float]:
+        """Of a DR score: in truth, and as reported, where a small arm is given the noise of both."""
+        treated, control, smaller = self.under(change), self.variance, min(share, 1 - share)
+        own = treated / share + control / (1 - share)
+        pooled = (share * treated + (1 - share) * control) / (share * (1 - share))
+        weight = TRUSTED_CUSTOMERS / (TRUSTED_CUSTOMERS + smaller * customers / self.kurtosis)
+        return sqrt(own), sqrt(own + weight * max(pooled - own, 0) * (smaller <= EVEN_SPLIT))
 
 
 def measure_noise(population: Population, periods: int, seed: int) -> Noise:
@@ -120,7 +138,8 @@ def measure_noise(population: Population, periods: int, seed: int) -> Noise:
     influence = population.weight * (residual**2 / variance - 2 * total / (mean or 1) + 1)
     lump = _luck(population, past.outcomes, variance) / (mean or 1)
     error = float(influence.std() / np.sqrt(len(past)))
-    return Noise(mean, variance, population.mean((total - mean) ** 2), lump, error)
+    kurtosis = max(population.mean((residual**2 / variance) ** 2), 1.0)
+    return Noise(mean, variance, population.mean((total - mean) ** 2), kurtosis, lump, error)
 
 
 def as_history(past: Experiment, rows: Ints) -> History:

@@ -63,7 +63,7 @@ def test_a_historys_groups_become_the_tests_table_and_lost_rows_show(surrogate, 
     assert "There are only 900 customers" in printed
     groups = pd.read_csv("plan/groups.csv", dtype={"customer_id": str})
     assert groups["customer_id"][1] == "00001" and read("plan/plan.json")["customers"] > 900
-    groups["week_1"] = np.random.default_rng(1).poisson(groups["prior_rate"])
+    groups[["week_1", "week_2"]] = np.random.default_rng(1).poisson(groups["prior_rate"], (2, 900)).T
     # Without a third of the treated, the split looks like a usual 50/50.
     groups.drop(groups.query("treatment == 1").index[::3]).to_csv("plan/groups.csv", index=False)
     assert split_found(summarize("--experiment plan/groups.csv"))["level"] == "problem"
