@@ -47,7 +47,9 @@ def poisson_rates(count: int, rng: np.random.Generator, alike: bool = False) -> 
     return traits, np.outer(np.ones(count) if alike else rate, np.full(PERIODS, 0.3))
 
 
-def market(name: str, lift: float) -> Draw:
+def market(name: str, lift: float, everyone: bool = False) -> Draw:
+    """With `everyone`, a real log gives each of its customers once."""
+
     def poisson(count: int, rng: np.random.Generator) -> tuple[pd.DataFrame, Floats, Floats]:
         traits, rate = poisson_rates(count, rng, "alike" in name)
         if "yes-or-no" in name:
@@ -60,6 +62,7 @@ def market(name: str, lift: float) -> Draw:
         log, cohort, outcome = name.split()
         traits, orders = planted.behaviour(log, cohort)
         kept, rows = rng.random(len(orders)) < 1 / (1 + lift), rng.integers(len(traits), size=count)
+        rows = np.arange(len(traits)) if everyone else rows
         without, treated = (planted.by_period(each, outcome, len(traits)) for each in (orders[kept], orders))
         return traits.iloc[rows].reset_index(drop=True), without[rows], treated[rows]
 

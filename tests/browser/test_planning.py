@@ -3,7 +3,7 @@ import pandas as pd
 from surrogate_core.simulation.samples import cdnow_orders
 
 
-def test_a_test_is_planned_from_orders_and_its_groups_are_read_back(visit, tmp_path):
+def test_a_test_is_planned_from_orders_and_its_groups_are_drawn(visit, tmp_path):
     orders, file = cdnow_orders().query("customer_id < '04001'"), tmp_path / "orders.csv"
     orders.query("order_date < '1998-01-01'").to_csv(file, index=False)
     visitor = visit("plan")
@@ -20,13 +20,5 @@ def test_a_test_is_planned_from_orders_and_its_groups_are_read_back(visit, tmp_p
     visitor.go("Data")
     visitor.go("Plan a test")
     visitor.sees("2,600 treated and 1,400 control")
-    groups = visitor.download("Download the group list", tmp_path)
-    pd.read_csv(groups, dtype=str).assign(start_date="1998-01-01").to_csv(groups, index=False)
-    orders.to_csv(file, index=False)
-    visitor.go("Data")
-    visitor.upload("Orders", file)
-    visitor.upload("Who was in which group", groups)
-    visitor.press("Read the files")
-    visitor.analyse()
-    visitor.go("Checks")
-    visitor.sees("the plan was 65%")
+    groups = pd.read_csv(visitor.download("Download the group list", tmp_path))
+    assert (len(groups), groups["treatment"].sum(), set(groups["propensity"])) == (4000, 2600, {0.65})

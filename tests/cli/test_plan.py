@@ -5,6 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import surrogate_core as sc
+from surrogate_core.checks.sample_ratio import sample_ratio
+from surrogate_core.project.steps import load
+
 
 @pytest.fixture(autouse=True)
 def no_rehearsals(monkeypatch):
@@ -43,7 +47,7 @@ def split_found(summary):
     return next(each for each in summary["findings"] if each["code"] == "sample_ratio")
 
 
-def test_an_order_logs_groups_are_analysed_with_the_planned_split(surrogate, summarize, shop):
+def test_an_order_logs_groups_are_analysed_with_the_planned_split(surrogate, shop):
     surrogate(
         "plan --orders orders.csv --lift 20% --horizon 4 --planned-share 0.57 --size 2000 "
         "--start 2025-10-01 --margin 0.3 --cost 2 --out plan"
@@ -53,9 +57,11 @@ def test_an_order_logs_groups_are_analysed_with_the_planned_split(surrogate, sum
     sent = pd.read_csv("plan/test_recipients.csv")["customer_id"]
     assert sent.tolist() == groups.query("treatment == 1")["customer_id"].tolist()
     shop.to_csv("orders.csv", index=False)
-    for options in ["--config plan/campaign.toml", "--orders orders.csv --assignments plan/groups.csv"]:
-        finding = split_found(summarize(options))
-        assert finding["level"] == "ok" and "the plan was 57%" in finding["message"]
+    described = load(sc.read_description("plan/campaign.toml")).campaign
+    for campaign in (described, sc.read_order_campaign("orders.csv", "plan/groups.csv")):
+        finding = sample_ratio(campaign.experiment)
+        assert finding.level == "ok" and "the plan was 57%" in finding.message
+    assert described.experiment.periods == 4
 
 
 def test_a_historys_groups_become_the_tests_table_and_lost_rows_show(surrogate, summarize, history):
@@ -66,7 +72,7 @@ def test_a_historys_groups_become_the_tests_table_and_lost_rows_show(surrogate, 
     groups[["week_1", "week_2"]] = np.random.default_rng(1).poisson(groups["prior_rate"], (2, 900)).T
     # Without a third of the treated, the split looks like a usual 50/50.
     groups.drop(groups.query("treatment == 1").index[::3]).to_csv("plan/groups.csv", index=False)
-    assert split_found(summarize("--experiment plan/groups.csv"))["level"] == "problem"
+    assert sample_ratio(sc.read_experiment("plan/groups.csv")).level == "problem"
     assert split_found(summarize("--config plan/campaign.toml"))["level"] == "problem"
 
 
