@@ -45,9 +45,7 @@ with st.container(border=True):
             file = ask_for_table("Orders" if by_log else "Past customers", f"file-plan-{name}")
             template_button(name)
         with right:
-            explanation = (
-                "Their ids; beside past customers, their covariates too. By default all can be drawn."
-            )
+            explanation = "Their ids, with covariates if the other file lacks them. By default, all."
             customers = ask_for_file("Only these customers (optional)", "file-plan-customers", explanation)
 
 with st.container(border=True):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Floats, Ints
@@ -16,7 +17,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import Recorded
 from surrogate_core.policy.economics import PERIODS_A_YEAR
 from surrogate_core.readers.cells.dates import DAY, date_text
-from surrogate_core.readers.cells.ids import read_unique_ids
+from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
 from surrogate_core.readers.covariates import column_kind, match_covariates
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
 from surrogate_core.readers.design.later_columns import holding_the_outcome
@@ -33,7 +34,7 @@ from surrogate_core.readers.period_length import period_length
 from surrogate_core.readers.reading import customer_column, left_out_notes
 from surrogate_core.readers.recorded.currency import find_currency
 from surrogate_core.readers.roles import suggest_roles
-from surrogate_core.readers.table import Table, listed
+from surrogate_core.readers.table import Table, flags, listed
 
 # Half of them rehearse the test while the other half stand in for its history.
 LEAST_PAST, LEAST_BUYERS = 100, 20
@@ -132,8 +133,12 @@ def _from_history(
     )
     customer = roles.customer
     if customers is not None:
-        table, formats = open_file("score", customers, choices), choices.formats_of("score")
-        customer = customer_column(table, past, customer and table.find(customer))
+        chosen = open_file("score", customers, choices)
+        named_by = customer_column(chosen, past, customer and chosen.find(customer))
+        if customer and named_by and past.levels and not any(map(chosen.find, past.levels)):
+            table = _rows_named(table, customer, chosen, named_by)
+        else:
+            table, customer, formats = chosen, named_by, choices.formats_of("score")
     if customer is None:
         notes += (f"{table.name}: there is no id column, so customers are numbered by row from 1.",)
     today = Customers(read_unique_ids(table, customer), match_covariates(table, past.levels, formats))
@@ -219,6 +224,14 @@ def _as_test(
     ids, arms = np.arange(count).astype(str).astype(object), np.random.default_rng(0).random(count) < 0.5
     covariates = covariates.reset_index(drop=True)
     return Experiment(ids, covariates, arms, outcomes, source=source, numbered=True, **about)
+
+
+def _rows_named(history: Table, customer: str, chosen: Table, column: str) -> Table:
+    """For a list of ids alone."""
+    wanted, known = (matching_keys(read_ids(*each)) for each in [(chosen, column), (history, customer)])
+    problem = f"not in {history.name}. List only its customers, or add their covariates."
+    chosen.refuse(column, ~flags(pc.is_in(wanted, known)), problem)
+    return history.where(flags(pc.is_in(known, wanted)))
 
 
 def _cells(table: Table, columns: list[str]) -> pd.DataFrame:

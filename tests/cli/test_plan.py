@@ -82,6 +82,15 @@ def test_new_customers_take_time_to_arrive_and_are_balanced_as_they_do(surrogate
     assert (pd.read_csv("plan/groups.csv")["treatment"].to_numpy().reshape(-1, 20).sum(axis=1) == 10).all()
 
 
+def test_a_list_of_ids_limits_who_is_drawn(surrogate, history):
+    ids = [f"{number:05}" for number in range(0, 900, 3)]
+    Path("ids.csv").write_text("\n".join(["customer_id", *ids]))
+    surrogate(f"plan {history} --customers ids.csv --lift 0.1 --out plan")
+    assert pd.read_csv("plan/groups.csv", dtype=str)["customer_id"].tolist() == ids
+    Path("ids.csv").write_text("\n".join(["customer_id", *ids, "99999"]))
+    assert "not in history.csv" in surrogate(f"plan {history} --customers ids.csv --lift 0.1 --out plan", 2)
+
+
 def test_planning_again_keeps_a_list_that_may_have_been_sent(surrogate, history):
     surrogate(f"plan {history} --lift 0.3 --out plan")
     sent = Path("plan/groups.csv").read_bytes()
