@@ -151,7 +151,7 @@ def main() -> None:
         cases = [dict(zip(names, case, strict=True)) | {"seed": seed} for case in CASES for seed in seeds]
         show("Power", summary(replicate("planned-power", power, cases, args), names, "power"))
     if "later" in args.parts:
-        cases = [{"end": end, "seed": seed} for end in LOG_ENDS for seed in seeds[: len(seeds) // 2]]
+        cases = [{"end": end, "seed": seed} for end in LOG_ENDS for seed in seeds[: len(seeds) // 4 or 1]]
         show("Power later", summary(replicate("later-power", later_power, cases, args), ["end"], "power"))
     if "list" in args.parts:
         traits = ["size", "age", "visits_before", "distance"]

@@ -27,10 +27,15 @@ def counts():
     return planned(table(np.random.default_rng(0).poisson(0.5, (20_000, 4))), 0.3)
 
 
-@pytest.mark.parametrize("share", [0.5, 0.1, 0.8])
+@pytest.mark.parametrize("share", [0.5, 0.1])
 def test_counts_follow_the_textbook_with_the_treated_arms_larger_variance(counts, share):
     plan = replace(counts, lift=0.2)
     assert plan.needed(share) == pytest.approx(Z**2 * (2.4 / share + 2 / (1 - share)) / 0.4**2, rel=0.04)
+
+
+def test_a_small_control_group_needs_more_since_the_analysis_pools_its_noise(counts):
+    own, pooled = (Z**2 * variance / 0.4**2 for variance in (2.4 / 0.9 + 2 / 0.1, 2.36 / 0.09))
+    assert 1.04 * own < replace(counts, lift=0.2).needed(0.9) < pooled
 
 
 @pytest.mark.parametrize(("name", "after"), [("converted", 0.39), ("churned", 0.21)])
