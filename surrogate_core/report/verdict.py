@@ -10,9 +10,11 @@ from surrogate_core.policy.verdict import Projection, Verdict
 from surrogate_core.report.formatting import THOUSAND, counted, money, number, percent
 from surrogate_core.report.headline import amount, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
+from surrogate_core.report.rival import against_rival
 
 # Above this chance, too few posterior draws are wrong to say by how much.
 SURE = 0.99
+_WHOLE = {0.0: "no one", 1.0: "everyone"}
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
         notes.append(
             "No margin or cost is entered, so the offer counts as free and only its effect is judged."
         )
-    return VerdictText(verdict_label(verdict), verdict_sentence(plan), tuple(notes))
+    return VerdictText(
+        *against_rival(analysis, plan, verdict_label(verdict), verdict_sentence(plan), (*notes,))
+    )
 
 
 def verdict_label(verdict: Verdict) -> str:
@@ -140,14 +144,14 @@ def _duration(plan: Plan) -> str:
 
 
 def _length_question(plan: Plan) -> str:
-    ended, lasting = (
-        {0.0: "no one", 1.0: "everyone"}.get(each.share, f"{percent(each.share)} of customers")
+    answers = [
+        f"{_WHOLE.get(each.share, f'{percent(each.share)} of customers')} if it acts for "
+        f"{span(plan, each.offer_periods)}"
         for each in plan.advice_by_length
-    )
+    ]
     return (
-        "How long does the offer act? The data cannot show it yet, and the advice depends on it: "
-        f"treat {ended} if it has ended, but {lasting} if it acts for all {span(plan)}. "
-        "Until that is stated, the advice weighs both."
+        "How long does the offer act? The data cannot settle that yet, and the advice depends on it: "
+        f"treat {', but '.join(answers)}. Until that is stated, the advice weighs every length."
     )
 
 
