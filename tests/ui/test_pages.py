@@ -147,3 +147,15 @@ def test_without_a_verdict_no_effect_is_shown_and_no_money_asked_for(loaded, fin
         app = opened(page, workspace)
         assert "No verdict" in words(app) and "95% interval" not in words(app)
         assert not (app.number_input or app.slider or app.metric)
+
+
+def test_the_sample_is_planned_and_a_size_beyond_it_is_refused(monkeypatch):
+    monkeypatch.setattr("surrogate_core.planning.learning.MOST_ROWS", 0)
+    workspace = Workspace(entered={"plan-source": "Sample"})
+    app = opened(pages.PLAN, workspace)
+    labelled(app.button, "Plan the test").click().run()
+    for job in list(workspace.jobs.running.values()):
+        job.wait(300)
+    assert "a lift of 10% in purchases over 10 periods" in words(app.run())
+    labelled(app.number_input, "Customers to draw").set_value(6001).run()
+    assert "only 6,000 customers" in words(app) and not app.exception
