@@ -1,0 +1,178 @@
+"""A test on subscribers, as the table with one row a customer and one column a month."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from surrogate_core.domain.choices import Choices, OrderRules, Roles
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.subscribers import Subscribers
+from surrogate_core.readers.cells.dates import DAY, day_text
+from surrogate_core.readers.roles import (
+    taken_columns,
+)
+from surrogate_core.readers.subscriptions.book import Book
+from surrogate_core.readers.subscriptions.dates import day_of
+from surrogate_core.readers.subscriptions.groups import (
+    Members,
+    find_members,
+)
+from surrogate_core.readers.subscriptions.months import NEVER
+from surrogate_core.readers.subscriptions.opening import open_test
+from surrogate_core.readers.subscriptions.past import FEWEST, USUAL_MONTHS, Past, past_of_current, past_of_new
+from surrogate_core.readers.subscriptions.screening import unfit_columns
+from surrogate_core.readers.subscriptions.traits import (
+    LIFETIME,
+    PRICE,
+    RENEWAL,
+    TENURE,
+    derived,
+    in_force,
+    period_columns,
+    rows_of,
+    with_columns,
+)
+from surrogate_core.readers.table import Table, listed
+
+# Those of an order log's rules that apply.
+_RULES = ("start", "start_from", "audience", "log_end", "history_cutoff", "horizon", "unlisted_customers")
+
+
+@dataclass(frozen=True, eq=False)
+class SubscriptionTest:
+    table: Table
+    roles: Roles
+    start_column: str | None
+    subscribers: Subscribers
+    currency: str | None
+    past: Past | None
+
+
+def subscription_test(export: Table, groups: Table | None, choices: Choices) -> SubscriptionTest:
+    """Without a group list, the arms are a column of the export."""
+    _refuse_order_rules(export, choices.order_rules)
+    book, listing, owners, roles = open_test(export, groups, choices)
+    with choices.reading("experiment" if groups is None else "assignments") as own:
+        members = find_members(book, listing, owners, roles.start, own)
+    day = np.where(members.tested, members.day, NEVER)
+    periods, lifetime, observed = period_columns(book, day, book.last_day)
+    _refuse_unobserved(book, members, len(periods))
+
+    # In the list's order, with the list's own columns where both files have one.
+    by_row = np.argsort(listing.row_numbers, kind="stable")
+    kept = by_row[observed[owners[by_row]] > 0]
+    listing, who = listing.take(kept), owners[kept]
+    places = in_force(book, day, members.signs_up)
+    given = [name for name in listing.columns if groups is not None or name in taken_columns(roles)]
+    shown = rows_of(book, places[who])
+    shown = shown.without({book.id_column, *map(shown.find, given)})
+    values = {name: each[who] for name, each in derived(book, day, places).items()}
+    price = _price_name(book, roles)
+    traits = {price: values[PRICE]} if price else {}
+    if members.audience != "new":
+        traits |= {TENURE: values[TENURE]} | ({RENEWAL: values[RENEWAL]} if (book.term > 1).any() else {})
+    traits = {name: each for name, each in traits.items() if name not in map(listing.find, given)}
+    table = with_columns(shown, {**{name: listing.cells[name] for name in given}, **traits})
+    table = replace(table, name=listing.name, row_numbers=listing.row_numbers)
+
+    exported = [name for name in table.columns if name not in given]
+    unfit = unfit_columns(table, book, members, who, price, roles, exported, choices)
+    table = table.without(unfit)
+    start = roles.start or book.columns.start
+    stamps = pa.array(day[who] * DAY, pa.timestamp("s"))
+    table = with_columns(
+        table, {start: stamps, LIFETIME: lifetime[who]} | {n: v[who] for n, v in periods.items()}
+    )
+    subscribers = Subscribers(
+        members.audience,
+        choices.subscriptions,
+        book.columns.start,
+        book.columns.ends,
+        book.columns.price,
+        price,
+        day_text(day[who].min()),
+        day_text(day[who].max()),
+        day_text(book.last_day),
+    )
+    notes = [*book.table.notes, *(groups.notes if groups else ()), *book.notes, *members.notes]
+    if late := members.tested.sum() - len(who):
+        notes.append(f"{table.name}: left out {late:,} customers whose first month has not ended.")
+    for reason in dict.fromkeys(filter(None, unfit.values())):
+        columns = listed((name for name in unfit if unfit[name] == reason), 30)
+        notes.append(f"{export.name}: not used as a covariate, since {reason}: {columns}.")
+    if members.audience in ("new", "existing") and (left := np.count_nonzero(~np.isnan(lifetime[who]))):
+        notes.append(
+            f"{left:,} of the test's customers have cancelled since. To choose among today's subscribers, "
+            "give an export as the customers to score."
+        )
+    said = choices.roles
+    spare: dict[str, Any] = {
+        role: tuple(name for name in getattr(said, role) if table.find(name) or not export.find(name))
+        for role in ("covariates", "categorical")
+    }
+    made = replace(
+        said,
+        **spare,
+        ignore=tuple(filter(table.find, said.ignore)),
+        customer=roles.customer,
+        treatment=roles.treatment,
+        start=start,
+        outcomes=tuple(periods),
+        lifetime=LIFETIME,
+        in_money=book.columns.price is not None,
+    )
+    outside = np.ones(len(book.ids), bool)
+    outside[owners] = False
+    past = _own_past(book, outside, subscribers, int(np.median(observed[who])), choices)
+    return SubscriptionTest(
+        replace(table, notes=tuple(notes)), made, roles.start, subscribers, book.currency, past
+    )
+
+
+def _price_name(book: Book, roles: Roles) -> str | None:
+    """The file's own, if the values are too."""
+    if (column := book.columns.price) is None or column == roles.treatment:
+        return None
+    several = len(book.start) > len(np.unique(book.customer))
+    return PRICE if book.notes or several else column
+
+
+def _own_past(
+    book: Book, outside: np.ndarray, test: Subscribers, observed: int, choices: Choices
+) -> Past | None:
+    months = choices.order_rules.horizon or max(USUAL_MONTHS, observed)
+    if test.audience == "existing":
+        past = past_of_current(book, test.audience, test.first_start, test.price, months, choices)
+    elif test.audience == "new":
+        earlier = book.first_start < day_of(test.first_start)
+        past = past_of_new(book, outside & earlier, test.price, choices)
+    else:
+        return None
+    return None if past is None or len(past.table) < FEWEST else replace(past, usual_horizon=months)
+
+
+def _refuse_unobserved(book: Book, members: Members, periods: int) -> None:
+    name, columns = book.table.name, book.columns
+    if members.audience in ("new", "existing") and (book.end == NEVER).all():
+        raise InputError(
+            f"{name}: no subscription has a cancel date{f' in {listed(columns.ends)}' * bool(columns.ends)}. "
+            "Export the cancelled subscriptions too.",
+            "subscription-end",
+        )
+    if not periods:
+        raise InputError(
+            f"{name} shows events up to {day_text(book.last_day)}, no whole month after the start on "
+            f"{day_text(members.day[members.tested].min())}. Check the start, or give the day of the export.",
+            "start",
+            "log-end",
+        )
+
+
+def _refuse_order_rules(export: Table, rules: OrderRules) -> None:
+    usual = vars(OrderRules())
+    for name, value in vars(rules).items():
+        if name not in _RULES and value not in (usual[name], "month", "revenue"):
+            option = name.replace("_", "-")
+            raise InputError(f"{export.name} holds subscriptions, to which {option} does not apply.", option)
