@@ -34,6 +34,7 @@ from surrogate_core.readers.period_length import period_length
 from surrogate_core.readers.reading import customer_column, left_out_notes
 from surrogate_core.readers.recorded.currency import find_currency
 from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.table import Table, flags, listed
 
 # Half of them rehearse the test while the other half stand in for its history.
@@ -84,7 +85,7 @@ def read_customer_base(
 def _from_history(
     source: Source, customers: Source | None, choices: Choices, horizon: int | None
 ) -> CustomerBase:
-    whole, said, own = open_file("history", source, choices), choices.roles, choices.history
+    whole, said, own = _opened("history", source, choices), choices.roles, choices.history
     said = replace(
         said,
         customer=own.customer or said.customer,
@@ -154,7 +155,7 @@ def _from_history(
 def _from_orders(
     source: Source, customers: Source | None, choices: Choices, horizon: int | None
 ) -> CustomerBase:
-    log, rules = read_order_log(source, choices), choices.order_rules
+    log, rules = read_order_log(_opened("orders", source, choices), choices), choices.order_rules
     length, new = rules.period_length, rules.audience == "new"
     horizon = horizon or USUAL_HORIZON[length]
     limits.PERIODS.check(horizon, log.name)
@@ -204,6 +205,17 @@ def _from_orders(
     later_rules = replace(rules, log_end=None, horizon=None, audience="new" if new else "existing")
     choices = replace(choices, order_rules=later_rules)
     return CustomerBase(past, today, choices, notes, None, arrivals, date_text(log.end - 1), among)
+
+
+def _opened(file: str, source: Source, choices: Choices) -> Table:
+    """Read as orders, subscriptions would count one purchase each."""
+    table = open_file(file, source, choices)
+    if holds_subscriptions(table, choices, as_log=file == "orders"):
+        raise InputError(
+            f"{table.name} holds subscriptions, from which no test can be planned. Give their payments as an "
+            "order log, or a history with a column for each month."
+        )
+    return table
 
 
 def _as_test(

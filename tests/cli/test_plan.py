@@ -91,6 +91,15 @@ def test_a_list_of_ids_limits_who_is_drawn(surrogate, history):
     assert "not in history.csv" in surrogate(f"plan {history} --customers ids.csv --lift 0.1 --out plan", 2)
 
 
+@pytest.mark.parametrize("option", ["--orders", "--history"])
+def test_subscriptions_are_not_taken_for_orders(surrogate, option):
+    rows = [
+        f"{number},2024-01-{number % 28 + 1:02},{'2024-09-01' * (number % 2)},9.99" for number in range(200)
+    ]
+    Path("members.csv").write_text("\n".join(["customer_id,start_date,cancel_date,monthly_price", *rows]))
+    assert "holds subscriptions" in surrogate(f"plan {option} members.csv --lift 0.1 --out plan", status=2)
+
+
 def test_planning_again_keeps_a_list_that_may_have_been_sent(surrogate, history):
     surrogate(f"plan {history} --lift 0.3 --out plan")
     sent = Path("plan/groups.csv").read_bytes()
