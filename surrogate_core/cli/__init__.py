@@ -1,9 +1,12 @@
 """The `surrogate` command."""
 
 import argparse
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from surrogate_core.domain.choices import FORMAT_OPTIONS
@@ -17,17 +20,25 @@ from surrogate_core.domain.errors import (
 from surrogate_core.domain.version import VERSION
 from surrogate_core.readers.files.address import without_passwords
 
+COMMANDS = ("app", "simulate", "plan", "analyze", "score", "audit")
 BAD_INPUT = 2
 INTERRUPTED = 130
+# New objects between collections. At Python's 700, imports set off many that find nothing.
+COLLECT_AFTER = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     from surrogate_core.cli.terminal import say
 
+    if argv is None:
+        argv = sys.argv[1:]
+        gc.set_threshold(COLLECT_AFTER)
+        # Or Python would search every library's objects for cycles on its way out.
+        atexit.register(gc.freeze)
     # As an exception, it stops the workers and removes unfinished files on its way out.
     earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        args = _parser().parse_args(argv)
+        args = _parser(argv).parse_args(argv)
         args.run(args)
     except KeyboardInterrupt:
         say("surrogate: interrupted", sys.stderr)
@@ -63,21 +74,13 @@ class _Parser(argparse.ArgumentParser):
         super().error(without_passwords(message))
 
 
-def _parser() -> argparse.ArgumentParser:
-    # Imported here, so that Ctrl-C during these slow imports is caught too.
-    from surrogate_core.cli import analyze, app, audit, plan, score, simulate
-
+def _parser(words: Sequence[str] = ()) -> argparse.ArgumentParser:
+    """With only the command that the words begin with, if any: each one's imports take time."""
     parser = _Parser(prog="surrogate", description="Find out whom to treat so that long-term profit rises.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in [
-        ("app", app),
-        ("simulate", simulate),
-        ("plan", plan),
-        ("analyze", analyze),
-        ("score", score),
-        ("audit", audit),
-    ]:
+    for name in [name for name in words[:1] if name in COMMANDS] or COMMANDS:
+        module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )

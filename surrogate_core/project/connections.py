@@ -4,11 +4,13 @@ import io
 import os
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.files.address import Address
-from surrogate_core.readers.files.database import Query
-from surrogate_core.readers.files.source import NamedBytes, read_table
+
+if TYPE_CHECKING:
+    from surrogate_core.readers.files.source import NamedBytes
 
 PREFIX = "SURROGATE_DATABASE_"
 
@@ -31,9 +33,12 @@ def address_of(name: str) -> Address:
     return Address(os.environ[PREFIX + name])
 
 
-def fetch(database: str, table: str) -> NamedBytes:
+def fetch(database: str, table: str) -> "NamedBytes":
     """A copy, as if it had been uploaded. Visitors write no SQL, which could read the server's files."""
     from pyarrow.parquet import write_table
+
+    from surrogate_core.readers.files.database import Query
+    from surrogate_core.readers.files.source import NamedBytes, read_table
 
     write_table(read_table(Query(address_of(database), table)).cells, sink := io.BytesIO())
     return NamedBytes(table, sink.getvalue())

@@ -28,7 +28,8 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 def csv_parts(table: pd.DataFrame) -> Iterator[bytes]:
     """What pandas would write, ten times as fast and a batch at a time."""
-    yield _lines([_cells(pd.Series([str(name)])) for name in table.columns])
+    header = _cells(pd.Series(list(map(str, table.columns))))
+    yield _lines([header.slice(place, 1) for place in range(len(header))])
     for begin in range(0, len(table), BATCH):
         yield _lines([_cells(column) for _, column in table.iloc[begin : begin + BATCH].items()])
 

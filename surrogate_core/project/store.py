@@ -21,7 +21,6 @@ from platformdirs import user_data_path
 
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.disk import write_new
-from surrogate_core.project.formats.tables import Packer, Unpacker
 
 VARIABLE, OFF = "SURROGATE_STORE", "off"
 DEFAULT_GB, DEFAULT_DAYS = 10, 180
@@ -97,6 +96,9 @@ class Slot:
         self._text, self._taken = b"", 0
 
     def save(self, name: str, stage: str, work: Any) -> None:
+        # Late, so that the server's start does not wait for pandas.
+        from surrogate_core.project.formats.tables import Packer
+
         with self.store.locked():
             for folder in (self.folder.parent, self.folder):
                 folder.mkdir(0o700, exist_ok=True)
@@ -116,6 +118,8 @@ class Slot:
                     (self.folder / file).unlink()
 
     def load(self) -> Any:
+        from surrogate_core.project.formats.tables import Unpacker
+
         with self.store.locked():
             document = json.loads((self.folder / DOCUMENT).read_bytes())
             if document["version"] > VERSION:

@@ -82,7 +82,7 @@ class Table:
 
     def sample(self, rows: int) -> "Table":
         """A copy of the first rows, which unlike `head` does not keep the others in memory."""
-        return self.take(np.arange(min(rows, len(self))))
+        return self.head(rows).take(np.arange(min(rows, len(self))))
 
     def rows(self, begin: int, count: int) -> "Table":
         numbers = self.row_numbers[begin : begin + count]

@@ -1,86 +1,54 @@
-"""What lasts as long as the server: the worker pool, and the watch over work whose visitor has left."""
+"""The server's start. It answers at once, and imports the pages' code while the browser loads its own."""
 
 import asyncio
-import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from pathlib import Path
-from time import monotonic
+from threading import Lock
+from types import ModuleType
 
-import pyarrow as pa
 import streamlit as st
-from streamlit import runtime
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from surrogate_core.domain.errors import OUT_OF_MEMORY, lacks_memory
 from surrogate_core.project.store import Store, configured_store
-from surrogate_core.ui.state.jobs import POOL, UNEXPECTED
-from surrogate_core.ui.state.keeping import DISK, IN_MEMORY, flush
-from surrogate_core.ui.state.visits import VISITS
 
 SHELL = Path(__file__).with_name("shell.py")
-WATCH_SECONDS = 1.0
-EXPIRY_SECONDS = 3600
+_IMPORTING = Lock()
 
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
-    watches = [asyncio.create_task(_watch_visits())]
-    if (store := configured_store()) is not None:
-        watches.append(asyncio.create_task(_expire(store)))
+    watch = asyncio.create_task(_watch(configured_store()))
     yield
-    for watch in watches:
-        watch.cancel()
-    for kept in list(IN_MEMORY):
-        if kept.workspace.jobs.running:
-            kept.workspace.jobs.collect()
-            kept.save()
-        kept.workspace.jobs.cancel_all()
-    flush()
-    POOL.shutdown()
+    watch.cancel()
+    _upkeep().shut_down()
+
+
+def after_imports(app: ASGIApp) -> ASGIApp:
+    """No page runs before then: two threads within one library's circular imports can break each other."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            await asyncio.to_thread(_upkeep)
+        await app(scope, receive, send)
+
+    return serve
 
 
 def show_script_error(error: Exception) -> bool:
+    from surrogate_core.ui.state.jobs import UNEXPECTED
+
     st.error(OUT_OF_MEMORY if lacks_memory(error) else UNEXPECTED, icon=":material/error:")
     return True
 
 
-async def _expire(store: Store) -> None:
-    while True:
-        DISK.submit(store.remove_expired)
-        await asyncio.sleep(EXPIRY_SECONDS)
+async def _watch(store: Store | None) -> None:
+    await (await asyncio.to_thread(_upkeep)).watch(store)
 
 
-async def _watch_visits() -> None:
-    while True:
-        await asyncio.sleep(WATCH_SECONDS)
-        if tend_unattended_work():
-            gc.collect()
-            pa.default_memory_pool().release_unused()
-
-
-def tend_unattended_work() -> bool:
-    """Store what finishes while no tab shows it, and later give up its memory. True if any was given up."""
-    server, now, freed = runtime.get_instance(), monotonic(), False
-    # Streamlit drops a disconnected session only when a later one disconnects, which may be never. And once
-    # its time is up, it no longer finds the session, and would keep its uploads.
-    patience = st.get_option("server.disconnectedSessionTTL") - 3 * WATCH_SECONDS
-    for session_id, visit in list(VISITS.items()):
-        if server.is_active_session(session_id):
-            visit.last_seen = visit.kept.last_seen = now
-        elif now - visit.last_seen > patience:
-            del VISITS[session_id]
-            server.close_session(session_id)
-            freed = True
-    for kept in list(IN_MEMORY):
-        jobs = kept.workspace.jobs
-        if kept.problem is not None and not kept.saving:
-            kept.save()
-        if kept.last_seen < now and any(job.has_news for job in list(jobs.running.values())):
-            jobs.collect()
-            kept.last_tab = None
-            kept.save()
-        worth_finishing = kept.slot is not None and bool(jobs.running)
-        if now - kept.last_seen > patience and not (worth_finishing or kept.saving):
-            kept.release()
-            freed = True
-    return freed
+def _upkeep() -> ModuleType:
+    """It brings in pandas, the readers and the workspace."""
+    with _IMPORTING:
+        return import_module("surrogate_core.ui.state.upkeep")

@@ -22,8 +22,7 @@ from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.summary import summary_json
 from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.simulation.frames import experiment_frame
-from surrogate_core.ui import server
-from surrogate_core.ui.state import keeping, stored
+from surrogate_core.ui.state import keeping, stored, upkeep
 from surrogate_core.ui.state.fitting import start_analysis, start_sweep
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.loading import apply_changes, start_reading, start_upload
@@ -293,7 +292,7 @@ def test_work_that_finishes_after_the_tab_has_closed_is_stored_and_its_memory_fr
             return session_id == "here"
 
     runtime, go_on = Runtime(), Event()
-    monkeypatch.setattr(server.runtime, "get_instance", lambda: runtime)
+    monkeypatch.setattr(upkeep.runtime, "get_instance", lambda: runtime)
     visits = {
         name: Visit(keeping.Kept(loaded(), MINE, last_seen=seen), last_seen=seen)
         for name, seen in [("here", -1e6), ("gone", -1e6), ("reconnecting", time.monotonic())]
@@ -311,11 +310,11 @@ def test_work_that_finishes_after_the_tab_has_closed_is_stored_and_its_memory_fr
         in stored.WORKSPACE.read(gone.slot.load()).jobs.endings[Work.ANALYSIS].message
     )
 
-    server.tend_unattended_work()
+    upkeep.tend_unattended_work()
     go_on.set()
     gone.workspace.jobs.running[Work.ANALYSIS].wait(300)
     for _ in range(2):
-        server.tend_unattended_work()
+        upkeep.tend_unattended_work()
         keeping.flush()
     gc.collect()
     assert (data(), runtime.closed) == (None, ["gone"])

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit, logit
+import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats
 
@@ -24,8 +23,13 @@ def two_arm_chance(recorded: Floats, treated: Flags, left_out: int) -> Floats:
 
 
 def with_mean(chance: Floats, share: float) -> Floats:
-    odds = logit(chance)
-    return np.asarray(expit(odds + brentq(lambda shift: expit(odds + shift).mean() - share, -40, 40)))
+    odds = scipy.special.logit(chance)
+    return np.asarray(
+        scipy.special.expit(
+            odds
+            + scipy.optimize.brentq(lambda shift: scipy.special.expit(odds + shift).mean() - share, -40, 40)
+        )
+    )
 
 
 def _offers(treated: int, left_out: int) -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+import scipy
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment
@@ -109,12 +109,12 @@ def ask_about_movers(experiment: Experiment, columns: list[str]) -> None:
     usual = worst_split(replace(experiment, design=replace(experiment.design, planned_share=None)))
     own = _own_parts(experiment.covariates, sample) if columns and not (usual and usual.misses_plan) else {}
     strong = [name for name in columns if name in own and _correlation(*own[name]) > STRONG]
-    least_z = float(ndtri(1 - LEVEL_THROUGH_OUTCOME / max(len(strong), 1)))
+    least_z = float(scipy.special.ndtri(1 - LEVEL_THROUGH_OUTCOME / max(len(strong), 1)))
     for name in (name for name in columns if not named_as_earlier(name)):
         column = experiment.covariates[name]
         adjusted, z = _adjusted(sample, _bins(column))
         level = LEVEL_WITH_HINT if says(name, LATER) else LEVEL / len(columns)
-        if abs(adjusted - plain) > MATERIAL_MOVE * error and abs(z) > ndtri(1 - level / 2):
+        if abs(adjusted - plain) > MATERIAL_MOVE * error and abs(z) > scipy.special.ndtri(1 - level / 2):
             cause = (
                 f"differs between the arms by more than chance, and moves the effect from {plain:+.3g} "
                 f"to {adjusted:+.3g}"
@@ -136,7 +136,7 @@ def sign_of_lateness(experiment: Experiment, name: str, column: pd.Series) -> st
         return held[name]
     sample, bins = _sample(experiment), _bins(column)
     traces = [(bins == each) * 1.0 for each in np.unique(bins)] + [bins * 1.0]
-    uneven = max(abs(sample.z(trace)) for trace in traces) > ndtri(1 - LEVEL / 2 / len(traces))
+    uneven = max(abs(sample.z(trace)) for trace in traces) > scipy.special.ndtri(1 - LEVEL / 2 / len(traces))
     return "it differs between the arms by more than chance" if uneven else None
 
 

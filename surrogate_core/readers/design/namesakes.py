@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Formats
@@ -32,7 +32,11 @@ def predates_outcome(table: Table, column: str, outcome: str, treatment: str) ->
         return False
     _, arm = distinct(table.text(treatment))
     ranks, outcome_ranks = (pd.Series(np.nan_to_num(each)).rank().to_numpy() for each in (values, outcomes))
-    if not np.ptp(ranks) or not np.ptp(outcome_ranks) or chdtrc(arm.max(), _gap(ranks, arm)) <= LEVEL:
+    if (
+        not np.ptp(ranks)
+        or not np.ptp(outcome_ranks)
+        or scipy.special.chdtrc(arm.max(), _gap(ranks, arm)) <= LEVEL
+    ):
         return False
     correlation = np.corrcoef(ranks, outcome_ranks)[0, 1]
     return bool(correlation > OPPOSED or correlation**2 * _gap(outcome_ranks, arm) > CLEAR_GAP**2)

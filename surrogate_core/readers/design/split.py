@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, bdtrc
+import scipy
 
 from surrogate_core.domain.arrays import Flags
 from surrogate_core.domain.cohorts import Experiment
@@ -64,4 +64,6 @@ def _p_value(treated: Flags, share: float) -> float:
     count, total = int(treated.sum()), len(treated)
     if abs(count * (1 - share) - (total - count) * share) < LEAST_LOSS * total * share * (1 - share):
         return 1.0
-    return float(2 * min(bdtr(count, total, share), bdtrc(count - 1, total, share)))
+    return float(
+        2 * min(scipy.special.bdtr(count, total, share), scipy.special.bdtrc(count - 1, total, share))
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import chdtrc, chdtri
+import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Formats
@@ -132,7 +132,7 @@ def _divided(
     statistic = np.sum(
         np.bincount(each[units], residual) ** 2 / np.bincount(each[units], variance).clip(1e-9)
     )
-    if each.max() > finer.max() and chdtrc(each.max() - finer.max(), statistic) < level:
+    if each.max() > finer.max() and scipy.special.chdtrc(each.max() - finer.max(), statistic) < level:
         finer = each
     return finer if finer.max() > strata.max() else None
 
@@ -150,7 +150,7 @@ def _change_points(codes: Ints, residual: Floats, variance: Floats, level: float
     """Binary segmentation. Each cut is the last code of a stretch."""
     counts, sums, spread = (np.bincount(codes, weights) for weights in (None, residual, variance))
     tests = min(max(int(np.count_nonzero(counts)) - 1, 1), INDEPENDENT_CUTS)
-    cuts, stretches = [], [(0, len(counts), float(chdtri(1, level / tests)))]
+    cuts, stretches = [], [(0, len(counts), float(scipy.special.chdtri(1, level / tests)))]
     while stretches:
         low, high, bar = stretches.pop()
         count, total, weight = (np.cumsum(part[low:high]) for part in (counts, sums, spread))

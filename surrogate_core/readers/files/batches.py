@@ -19,8 +19,8 @@ from surrogate_core.readers.files.typed import parquet_batches, parts_in, read_a
 from surrogate_core.readers.table import Table
 
 BATCH_BYTES = 16_000_000
-# Workbooks, zips and UTF-16 cannot be cut at a line's end.
-_WHOLE = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\xfe\xff")
+# Workbooks, zips, zstd and UTF-16 cannot be cut at a line's end.
+_WHOLE = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff")
 
 
 def read_batches(source: Source, formats: Formats) -> Iterator[Table]:

@@ -5,11 +5,13 @@ import io
 import os
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from surrogate_core.domain import limits
 from surrogate_core.domain.choices import UNDECIDED, Formats
@@ -23,6 +25,10 @@ from surrogate_core.readers.files.workbook import read_workbook
 from surrogate_core.readers.table import Table
 
 UNPACK_STEP = 16_000_000
+_PACKINGS: list[tuple[bytes, str, Callable[[bytes], Any]]] = [
+    (b"\x28\xb5\x2f\xfd", "zstd", lambda data: pa.input_stream(pa.py_buffer(data), "zstd")),
+    (b"\x1f\x8b", "gzip", lambda data: gzip.GzipFile(fileobj=io.BytesIO(data))),
+]
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,11 @@ class NamedBytes:
 
     name: str
     data: bytes = field(repr=False)
+
+    def packed(self) -> "NamedBytes":
+        """The same table to `read_table`, compressed if that halves it."""
+        data = pa.compress(self.data, "zstd", asbytes=True)
+        return replace(self, data=data) if 2 * len(data) < len(self.data) else self
 
 
 class Handover:
@@ -74,7 +85,10 @@ def load_file(path: Path) -> NamedBytes:
 
 def _read_bytes(file: NamedBytes, formats: Formats, taken: str | None) -> Table:
     limits.BYTES.check(len(file.data), file.name)
-    data = _unpack(file) if file.data.startswith(b"\x1f\x8b") else file.data
+    data = file.data
+    for mark, kind, opened in _PACKINGS:
+        if data.startswith(mark):
+            data = _unpack(file.name, data, kind, opened)
     if data.startswith(b"PK\x03\x04"):
         if parts := _zipped_parts(file.name, data):
             return data_rows(read_parquet(file.name, parts))
@@ -101,14 +115,12 @@ def _zipped_parts(name: str, data: bytes) -> dict[str, bytes]:
         return {}
 
 
-def _unpack(file: NamedBytes) -> bytes:
+def _unpack(name: str, data: bytes, kind: str, opened: Callable[[bytes], Any]) -> bytes:
     try:
         # Measured first and not kept, so that refusing a file costs no memory.
-        with gzip.open(io.BytesIO(file.data)) as stream:
-            while stream.read(UNPACK_STEP):
-                limits.UNPACKED_BYTES.check(stream.tell(), file.name)
-            size = stream.tell()
-            stream.seek(0)
-            return stream.read(size)
+        size, stream = 0, opened(data)
+        while part := stream.read(UNPACK_STEP):
+            limits.UNPACKED_BYTES.check(size := size + len(part), name)
+        return bytes(opened(data).read(size))
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{file.name}: the gzip file is damaged or cut short. Export it again.") from error
+        raise InputError(f"{name}: the {kind} file is damaged or cut short. Export it again.") from error

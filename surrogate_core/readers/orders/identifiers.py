@@ -16,7 +16,7 @@ NO_ID = (
     *("undefined", "unknown", "guest", "anonymous"),
 )
 NO_PARENT = (*NO_ID, "0", "0.0")
-_STEP = 1_000_000
+_STEP = 250_000
 # Customer 0 stands for all guests if it has this many rows, and this many times anyone else's.
 _GUEST_ROWS, _GUEST_RATIO = 20, 3
 

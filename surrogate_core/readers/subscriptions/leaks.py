@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Formats
@@ -74,7 +74,9 @@ def differs_by_arm(values: Ints, arm: Ints) -> bool:
     counts = pd.crosstab(values, arm).to_numpy()
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
     freedom = (len(counts) - 1) * (counts.shape[1] - 1)
-    return bool(freedom > 0 and chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) < LEVEL)
+    return bool(
+        freedom > 0 and scipy.special.chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) < LEVEL
+    )
 
 
 def _gives_away(codes: Ints, ended: Flags) -> bool:

@@ -14,7 +14,7 @@ from surrogate_core.ui.state.visits import current_workspace
 def ask_for_table(label: str, key: str) -> NamedBytes | None:
     kept, databases = current_workspace().entered, named_databases()
     if not databases or not st.toggle(f"{label}: from a database", key=f"database-{key}"):
-        return ask_for_file(label, key)
+        return ask_for_file(label, key, table=True)
     try:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             database = st.selectbox("Database", databases, key=f"database-name-{key}")
