@@ -2,12 +2,12 @@
 
 import argparse
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,14 +15,17 @@ import psutil
 from playwright.sync_api import Browser, expect
 
 import surrogate_core as sc
-from benchmarks.harness import show
-from tests.browser.driver import Server, Visitor, running_browser, running_server
+from benchmarks.harness import keep_bytecode, show, spread
+from benchmarks.order_log import write_log
+from tests.browser.driver import RESULT_PAGES, Server, Visitor, running_browser, running_server
+
+Rows: TypeAlias = Iterator[tuple[str, str]]
 
 SESSION_SECONDS = 8
 WARM_UP_SECONDS = 8
 VISITORS = 5
-# The clock runs in the page, from the next click or key until the watched element changes.
-STOPWATCH = """selector => {
+# The clock runs in the page, from the next click or key until the watched element changes and has the words.
+STOPWATCH = """([selector, words]) => {
     const text = () => document.querySelector(selector)?.textContent;
     const before = text();
     let started;
@@ -30,7 +33,7 @@ STOPWATCH = """selector => {
         document.addEventListener(kind, event => started ??= event.timeStamp, {once: true, capture: true});
     window.stopwatch = new Promise(resolve => {
         const observer = new MutationObserver(() => {
-            if (text() && text() !== before) {
+            if (text()?.includes(words) && text() !== before) {
                 observer.disconnect();
                 resolve((performance.now() - started) / 1000);
             }
@@ -42,7 +45,7 @@ STOPWATCH = """selector => {
 
 @contextmanager
 def until_new_verdict(visitor: Visitor, seconds: list[float]) -> Iterator[None]:
-    visitor.page.evaluate(STOPWATCH, ".st-key-verdict h4")
+    visitor.page.evaluate(STOPWATCH, [".st-key-verdict h4", " "])
     yield
     seconds.append(visitor.page.evaluate("window.stopwatch"))
     visitor.settle()
@@ -71,11 +74,8 @@ def default_analyses(browser: Browser, server: Server, repeats: int) -> list[flo
     return seconds
 
 
-def margin_changes(browser: Browser, server: Server, customers: int, repeats: int) -> list[float]:
-    visitor, seconds = Visitor(browser, server, "data"), list[float]()
-    visitor.simulate("one-segment", customers)
-    visitor.analyse()
-    visitor.type("Cost per treated customer", 0.5)
+def margin_changes(visitor: Visitor, repeats: int) -> list[float]:
+    seconds: list[float] = []
     visitor.go("What-if on money")
     visitor.settle()
     for _ in range(repeats):
@@ -138,39 +138,105 @@ def warm_server(browser: Browser, folder: Path) -> Iterator[Server]:
         yield server
 
 
-def spread(seconds: list[float]) -> str:
-    return f"{median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+def cpu_seconds(server: Server) -> float:
+    return float(sum(server.process.cpu_times()[:2]))
+
+
+def in_megabytes(sizes: Iterable[float]) -> str:
+    return ", ".join(f"{size:,.0f}" for size in sizes) + " MB"
+
+
+def start_rows(browser: Browser, folder: Path, args: argparse.Namespace) -> Rows:
+    cold_start(browser, folder)
+    starts, pages = zip(*(cold_start(browser, folder) for _ in range(args.repeats)), strict=True)
+    yield "Server start", spread(list(starts))
+    yield "First page on a cold server", spread(list(pages))
+
+
+def analysis_rows(browser: Browser, folder: Path, args: argparse.Namespace) -> Rows:
+    with warm_server(browser, folder) as server:
+        seconds = default_analyses(browser, server, args.repeats)
+    yield "Default analysis, 1,853 customers, click to verdict", spread(seconds)
+
+
+def page_rows(browser: Browser, folder: Path, args: argparse.Namespace) -> Rows:
+    """A page's CPU seconds include the charts that it draws last, once the user rests."""
+    with warm_server(browser, folder) as server:
+        visitor = Visitor(browser, server, "data")
+        visitor.simulate("one-segment", args.customers, observed=args.observed)
+        visitor.analyse()
+        visitor.type("Cost per treated customer", 0.5)
+        views: dict[str, list[str]] = {title: [] for title in RESULT_PAGES}
+        for title in 2 * list(RESULT_PAGES):
+            before = cpu_seconds(server)
+            visitor.page.evaluate(STOPWATCH, ["[data-testid=stMain]", RESULT_PAGES[title]])
+            visitor.go(title)
+            seconds = visitor.page.evaluate("window.stopwatch")
+            visitor.settle()
+            views[title].append(f"{seconds:.2f} s ({cpu_seconds(server) - before:.2f} CPU s)")
+        yield from ((f"{title}, first and second view", ", ".join(each)) for title, each in views.items())
+        changes = margin_changes(visitor, args.repeats)
+        yield f"Margin change, {args.customers:,} customers, key to verdict", spread(changes)
+
+
+def log_rows(browser: Browser, folder: Path, args: argparse.Namespace) -> Rows:
+    """Each visitor uploads the log, has it read, and leaves."""
+    write_log(folder, args.lines)
+    orders, peaks, idle = folder / "orders.csv", [], []
+    with warm_server(browser, folder) as server:
+        for _ in range(args.visits):
+            samples = [megabytes(server)]
+            with sampling_memory(server, samples):
+                visitor = Visitor(browser, server, "data")
+                visitor.upload("Orders", orders)
+                visitor.upload("Who was in which group", folder / "assignments.csv")
+                visitor.press("Read the files")
+                visitor.sees("Loaded: ")
+                visitor.settle()
+                visitor.leave()
+            time.sleep(SESSION_SECONDS + 2)
+            peaks.append(np.max(samples, axis=0))
+            idle.append(megabytes(server)[0])
+    size, (own, workers) = orders.stat().st_size / 1e6, np.max(peaks, axis=0)
+    yield f"A {size:.0f} MB order log, peak", f"{own:,.0f} MB, and {workers:,.0f} MB in idle workers"
+    yield "Server's peak in each visit", in_megabytes(peak[0] for peak in peaks)
+    yield "Server after each visit", in_megabytes(idle)
+
+
+def crowd_rows(browser: Browser, folder: Path, args: argparse.Namespace) -> Rows:
+    with warm_server(browser, folder) as server:
+        for visit in ("First", "Second"):
+            samples = [megabytes(server)]
+            with sampling_memory(server, samples):
+                seconds = crowd(browser, server, args.crowd_customers, folder)
+            time.sleep(SESSION_SECONDS + 2)
+            label = f"{visit} {VISITORS} visitors at once, {args.crowd_customers:,} customers each"
+            yield label, f"{seconds:.1f} s, all equal to the API"
+            stages = np.array([samples[0], np.max(samples, axis=0), megabytes(server)])
+            for part, sizes in zip(["Server", "Workers"], stages.T, strict=True):
+                yield f"{part} before, at peak and after the {visit.lower()} {VISITORS}", in_megabytes(sizes)
 
 
 def main() -> None:
+    parts = {
+        "start": start_rows,
+        "analysis": analysis_rows,
+        "pages": page_rows,
+        "log": log_rows,
+        "crowd": crowd_rows,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--customers", type=int, default=100_000, help="for the margin change")
+    parser.add_argument("--customers", type=int, default=100_000, help="for the pages")
+    parser.add_argument("--observed", type=int, help="weeks of the ten, for the pages of a projection")
+    parser.add_argument("--lines", type=int, default=6_170_000, help="rows of the order log")
+    parser.add_argument("--visits", type=int, default=20, help="with the order log")
     parser.add_argument("--crowd-customers", type=int, default=20_000, help="for each of the five visitors")
     args = parser.parse_args()
-    rows: dict[str, str] = {}
     with TemporaryDirectory() as name, running_browser() as browser:
-        folder = Path(name)
-        starts, pages = zip(*(cold_start(browser, folder) for _ in range(args.repeats)), strict=True)
-        rows["Server start"] = spread(list(starts))
-        rows["First page on a cold server"] = spread(list(pages))
-        with warm_server(browser, folder) as server:
-            analyses = default_analyses(browser, server, args.repeats)
-            rows["Default analysis, 1,853 customers, click to verdict"] = spread(analyses)
-            changes = margin_changes(browser, server, args.customers, args.repeats)
-            rows[f"Margin change, {args.customers:,} customers, key to verdict"] = spread(changes)
-        with warm_server(browser, folder) as server:
-            for visit in ("First", "Second"):
-                samples = [megabytes(server)]
-                with sampling_memory(server, samples):
-                    seconds = crowd(browser, server, args.crowd_customers, folder)
-                time.sleep(SESSION_SECONDS + 2)
-                label = f"{visit} {VISITORS} visitors at once, {args.crowd_customers:,} customers each"
-                rows[label] = f"{seconds:.1f} s, all equal to the API"
-                stages = np.array([samples[0], np.max(samples, axis=0), megabytes(server)])
-                for part, sizes in zip(["Server", "Workers"], stages.T, strict=True):
-                    label = f"{part} before, at peak and after the {visit.lower()} {VISITORS}"
-                    rows[label] = ", ".join(f"{size:,.0f}" for size in sizes) + " MB"
+        keep_bytecode(Path(name))
+        rows = dict(row for part in args.parts for row in parts[part](browser, Path(name), args))
     table = pd.Series(rows, name="Median (range)").rename_axis("Work").to_frame()
     show(f"The dashboard in Chromium, on {psutil.cpu_count()} cores", table)
 

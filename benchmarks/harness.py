@@ -2,11 +2,13 @@
 
 import argparse
 import json
+import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import as_completed
 from hashlib import sha256
 from importlib.metadata import distributions
 from pathlib import Path
+from statistics import median
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -54,6 +56,16 @@ def replicate(
                 file.with_suffix(".part").write_text(json.dumps(future.result()))
                 file.with_suffix(".part").replace(file)
     return pd.DataFrame([case | row for file, case in files.items() for row in json.loads(file.read_text())])
+
+
+def keep_bytecode(folder: Path) -> None:
+    """For processes started from now on. pip compiles what it installs, but other installers may not."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
+
+
+def spread(seconds: Sequence[float]) -> str:
+    return f"{median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
 
 
 def show(title: str, table: pd.DataFrame) -> None:

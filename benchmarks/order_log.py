@@ -15,8 +15,10 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from openpyxl import Workbook
 
 from surrogate_core.domain.choices import Choices, OrderRules
 from surrogate_core.readers.orders.reading import read_order_campaign
@@ -24,13 +26,15 @@ from surrogate_core.readers.reading import read_experiment
 from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.simulation.frames import experiment_frame
 
+PARTS = ("log", "table", "workbook")
+UNQUOTED = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
 WEEKS = 12
 LINES_PER_CUSTOMER = 20
 START = np.datetime64("2025-10-01", "s")
 
 
-def write_files(folder: Path, lines: int, customers: int) -> None:
-    """A year of orders with about two lines each, one in twenty failed, and a wide table."""
+def write_log(folder: Path, lines: int) -> None:
+    """A year of orders with about two lines each, one in twenty failed."""
     rng = np.random.default_rng(0)
     people, orders = lines // LINES_PER_CUSTOMER, lines // 2
     ids = pa.array([f"C{number:07d}" for number in range(people)])
@@ -44,10 +48,24 @@ def write_files(folder: Path, lines: int, customers: int) -> None:
         "status": pa.array(["paid", "failed"]).take((rng.random(orders) < 0.05).astype(int)[order]),
     }
     arms = {"customer_id": ids, "treatment": rng.integers(0, 2, people), "start_date": START.repeat(people)}
-    wide = experiment_frame(simulate("sparse", customers=customers, history_customers=100).experiment)
-    options = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
-    for name, columns in [("orders", log), ("assignments", arms), ("experiment", wide)]:
-        pyarrow.csv.write_csv(pa.table(columns), folder / f"{name}.csv", options)
+    for name, columns in [("orders", log), ("assignments", arms)]:
+        pyarrow.csv.write_csv(pa.table(columns), folder / f"{name}.csv", UNQUOTED)
+
+
+def write_table(folder: Path, customers: int) -> None:
+    pyarrow.csv.write_csv(pa.table(_wide(customers)), folder / "experiment.csv", UNQUOTED)
+
+
+def write_workbook(folder: Path, customers: int) -> None:
+    book, frame = Workbook(write_only=True), _wide(customers)
+    sheet = book.create_sheet()
+    for row in [tuple(frame.columns), *frame.itertuples(index=False)]:
+        sheet.append(row)
+    book.save(folder / "experiment.xlsx")
+
+
+def _wide(customers: int) -> pd.DataFrame:
+    return experiment_frame(simulate("sparse", customers=customers, history_customers=100).experiment)
 
 
 def bare_query(folder: Path) -> int:
@@ -77,6 +95,10 @@ def wide_table(folder: Path) -> int:
     return int(read_experiment(folder / "experiment.csv").outcomes.sum())
 
 
+def workbook(folder: Path) -> int:
+    return int(read_experiment(folder / "experiment.xlsx").outcomes.sum())
+
+
 def measure(work: Callable[[Path], int], folder: Path) -> str:
     began = time.perf_counter()
     orders = work(folder)
@@ -88,14 +110,22 @@ def measure(work: Callable[[Path], int], folder: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--lines", type=int, default=10_000_000, help="rows of the order log")
     parser.add_argument("--customers", type=int, default=1_000_000, help="rows of the wide table")
+    parser.add_argument("--rows", type=int, default=100_000, help="rows of the workbook")
     args = parser.parse_args()
+    parts: dict[str, tuple[Callable[[Path, int], None], int, list[Callable[[Path], int]]]] = {
+        "log": (write_log, args.lines, [bare_query, whole_campaign]),
+        "table": (write_table, args.customers, [wide_table]),
+        "workbook": (write_workbook, args.rows, [workbook]),
+    }
     pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with tempfile.TemporaryDirectory() as name, pool:
-        pool.submit(write_files, Path(name), args.lines, args.customers).result()
-        for work in (bare_query, whole_campaign, wide_table):
-            print(pool.submit(measure, work, Path(name)).result(), flush=True)
+        for write, size, works in map(parts.__getitem__, args.parts):
+            pool.submit(write, Path(name), size).result()
+            for work in works:
+                print(pool.submit(measure, work, Path(name)).result(), flush=True)
 
 
 if __name__ == "__main__":

@@ -134,7 +134,8 @@ class Analysis:
 
     def autoc(self, method: Method | None = None) -> Interval:
         result = self.result(method)
-        return self.benefit.band(result.ranking.autoc, self._pricing[result.method].inflation)[0]
+        ranking, inflation = result.ranking, self._pricing[result.method].inflation
+        return self.benefit.band(ranking.autoc, inflation, estimates=ranking.autocs)[0]
 
     def qini(self, method: Method | None = None) -> Interval:
         result = self.result(method)

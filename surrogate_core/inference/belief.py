@@ -61,7 +61,7 @@ class Belief:
         return replace(
             self.measured,
             smoothed=self._along(mean),
-            directions=self._basis.T[:, :, None],
+            directions=np.ascontiguousarray(self._basis.T)[:, :, None],
             deviations=self.posterior.draws - mean,
             foreseeable=self.posterior.foreseeable,
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import NormalDist
 from typing import Any, TypeAlias
 
@@ -16,7 +17,7 @@ MODEL_TAIL = 0.2
 LEAST_ROOM = 0.5
 
 Statistic: TypeAlias = Callable[[Floats, Ints | None], tuple[Floats, Floats]]
-"""From customers' scores and clusters to estimates and their standard errors."""
+"""From customers' scores and clusters to estimates, which are linear in the scores, and their errors."""
 
 
 @dataclass(frozen=True)
@@ -93,13 +94,13 @@ class EffectScores:
     def projected(self) -> bool:
         return self.half_gap is not None
 
-    @property
+    @cached_property
     def if_effect_stops(self) -> "EffectScores":
         if self.half_gap is None:
             return self
         return replace(self.as_measured.less(self.half_gap), half_gap=None, bootstrap_draws=None)
 
-    @property
+    @cached_property
     def if_index_holds(self) -> "EffectScores":
         if self.half_gap is None:
             return self
@@ -119,19 +120,30 @@ class EffectScores:
         smoothed = None if self.smoothed is None else self.smoothed - amount
         return replace(self, central=self.central - amount, smoothed=smoothed)
 
-    def band(self, statistic: Statistic, inflation: float = 1.0, z: float = Z95) -> Band:
-        """`inflation` multiplies the standard errors that come from sampling customers."""
+    def band(
+        self,
+        statistic: Statistic,
+        inflation: float = 1.0,
+        z: float = Z95,
+        estimates: Callable[[Floats], Floats] | None = None,
+    ) -> Band:
+        """`inflation` multiplies the standard errors that come from sampling customers.
+
+        `estimates` is a faster way to the statistic, without errors, of each of many rows of scores.
+        """
+        estimates = estimates or (lambda rows: np.array([statistic(row, None)[0] for row in rows], float))
         if self.projected:
             one, other = (
-                end.band(statistic, inflation, z) for end in (self.if_effect_stops, self.if_index_holds)
+                end.band(statistic, inflation, z, estimates)
+                for end in (self.if_effect_stops, self.if_index_holds)
             )
             ends = [one.low, one.high, other.low, other.high]
             middle = (one.estimate + other.estimate) / 2
             if self.smoothed is not None and self.deviations is not None:
-                draws = self.draws(lambda scores: statistic(scores, None)[0])[self.foreseeable]
+                draws = self._draws(estimates)[self.foreseeable]
                 tail = MODEL_TAIL * NormalDist().cdf(-z)
                 ends += list(np.quantile(draws, [tail, 1 - tail], axis=0))
-                middle = np.asarray(statistic(self.smoothed[:, 0], None)[0], dtype=float)
+                middle = estimates(self.smoothed.T[:1])[0]
             return Band(middle, np.min([*ends, middle], axis=0), np.max([*ends, middle], axis=0))
         central = self.central[:, 0]
         estimate, error = statistic(central, self.cluster)
@@ -139,25 +151,33 @@ class EffectScores:
             error = np.maximum(error, statistic(central + self.pooling[:, 0], self.cluster)[1])
         error = error * inflation
         if self.bootstrap_draws is not None:
-            drawn = np.array([statistic(central + draw[:, 0], None)[0] for draw in self.bootstrap_draws])
-            error = np.sqrt(error**2 + np.mean((drawn - estimate) ** 2, axis=0))
+            error = np.sqrt(error**2 + np.mean(estimates(self.bootstrap_draws[:, :, 0]) ** 2, axis=0))
         if self.freedom is not None:
             z = student(z, self.freedom)
         low, high = estimate - z * error, estimate + z * error
         if self.smoothed is not None:
-            estimate = statistic(self.smoothed[:, 0], None)[0]
+            estimate = estimates(self.smoothed.T[:1])[0]
         room = LEAST_ROOM * error
         return Band(estimate, np.minimum(low, estimate - room), np.maximum(high, estimate + room))
 
     def mean(self, weights: Floats | float = 1.0, inflation: float = 1.0, z: float = Z95) -> Interval:
         """The mean over all customers of weight times effect."""
-        return self.band(lambda scores, cluster: mean_and_error(weights * scores, cluster), inflation, z)[0]
+        shares = np.broadcast_to(weights, len(self.central)) / len(self.central)
+        return self.band(
+            lambda scores, cluster: mean_and_error(weights * scores, cluster),
+            inflation,
+            z,
+            lambda rows: np.einsum("ki,i->k", rows, shares.astype(rows.dtype, copy=False))[:, None],
+        )[0]
 
     def draws(self, linear: Callable[[Floats], Floats]) -> Floats:
         """Posterior draws, one a row, of linear functions of the customers' effects."""
+        return self._draws(lambda rows: np.array([linear(row) for row in rows]))
+
+    def _draws(self, estimates: Callable[[Floats], Floats]) -> Floats:
         assert self.smoothed is not None and self.directions is not None and self.deviations is not None
-        along = np.array([linear(direction[:, 0]) for direction in self.directions])
-        return np.asarray(linear(self.smoothed[:, 0]) + self.deviations @ along)
+        along = estimates(self.directions[:, :, 0])
+        return np.asarray(estimates(self.smoothed.T[:1]) + self.deviations @ along)
 
     def _changed(self, change: Callable[[Floats], Floats]) -> "EffectScores":
         names = "central", "half_gap", "bootstrap_draws", "pooling", "smoothed", "directions"

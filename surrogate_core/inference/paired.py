@@ -16,4 +16,5 @@ def autoc_lead(scores: EffectScores, one: Ranking, other: Ranking, confidence: f
     def difference(values: Floats, cluster: Ints | None) -> tuple[Floats, Floats]:
         return mean_and_error(one.autoc_influence(values) - other.autoc_influence(values), cluster)
 
-    return scores.band(difference, PAIRED_INFLATION, NormalDist().inv_cdf((1 + confidence) / 2))[0]
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    return scores.band(difference, PAIRED_INFLATION, z, lambda rows: one.autocs(rows) - other.autocs(rows))[0]

@@ -19,6 +19,11 @@ class Ranking:
     def autoc(self, scores: Floats, cluster: Ints | None = None) -> tuple[Floats, Floats]:
         return mean_and_error(self.autoc_influence(scores), cluster)
 
+    def autocs(self, rows: Floats) -> Floats:
+        """The estimate alone, for each row of scores."""
+        weights = self._weights(1 / np.arange(1, self._count + 1)) / self._count
+        return np.einsum("ki,i->k", rows, weights)[:, None]
+
     def autoc_influence(self, scores: Floats) -> Floats:
         """One term a customer. Their mean is the AUTOC, and their spread gives its standard error."""
         return self._influence(scores, 1 / np.arange(1, self._count + 1))
@@ -62,16 +67,18 @@ class Ranking:
         return np.cumsum(sums)[cut] - sums[cut] * (1 - part**power)
 
     def _influence(self, scores: Floats, steps: Floats) -> Floats:
-        """A rank's weight is the sum of `steps` from that rank down, less the mean weight."""
         if len(self._sizes) == 1:
             return np.zeros(self._count)
         centred = scores - scores.mean()
-        weights = self._by_group(np.cumsum(steps[::-1])[::-1])
-        weights -= weights.mean()
         # A customer also pushes everyone of lower priority down one rank.
         in_order = np.repeat(np.bincount(self._group, centred) / self._sizes, self._sizes)
         pushed = self._by_group(np.cumsum((steps * in_order)[::-1])[::-1])
-        return weights * centred - (pushed - pushed.mean())
+        return self._weights(steps) * centred - (pushed - pushed.mean())
+
+    def _weights(self, steps: Floats) -> Floats:
+        """A rank's weight is the sum of `steps` from that rank down, less the mean weight."""
+        weights = self._by_group(np.cumsum(steps[::-1])[::-1])
+        return np.asarray(weights - weights.mean()) * (len(self._sizes) > 1)
 
     def _by_group(self, by_rank: Floats) -> Floats:
         return (np.add.reduceat(by_rank, self._ends - self._sizes) / self._sizes)[self._group]

@@ -77,6 +77,9 @@ class Decision:
 
     @cached_property
     def verdict(self) -> Verdict:
+        return self._judged(with_readings=self.net.projected)
+
+    def _judged(self, with_readings: bool) -> Verdict:
         policy = self.policy
         verdict = judge(
             self.net,
@@ -85,7 +88,7 @@ class Decision:
             self.inflation,
             abs(self.value),
             self.belief.chance_of_ranking,
-            [self._priced(each) for each in self.belief.readings] if self.net.projected else [],
+            [self._priced(each) for each in self.belief.readings] if with_readings else [],
         )
         return verdict if self.withheld is None else withhold(verdict, self.withheld)
 
@@ -181,7 +184,7 @@ class Decision:
         for margin in margins:
             for cost in costs:
                 economics = replace(self.economics, margin=float(margin), cost=float(cost))
-                verdict = replace(self, economics=economics).verdict
+                verdict = replace(self, economics=economics)._judged(with_readings=False)
                 rows.append(
                     [
                         margin,

@@ -251,11 +251,15 @@ class Visitor:
             self.upload("Past customers", history)
         self.press("Read the files")
 
-    def simulate(self, scenario: str, customers: int | None = None, seed: int = 0) -> None:
+    def simulate(
+        self, scenario: str, customers: int | None = None, seed: int = 0, observed: int | None = None
+    ) -> None:
         self.pick("Simulate")
         self.select("Scenario", f"{scenario}:")
         if customers is not None:
             self.type("Customers in the test", customers)
+        if observed is not None:
+            self.type("Weeks observed so far", observed)
         if seed:
             self.type("Seed", seed)
         self.press("Simulate the campaign")

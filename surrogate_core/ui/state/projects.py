@@ -15,7 +15,18 @@ from surrogate_core.ui.state.workspace import Dataset, Results, Sweep, Whom, Wor
 
 
 def as_project(workspace: Workspace, results: Results) -> Project:
-    """A snapshot: a download that is built later still holds what the page showed."""
+    """A snapshot: a download that is built later still holds what the page showed.
+
+    It stays the same object until a part changes, so that pages share the verdict that it has worked out.
+    """
+    said = workspace.description, workspace.pins, results.dataset
+    parts = said, results.chosen_list, dict(results.sweep.points), results.exported, results.lists
+    if (latest := results.latest) is None or latest[0] != parts:
+        latest = results.latest = parts, _project(workspace, results)
+    return latest[1]
+
+
+def _project(workspace: Workspace, results: Results) -> Project:
     others, dataset = results.chosen_list, results.dataset
     return Project.described(
         workspace.description,

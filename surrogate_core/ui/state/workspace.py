@@ -21,7 +21,7 @@ from surrogate_core.project.audience import ExportedAudience
 from surrogate_core.project.auditing import Audit
 from surrogate_core.project.description import NO_FILES, Description, Files
 from surrogate_core.project.model import Scoring
-from surrogate_core.project.project import Pin, ScoredList
+from surrogate_core.project.project import Pin, Project, ScoredList
 from surrogate_core.project.store import new_id
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import counted
@@ -112,6 +112,8 @@ class Results:
     exported: ExportedAudience | None = None
     notices: tuple[str, ...] = ()
     """What could not be carried over from the results that these replaced."""
+    latest: tuple[object, Project] | None = None
+    """The project that a page last showed, after what it was made from."""
     memo: Memo = field(default_factory=Memo)
 
     @property
