@@ -1,4 +1,4 @@
-"""Time `surrogate analyze` on a small test, where imports count most: `python -m benchmarks.small_command`."""
+"""Time `surrogate analyze` on a small test: `python -m benchmarks.small_command`."""
 
 import argparse
 import os

@@ -1,6 +1,9 @@
 """The server's start. It answers at once, and imports the pages' code while the browser loads its own."""
 
 import asyncio
+import ctypes
+import os
+import platform
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -16,10 +19,12 @@ from surrogate_core.project.store import Store, configured_store
 
 SHELL = Path(__file__).with_name("shell.py")
 _IMPORTING = Lock()
+_M_ARENA_MAX = -8
 
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
+    _use_one_heap()
     watch = asyncio.create_task(_watch(configured_store()))
     yield
     watch.cancel()
@@ -42,6 +47,13 @@ def show_script_error(error: Exception) -> bool:
 
     st.error(OUT_OF_MEMORY if lacks_memory(error) else UNEXPECTED, icon=":material/error:")
     return True
+
+
+def _use_one_heap() -> None:
+    """Arrow and glibc would give each job's thread a heap, and keep much of it after the job."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 async def _watch(store: Store | None) -> None:

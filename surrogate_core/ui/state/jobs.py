@@ -13,6 +13,7 @@ from cachetools import TTLCache, cached
 
 from surrogate_core.analysis.execution import Progress, WorkerPool
 from surrogate_core.domain.errors import OUT_OF_MEMORY, AmbiguityError, SurrogateError, lacks_memory
+from surrogate_core.readers.files.memory import release_memory
 
 Outcome = TypeVar("Outcome")
 
@@ -102,6 +103,7 @@ class Job(Generic[Outcome]):
             self.failure = Ending(asked.message, question=AmbiguityError(*asked.args))
         except Exception as error:
             self.failure = Ending(explained(error))
+        release_memory()
 
 
 def explained(error: Exception) -> str:
