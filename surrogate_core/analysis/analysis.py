@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from surrogate_core.analysis.results import PROBE_ROWS, Failure, MethodResult, Outliers
+from surrogate_core.analysis.results import Failure, MethodResult, OfferResults, Outliers
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
@@ -21,7 +21,9 @@ from surrogate_core.inference.intervals import EffectScores, Interval
 from surrogate_core.inference.paired import autoc_lead
 from surrogate_core.inference.period_scores import PeriodScores, period_scores
 from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means, percentiles
-from surrogate_core.policy.allocation import Candidates
+from surrogate_core.policy.allocation import Candidates, offer_column
+from surrogate_core.policy.mix import Mix
+from surrogate_core.policy.offers import Offers
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.policy.held_out_rule import held_out_rule
@@ -39,7 +41,11 @@ FALSE_WINNERS = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """Where `method` is left out, it is the first that succeeded."""
+    """Where `method` is left out, it is the first that succeeded.
+
+    With several offers, money and audiences are of their best mix. Effects and rankings are then of any
+    offer against the control arm, and `offer` gives each one's own.
+    """
 
     experiment: Experiment
     history: History | None
@@ -62,6 +68,7 @@ class Analysis:
     """How long the offer acts, if that is known. It shapes a projection."""
     known_then: DRScores | None = None
     """For a point of the T0 sweep: all that its decision could go by."""
+    offers: tuple[OfferResults, ...] = ()
 
     @property
     def horizon(self) -> int:
@@ -79,6 +86,12 @@ class Analysis:
         if method is not None and method not in self.methods:
             raise InputError(f"This analysis has no result for {method.imputation} with {method.learner}.")
         return self.results[0 if method is None else self.methods.index(method)]
+
+    def offer(self, label: str) -> "Analysis":
+        """The two-arm analysis of one of several offers."""
+        if label not in (labels := self.experiment.offers):
+            raise InputError(f"There is no offer {label!r}. The offers are: {', '.join(labels) or 'one only'}.")
+        return self._by_offer[labels.index(label)]
 
     def lasting(self, periods: int | None) -> "Analysis":
         """The same results, for an offer that acts in the first `periods` periods."""
@@ -178,7 +191,9 @@ class Analysis:
     def decide(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Decision:
         result = self.result(method)
         priced = economics.for_experiment(self.experiment)
-        return Decision(self._pricing[result.method], priced, self.withheld)
+        if not self.offers:
+            return Decision(self._pricing[result.method], priced, self.withheld)
+        return Mix(self._pricing[result.method], priced, self.withheld, offers=self._offers[result.method])
 
     def verdict(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Verdict:
         return self.decide(economics, method).verdict
@@ -217,30 +232,31 @@ class Analysis:
             others = Candidates(
                 scored.effects, priorities, scored.spending, one_fold, scored.tie_break, scored.money
             )
-            policy = replace(
-                policy, candidates=others, prices=decision.pricing.prices(decision.economics, others)
-            )
-        return Plan(decision, policy)
+            policy = replace(policy, candidates=others, prices=decision.prices(others))
+        return Plan(decision, decision.advised(policy))
 
     def targets(
         self, economics: Economics = NO_COSTS, method: Method | None = None, scored: Scored | None = None
     ) -> pd.DataFrame:
         """The audience among the experiment's customers, or among those in `scored`."""
         plan = self.plan(economics, method, scored)
-        return self.table(method, scored, effect=plan.effect, target=plan.target.astype(int))
+        return self.table(plan, method, scored, target=plan.target.astype(int))
 
-    def table(self, method: Method | None, scored: Scored | None, **more: np.ndarray) -> pd.DataFrame:
-        """One row a customer, with their predictions."""
-        ids, predicted = (
-            (self.experiment.ids, self.result(method)) if scored is None else (scored.ids, scored)
-        )
-        columns = {"customer_id": ids, "score": predicted.score, "effect": predicted.effect, **more}
+    def table(self, plan: Plan, method: Method | None, scored: Scored | None, **more: np.ndarray) -> pd.DataFrame:
+        """One row a customer, with their predictions: of several offers, for the one that is theirs."""
+        if scored is None:
+            own = [each.results[self.results.index(self.result(method))] for each in self.offers]
+            ids, scores = self.experiment.ids, np.hstack([each.scores for each in own or [self.result(method)]])
+        else:
+            ids, scores = scored.ids, scored.scores
+        columns = {"customer_id": ids, "score": plan.policy.of_offer(scores), "effect": plan.effect, **more}
+        columns |= offer_column(self.experiment.offers, plan.policy.offer, plan.target)
         if scored is None and self.outliers is not None:
             # The verdict says nothing of them, so they are listed but not targeted.
             order = np.argsort(self.outliers.rows)
             places, blank = (
                 self.outliers.rows[order] - np.arange(len(order)),
-                {"customer_id": self.outliers.ids[order]},
+                {"customer_id": self.outliers.ids[order], "offer": ""},
             )
             columns = {
                 name: np.insert(values, places, blank.get(name, 0)) for name, values in columns.items()
@@ -309,8 +325,44 @@ class Analysis:
 
     def rule(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Rule | None:
         """A short rule that imitates the list; None where the list is everyone or no one."""
-        decision, probe = self.decide(economics, method), self._first_in_shuffle(PROBE_ROWS)
-        return held_out_rule(decision, self.result(method).probe_effects, probe, self._covariates)
+        if self.offers:
+            raise InputError("A rule is found for one offer at a time. Ask `Analysis.offer` for it.")
+        effects = self.result(method).probe_effects
+        probe = self._first_in_shuffle(effects.shape[1])
+        return held_out_rule(self.decide(economics, method), effects, probe, self._covariates)
+
+    @cached_property
+    def _by_offer(self) -> list["Analysis"]:
+        analyses = []
+        for place, own in enumerate(self.offers):
+            rows = self.experiment.compared(place)
+            analyses.append(
+                replace(
+                    self,
+                    experiment=self.experiment.with_offer(place),
+                    dr_scores=own.dr_scores,
+                    fold=self.fold[rows],
+                    tie_break=self.tie_break[rows].argsort().argsort(),
+                    results=tuple(result.among(rows, self.tie_break) for result in own.results),
+                    outliers=None,
+                    offers=(),
+                )
+            )
+        return analyses
+
+    @cached_property
+    def _offers(self) -> dict[Method, Offers]:
+        spending, found = np.hstack([each.spending for each in self.offers]), {}
+        for results in zip(*(each.results for each in self.offers), strict=True):
+            whole = self._pricing[method := results[0].method]
+            candidates = replace(
+                whole.candidates,
+                effects=np.hstack([each.effects for each in results]),
+                priorities=np.hstack([each.priorities for each in results]),
+                spending=spending,
+            )
+            found[method] = Offers(whole, tuple(each._pricing[method] for each in self._by_offer), candidates)
+        return found
 
     @cached_property
     def _periods(self) -> PeriodScores:

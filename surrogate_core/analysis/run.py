@@ -14,7 +14,8 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner, Task
 from surrogate_core.analysis.held_out import alike, first_fold, join
-from surrogate_core.analysis.results import Failure, Outliers
+from surrogate_core.analysis.results import Failure, OfferResults, Outliers
+from surrogate_core.analysis.offers import check_offers, compared_rows, fit_offers, joined, measure_offers, offer_results, offer_studies, refusals
 from surrogate_core.analysis.tasks import WHOLE_EXPERIMENT, Fitter, Split
 from surrogate_core.checks.context import Context
 from surrogate_core.checks.suite import design_checks, run_checks
@@ -55,8 +56,9 @@ def cross_fit(fitter: Fitter, given: Experiment, history: History | None, checks
     study, settings, experiment = fitter.study, fitter.settings, fitter.experiment
     held_out = held_out_sets(study.treated, study.cluster, settings.splits, settings.seed)
     splits = [Split((settings.splits is None, place), rows) for place, rows in enumerate(held_out)]
-    by_fold = fitter.nuisances(splits)
-    predictions, failures = _sorted_out(fitter.fits(splits, by_fold))
+    studies, by_fold = offer_studies(fitter), fitter.nuisances(splits)
+    fits, offers = fitter.fits(splits, by_fold), fit_offers(fitter, studies, splits, by_fold)
+    predictions, failures = _sorted_out(fits | refusals(offers))
 
     t0 = median_low(nuisances.blend.t0 for nuisances in by_fold)
     context = Context(
@@ -68,8 +70,10 @@ def cross_fit(fitter: Fitter, given: Experiment, history: History | None, checks
         settings.seed,
     )
     checking = Task((fitter.key, "checks", context), lambda: (run_checks, study, context))
-    last = [_measuring(fitter), *([checking] if checks else [])]
+    last = [_measuring(fitter), *([checking] if checks and not offers else [])]
     dr_scores, *checked = fitter.run(last, "Checking the results", (0.85, 1))
+    if checks and offers:
+        checked = [check_offers(fitter, studies, context)]
     # These decide whether there is a verdict, and for whom, so they are always made.
     findings = design_checks(given, fitter.outliers, settings.outliers == "exclude", study.depth)
     fold, direction = first_fold(held_out, len(experiment)), experiment.direction
@@ -78,6 +82,7 @@ def cross_fit(fitter: Fitter, given: Experiment, history: History | None, checks
     ]
     if not study.encoder.covariates:
         results = [alike(result, dr_scores.effect.mean().estimate, direction) for result in results]
+    by_offer = offer_results(fitter, studies, offers, list(predictions), held_out, fold.max() + 1)
     fitter.runner.report(1, "Done")
     return Analysis(
         experiment,
@@ -93,6 +98,7 @@ def cross_fit(fitter: Fitter, given: Experiment, history: History | None, checks
         failures,
         findings + (checked[0] if checks else ()),
         Outliers(given.ids[fitter.outliers], fitter.outliers) if len(experiment) < len(given) else None,
+        offers=by_offer,
     )
 
 
@@ -135,12 +141,14 @@ def _models(
 ) -> list[TargetingModel]:
     fitter = Fitter.start(experiment, history, settings, runner)
     study, [nuisances] = fitter.study, fitter.nuisances([WHOLE_EXPERIMENT])
-    models, _ = _sorted_out(fitter.fits([WHOLE_EXPERIMENT], [nuisances]))
+    offers = fit_offers(fitter, offer_studies(fitter), [WHOLE_EXPERIMENT], [nuisances])
+    models, _ = _sorted_out(joined(offers) if offers else fitter.fits([WHOLE_EXPERIMENT], [nuisances]))
     [(_, [first]), *_] = models.items()
     with one_thread():
         spent = Spending.of(fitter.experiment, study.order, study.panel.horizon)
-        spending = SpendingModel(first.profiles(study.panel.features), spent, study.treated, settings.seed)
-    programs = {method: compiled(study.encoder, cate, spending) for method, [cate] in models.items()}
+        profiles, arms = first.profiles(study.panel.features), compared_rows(fitter) or [True]
+        spending = [SpendingModel(profiles, spent, study.treated, settings.seed, rows) for rows in arms]
+    programs = {method: compiled(study.encoder, cate, *spending) for method, [cate] in models.items()}
     runner.report(1, "Done")
     return [
         TargetingModel(
@@ -152,6 +160,7 @@ def _models(
             program,
             experiment.direction,
             Recorded(margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column),
+            experiment.offers,
         )
         for method, program in programs.items()
     ]
@@ -159,10 +168,10 @@ def _models(
 
 def measure_experiment(
     experiment: Experiment, history: History | None, settings: Settings
-) -> tuple[DRScores, Ints]:
-    """The scores of all but the outliers, and the rows of those."""
+) -> tuple[DRScores, Ints, tuple[OfferResults, ...]]:
+    """The scores of all but the outliers, the rows of those, and the scores of each of several offers."""
     fitter = Fitter.start(experiment, history, settings, Runner(None, Cache(0), None))
-    return fitter.run([_measuring(fitter)], "Measuring", (0, 1))[0], fitter.outliers
+    return fitter.run([_measuring(fitter)], "Measuring", (0, 1))[0], fitter.outliers, measure_offers(fitter, offer_studies(fitter))
 
 
 def _measuring(fitter: Fitter) -> Task:

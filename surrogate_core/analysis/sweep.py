@@ -12,7 +12,7 @@ from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner
 from surrogate_core.analysis.results import Failure
 from surrogate_core.domain.arrays import Flags
-from surrogate_core.domain.errors import MethodError
+from surrogate_core.domain.errors import InputError, MethodError
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings
 from surrogate_core.inference.paired import autoc_lead
 from surrogate_core.policy.decision import Decision
@@ -28,6 +28,8 @@ def sweep_t0(
     progress: Progress | None = None,
 ) -> Iterator[Analysis]:
     """Yield the analysis's methods refitted on only the first T0 periods. The checks are not repeated."""
+    if analysis.offers:
+        raise InputError("T0 is swept for one offer at a time. Name one, or take `Analysis.offer`.", "treated")
     runner = Runner(executor, cache or Cache(), progress)
     for t0 in t0s:
         yield _point(analysis, t0, runner)

@@ -5,6 +5,7 @@ from surrogate_core.checks.arm_sizes import arm_sizes
 from surrogate_core.checks.balance import balance
 from surrogate_core.checks.comparability import comparability
 from surrogate_core.checks.context import Context
+from surrogate_core.checks.offers import gravest, uneven_offers
 from surrogate_core.checks.outliers import outliers
 from surrogate_core.checks.overlap import overlap
 from surrogate_core.checks.post_treatment import post_treatment
@@ -20,7 +21,11 @@ from surrogate_core.estimation.study import Study
 def design_checks(
     experiment: Experiment, dominant: Ints, left_out: bool, periods: int
 ) -> tuple[Finding, ...]:
-    return arm_sizes(experiment), sample_ratio(experiment), outliers(experiment, dominant, left_out, periods)
+    sizes, split = arm_sizes(experiment), sample_ratio(experiment)
+    if labels := experiment.offers:
+        sizes = gravest([arm_sizes(experiment.with_offer(place)) for place in range(len(labels))], labels)
+        split = split if split.flagged else uneven_offers(experiment) or split
+    return sizes, split, outliers(experiment, dominant, left_out, periods)
 
 
 def run_checks(study: Study, context: Context) -> tuple[Finding, ...]:

@@ -1,6 +1,6 @@
 """What a user decides about the input files. An empty field is filled in from the data, or asked about."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -68,10 +68,20 @@ class Roles:
 
 @dataclass(frozen=True)
 class Arms:
-    """The labels of the two arms to compare."""
+    """The labels of the arms to compare."""
 
     control: str | None = None
-    treated: str | None = None
+    treated: str | Sequence[str] | None = None
+    """One label, or one for each of several offers."""
+
+    def __post_init__(self) -> None:
+        if isinstance(labels := self.treated, list | tuple):
+            object.__setattr__(self, "treated", tuple(labels) if labels[1:] else next(iter(labels), None))
+
+    @property
+    def offers(self) -> tuple[str, ...]:
+        labels: Any = self.treated
+        return labels if isinstance(labels, tuple) else () if labels is None else (labels,)
 
 
 @dataclass(frozen=True)
@@ -269,8 +279,11 @@ class Choices:
                 raise
             raise AmbiguityError(asked.message, asked.option, asked.column, asked.choices, file) from None
 
-    def answer(self, ambiguity: AmbiguityError, choice: str) -> "Choices":
-        """These choices, with the reply to one question added."""
+    def answer(self, ambiguity: AmbiguityError, choice: str | Sequence[str]) -> "Choices":
+        """These choices, with the reply to one question added. Only `treated` takes several."""
+        if isinstance(choice, list | tuple):
+            return replace(self, arms=replace(self.arms, treated=choice))
+        choice = str(choice)
         if design := self.design.answer(ambiguity.option, choice):
             return replace(self, design=design)
         name = ambiguity.option.replace("-", "_")

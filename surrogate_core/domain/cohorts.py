@@ -107,6 +107,10 @@ class Experiment:
     """Day, week, month, quarter or year, where the data shows it."""
     launch: str | None = None
     """The day of the first start, as 2025-03-31, if the outcomes were counted in an order log."""
+    offers: tuple[str, ...] = ()
+    """Their labels, if there are several. `treated` and `propensity` are then of any offer."""
+    offer: Ints | None = None
+    """Each customer's place in `offers`; -1 for a control."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))
@@ -125,6 +129,17 @@ class Experiment:
             raise InputError(f"{self.source}: every margin must be a fraction from 0 to 1.")
         if self.propensity is not None and not ((self.propensity > 0) & (self.propensity < 1)).all():
             raise InputError(f"{self.source}: every chance of treatment must lie strictly between 0 and 1.")
+        if self.offers or self.offer is not None:
+            self._check_offers()
+
+    def _check_offers(self) -> None:
+        count, offer = len(self.offers), self.offer
+        if offer is None or len({*self.offers}) < max(count, 2) or offer.max() >= count:
+            raise InputError(f"{self.source}: `offer` must give places in `offers`, of two labels or more.")
+        if not np.array_equal(offer >= 0, self.treated):
+            raise InputError(f"{self.source}: `offer` must be -1 for the controls, and for them alone.")
+        if not (sizes := np.bincount(offer[self.treated], minlength=count)).all():
+            raise InputError(f"{self.source}: no customer is left in {self.offers[sizes.argmin()]!r}.")
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -143,7 +158,9 @@ class Experiment:
         if self.propensity is not None:
             return float(self.propensity[units].mean())
         treated = self.treated[units]
-        return design.usual_share(treated) if design.stratum is None else float(treated.mean())
+        if design.stratum is not None:
+            return float(treated.mean())
+        return design.usual_share(treated, len(self.offers) or 1)
 
     @property
     def direction(self) -> int:
@@ -162,6 +179,23 @@ class Experiment:
         return replace(
             self, covariates=covariates, design=self.design.take(rows), money=self.money.take(rows), **arrays
         )
+
+    def compared(self, place: int) -> Flags:
+        """The controls, and those who got this one of several offers."""
+        return ~self.treated | (self.offer == place)
+
+    def with_offer(self, place: int) -> "Experiment":
+        """The two-arm test of one of several offers."""
+        chance, share = self.propensity, np.mean(self.offer == place) / self.treated.mean()
+        return replace(
+            self,
+            offers=(),
+            offer=None,
+            propensity=None if chance is None else share * chance / (share * chance + 1 - chance),
+            true_effect=None,
+            source=f"{self.source} ({self.offers[place]})",
+            design=replace(self.design, planned_share=None, other_arms=len(self.offers) - 1),
+        ).take(np.flatnonzero(self.compared(place)))
 
     def after(self, periods: int, controls_teach: bool) -> "Experiment":
         """As it stood then. Where controls stand in for a history, theirs is not taken from them."""
@@ -185,6 +219,7 @@ class Experiment:
             **values,
             **{name: part for name, part in vars(self.design).items() if isinstance(part, np.ndarray)},
             **self.money.arrays,
+            **({"offer": self.offer} if self.offers else {}),
         )
 
 

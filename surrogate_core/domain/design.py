@@ -33,10 +33,11 @@ class Design:
         """One row for each unit that was randomized."""
         return np.arange(count) if self.cluster is None else np.unique(self.cluster, return_index=True)[1]
 
-    def usual_share(self, treated: Flags) -> float:
+    def usual_share(self, treated: Flags, offers: int = 1) -> float:
         """The usual split nearest to that of these units. Several offers share the treated evenly."""
-        offered = USUAL_SHARES / (1 + self.other_arms)
-        return nearest(np.r_[USUAL_SHARES, offered / (offered + 1 - USUAL_SHARES)], float(treated.mean()))
+        offered = USUAL_SHARES * offers / (offers + self.other_arms)
+        shares = np.r_[USUAL_SHARES, offered / (offered + 1 - USUAL_SHARES), offers / (offers + 1)]
+        return nearest(shares, float(treated.mean()))
 
 
 def nearest(shares: Floats, share: float) -> float:

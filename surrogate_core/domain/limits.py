@@ -28,4 +28,5 @@ WORKBOOK_BYTES = Limit(500_000_000, "bytes in an unpacked workbook", "Save the s
 ROWS = Limit(50_000_000, "rows", _EXPORT_LESS)
 COLUMNS = Limit(2_000, "columns", "Remove the columns that the analysis does not need.")
 CELLS = Limit(300_000_000, "cells", _EXPORT_LESS)
+OFFERS = Limit(12, "offers", "Choose fewer, or join those that are alike.")
 PERIODS = Limit(400, "periods", "Use longer periods or a shorter horizon.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from surrogate_core.domain.arrays import Floats, Ints, Texts
+from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
 from surrogate_core.domain.settings import Method
 
@@ -17,9 +18,15 @@ class Window:
     weight: float
 
 
+def _only_column(values: Floats) -> Floats:
+    if values.shape[1] > 1:
+        raise InputError("There are several offers. `scores` and `effects` have a column for each.")
+    return values[:, 0]
+
+
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One row a customer and one column an offer. `score` and `effect` are the first offer's."""
+    """One row a customer and one column an offer. `score` and `effect` are for a single offer."""
 
     scores: Floats
     """The learner's raw output, by which customers are ranked."""
@@ -28,11 +35,11 @@ class Predictions:
 
     @property
     def score(self) -> Floats:
-        return self.scores[:, 0]
+        return _only_column(self.scores)
 
     @property
     def effect(self) -> Floats:
-        return self.effects[:, 0]
+        return _only_column(self.effects)
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,13 +96,14 @@ class SpendingModel:
 
 
 def held_out_spending(
-    profiles: Profiles, spending: Spending, treated: Flags, fold: Ints, seed: int
+    profiles: Profiles, spending: Spending, treated: Flags, fold: Ints, seed: int, among: Flags | bool = True
 ) -> Floats:
     predicted = np.empty(
         (len(treated), 3 + (spending.recorded is not None) + (spending.order_size is not None))
     )
     for held in (fold == label for label in np.unique(fold)):
-        predicted[held] = SpendingModel(profiles, spending, treated, seed, ~held).predict(profiles.take(held))
+        model = SpendingModel(profiles, spending, treated, seed, ~held & among)
+        predicted[held] = model.predict(profiles.take(held))
     return predicted
 
 

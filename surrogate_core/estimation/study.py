@@ -80,12 +80,7 @@ def history_reach(history: History | None) -> int:
 
 
 def prepare(experiment: Experiment, history: History | None, horizon: int, seed: int) -> Study:
-    if min(experiment.n_treated, experiment.n_control) < MIN_ARM:
-        raise InputError(
-            f"{experiment.source} has {experiment.n_treated:,} treated and {experiment.n_control:,} control "
-            f"customers. Each arm needs at least {MIN_ARM}."
-        )
-    _refuse_lone_clusters(experiment)
+    refuse_small_arms(experiment)
     set_aside = one_arm_covariates(experiment)
     covariates = experiment.covariates.drop(columns=list(set_aside))
     order = shuffled_order(covariates, [experiment.treated, *_identities(experiment)], seed)
@@ -99,13 +94,7 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     design = experiment.design.take(order)
     cluster = None if design.cluster is None else pd.factorize(design.cluster)[0]
     panel, fold = replace(panel, cluster=cluster), folds_by_arm(treated, cluster)
-    if experiment.propensity is not None:
-        propensity = experiment.propensity[order]
-    else:
-        propensity = share_within(design.stratum, treated)
-        # Whole groups differ by chance, which a model of single customers would take as real.
-        if cluster is None:
-            propensity = estimate_propensity(panel.features, treated, propensity, fold, seed)
+    propensity = chances(experiment, order, panel, fold, seed)
     past = None
     if history is not None and history_reach(history) >= horizon:
         levels = levels_of(covariates)
@@ -113,7 +102,8 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         history = replace(history, covariates=match_frame(history.source, undated, levels)[list(levels)])
         past = _past(history, encoder, horizon, seed, experiment.dates)
     forecaster = None if past is None else Forecaster(past, seed)
-    depth = usable_periods(panel.outcomes, treated)
+    offers = [(experiment.offer == place)[order] for place in range(len(experiment.offers))]
+    depth = min(usable_periods(panel.outcomes, arm) for arm in (treated, *offers))
     if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
         raise InputError(
             f"{experiment.source}: every customer has the same outcome in the {depth} of {horizon} periods "
@@ -135,7 +125,24 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     )
 
 
-def _refuse_lone_clusters(experiment: Experiment) -> None:
+def chances(experiment: Experiment, order: Ints, panel: Panel, fold: Ints, seed: int) -> Floats:
+    """Of treatment, in shuffled order."""
+    if experiment.propensity is not None:
+        return experiment.propensity[order]
+    treated, design = experiment.treated[order], experiment.design.take(order)
+    shares = share_within(design.stratum, treated)
+    # Whole groups differ by chance, which a model of single customers would take as real.
+    if design.cluster is not None:
+        return shares
+    return estimate_propensity(panel.features, treated, shares, fold, seed)
+
+
+def refuse_small_arms(experiment: Experiment) -> None:
+    if min(experiment.n_treated, experiment.n_control) < MIN_ARM:
+        raise InputError(
+            f"{experiment.source} has {experiment.n_treated:,} treated and {experiment.n_control:,} control "
+            f"customers. Each arm needs at least {MIN_ARM}."
+        )
     design = experiment.design
     treated = experiment.treated[design.units(len(experiment))]
     if min(treated.sum(), (~treated).sum()) < MIN_CLUSTERS:

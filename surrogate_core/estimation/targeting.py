@@ -30,6 +30,8 @@ class TargetingModel:
     """-1 where lower is better, so that a higher score is always the better customer to treat."""
     money: Recorded
     """Only the names of the columns of margin and cost."""
+    offers: tuple[str, ...] = ()
+    """If there are several, the label of each column of scores and effects."""
 
     def predict(self, customers: Customers | Source) -> Scored:
         """Covariates are matched by name."""

@@ -1,7 +1,9 @@
 """Whom to treat, given predicted effects and costs. No outcome is involved."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
 from surrogate_core.inference.ranking import percentiles_within
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.knapsack import best_mix
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +21,15 @@ class Candidates:
     effects: Floats
     priorities: Floats
     spending: Floats | None
-    """Predictions of what each customer buys and redeems if treated."""
+    """Predictions of what each customer buys and redeems if treated: a block of columns for each offer."""
     fold: Ints
     tie_break: Ints
     money: Recorded = NOTHING_RECORDED
+
+    def of_offer(self, place: int) -> "Candidates":
+        count, own = self.effects.shape[1], slice(place, place + 1)
+        spending = None if self.spending is None else np.hsplit(self.spending, count)[place]
+        return replace(self, effects=self.effects[:, own], priorities=self.priorities[:, own], spending=spending)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +41,21 @@ class Prices:
     costs: Floats
     taken_off: Floats | float = 0.0
     """The part of the cost that revenue already lacks. It is added back, so that it counts once."""
-    timing: float = 1.0
+    timing: Floats | float = 1.0
     direction: int = 1
-    stretch: float = 1.0
+    stretch: Floats | float = 1.0
     """Carries predicted effects over the course that an unfinished test suggests."""
     order_size: Floats | float = 1.0
     """In multiples of the order value. `value` includes it."""
+
+    @classmethod
+    def side_by_side(cls, offers: Sequence["Prices"]) -> "Prices":
+        def stacked(name: str) -> Any:
+            parts = np.broadcast_arrays(*(getattr(each, name) for each in offers))
+            return np.hstack(parts)
+
+        names = "value", "costs", "taken_off", "timing", "stretch", "order_size"
+        return replace(offers[0], **{name: stacked(name) for name in names})
 
     @cached_property
     def net_costs(self) -> Floats:
@@ -52,6 +69,8 @@ class Policy:
     prices: Prices
     sent: Flags | None = None
     """Who gets the offer if targeted. The others are held out, and use none of the budget."""
+    given: Ints | int | None = None
+    """Of several offers, the only one that a customer can get."""
 
     @cached_property
     def gains(self) -> Floats:
@@ -62,7 +81,17 @@ class Policy:
     @cached_property
     def offer(self) -> Ints:
         """What each customer gets if treated."""
-        return np.argmax(self.gains, axis=1)
+        if self.given is not None:
+            return np.broadcast_to(self.given, len(self.gains))
+        best = np.argmax(self.gains, axis=1)
+        return best if self._mix is None else np.where(self._mix < 0, best, self._mix)
+
+    @cached_property
+    def _mix(self) -> Ints | None:
+        if self.given is not None or self.gains.shape[1] == 1:
+            return None
+        budget, most = self.economics.budget, int(self.economics.max_share * len(self.gains) + 1e-9)
+        return best_mix(self.gains, self.prices.costs, budget, most, self.candidates.tie_break, self.sent)
 
     def of_offer(self, by_offer: Floats | float) -> Floats:
         by_offer = np.broadcast_to(by_offer, self.gains.shape)
@@ -105,7 +134,7 @@ class Policy:
 
     @cached_property
     def worth_treating(self) -> Flags:
-        return self.within_limits(self.worth > 0)
+        return self.within_limits(self.worth > 0) if self._mix is None else self._mix >= 0
 
     def within_limits(self, wanted: Flags) -> Flags:
         if self.affordable_share == 1:
@@ -122,3 +151,8 @@ class Policy:
     @property
     def _spent(self) -> Floats:
         return self.cost if self.sent is None else self.cost * self.sent
+
+
+def offer_column(labels: tuple[str, ...], offer: Ints, target: Flags) -> dict[str, np.ndarray]:
+    """With several offers, each target's label."""
+    return {"offer": np.array([*labels, ""], object)[np.where(target, offer, -1)]} if labels else {}

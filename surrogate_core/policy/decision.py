@@ -13,7 +13,7 @@ from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
-from surrogate_core.policy.allocation import Policy
+from surrogate_core.policy.allocation import Candidates, Policy, Prices
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.verdict import Action, Verdict, judge, withhold
@@ -62,7 +62,21 @@ class Decision:
     @cached_property
     def policy(self) -> Policy:
         candidates = self.pricing.candidates
-        return Policy(candidates, self.economics, self.pricing.prices(self.economics, candidates))
+        return Policy(candidates, self.economics, self.prices(candidates))
+
+    def prices(self, candidates: Candidates) -> Prices:
+        return self.pricing.prices(self.economics, candidates)
+
+    def advised(self, policy: Policy) -> Policy:
+        """Under which the best guess is carried out."""
+        return policy
+
+    def expected(self, effects: Floats | None = None) -> Floats:
+        """The true effects of the test's customers, or of others with these predictions."""
+        if effects is not None:
+            return self.pricing.effects(self.economics).expected(effects)
+        assert self.belief.scores.smoothed is not None
+        return self.belief.scores.smoothed
 
     @cached_property
     def net(self) -> EffectScores:
@@ -90,7 +104,7 @@ class Decision:
 
     @cached_property
     def audience(self) -> Flags:
-        return advised_audience(self.policy, self.verdict)
+        return advised_audience(self.advised(self.policy), self.verdict)
 
     @property
     def improvement(self) -> float | None:
@@ -186,7 +200,7 @@ class Decision:
     @property
     def _untreated_profit(self) -> float:
         earned = self.policy.of_offer(self.policy.prices.value) * self.dr_scores.untreated
-        return float(earned.mean()) * self.policy.prices.timing
+        return float(earned.mean() * np.mean(self.policy.prices.timing))
 
     def _by_the_paper(self, chance: Floats | float) -> dict[str, float]:
         treated, propensity = self.experiment.treated, self.dr_scores.propensity

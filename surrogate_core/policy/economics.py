@@ -1,9 +1,12 @@
 """What outcomes earn and the offer costs."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf, isfinite
-from typing import Literal
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import InputError
@@ -11,6 +14,9 @@ from surrogate_core.domain.money import Recorded
 
 AMOUNTS = ("before-discount", "after-discount")
 PERIODS_A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0, "year": 1.0}
+PerOffer: TypeAlias = Any
+"""A number, or a sequence with one for each offer in the order of their labels."""
+PER_OFFER = ("cost", "discount", "coupon_amount")
 _HIGHEST = {
     **dict.fromkeys(["order_value", "cost", "coupons_per_customer", "budget", "coupon_amount"], inf),
     **dict.fromkeys(["margin", "discount", "max_share", "yearly_rate"], 1),
@@ -22,9 +28,9 @@ class Economics:
     order_value: float | None = None
     """Money per purchase: by default an order log's mean, or 1. On revenue it only prices a coupon."""
     margin: float = 1.0
-    cost: float = 0.0
+    cost: PerOffer = 0.0
     """Per treated customer, whether or not they buy."""
-    discount: float = 0.0
+    discount: PerOffer = 0.0
     """The share taken off one order, or with `offer_periods` off all that is bought in them."""
     coupons_per_customer: float | None = None
     """The mean over all treated customers. By default each one who buys uses one."""
@@ -33,7 +39,7 @@ class Economics:
     max_share: float = 1.0
     rule: Literal["profit", "positive-effect"] = "profit"
     """`positive-effect` is the paper's rule, which ignores cost when it picks customers."""
-    coupon_amount: float = 0.0
+    coupon_amount: PerOffer = 0.0
     """Money taken off one order."""
     offer_periods: int | None = None
     amounts: str | None = None
@@ -45,11 +51,16 @@ class Economics:
     offer_name: str | None = None
 
     def __post_init__(self) -> None:
+        for name in (name for name in PER_OFFER if np.ndim(getattr(self, name))):
+            values = tuple(map(float, getattr(self, name)))
+            object.__setattr__(self, name, values if len({*values}) > 1 else sum(values[:1], 0.0))
         for name, high in _HIGHEST.items():
-            value = getattr(self, name)
-            if value is not None and not (isfinite(value) and 0 <= value <= high):
-                bound = "a fraction from 0 to 1 (40% is 0.4)" if high == 1 else "a number, zero or more"
-                raise InputError(f"The {name.replace('_', ' ')} is {value:g}; it must be {bound}.")
+            for value in self.by_offer.get(name, [getattr(self, name)]):
+                if value is not None and not (isfinite(value) and 0 <= value <= high):
+                    bound = "a fraction from 0 to 1 (40% is 0.4)" if high == 1 else "a number, zero or more"
+                    raise InputError(f"The {name.replace('_', ' ')} is {value:g}; it must be {bound}.")
+        if len({*map(len, self.by_offer.values())}) > 1:
+            raise InputError("Give one value for all offers, or one for each.", *self._options)
         if self.rule not in ("profit", "positive-effect"):
             raise InputError(f"rule is {self.rule!r}; use 'profit' or 'positive-effect'.")
         for name, allowed in [("amounts", AMOUNTS), ("period_unit", tuple(PERIODS_A_YEAR))]:
@@ -57,13 +68,39 @@ class Economics:
                 raise InputError(f"{name} is {getattr(self, name)!r}; use one of: {', '.join(allowed)}.")
         if self.offer_periods is not None and self.offer_periods < 1:
             raise InputError(f"The offer lasts {self.offer_periods} periods; it must last at least 1.")
-        if self.discount and self.coupon_amount:
+        if np.logical_and(self.discount, self.coupon_amount).any():
             raise InputError(
                 "An offer takes off a share or an amount, not both.", "discount", "coupon-amount"
             )
         sign = self.currency or ""
         if len(sign) > 4 or not all(mark.isalpha() or unicodedata.category(mark) == "Sc" for mark in sign):
             raise InputError(f"The currency is {sign!r}; write a sign or a code, such as $ or EUR.")
+
+    @property
+    def by_offer(self) -> dict[str, tuple[float, ...]]:
+        """What differs between offers."""
+        return {name: value for name in PER_OFFER if isinstance(value := getattr(self, name), tuple)}
+
+    @property
+    def _options(self) -> list[str]:
+        return [name.replace("_", "-") for name in self.by_offer]
+
+    def of_offer(self, place: int) -> "Economics":
+        own: dict[str, Any] = {name: values[place] for name, values in self.by_offer.items()}
+        return replace(self, **own)
+
+    def check_offers(self, offers: Sequence[str]) -> None:
+        for option, values in zip(self._options, self.by_offer.values(), strict=True):
+            if len(values) != len(offers):
+                have = f"{len(offers)} offers ({', '.join(offers)})" if offers else "one offer"
+                raise InputError(
+                    f"The {option.replace('-', ' ')} has {len(values)} values, for {have}. Give one value, "
+                    "or one for each offer in their order.",
+                    option,
+                    "treated",
+                )
+        if offers and self.rule != "profit":
+            raise InputError("The paper's rule ignores cost, so it cannot choose among offers.", "rule")
 
     def for_experiment(self, experiment: Experiment) -> "Economics":
         """With the order value that its data shows, unless one is given."""
@@ -73,6 +110,7 @@ class Economics:
 
     def check(self, experiment: Experiment) -> None:
         """Refuse what cannot be priced on this data."""
+        self.check_offers(experiment.offers)
         sized = self.order_value or experiment.order_value or experiment.money.discounts is not None
         if self.discount and experiment.in_money and not (sized or self.offer_periods):
             raise InputError(

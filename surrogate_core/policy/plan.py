@@ -45,7 +45,7 @@ class Plan:
     @property
     def effect(self) -> Floats:
         """As the list takes it: before the horizon, over the course that the data suggests."""
-        return self.policy.of_offer(self.policy.candidates.effects) * self.policy.prices.stretch
+        return self.policy.of_offer(self.policy.candidates.effects * self.policy.prices.stretch)
 
     @property
     def cost(self) -> float:
@@ -62,12 +62,16 @@ class Plan:
             + 0.0
         )
 
+    @property
+    def gains(self) -> Floats:
+        """What sending to each customer is expected to earn."""
+        prices = self.policy.prices
+        return self.policy.of_offer(prices.value) * self._effect - self.policy.of_offer(prices.net_costs)
+
     @cached_property
     def profit(self) -> Interval:
         """The interval is the one measured on the test's own audience, per recipient."""
-        prices = self.policy.prices
-        gains = self.policy.of_offer(prices.value) * self._effect - self.policy.of_offer(prices.net_costs)
-        estimate, tested = float(gains[self.recipients].sum()), self.decision.audience
+        estimate, tested = float(self.gains[self.recipients].sum()), self.decision.audience
         if not self.recipients.any():
             return Interval(0.0, 0.0, 0.0)
         tested = tested if tested.any() else np.ones(len(tested), dtype=bool)
@@ -86,6 +90,5 @@ class Plan:
 
     @cached_property
     def _effect(self) -> Floats:
-        effects = self.decision.pricing.effects(self.decision.economics)
-        own = None if self.for_others else effects.belief.scores.smoothed
-        return self.policy.of_offer(effects.expected(self.policy.candidates.effects) if own is None else own)
+        others = self.policy.candidates.effects if self.for_others else None
+        return self.policy.of_offer(self.decision.expected(others))

@@ -38,11 +38,18 @@ class Odds:
     """From the posterior of the list's and the blanket policies' profits."""
 
     chance_to_win: float
-    """That the list beats both blanket policies."""
+    """That the list beats every blanket policy."""
     chance_of_best: float
-    """That no other of the three beats the best guess."""
+    """That no other of these beats the best guess."""
     expected_loss: float
-    """Of the best guess against the best of the three."""
+    """Of the best guess against the best of these."""
+
+    @classmethod
+    def of(cls, draws: Floats, advised: Floats, chooses: bool) -> "Odds":
+        """`draws` has a column for each policy's gain, the list's first."""
+        best = draws.max(axis=1)
+        wins = draws[:, 0] > draws[:, 1:].max(axis=1) if chooses else np.zeros(1)
+        return cls(float(wins.mean()), float(np.mean(advised >= best)), float(np.mean(best - advised)))
 
     @property
     def loss_if_wrong(self) -> float:
@@ -74,6 +81,8 @@ class Verdict:
     projection: Projection | None
     withheld: str | None = None
     """Why the test supports no verdict. No one is then advised for treatment."""
+    offer: str | None = None
+    """Of several, the one that earns most when all get it. "All" then means with this offer."""
 
     @property
     def proved(self) -> bool:
@@ -144,13 +153,12 @@ def judge(
     draws = net.draws(
         lambda gains: np.array([np.mean(gains * listed), np.mean(gains * affordable_share), 0.0])
     )
-    own, best = draws[:, ACTIONS.index(guess)], draws.max(axis=1)
-    wins = draws[:, 0] > draws[:, 1:].max(axis=1) if 0 < share < 1 else np.zeros(1)
-    odds = Odds(float(wins.mean()), float(np.mean(own >= best)), float(np.mean(best - own)))
+    own = draws[:, ACTIONS.index(guess)]
+    odds = Odds.of(draws, own, 0 < share < 1)
     sizes = None
     if not proved and projection is None:
         lead = own - (draws[:, 1:].max(axis=1) if guess == "target" else draws[:, 1:].sum(axis=1) - own)
-        sizes = _test_sizes(lead, _error(net.as_measured.mean(contrast, widening)), len(chosen))
+        sizes = sizes_to_settle(lead, net.as_measured.mean(contrast, widening), len(chosen))
     return Verdict(
         guess if proved else "inconclusive",
         guess,
@@ -171,10 +179,10 @@ def _error(interval: Interval) -> float:
     return (interval.high - interval.low) / 2 / Z95
 
 
-def _test_sizes(lead: Floats, error: float, count: int) -> tuple[int, int, int | None] | None:
+def sizes_to_settle(lead: Floats, measured: Interval, count: int) -> tuple[int, int, int | None] | None:
     if not (lead > 0).any():
         return None
-    growth = ((Z95 + Z_POWER_80) * error / np.quantile(lead[lead > 0], SIZE_QUANTILES)) ** 2
+    growth = ((Z95 + Z_POWER_80) * _error(measured) / np.quantile(lead[lead > 0], SIZE_QUANTILES)) ** 2
     low, median, high = (int(float(f"{count * min(max(each, 1.5), 1e6):.2g}")) for each in growth)
     return (
         (low, median, high if growth[2] <= MAX_TEST_GROWTH else None)

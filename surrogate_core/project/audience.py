@@ -91,7 +91,7 @@ def planned_table(
     effect: Floats | None = None,
 ) -> pd.DataFrame:
     columns = decision_columns(plan.target, plan.recipients, holdout)
-    table = analysis.table(method, scored, effect=plan.effect if effect is None else effect, **columns)
+    table = analysis.table(plan, method, scored, **columns, **({} if effect is None else {"effect": effect}))
     money = plan.policy.candidates.money
     return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, made))
 

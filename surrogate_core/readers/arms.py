@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain import limits
+from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import Arms
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.numbers import NO, YES
@@ -33,11 +34,13 @@ _NO_LABEL = ("", "-", "nan", "null", "n/a", "#n/a")
 @dataclass(frozen=True, eq=False)
 class ArmSplit:
     compared: Flags
-    """Rows in either of the two arms."""
+    """Rows in any of the arms that were chosen."""
     treated: Flags
     notes: tuple[str, ...]
     arms: Arms
-    """The two labels, as the file spells them."""
+    """The labels, as the file spells them."""
+    offer: Ints | None = None
+    """With several offers, each row's place among them, or -1."""
 
 
 def arm_labels(table: Table, column: str) -> tuple[str, ...]:
@@ -50,12 +53,14 @@ def split_arms(table: Table, column: str, arms: Arms) -> ArmSplit:
     words, codes = distinct(table.text(column))
     keys = np.array([label_key(word) for word in words.to_pylist()], dtype=object)
     table.refuse(column, np.isin(keys, _NO_LABEL)[codes], "the arm is blank. Fill it in or remove the row.")
-    control, treated = _two_labels(table, column, arms)
-    is_treated = (keys == label_key(treated))[codes]
-    compared = is_treated | (keys == label_key(control))[codes]
+    control, treated = _chosen_labels(table, column, arms)
+    places = {label_key(label): place for place, label in enumerate(treated)}
+    offer = np.array([places.get(key, -1) for key in keys], np.int8)[codes]
+    compared = (offer >= 0) | (keys == label_key(control))[codes]
     others = int((~compared).sum())
-    note = f"{table.name}: left out {others:,} rows in arms other than {control!r} and {treated!r}."
-    return ArmSplit(compared, is_treated, (note,) if others else (), Arms(control, treated))
+    named = f"{', '.join(map(repr, (control, *treated[:-1])))} and {treated[-1]!r}"
+    notes = (f"{table.name}: left out {others:,} rows in arms other than {named}.",) * bool(others)
+    return ArmSplit(compared, offer >= 0, notes, Arms(control, treated), offer if treated[1:] else None)
 
 
 def names_untreated(name: str) -> bool:
@@ -81,10 +86,10 @@ def were_treated(table: Table, column: str | None, arms: Arms, their_column: str
         if len({*keys} - {""}) < 2:
             return np.zeros(len(table), dtype=bool)
         if arms.control is None or label_key(arms.control) not in keys:
-            arms = Arms(_two_labels(table, column, Arms())[0])
+            arms = Arms(_chosen_labels(table, column, Arms())[0])
     if arms.control is not None and label_key(arms.control) in keys:
         return np.array([key not in ("", label_key(arms.control)) for key in keys])[codes]
-    named = TREATED_LABELS if arms.treated is None else (*TREATED_LABELS, label_key(arms.treated))
+    named = (*TREATED_LABELS, *map(label_key, arms.offers))
     return np.array([key in named for key in keys])[codes]
 
 
@@ -100,7 +105,7 @@ def label_key(label: str) -> str:
     return re.sub(r"^(\d+)[.,]0+$", r"\1", plain).rstrip(".")
 
 
-def _two_labels(table: Table, column: str, arms: Arms) -> tuple[str, str]:
+def _chosen_labels(table: Table, column: str, arms: Arms) -> tuple[str, tuple[str, ...]]:
     labels = arm_labels(table, column)
     place = f"{table.name}, column {column!r}"
     if len(labels) < 2:
@@ -112,35 +117,43 @@ def _two_labels(table: Table, column: str, arms: Arms) -> tuple[str, str]:
             "treatment",
         )
     by_key = {label_key(label): label for label in labels}
-    for given in (arms.control, arms.treated):
+    for given in (arms.control, *arms.offers):
         if given is not None and label_key(given) not in by_key:
             raise InputError(
                 f"{place}: no arm is called {given!r}. The labels are {listed(labels, MOST_ARMS)}."
             )
-    control, treated = (
-        None if given is None else by_key[label_key(given)] for given in (arms.control, arms.treated)
-    )
-    if control is not None and control == treated:
+    control = None if arms.control is None else by_key[label_key(arms.control)]
+    treated = tuple(by_key[label_key(given)] for given in arms.offers)
+    limits.OFFERS.check(len(treated), place)
+    if len({*treated}) < len(treated):
+        raise InputError(f"{place}: an offer is named twice in {listed(treated)}.", "treated")
+    if control in treated:
         raise InputError(f"{place}: {control!r} cannot be both arms. The labels are {listed(labels)}.")
     if control is None:
-        others = tuple(label for label in labels if label != treated)
+        others = tuple(label for label in labels if label not in treated)
+        if not others:
+            raise InputError(f"{place}: every arm is named as treated. One must be the control.", "treated")
         control = others[0] if len(others) == 1 else _usual_control(column, labels)
-        if control is None:
+        if control not in others:
             question = f"{place}: the arms are {listed(labels, MOST_ARMS)}. Which is the control arm?"
             raise AmbiguityError(question, "control", column, others)
-    if treated is None:
-        others = tuple(label for label in labels if label != control)
-        if len(others) > 1:
-            question = f"{place}: which treated arm should be compared with {control!r}?"
-            raise AmbiguityError(question, "treated", column, others)
-        treated = others[0]
+    assert control is not None
+    if not treated:
+        treated = tuple(label for label in labels if label != control)
+        if len(treated) > 1:
+            question = (
+                f"{place}: which treated arm should be compared with {control!r}? "
+                "With several, each customer gets the best offer or none."
+            )
+            raise AmbiguityError(question, "treated", column, treated)
     return control, treated
 
 
 def _usual_control(column: str, labels: tuple[str, ...]) -> str | None:
-    """The control of two arms, where the labels and the column's name leave no doubt."""
+    """The control arm, where the labels and the column's name leave no doubt."""
     if len(labels) != 2:
-        return None
+        named = [label for label in labels if names_untreated(label)]
+        return named[0] if len(named) == 1 and _only_untreated(named[0]) else None
     yes_is_treated = _yes_is_treated(column) if is_flag(labels) else True
     if yes_is_treated is None:
         return None
@@ -148,11 +161,14 @@ def _usual_control(column: str, labels: tuple[str, ...]) -> str | None:
     for control, other in (labels, labels[::-1]):
         if label_key(control) in controls and label_key(other) in treated:
             return control
-        # `Holdout group` is one, and `Pest control` is not.
-        only_untreated = not _FILLER.sub("", _UNTREATED.sub(" ", _words(control)))
-        if names_untreated(control) and only_untreated and not names_untreated(other):
+        if names_untreated(control) and _only_untreated(control) and not names_untreated(other):
             return control
     return None
+
+
+def _only_untreated(label: str) -> bool:
+    """`Holdout group` is, and `Pest control` is not."""
+    return not _FILLER.sub("", _UNTREATED.sub(" ", _words(label)))
 
 
 def _yes_is_treated(column: str) -> bool | None:

@@ -47,7 +47,7 @@ def read_experiment(
     categorical: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     control: str | None = None,
-    treated: str | None = None,
+    treated: str | Sequence[str] | None = None,
     in_money: bool | None = None,
     discount_column: str | None = None,
     margin_column: str | None = None,
@@ -244,6 +244,8 @@ def build_experiment(
         true_effect=_complete(table, roles.true_effect, formats),
         source=table.name,
         dates=tuple(column for column in quantities if column_kind(table, column) == "date"),
+        offers=() if split.offer is None else split.arms.offers,
+        offer=None if split.offer is None else split.offer[keep],
     )
 
 

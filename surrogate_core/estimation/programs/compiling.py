@@ -43,7 +43,7 @@ class Inputs:
         return replace(self, values=self.values + columns, ranks=self.ranks + columns)
 
 
-def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel) -> Program:
+def compiled(encoder: Encoder, cate: CateModel, *spending: SpendingModel) -> Program:
     inputs = _encoded(encoder)
     baseline = mean([_baseline(each, inputs) for each in cate.baselines])
     scores, effects = [], []
@@ -52,7 +52,7 @@ def compiled(encoder: Encoder, cate: CateModel, spending: SpendingModel) -> Prog
         score = _predicted(offer.learner, own, baseline)
         effects.append(_calibrated(offer.calibration, score, own, baseline))
         scores.append(effects[-1] if offer.ranks_by_effect else score)
-    return program(scores, effects, _spending(spending, inputs, baseline))
+    return program(scores, effects, [part for each in spending for part in _spending(each, inputs, baseline)])
 
 
 def _encoded(encoder: Encoder) -> Inputs:

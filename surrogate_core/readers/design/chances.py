@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 
 # A reading fits if each arm's inverse chances add up to the customers within this many standard errors.
 FITS_Z = 3.0
@@ -14,11 +14,19 @@ FITS_Z = 3.0
 UNSEEN_OFFERS = (2, 3, 4)
 
 
-def two_arm_chance(recorded: Floats, treated: Flags, left_out: int) -> Floats:
+def two_arm_chance(recorded: Floats, treated: Flags, left_out: int, offer: Ints | None = None) -> Floats:
     """The first reading that the arms bear out. If none does, the check of the split will say so."""
     offers = _offers(int(treated.sum()), left_out)
+    totals = [recorded]
+    if offer is not None:
+        # With several offers, the record may be of each offer or of the customer's own arm.
+        shares = np.bincount(offer[treated]) / treated.sum()
+        totals += [recorded * len(shares), np.where(treated, recorded / shares[offer], 1 - recorded)]
     readings = [
-        chance for chance in _readings(recorded, treated, offers) if ((chance > 0) & (chance < 1)).all()
+        chance
+        for total in totals
+        for chance in _readings(total, treated, offers, UNSEEN_OFFERS if offer is None else ())
+        if ((chance > 0) & (chance < 1)).all()
     ]
     return next((chance for chance in readings if _fits(chance, treated)), readings[0])
 
@@ -35,7 +43,7 @@ def _offers(treated: int, left_out: int) -> float:
     return 1.0 + (round(others) if abs(others - round(others)) < FITS_Z * error else others)
 
 
-def _readings(recorded: Floats, treated: Flags, offers: float) -> Iterator[Floats]:
+def _readings(recorded: Floats, treated: Flags, offers: float, unseen: tuple[int, ...]) -> Iterator[Floats]:
     """Of this offer, of any offer, or of the customer's own arm. `offers` is all offers over this one."""
 
     def of_this_offer(chance: Floats, count: float) -> Floats:
@@ -45,7 +53,7 @@ def _readings(recorded: Floats, treated: Flags, offers: float) -> Iterator[Float
     yield of_this_offer(recorded / offers, offers)
     yield of_this_offer(np.where(treated, recorded, (1 - recorded) / offers), offers)
     yield recorded
-    for count in UNSEEN_OFFERS if offers == 1 else ():
+    for count in unseen if offers == 1 else ():
         yield of_this_offer(recorded, count)
 
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import NONE, SPECIAL_ROLES, Choices
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.design import Design
+from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import ArmSplit, arm_labels
 from surrogate_core.readers.design.chances import two_arm_chance, with_mean
 from surrogate_core.readers.design.clusters import AND, as_clusters, find_clusters, parts_of, unit_codes
@@ -25,22 +26,31 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
     said = (entry.rpartition("=") for entry in given.design.timing)
     timing = {column: when == "before" for name, _, when in said if (column := table.find(name))}
     design = _design(table.where(kept), campaign.experiment, choices, timing)
-    design = replace(design, other_arms=max(0, len(arm_labels(table, roles.treatment or "")) - 2))
+    unused = len(arm_labels(table, roles.treatment or "")) - 1 - len(split.arms.offers)
+    design = replace(design, other_arms=max(0, unused))
     experiment = replace(
         _directed(campaign.experiment, choices), design=design, numbered=roles.customer is None
     )
     notes = []
     if (recorded := experiment.propensity) is not None:
-        chance = two_arm_chance(recorded, experiment.treated, int((~split.compared).sum()))
+        chance = two_arm_chance(recorded, experiment.treated, int((~split.compared).sum()), experiment.offer)
         chance = chance if design.planned_share is None else with_mean(chance, design.planned_share)
         if not np.allclose(chance, recorded, atol=0.005):
             experiment = replace(experiment, propensity=chance)
             notes.append(
-                f"the recorded chance is rescaled to these two arms, to {chance.mean():.0%} on average."
+                f"the recorded chance is rescaled to {'any offer' if experiment.offers else 'these two arms'}"
+                f", to {chance.mean():.0%} on average."
             )
-    if design.stratum is not None and not (both := comparable(design.stratum, experiment.treated)).all():
+    if design.stratum is not None and not (both := _in_full_waves(experiment, design.stratum)).all():
+        if not both.any():
+            raise InputError(
+                f"{table.name}: no wave of {listed(design.stratum_columns)} holds every offer and the "
+                "control. Analyse each offer on its own.",
+                "treated",
+            )
+        lack = "lacked an arm" if experiment.offers else "had only one arm"
         experiment = experiment.take(np.flatnonzero(both))
-        notes.append(f"left out {(~both).sum():,} customers from waves that had only one arm.")
+        notes.append(f"left out {(~both).sum():,} customers from waves that {lack}.")
 
     unfit = {name: "it was measured after the start" for name, before in timing.items() if not before}
     unfit |= {design.cluster_column: "its groups were randomized"} if design.cluster_column else {}
@@ -74,6 +84,15 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
         notes=(*campaign.notes, *(f"{table.name}: {note}" for note in notes)),
         choices=replace(choices, roles=roles),
     )
+
+
+def _arms(experiment: Experiment) -> list[Flags]:
+    """The treated, and then those with each of several offers."""
+    return [experiment.treated, *(experiment.offer == place for place in range(len(experiment.offers)))]
+
+
+def _in_full_waves(experiment: Experiment, stratum: Ints) -> Flags:
+    return np.all([comparable(stratum, arm) for arm in _arms(experiment)], axis=0)
 
 
 def _one_armed(experiment: Experiment, name: str) -> bool:
@@ -116,7 +135,11 @@ def _design(table: Table, experiment: Experiment, choices: Choices, timing: dict
         columns.append(roles.customer)
     if said.waves is not None:
         columns = [table.require(said.waves)]
-    stratum, used = find_strata(table, columns, trusted, treated, design.units(len(treated)), formats)
+    units = design.units(len(treated))
+    found = [find_strata(table, columns, trusted, arm, units, formats) for arm in _arms(experiment)]
+    parts = [stratum for stratum, _ in found if stratum is not None]
+    stratum = np.unique(parts, axis=1, return_inverse=True)[1] if parts[1:] else next(iter(parts), None)
+    used = tuple(dict.fromkeys(name for _, names in found for name in names))
     if roles.customer and roles.customer not in timing and design.cluster is None and said.waves is None:
         total = np.nanmean(experiment.outcomes, axis=1) * experiment.periods
         ask_about_ids(table, roles.customer, treated, total, stratum)
