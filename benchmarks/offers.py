@@ -22,7 +22,9 @@ LARGE, SMALL = 15_000, 3000
 
 
 def run(market: str, offers: int, customers: int, seed: int) -> list[Row]:
-    data, effect = simulate_offers(dict(zip("ABCD", MARKETS[market][:offers], strict=False)), customers, seed=seed)
+    data, effect = simulate_offers(
+        dict(zip("ABCD", MARKETS[market][:offers], strict=False)), customers, seed=seed
+    )
     analysis = sc.analyze(data.experiment, data.history, checks=False)
     if analysis.outliers is not None:
         effect = np.delete(effect, analysis.outliers.rows, axis=0)
@@ -31,7 +33,8 @@ def run(market: str, offers: int, customers: int, seed: int) -> list[Row]:
     gains = effect - costs
     needed = float(np.r_[costs, 0][_best(gains, costs, None)].sum()) or float(costs.mean()) * customers
     return [
-        judged(analysis, gains, costs, budget) | {"budget": budget is not None} for budget in (None, needed / 2)
+        judged(analysis, gains, costs, budget) | {"budget": budget is not None}
+        for budget in (None, needed / 2)
     ]
 
 
@@ -55,7 +58,8 @@ def judged(analysis: sc.Analysis, gains: Floats, costs: Floats, budget: float | 
     return {
         "share of best": profit / most if most > 1e-6 else np.nan,
         "best single list": singles * count / most if most > 1e-6 else np.nan,
-        "budget kept": budget is None or float(costs[plan.policy.offer][plan.recipients].sum()) <= budget + 1e-6,
+        "budget kept": budget is None
+        or float(costs[plan.policy.offer][plan.recipients].sum()) <= budget + 1e-6,
         "profit covered": covers(plan.profit, profit),
         "lead over blankets covered": covers(verdict.list_gain, lead),
         "lead over single lists covered": covers(mix.best_single[1], own - singles),
@@ -76,7 +80,10 @@ def main() -> None:
             for offers in (2, 4)
         ]
         rows = replicate("offers", run, cases, args).drop(columns=["customers", "seed"])
-        show(f"{customers:,} customers", rows.groupby(["market", "offers", "budget"], sort=False).mean().round(2))
+        show(
+            f"{customers:,} customers",
+            rows.groupby(["market", "offers", "budget"], sort=False).mean().round(2),
+        )
         show("Over all of these", rows.loc[:, "share of best":].mean().map("{:.1%}".format).to_frame("mean"))
 
 

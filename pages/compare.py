@@ -1,6 +1,7 @@
 import streamlit as st
 
 from surrogate_core.domain.settings import Settings
+from surrogate_core.policy.economics import NO_COSTS
 from surrogate_core.report.charts import comparison_charts, toc_comparison_chart
 from surrogate_core.report.formatting import counted, joined
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name
@@ -10,6 +11,7 @@ from surrogate_core.ui.gates import open_page, require_results, start_button
 from surrogate_core.ui.state.fitting import start_comparison
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.views.offers import choose_offer
 from surrogate_core.ui.views.verdict import has_money_to_show
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
@@ -45,9 +47,13 @@ if analysis.failures:
             messages.paragraph(reason)
             messages.caption(joined(names))
 ranking, profit = results.memo(comparison_charts, analysis, project.test_economics)
-show_chart(ranking, TERMS["autoc"].help)
+if not analysis.offers:
+    show_chart(ranking, TERMS["autoc"].help)
 if has_money_to_show(project):
     show_chart(profit, TERMS["profit_gain"].help)
+if analysis.offers:
+    analysis = choose_offer(analysis)
+    show_chart(results.memo(comparison_charts, analysis, NO_COSTS)[0], TERMS["autoc"].help)
 if len(analysis.methods) > 1:
     chosen = st.multiselect(
         "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each estimate"

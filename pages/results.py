@@ -10,6 +10,7 @@ from surrogate_core.ui.gates import require_results
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
+from surrogate_core.ui.views.offers import choose_offer, show_mix
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
@@ -30,6 +31,10 @@ show_doubts(analysis)
 show_headline(project, with_effect=True)
 if priced:
     show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
+if analysis.offers:
+    show_mix(memo, project)
+    # The rest is of one offer, whose money is not the campaign's.
+    analysis, priced = choose_offer(analysis), False
 if analysis.evaluated_on == "projected":
     show_chart(memo(charts.course_chart, analysis), TERMS["projected"].help)
 side_by_side(

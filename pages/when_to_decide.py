@@ -7,6 +7,7 @@ from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.views.offers import choose_offer
 from surrogate_core.ui.views.sweep import choose_sweep, show_sweep, show_timing
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
@@ -19,6 +20,14 @@ project = as_project(workspace, results)
 stop_without_verdict(project)
 if results.analysis.dr_scores.periods_used < 2:
     st.info("Only one period is observed, so there are no decision times to compare.", icon=":material/info:")
+    st.stop()
+if results.analysis.offers:
+    show_timing(project)
+    st.info(
+        "Each T0 is tried for one offer at a time. To do so, keep one treated group on the Data page.",
+        icon=":material/info:",
+    )
+    show_chart(results.memo(course_chart, choose_offer(project.finished_analysis())), TERMS["ate"].help)
     st.stop()
 choose_sweep(workspace, results)
 with st.container():

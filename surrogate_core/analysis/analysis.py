@@ -22,11 +22,11 @@ from surrogate_core.inference.paired import autoc_lead
 from surrogate_core.inference.period_scores import PeriodScores, period_scores
 from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means, percentiles
 from surrogate_core.policy.allocation import Candidates, offer_column
-from surrogate_core.policy.mix import Mix
-from surrogate_core.policy.offers import Offers
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.policy.held_out_rule import held_out_rule
+from surrogate_core.policy.mix import Mix
+from surrogate_core.policy.offers import Offers
 from surrogate_core.policy.plan import Plan
 from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.redemption import Purchases
@@ -90,7 +90,9 @@ class Analysis:
     def offer(self, label: str) -> "Analysis":
         """The two-arm analysis of one of several offers."""
         if label not in (labels := self.experiment.offers):
-            raise InputError(f"There is no offer {label!r}. The offers are: {', '.join(labels) or 'one only'}.")
+            raise InputError(
+                f"There is no offer {label!r}. The offers are: {', '.join(labels) or 'one only'}."
+            )
         return self._by_offer[labels.index(label)]
 
     def lasting(self, periods: int | None) -> "Analysis":
@@ -242,11 +244,16 @@ class Analysis:
         plan = self.plan(economics, method, scored)
         return self.table(plan, method, scored, target=plan.target.astype(int))
 
-    def table(self, plan: Plan, method: Method | None, scored: Scored | None, **more: np.ndarray) -> pd.DataFrame:
+    def table(
+        self, plan: Plan, method: Method | None, scored: Scored | None, **more: np.ndarray
+    ) -> pd.DataFrame:
         """One row a customer, with their predictions: of several offers, for the one that is theirs."""
         if scored is None:
             own = [each.results[self.results.index(self.result(method))] for each in self.offers]
-            ids, scores = self.experiment.ids, np.hstack([each.scores for each in own or [self.result(method)]])
+            ids, scores = (
+                self.experiment.ids,
+                np.hstack([each.scores for each in own or [self.result(method)]]),
+            )
         else:
             ids, scores = scored.ids, scored.scores
         columns = {"customer_id": ids, "score": plan.policy.of_offer(scores), "effect": plan.effect, **more}

@@ -38,14 +38,18 @@ def offer_studies(fitter: Fitter) -> list[Study]:
     return _each(fitter, "study", calls, (0.1, 0.1))
 
 
-def fit_offers(fitter: Fitter, studies: list[Study], splits: list[Split], by_fold: list[FoldNuisances]) -> list[Fits]:
+def fit_offers(
+    fitter: Fitter, studies: list[Study], splits: list[Split], by_fold: list[FoldNuisances]
+) -> list[Fits]:
     """Each offer's models learn from its two arms, and predict for the held-out customers of all."""
     fits = []
     for place, (rows, own) in enumerate(zip(compared_rows(fitter), studies, strict=True)):
         propensity = fitter.study.propensity.copy()
         propensity[rows] = own.propensity
         study = replace(fitter.study, propensity=propensity)
-        nuisances = [among(each, np.delete(rows, split.held_out)) for split, each in zip(splits, by_fold, strict=True)]
+        nuisances = [
+            among(each, np.delete(rows, split.held_out)) for split, each in zip(splits, by_fold, strict=True)
+        ]
         fits.append(replace(fitter, study=study, key=(fitter.key, place)).fits(splits, nuisances))
     return fits
 
@@ -59,7 +63,8 @@ def joined(offers: list[Fits]) -> Fits:
     """The whole test's models, as one with a column for each offer."""
     failed = refusals(offers)
     return {
-        method: failed.get(method) or [replace(first[0], offers=tuple(each[method][0].offers[0] for each in offers))]
+        method: failed.get(method)
+        or [replace(first[0], offers=tuple(each[method][0].offers[0] for each in offers))]
         for method, first in offers[0].items()
     }
 
@@ -68,12 +73,19 @@ def measure_offers(fitter: Fitter, studies: list[Study]) -> tuple[OfferResults, 
     """Without any method's results."""
     if not studies:
         return ()
-    study, experiment, seed, horizon = fitter.study, fitter.experiment, fitter.settings.seed, fitter.study.panel.horizon
+    study, experiment, seed, horizon = (
+        fitter.study,
+        fitter.experiment,
+        fitter.settings.seed,
+        fitter.study.panel.horizon,
+    )
     calls: list[tuple[Any, ...]] = [
         (measure, own, Spending.of(experiment.with_offer(place), own.order, horizon), seed)
         for place, own in enumerate(studies)
     ]
-    calls.append((spending_by_offer, study, Spending.of(experiment, study.order, horizon), compared_rows(fitter), seed))
+    calls.append(
+        (spending_by_offer, study, Spending.of(experiment, study.order, horizon), compared_rows(fitter), seed)
+    )
     *scores, spending = _each(fitter, "dr_scores", calls)
     return tuple(
         OfferResults(replace(each, spending=spent[experiment.compared(place)]), (), spent)
@@ -82,7 +94,12 @@ def measure_offers(fitter: Fitter, studies: list[Study]) -> tuple[OfferResults, 
 
 
 def offer_results(
-    fitter: Fitter, studies: list[Study], offers: list[Fits], methods: list[Method], held_out: list[Ints], folds: int
+    fitter: Fitter,
+    studies: list[Study],
+    offers: list[Fits],
+    methods: list[Method],
+    held_out: list[Ints],
+    folds: int,
 ) -> tuple[OfferResults, ...]:
     study, direction, found = fitter.study, fitter.experiment.direction, []
     for fits, measured in zip(offers, measure_offers(fitter, studies), strict=True):
@@ -98,6 +115,8 @@ def check_offers(fitter: Fitter, studies: list[Study], context: Context) -> tupl
     return tuple(gravest(findings, fitter.experiment.offers) for findings in zip(*by_offer, strict=True))
 
 
-def _each(fitter: Fitter, name: object, calls: list[tuple[Any, ...]], span: tuple[float, float] = (0.9, 1)) -> list[Any]:
+def _each(
+    fitter: Fitter, name: object, calls: list[tuple[Any, ...]], span: tuple[float, float] = (0.9, 1)
+) -> list[Any]:
     tasks = [Task((fitter.key, name, place), partial(tuple, call)) for place, call in enumerate(calls)]
     return fitter.run(tasks, "Measuring each offer", span) if tasks else []

@@ -14,8 +14,17 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner, Task
 from surrogate_core.analysis.held_out import alike, first_fold, join
+from surrogate_core.analysis.offers import (
+    check_offers,
+    compared_rows,
+    fit_offers,
+    joined,
+    measure_offers,
+    offer_results,
+    offer_studies,
+    refusals,
+)
 from surrogate_core.analysis.results import Failure, OfferResults, Outliers
-from surrogate_core.analysis.offers import check_offers, compared_rows, fit_offers, joined, measure_offers, offer_results, offer_studies, refusals
 from surrogate_core.analysis.tasks import WHOLE_EXPERIMENT, Fitter, Split
 from surrogate_core.checks.context import Context
 from surrogate_core.checks.suite import design_checks, run_checks
@@ -146,7 +155,7 @@ def _models(
     [(_, [first]), *_] = models.items()
     with one_thread():
         spent = Spending.of(fitter.experiment, study.order, study.panel.horizon)
-        profiles, arms = first.profiles(study.panel.features), compared_rows(fitter) or [True]
+        profiles, arms = first.profiles(study.panel.features), compared_rows(fitter) or [np.ones(len(study.panel), bool)]
         spending = [SpendingModel(profiles, spent, study.treated, settings.seed, rows) for rows in arms]
     programs = {method: compiled(study.encoder, cate, *spending) for method, [cate] in models.items()}
     runner.report(1, "Done")
@@ -171,7 +180,11 @@ def measure_experiment(
 ) -> tuple[DRScores, Ints, tuple[OfferResults, ...]]:
     """The scores of all but the outliers, the rows of those, and the scores of each of several offers."""
     fitter = Fitter.start(experiment, history, settings, Runner(None, Cache(0), None))
-    return fitter.run([_measuring(fitter)], "Measuring", (0, 1))[0], fitter.outliers, measure_offers(fitter, offer_studies(fitter))
+    return (
+        fitter.run([_measuring(fitter)], "Measuring", (0, 1))[0],
+        fitter.outliers,
+        measure_offers(fitter, offer_studies(fitter)),
+    )
 
 
 def _measuring(fitter: Fitter) -> Task:

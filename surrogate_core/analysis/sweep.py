@@ -29,7 +29,9 @@ def sweep_t0(
 ) -> Iterator[Analysis]:
     """Yield the analysis's methods refitted on only the first T0 periods. The checks are not repeated."""
     if analysis.offers:
-        raise InputError("T0 is swept for one offer at a time. Name one, or take `Analysis.offer`.", "treated")
+        raise InputError(
+            "T0 is swept for one offer at a time. Name one, or take `Analysis.offer`.", "treated"
+        )
     runner = Runner(executor, cache or Cache(), progress)
     for t0 in t0s:
         yield _point(analysis, t0, runner)

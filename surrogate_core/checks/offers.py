@@ -30,16 +30,23 @@ def uneven_offers(experiment: Experiment) -> Finding | None:
     """None if the offers share the treated evenly, or in round shares."""
     design = experiment.design
     assert experiment.offer is not None
-    sizes = np.bincount(experiment.offer[design.units(len(experiment))] + 1, minlength=len(experiment.offers) + 1)
+    sizes = np.bincount(
+        experiment.offer[design.units(len(experiment))] + 1, minlength=len(experiment.offers) + 1
+    )
     offered = sizes[1:]
-    plans = [np.ones(len(offered)), *((offered / each.sum() / STEP).round().clip(1) for each in (sizes, offered))]
+    plans = [
+        np.ones(len(offered)),
+        *((offered / each.sum() / STEP).round().clip(1) for each in (sizes, offered)),
+    ]
     for plan in plans[:1] if np.ptp(offered) < NEARLY_EVEN * offered.max() else plans:
         expected = plan / plan.sum() * offered.sum()
         misfit = np.sum((offered - expected) ** 2 / expected)
         if chdtrc(len(plan) - 1, misfit) >= LEVEL or np.ptp(offered / expected) < LEAST_LOSS:
             return None
     points = (Point("Share", *each) for each in zip(experiment.offers, offered / sizes.sum(), strict=True))
-    found = ", ".join(f"{size:,} in {label!r}" for label, size in zip(experiment.offers, offered, strict=True))
+    found = ", ".join(
+        f"{size:,} in {label!r}" for label, size in zip(experiment.offers, offered, strict=True)
+    )
     # A recorded design or waves can explain any sizes.
     unexplained = design.planned_share is None and design.stratum is None and experiment.propensity is None
     return Finding(
@@ -48,7 +55,8 @@ def uneven_offers(experiment: Experiment) -> Finding | None:
         "Rows may be missing from one offer",
         f"The offers' sizes fit no usual split: {found}. If rows were lost, the arms no longer compare.",
         "Export everyone who was assigned."
-        + f" If these sizes were intended, give {1 - sizes[0] / sizes.sum():.3g} as the planned share." * unexplained,
+        + f" If these sizes were intended, give {1 - sizes[0] / sizes.sum():.3g} as the planned share."
+        * unexplained,
         Evidence("bars", "Offer", "Share of the test", tuple(points)),
         withholds=unexplained,
     )

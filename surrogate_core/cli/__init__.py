@@ -49,7 +49,8 @@ def _in_options(error: SurrogateError) -> str:
     if isinstance(error, AmbiguityError) and error.choices == ("yes", "no"):
         return f"{error.message} Give --{error.option} or --no-{error.option}."
     if isinstance(error, AmbiguityError):
-        remedy = f"Set --{error.key} to one of: {', '.join(map(repr, error.choices))}."
+        many = "one or more" if error.key == "treated" else "one"
+        remedy = f"Set --{error.key} to {many} of: {', '.join(map(repr, error.choices))}."
         for_all = error.file is not None and error.option in FORMAT_OPTIONS
         return f"{error.message} {remedy}" + f" (--{error.option} answers for every file.)" * for_all
     if isinstance(error, InputError) and error.options:

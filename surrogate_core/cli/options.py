@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
+from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.config import FILE_NAME, read_description
 from surrogate_core.project.description import Description
@@ -37,6 +38,8 @@ def add_key_options(parser: argparse.ArgumentParser, sections: Sequence[keys.Sec
                 how = {"action": argparse.BooleanOptionalAction}
             elif section.takes_several(key):
                 how |= {"nargs": "+", "action": "extend"}
+            elif key.per_offer:
+                how |= {"nargs": "+", "action": "extend" if key.kind is str else "store"}
             elif section.value(keys.DEFAULTS, key) == "auto":
                 how["type"] = lambda text: int(text) if text.isdecimal() else text
             group.add_argument(f"--{key.name}", dest=key.name, help=key.help, **how)
@@ -49,6 +52,15 @@ def description_from(args: argparse.Namespace, kept: Description = keys.DEFAULTS
     stated = keys.entries_of(read_description(args.config)) if args.config else {}
     entries = keys.entries_of(kept)
     for layer in (stated, given):
+        _refuse_other_order(entries, layer)
         displaced = {other for name in layer for other in _DISPLACES.get(name, ())}
         entries = {name: entries[name] for name in entries.keys() - displaced} | layer
     return keys.with_entries(keys.DEFAULTS, entries)
+
+
+def _refuse_other_order(earlier: dict[str, Any], later: dict[str, Any]) -> None:
+    """Values for each offer are known by their place, so other labels would take them for their own."""
+    if "treated" in earlier and "treated" in later and list(earlier["treated"]) != list(later["treated"]):
+        for key in keys.MONEY.keys:
+            if isinstance(earlier.get(key.name), tuple) and key.name not in later:
+                raise InputError(f"The {key.name} was given for other offers. Give it again.", key.name)

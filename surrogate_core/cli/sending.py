@@ -48,4 +48,6 @@ def say_what_to_send(audience: pd.DataFrame, paths: dict[str, Path]) -> None:
 
     if warning := holdout_warning(audience):
         say(warning)
-    say(f"Send to everyone in {paths['recipients.csv']}. Keep targets.csv, with the others, for the audit.")
+    say(
+        f"Send {'the offer named ' * ('offer' in audience)}to everyone in {paths['recipients.csv']}. Keep targets.csv, with the others, for the audit."
+    )

@@ -180,13 +180,17 @@ class Experiment:
             self, covariates=covariates, design=self.design.take(rows), money=self.money.take(rows), **arrays
         )
 
+    def given(self, place: int) -> Flags:
+        """Those who got this one of several offers."""
+        return np.asarray(self.offer == place)
+
     def compared(self, place: int) -> Flags:
-        """The controls, and those who got this one of several offers."""
-        return ~self.treated | (self.offer == place)
+        """They and the controls."""
+        return ~self.treated | self.given(place)
 
     def with_offer(self, place: int) -> "Experiment":
         """The two-arm test of one of several offers."""
-        chance, share = self.propensity, np.mean(self.offer == place) / self.treated.mean()
+        chance, share = self.propensity, self.given(place).mean() / self.treated.mean()
         return replace(
             self,
             offers=(),

@@ -102,7 +102,7 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         history = replace(history, covariates=match_frame(history.source, undated, levels)[list(levels)])
         past = _past(history, encoder, horizon, seed, experiment.dates)
     forecaster = None if past is None else Forecaster(past, seed)
-    offers = [(experiment.offer == place)[order] for place in range(len(experiment.offers))]
+    offers = [experiment.given(place)[order] for place in range(len(experiment.offers))]
     depth = min(usable_periods(panel.outcomes, arm) for arm in (treated, *offers))
     if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
         raise InputError(

@@ -1,8 +1,11 @@
 """The doubly robust (DR) scores that every method is judged against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from surrogate_core.domain.arrays import Floats
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.inference.intervals import EffectScores
 
 
@@ -22,3 +25,9 @@ class DRScores:
     periods_used: int
     matured_share: float
     """The share of customers observed for the whole horizon."""
+
+    def take(self, rows: Ints) -> "DRScores":
+        arrays: dict[str, Any] = {
+            name: part[rows] for name, part in vars(self).items() if isinstance(part, np.ndarray)
+        }
+        return replace(self, effect=self.effect.take(rows), **arrays)

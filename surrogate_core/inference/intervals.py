@@ -112,6 +112,10 @@ class EffectScores:
         rows = np.arange(len(self.central))
         return self._changed(lambda scores: scores[..., rows, offer][..., None])
 
+    def take(self, rows: Ints) -> "EffectScores":
+        cluster = None if self.cluster is None else np.unique(self.cluster[rows], return_inverse=True)[1]
+        return replace(self._changed(lambda scores: scores[..., rows, :]), cluster=cluster)
+
     def in_money(self, value: Floats | float, cost: Floats | float) -> "EffectScores":
         return self._changed(lambda scores: scores * value).less(cost)
 

@@ -26,7 +26,9 @@ def for_everyone(
         whole[..., rows, :] = part * weight[:, None]
         return whole
 
-    parts: dict[str, Any] = {name: spread(part) for name in _NOISE if (part := getattr(scores, name)) is not None}
+    parts: dict[str, Any] = {
+        name: spread(part) for name in _NOISE if (part := getattr(scores, name)) is not None
+    }
     central = modelled + spread(scores.central - modelled[rows])
     return replace(scores, central=central, cluster=cluster, **parts)
 
@@ -35,7 +37,10 @@ def for_everyone(
 class JointScores:
     offers: Sequence[EffectScores]
 
-    def of(self, weights: Floats, less: Floats | float = 0.0) -> EffectScores:
+    def in_money(self, policy: Floats, value: Floats | float, costs: Floats) -> EffectScores:
+        return self.of(policy * value).less((policy * costs).sum(axis=1, keepdims=True))
+
+    def of(self, weights: Floats) -> EffectScores:
         """Each customer's weighted sum over the offers. A control's noise enters once, or cancels."""
         columns = np.hsplit(weights, len(self.offers))
 
@@ -49,7 +54,7 @@ class JointScores:
         if directions := parts("directions"):
             sums |= {"directions": np.concatenate(directions), **self._draws}
         freedom = min((each.freedom for each in self.offers if each.freedom is not None), default=None)
-        return replace(self.offers[0], freedom=freedom, **sums).less(less)
+        return replace(self.offers[0], freedom=freedom, **sums)
 
     @cached_property
     def _draws(self) -> dict[str, Any]:

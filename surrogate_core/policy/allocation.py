@@ -29,7 +29,9 @@ class Candidates:
     def of_offer(self, place: int) -> "Candidates":
         count, own = self.effects.shape[1], slice(place, place + 1)
         spending = None if self.spending is None else np.hsplit(self.spending, count)[place]
-        return replace(self, effects=self.effects[:, own], priorities=self.priorities[:, own], spending=spending)
+        return replace(
+            self, effects=self.effects[:, own], priorities=self.priorities[:, own], spending=spending
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,6 +89,14 @@ class Economics:
         own: dict[str, Any] = {name: values[place] for name, values in self.by_offer.items()}
         return replace(self, **own)
 
+    def for_offers(self, earlier: Sequence[str], offers: Sequence[str]) -> "Economics":
+        """Each label keeps what it had among the `earlier` ones. What differed is zero for any other."""
+        moved: dict[str, Any] = {}
+        for name, values in self.by_offer.items():
+            own = dict(zip(map(str.casefold, earlier), values, strict=False))
+            moved[name] = [own.get(label.casefold(), 0.0) for label in offers]
+        return replace(self, **moved, rule="profit" if len(offers) > 1 else self.rule)
+
     def check_offers(self, offers: Sequence[str]) -> None:
         for option, values in zip(self._options, self.by_offer.values(), strict=True):
             if len(values) != len(offers):

@@ -196,6 +196,17 @@ class Evidence:
             )
         return Policy(candidates, economics, tariff.prices(outline, economics, candidates), sent)
 
+    def advice(
+        self, economics: Economics, candidates: Candidates, sent: Flags | None, budget_per_head: float | None
+    ) -> tuple[Policy, Action]:
+        return self.policy(economics, candidates, sent), self.best_guess(economics, budget_per_head)
+
+    def expected(self, economics: Economics, effects: Floats) -> Floats:
+        return np.interp(effects, *self.for_offer(economics).curve)
+
+    def check(self, economics: Economics) -> None:
+        self.for_offer(economics)
+
     def best_guess(self, economics: Economics, budget_per_head: float | None) -> Action:
         if self.withheld is not None or (economics == self.economics and budget_per_head is None):
             return self.guess

@@ -39,10 +39,10 @@ def z_for_best_of(count: int) -> float:
     return -NormalDist().inv_cdf(NormalDist().cdf(-Z95) / count)
 
 
-def lead_over_best(leads: Sequence[EffectScores], inflation: float) -> Interval:
+def lead_over_best(leads: Sequence[EffectScores], inflation: float, picked: bool = True) -> Interval:
     """To beat the best, a policy must beat each. That the best may have been lucky widens the upper end."""
     plain = [each.mean(1.0, inflation) for each in leads]
-    high = min(each.mean(1.0, inflation, z_for_best_of(len(leads))).high for each in leads)
+    high = min(each.mean(1.0, inflation, z_for_best_of(len(leads) if picked else 1)).high for each in leads)
     return Interval(min(each.estimate for each in plain), min(each.low for each in plain), high)
 
 
@@ -86,7 +86,7 @@ class Mix(Decision):
         return self.offers.prices(self.economics, candidates)
 
     def advised(self, policy: Policy) -> Policy:
-        return replace(policy, given=self._best_blanket) if self.verdict.best_guess == "treat_all" else policy
+        return replace(policy, given=self.best_blanket) if self.verdict.best_guess == "treat_all" else policy
 
     def expected(self, effects: Floats | None = None) -> Floats:
         if effects is not None:
@@ -96,8 +96,7 @@ class Mix(Decision):
     def gain(self, policy: Floats, scores: JointScores | None = None) -> EffectScores:
         """Each customer's, over no campaign. A difference of two policies gives the lead of the first."""
         prices = self.policy.prices
-        cost = (policy * prices.net_costs).sum(axis=1, keepdims=True)
-        return (scores or self.joint.scores).of(policy * prices.value, cost)
+        return (scores or self.joint.scores).in_money(policy, prices.value, prices.net_costs)
 
     def gain_of(self, treated: Flags) -> Interval:
         policy = self.advised(self.policy)
@@ -107,15 +106,22 @@ class Mix(Decision):
 
     @cached_property
     def verdict(self) -> Verdict:
-        mix, place, inflation = listed(self.policy), self._best_blanket, self.inflation
-        blanket, uniform, share = self.blankets[place], self._for_all[place], self.alone[place].affordable_share
+        mix, place, inflation = listed(self.policy), self.best_blanket, self.inflation
+        blanket, uniform, share = (
+            self.blankets[place],
+            self._for_all[place],
+            self.alone[place].affordable_share,
+        )
         rivals = [0 * mix, *self.blankets]
         leads = [self.gain(mix - rival) for rival in rivals]
         list_gain, commonest = lead_over_best(leads, inflation), float(mix.mean(axis=0).max())
         guess = best_guess(list_gain, uniform, commonest, self.joint.chance_of_ranking)
 
         over_none, over_all = (leads[each].mean(1.0, inflation) for each in (0, place + 1))
-        draws = np.hstack([self.gain(each).draws(lambda gains: gains.mean()[None]) for each in (mix, *rivals)])
+        draws = np.hstack(
+            [self.gain(each).draws(lambda gains: gains.mean()[None]) for each in (mix, *rivals)]
+        )
+        contrast: Floats
         if guess == "target":
             advised, contrast, widening = list_gain, mix - blanket * (uniform.estimate > 0), inflation
             proved, own, lead = list_gain.low > 0, draws[:, 0], draws[:, 0] - draws[:, 1:].max(axis=1)
@@ -171,7 +177,9 @@ class Mix(Decision):
         rows = []
         for name, label, policy in options:
             gain = self.gain(policy).mean(1.0, 1.0 if name == "all" else self.inflation)
-            lead = self.gain(mix - policy).mean(1.0, PAIRED_INFLATION if name == "own_list" else self.inflation)
+            lead = self.gain(mix - policy).mean(
+                1.0, PAIRED_INFLATION if name == "own_list" else self.inflation
+            )
             rows.append(
                 {"policy": name, "offer": label, "share": policy.sum() / len(mix), "cost": self._cost(policy)}
                 | {"profit": self._untreated_profit + gain.estimate}
@@ -203,7 +211,7 @@ class Mix(Decision):
         return [self.gain(each).mean(z=z) for each in self.blankets]
 
     @property
-    def _best_blanket(self) -> int:
+    def best_blanket(self) -> int:
         return int(np.argmax([each.estimate for each in self._for_all]))
 
     def _cost(self, policy: Floats) -> float:
@@ -211,4 +219,6 @@ class Mix(Decision):
 
 
 def _one_at_a_time() -> NoReturn:
-    raise InputError("This is worked out for one offer at a time. Name one, or take `Analysis.offer`.", "treated")
+    raise InputError(
+        "This is worked out for one offer at a time. Name one, or take `Analysis.offer`.", "treated"
+    )

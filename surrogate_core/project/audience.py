@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.domain.arrays import Flags, Floats, Texts
+from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.choices import UNDECIDED, Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method
@@ -57,6 +57,8 @@ class ExportedAudience:
     inherited: Draws | None = None
     """Draws of release 0.1.0, which no key repeats. These customers keep them until a key is given."""
     holdout_key: str | None = None
+    offer: Ints | None = None
+    """Each customer's, if there are several."""
 
 
 def audience_table(
@@ -104,11 +106,13 @@ def decision_columns(target: Flags, recipients: Flags, holdout: float) -> dict[s
 
 
 def recipients(audience: pd.DataFrame) -> pd.DataFrame:
-    """Only those to be treated, and only their ids: a CRM adds every row and column of an upload."""
+    """Only those to be treated, and only their ids and offers: a CRM adds every row and column of an upload."""
     ids = audience["customer_id"]
     sample = ids.iloc[:: len(ids) // 10_000 + 1].astype("str")
     header = "Email" if sample.str.fullmatch(EMAIL).mean() >= NEARLY_ALL else "customer_id"
-    return ids[sent_rows(audience)].reset_index(drop=True).to_frame(header)
+    sent = audience.loc[sent_rows(audience), ["customer_id", *["offer"] * ("offer" in audience)]]
+    sent.attrs = {}
+    return sent.reset_index(drop=True).rename(columns={"customer_id": header})
 
 
 def audience_size(plan: Plan, unlisted: int = 0) -> AudienceSize:
@@ -121,7 +125,7 @@ def audience_size(plan: Plan, unlisted: int = 0) -> AudienceSize:
 def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.DataFrame:
     """An audience file as `audit` takes it. Only `customer_id` and `target` are required."""
     table = read_table(source, formats)
-    if len(table.columns) == 1:
+    if len({*table.columns} - {"offer"}) == 1:
         raise InputError(
             f"{table.name} lists only the recipients. Give targets.csv, which has the others too."
         )
@@ -136,6 +140,13 @@ def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.Da
             table.refuse(column, np.isnan(values), "blank. Use the audience file as it was exported.")
             if name == "propensity":
                 table.refuse(column, (values < 0) | (values > 1), "a chance must lie between 0 and 1.")
+    if (column := table.find("offer")) is not None:
+        labels = pd.Series(table.text(column).to_pandas(), dtype="str")
+        audience["offer"] = labels if isinstance(source, pd.DataFrame) else unescaped(labels)
+        blank = (audience["target"] == 1) & (labels == "")
+        table.refuse(
+            column, blank.to_numpy(), "blank for a target. Use the audience file as it was exported."
+        )
     if ("treatment" in audience) != ("propensity" in audience):
         raise InputError(
             f"{table.name}: a holdout is graded from both 'treatment' and 'propensity', and one is missing. "

@@ -10,20 +10,24 @@ from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.design import ONE_BY_ONE
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
-from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
+from surrogate_core.inference.intervals import Interval
 from surrogate_core.inference.paired import PAIRED_INFLATION
-from surrogate_core.inference.period_scores import period_scores
-from surrogate_core.policy.allocation import Candidates
-from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.pricing import Pricing
-from surrogate_core.policy.redemption import Purchases
+from surrogate_core.policy.mix import lead_over_best
 from surrogate_core.project.formats.origin import origin_of
+from surrogate_core.project.measured import measured_gains, offers_sent
 from surrogate_core.project.origin import Origin
 
 # More strangers than this, and the list was not made of the test's own customers.
 FEW_UNMATCHED = 0.05
+
+
+@dataclass(frozen=True)
+class OfferGrade:
+    offer: str
+    targeted: int
+    gain: Interval
+    """Per customer who was chosen for it, over leaving them untreated."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Audit:
     """The outcomes come from the audience's own holdout, so only the targeted customers are graded."""
     over_none: Interval
     over_all: Interval | None
-    """None for a rollout, which says nothing of the customers it left alone."""
+    """None for a rollout, which says nothing of the customers it left alone. Of several offers, the best."""
     gain: Interval
     """Over the best uniform policy other than the decision itself."""
     predicted_effect: float | None
@@ -52,6 +56,7 @@ class Audit:
     start: str | None = None
     """The day from which outcomes were counted, if in an order log."""
     caveats: tuple[str, ...] = ()
+    offers: tuple[OfferGrade, ...] = ()
 
     @property
     def grade(self) -> str:
@@ -68,7 +73,7 @@ def audit(
     *,
     not_sent: bool = False,
 ) -> Audit:
-    """`audience` has `customer_id` and `target`, and perhaps `effect`, `treatment` and `propensity`.
+    """`audience` has `customer_id` and `target`, and perhaps `offer`, `effect`, `treatment` and `propensity`.
 
     `not_sent` says that the audience was sent to none of the test's customers within the test's horizon.
     """
@@ -84,6 +89,7 @@ def audit(
     origin, caveats = origin_of(audience), tuple[str, ...]()
     if origin is not None:
         horizon, economics = horizon or origin.horizon, origin.priced(economics, experiment.money)
+    labels = offers_sent(audience, origin, experiment, economics, rollout)
     if not rollout:
         caveats = _check_test(experiment, audience, origin, horizon, unmatched, not_sent)
     if origin is not None and not _same_span(experiment, origin, horizon):
@@ -92,12 +98,15 @@ def audit(
     if rollout:
         unmatched = int(audience["target"].sum() - earlier["target"][graded].sum())
         graded &= earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
+        experiment = replace(experiment, offers=(), offer=None)
     earlier, experiment = earlier[graded], experiment.take(np.flatnonzero(graded))
     if rollout:
         # Only the draw is random, so customers count in the arm drawn, whatever was delivered.
         drawn, chance = earlier["treatment"].to_numpy(dtype=bool), earlier["propensity"].to_numpy(dtype=float)
         experiment = replace(experiment, treated=drawn, propensity=chance, design=ONE_BY_ONE)
-    dr_scores, outliers = measure_experiment(experiment, history, Settings(horizon=horizon, seed=seed))
+    dr_scores, outliers, by_offer = measure_experiment(
+        experiment, history, Settings(horizon=horizon, seed=seed)
+    )
     if dr_scores.effect.projected:
         raise InputError(
             f"{experiment.source} covers {dr_scores.periods_used} of {dr_scores.horizon} periods. "
@@ -107,13 +116,18 @@ def audit(
     earlier = earlier.iloc[np.delete(np.arange(len(earlier)), outliers)]
     chosen = earlier["target"].to_numpy(dtype=float)
     experiment = experiment.take(np.delete(np.arange(len(experiment)), outliers))
-    net, share = _net_scores(experiment, history, dr_scores, economics), float(chosen.mean())
+    share = float(chosen.mean())
     # A list from the same customers' early periods was cross-fitted on part of these outcomes.
     inflation = PAIRED_INFLATION if 0 < share < 1 else 1.0
-    over_none, over_all = net.mean(chosen, inflation), net.mean(chosen - 1, inflation)
-    gain = over_none if share == 1 else over_all if share == 0 else smaller_of(over_none, over_all)
+    policy = np.column_stack([chosen * (earlier["offer"] == each) for each in labels] or [chosen])
+    earned, effect = measured_gains(experiment, history, dr_scores, by_offer, economics, policy)
+    blankets = [np.broadcast_to(each, policy.shape) for each in np.eye(policy.shape[1])]
+    over_none = earned(policy).mean(1.0, inflation)
+    over_all = lead_over_best([earned(policy - each) for each in blankets], inflation)
+    rivals = [each for each in (0 * policy, *[*blankets] * (not rollout)) if (each != policy).any()]
+    gain = lead_over_best([earned(policy - each) for each in rivals], inflation, picked=bool(labels))
     predicted = float(earlier["effect"][chosen == 1].mean()) if share and "effect" in earlier else None
-    actual = dr_scores.effect.mean(chosen / share, inflation) if share else None
+    actual = effect(policy / share).mean(1.0, inflation) if share else None
     return Audit(
         len(chosen),
         unmatched,
@@ -131,6 +145,11 @@ def audit(
         dr_scores.horizon,
         experiment.launch,
         caveats,
+        tuple(
+            OfferGrade(label, int(own.sum()), earned(policy * own[:, None] / own.mean()).mean(1.0, inflation))
+            for label, own in zip(labels, policy.T, strict=False)
+            if own.any()
+        ),
     )
 
 
@@ -176,22 +195,6 @@ def _check_test(
             "not-sent",
         )
     return (*caveats, "The grade holds only if the audience was not sent while the test was running.")
-
-
-def _net_scores(
-    experiment: Experiment, history: History | None, dr_scores: DRScores, economics: Economics
-) -> EffectScores:
-    """As measured: an audit leans on no prediction of the effect."""
-    count = len(experiment)
-    none, order = np.zeros((count, 1)), np.random.default_rng(0).permutation(count)
-    alike = Candidates(none, none, dr_scores.spending, np.zeros(count, int), order, experiment.money)
-    pricing = Pricing(
-        Purchases(experiment, history, dr_scores.horizon),
-        dr_scores,
-        alike,
-        period_scores(experiment, history, dr_scores),
-    )
-    return Decision(pricing, economics.for_experiment(experiment)).net.as_measured
 
 
 def _is_rollout(earlier: pd.DataFrame, treated: Flags) -> bool:

@@ -26,6 +26,8 @@ class Key:
     metavar: str | None = "COLUMN"
     kind: type = str
     choices: tuple[str, ...] | None = None
+    per_offer: bool = False
+    """It takes one value, or one for each offer."""
 
     @property
     def attribute(self) -> str:
@@ -61,6 +63,10 @@ def _pick(name: str, text: str, choices: tuple[str, ...]) -> Key:
 
 def _number(name: str, text: str, kind: type = float) -> Key:
     return Key(name, text, metavar="N" if kind is int else "X", kind=kind)
+
+
+def _per_offer(name: str, text: str) -> Key:
+    return replace(_number(name, text), per_offer=True)
 
 
 FILES = Section(
@@ -109,7 +115,10 @@ ROLES = Section(
 ARMS = Section(
     "arms (0/1, false/true, no/yes and control/treatment need no options)",
     "choices arms",
-    (Key("control", "the control arm", metavar="LABEL"), Key("treated", "the treated arm", metavar="LABEL")),
+    (
+        Key("control", "the control arm", metavar="LABEL"),
+        Key("treated", "the treated arm, or several offers to choose among", metavar="LABEL", per_offer=True),
+    ),
 )
 DESIGN = Section(
     "the test's design (found from the data unless given)",
@@ -243,9 +252,11 @@ MONEY = Section(
             "order-value", "money per purchase or avoided event (default: 1, or an order log's mean order)"
         ),
         _number("margin", "the fraction of revenue that is profit (default: 1)"),
-        _number("cost", "per treated customer (default: 0)"),
-        _number("discount", "the fraction taken off one order, or off all orders in the offer periods"),
-        _number("coupon-amount", "the money taken off one order"),
+        _per_offer(
+            "cost", "per treated customer (default: 0); this and the next two take one for each offer"
+        ),
+        _per_offer("discount", "the fraction taken off one order, or off all orders in the offer periods"),
+        _per_offer("coupon-amount", "the money taken off one order"),
         _number(
             "offer-periods", "the offer acts in the first N periods (default: one coupon, at any time)", int
         ),
@@ -305,7 +316,7 @@ def with_entries(description: Description, entries: Mapping[str, Any]) -> Descri
                 f"There is no key {name!r}.{guess} Options for outputs and workers are not keys."
             )
         section, key = _KEYS[name]
-        if section.takes_several(key):
+        if section.takes_several(key) or (key.per_offer and isinstance(value, list | tuple)):
             value = tuple(
                 _typed(key, each) for each in (value if isinstance(value, list | tuple) else [value])
             )

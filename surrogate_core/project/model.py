@@ -16,10 +16,12 @@ from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.results import Scored
 from surrogate_core.estimation.targeting import TargetingModel
-from surrogate_core.policy.allocation import Candidates
+from surrogate_core.policy.allocation import Candidates, offer_column
 from surrogate_core.policy.decision import audience_for
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
+from surrogate_core.policy.mix import Mix
+from surrogate_core.policy.mix_evidence import MixEvidence
 from surrogate_core.policy.verdict import Action
 from surrogate_core.project.audience import AudienceSize, decision_columns, recipients
 from surrogate_core.project.description import check_holdout
@@ -55,7 +57,7 @@ class Scoring:
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     predictor: TargetingModel
-    evidence: Evidence
+    evidence: Evidence | MixEvidence
     origin: Origin
     enrolment: Enrolment | None
     """If its covariates come from an order log."""
@@ -75,9 +77,12 @@ class SavedModel:
                 "holdout-key",
             )
         covariates = analysis.experiment.covariates
+        decision = analysis.decide(project.economics, predictor.method)
         return cls(
             predictor,
-            Evidence.of(analysis.decide(project.economics, predictor.method), project.economics),
+            MixEvidence.of(decision, project.economics)
+            if isinstance(decision, Mix)
+            else Evidence.of(decision, project.economics),
             project.origin,
             campaign.enrolment,
             tuple(name for name in campaign.choices.roles.covariates if name in predictor.levels),
@@ -116,7 +121,7 @@ class SavedModel:
         """
         economics, holdout = economics or self.economics, self.holdout if holdout is None else holdout
         check_holdout(holdout)
-        self.evidence.for_offer(economics)
+        self.evidence.check(economics)
         batches, as_of = self._read(customers, orders, choices or self.choices)
         ids, candidates, drift, notes = self._scored(
             batches, Skipped(skip), as_of.aged, customers is None, progress
@@ -128,26 +133,32 @@ class SavedModel:
         if economics.budget is not None or economics.max_share < 1:
             candidates = replace(candidates, tie_break=self.predictor.tie_break(ids))
         per_head = None if economics.budget is None else economics.budget / (1 - holdout) / len(ids)
-        guess, withheld = self.evidence.best_guess(economics, per_head), self.evidence.withheld
-        policy = self.evidence.policy(economics, candidates, sent)
+        (policy, guess), withheld = (
+            self.evidence.advice(economics, candidates, sent, per_head),
+            self.evidence.withheld,
+        )
         # Nothing needs these any more, and for ten million customers memory is short.
         policy = replace(policy, candidates=(candidates := replace(candidates, spending=None)))
         target = audience_for(policy, guess, withheld)
         chosen = target if sent is None else target & sent
         targeted, cost = int(target.sum()), float(policy.cost[chosen].sum())
-        expected = np.interp(candidates.effects[chosen, 0], *self.evidence.for_offer(economics).curve)
-        value, net_cost = (
-            policy.of_offer(each)[chosen] for each in (policy.prices.value, policy.prices.net_costs)
+        expected, value, net_cost = (
+            policy.of_offer(each)[chosen]
+            for each in (
+                self.evidence.expected(economics, candidates.effects),
+                policy.prices.value,
+                policy.prices.net_costs,
+            )
         )
         profit = float(value @ expected - net_cost.sum()) if economics.is_entered(candidates.money) else None
-        effect = candidates.effects[:, 0] * policy.prices.stretch
-        del policy, expected, value, net_cost
         columns = {
             "customer_id": ids,
-            "score": candidates.priorities[:, 0],
-            "effect": effect,
+            "score": policy.of_offer(candidates.priorities),
+            "effect": policy.of_offer(candidates.effects * policy.prices.stretch),
         }
-        table = pd.DataFrame(columns | decision_columns(target, chosen, holdout), copy=False)
+        offer = offer_column(self.predictor.offers, policy.offer, target)
+        del policy, expected, value, net_cost
+        table = pd.DataFrame(columns | decision_columns(target, chosen, holdout) | offer, copy=False)
         origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
         return Scoring(
             with_origin(table, origin.for_list(table, candidates.money, chosen, True, as_of.exported)),

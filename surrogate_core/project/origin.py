@@ -30,6 +30,8 @@ class Origin:
     cost: float | None = None
     """The recipients' means, where each had their own. Newer orders need not hold them."""
     fingerprint: str = ""
+    offers: tuple[str, ...] = ()
+    """If there are several, their labels in the order of the money."""
 
     @classmethod
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
@@ -46,6 +48,7 @@ class Origin:
             economics,
             replace(choices, order_rules=rules, design=design),
             analysis.dr_scores.matured_share < 1,
+            offers=experiment.offers,
         )
 
     def for_list(
@@ -73,7 +76,7 @@ class Origin:
         if self.margin is not None and money.margin is None:
             economics = replace(economics, margin=self.margin)
         if self.cost is not None and money.cost is None:
-            economics = replace(economics, cost=economics.cost + self.cost)
+            economics = replace(economics, cost=np.add(economics.cost, self.cost).tolist())
         return economics
 
 
@@ -82,6 +85,10 @@ def sent_rows(audience: pd.DataFrame) -> pd.Series:
 
 
 def fingerprint(audience: pd.DataFrame) -> str:
-    """Of who is sent to. It outlasts sorting the rows, and a spreadsheet's rounding of the scores."""
-    draws = holdout_draws(audience["customer_id"][sent_rows(audience)], "fingerprint")
+    """Of who is sent what. It outlasts sorting the rows, and a spreadsheet's rounding of the scores."""
+    sent = sent_rows(audience)
+    ids = audience["customer_id"][sent]
+    draws = holdout_draws(
+        ids.astype("str") + " " + audience["offer"][sent] if "offer" in audience else ids, "fingerprint"
+    )
     return f"{(draws * 2.0**53).astype(np.uint64).sum():x}"

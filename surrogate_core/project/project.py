@@ -124,7 +124,10 @@ class Project:
         plan, kept = self.plan_for(self.economics), self._kept
         said = self.economics, self.holdout, self.holdout_key
         as_saved = kept is not None and (kept.economics, kept.holdout, kept.holdout_key) == said
-        return replace(plan, saved_target=kept.target) if kept and as_saved else plan
+        if kept is None or not as_saved:
+            return plan
+        policy = plan.policy if kept.offer is None else replace(plan.policy, given=kept.offer)
+        return replace(plan, policy=policy, saved_target=kept.target)
 
     def plan_for(self, economics: Economics) -> Plan:
         """The same customers and holdout under other money."""
@@ -157,8 +160,15 @@ class Project:
 
     def export(self) -> ExportedAudience:
         """What a saved file keeps of the audience."""
+        offer = self.plan.policy.offer.astype(np.int8) if self.campaign.experiment.offers else None
         return ExportedAudience(
-            self._effect, self.economics, self.holdout, self.plan.target, self.inherited, self.holdout_key
+            self._effect,
+            self.economics,
+            self.holdout,
+            self.plan.target,
+            self.inherited,
+            self.holdout_key,
+            offer,
         )
 
     @property
@@ -167,7 +177,8 @@ class Project:
 
     @property
     def _effect(self) -> Floats:
-        return (self.scored or self.finished_analysis().result()).effect
+        """Tells whether the predictions are still the same. One offer's will do for that."""
+        return (self.scored or self.finished_analysis().result()).effects[:, 0]
 
     @cached_property
     def _kept(self) -> ExportedAudience | None:

@@ -1,7 +1,10 @@
 """What a result takes for granted."""
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.mix import Mix
 from surrogate_core.policy.plan import Plan
+from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.redemption import has_order_sizes
 from surrogate_core.report.formatting import joined, percent
 from surrogate_core.report.headline import cash, span
@@ -27,21 +30,34 @@ def money_assumed(plan: Plan) -> str | None:
     elif not experiment.in_money:
         each = "an order" if experiment.outcome_name in (None, "orders") else "for each one more"
         parts[0] += f" on {worth} {each}"
-    parts += [f"{cash(plan, economics.cost)} per contact"] * bool(economics.cost)
+    if not experiment.offers:
+        parts += _contact(plan, economics)
     parts += [f"each customer's cost from {own.cost_column!r}"] * (own.cost is not None)
-    parts += [_offer(plan)] if plan.decision.pricing.has_discount(economics) else []
+    if not experiment.offers:
+        parts += _discount(plan, economics, plan.decision.pricing)
     parts += [] if economics.budget is None else [f"a budget of {cash(plan, economics.budget)}"]
     parts += [f"at most {percent(economics.max_share)} treated"] * (economics.max_share < 1)
     parts += [f"present values at {100 * economics.yearly_rate:g}% a year"] * bool(economics.yearly_rate)
     parts += ["the paper's rule"] * (economics.rule != "profit")
     sentence = f"This assumes {joined(parts)}."
+    if isinstance(mix := plan.decision, Mix):
+        for place, (label, pricing) in enumerate(zip(experiment.offers, mix.offers.each, strict=True)):
+            terms = economics.of_offer(place)
+            costs = joined(_contact(plan, terms) + _discount(plan, terms, pricing))
+            sentence += f" {label!r} costs {costs or ('no more' if own.cost is not None else 'nothing')}."
     if experiment.coupons_used is not None and not plan.decision.pricing.has_discount(economics):
         sentence += " The coupons that the data records count as free until you say what they take off."
     return sentence
 
 
-def _offer(plan: Plan) -> str:
-    economics, experiment = plan.policy.economics, plan.decision.experiment
+def _contact(plan: Plan, economics: Economics) -> list[str]:
+    return [f"{cash(plan, economics.cost)} per contact"] * bool(economics.cost)
+
+
+def _discount(plan: Plan, economics: Economics, pricing: Pricing) -> list[str]:
+    if not pricing.has_discount(economics):
+        return []
+    experiment = pricing.experiment
     off = percent(economics.discount) if economics.discount else cash(plan, economics.coupon_amount)
     within = f" in the first {span(plan, economics.offer_periods)}" if economics.offer_periods else ""
     if experiment.money.discounts is not None:
@@ -59,9 +75,9 @@ def _offer(plan: Plan) -> str:
             f"{'of everyone treated' if experiment.lower_is_better else 'of those who buy'}{within}"
         )
     if experiment.in_money:
-        after = plan.decision.pricing.purchases.are_after_discount(economics)
+        after = pricing.purchases.are_after_discount(economics)
         words += f" (the data's revenue is read as {'after' if after else 'before'} the discount)"
-    return words
+    return [words]
 
 
 def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:

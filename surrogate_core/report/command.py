@@ -25,13 +25,15 @@ def command_note(project: Project) -> str:
     return f"Save the project as {SAVED_NAME}, then run this in its folder:"
 
 
+def _word(value: object) -> str:
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
 def options_of(description: Description) -> Iterator[str]:
     for name, value in entries_of(description).items():
-        words = value if isinstance(value, tuple) else [str(value)]
+        words = [*map(_word, value if isinstance(value, tuple) else [value])]
         if isinstance(value, bool):
             yield f"--{name}" if value else f"--no-{name}"
-        elif isinstance(value, float):
-            yield from (f"--{name}", repr(float(value)).removesuffix(".0"))
         elif any(word.startswith("-") for word in words):
             yield from (f"--{name}={word}" for word in words)
         else:

@@ -33,6 +33,9 @@ def average_effect(analysis: Analysis) -> str | None:
     if analysis.withheld:
         return None
     noun = outcome_noun(analysis.experiment)
+    if labels := analysis.experiment.offers:
+        each = [f"{label!r} by {with_interval(analysis.offer(label).ate())}" for label in labels]
+        return f"On average, the offers change {noun} per customer: {'; '.join(each)}."
     return f"On average, treatment changes {noun} by {with_interval(analysis.ate(), 'per customer')}."
 
 

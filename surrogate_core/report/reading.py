@@ -50,7 +50,14 @@ def _customer(campaign: Campaign, description: Description) -> Statement | None:
 def _control(campaign: Campaign, description: Description) -> Statement:
     experiment, arms, column = campaign.experiment, campaign.choices.arms, campaign.choices.roles.treatment
     control, treated = counted(experiment.n_control, "customer"), f"{experiment.n_treated:,}"
-    if arms.control is None or arms.treated is None:
+    if experiment.offers:
+        sizes = [
+            f"{experiment.given(place).sum():,} got {label!r}"
+            for place, label in enumerate(experiment.offers)
+        ]
+        label = "" if arms.control is None else f" with {arms.control!r} in column {column!r}"
+        sentence = f"The {control}{label} were left alone. Of the others, {joined(sizes)}."
+    elif arms.control is None or arms.treated is None:
         sentence = f"{control} were left alone, and {treated} were treated."
     else:
         sentence = (

@@ -23,6 +23,7 @@ from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.command import command_note, reproducing_command
 from surrogate_core.report.headline import amount, average_effect, figures, span
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
+from surrogate_core.report.offers import offer_sections
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
 
@@ -91,6 +92,8 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     analysis, economics = project.finished_analysis(), project.test_economics
     if analysis.withheld:
         return []
+    if analysis.offers:
+        return [_section(*each) for each in offer_sections(project, sensitivity).items() if any(each[1])]
     priced = project.plan.in_money
     cohorts = analysis.experiment, analysis.history
     money_charts = (

@@ -29,11 +29,21 @@ def scoring_sentences(scoring: Scoring) -> list[str]:
         + f", with {size.held_out:,} more held out" * bool(size.held_out)
         + ".",
     ]
+    if counts := _by_offer(scoring):
+        words.append(
+            f"Of the recipients, {joined([f'{count:,} get {label!r}' for label, count in counts.items()])}."
+        )
     if scoring.profit is not None:
         words.append(
             f"Sending to them should cost {money(size.cost)} and add {money(scoring.profit)} of profit."
         )
     return words
+
+
+def _by_offer(scoring: Scoring) -> dict[str, int]:
+    if "offer" not in scoring.audience:
+        return {}
+    return {str(label): count for label, count in scoring.recipients["offer"].value_counts().items()}
 
 
 def holdout_warning(audience: pd.DataFrame) -> str | None:
@@ -81,6 +91,7 @@ def scoring_json(scoring: Scoring) -> str:
         withheld=scoring.withheld,
         audience=scoring.size,
         profit=scoring.profit,
+        recipients_by_offer=_by_offer(scoring) or None,
         drift=[asdict(each) | {"large": each.is_large} for each in scoring.drift],
         notes=scoring.notes,
     )

@@ -20,6 +20,7 @@ from surrogate_core.report.charts.explanation import rule_text
 from surrogate_core.report.command import reproducing_command
 from surrogate_core.report.formatting import THOUSAND
 from surrogate_core.report.names import outcome_unit
+from surrogate_core.report.offers import offer_summaries
 from surrogate_core.report.verdict import describe_plan
 
 
@@ -44,7 +45,11 @@ def summary_json(project: Project) -> str:
     analysis, economics = project.finished_analysis(), project.test_economics
     verdict, words = project.plan.verdict, describe_plan(analysis, project.plan)
     plan = project.plan
-    experiment, history, rule = analysis.experiment, analysis.history, analysis.rule(economics)
+    experiment, history, rule = (
+        analysis.experiment,
+        analysis.history,
+        None if analysis.offers else analysis.rule(economics),
+    )
     return strict_json(
         t0=analysis.t0,
         horizon=analysis.horizon,
@@ -90,6 +95,7 @@ def summary_json(project: Project) -> str:
             "history": history and history.fingerprint,
         },
         command=reproducing_command(project),
+        **offer_summaries(project),
     )
 
 

@@ -52,7 +52,11 @@ def pins_table(project: Project) -> pd.DataFrame:
     )
     for field in fields(Economics):
         if any(getattr(pin.economics, field.name) != field.default for pin in project.pins):
-            table[TERMS[field.name].label] = [getattr(plan.policy.economics, field.name) for plan in plans]
+            values = [getattr(plan.policy.economics, field.name) for plan in plans]
+            by_offer = any(isinstance(value, tuple) for value in values)
+            table[TERMS[field.name].label] = (
+                [_setting(field.name, each) for each in values] if by_offer else values
+            )
     return table
 
 
@@ -73,8 +77,8 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
         if getattr(economics, field.name) is None:
             continue
         value = getattr(economics, field.name)
-        if isinstance(value, int | float):
-            value = f"{100 * value:g}%" if field.name in FRACTIONS else f"{value:,.10g}"
+        if isinstance(value, int | float | tuple):
+            value = _setting(field.name, value)
         values[field.name] = value or "none"
     return pd.DataFrame(
         {
@@ -82,6 +86,12 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
             "Value": list(values.values()),
         }
     )
+
+
+def _setting(name: str, value: float | tuple[float, ...]) -> str:
+    if isinstance(value, tuple):
+        return " / ".join(_setting(name, each) for each in value)
+    return f"{100 * value:g}%" if name in FRACTIONS else f"{value:,.10g}"
 
 
 def _cells(name: str, column: pd.Series) -> list[str]:

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.mix import Mix
 from surrogate_core.policy.plan import Plan
 from surrogate_core.policy.verdict import Projection, Verdict
-from surrogate_core.report.formatting import THOUSAND, counted, money, number, percent
+from surrogate_core.report.formatting import THOUSAND, counted, joined, money, number, percent
 from surrogate_core.report.headline import amount, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
 
@@ -43,6 +46,8 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
             "of the test's "
             f"customers ({ranged(plan, lead)})."
         )
+    if isinstance(mix := plan.decision, Mix) and verdict.best_guess == "target":
+        notes += _of_the_mix(plan, mix)
     if plan.for_others and plan.recipients.any():
         notes.append("The interval holds if the customers scored respond as like ones did in the test.")
     if analysis.outliers is not None:
@@ -74,6 +79,18 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     return VerdictText(verdict_label(verdict), verdict_sentence(plan), tuple(notes))
 
 
+def _of_the_mix(plan: Plan, mix: Mix) -> list[str]:
+    counts = np.bincount(plan.policy.offer[plan.recipients], minlength=len(labels := mix.experiment.offers))
+    whom = joined([f"{count:,} get {label!r}" for label, count in zip(labels, counts, strict=True)])
+    label, lead = mix.best_single[0], mix.best_single[1] * THOUSAND
+    standing = "beats" if lead.low > 0 else "trails" if lead.high < 0 else "is not shown to beat"
+    return [
+        f"Of the recipients, {whom}.",
+        f"Mixing offers {standing} the best list with a single offer ({label!r}): its lead is "
+        f"{amount(plan, lead.estimate)} per 1,000 of the test's customers ({ranged(plan, lead)}).",
+    ]
+
+
 def verdict_label(verdict: Verdict) -> str:
     if verdict.withheld is not None:
         return "No verdict"
@@ -89,6 +106,8 @@ def verdict_sentence(plan: Plan) -> str:
         return f"No verdict. {verdict.withheld}"
     if not verdict.affordable_share:
         return "Treat no one: the cap or budget leaves no room for treatment."
+    if verdict.offer is not None:
+        offer = repr(verdict.offer) if verdict.best_guess == "treat_all" else None
     action = _action(plan) + (f" with {offer}" if offer else "")
     sentence = f"{action}: {_expectation(plan)}. {_odds(plan)}"
     return sentence[0].upper() + sentence[1:] if verdict.projection is None else f"Projected: {sentence}"
@@ -105,7 +124,8 @@ def _odds(plan: Plan) -> str:
     assert verdict.odds is not None
     odds, limited = verdict.odds, verdict.affordable_share < 1
     if verdict.best_guess == "target":
-        rivals = f"treating {everyone(verdict)} and treating no one" if limited else "every blanket policy"
+        both = limited and verdict.offer is None
+        rivals = f"treating {everyone(verdict)} and treating no one" if both else "every blanket policy"
         sure = f"The list has {chance(odds.chance_to_win)} to beat {rivals}"
     else:
         sure = f"There is {chance(odds.chance_of_best)} that this is the best choice"
@@ -152,10 +172,10 @@ def _expectation(plan: Plan) -> str:
         )
     gain, whom = (
         plan.verdict.all_over_none * len(plan.target),
-        "all" if plan.verdict.affordable_share == 1 else everyone(plan.verdict),
+        "all" if plan.verdict.affordable_share == 1 else f"a random {percent(plan.verdict.affordable_share)}",
     )
     return (
-        f"treating {whom} of {whose(plan)} would change {unit} by {amount(plan, gain.estimate)}"
+        f"treating {whom} of {whose(plan)}{_with_offer(plan.verdict)} would change {unit} by {amount(plan, gain.estimate)}"
         f"{_within(plan)} ({ranged(plan, gain)})"
     )
 
@@ -167,8 +187,12 @@ def _within(plan: Plan) -> str:
 def everyone(verdict: Verdict) -> str:
     """Whom the uniform policy treats."""
     if verdict.affordable_share == 1:
-        return "everyone"
-    return f"a random {percent(verdict.affordable_share)}"
+        return f"everyone{_with_offer(verdict)}"
+    return f"a random {percent(verdict.affordable_share)}{_with_offer(verdict)}"
+
+
+def _with_offer(verdict: Verdict) -> str:
+    return "" if verdict.offer is None else f" with {verdict.offer!r}"
 
 
 def projected_range(projection: Projection) -> str:

@@ -19,7 +19,13 @@ def simulate_offers(
     """
     # One seed gives every draw the same customers and the same controls.
     drawn = [
-        simulate(scenario, customers=customers, strength=strength, treated_share=len(offers) / (len(offers) + 1), seed=seed)
+        simulate(
+            scenario,
+            customers=customers,
+            strength=strength,
+            treated_share=len(offers) / (len(offers) + 1),
+            seed=seed,
+        )
         for scenario, strength in offers.values()
     ]
     first = drawn[0].experiment

@@ -13,6 +13,7 @@ from surrogate_core.domain.locations import app_folder
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
+from surrogate_core.simulation.offers import simulate_offers
 
 CDNOW_START = pd.Timestamp("1998-01-01")
 CDNOW_MONTHS = 6
@@ -29,7 +30,7 @@ class Sample:
     description: str
     order_value: float
     margin: float
-    cost: float
+    cost: float | tuple[float, ...]
     load: Callable[[], Campaign]
 
 
@@ -37,6 +38,25 @@ def coupon_campaign() -> Campaign:
     folder = app_folder() / "sample_data"
     campaign = read_campaign(folder / "experiment.csv", folder / "history.csv")
     return replace(campaign, notes=("These customers are simulated.", *campaign.notes))
+
+
+def offers_campaign() -> Campaign:
+    drawn, _ = simulate_offers({"E-mail": ("additive", 0.7), "Voucher": ("two-channels", 1.0)}, 9000)
+    names = {
+        "x1": "spend_score",
+        "x2": "visit_score",
+        "x3": "email_score",
+        "x4": "churn_score",
+        "x5": "deal_score",
+    }
+    experiment, history = (
+        each.covariates.rename(columns=names) for each in (drawn.experiment, drawn.history)
+    )
+    return Campaign(
+        replace(drawn.experiment, covariates=experiment),
+        replace(drawn.history, covariates=history),
+        notes=("These customers are simulated.",),
+    )
 
 
 def cdnow_campaign() -> Campaign:
@@ -112,5 +132,14 @@ SAMPLES: dict[str, Sample] = {
         margin=0.3,
         cost=1.5,
         load=cdnow_campaign,
+    ),
+    "offers": Sample(
+        "Two offers (simulated)",
+        "9,000 simulated customers got an e-mail series, a dearer voucher or nothing. The two offers work on "
+        "different people, so a mix earns more than either.",
+        order_value=40.0,
+        margin=0.3,
+        cost=(8.0, 14.0),
+        load=offers_campaign,
     ),
 }

@@ -32,6 +32,8 @@ def _conditions(project: Project) -> Iterator[bool]:
         if scored is not None:
             yield from _scored(customers, scored, project.analysis)
     yield _same_rows(project.exported) and _same_rows(project.exported and project.exported.inherited)
+    if project.exported and (offer := project.exported.offer) is not None:
+        yield 0 <= offer.min() <= offer.max() < len(project.campaign.experiment.offers)
 
 
 def _scored(customers: Customers | None, scored: Scored, analysis: Analysis | None) -> Iterator[bool]:
@@ -42,7 +44,9 @@ def _scored(customers: Customers | None, scored: Scored, analysis: Analysis | No
         own, theirs = (
             None if each is None else each.shape[1] for each in (analysis.dr_scores.spending, scored.spending)
         )
-        yield own == theirs and _same_rows(scored, scored.money)
+        offers = len(analysis.offers) or 1
+        yield (own and own * offers) == theirs and _same_rows(scored, scored.money)
+        yield scored.effects.shape[1] == offers
 
 
 def _cohorts(*cohorts: Experiment | History | Customers | None) -> Iterator[bool]:
@@ -78,6 +82,11 @@ def _analysis(analysis: Analysis) -> Iterator[bool]:
     for result in analysis.results:
         yield result.scores.shape == result.effects.shape == result.priorities.shape == shape
         yield 0 <= result.instability <= 1
+    yield len(analysis.offers) == len(experiment.offers)
+    for label, own in zip(experiment.offers, analysis.offers, strict=True):
+        yield _same_rows(experiment, own, *own.results) and all(map(_usable, [own, *own.results]))
+        yield analysis.offer(label).methods == analysis.methods
+        yield from _analysis(analysis.offer(label))
 
 
 def _arrays(part: object) -> list[np.ndarray | pd.DataFrame]:

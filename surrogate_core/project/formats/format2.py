@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.results import Failure, MethodResult, Outliers
+from surrogate_core.analysis.results import Failure, MethodResult, OfferResults, Outliers
 from surrogate_core.domain.campaign import Campaign, Enrolment, Reconciliation, Tally
 from surrogate_core.domain.choices import (
     Arms,
@@ -43,6 +43,7 @@ from surrogate_core.project.formats.schema import (
     WHOLES,
     Entry,
     checked,
+    one_or_several,
     optional,
     record,
     scalar,
@@ -110,7 +111,11 @@ ORDER_COLUMNS = record(
 CHOICES = record(
     Choices,
     roles=ROLES,
-    arms=record(Arms, control=optional(scalar(str, int, bool)), treated=optional(scalar(str, int, bool))),
+    arms=record(
+        Arms,
+        control=optional(scalar(str, int, bool)),
+        treated=optional(one_or_several(scalar(str, int, bool))),
+    ),
     design=record(
         DesignChoices,
         cluster=NAME,
@@ -169,10 +174,10 @@ ECONOMICS = record(
     Economics,
     order_value=optional(NUMBER),
     margin=NUMBER,
-    cost=NUMBER,
-    discount=NUMBER,
+    cost=one_or_several(NUMBER),
+    discount=one_or_several(NUMBER),
     coupons_per_customer=optional(NUMBER),
-    coupon_amount=NUMBER,
+    coupon_amount=one_or_several(NUMBER),
     offer_periods=optional(WHOLE),
     amounts=NAME,
     yearly_rate=NUMBER,
@@ -225,6 +230,8 @@ EXPERIMENT = record(
     money=RECORDED,
     period_length=NAME,
     launch=NAME,
+    offers=NAMES,
+    offer=optional(WHOLES),
 )
 HISTORY = optional(
     record(History, covariates=FRAME, outcomes=MATRIX, lifetime=optional(NUMBERS), source=TEXT, derived=FLAG)
@@ -322,6 +329,7 @@ ANALYSIS = record(
     findings=several(FINDING),
     outliers=optional(record(Outliers, ids=IDS, rows=WHOLES)),
     known_then=optional(DR_SCORES),
+    offers=several(record(OfferResults, dr_scores=DR_SCORES, results=several(RESULT), spending=MATRIX)),
 )
 SCORED = record(
     Scored,
@@ -344,6 +352,7 @@ AUDIENCE = record(
     economics=ECONOMICS,
     holdout=NUMBER,
     target=optional(FLAGS),
+    offer=optional(WHOLES),
     inherited=optional(record(Draws, ids=IDS, values=NUMBERS)),
     holdout_key=NAME,
 )

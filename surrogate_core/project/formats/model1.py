@@ -20,6 +20,7 @@ from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.allocation import Candidates
 from surrogate_core.policy.evidence import Evidence, OfferEffects, Usage
+from surrogate_core.policy.mix_evidence import MixEvidence
 from surrogate_core.policy.redemption import AmountsSeen
 from surrogate_core.policy.verdict import Action
 from surrogate_core.project.formats.archive import BROKEN, MANIFEST_BYTES
@@ -72,6 +73,7 @@ PREDICTOR = record(
     horizon=WHOLE,
     seed=WHOLE,
     direction=WHOLE,
+    offers=NAMES,
     money=MONEY,
     covariates=by_name(optional(NAMES)).of("levels"),
     program=record(
@@ -132,10 +134,21 @@ EVIDENCE = record(
     has_discounts=FLAG,
     usual_order_size=optional(NUMBER).of("usual_size"),
 )
+MIX_EVIDENCE = record(
+    MixEvidence,
+    labels=NAMES,
+    offers=several(EVIDENCE),
+    economics=ECONOMICS,
+    best_guess=checked(get_args(Action).__contains__).of("guess"),
+    blanket=WHOLE,
+)
 MODEL = record(
     SavedModel,
     predictor=PREDICTOR,
-    evidence=EVIDENCE,
+    evidence=Entry(
+        lambda node: (MIX_EVIDENCE if "offers" in node else EVIDENCE).read(node),
+        lambda value: (MIX_EVIDENCE if isinstance(value, MixEvidence) else EVIDENCE).write(value),
+    ),
     origin=ORIGIN,
     enrolment=optional(ENROLMENT),
     listed=NAMES,
@@ -184,7 +197,10 @@ def _try_out(model: SavedModel) -> None:
     """Parts that do not fit each other fail here, and not halfway through a long list."""
     kinds = {name: float if levels is None else "str" for name, levels in model.predictor.levels.items()}
     blank = pd.DataFrame(np.nan, range(2), list(kinds)).astype(kinds)
-    model.predictor.evaluate(blank)
-    model.evidence.best_guess(model.economics, 1.0)
+    scores, effects, spending = model.predictor.evaluate(blank)
+    if model.predictor.offers != model.evidence.outline.offers:
+        raise ValueError("other offers")
+    candidates = Candidates(effects, scores, spending, np.zeros(2, int), np.arange(2))
+    model.evidence.advice(model.economics, candidates, None, 1.0)
     for each in model.distributions:
         each.drift(each.count(blank[each.covariate]), 0)

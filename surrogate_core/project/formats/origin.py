@@ -7,7 +7,7 @@ import pandas as pd
 
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.formats.description import CHOICES, ECONOMICS
-from surrogate_core.project.formats.schema import FLAG, NAME, NUMBER, TEXT, WHOLE, optional, record
+from surrogate_core.project.formats.schema import FLAG, NAME, NAMES, NUMBER, TEXT, WHOLE, optional, record
 from surrogate_core.project.origin import Origin, fingerprint
 from surrogate_core.readers.files.source import load_file
 
@@ -23,6 +23,7 @@ ORIGIN = record(
     margin=optional(NUMBER),
     cost=optional(NUMBER),
     fingerprint=TEXT,
+    offers=NAMES,
     economics=ECONOMICS,
     choices=CHOICES,
 )

@@ -60,6 +60,13 @@ def several(entry: Entry) -> Entry:
     )
 
 
+def one_or_several(entry: Entry) -> Entry:
+    return Entry(
+        lambda node: (several(entry) if isinstance(node, list) else entry).read(node),
+        lambda value: (several(entry) if isinstance(value, tuple) else entry).write(value),
+    )
+
+
 def by_name(entry: Entry) -> Entry:
     return Entry(
         lambda node: {name: entry.read(part) for name, part in node.items()},

@@ -88,7 +88,7 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
 
 def _arms(experiment: Experiment) -> list[Flags]:
     """The treated, and then those with each of several offers."""
-    return [experiment.treated, *(experiment.offer == place for place in range(len(experiment.offers)))]
+    return [experiment.treated, *map(experiment.given, range(len(experiment.offers)))]
 
 
 def _in_full_waves(experiment: Experiment, stratum: Ints) -> Flags:

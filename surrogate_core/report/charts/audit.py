@@ -18,6 +18,8 @@ GRADES = {
 def audit_sentence(audit: Audit, experiment: Experiment) -> str:
     if audit.rollout:
         rival = "leaving the same customers untreated"
+    elif experiment.offers:
+        rival = "the best blanket policy"
     elif audit.share in (0, 1):
         rival = f"treating {'no one' if audit.share else 'everyone'}"
     else:
@@ -48,13 +50,19 @@ def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
             f"Change in {outcome_noun(experiment)} per targeted customer: "
             f"predicted {number(audit.predicted_effect)}, actual {with_interval(audit.actual_effect)}."
         )
+    for each in audit.offers:
+        gain = with_interval(each.gain * (1 / (audit.per_unit or 1)), "each")
+        whom = f"the {counted(each.targeted, 'customer')} chosen for it"
+        notes.append(f"For {whom}, {each.offer!r} changed {_measure(audit, experiment)} by {gain}.")
     return tuple(notes)
 
 
 def audit_chart(audit: Audit, experiment: Experiment) -> Chart:
     gains = {"Against treating no one": audit.over_none}
     if audit.over_all is not None:
-        gains["Against treating everyone"] = audit.over_all
+        gains["Against the best offer for all" if experiment.offers else "Against treating everyone"] = (
+            audit.over_all
+        )
     looks = [SERIES[0]] * len(gains)
     return drawing.gains_chart(
         "The earlier decision, graded",

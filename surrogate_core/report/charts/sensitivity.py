@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from surrogate_core.policy.plan import Plan
@@ -22,8 +23,11 @@ def sensitivity_chart(project: Project) -> Chart | None:
     plan, rows = project.plan, []
     economics, profit = plan.policy.economics, plan.profit.estimate
     for name in (name for name in INPUTS if plan.in_money and getattr(economics, name)):
-        values = [getattr(economics, name) * (1 + step) for step in (-CHANGE, CHANGE)]
-        values = [min(value, 1.0) if name in FRACTIONS else value for value in values]
+        most = 1.0 if name in FRACTIONS else np.inf
+        values = [
+            np.multiply(getattr(economics, name), 1 + step).clip(max=most).tolist()
+            for step in (-CHANGE, CHANGE)
+        ]
         profits = [project.plan_for(replace(economics, **{name: value})).profit.estimate for value in values]
         rows.append([money_term(name, plan.decision.experiment).label, *profits])
     for name, total in _recorded(plan).items():
@@ -64,5 +68,6 @@ def _recorded(plan: Plan) -> dict[str, float]:
     if money.margin is not None:
         totals["Margin in the data"] = plan.profit.estimate + plan.cost
     if plan.decision.experiment.money.discounts is not None:
-        totals["Discount in the data"] = own_costs + plan.policy.economics.cost * sent.sum() - plan.cost
+        contacts = plan.policy.of_offer(np.asarray(plan.policy.economics.cost, float))[sent].sum()
+        totals["Discount in the data"] = own_costs + contacts - plan.cost
     return totals

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from surrogate_core.domain.choices import NONE
+from surrogate_core.domain.choices import NONE, Arms
 from surrogate_core.project import keys
 from surrogate_core.readers.design.clusters import AND
 from surrogate_core.readers.files.pairs import FILE_NAMES
@@ -82,6 +82,10 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str) -> Any:
     if option == "sheet":
         sheet = _pick(label, offered, next(iter(value), None), key)
         return (sheet,) if sheet else ()
+    if name == "treated" and len(offered) > 2:
+        return Arms(
+            treated=st.multiselect(label, offered, Arms(treated=value).offers, key=key, wrap=True)
+        ).treated
     if section.takes_several(spec):
         return tuple(st.multiselect(label, dict.fromkeys([*offered, *value]), value, key=key, wrap=True))
     if name == "cluster-column":

@@ -74,7 +74,7 @@ def start_asking(
         st.rerun()
 
 
-def ask(question: AmbiguityError, key: str) -> str | None:
+def ask(question: AmbiguityError, key: str) -> str | list[str] | None:
     """The answer, on the run in which it is confirmed."""
     wording = ANSWERS.get(question.option, {}) | {
         f"{question.column}=before": "It was known before the start: adjust for it",
@@ -84,12 +84,18 @@ def ask(question: AmbiguityError, key: str) -> str | None:
         st.subheader("One question about your file", anchor=False, icon=":material/help:")
         messages.paragraph(question.message)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            answer = st.selectbox(
-                "Your answer",
-                question.choices,
-                None,
-                format_func=lambda choice: wording.get(choice, choice),
-                key=f"answer-{key}",
-            )
-            confirmed = st.button("Continue", type="primary", disabled=answer is None)
+            answer: str | list[str] | None
+            if question.option == "treated":
+                answer = st.multiselect(
+                    "Your answer", question.choices, question.choices, key=f"answer-{key}"
+                )
+            else:
+                answer = st.selectbox(
+                    "Your answer",
+                    question.choices,
+                    None,
+                    format_func=lambda choice: wording.get(choice, choice),
+                    key=f"answer-{key}",
+                )
+            confirmed = st.button("Continue", type="primary", disabled=not answer)
     return answer if confirmed else None

@@ -105,15 +105,17 @@ def settled_roles(before: Roles, picked: Roles, columns: Sequence[str]) -> Roles
 
 def _edit_arms(attempt: Attempt, key: str) -> Arms:
     given, labels = attempt.upload.choices.arms, [None, *attempt.arms]
-    control, treated = (
-        st.selectbox(
-            label,
-            labels,
-            labels.index(chosen) if chosen in labels else 0,
-            lambda name: "Tell from the labels" if name is None else name,
-            key=f"{label}-{key}",
-            help="With more than two groups, pick the two to compare.",
+
+    def pick(label: str, chosen: str | None) -> str | None:
+        place = labels.index(chosen) if chosen in labels else 0
+        return st.selectbox(
+            label, labels, place, lambda name: name or "Tell from the labels", f"{label}-{key}"
         )
-        for label, chosen in [("Control group", given.control), ("Treated group", given.treated)]
+
+    control, offers = pick("Control group", given.control), [each for each in given.offers if each in labels]
+    if len(attempt.arms) <= 2:
+        return Arms(control, pick("Treated group", next(iter(offers), None)))
+    explanation = "With several, each customer gets the best offer or none."
+    return Arms(
+        control, st.multiselect("Treated groups", attempt.arms, offers, key=f"offers-{key}", help=explanation)
     )
-    return Arms(control, treated)

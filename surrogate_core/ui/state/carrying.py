@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from surrogate_core.domain.choices import NONE, UNDECIDED, Choices, Formats
+from surrogate_core.domain.choices import NONE, UNDECIDED, Arms, Choices, Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description, with_horizon
@@ -116,7 +116,7 @@ def with_changes(description: Description, changes: Mapping[str, Any]) -> Descri
             entries.setdefault(other, None)
         if name in ("control", "treated"):
             other = "treated" if name == "control" else "control"
-            if said.get(other) == value:
+            if {*Arms(treated=said.get(other)).offers} & {*Arms(treated=value).offers}:
                 entries.setdefault(other, None)
         elif file_of(name, "listing") == "listing":
             taken = value if isinstance(value, tuple) else (value,)

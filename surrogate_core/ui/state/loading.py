@@ -79,6 +79,14 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
     if upload.orders is not None:
         settings = replace(settings, horizon=upload.choices.order_rules.horizon)
     settings, notices = _fitting(settings, campaign)
+    offers, earlier = campaign.choices.arms.offers, before.campaign.choices.arms.offers if before else ()
+    if upload.described and upload.described.economics != workspace.description.economics:
+        # A campaign.toml has its money in the order of its own labels.
+        earlier = upload.described.choices.arms.offers
+    if len(offers) > 1 or economics.by_offer:
+        economics, pins = economics.for_offers(earlier, offers), pins if offers == earlier else ()
+        if own and offers != earlier:
+            notices.append("The offers have changed. Check the cost and discount of each.")
     mean, typed = campaign.experiment.order_value, economics.order_value
     if mean and typed is not None and before and mean not in (typed, before.campaign.experiment.order_value):
         notices.append(

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.inference.intervals import Interval
-from surrogate_core.project.auditing import Audit
+from surrogate_core.project.auditing import Audit, OfferGrade
 from surrogate_core.project.description import Description
 from surrogate_core.project.formats import format2
 from surrogate_core.project.formats.format2 import ANALYSIS, CHOICES, ECONOMICS, FILES
@@ -149,6 +149,7 @@ GRADED = record(
         horizon=optional(WHOLE),
         start=NAME,
         caveats=NAMES,
+        offers=several(record(OfferGrade, offer=TEXT, targeted=WHOLE, gain=INTERVAL)),
     ),
     file_name=TEXT,
     experiment=format2.EXPERIMENT,

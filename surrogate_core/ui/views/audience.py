@@ -26,6 +26,7 @@ from surrogate_core.ui.loading.sources import template_button
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_scoring
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
+from surrogate_core.ui.views.offers import show_allocation
 from surrogate_core.ui.views.verdict import show_headline
 
 PREVIEW_ROWS = 5
@@ -108,6 +109,7 @@ def choose_holdout(workspace: Workspace, usual_key: str) -> None:
 
 def show_audience(workspace: Workspace, project: Project) -> None:
     show_headline(project)
+    show_allocation(project)
     offer_audience(workspace, project.audience())
 
 
@@ -131,7 +133,9 @@ def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(table)), "primary")
         download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(table)))
-        st.caption(f"{counted(int(sent_rows(table).sum()), 'customer')}. Send to everyone in this file.")
+        st.caption(
+            f"{counted(int(sent_rows(table).sum()), 'customer')}. Send {'the offer named ' * ('offer' in table)}to everyone in this file."
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the audience", "targets.csv", lambda: csv_bytes(table))
         download("Its record", RECORD_NAME, lambda: record.data)

@@ -12,8 +12,10 @@ from surrogate_core.policy.economics import PERIODS_A_YEAR, Economics
 from surrogate_core.report.names import TERMS, money_term
 from surrogate_core.report.tables import FRACTIONS
 from surrogate_core.ui.state.workspace import Results, Workspace
+from surrogate_core.ui.views.offers import type_offers
 
 SLIDER_REACH = 3
+SEVERAL = "several"
 OFFERS = {
     "contact": "No discount",
     "amount": "An amount off one order",
@@ -69,9 +71,9 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
                 else:
                     typed["budget"] = None
                 amount("max_share")
-            if offer in ("contact", "amount") and "offer_periods" not in typed:
+            if offer in ("contact", "amount", SEVERAL) and "offer_periods" not in typed:
                 typed["offer_periods"] = _offer_periods(before, key("acts"), "stretch", unless_stated=None)
-            if offer in ("amount", "order") and experiment.coupons_used is None:
+            if offer in ("amount", "order", SEVERAL) and experiment.coupons_used is None:
                 amount("coupons_per_customer")
                 typed["coupons_per_customer"] = typed["coupons_per_customer"] or None
             if experiment.in_money:
@@ -82,9 +84,12 @@ def type_economics(workspace: Workspace, experiment: Experiment, with_limits: bo
                     "period_unit", {None: "Not known"} | {unit: unit.capitalize() for unit in PERIODS_A_YEAR}
                 )
             text("currency")
-            text("offer_name")
-            if with_limits:
+            if offer != SEVERAL:
+                text("offer_name")
+            if with_limits and offer != SEVERAL:
                 typed["rule"] = _rule(before, key("rule"))
+    if offer == SEVERAL:
+        typed |= type_offers(before, experiment, key("offers"))
     if (after := replace(before, **typed)) != before:
         workspace.edit_economics(after)
         workspace.typed_economics = workspace.description.economics
@@ -112,7 +117,7 @@ def slide_economics(workspace: Workspace, results: Results) -> None:
         )
 
     earned = results.memo(_strong_effect, results) * anchor.margin * abs(anchor.revenue_per_unit(experiment))
-    cost = anchor.cost or earned / 2
+    cost = float(np.mean(anchor.cost)) or earned / 2
     usual = {
         "order_value": anchor.order_value or results.memo(_usual_amount, results),
         "cost": cost,
@@ -123,12 +128,15 @@ def slide_economics(workspace: Workspace, results: Results) -> None:
         slider(name, usual.get(name, 0.0))
     if offer == "periods":
         moved["offer_periods"] = _offer_periods(before, key("offer_periods"), "stretch")
+    if offer == SEVERAL:
+        moved |= type_offers(before, experiment, key("offers"))
     slider("max_share")
     if st.toggle("Limit the budget", before.budget is not None, key=key("budgeted")):
         slider("budget", anchor.budget or float(f"{cost * len(experiment) / SLIDER_REACH:.2g}"))
     else:
         moved["budget"] = None
-    moved["rule"] = _rule(before, key("rule"))
+    if offer != SEVERAL:
+        moved["rule"] = _rule(before, key("rule"))
     workspace.edit_economics(replace(before, **moved))
 
 
@@ -140,6 +148,8 @@ def _offer(
     width: int | Literal["stretch"] = 270,
 ) -> str:
     """Ask what the offer is. Another kind clears in `changes` what belonged to the earlier one."""
+    if experiment.offers:
+        return SEVERAL
     if experiment.money.discounts is not None:
         st.selectbox("The offer", ["The discounts in your data"], disabled=True, key=key, width=width)
         return "contact"
@@ -163,8 +173,10 @@ def _offer(
 
 
 def _inputs(offer: str, experiment: Experiment) -> list[str]:
-    names = ["order_value"] * (not experiment.in_money or offer == "order")
+    names = ["order_value"] * (not experiment.in_money or offer in ("order", SEVERAL))
     names += ["margin"] * (experiment.money.margin is None)
+    if offer == SEVERAL:
+        return names
     return [*names, "cost", *{"contact": [], "amount": ["coupon_amount"]}.get(offer, ["discount"])]
 
 

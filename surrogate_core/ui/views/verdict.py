@@ -30,7 +30,7 @@ def show_verdict(project: Project) -> None:
 
 def show_headline(project: Project, with_effect: bool = False) -> None:
     shown, analysis = figures(project.plan), project.finished_analysis()
-    if with_effect and len(shown) < TILES_A_ROW and not analysis.withheld:
+    if with_effect and len(shown) < TILES_A_ROW and not (analysis.withheld or analysis.offers):
         effect, label = analysis.ate(), f"Average effect, {outcome_noun(analysis.experiment)}"
         shown.append(Figure(label, number(effect.estimate), bounds(effect), TERMS["ate"].help))
     with st.grid(TILES_A_ROW, min_column_width=190, border=True):

@@ -1,0 +1,161 @@
+"""The mix of several offers: who gets which, and what it earns against simpler policies."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.mix import Mix
+from surrogate_core.policy.plan import Plan
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.charts.profit import GAIN, GAIN_AXIS
+from surrogate_core.report.formatting import THOUSAND, joined, money, number, per_thousand, percent
+from surrogate_core.report.headline import amount, cash_style, gain_name, whose
+from surrogate_core.report.style import GREY, IMPUTATION_COLOURS, LEARNER_DASHES, NEUTRAL, Look
+
+MIX = "The mix of offers"
+MIX_LOOK, *_COLOURS = map(Look, IMPUTATION_COLOURS.values())
+TRAITS_SHOWN = 3
+
+
+def offer_look(place: int) -> Look:
+    dashes = list(LEARNER_DASHES.values())[1:]
+    return replace(_COLOURS[place % len(_COLOURS)], dash=dashes[place % len(dashes)])
+
+
+def for_offer(chart: Chart | None, label: str) -> Chart | None:
+    return chart and replace(chart, title=f"{label}: {chart.title}")
+
+
+def allocation_chart(analysis: Analysis, plan: Plan) -> Chart | None:
+    """None without recipients."""
+    if not plan.recipients.any():
+        return None
+    labels = analysis.experiment.offers
+    groups = [plan.recipients & (plan.policy.offer == place) for place in range(len(labels))]
+    names, counts = (
+        [*labels, "No offer"],
+        [*(int(each.sum()) for each in groups), int((~plan.recipients).sum())],
+    )
+    gains = [float(plan.gains[each].sum()) for each in groups]
+    unit = 1.0 if plan.in_money else abs(plan.decision.value) or 1.0
+    table = pd.DataFrame(
+        {
+            "Offer": names,
+            "Customers": counts,
+            "Share": np.divide(counts, len(plan.target)),
+            "Cost": [*(float(plan.policy.cost[each].sum()) for each in groups), 0.0],
+            gain_name(plan): np.r_[gains, 0.0] / unit,
+        }
+    )
+    figure = drawing.rows_figure(names, "Customers")
+    figure.add_bar(
+        x=counts,
+        y=list(range(len(names))),
+        orientation="h",
+        width=0.6,
+        text=[f"{count:,}" for count in counts],
+        marker_color=[*(offer_look(place).colour for place in range(len(labels))), GREY],
+        **drawing.hover(names, counts),
+    )
+    parts = [
+        f"{percent(count / len(plan.target))} get {label!r}, for a gain of {amount(plan, gain)}"
+        for label, count, gain in zip(labels, counts, gains, strict=False)
+        if count
+    ]
+    sentence = f"Of {whose(plan)}, {'; '.join(parts)}."
+    if not plan.for_others and plan.verdict.best_guess == "target":
+        covariates = analysis.experiment.covariates[list(analysis.covariates_used)]
+        traits = covariates.drop(columns=list(analysis.experiment.dates), errors="ignore")
+        for label, group in zip(labels, groups, strict=True):
+            if marks := _marks(traits, group):
+                sentence += f" Those with {label!r} have {joined(marks)}."
+    return Chart("Who gets which offer", sentence, figure, table)
+
+
+def _marks(covariates: pd.DataFrame, group: np.ndarray) -> list[str]:
+    """The traits in which a group differs from all by a quarter of a standard deviation or more."""
+    marks = []
+    for name, column in covariates.items() if group.any() else ():
+        if pd.api.types.is_numeric_dtype(column):
+            own, usual, spread = column[group].mean(), column.mean(), column.std()
+            words = f"a mean {name} of {number(own)} (all: {number(usual)})"
+        else:
+            among, overall = (each.value_counts(normalize=True) for each in (column[group], column))
+            if among.empty:
+                continue
+            level = str((among - overall).idxmax())
+            own, usual = among[level], overall[level]
+            spread, words = (
+                np.sqrt(usual * (1 - usual)),
+                f"{name} {level} in {percent(own)} (all: {percent(usual)})",
+            )
+        if spread > 0 and (gap := abs(own - usual) / spread) >= 0.25:
+            marks.append((gap, words))
+    return [words for _, words in sorted(marks, reverse=True)[:TRAITS_SHOWN]]
+
+
+def mix_chart(analysis: Analysis, economics: Economics) -> Chart:
+    mix = analysis.decide(economics)
+    assert isinstance(mix, Mix)
+    policies, style = mix.policies().query("policy != 'none'"), cash_style(mix)
+    names = [
+        {
+            "list": MIX,
+            "all": f"{'All' if share == 1 else f'A random {percent(share)}'}: {offer}",
+            "own_list": f"Its own list: {offer}",
+        }[policy]
+        for policy, offer, share in zip(policies["policy"], policies["offer"], policies["share"], strict=True)
+    ]
+    gain = drawing.band_in(policies, "gain", THOUSAND)
+    table = pd.DataFrame(
+        {
+            "Whom to treat": names,
+            "Share": policies["share"].to_numpy(),
+            "Cost per 1,000": policies["cost"].to_numpy() * THOUSAND,
+            **drawing.band_columns(GAIN, gain),
+            **drawing.band_columns("The mix's lead", drawing.band_in(policies, "lead", THOUSAND)),
+        }
+    )
+    label, lead = mix.best_single
+    sentence = (
+        f"The mix leads the best blanket policy by {per_thousand(mix.verdict.list_gain, style=style)}, "
+        f"and the best list with a single offer ({label!r}) by {per_thousand(lead, style=style)}. "
+        "Both intervals allow for having picked the best rival."
+    )
+    figure = drawing.interval_rows(names, gain, [MIX_LOOK, *[NEUTRAL] * (len(names) - 1)], GAIN_AXIS)
+    return Chart(drawing.labelled("The mix against the alternatives", analysis), sentence, figure, table)
+
+
+def budget_chart(analysis: Analysis, economics: Economics) -> Chart | None:
+    """None where nothing that costs money is worth sending."""
+    mix = analysis.decide(economics)
+    curve, style = mix.curve(), cash_style(mix)
+    budgets = curve["budget"].unique() * THOUSAND
+    if len(budgets) < 2:
+        return None
+    figure = drawing.new_figure(
+        "Budget per 1,000 of the test's customers", "Profit per 1,000 of the test's customers"
+    )
+    table, points = pd.DataFrame({"Budget per 1,000": budgets}), [f"budget {money(each)}" for each in budgets]
+    own = drawing.band_in(curve[curve["offer"] == ""], "gain", THOUSAND)
+    drawing.add_line(figure, budgets, own, MIX, MIX_LOOK, points)
+    table = table.assign(**drawing.band_columns(MIX, own))
+    for place, label in enumerate(analysis.experiment.offers):
+        band = drawing.band_in(curve[curve["offer"] == label], "gain", THOUSAND)
+        drawing.add_line(figure, budgets, band, f"Only {label}", offer_look(place), points, shade=0)
+        table = table.assign(**drawing.band_columns(f"Only {label}", band))
+    if (
+        economics.budget is not None
+        and (stated := economics.budget / len(analysis.fold) * THOUSAND) < budgets[-1]
+    ):
+        figure.add_vline(stated, line={"color": GREY, "dash": "dot"}, annotation_text="Your budget")
+    middle = len(budgets) // 2
+    sentence = (
+        f"Per 1,000 customers, the mix finds use for up to {style(budgets[-1])}, which brings a profit of "
+        f"{style(own.estimate[-1])}. Half of that budget brings {style(own.estimate[middle])}."
+    )
+    return Chart(drawing.labelled("Profit against budget", analysis), sentence, figure, table)
