@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -261,10 +262,8 @@ class Analysis:
         if scored is None and self.outliers is not None:
             # The verdict says nothing of them, so they are listed but not targeted.
             order = np.argsort(self.outliers.rows)
-            places, blank = (
-                self.outliers.rows[order] - np.arange(len(order)),
-                {"customer_id": self.outliers.ids[order], "offer": ""},
-            )
+            places = self.outliers.rows[order] - np.arange(len(order))
+            blank: dict[str, Any] = {"customer_id": self.outliers.ids[order], "offer": ""}
             columns = {
                 name: np.insert(values, places, blank.get(name, 0)) for name, values in columns.items()
             }

@@ -155,7 +155,10 @@ def _models(
     [(_, [first]), *_] = models.items()
     with one_thread():
         spent = Spending.of(fitter.experiment, study.order, study.panel.horizon)
-        profiles, arms = first.profiles(study.panel.features), compared_rows(fitter) or [np.ones(len(study.panel), bool)]
+        profiles, arms = (
+            first.profiles(study.panel.features),
+            compared_rows(fitter) or [np.ones(len(study.panel), bool)],
+        )
         spending = [SpendingModel(profiles, spent, study.treated, settings.seed, rows) for rows in arms]
     programs = {method: compiled(study.encoder, cate, *spending) for method, [cate] in models.items()}
     runner.report(1, "Done")

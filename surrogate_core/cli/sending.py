@@ -44,10 +44,10 @@ def say_money(description: Description) -> None:
 
 
 def say_what_to_send(audience: pd.DataFrame, paths: dict[str, Path]) -> None:
-    from surrogate_core.report.scoring import holdout_warning
+    from surrogate_core.report.scoring import holdout_warning, sending_advice
 
     if warning := holdout_warning(audience):
         say(warning)
     say(
-        f"Send {'the offer named ' * ('offer' in audience)}to everyone in {paths['recipients.csv']}. Keep targets.csv, with the others, for the audit."
+        f"{sending_advice(audience, str(paths['recipients.csv']))} Keep targets.csv, with the others, for the audit."
     )

@@ -11,6 +11,8 @@ from surrogate_core.policy.allocation import Candidates, Prices
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.pricing import Effects, Pricing
 
+REMEMBERED = 4
+
 
 @dataclass(frozen=True, eq=False)
 class JointBelief:
@@ -59,7 +61,8 @@ class Offers:
                 tuple(map(JointScores, zip(*(each.readings for each in beliefs if projected), strict=True))),
                 max(each.chance_of_ranking for each in beliefs),
             )
-            self._latest.clear()
+            if len(self._latest) >= REMEMBERED:
+                self._latest.clear()
             self._latest[key] = found
         return found
 

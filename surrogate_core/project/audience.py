@@ -106,7 +106,7 @@ def decision_columns(target: Flags, recipients: Flags, holdout: float) -> dict[s
 
 
 def recipients(audience: pd.DataFrame) -> pd.DataFrame:
-    """Only those to be treated, and only their ids and offers: a CRM adds every row and column of an upload."""
+    """Only those to be treated, with only id and offer: a CRM adds every row and column of an upload."""
     ids = audience["customer_id"]
     sample = ids.iloc[:: len(ids) // 10_000 + 1].astype("str")
     header = "Email" if sample.str.fullmatch(EMAIL).mean() >= NEARLY_ALL else "customer_id"

@@ -46,6 +46,14 @@ def _by_offer(scoring: Scoring) -> dict[str, int]:
     return {str(label): count for label, count in scoring.recipients["offer"].value_counts().items()}
 
 
+def sending_advice(audience: pd.DataFrame, file: str) -> str:
+    return (
+        f"Send everyone in {file} the offer in their row."
+        if "offer" in audience
+        else f"Send to everyone in {file}."
+    )
+
+
 def holdout_warning(audience: pd.DataFrame) -> str | None:
     """Said before sending, since nothing can be done about it afterwards."""
     if not has_holdout(audience):

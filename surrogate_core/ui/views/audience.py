@@ -17,7 +17,7 @@ from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.names import TERMS
-from surrogate_core.report.scoring import holdout_warning
+from surrogate_core.report.scoring import holdout_warning, sending_advice
 from surrogate_core.report.tables import readable
 from surrogate_core.ui import messages
 from surrogate_core.ui.loading.databases import ask_for_table
@@ -134,7 +134,7 @@ def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
         download("Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(table)), "primary")
         download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(table)))
         st.caption(
-            f"{counted(int(sent_rows(table).sum()), 'customer')}. Send {'the offer named ' * ('offer' in table)}to everyone in this file."
+            f"{counted(int(sent_rows(table).sum()), 'customer')}. {sending_advice(table, 'this file')}"
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the audience", "targets.csv", lambda: csv_bytes(table))
