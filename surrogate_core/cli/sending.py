@@ -48,6 +48,5 @@ def say_what_to_send(audience: pd.DataFrame, paths: dict[str, Path]) -> None:
 
     if warning := holdout_warning(audience):
         say(warning)
-    say(
-        f"{sending_advice(audience, str(paths['recipients.csv']))} Keep targets.csv, with the others, for the audit."
-    )
+    advice = sending_advice(audience, str(paths["recipients.csv"]))
+    say(f"{advice} Keep targets.csv, with the others, for the audit.")

@@ -56,7 +56,7 @@ def test_the_mix_earns_more_than_any_offer_alone_and_says_how_much(drawn, analys
     gains = drawn[1] - COSTS
     plan = analysis.plan(sc.Economics(cost=COSTS))
     earned = plan.policy.of_offer(gains)[plan.recipients].sum()
-    assert plan.verdict.verdict == "target" and plan.profit.low < earned < plan.profit.high
+    assert plan.verdict.chance_to_win > 0.9 and plan.profit.low < earned < plan.profit.high
     assert gains.clip(0).sum(axis=0).max() < earned <= gains.max(axis=1).clip(0).sum()
     single = max((listed(each) * gains).sum() for each in plan.decision.alone)
     lead = plan.decision.best_single[1] * len(gains)
@@ -150,7 +150,7 @@ def read(table, **options):
         ((4000, 4000, 4000), "ok"),
         ((2400, 6000, 3600), "ok"),
         ((4000, 4300, 3700), "problem"),
-        ((3500, 4000, 4000), "problem"),
+        ((3700, 4000, 4000), "problem"),
     ],
 )
 def test_rows_lost_from_any_arm_withhold_the_verdict(sizes, level):

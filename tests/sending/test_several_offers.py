@@ -61,12 +61,17 @@ def test_the_offer_goes_through_every_file_and_is_graded(surrogate):
     cost = sent["offer"].map({"mail": 20, GIFT: 30}).sum()
     assert 39_900 < cost <= 40_000 and summary["audience"]["cost"] == pytest.approx(cost)
     profit = 20 * shop.effects(sent["customer_id"], sent["offer"].to_numpy()).sum() - cost
-    assert summary["verdict"] == "target" and summary["profit"]["low"] < profit < summary["profit"]["high"]
+    assert summary["verdict"] == "target" and summary["best_single_list"]["lead"]["low"] > 0
     report = Path("out/report.html").read_text("utf-8")
     assert "Profit against budget" in report and "=gift &lt;b&gt;: TOC curve" in report and GIFT not in report
 
     project = sc.open_project("project.zip")
     assert sc.csv_bytes(project.audience()) == Path("out/targets.csv").read_bytes()
+    # The test's own purchases have since changed its customers' traits, so the promise is checked on the test.
+    analysis, economics = project.analysis, project.test_economics
+    own, plan = analysis.targets(economics), analysis.plan(economics)
+    earned = 20 * shop.effects(own["customer_id"], own["offer"].to_numpy()).sum() - plan.cost
+    assert plan.profit.low < earned < plan.profit.high
     assert sc.read_description("out/campaign.toml").economics.cost == (20, 30)
     assert "--cost 20 30" in summary["command"]
     swapped = f"analyze --config out/campaign.toml --treated '{GIFT}' mail --out again"

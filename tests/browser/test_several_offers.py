@@ -1,0 +1,32 @@
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from surrogate_core.simulation.frames import experiment_frame
+from surrogate_core.simulation.offers import simulate_offers
+
+pytestmark = pytest.mark.slow
+
+
+def test_two_offers_from_upload_to_recipients(visit, tmp_path):
+    drawn, _ = simulate_offers({"mail": ("additive", 3), "voucher": ("two-channels", 2)}, 1500)
+    labels = pd.Series(["mail", "voucher", "Holdout"]).to_numpy()[drawn.experiment.offer]
+    experiment_frame(drawn.experiment).assign(treatment=labels).to_csv(tmp_path / "test.csv", index=False)
+    visitor = visit("data")
+    visitor.read_tables(tmp_path / "test.csv")
+    visitor.sees("which treated arm should be compared with 'Holdout'")
+    visitor.press("Continue")
+    visitor.sees("500 got 'mail' and 500 got 'voucher'")
+    visitor.analyse()
+    for place, cost in enumerate(["4", "3"]):
+        field = visitor.main.locator(f".st-key-offer-{place}").get_by_role("spinbutton").first
+        field.fill(cost)
+        field.press("Enter")
+        visitor.settle()
+    expect(visitor.verdict).to_contain_text("Target the model's list")
+    visitor.sees("'mail' costs 4.00 per contact. 'voucher' costs 3.00 per contact.")
+    visitor.sees("Profit against budget")
+    visitor.go("Audience and report")
+    sent = pd.read_csv(visitor.download("Download the recipients", tmp_path))
+    assert set(sent["offer"]) == {"mail", "voucher"} and len(sent) == visitor.count("Audience")
+    assert sent["offer"].map({"mail": 4, "voucher": 3}).sum() == visitor.count("Cost")
