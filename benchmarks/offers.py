@@ -11,13 +11,15 @@ from surrogate_core.policy.mix import Mix, listed
 from surrogate_core.simulation.offers import simulate_offers
 
 # A test of two offers takes the first two. In the last two markets no list beats the best blanket policy.
+RESPONSES = ("additive", "two-channels", "wave", "light-buyers")
 MARKETS = {
-    "different people": [("additive", 1.0), ("two-channels", 1.0), ("wave", 1.0), ("light-buyers", 1.0)],
+    "different people": [(name, 1.0) for name in RESPONSES],
+    "the same, twice as strong": [(name, 2.0) for name in RESPONSES],
     "larger discounts": [("two-channels", strength) for strength in (0.5, 1.25, 0.75, 1.0)],
     "same effect": [("same-effect", 1.0)] * 4,
     "no effect": [("no-effect", 1.0)] * 4,
 }
-REAL, NULLS = list(MARKETS)[:2], list(MARKETS)[2:]
+REAL, NULLS = list(MARKETS)[:3], list(MARKETS)[3:]
 LARGE, SMALL = 15_000, 3000
 
 
@@ -28,7 +30,7 @@ def run(market: str, offers: int, customers: int, seed: int) -> list[Row]:
     analysis = sc.analyze(data.experiment, data.history, checks=False)
     if analysis.outliers is not None:
         effect = np.delete(effect, analysis.outliers.rows, axis=0)
-    # Each offer for all just breaks even, so all profit comes from choosing, and every blanket policy ties.
+    # An offer for all breaks even at best, so all profit comes from choosing.
     costs = effect.mean(axis=0).clip(0) if market in NULLS else effect.clip(0).mean(axis=0)
     gains = effect - costs
     needed = float(np.r_[costs, 0][_best(gains, costs, None)].sum()) or float(costs.mean()) * customers
@@ -70,9 +72,9 @@ def judged(analysis: sc.Analysis, gains: Floats, costs: Floats, budget: float | 
 
 
 def main() -> None:
-    args = options(__doc__, 40, ["large", "small"])
+    args = options(__doc__, 12, ["large", "small"])
     for part in args.parts:
-        markets, customers, step = (REAL, LARGE, 8) if part == "large" else (list(MARKETS), SMALL, 1)
+        markets, customers, step = (REAL, LARGE, 4) if part == "large" else (list(MARKETS), SMALL, 1)
         cases = [
             {"market": market, "offers": offers, "customers": customers, "seed": seed}
             for seed in range(0, args.replications, step)

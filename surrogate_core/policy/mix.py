@@ -212,7 +212,11 @@ class Mix(Decision):
 
     @property
     def best_blanket(self) -> int:
-        return int(np.argmax([each.estimate for each in self._for_all]))
+        """Of those that the limits leave any room for."""
+        merits = [
+            (each.any(), gain.estimate) for each, gain in zip(self.blankets, self._for_all, strict=True)
+        ]
+        return merits.index(max(merits))
 
     def _cost(self, policy: Floats) -> float:
         return float((policy * self.policy.prices.costs).sum() / len(policy))

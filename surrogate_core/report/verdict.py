@@ -148,7 +148,8 @@ def _proof(verdict: Verdict) -> str:
         unless = "" if verdict.projection is None else ", unless later periods reverse the effect"
         return f"Proved: {total}, this beats {rival} at 95%{unless}."
     pays = verdict.best_guess == "target" and verdict.list_over_none.low > 0
-    shown = f"sending pays, but may not beat treating {everyone(verdict)}" if pays else "this could be chance"
+    rival = f"treating {everyone(verdict)}" if verdict.offer is None else "the best offer for all"
+    shown = f"sending pays, but may not beat {rival}" if pays else "this could be chance"
     basis = total if verdict.projection is None else "within the projection's range"
     return f"Not yet proved: {basis}, {shown}. {_what_would_settle(verdict)}."
 

@@ -41,7 +41,7 @@ def coupon_campaign() -> Campaign:
 
 
 def offers_campaign() -> Campaign:
-    drawn, _ = simulate_offers({"E-mail": ("additive", 0.7), "Voucher": ("two-channels", 1.0)}, 9000)
+    drawn, _ = simulate_offers({"E-mail": ("additive", 2.0), "Voucher": ("two-channels", 2.0)}, 9000)
     names = {
         "x1": "spend_score",
         "x2": "visit_score",
@@ -54,7 +54,7 @@ def offers_campaign() -> Campaign:
     )
     return Campaign(
         replace(drawn.experiment, covariates=experiment),
-        replace(drawn.history, covariates=history),
+        replace(drawn.history, covariates=history, source="simulated history"),
         notes=("These customers are simulated.",),
     )
 
@@ -139,7 +139,7 @@ SAMPLES: dict[str, Sample] = {
         "different people, so a mix earns more than either.",
         order_value=40.0,
         margin=0.3,
-        cost=(8.0, 14.0),
+        cost=(24.0, 30.0),
         load=offers_campaign,
     ),
 }

@@ -12,7 +12,7 @@ from surrogate_core.policy.plan import Plan
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.charts.profit import GAIN, GAIN_AXIS
-from surrogate_core.report.formatting import THOUSAND, joined, money, number, per_thousand, percent
+from surrogate_core.report.formatting import THOUSAND, joined, money, per_thousand, percent
 from surrogate_core.report.headline import amount, cash_style, gain_name, whose
 from surrogate_core.report.style import GREY, IMPUTATION_COLOURS, LEARNER_DASHES, NEUTRAL, Look
 
@@ -72,7 +72,7 @@ def allocation_chart(analysis: Analysis, plan: Plan) -> Chart | None:
         traits = covariates.drop(columns=list(analysis.experiment.dates), errors="ignore")
         for label, group in zip(labels, groups, strict=True):
             if marks := _marks(traits, group):
-                sentence += f" Those with {label!r} have {joined(marks)}."
+                sentence += f" Those with {label!r} tend to have {joined(marks)}."
     return Chart("Who gets which offer", sentence, figure, table)
 
 
@@ -82,7 +82,7 @@ def _marks(covariates: pd.DataFrame, group: np.ndarray) -> list[str]:
     for name, column in covariates.items() if group.any() else ():
         if pd.api.types.is_numeric_dtype(column):
             own, usual, spread = column[group].mean(), column.mean(), column.std()
-            words = f"a mean {name} of {number(own)} (all: {number(usual)})"
+            words = f"a {'higher' if own > usual else 'lower'} {name}"
         else:
             among, overall = (each.value_counts(normalize=True) for each in (column[group], column))
             if among.empty:
@@ -91,7 +91,7 @@ def _marks(covariates: pd.DataFrame, group: np.ndarray) -> list[str]:
             own, usual = among[level], overall[level]
             spread, words = (
                 np.sqrt(usual * (1 - usual)),
-                f"{name} {level} in {percent(own)} (all: {percent(usual)})",
+                f"{name} {level!r} more often",
             )
         if spread > 0 and (gap := abs(own - usual) / spread) >= 0.25:
             marks.append((gap, words))
