@@ -72,9 +72,9 @@ def judged(analysis: sc.Analysis, gains: Floats, costs: Floats, budget: float | 
 
 
 def main() -> None:
-    args = options(__doc__, 12, ["large", "small"])
+    args = options(__doc__, 20, ["large", "small"])
     for part in args.parts:
-        markets, customers, step = (REAL, LARGE, 4) if part == "large" else (list(MARKETS), SMALL, 1)
+        markets, customers, step = (REAL, LARGE, 4) if part == "large" else ([REAL[0], *NULLS], SMALL, 1)
         cases = [
             {"market": market, "offers": offers, "customers": customers, "seed": seed}
             for seed in range(0, args.replications, step)

@@ -67,7 +67,7 @@ def test_the_offer_goes_through_every_file_and_is_graded(surrogate):
 
     project = sc.open_project("project.zip")
     assert sc.csv_bytes(project.audience()) == Path("out/targets.csv").read_bytes()
-    # The test's own purchases have since changed its customers' traits, so the promise is checked on the test.
+    # The offers have since changed these customers' traits, so the profit is checked on the test itself.
     analysis, economics = project.analysis, project.test_economics
     own, plan = analysis.targets(economics), analysis.plan(economics)
     earned = 20 * shop.effects(own["customer_id"], own["offer"].to_numpy()).sum() - plan.cost
