@@ -21,6 +21,8 @@ from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.project import Project
 from surrogate_core.project.rollout import newer_choices, read_rollout
+from surrogate_core.readers.arms import label_key
+from surrogate_core.readers.table import listed
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +51,12 @@ def run(args: argparse.Namespace) -> None:
             "A rollout is graded from its holdout and newer orders, with no group list.", "orders"
         )
     description = description_from(args, _kept(audience, bool(files.orders), rollout))
-    settings = description.settings
+    settings, origin = description.settings, origin_of(audience)
+    named = [*map(label_key, description.choices.arms.offers)]
+    if description.economics.by_offer and origin and named and named != [*map(label_key, origin.offers)]:
+        raise InputError(
+            f"Give the offers and their money in the order {listed(origin.offers, 12)}.", "treated"
+        )
     if rollout:
         orders, choices = files.source(files.orders or ""), description.choices
         # The configuration's end of the log was that of an earlier export.

@@ -34,14 +34,15 @@ def offers_sent(
     audience: pd.DataFrame, origin: Origin | None, experiment: Experiment, economics: Economics, rollout: bool
 ) -> tuple[str, ...]:
     """The labels in the order of the money; none for an audience of one offer."""
-    if "offer" not in audience:
+    recorded = origin.offers if origin else ()
+    used = sorted({*audience["offer"][audience["target"] == 1]}) if "offer" in audience else []
+    if "offer" not in audience or not (recorded or experiment.offers or used[1:]):
         if experiment.offers and not rollout:
             raise InputError(
                 "The audience is for one offer, and the test has several. Name that one.", "treated"
             )
         economics.check_offers(())
         return ()
-    used, recorded = sorted({*audience["offer"][audience["target"] == 1]}), origin.offers if origin else ()
     labels = (recorded or experiment.offers or tuple(used)) if rollout else experiment.offers
     if not labels or not {*used} <= {*labels}:
         raise InputError(
