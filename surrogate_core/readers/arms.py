@@ -27,6 +27,7 @@ _FILLER = re.compile(r"\b(group|groupe|gruppe|grupo|arm|cell|global|variant|\d+|
 _NEGATION = re.compile(r"\b(no|not|non|without|never)\b|^(non|not(?!i))")
 _TREATED_TOO = re.compile(r"\b(vs|or|treat\w*|test|variant|exposed)\b")
 _EITHER_WAY = re.compile(r"baseline|comparison|reference|skip|block|omit|ghost|\b(out|off|bau)\b")
+_MAY_BE_CONTROL = re.compile(rf"^(0|false|none|nothing|usual)$|{_NEGATION.pattern}|baseline|reference|\bbau\b")
 MOST_ARMS = 50
 _NO_LABEL = ("", "-", "nan", "null", "n/a", "#n/a")
 
@@ -152,8 +153,9 @@ def _chosen_labels(table: Table, column: str, arms: Arms) -> tuple[str, tuple[st
 def _usual_control(column: str, labels: tuple[str, ...]) -> str | None:
     """The control arm, where the labels and the column's name leave no doubt."""
     if len(labels) != 2:
-        named = [label for label in labels if names_untreated(label)]
-        return named[0] if len(named) == 1 and _only_untreated(named[0]) else None
+        # Beside `none`, `No discount` may be a mailing without one.
+        named = [label for label in labels if names_untreated(label) or _MAY_BE_CONTROL.search(_words(label))]
+        return named[0] if len(named) == 1 and names_untreated(named[0]) and _only_untreated(named[0]) else None
     yes_is_treated = _yes_is_treated(column) if is_flag(labels) else True
     if yes_is_treated is None:
         return None

@@ -82,14 +82,22 @@ def test_usual_labels_need_no_options(file, labels):
 
 
 def test_other_labels_are_asked_about(file):
-    table = file("group,period_1", "coupon,1", "holdout,2", "gift,3")
+    table = file("treatment,period_1", "coupon,1", "usual,2", "gift,3")
     choices = Choices()
-    for option, answer in [("control", "holdout"), ("treated", "gift")]:
+    for option, answer in [("control", "usual"), ("treated", "gift")]:
         with pytest.raises(AmbiguityError, match=f"Set {option}") as asked:
             read_campaign(table, choices=choices)
         choices = choices.answer(pickle.loads(pickle.dumps(asked.value)), answer)
     read = read_campaign(table, choices=choices).experiment
     assert (read.ids.tolist(), read.treated.tolist()) == (["2", "3"], [False, True])
+
+
+@pytest.mark.parametrize(
+    ("third", "asked"), [("gift", "treated"), ("none", "control"), ("0", "control"), ("Holdout", "control")]
+)
+def test_of_three_arms_the_control_is_asked_for_unless_one_alone_can_be_it(file, third, asked):
+    with pytest.raises(AmbiguityError, match=f"Set {asked}"):
+        read_campaign(file("group,period_1", "coupon,1", "No coupon,2", f"{third},3"))
 
 
 def test_the_outcome_is_asked_about_where_several_could_be(file):

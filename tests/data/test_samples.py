@@ -15,7 +15,14 @@ from surrogate_core.simulation.frames import experiment_frame, history_frame
 from surrogate_core.simulation.samples import SAMPLES, cdnow_orders
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+def test_the_sample_of_offers_has_a_cost_for_each():
+    sample = SAMPLES["offers"]
+    campaign = sample.load()
+    assert len(campaign.experiment.offers) == len(sample.cost) == 2
+    assert "simulated" in sample.title and "simulated" in campaign.notes[0]
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != "offers"])
 def test_a_sample_is_labelled_and_about_a_third_are_worth_treating(name):
     sample = SAMPLES[name]
     campaign = sample.load()

@@ -57,7 +57,7 @@ def test_a_format_1_file_that_fills_every_part_opens_whole():
         values = (
             getattr(part, field.name)
             for field in fields(part)
-            if (field.default in (MISSING, ()) or part is old) and field.name not in ("lists", "holdout_key")
+            if (field.default in (MISSING, ()) or part is old) and field.name not in ("lists", "holdout_key", "offers")
         )
         assert all(np.size(value) and value is not None for value in values)
     experiment = old.campaign.experiment
