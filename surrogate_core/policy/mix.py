@@ -80,7 +80,8 @@ class Mix(Decision):
 
     @cached_property
     def net(self) -> EffectScores:
-        return self.gain(chances(self.policy, 1.0))
+        """The gain from the offer that each customer would get under the advice."""
+        return self.gain(chances(self.advised(self.policy), 1.0))
 
     def prices(self, candidates: Candidates) -> Prices:
         return self.offers.prices(self.economics, candidates)
@@ -115,7 +116,7 @@ class Mix(Decision):
         rivals = [0 * mix, *self.blankets]
         leads = [self.gain(mix - rival) for rival in rivals]
         list_gain, commonest = lead_over_best(leads, inflation), float(mix.mean(axis=0).max())
-        guess = best_guess(list_gain, uniform, commonest, self.joint.chance_of_ranking)
+        guess = best_guess(list_gain, uniform, commonest, self.joint.chance_of_ranking, leads[0].projected)
 
         over_none, over_all = (leads[each].mean(1.0, inflation) for each in (0, place + 1))
         draws = np.hstack(

@@ -86,4 +86,6 @@ class MixEvidence:
         lead = float(np.mean(policy.of_offer(gains) * listed)) - max(uniform.estimate, 0.0)
         commonest = np.bincount(policy.offer, listed).max() / len(listed)
         chance = max(each.chance_of_ranking for each in seen)
-        return best_guess(Interval(lead, -np.inf, np.inf), uniform, commonest, chance), place
+        return best_guess(
+            Interval(lead, -np.inf, np.inf), uniform, commonest, chance, any(each.projected for each in seen)
+        ), place

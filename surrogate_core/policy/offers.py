@@ -11,7 +11,8 @@ from surrogate_core.policy.allocation import Candidates, Prices
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.pricing import Effects, Pricing
 
-REMEMBERED = 4
+# Enough for every length of the offer that is tried.
+REMEMBERED = 8
 
 
 @dataclass(frozen=True, eq=False)
