@@ -3,6 +3,7 @@ import streamlit as st
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import NO_COSTS
 from surrogate_core.report.charts import comparison_charts, toc_comparison_chart
+from surrogate_core.report.charts.rival import rival_methods_chart
 from surrogate_core.report.formatting import counted, joined
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name
 from surrogate_core.ui import messages
@@ -51,6 +52,7 @@ if not analysis.offers:
     show_chart(ranking, TERMS["autoc"].help)
 if has_money_to_show(project):
     show_chart(profit, TERMS["profit_gain"].help)
+show_chart(results.memo(rival_methods_chart, analysis, project.test_economics))
 if analysis.offers:
     analysis = choose_offer(analysis)
     show_chart(results.memo(comparison_charts, analysis, NO_COSTS)[0], TERMS["autoc"].help)

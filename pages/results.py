@@ -11,6 +11,8 @@ from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
 from surrogate_core.ui.views.offers import choose_offer, show_mix
+from surrogate_core.ui.views.rival import show_rival
+from surrogate_core.ui.views.segments import show_segments
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
@@ -35,6 +37,8 @@ if priced:
     show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
 if analysis.offers:
     show_mix(memo, project)
+    show_rival(project, memo)
+    show_segments(workspace, results)
     # The rest is of one offer, whose money is not the campaign's.
     analysis, priced = choose_offer(analysis), False
 if analysis.evaluated_on == "projected":
@@ -53,6 +57,10 @@ messages.caption(
     f"Estimates of money also draw on the quiet early {analysis.experiment.period_noun}s, and take the "
     f"average effect as {number(analysis.belief.posterior.mean[0])}."
 )
+
+if not results.analysis.offers:
+    show_rival(project, memo)
+    show_segments(workspace, results)
 
 st.header("Who responds, and why", anchor=False)
 side_by_side(

@@ -83,6 +83,10 @@ class Mix(Decision):
         """The gain from the offer that each customer would get under the advice."""
         return self.gain(chances(self.advised(self.policy), 1.0))
 
+    @cached_property
+    def measured_net(self) -> EffectScores:
+        return self.gain(chances(self.advised(self.policy), 1.0), self.joint.measured)
+
     def prices(self, candidates: Candidates) -> Prices:
         return self.offers.prices(self.economics, candidates)
 

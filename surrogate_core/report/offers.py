@@ -9,6 +9,7 @@ from surrogate_core.report import charts
 from surrogate_core.report.charts import Chart
 from surrogate_core.report.charts.drawing import band_in
 from surrogate_core.report.charts.offers import allocation_chart, budget_chart, for_offer, mix_chart
+from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 
 
 def offer_sections(project: Project, sensitivity: Chart | None) -> dict[str, list[Chart | None]]:
@@ -21,6 +22,8 @@ def offer_sections(project: Project, sensitivity: Chart | None) -> dict[str, lis
     sections, compared = {"What it earns": [*earned, sensitivity]}, len(analysis.methods) > 1
     if compared and project.plan.in_money:
         sections["Methods compared"] = [charts.comparison_charts(analysis, economics)[1]]
+    sections["Against what you use today"] = all_rival_charts(project)
+    sections["Your own segments"] = [*all_segment_charts(project)]
     for label in analysis.experiment.offers:
         own = analysis.offer(label)
         shown = [

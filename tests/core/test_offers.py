@@ -132,6 +132,15 @@ def test_what_holds_for_one_offer_only_is_refused(analysis):
     assert analysis.offer("voucher").rule(sc.Economics(cost=2)).conditions[0].covariate in ("x4", "x5")
 
 
+@pytest.mark.parametrize("costs", [tuple(COSTS), (0.0, 50.0)])
+def test_a_rival_rule_is_given_the_advised_offers(drawn, analysis, costs):
+    rule = analysis.experiment.covariates["x2"].to_numpy() > 0
+    ruled = replace(analysis, experiment=replace(analysis.experiment, current_rule=rule))
+    plan = ruled.plan(sc.Economics(cost=costs))
+    lead = np.mean(plan.policy.of_offer(drawn[1] - costs) * (plan.target * 1.0 - rule))
+    assert plan.decision.rival.lead.low < lead < plan.decision.rival.lead.high
+
+
 def table_of(arms, **columns):
     rng = np.random.default_rng(0)
     return pd.DataFrame(
