@@ -35,7 +35,7 @@ def run(market: str, offers: int, customers: int, seed: int) -> list[Row]:
     gains = effect - costs
     needed = float(np.r_[costs, 0][_best(gains, costs, None)].sum()) or float(costs.mean()) * customers
     return [
-        judged(analysis, gains, costs, budget) | {"budget": budget is not None}
+        {"budget": budget is not None} | judged(analysis, gains, costs, budget)
         for budget in (None, needed / 2)
     ]
 

@@ -190,6 +190,15 @@ def test_waves_that_shift_between_offers_do_not_pass_for_an_effect():
     assert lead.low < 1 < lead.high < 1.6
 
 
+def test_columns_that_describe_the_offers_are_no_waves_groups_or_traits():
+    place = np.arange(600) % 3
+    named = {"campaign": ["spring", "spring", "summer"], "variant_id": [101, 102, 103], "size": [0, 10, 20]}
+    columns = {name: np.array(values)[place] for name, values in named.items()}
+    experiment = read(table_of(np.array(["control", "A", "B"])[place], **columns))
+    assert experiment.design.stratum is None and experiment.design.cluster is None
+    assert sc.analyze(experiment, checks=False).covariates_used == ("age",)
+
+
 def test_whole_stores_widen_the_interval_of_the_mix():
     rng, store = np.random.default_rng(2), np.arange(3000) % 60
     arms = np.array(["control", "A", "B"])[store % 3]

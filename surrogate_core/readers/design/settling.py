@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.campaign import Campaign
@@ -12,7 +13,14 @@ from surrogate_core.domain.design import Design
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import ArmSplit, arm_labels
 from surrogate_core.readers.design.chances import two_arm_chance, with_mean
-from surrogate_core.readers.design.clusters import AND, as_clusters, find_clusters, parts_of, unit_codes
+from surrogate_core.readers.design.clusters import (
+    AND,
+    as_clusters,
+    find_clusters,
+    group_codes,
+    parts_of,
+    unit_codes,
+)
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
 from surrogate_core.readers.design.later_columns import ask_about_movers, holding_the_outcome
 from surrogate_core.readers.design.split import worst_split
@@ -127,6 +135,11 @@ def _design(table: Table, experiment: Experiment, choices: Choices, timing: dict
     taken = {roles.customer, roles.treatment, roles.period, *roles.outcomes}
     taken |= {getattr(roles, role) for role in SPECIAL_ROLES} | {name for name in timing if not timing[name]}
     spare = [column for column in table.columns if column not in taken]
+    if (offer := experiment.offer) is not None:
+        # A column that only describes each offer is neither a wave nor a group.
+        spare = [
+            name for name in spare if pd.Series(group_codes(table, name)).groupby(offer).nunique().max() > 1
+        ]
 
     cluster = (
         find_clusters(table, spare, treated, roles.ignore)
