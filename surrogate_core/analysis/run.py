@@ -173,7 +173,8 @@ def _models(
             program,
             experiment.direction,
             Recorded(margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column),
-            experiment.offers,
+            subscribers=experiment.subscribers,
+            offers=experiment.offers,
         )
         for method, program in programs.items()
     ]

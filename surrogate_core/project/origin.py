@@ -30,6 +30,7 @@ class Origin:
     cost: float | None = None
     """The recipients' means, where each had their own. Newer orders need not hold them."""
     fingerprint: str = ""
+    of_subscribers: bool = False
     offers: tuple[str, ...] = ()
     """If there are several, their labels in the order of the money."""
 
@@ -48,6 +49,7 @@ class Origin:
             economics,
             replace(choices, order_rules=rules, design=design),
             analysis.dr_scores.matured_share < 1,
+            of_subscribers=experiment.subscribers is not None,
             offers=experiment.offers,
         )
 

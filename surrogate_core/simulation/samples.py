@@ -10,7 +10,7 @@ import pandas as pd
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices, OrderRules
 from surrogate_core.domain.locations import app_folder
-from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.readers.files.source import NamedBytes, load_file
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
 from surrogate_core.simulation.offers import simulate_offers
@@ -44,6 +44,10 @@ def weekly(campaign: Campaign) -> Campaign:
     return replace(campaign, experiment=replace(campaign.experiment, period_length="week"))
 
 
+def sample_history() -> NamedBytes:
+    return load_file(app_folder() / "sample_data" / "history.csv")
+
+
 def offers_campaign() -> Campaign:
     drawn, _ = simulate_offers({"E-mail": ("additive", 2.0), "Voucher": ("two-channels", 2.0)}, 9000)
     names = {
@@ -57,7 +61,7 @@ def offers_campaign() -> Campaign:
         each.covariates.rename(columns=names) for each in (drawn.experiment, drawn.history)
     )
     return Campaign(
-        replace(drawn.experiment, covariates=experiment),
+        replace(drawn.experiment, covariates=experiment, period_length="week"),
         replace(drawn.history, covariates=history, source="simulated history"),
         notes=("These customers are simulated.",),
     )
