@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.segments import Segments
@@ -21,8 +22,9 @@ def covariate_segments(experiment: Experiment, name: str) -> Segments | None:
 
 
 def segment_effects(analysis: Analysis, by: str | Segments, economics: Economics = NO_COSTS) -> pd.DataFrame:
-    """One row a segment of a covariate, or of one of `Campaign.segments`.
+    """One row a segment, and with several offers a segment and `offer`.
 
+    The segments are those of a covariate, or of one of `Campaign.segments`.
     `effect` and `profit` are per treated customer, and their intervals hold for all rows together.
     `versus_rest` is the effect less that on all other customers.
     `targeted` is the share in the advised audience.
@@ -38,11 +40,24 @@ def segment_effects(analysis: Analysis, by: str | Segments, economics: Economics
         raise InputError(f"{by!r} is not among the covariates: {listed(experiment.covariates.columns, 30)}.")
     if len(codes) != len(experiment):
         raise InputError(f"The segments of {segments.column!r} are those of another experiment.")
-    decision, effect = analysis.decide(economics), analysis.lasting(economics.offer_periods).effect
-    means = SegmentMeans(codes, len(segments.labels), experiment.treated, effect.cluster)
-    table = pd.DataFrame({"segment": segments.labels, "customers": means.sizes})
+    analysis = analysis.lasting(economics.offer_periods)
+    plan, count = analysis.plan(economics), len(segments.labels)
+    sizes = np.bincount(codes, minlength=count).clip(1)
+    tables = []
+    for place, label in enumerate(experiment.offers or [""]):
+        own, rows = (analysis.offer(label), experiment.compared(place)) if label else (analysis, slice(None))
+        table = _measured(own, economics.of_offer(place), codes[rows], count, len(experiment.offers) or 1)
+        table.insert(0, "segment", segments.labels)
+        table["targeted"] = np.bincount(codes, plan.target & (plan.policy.offer == place), count) / sizes
+        tables.append(table.assign(offer=label) if label else table)
+    return pd.concat(tables, ignore_index=True)
+
+
+def _measured(analysis: Analysis, economics: Economics, codes: Ints, count: int, offers: int) -> pd.DataFrame:
+    experiment, decision, effect = analysis.experiment, analysis.decide(economics), analysis.effect
+    means = SegmentMeans(codes, count, experiment.treated, effect.cluster, offers)
+    table = pd.DataFrame({"customers": means.sizes, "estimable": means.estimable})
     table["treated"] = np.bincount(codes[experiment.treated], minlength=means.count)
-    table["estimable"], table["targeted"] = means.estimable, means.mean_of(decision.audience * 1.0)
     for name, band in [
         ("effect", means.band(effect)),
         ("profit", means.band(decision.measured_net)),

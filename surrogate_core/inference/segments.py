@@ -51,6 +51,8 @@ class SegmentMeans:
     count: int
     treated: Flags
     cluster: Ints | None
+    offers: int = 1
+    """How many such sets of intervals are to hold together."""
 
     @cached_property
     def sizes(self) -> Ints:
@@ -104,7 +106,7 @@ class SegmentMeans:
 
     @cached_property
     def _z(self) -> float:
-        return NormalDist().inv_cdf(1 - MISSES / 2 / max(int(self.estimable.sum()), 1))
+        return NormalDist().inv_cdf(1 - MISSES / 2 / self.offers / max(int(self.estimable.sum()), 1))
 
     @cached_property
     def _widening(self) -> Floats:

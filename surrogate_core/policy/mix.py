@@ -21,12 +21,13 @@ from surrogate_core.inference.shared_control import JointScores
 from surrogate_core.policy.allocation import Candidates, Policy, Prices
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.offers import JointBelief, Offers
+from surrogate_core.policy.rival import Rival, rival_to, strongest
 from surrogate_core.policy.verdict import Odds, Projection, Verdict, best_guess, sizes_to_settle, withhold
 
 BUDGET_POINTS = 11
 
 
-def chances(policy: Policy, treated: Flags | float) -> Floats:
+def chances(policy: Policy, treated: Flags | Floats | float) -> Floats:
     return np.asarray(np.eye(policy.gains.shape[1])[policy.offer] * np.reshape(treated, (-1, 1)))
 
 
@@ -222,6 +223,22 @@ class Mix(Decision):
             (each.any(), gain.estimate) for each, gain in zip(self.blankets, self._for_all, strict=True)
         ]
         return merits.index(max(merits))
+
+    def _rival_to(self, treated: Flags) -> Rival | None:
+        """A rule or score names no offer, so it gets the one that serves it best."""
+        if (rule := self.experiment.current_rule) is None:
+            return None
+        advised, measured = self.advised(self.policy), self.joint.measured
+
+        def with_offer(alone: Policy, label: str) -> Rival:
+            def lead_over(theirs: Floats) -> Interval:
+                lead = self.gain(chances(advised, treated) - chances(alone, theirs), measured)
+                return lead.mean(1.0, PAIRED_INFLATION)
+
+            net = self.gain(chances(alone, 1.0), measured)
+            return replace(rival_to(treated, rule, alone, net, lead_over, advised.cost), offer=label)
+
+        return strongest([*map(with_offer, self.alone, self.experiment.offers)])
 
     def _cost(self, policy: Floats) -> float:
         return float((policy * self.policy.prices.costs).sum() / len(policy))

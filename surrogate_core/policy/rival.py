@@ -1,6 +1,7 @@
 """Whom the team's own rule or score would treat, and how an audience compares with that."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Literal, TypeAlias
 
@@ -27,6 +28,8 @@ class Rival:
     """Over no campaign."""
     lead: Interval
     """Of the audience over the rival."""
+    offer: str | None = None
+    """Of several, the one with which the rival earns most."""
 
     @property
     def is_score(self) -> bool:
@@ -44,8 +47,26 @@ def priority_of(current_rule: Flags | Floats) -> Floats:
     return np.nan_to_num(current_rule.astype(float), nan=-np.inf)
 
 
-def rival_to(audience: Flags, current_rule: Flags | Floats, policy: Policy, net: EffectScores) -> Rival:
-    """Under the same cap and budget. A score names no list, so it gets the better of two."""
+def strongest(rivals: Sequence[Rival]) -> Rival:
+    """To beat it, the audience must beat each."""
+    lead = reduce(smaller_of, (each.lead for each in rivals))
+    return replace(min(rivals, key=lambda each: each.lead.estimate), lead=lead)
+
+
+def rival_to(
+    audience: Flags,
+    current_rule: Flags | Floats,
+    policy: Policy,
+    net: EffectScores,
+    lead_over: Callable[[Floats], Interval] | None = None,
+    costs: Floats | None = None,
+) -> Rival:
+    """Under the same cap and budget. A score names no list, so it gets the better of two.
+
+    `lead_over` and `costs` are the audience's, if it gets other offers than `policy` gives.
+    """
+    costs = policy.cost if costs is None else costs
+    lead_over = lead_over or (lambda treated: net.mean(audience - treated, PAIRED_INFLATION))
     _, place = np.unique(-priority_of(current_rule), return_inverse=True)
     budget, heads = policy.economics.budget, np.ones(len(place))
 
@@ -62,9 +83,9 @@ def rival_to(audience: Flags, current_rule: Flags | Floats, policy: Policy, net:
         lists = {"at_limit" if (allowed < current_rule).any() else "as_given": allowed * current_rule}
     else:
         # A score knows no costs, so under a budget its equal is what spends as much.
-        by_spend = budget is not None and bool(np.ptp(policy.cost))
-        weights = policy.cost if by_spend else heads
-        alike = np.minimum(allowed, top(weights, weights[audience].sum()))
+        by_spend = budget is not None and bool(np.ptp([policy.cost, costs]))
+        alike = top(policy.cost, costs[audience].sum()) if by_spend else top(heads, audience.sum())
+        alike = np.minimum(allowed, alike)
         _, fold = np.unique(policy.candidates.fold, return_inverse=True)
         gains = (net.central if net.smoothed is None else net.smoothed)[:, 0]
         sizes = np.linspace(0, allowed.sum(), CUTS_TRIED + 1)
@@ -76,6 +97,4 @@ def rival_to(audience: Flags, current_rule: Flags | Floats, policy: Policy, net:
         if audience.all() or not audience.any():
             # Everyone or no one is no use of the score.
             lists = {"own_best": own}
-    leads = {cut: net.mean(audience - treated, PAIRED_INFLATION) for cut, treated in lists.items()}
-    cut = min(leads, key=lambda each: leads[each].estimate)
-    return Rival(cut, lists[cut], net.mean(lists[cut]), reduce(smaller_of, leads.values()))
+    return strongest([Rival(cut, each, net.mean(each), lead_over(each)) for cut, each in lists.items()])

@@ -18,7 +18,7 @@ def all_rival_charts(project: Project) -> list[Chart | None]:
     return [*rival_charts(*both), rival_methods_chart(*both)]
 
 
-def all_segment_charts(project: Project) -> list[Chart]:
+def all_segment_charts(project: Project) -> list[Chart | None]:
     analysis, economics = project.finished_analysis(), project.test_economics
     return [
         chart for each in project.campaign.segments for chart in segment_charts(analysis, each, economics)
@@ -35,7 +35,7 @@ def segment_lines(project: Project) -> dict[str, list[str]]:
             ),
             chart.sentence,
         ]
-        for chart in all_segment_charts(project)
+        for chart in filter(None, all_segment_charts(project))
     }
 
 
@@ -50,6 +50,7 @@ def rival_summary(project: Project) -> dict[str, Any] | None:
         "lead": rival.lead,
         "lead_per_1000": rival.lead * THOUSAND,
         "cut": rival.cut,
+        "offer": rival.offer,
         "share": rival.treated.mean(),
         "gain": rival.gain,
         "autoc": rival_autoc(analysis),
@@ -59,10 +60,11 @@ def rival_summary(project: Project) -> dict[str, Any] | None:
 
 def segments_summary(project: Project) -> dict[str, list[dict[str, Any]]]:
     analysis, summary = project.finished_analysis(), {}
+    plain = "offer", "segment", "customers", "treated", "targeted"
     for segments in () if analysis.withheld else project.campaign.segments:
         table = segment_effects(analysis, segments, project.test_economics)
         summary[segments.column] = [
-            {name: table.at[row, name] for name in ("segment", "customers", "treated", "targeted")}
+            {name: table.at[row, name] for name in plain if name in table}
             | {name: band_in(table, name)[row] for name in ("effect", "versus_rest")}
             | {"profit": band_in(table, "profit")[row] if project.plan.in_money else None}
             for row in range(len(table))

@@ -110,8 +110,14 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     analysis, economics = project.finished_analysis(), project.test_economics
     if analysis.withheld:
         return []
+    own = {
+        "Against what you use today": all_rival_charts(project),
+        "Your own segments": all_segment_charts(project),
+    }
     if analysis.offers:
-        return [_section(*each) for each in offer_sections(project, sensitivity).items() if any(each[1])]
+        return [
+            _section(*each) for each in (offer_sections(project, sensitivity) | own).items() if any(each[1])
+        ]
     priced = project.plan.in_money
     cohorts = analysis.experiment, analysis.history
     money_charts = (
@@ -128,8 +134,7 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
         _section(
             "How well the list ranks customers", [charts.gates_chart(analysis), charts.toc_chart(analysis)]
         ),
-        _section("Against what you use today", all_rival_charts(project)),
-        _section("Your own segments", all_segment_charts(project)),
+        *(_section(*each) for each in own.items()),
         _section(
             "Who responds",
             [

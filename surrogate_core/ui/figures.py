@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -51,6 +51,11 @@ def side_by_side(*charts: tuple[Chart | None, str | None]) -> None:
         for column, (chart, explanation) in zip(st.columns(len(shown)), shown, strict=True):
             with column:
                 show_chart(chart, explanation)
+
+
+def in_pairs(charts: Sequence[Chart], explanation: str) -> None:
+    for first in range(0, len(charts), 2):
+        side_by_side(*((chart, explanation) for chart in charts[first : first + 2]))
 
 
 def show_table(table: pd.DataFrame, name: str, rounded: bool = True) -> None:

@@ -145,3 +145,20 @@ def test_the_headline_says_who_wins(analysis):
     worse = sc.describe_verdict(against(replace(analysis, results=(blind,)), truth), MONEY)
     assert "trails your score, so keep to that" in worse.sentence.split(":")[0]
     assert "your" not in sc.describe_verdict(analysis, MONEY).sentence
+
+
+def test_with_several_offers_the_rival_gets_the_best_and_segments_show_each():
+    rng, count = np.random.default_rng(0), 4500
+    arm, app = rng.choice(["control", "push", "letter"], count), rng.random(count) < 0.4
+    lift = 2 * np.where(app, arm == "push", arm == "letter")
+    table = pd.DataFrame(
+        {"treatment": arm, "app": app, "current_rule": app, "outcome": rng.poisson(2 + lift)}
+    )
+    campaign = sc.read_campaign(table, choices=sc.Choices(arms=sc.Arms("control", ("letter", "push"))))
+    several, money = sc.analyze(campaign.experiment, checks=False), sc.Economics(cost=(0.5, 1))
+    rival = several.decide(money).rival
+    assert (rival.offer, rival.standing) == ("push", "beats")
+    assert rival.lead.low < 0.6 * 1.5 < rival.lead.high
+    rows, profit = sc.segment_effects(several, "app", money), [1.5, -0.5, -1, 1]
+    assert ((rows["profit_low"] < profit) & (profit < rows["profit_high"])).all()
+    assert rows["targeted"].tolist() == [1, 0, 0, 1]

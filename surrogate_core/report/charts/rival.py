@@ -9,9 +9,10 @@ from surrogate_core.domain.settings import Method
 from surrogate_core.inference.intervals import Band
 from surrogate_core.inference.ranking import Ranking
 from surrogate_core.policy.decision import CURVE_POINTS
-from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.charts.offers import for_offer
 from surrogate_core.report.charts.ranking import SHARE_AXIS, share_labels, toc_figure
 from surrogate_core.report.formatting import THOUSAND, counted, with_interval
 from surrogate_core.report.headline import rival_name
@@ -24,6 +25,11 @@ RIVAL = Look(HIGHLIGHT, "dash", "diamond")
 
 def rival_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, ...]:
     """TOC curves, then profit curves once money is entered. None without a rival."""
+    if has_rival(analysis) and analysis.offers:
+        own = (
+            (rival_charts(analysis.offer(label), NO_COSTS)[:1], label) for label in analysis.experiment.offers
+        )
+        return tuple(filter(None, (for_offer(chart, label) for [chart], label in own)))
     plan = analysis.plan(economics)
     if (rival := plan.decision.rival) is None:
         return ()

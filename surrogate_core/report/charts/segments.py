@@ -1,5 +1,7 @@
 """Measured effect and profit by the segments of one column."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
@@ -19,6 +21,17 @@ def segment_charts(analysis: Analysis, segments: Segments, economics: Economics)
     if analysis.withheld:
         return ()
     rows = segment_effects(analysis, segments, economics)
+    named = rows.groupby("offer", sort=False) if analysis.offers else [("", rows)]
+    return tuple(
+        replace(chart, title=f"{offer!s}: {chart.title}") if offer else chart
+        for offer, own in named
+        for chart in _charts(analysis, segments, economics, own)
+    )
+
+
+def _charts(
+    analysis: Analysis, segments: Segments, economics: Economics, rows: pd.DataFrame
+) -> tuple[Chart, ...]:
     shown = rows[rows["estimable"]]
     if shown.empty:
         # Whole groups were randomized, and no segment has several in each arm.

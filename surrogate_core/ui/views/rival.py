@@ -4,7 +4,7 @@ import streamlit as st
 
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts.rival import rival_charts
-from surrogate_core.ui.figures import side_by_side
+from surrogate_core.ui.figures import in_pairs
 from surrogate_core.ui.state.workspace import Memo
 
 HELP = "Both are measured on the same held-out customers. Tied customers count alike."
@@ -13,4 +13,4 @@ HELP = "Both are measured on the same held-out customers. Tied customers count a
 def show_rival(project: Project, memo: Memo) -> None:
     if charts := memo(rival_charts, project.finished_analysis(), project.test_economics):
         st.header("Against what you use today", anchor=False)
-        side_by_side(*((chart, HELP) for chart in charts))
+        in_pairs(charts, HELP)

@@ -10,7 +10,7 @@ from surrogate_core.readers.segments import unfit_to_split_by
 from surrogate_core.readers.table import name_key
 from surrogate_core.report.charts.segments import segment_charts
 from surrogate_core.ui import messages
-from surrogate_core.ui.figures import side_by_side
+from surrogate_core.ui.figures import in_pairs
 from surrogate_core.ui.loading.questions import ask
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.workspace import Dataset, Results, Workspace
@@ -39,7 +39,7 @@ def show_segments(workspace: Workspace, results: Results) -> None:
     project = as_project(workspace, results)
     for segments in project.campaign.segments:
         charts = results.memo(segment_charts, project.finished_analysis(), segments, project.test_economics)
-        side_by_side(*((chart, HELP) for chart in charts))
+        in_pairs(charts, HELP)
 
 
 def _columns(dataset: Dataset) -> list[str]:
