@@ -48,7 +48,7 @@ def against_rival(
         return label, sentence, notes
     name, claim = rival_name(rival), rival_sentence(plan, rival)
     how = CUTS[rival.cut].format(share=percent(rival.treated.mean()))
-    how += "" if rival.offer is None else f", with the offer that serves it best, {rival.offer!r}"
+    how += "" if rival.offer is None else f". It sends the offer that serves it best, {rival.offer!r}"
     if rival.cut == "own_best" and not rival.treated.any():
         how = "it treats no one, since no cut of it paid on other customers"
     own = [f"The lead over {name} is as measured, with no help from the model. Here {how}."]
