@@ -134,6 +134,7 @@ def test_the_store_names_every_field_that_is_not_meant_to_be_forgotten(monkeypat
     runpy.run_path(stored.__file__)
     assert left_out == {
         "Workspace.memo",
+        "Workspace.planned",
         "Workspace.weekly",
         *("Attempt.campaign", "Dataset.memo", "Results.dataset", "Results.memo", "Workspace.cache"),
         *("Workspace.just_opened", "Workspace.left_behind", "Workspace.resets", "Workspace.trials"),
