@@ -131,7 +131,7 @@ def measure_noise(population: Population, periods: int, seed: int) -> Noise:
     halves = np.array_split(np.arange(len(past)), 2)
     for own, other in (halves, halves[::-1]):
         test = replace(past.take(own), propensity=np.full(len(own), 0.5))
-        scores, _ = measure_experiment(test, as_history(past, other), Settings(seed=seed, outliers="count"))
+        scores, *_ = measure_experiment(test, as_history(past, other), Settings(seed=seed, outliers="count"))
         # At a chance of one half, these scores lie a residual below a treated total and above a control's.
         residual[own] = np.abs(scores.untreated - total[own])
     mean, variance = population.mean(total), max(population.mean(residual**2), 1e-300)

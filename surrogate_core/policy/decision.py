@@ -13,7 +13,7 @@ from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
-from surrogate_core.policy.allocation import Policy
+from surrogate_core.policy.allocation import Candidates, Policy, Prices
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.rival import Rival, rival_to
@@ -63,7 +63,21 @@ class Decision:
     @cached_property
     def policy(self) -> Policy:
         candidates = self.pricing.candidates
-        return Policy(candidates, self.economics, self.pricing.prices(self.economics, candidates))
+        return Policy(candidates, self.economics, self.prices(candidates))
+
+    def prices(self, candidates: Candidates) -> Prices:
+        return self.pricing.prices(self.economics, candidates)
+
+    def advised(self, policy: Policy) -> Policy:
+        """Under which the best guess is carried out."""
+        return policy
+
+    def expected(self, effects: Floats | None = None) -> Floats:
+        """The true effects of the test's customers, or of others with these predictions."""
+        if effects is not None:
+            return self.pricing.effects(self.economics).expected(effects)
+        assert self.belief.scores.smoothed is not None
+        return self.belief.scores.smoothed
 
     @cached_property
     def net(self) -> EffectScores:
@@ -94,7 +108,7 @@ class Decision:
 
     @cached_property
     def audience(self) -> Flags:
-        return advised_audience(self.policy, self.verdict)
+        return advised_audience(self.advised(self.policy), self.verdict)
 
     @property
     def improvement(self) -> float | None:
@@ -199,7 +213,7 @@ class Decision:
 
     def _rival_to(self, treated: Flags) -> Rival | None:
         rule = self.experiment.current_rule
-        return None if rule is None else rival_to(treated, rule, self.policy, self.measured_net)
+        return None if rule is None else rival_to(treated, rule, self.advised(self.policy), self.measured_net)
 
     def _priced(self, scores: EffectScores) -> EffectScores:
         return scores.in_money(self.policy.prices.value, self.policy.prices.net_costs).of(self.policy.offer)
@@ -207,7 +221,7 @@ class Decision:
     @property
     def _untreated_profit(self) -> float:
         earned = self.policy.of_offer(self.policy.prices.value) * self.dr_scores.untreated
-        return float(earned.mean()) * self.policy.prices.timing
+        return float(earned.mean() * np.mean(self.policy.prices.timing))
 
     def _by_the_paper(self, chance: Floats | float) -> dict[str, float]:
         treated, propensity = self.experiment.treated, self.dr_scores.propensity
