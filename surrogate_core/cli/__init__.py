@@ -30,15 +30,15 @@ COLLECT_AFTER = 50_000
 def main(argv: Sequence[str] | None = None) -> int:
     from surrogate_core.cli.terminal import say
 
-    if argv is None:
-        argv = sys.argv[1:]
+    if own_process := argv is None:
         gc.set_threshold(COLLECT_AFTER)
         # Or Python would search every library's objects for cycles on its way out.
         atexit.register(gc.freeze)
     # As an exception, it stops the workers and removes unfinished files on its way out.
     earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        args = _parser(argv).parse_args(argv)
+        words = sys.argv[1:] if argv is None else argv
+        args = _parser(words).parse_args(words, argparse.Namespace(own_process=own_process))
         args.run(args)
     except KeyboardInterrupt:
         say("surrogate: interrupted", sys.stderr)

@@ -1,6 +1,8 @@
 """Decide whom to treat, and write the audience, a summary and a report."""
 
 import argparse
+import sys
+from importlib import import_module
 from pathlib import Path
 
 from surrogate_core.analysis.cache import Cache
@@ -9,6 +11,7 @@ from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs, same_file
 from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value, say_reading
+from surrogate_core.domain.settings import Method
 from surrogate_core.project import config, keys, steps
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_files
@@ -47,6 +50,9 @@ def run(args: argparse.Namespace) -> None:
         del outputs[config.FILE_NAME]
     check_outputs(list(outputs.values()), [args.config, *description.files.on_disk])
     config.refuse_edited(outputs.get(config.FILE_NAME))
+    settings = description.settings
+    if args.own_process and settings.methods == (Method(),) and settings.imputer == "linear":
+        _import_lightgbm_alone()
     project = steps.load(description)
     say_reading(project, description)
     say_list("Notes on the data", _notes(project))
@@ -65,6 +71,16 @@ def run(args: argparse.Namespace) -> None:
     sending.say_what_to_send(audience, outputs)
     if args.save:
         say(CONTAINS_CUSTOMER_DATA)
+
+
+def _import_lightgbm_alone() -> None:
+    """If it finds scikit-learn, it imports that for wrappers that we do not use: a third of a small run."""
+    if "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
+        try:
+            import_module("lightgbm")
+        finally:
+            del sys.modules["sklearn"]
 
 
 def _already_says(given: str | None, output: Path, description: Description) -> bool:

@@ -296,3 +296,16 @@ def test_a_frame_column_of_mixed_types_becomes_text():
 def test_a_comma_in_every_row_is_not_the_delimiter(file, delimiter):
     rows = [f"{number}{delimiter}Nov 07, 2024" for number in range(30)]
     assert read_table(file("Orders, January 2024", f"id{delimiter}date", *rows)).columns == ("id", "date")
+
+
+def test_a_packed_upload_reads_the_same_and_keeps_its_limit(monkeypatch):
+    file = NamedBytes("big", b"id,spend\n" + b"a,1\n" * 1000)
+    packed = file.packed()
+    assert len(packed.data) < 100
+    assert read_table(packed).cells.equals(read_table(file).cells)
+    assert packed.packed() is packed
+    with pytest.raises(InputError, match="zstd file is damaged or cut short"):
+        read_table(replace(packed, data=packed.data[:-4]))
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", replace(limits.UNPACKED_BYTES, most=1000))
+    with pytest.raises(InputError, match="once unpacked"):
+        read_table(packed)

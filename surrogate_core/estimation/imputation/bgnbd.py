@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import betaln, digamma, expit, gammaln
 
 from surrogate_core.domain.arrays import Floats
@@ -107,7 +107,8 @@ def fit_bgnbd(data: Purchases, penalty: float = 0.0) -> BgNbd:
     start = np.r_[np.log(fit_without_covariates(data)).clip(-3, 4), np.zeros(3 * data.covariates.shape[1])]
     options = {"maxiter": 400, "ftol": 1e-10 if penalty else 1e-14, "gtol": 1e-7, "maxcor": 30}
     bounds = [(-LOG_BOUND, LOG_BOUND)] * len(start)
-    return model(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
+    best = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return model(best.x)
 
 
 def fit_without_covariates(data: Purchases) -> Floats:

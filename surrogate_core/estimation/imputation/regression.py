@@ -4,8 +4,6 @@ from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingRegressor
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.settings import Regressor
@@ -50,6 +48,8 @@ def _predict(
         past, early, design = past / unit, early / unit, _interacted
         predict = fit_ridge(design(history.features.values, past), target).predict
     else:
+        from surrogate_core.estimation.models.scikit import HistGradientBoostingRegressor, clone
+
         design = _side_by_side
         trees = HistGradientBoostingRegressor(
             max_iter=TREES, max_leaf_nodes=LEAVES, early_stopping=False, random_state=seed

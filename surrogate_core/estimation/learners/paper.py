@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import Lasso, LassoCV
-from sklearn.model_selection import KFold
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.estimation.learners.forests import Forest
@@ -74,6 +72,8 @@ def causal_forest(data: TrainingSet) -> Fit:
 
 
 def r_lasso(data: TrainingSet) -> Fit:
+    from surrogate_core.estimation.models.scikit import KFold, Lasso, LassoCV
+
     treatment_residual, values = data.units.treatment_residual, data.values.astype(float)
     pseudo, weights = data.residual / treatment_residual, treatment_residual**2
     folds = KFold(LASSO_FOLDS)

@@ -1,9 +1,7 @@
 """Each customer's chance of treatment, where the design did not record it."""
 
 import numpy as np
-from scipy.special import logit
-from scipy.stats import chi2
-from sklearn.linear_model import LogisticRegression
+from scipy.special import chdtrc, logit
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.errors import InputError
@@ -28,9 +26,9 @@ def predictors_of(group: Flags | Floats, features: Features) -> Floats | None:
         _score_test(design, group[:MAX_FITTED_ROWS])
         for design in (few.ranks, np.hstack([few.ranks, _steps(few)]))
     )
-    if count > line_count and chi2.sf(by_both - by_lines, count - line_count) < IMBALANCE_LEVEL / 2:
+    if count > line_count and chdtrc(count - line_count, max(by_both - by_lines, 0)) < IMBALANCE_LEVEL / 2:
         return np.hstack([features.for_linear_models(), _steps(features)])
-    if line_count and chi2.sf(by_lines, line_count) < IMBALANCE_LEVEL:
+    if line_count and chdtrc(line_count, max(by_lines, 0)) < IMBALANCE_LEVEL:
         return features.for_linear_models()
     return None
 
@@ -70,6 +68,8 @@ def estimate_propensity(
     few = slice(MAX_FITTED_ROWS)
     held_out = [(np.flatnonzero(fold != label)[few], fold == label) for label in np.unique(fold)]
     if (design := predictors_of(treated - by_design, features)) is not None:
+        from surrogate_core.estimation.models.scikit import LogisticRegression
+
         # On a large scale, so that the penalty leaves the design's own odds alone.
         design = np.column_stack([design, 10 * logit(by_design)]) if stratified else design
         for fitted, held in held_out:

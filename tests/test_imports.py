@@ -1,0 +1,30 @@
+"""What each way in has loaded. A library that it does not need would be most of its wait."""
+
+import subprocess
+import sys
+
+from surrogate_core.cli import main
+from surrogate_core.domain.locations import app_folder
+
+
+def loaded_after(code, *words):
+    report = "; import sys; print(*sys.modules)"
+    command = [sys.executable, "-c", code + report, *map(str, words)]
+    run = subprocess.run(command, cwd=app_folder(), capture_output=True, text=True, check=True)
+    return set(run.stdout.splitlines()[-1].split())
+
+
+def test_the_server_answers_before_it_imports_any_table_library():
+    code = "import app, surrogate_core.project.connections, surrogate_core.cli as c; c._parser(['app'])"
+    assert not {"pandas", "pyarrow", "scipy"} & loaded_after(code)
+
+
+def test_the_default_command_gives_the_same_without_scikit_learn(tmp_path):
+    main(["simulate", "--customers", "100", "--out", str(tmp_path)])
+    words = ["analyze", "--experiment", str(tmp_path / "experiment.csv"), "--out"]
+    loaded = loaded_after("from surrogate_core.cli import main; main()", *words, tmp_path / "alone")
+    assert "lightgbm" in loaded
+    assert not {"sklearn", "scipy.stats", "econml", "streamlit"} & loaded
+    assert main([*words, str(tmp_path / "within")]) == 0
+    alone, within = ((tmp_path / name / "targets.csv").read_bytes() for name in ("alone", "within"))
+    assert alone == within
