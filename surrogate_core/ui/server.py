@@ -19,7 +19,9 @@ from surrogate_core.project.store import Store, configured_store
 
 SHELL = Path(__file__).with_name("shell.py")
 _IMPORTING = Lock()
-_M_ARENA_MAX = -8
+# glibc's options by number. Arrays above 8 MB stay out of the heap, where they would leave holes.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_HEAP = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 8_000_000, _M_TRIM_THRESHOLD: 64_000_000}
 
 
 @asynccontextmanager
@@ -53,7 +55,8 @@ def _use_one_heap() -> None:
     """Arrow and glibc would give each job's thread a heap, and keep much of it after the job."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        for option, value in _HEAP.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 async def _watch(store: Store | None) -> None:
