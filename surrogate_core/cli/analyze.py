@@ -19,6 +19,7 @@ from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.report.assumptions import money_assumed
 from surrogate_core.report.headline import average_effect, figures
 from surrogate_core.report.names import LEVEL_NAMES, method_name
+from surrogate_core.report.rival import rival_warning
 from surrogate_core.report.verdict import describe_plan
 
 FILES = ("summary.json", "report.html", config.FILE_NAME)
@@ -63,6 +64,8 @@ def run(args: argparse.Namespace) -> None:
     _say_results(project)
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
     sending.say_what_to_send(audience, outputs)
+    if warning := rival_warning(project.plan):
+        say(warning)
     if args.save:
         say(CONTAINS_CUSTOMER_DATA)
 

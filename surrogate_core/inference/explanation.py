@@ -46,7 +46,8 @@ def profile(covariates: pd.DataFrame, top: Floats, bottom: Floats) -> pd.DataFra
 
 
 def grouped(column: pd.Series, is_date: bool = False, bins: int = BINS) -> tuple[Ints, list[str]]:
-    show = day_text if is_date else _NUMBER
+    years = pd.api.types.is_numeric_dtype(column) and column.dropna().isin(range(1900, 2100)).all()
+    show = day_text if is_date else "{:.0f}".format if years else _NUMBER
     if pd.api.types.is_numeric_dtype(column) and column.nunique() > bins:
         cuts = column.quantile(np.arange(1, bins) / bins, interpolation="nearest")
         # A cut at the highest value would split nothing.

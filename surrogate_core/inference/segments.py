@@ -28,7 +28,7 @@ def segments_of(column: str, values: pd.Series, is_date: bool, treated: Flags) -
     """Categories and few numbers stand as they are; other numbers and dates are cut into fifths."""
     values = values // 1 if is_date else values
     codes, labels = grouped(values, is_date, OWN_VALUES if values.nunique() <= OWN_VALUES else NUMBER_BINS)
-    sizes = np.bincount(codes, minlength=len(labels))
+    sizes = np.bincount(codes, minlength=len(labels)) * (np.array(labels) != OTHERS)
     largest = np.argsort(-sizes, kind="stable")[:MOST_SEGMENTS]
     kept = np.sort(largest[sizes[largest] >= LEAST_CUSTOMERS])
     place = np.full(len(labels), len(kept))

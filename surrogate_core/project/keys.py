@@ -231,7 +231,7 @@ SUBSCRIPTIONS = Section(
     (
         Key("subscription-customer", "the id that the group list uses too", "customer"),
         Key("subscription-start", "the day of signing up", "start"),
-        Key("subscription-end", "the day of cancelling; blank while it runs", "end"),
+        Key("subscription-end", "the day of cancelling; 'none' if the file holds no subscriptions", "end"),
         Key("subscription-price", "the price, or 'none' to count paid months", "price"),
         Key("subscription-interval", "month, quarter or year; 'none' if all pay monthly", "interval"),
         Key("subscription-trial-end", "the day of the first bill, or 'none'", "trial_end"),

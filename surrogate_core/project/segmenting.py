@@ -13,16 +13,37 @@ from surrogate_core.inference.segments import segments_of
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.segments import read_segment_column
-from surrogate_core.readers.table import name_key
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions
+from surrogate_core.readers.subscriptions.experiment import subscription_test
+from surrogate_core.readers.table import Table, name_key
 
 
 def with_segments(
-    campaign: Campaign, columns: Sequence[str], source: Source | None = None, choices: Choices | None = None
+    campaign: Campaign,
+    columns: Sequence[str],
+    source: Source | None = None,
+    choices: Choices | None = None,
+    export: Source | None = None,
 ) -> Campaign:
-    """Columns that are no covariates are read from `source`: the experiment's table, or the group list."""
+    """Columns that are no covariates are read from `source`: the experiment's table, or the group list.
+
+    `export` holds the subscriptions that go with a group list.
+    """
     said, file = choices or campaign.choices, "experiment" if campaign.enrolment is None else "assignments"
     known, experiment = {name_key(each.column): each for each in campaign.segments}, campaign.experiment
-    opened = cache(lambda: source is not None and open_file(file, source, said))
+
+    @cache
+    def opened() -> Table | None:
+        if source is None:
+            return None
+        if experiment.subscribers is None:
+            return open_file(file, source, said)
+        if export is None or holds_subscriptions(table := open_file("assignments", source, said), said):
+            table = open_file(file, source, said)
+            return (
+                subscription_test(table, None, said).described if holds_subscriptions(table, said) else table
+            )
+        return subscription_test(open_file("orders", export, said), table, said).described
 
     def segments(name: str) -> Segments:
         if found := known.get(name_key(name)) or covariate_segments(experiment, name):

@@ -8,7 +8,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.choices import NONE, Choices
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.estimation.results import Scored
@@ -58,8 +58,10 @@ def load(description: Description) -> Project:
         # A live table is read once, so that the test and the customers to score see the same orders.
         orders = read_table(orders) if isinstance(orders, Query) else orders
         campaign = read_data(listed, history, orders, description.reading_choices)
-        orders = listed if files.score_all and orders is None else orders
-        campaign = with_segments(campaign, description.segments, listed, description.choices)
+        beside, orders = orders, listed if files.score_all and orders is None else orders
+        campaign = with_segments(
+            campaign, description.segments, listed, description.choices, beside or history
+        )
     if files.score or files.score_all:
         customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
     description.economics.check(campaign.experiment)
@@ -201,7 +203,9 @@ def _refuse_mixed_routes(description: Description) -> None:
         raise InputError("Give an experiment, or an order log with its group list.", "experiment", "orders")
     elif for_orders and not _is_export(description, "experiment", "history"):
         raise InputError(f"{for_orders[0]} applies only to an order log.", for_orders[0], "orders")
-    unused = [*keys.entries_of(description, keys.SUBSCRIPTIONS)]
+    unused = [
+        name for name, value in keys.entries_of(description, keys.SUBSCRIPTIONS).items() if value != NONE
+    ]
     if unused and not _is_export(description, "orders", "experiment", "history"):
         raise InputError(f"{unused[0]} applies only to subscriptions, and no file holds them.", unused[0])
     if not files.history and (unused := [*keys.entries_of(description, keys.HISTORY)]):

@@ -16,6 +16,7 @@ from surrogate_core.readers.cells.ids import read_ids
 from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.period_names import likeliest_runs, period_runs, span, whole_run
+from surrogate_core.readers.subscriptions.columns import possible_dates
 from surrogate_core.readers.table import Table, distinct, flags, listed, same_values
 from surrogate_core.readers.totals import parts_of
 
@@ -78,6 +79,8 @@ def _no_outcome(table: Table, roles: Roles) -> InputError:
             if parts := parts_of(table, total):
                 several.setdefault(parts, span(parts))
         question = f"{problem} Which column{', or run of columns,' * bool(several)} is the outcome?"
+        if all(dates := possible_dates(table)):
+            question += f" If these are subscriptions, name their end instead, such as {dates[1][0]!r}."
         return AmbiguityError(question, "outcome", None, (*several.values(), *numeric))
     return InputError(f"{problem} Its columns are {listed(table.columns)}. Add the outcomes.")
 

@@ -32,7 +32,7 @@ from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.recorded.notes import money_notes
 from surrogate_core.readers.recorded.offers import Offer, read_offer
 from surrogate_core.readers.roles import arm_column, left_out, no_treatment_column, suggest_roles
-from surrogate_core.readers.subscriptions.columns import holds_subscriptions
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions, refuse_price_as_outcome
 from surrogate_core.readers.subscriptions.dates import without_log_end
 from surrogate_core.readers.subscriptions.experiment import subscription_test
 from surrogate_core.readers.subscriptions.groups import lists_groups_of
@@ -215,6 +215,7 @@ def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:
 def _any_campaign(table: Table, choices: Choices) -> Campaign:
     if holds_subscriptions(table, choices):
         return subscription_campaign(table, None, choices)
+    refuse_price_as_outcome(table, choices)
     return _campaign(table, choices)
 
 

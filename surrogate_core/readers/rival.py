@@ -24,7 +24,10 @@ _EITHER_WAY = (
     rf"{BAD}|{DOUBTFUL}|risk|credit|rank|\w+ile\b|tier|grade|band|priorit|rfm|recen|days|neg|inver|"
     r"exclu|suppress|block|skip|not?\b|dnc"
 )
-_TURNED = r"exclu|suppress|block|skip|do not|dont|no\b|dnc|opt(ed)? ?out|h[oe]ld"
+_TURNED = (
+    r"exclu|suppress|block|black ?list|deny|skip|dont|no[tn]?\b|never|dnc|opt(ed)? ?out|h[oe]ld|withh|"
+    r"(un|in|non)(target|treat|elig|select|sub|mail|contact)"
+)
 _LADDER = (
     *("verylow", "low", "med", "mid", "medium", "high", "veryhigh"),
     *("cold", "warm", "hot", "bronze", "silver", "gold", "platinum", "diamond"),
@@ -40,7 +43,7 @@ def with_rival(
     formats: Formats,
 ) -> tuple[Experiment, list[str]]:
     """`table` has the experiment's rows. `before` is what the user said of the column's timing."""
-    where, values = f"{table.name}, column {column!r}", _values(table, column, formats)
+    where, values = f"{table.name}, column {column!r}", _values(table, column, order, formats)
     if values.isna().all():
         raise InputError(f"{where}: it is empty. Fill it in, or leave the column out.", "ignore")
     require_earlier(table.name, column, before, sign_of_lateness(experiment, column, values))
@@ -49,6 +52,9 @@ def with_rival(
         ranked = _ranked_labels(where, column, [*values.dropna().unique()], order)
         priority = np.asarray(values.map({label: -at for at, label in enumerate(ranked, 1)}), dtype=float)
         reading, rest = f"a ranking: {THEN.join(map(repr, ranked))}", "come last"
+        if len(ranked) == 1 or values.nunique() == 2:
+            priority = (values == ranked[0]).to_numpy(dtype=bool)
+            reading, rest = f"whom you treat today: those marked {ranked[0]!r}", "count as no"
     elif order not in (None, HIGHEST, LOWEST):
         raise InputError(f"{where} holds numbers, so its order is {HIGHEST} or {LOWEST}.", OPTION)
     elif values.dropna().isin((0, 1)).all():
@@ -71,11 +77,13 @@ def with_rival(
     return replace(experiment, current_rule=priority), notes
 
 
-def _values(table: Table, column: str, formats: Formats) -> pd.Series:
+def _values(table: Table, column: str, order: str | None, formats: Formats) -> pd.Series:
     text = table.text(column)
     yes, no, gap = (is_one_of(text, words) for words in ((*YES, "x"), NO, GAPS))
     if (yes | no | gap).all():
         return pd.Series(np.where(gap, np.nan, yes))
+    # A tier called None has a place if it is given one.
+    gap &= ~is_one_of(text, tuple(filter(None, (order or "").lower().split(THEN))))
     values = read_covariates(table, [column], (), formats)[column]
     # Deciles may be written 01 to 10, which a covariate keeps as codes.
     if values.dtype == "str" and values[~gap].str.fullmatch(r"\d+").all():
@@ -123,6 +131,6 @@ def _ladder(labels: list[str]) -> list[str] | None:
     if len(labels) == 2 or all(re.fullmatch(r"[A-Za-z][+-]?", label) for label in labels):
         # In ASCII the comma lies between plus and minus.
         return sorted(labels, key=lambda label: f"{label.upper()},")
-    found = {label: re.search(r"\d+", label.replace(",", "")) for label in labels}
-    numbers = {label: int(match[0]) for label, match in found.items() if match}
+    found = {label: re.search(r"(\d+\.?\d*)(k\b)?", label.lower().replace(",", "")) for label in labels}
+    numbers = {label: float(match[1]) * (1000 if match[2] else 1) for label, match in found.items() if match}
     return sorted(labels, key=numbers.__getitem__) if len({*numbers.values()}) == len(labels) else None

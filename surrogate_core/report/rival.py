@@ -40,6 +40,13 @@ def rival_sentence(plan: Plan, rival: Rival) -> str:
     )
 
 
+def rival_warning(plan: Plan) -> str | None:
+    """For wherever the recipients are handed over."""
+    if (rival := plan.decision.rival) is None or rival.standing != "trails":
+        return None
+    return f"These recipients are not those of {rival_name(rival)}, which earns more. Send to its choice."
+
+
 def against_rival(
     analysis: Analysis, plan: Plan, label: str, sentence: str, notes: tuple[str, ...]
 ) -> tuple[str, str, tuple[str, ...]]:

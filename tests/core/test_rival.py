@@ -8,6 +8,7 @@ import surrogate_core as sc
 from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.policy.allocation import Candidates, Policy, Prices
 from surrogate_core.policy.rival import priority_of, rival_to
+from surrogate_core.report.rival import rival_warning
 
 MONEY = sc.Economics(order_value=30, margin=0.4, cost=8)
 ROWS = 600
@@ -36,6 +37,7 @@ def by_level(*labels):
         ("balance", by_level(-1.5, -20, None), "highest-first"),
         ("last_order", by_level("2024-03-01", "2024-01-15", "2023-12-31"), "highest-first"),
         ("tier", by_level("Gold", "Silver", "Bronze"), "gold > Silver"),
+        ("tier", by_level("None", "Silver", "Gold"), "None > Silver > Gold"),
     ],
 )
 def test_a_score_is_read_in_its_order_with_blanks_last(name, values, order):
@@ -52,6 +54,9 @@ def test_a_score_is_read_in_its_order_with_blanks_last(name, values, order):
         ("churn_score", np.linspace(0, 1, ROWS), "outcome", "highest-first"),
         ("uplift", np.linspace(-1, 1, ROWS), "complaints", "highest-first"),
         ("suppressed", LEVEL == 0, "outcome", "highest-first"),
+        ("not_targeted", LEVEL == 0, "outcome", "highest-first"),
+        ("ineligible", LEVEL == 0, "outcome", "highest-first"),
+        ("band", by_level("10k+", "500-999", "1k-5k"), "outcome", "500-999 > 1k-5k > 10k+"),
         ("grade", by_level("B", "A-", "A+"), "outcome", "A+ > A- > B"),
         ("value", by_level("Low", "High", "Medium"), "outcome", "High > Medium > Low"),
     ],
@@ -68,6 +73,13 @@ def test_yes_and_no_stay_a_rule_and_may_be_a_covariate_too():
     experiment = read("mailed_today", by_level("Y", "N", ""), covariates=("age", "mailed_today"))
     assert experiment.current_rule.tolist() == (LEVEL == 0).tolist()
     assert "mailed_today" in experiment.covariates
+
+
+@pytest.mark.parametrize(
+    ("labels", "order"), [(("send", "skip", ""), "send > skip"), (("VIP", "Loyal", "Lost"), "VIP")]
+)
+def test_labels_that_split_in_two_are_a_rule(labels, order):
+    assert read("action", by_level(*labels), order).current_rule.tolist() == (LEVEL == 0).tolist()
 
 
 def test_unusable_rivals_are_refused():
@@ -144,4 +156,7 @@ def test_the_headline_says_who_wins(analysis):
     blind = replace(analysis.result(), effects=analysis.result().effects[::-1])
     worse = sc.describe_verdict(against(replace(analysis, results=(blind,)), truth), MONEY)
     assert "trails your score, so keep to that" in worse.sentence.split(":")[0]
+    beaten = against(replace(analysis, results=(blind,)), truth)
+    assert "not those of your score" in rival_warning(beaten.plan(MONEY))
+    assert rival_warning(against(analysis, -truth).plan(MONEY)) is None
     assert "your" not in sc.describe_verdict(analysis, MONEY).sentence

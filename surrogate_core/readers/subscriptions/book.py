@@ -9,9 +9,9 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import OVERLAPS, Choices, Formats, SubscriptionChoices
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
-from surrogate_core.readers.cells.numbers import matches, read_numbers
+from surrogate_core.readers.cells.numbers import NO, YES, is_one_of, matches, read_numbers
 from surrogate_core.readers.subscriptions.columns import TERM_ENDS, Columns, dated, named
-from surrogate_core.readers.subscriptions.dates import given_day, last_day_shown, read_days
+from surrogate_core.readers.subscriptions.dates import ask_if_all_ended, given_day, last_day_shown, read_days
 from surrogate_core.readers.subscriptions.months import NEVER, add_months, month_and_day, months_begun
 from surrogate_core.readers.subscriptions.prices import read_prices
 from surrogate_core.readers.table import Table, distinct
@@ -22,6 +22,8 @@ _NEVER_PAID = r"(?i)^(incomplete(.expired)?|failed)$"
 _STALLED = r"(?i)^(paused|unpaid|on.?hold|suspended)$"
 # An end that a billing system sets at the renewal can lag it by a little, or by a change of the clocks.
 RENEWAL_SECONDS = 2 * 3600
+# More than end on one day by chance.
+LEAST_PILE, PILE_SHARE = 10, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +105,13 @@ def read_book(
     unpaid = _status(own, columns, _NEVER_PAID)
     end = np.where(unpaid, start, end)
     price, term, currency, priced = read_prices(own, columns, said, formats, (end < NEVER) & ~unpaid, unpaid)
-    live = _status(own, columns, _LIVE)
+    live = _live(own, columns, end)
     if choices.order_rules.log_end is None:
-        last_day = last_day_shown(own, start, end, live | (term > 1), formats, latest)
+        # A cancellation has happened, whereas the end that it sets may be still to come.
+        noticed = np.min([end, *(read_days(own, name, formats)[0] for name in columns.ends[1:])], axis=0)
+        last_day = last_day_shown(own, start, noticed, live | (term > 1), formats, latest)
+        if latest is None and columns.status is None and not live.any():
+            ask_if_all_ended(own, start, end, last_day)
     else:
         last_day = given_day(choices.order_rules.log_end, "log-end", formats)
     end = _without_overlaps(own, said, customer, start, np.where(live & (end == last_day), NEVER, end))
@@ -171,6 +177,19 @@ def _status(table: Table, columns: Columns, pattern: str) -> Flags:
     return matches(table.text(columns.status), pattern) if columns.status else np.zeros(len(table), bool)
 
 
+def _flag(table: Table, column: str | None, words: tuple[str, ...]) -> Flags:
+    return is_one_of(table.text(column), words) if column else np.zeros(len(table), bool)
+
+
+def _live(table: Table, columns: Columns, end: Ints) -> Flags:
+    """Those said to run. A file in which none does, and many end on its last day, wrote that day for them."""
+    live = _status(table, columns, _LIVE) | _flag(table, columns.runs_flag, YES)
+    live |= _flag(table, columns.ended_flag, NO)
+    last = end == end.max()
+    piled = end.max() < NEVER and last.sum() >= max(LEAST_PILE, PILE_SHARE * len(end))
+    return last & ~_status(table, columns, _OVER) if piled and not live.any() else live
+
+
 def _ends(table: Table, columns: Columns, start: Ints, formats: Formats) -> tuple[Ints, Ints]:
     end, clock, over = np.full(len(table), NEVER), np.zeros(len(table), int), _status(table, columns, _OVER)
     for column in (*columns.ends, *dated(table, *TERM_ENDS)):
@@ -178,9 +197,10 @@ def _ends(table: Table, columns: Columns, start: Ints, formats: Formats) -> tupl
         used = (end == NEVER) & (over | (column in columns.ends))
         table.refuse(column, used & (days < start), f"this is before the start in {columns.start!r}.")
         end, clock = np.where(used, days, end), np.where(used, seconds, clock)
-    if columns.status is not None:
-        problem = "it has ended, but no date says when. Add the date."
-        table.refuse(columns.status, over & (end == NEVER), problem, "subscription-end")
+    for said, ended in [(columns.status, over), (columns.ended_flag, _flag(table, columns.ended_flag, YES))]:
+        if said is not None:
+            problem = "it has ended, but no date says when. Add the date."
+            table.refuse(said, ended & (end == NEVER), problem, "subscription-end")
     return end, clock
 
 

@@ -1,18 +1,18 @@
 """Tell a file of subscriptions by its columns, and find what each is for."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from surrogate_core.domain.choices import NONE, Choices, OrderColumns, Roles, SubscriptionChoices
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import looks_like_date
-from surrogate_core.readers.cells.numbers import CURRENCY_CODES, GAPS, is_one_of, matches
+from surrogate_core.readers.cells.numbers import CURRENCY_CODES, GAPS, NO, YES, is_one_of, matches
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design.names import says, words_of
 from surrogate_core.readers.roles import suggest_roles
-from surrogate_core.readers.table import Table, name_key
+from surrogate_core.readers.table import Table, listed, name_key
 
 _NOISE = re.compile(
     r"^((subscriptions?|sub|membership|contract|date( of)?) )+|"
@@ -20,12 +20,27 @@ _NOISE = re.compile(
 )
 # Each role's names without that noise, the likeliest first.
 SIGN_UPS = ("sign(ed)? ?up|join(ed)?|(member|customer|subscriber) since",)
-STARTS = ("subscri(bed?|ption)", "start(ed)?|begin|beginn|startdatum|vertragsbeginn", "activat(ed|ion)")
+_WHOSE = "(customer|account|user|member|subscriber|plan|service|policy) "
+STARTS = (
+    "subscri(bed?|ption)",
+    "start(ed)?|begin|beginn|startdatum|vertragsbeginn",
+    "activat(ed|ion)",
+    f"{_WHOSE}start(ed)?|valid from",
+)
 CREATED = ("created",)
-ENDS = ("end(ed|s)?|ende|enddatum|vertragsende|terminat(ed|ion)", "expir(es|ed|y|ation)|valid (to|until)")
-CANCELS = ("cancell?(ed|ation)|churn(ed)?|unsubscribed?|gekündigt( am)?|kündigung(sdatum)?", "cancel")
+ENDS = (
+    "end(ed|s)?|ende|enddatum|vertragsende|terminat(ed|ion)",
+    "expir(es|ed|y|ation)|valid (to|until)",
+    f"{_WHOSE}end(ed)?",
+)
+CANCELS = (
+    f"({_WHOSE})?(cancell?(ed|ation)|churn(ed)?)( effective)?|"
+    "unsubscribed?|gekündigt( am)?|kündigung(sdatum)?",
+    "cancel",
+)
 MONTHLY = (
-    r"monthly (price|fee|amount|charges?|rate|cost|payment|revenue|subscription)|monatspreis|monatsbeitrag",
+    "(plan )?monthly (subscription |plan )?(price|fee|amount|charges?|rate|cost|payment|dues|premium)|"
+    "monthly (revenue|subscription)|monatspreis|monatsbeitrag",
     "(price|fee|amount) (per month|month(ly)?)",
 )
 TOTALS = ("(total )?recurring (amount|total)|plan amount",)
@@ -49,6 +64,9 @@ TEST_STARTS = (
     "( (start(ed)?|sent|launch))?|sent|send|launch",
 )
 _RECURRING = r"subscri|membership|plan\b|interval|billing (period|cycle)|mrr|monthly|recurring|trial|monats"
+_BILLED_AGAIN = r"(subscri|membership|recurring|plan)\w* (price|fee|amount)|mrr\b|arpu\b"
+_STILL_RUNS = ("(is |still |currently )?(active|subscribed|subscriber|retained|censored)( flag)?",)
+_HAS_ENDED = ("(is |has )?(churn(ed)?|cancell?ed)( flag)?",)
 _SALES = r"(order|invoice|booking|transaction|charge|receipt) (id|no|nr|number|date|time)|line ?item"
 _CUSTOMERS = ("customers? id|account code",)
 # A campaign goes out on a few days, and subscriptions begin on many.
@@ -68,6 +86,9 @@ class Columns:
     trial_end: str | None
     trial_days: str | None
     status: str | None
+    runs_flag: str | None
+    """Yes while it runs, whatever its end says."""
+    ended_flag: str | None
     test_start: str | None
 
 
@@ -89,27 +110,62 @@ def dated(table: Table, *names: str) -> list[str]:
     return [column for column in named(table, *names) if holds_dates(column)]
 
 
+def possible_dates(table: Table) -> tuple[list[str], list[str]]:
+    """Whatever their names: those that every row has, as a start, and those that some lack, as an end."""
+    dates = [column for column in table.columns if column_kind(table, column) == "date"]
+    other = dated(table, *TRIAL_ENDS, *TERM_ENDS, *EXPORTED, *PAST_EVENTS, *TEST_STARTS)
+    filled = {column: _filled(table, column) for column in dates if column not in other}
+    return [name for name in filled if filled[name] == 1], [name for name in filled if filled[name] < 1]
+
+
 def holds_subscriptions(table: Table, choices: Choices, as_log: bool = False) -> bool:
     """A table with outcomes of its own is none, nor is a log of orders that may be cancelled."""
     said, roles = choices.subscriptions, choices.roles
-    if not as_log and (roles.outcomes or roles.period):
+    if said.end == NONE or (not as_log and (roles.outcomes or roles.period)):
         return False
     starts = dated(table, *STARTS, *SIGN_UPS)
     ends = dated(table, *ENDS, *CANCELS)
     if any(name and table.find(name) for name in (said.start, said.end, said.price)):
         return as_log or not suggest_roles(table, Roles()).outcomes
-    if not ends or not (starts or dated(table, *CREATED)):
+    renews = named(table, *MONTHLY) or any(says(column, _BILLED_AGAIN) for column in table.columns)
+    by_name = ends and (starts or dated(table, *CREATED))
+    if not (by_name or (renews and all(possible_dates(table)))):
         return False
     recurring = any(says(column, _RECURRING) for column in table.columns)
     cancels = bool(starts and dated(table, *CANCELS))
     if as_log:
         told = choices.order_columns != OrderColumns(customer=choices.order_columns.customer)
         sales = told or any(says(column, _SALES) for column in table.columns)
-        return (recurring or cancels) and not sales
+        return bool(recurring or cancels or not by_name) and not sales
     priced = named(table, *MONTHLY, *TOTALS, *UNITS, *PRICES)
-    likely = priced or cancels
+    likely = priced or cancels or not by_name
     likely = likely or (recurring and named(table, *LAST_RESORTS))
     return bool(likely) and not suggest_roles(table, Roles()).outcomes
+
+
+def refuse_price_as_outcome(table: Table, choices: Choices) -> None:
+    """It is the same whether a customer stayed or left, so every offer to stay would seem to fail."""
+    roles = choices.roles
+    if len(roles.outcomes) != 1 or (price := table.find(roles.outcomes[0])) not in named(table, *MONTHLY):
+        return
+    ends = [name for name in dated(table, *ENDS, *CANCELS) if name not in map(table.find, roles.ignore)]
+    if ends and holds_subscriptions(table, replace(choices, roles=replace(roles, outcomes=()))):
+        left = table.where(~is_one_of(table.text(ends[0]), GAPS))
+        if len(left) and matches(left.text(price or ""), "[1-9]").mean() > 0.5:
+            raise InputError(
+                f"{table.name}: {price!r} is a subscription's price, which those who cancelled have too. "
+                "Name no outcome, and the revenue is worked out. "
+                f"To compare prices alone, ignore {listed(ends)}.",
+                "outcome",
+                "ignore",
+            )
+
+
+def ask_for_end(table: Table, said: SubscriptionChoices) -> None:
+    """For a file that must show cancellations. `none` says that it holds no subscriptions."""
+    if said.end is None and not _ends(table) and (found := possible_dates(table)[1]):
+        question = f"{table.name} seems to hold subscriptions. Which column has the day of cancelling?"
+        raise AmbiguityError(question, "subscription-end", None, (*found, NONE))
 
 
 def find_columns(table: Table, said: SubscriptionChoices, test_start: str | None = None) -> Columns:
@@ -119,6 +175,12 @@ def find_columns(table: Table, said: SubscriptionChoices, test_start: str | None
     def of_kind(kind: str, *names: str) -> list[str]:
         return [column for column in named(table, *names) if column_kind(table, column) == kind]
 
+    def flag(*names: str) -> str | None:
+        found = named(table, *names)
+        return first([name for name in found if is_one_of(table.text(name), (*YES, *NO)).all()])
+
+    # A bare `frequency` or `billing` may be a trait.
+    traits = [name for name in named(table, "billing|frequency") if not _names_terms(table, name)]
     test_start = first([name for name in dated(table, *TEST_STARTS) if _filled(table, name) > 0], test_start)
     start, test_start = _starts(table, said.start, test_start)
     prices = named(table, *ANY_PRICE)
@@ -136,13 +198,17 @@ def find_columns(table: Table, said: SubscriptionChoices, test_start: str | None
         start=start,
         ends=_ends(table) if said.end is None else (table.require(said.end),),
         price=first(prices, said.price),
-        interval=first(of_kind("category", *INTERVALS), said.interval),
+        interval=first(
+            [name for name in of_kind("category", *INTERVALS) if name not in traits], said.interval
+        ),
         count=first(of_kind("number", *COUNTS)),
         plan=first(of_kind("category", *PLANS)),
         quantity=first(of_kind("number", "(plan )?quantity", "seats|users")),
         trial_end=first(dated(table, *TRIAL_ENDS), said.trial_end),
         trial_days=None if said.trial_end else first(of_kind("number", *TRIAL_DAYS)),
         status=first(named(table, "status") + states),
+        runs_flag=flag(*_STILL_RUNS),
+        ended_flag=flag(*_HAS_ENDED),
         test_start=test_start,
     )
 
@@ -164,6 +230,12 @@ def customer_column(table: Table, said: str | None) -> str | None:
 
 def _filled(table: Table, column: str) -> float:
     return float(1 - is_one_of(table.text(column), GAPS).mean())
+
+
+def _names_terms(table: Table, column: str) -> bool:
+    return bool(
+        matches(table.text(column).unique(), "(?i)month|year|annual|quarter|week|monat|j[aä]hr").any()
+    )
 
 
 def _ends(table: Table) -> tuple[str, ...]:
@@ -191,6 +263,11 @@ def _starts(table: Table, said: str | None, test_start: str | None) -> tuple[str
         days = {name: len(table.text(name).unique()) for name in (plain, others[0])}
         if days[plain] <= FEW_DAYS < days[others[0]]:
             return others[0], plain
-    if not (found := starts + sign_ups + created):
-        raise InputError(f"{table.name}: there is no column 'start_date'.", "subscription-start")
-    return found[0], test_start
+    if found := starts + sign_ups + created:
+        return found[0], test_start
+    if test_start in named(table, *STARTS, *SIGN_UPS, *CREATED):
+        return test_start or "", None
+    if others := [name for name in possible_dates(table)[0] if name != test_start]:
+        question = f"{table.name} seems to hold subscriptions. Which column has the day of signing up?"
+        raise AmbiguityError(question, "subscription-start", None, tuple(others))
+    raise InputError(f"{table.name}: there is no column with the day of signing up.", "subscription-start")

@@ -27,6 +27,7 @@ _NO_DATE = (
 # Dates after so long a silence are slips or scheduled ends, if they are few.
 SILENCE_DAYS, FEW_STRAYS = 62, 0.02
 LONGEST_TERM_DAYS = 370
+MANY = 30
 
 
 def read_days(table: Table, column: str, formats: Formats) -> tuple[Ints, Ints]:
@@ -82,6 +83,20 @@ def last_day_shown(
             tuple(dict.fromkeys([today, day_text(int(starts.max())), day_text(last)])),
         )
     return last
+
+
+def ask_if_all_ended(table: Table, starts: Ints, ends: Ints, last_day: int) -> None:
+    """No business has lost everyone. The latest ends are then renewals, and later than the export."""
+    if len(ends) >= MANY and ends.max() <= last_day and not dated(table, *EXPORTED):
+        raise AmbiguityError(
+            f"{table.name}: every subscription has an end, so the latest may be renewals that were still to "
+            "come. On which day was it exported?",
+            "log-end",
+            None,
+            tuple(
+                map(day_text, sorted({int(starts.max()), max(int(starts.max()), last_day - 31), last_day}))
+            ),
+        )
 
 
 def without_log_end(choices: Choices) -> Choices:

@@ -48,6 +48,8 @@ class SubscriptionTest:
     subscribers: Subscribers
     currency: str | None
     past: Past | None
+    described: Table
+    """Each customer's subscription at the start, with the columns that are no covariates too."""
 
 
 def subscription_test(export: Table, groups: Table | None, choices: Choices) -> SubscriptionTest:
@@ -79,7 +81,7 @@ def subscription_test(export: Table, groups: Table | None, choices: Choices) -> 
 
     exported = [name for name in table.columns if name not in given]
     unfit = unfit_columns(table, book, members, who, price, roles, exported, choices)
-    table = table.without(unfit)
+    described, table = table, table.without(unfit)
     start = roles.start or book.columns.start
     stamps = pa.array(day[who] * DAY, pa.timestamp("s"))
     table = with_columns(
@@ -127,7 +129,7 @@ def subscription_test(export: Table, groups: Table | None, choices: Choices) -> 
     outside[owners] = False
     past = _own_past(book, outside, subscribers, int(np.median(observed[who])), choices)
     return SubscriptionTest(
-        replace(table, notes=tuple(notes)), made, roles.start, subscribers, book.currency, past
+        replace(table, notes=tuple(notes)), made, roles.start, subscribers, book.currency, past, described
     )
 
 

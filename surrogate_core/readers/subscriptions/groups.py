@@ -30,6 +30,8 @@ SIGN_UP_DAYS = 3
 # Few tests randomize at sign-up for longer than this.
 LONGEST_INTAKE_DAYS = 550
 FEW = 0.02
+# Cancellations that are missing beyond chance and beyond the difference between two cohorts.
+LEAST_MISSING, TIMES_FEWER = 8, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,8 +157,10 @@ def _given_days(groups: Table, column: str | None, choices: Choices) -> Ints | N
     rules, days = choices.order_rules, None
     if column is not None and (rules.start is None or rules.start_from != "given"):
         days = read_days(groups, column, choices.formats)[0]
+        if rules.start is not None:
+            days = np.where(days == NEVER, given_day(rules.start, "start", choices.formats), days)
         problem = "the start is blank. Control customers need one too: when they would have been treated."
-        groups.refuse(column, days == NEVER, problem)
+        groups.refuse(column, days == NEVER, problem, "start")
     if rules.start is None or (days is not None and rules.start_from == "list"):
         return days
     start = given_day(rules.start, "start", choices.formats)
@@ -168,6 +172,16 @@ def _given_days(groups: Table, column: str | None, choices: Choices) -> Ints | N
     return np.full(len(groups), start)
 
 
+def _day_chosen(starts: Ints, ends: Ints) -> int | None:
+    """The day when cancellations set in, if the later sign-ups show that they were due sooner."""
+    early, ended = starts < np.median(starts), ends < NEVER
+    if not (early.any() and ended.any()):
+        return None
+    day, stays = int(np.quantile(ends[ended], FEW, method="lower")), np.sort((ends - starts)[~early])
+    expected = np.searchsorted(stays, day - starts[early]).sum() / len(stays)
+    return day if expected >= max(LEAST_MISSING, TIMES_FEWER * (ends[early] <= day).sum()) else None
+
+
 def _ask_if_existing(book: Book, tested: Flags, all_subscribed: bool, said: str | None) -> None:
     """Without a date, months count from each sign-up. That would bury the effect of a later campaign."""
     name, needs = book.table.name, "Give the day on which the campaign started, or a column 'campaign_start'."
@@ -175,10 +189,11 @@ def _ask_if_existing(book: Book, tested: Flags, all_subscribed: bool, said: str 
         raise InputError(f"{name}: some in the test have no subscription, and so no start. {needs}", "start")
     if said == "existing":
         raise InputError(f"{name}: the test was for existing subscribers. {needs}", "start")
-    starts, ends = book.first_start[tested & (book.first_start < NEVER)], book.end[tested[book.customer]]
-    (low, high), ends = np.quantile(starts, [0.01, 0.99], method="nearest"), ends[ends < NEVER]
-    if high - low > 92 and len(ends) >= 20 and (ends < high - 31).mean() < FEW:
-        sign = f"hardly anyone cancels before {day_text(np.quantile(ends, FEW))}, as if they were chosen then"
+    own = tested[book.customer]
+    starts, ends = book.first_start[book.customer][own], book.end[own]
+    low, high = np.quantile(starts, [0.01, 0.99], method="nearest")
+    if (chosen := _day_chosen(starts, ends)) is not None:
+        sign = f"hardly anyone cancels before {day_text(chosen)}, as if they were chosen then"
     elif high - low > LONGEST_INTAKE_DAYS:
         sign = "that is long for one test"
     else:

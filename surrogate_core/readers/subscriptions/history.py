@@ -14,6 +14,7 @@ from surrogate_core.readers.history import history_from
 from surrogate_core.readers.roles import arm_column
 from surrogate_core.readers.subscriptions.book import read_book
 from surrogate_core.readers.subscriptions.columns import (
+    ask_for_end,
     customer_column,
     find_columns,
     fitted_to,
@@ -82,6 +83,7 @@ def _with_blanks(table: Table, names: list[str]) -> Table:
 
 def _read_past(table: Table, like: Experiment | None, choices: Choices) -> tuple[Past, tuple[str, ...]]:
     rules, test = choices.order_rules, like.subscribers if like else None
+    ask_for_end(table, choices.subscriptions)
     columns = find_columns(table, choices.subscriptions)
     # The day given is that of the test's export. An older history ends where its own dates do.
     own = without_log_end(choices) if test else choices

@@ -1,6 +1,7 @@
 """Open an export with its groups, which are a list beside it or a column of its own."""
 
 from dataclasses import replace
+from typing import Any
 
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.choices import Choices, Roles
@@ -24,6 +25,9 @@ from surrogate_core.readers.subscriptions.traits import (
 )
 from surrogate_core.readers.table import Table
 
+# Roles whose column may be the export's, or worked out from it.
+OF_ANY_FILE = ("current_rule", "margin", "cost")
+
 
 def roles_in(table: Table, said: Roles, beside: Table | None = None) -> Roles:
     """The roles in the file with the arms, of which some that the user gave may be of other columns."""
@@ -35,18 +39,23 @@ def roles_in(table: Table, said: Roles, beside: Table | None = None) -> Roles:
     given = replace(
         said, covariates=own(said.covariates), categorical=own(said.categorical), ignore=own(said.ignore)
     )
+    others: dict[str, Any] = {
+        role: None for role in OF_ANY_FILE if (name := getattr(said, role)) and not own((name,))
+    }
+    given = replace(given, **others)
     given = replace(given, customer=names.customer_column(table, said.customer))
     given = replace(given, treatment=given.treatment or arm_column(table, given))
     start = said.start or next(iter(names.dated(table, *names.TEST_STARTS)), None)
     roles = suggest_roles(table, replace(given, start=start), assignments=True)
     if beside is None:
-        return replace(roles, start=start and table.require(start), lifetime=None)
-    return replace(roles, lifetime=None)
+        roles = replace(roles, start=start and table.require(start))
+    return replace(roles, lifetime=None, **{role: getattr(said, role) for role in others})
 
 
 def open_test(export: Table, groups: Table | None, choices: Choices) -> tuple[Book, Table, Ints, Roles]:
     """The book, a row for each customer with an arm, whose each is, and the roles of its columns."""
     said, listing = choices.subscriptions, groups or export
+    names.ask_for_end(export, said)
     roles = roles_in(listing, choices.roles, groups and export)
     if (arm := roles.treatment) is None:
         raise no_treatment_column(listing, roles)

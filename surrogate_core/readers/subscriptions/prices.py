@@ -82,6 +82,9 @@ def _months_in(label: str, is_interval: bool) -> float:
     words = words_of(label)
     if is_interval and words.isdecimal():
         return float(words) or np.nan
+    if billed := re.search(r"\b(billed|paid|pay|charged) (.+)", words):
+        # As in `Annual, billed monthly`.
+        words = billed[2] if any(re.search(rf"\b({names})", billed[2]) for names in _MONTHS) else words
     for names, months in _MONTHS.items():
         found = re.search(rf"(?:\b([1-9]\d?) )?\b({names})", words)
         if found and (is_interval or (months >= 1 and len(found[2]) > 1)):

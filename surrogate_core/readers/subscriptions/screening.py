@@ -5,6 +5,8 @@ import numpy as np
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.choices import Choices, Roles
 from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.design.later_columns import require_earlier
+from surrogate_core.readers.design.settling import timings
 from surrogate_core.readers.roles import (
     taken_columns,
 )
@@ -14,6 +16,7 @@ from surrogate_core.readers.subscriptions.groups import (
     Members,
 )
 from surrogate_core.readers.subscriptions.leaks import Stays, differs_by_arm, named_as_today, shows_the_end
+from surrogate_core.readers.subscriptions.opening import OF_ANY_FILE
 from surrogate_core.readers.subscriptions.traits import (
     RENEWAL,
     TENURE,
@@ -68,7 +71,13 @@ def unfit_columns(
             return "it is named as a state on the day of the export"
         return None
 
-    taken = taken_columns(roles) - {*roles.ignore}
+    # A score that was refreshed since knows who left, and would win or lose by that.
+    if (rule := table.find(roles.current_rule or "")) and rule not in worked_out:
+        sign = "it shows who has cancelled" if shows_the_end(table, rule, stays) else None
+        require_earlier(table.name, rule, timings(table, choices).get(rule), sign)
+    taken = (taken_columns(roles) | {table.find(getattr(roles, role) or "") for role in OF_ANY_FILE}) - {
+        *roles.ignore
+    }
     reasons = {column: reason(column) for column in table.columns if column not in taken}
     return {column: why for column, why in reasons.items() if why is not None}
 

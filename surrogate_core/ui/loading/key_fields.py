@@ -96,6 +96,7 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str) -> Any:
     if name == "cluster-column":
         return _pick_groups(label, offered, value, key)
     if section is keys.DESIGN or name in (
+        "subscription-end",
         "subscription-price",
         "subscription-interval",
         "subscription-trial-end",

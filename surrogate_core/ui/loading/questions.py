@@ -37,6 +37,7 @@ ANSWERS: dict[str, dict[Any, str]] = {
     "price-unit": {"whole": "Whole units", "cents": "Cents"},
     "price-per": {"bill": "That of a whole bill", "month": "That of a month"},
     "overlaps": {"add": "They add up", "replace": "The later one replaces the earlier"},
+    "subscription-end": {"none": "None: these are no subscriptions"},
     "subscription-price": {"none": "None: count paid months"},
     "unlisted-customers": {"leave-out": "Leave them out", "score": "Score them without it"},
     "in-money": {False: "A count, such as purchases", True: "Money"},

@@ -67,9 +67,9 @@ def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
                     changed = columns != attempt.order_columns
                     choices = replace(choices, order_columns=columns) if changed else choices
         with customer_columns:
-            columns_read = next(iter(heads.values())).columns
+            columns_read = attempt.columns
             if attempt.of_subscriptions:
-                # Traits also come from the export beside a group list, or are worked out from it.
+                # Some traits are worked out from the export.
                 others = (*attempt.roles.covariates, *attempt.upload.choices.roles.ignore)
                 columns_read = tuple(dict.fromkeys((*columns_read, *others)))
             roles, arms = edit_roles(attempt, columns_read, key)

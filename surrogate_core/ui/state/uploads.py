@@ -78,6 +78,12 @@ class Attempt:
             self.heads[file], self.upload.choices, file == "orders"
         )
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that describe a customer: of the file with the arms, and of subscriptions beside it."""
+        export = self.heads["orders"].columns if self.of_subscriptions and "orders" in self.heads else ()
+        return tuple(dict.fromkeys((*next(iter(self.heads.values())).columns, *export)))
+
     def offered(self, key: str) -> list[str]:
         """The columns, labels or sheets that a key of the description can name."""
         if key in ("control", "treated"):

@@ -17,6 +17,7 @@ from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.names import TERMS
+from surrogate_core.report.rival import rival_warning
 from surrogate_core.report.scoring import holdout_warning
 from surrogate_core.report.tables import readable
 from surrogate_core.ui import messages
@@ -112,6 +113,8 @@ def choose_holdout(workspace: Workspace, usual_key: str) -> None:
 
 def show_audience(workspace: Workspace, project: Project) -> None:
     show_headline(project)
+    if warning := rival_warning(project.plan):
+        messages.warning(warning)
     offer_audience(workspace, project.audience())
 
 

@@ -44,7 +44,7 @@ def show_segments(workspace: Workspace, results: Results) -> None:
 
 def _columns(dataset: Dataset) -> list[str]:
     campaign = dataset.campaign
-    in_file = next(iter(dataset.reading.heads.values())).columns if dataset.reading else ()
+    in_file = dataset.reading.columns if dataset.reading else ()
     names = [*campaign.experiment.covariates.columns, *in_file, *(each.column for each in campaign.segments)]
     return [name for name in dict.fromkeys(names) if name not in unfit_to_split_by(campaign.choices.roles)]
 
@@ -57,7 +57,11 @@ def _add(workspace: Workspace, results: Results, name: str) -> bool:
         return True
     try:
         campaign = with_segments(
-            dataset.campaign, [*names, name], upload.customers if upload else None, dataset.choices
+            dataset.campaign,
+            [*names, name],
+            upload.customers if upload else None,
+            dataset.choices,
+            upload.orders if upload else None,
         )
     except AmbiguityError as question:
         timings = {
