@@ -47,7 +47,8 @@ def test_dates_under_other_names_are_found_or_asked_for(names, questions):
     for role in questions:
         question = asked(frame, choices=choices)
         assert question.option == f"subscription-{role}"
-        assert (answer := names[("start", "end", "price").index(role)]) in question.choices
+        answer = names[("start", "end", "price").index(role)]
+        assert answer in question.choices
         choices = choices.answer(question, answer)
     assert_as_by_hand(frame, choices)
 
@@ -70,6 +71,7 @@ def test_a_running_subscription_with_an_end_is_censored():
     for frame in (filled.assign(churned=ENDED * 1), due.assign(is_active=~ENDED), due.assign(churned=ENDED)):
         assert {*assert_as_by_hand(frame).covariates} == {*BY_HAND.covariates}
     unmarked = sc.read_experiment(filled)
+    np.testing.assert_array_equal(unmarked.outcomes, BY_HAND.outcomes)
     # Nothing tells a cancellation on the last day from the others.
     np.testing.assert_array_equal(np.isnan(unmarked.lifetime), filled["end_date"] == EXPORTED)
     assert len(sc.read_customers(filled, unmarked)) == (filled["end_date"] == EXPORTED).sum()

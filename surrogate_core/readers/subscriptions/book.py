@@ -105,16 +105,19 @@ def read_book(
     unpaid = _status(own, columns, _NEVER_PAID)
     end = np.where(unpaid, start, end)
     price, term, currency, priced = read_prices(own, columns, said, formats, (end < NEVER) & ~unpaid, unpaid)
-    live = _live(own, columns, end)
+    live = _live(own, columns)
+    cut_off = _cut_off(end) & ~_status(own, columns, _OVER) & ~live.any()
     if choices.order_rules.log_end is None:
         # A cancellation has happened, whereas the end that it sets may be still to come.
         noticed = np.min([end, *(read_days(own, name, formats)[0] for name in columns.ends[1:])], axis=0)
         last_day = last_day_shown(own, start, noticed, live | (term > 1), formats, latest)
-        if latest is None and columns.status is None and not live.any():
+        if latest is None and columns.status is None and not (live | cut_off).any():
             ask_if_all_ended(own, start, end, last_day)
     else:
         last_day = given_day(choices.order_rules.log_end, "log-end", formats)
-    end = _without_overlaps(own, said, customer, start, np.where(live & (end == last_day), NEVER, end))
+    end = _without_overlaps(
+        own, said, customer, start, np.where((live | cut_off) & (end == last_day), NEVER, end)
+    )
 
     first_bill, clock = _first_bills(own, columns, start, clock, formats)
     renewed = (clock > 0) & (end_clock > clock + RENEWAL_SECONDS)
@@ -181,13 +184,15 @@ def _flag(table: Table, column: str | None, words: tuple[str, ...]) -> Flags:
     return is_one_of(table.text(column), words) if column else np.zeros(len(table), bool)
 
 
-def _live(table: Table, columns: Columns, end: Ints) -> Flags:
-    """Those said to run. A file in which none does, and many end on its last day, wrote that day for them."""
-    live = _status(table, columns, _LIVE) | _flag(table, columns.runs_flag, YES)
-    live |= _flag(table, columns.ended_flag, NO)
-    last = end == end.max()
-    piled = end.max() < NEVER and last.sum() >= max(LEAST_PILE, PILE_SHARE * len(end))
-    return last & ~_status(table, columns, _OVER) if piled and not live.any() else live
+def _live(table: Table, columns: Columns) -> Flags:
+    flagged = _flag(table, columns.runs_flag, YES) | _flag(table, columns.ended_flag, NO)
+    return flagged | _status(table, columns, _LIVE)
+
+
+def _cut_off(end: Ints) -> Flags:
+    """Where every row has an end and many share the last, that day was written for those that run."""
+    last = (end == end.max()) & (end < NEVER)
+    return np.asarray(last & (last.sum() >= max(LEAST_PILE, PILE_SHARE * len(end))))
 
 
 def _ends(table: Table, columns: Columns, start: Ints, formats: Formats) -> tuple[Ints, Ints]:
