@@ -18,7 +18,7 @@ from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.names import TERMS
 from surrogate_core.report.rival import rival_warning
-from surrogate_core.report.scoring import holdout_warning
+from surrogate_core.report.scoring import holdout_warning, sending_advice
 from surrogate_core.report.tables import readable
 from surrogate_core.ui import messages
 from surrogate_core.ui.loading.databases import ask_for_table
@@ -27,6 +27,7 @@ from surrogate_core.ui.loading.sources import template_button
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_scoring
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
+from surrogate_core.ui.views.offers import show_allocation
 from surrogate_core.ui.views.verdict import show_headline
 
 PREVIEW_ROWS = 5
@@ -115,6 +116,7 @@ def show_audience(workspace: Workspace, project: Project) -> None:
     show_headline(project)
     if warning := rival_warning(project.plan):
         messages.warning(warning)
+    show_allocation(project)
     offer_audience(workspace, project.audience())
 
 
@@ -138,7 +140,9 @@ def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(table)), "primary")
         download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(table)))
-        st.caption(f"{counted(int(sent_rows(table).sum()), 'customer')}. Send to everyone in this file.")
+        st.caption(
+            f"{counted(int(sent_rows(table).sum()), 'customer')}. {sending_advice(table, 'this file')}"
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the audience", "targets.csv", lambda: csv_bytes(table))
         download("Its record", RECORD_NAME, lambda: record.data)
