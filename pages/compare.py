@@ -1,11 +1,11 @@
 import streamlit as st
 
 from surrogate_core.domain.settings import Settings
-from surrogate_core.report.charts import comparison_charts, toc_comparison_chart
+from surrogate_core.report import charts
 from surrogate_core.report.formatting import counted, joined
-from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name
+from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name, paper_view
 from surrogate_core.ui import messages
-from surrogate_core.ui.figures import show_chart
+from surrogate_core.ui.figures import show_chart, side_by_side
 from surrogate_core.ui.gates import open_page, require_results, start_button
 from surrogate_core.ui.state.fitting import start_comparison
 from surrogate_core.ui.state.jobs import Work
@@ -44,12 +44,23 @@ if analysis.failures:
             names = [method_name(each.method) for each in analysis.failures if each.reason == reason]
             messages.paragraph(reason)
             messages.caption(joined(names))
-ranking, profit = results.memo(comparison_charts, analysis, project.test_economics)
+learners = list(dict.fromkeys(method.learner for method in analysis.methods))
+learner = learners[0]
+if len(learners) > 1:
+    label = f"{TERMS['learner'].label} for the GATEs"
+    learner = st.selectbox(label, learners, format_func=lambda name: LEARNER_NAMES[name].glossed, width=320)
+show_chart(results.memo(charts.gates_comparison_chart, analysis, learner), paper_view("figure 4"))
+short_and_long = results.memo(charts.short_and_long_charts, analysis, learner)
+side_by_side(*((chart, paper_view("figure 1")) for chart in short_and_long))
+ranking, profit = results.memo(charts.comparison_charts, analysis, project.test_economics)
 show_chart(ranking, TERMS["autoc"].help)
 if has_money_to_show(project):
+    show_chart(
+        results.memo(charts.improvement_chart, analysis, project.test_economics), paper_view("Table 2")
+    )
     show_chart(profit, TERMS["profit_gain"].help)
 if len(analysis.methods) > 1:
     chosen = st.multiselect(
-        "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each estimate"
+        "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each imputation"
     )
-    show_chart(results.memo(toc_comparison_chart, analysis, tuple(chosen)), TERMS["toc"].help)
+    show_chart(results.memo(charts.toc_comparison_chart, analysis, tuple(chosen)), TERMS["toc"].help)

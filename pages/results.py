@@ -3,7 +3,7 @@ import streamlit as st
 from surrogate_core.report import charts
 from surrogate_core.report.formatting import number, with_interval
 from surrogate_core.report.headline import average_effect, span
-from surrogate_core.report.names import TERMS, method_name
+from surrogate_core.report.names import TERMS, method_name, paper_view
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import once_at_rest, show_chart, side_by_side
 from surrogate_core.ui.gates import require_results
@@ -19,35 +19,32 @@ results = require_results(workspace)
 memo = results.memo
 
 stop_without_verdict(as_project(workspace, results))
-top = st.container()
+decision = st.container()
 type_economics(
     workspace, results.analysis.experiment, unfinished=results.analysis.evaluated_on == "projected"
 )
 project = as_project(workspace, results)
 analysis = project.finished_analysis()
 economics, priced = project.test_economics, has_money_to_show(project)
-with top:
+noun = analysis.experiment.period_noun
+with decision:
     show_verdict(project)
-show_doubts(analysis)
-show_headline(project, with_effect=True)
-if priced:
-    show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
-if analysis.evaluated_on == "projected":
-    show_chart(memo(charts.course_chart, analysis), TERMS["projected"].help)
+    show_doubts(analysis)
+    show_headline(project, with_effect=True)
+
+st.header("The evidence", anchor=False)
 side_by_side(
     (memo(charts.gates_chart, analysis), TERMS["gates"].help),
     (memo(charts.toc_chart, analysis), f"{TERMS['toc'].help} AUTOC: {TERMS['autoc'].help}"),
 )
 if priced:
     show_chart(memo(charts.policy_chart, analysis, economics), TERMS["held_out"].help)
-messages.caption(
-    f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0}, judged on the "
-    f"{analysis.evaluated_on} total of {span(project.plan)}. {average_effect(analysis)} "
-    f"Over the {span(project.plan, analysis.dr_scores.periods_used)} observed, the plain difference "
-    f"between the groups, with no adjustment, is {with_interval(analysis.difference_in_means())}. "
-    f"Estimates of money also draw on the quiet early {analysis.experiment.period_noun}s, and take the "
-    f"average effect as {number(analysis.belief.posterior.mean[0])}."
-)
+
+if analysis.evaluated_on == "projected":
+    st.header("What is still to come", anchor=False)
+    if priced:
+        show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
+    show_chart(memo(charts.course_chart, analysis), TERMS["projected"].help)
 
 st.header("Who responds, and why", anchor=False)
 side_by_side(
@@ -55,8 +52,20 @@ side_by_side(
     (memo(charts.profile_chart, analysis), "The highest and lowest quintiles of predicted effect."),
 )
 rule = st.container()
-show_chart(memo(charts.blend_chart, analysis), TERMS["t0"].per(analysis.experiment.period_noun).help)
+
+st.header("How the list was made", anchor=False)
+show_chart(memo(charts.gates_comparison_chart, analysis), paper_view("figure 4"))
+show_chart(memo(charts.blend_chart, analysis), TERMS["t0"].per(noun).help)
+messages.caption(
+    f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0}, judged on the "
+    f"{analysis.evaluated_on} total of {span(project.plan)}. {average_effect(analysis)} "
+    f"Over the {span(project.plan, analysis.dr_scores.periods_used)} observed, the plain difference "
+    f"between the groups, with no adjustment, is {with_interval(analysis.difference_in_means())}. "
+    f"Estimates of money also draw on the quiet early {noun}s, and take the "
+    f"average effect as {number(analysis.belief.posterior.mean[0])}."
+)
 with st.container(horizontal=True):
+    pages.COMPARE.link("Compare methods, as the paper does")
     pages.WHAT_IF.link("Try other margins and costs")
     pages.AUDIENCE.link("Download the audience and the report")
 if priced:

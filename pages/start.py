@@ -52,6 +52,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
             pages.RESULTS.open()
         if st.button("Use your own data", icon=":material/upload:"):
             pages.DATA.open()
+if workspace.title is None:
+    st.caption(FIRST_SAMPLE.description, width=720)
 st.space("small")
 show_campaigns(visit)
 for column, (title, text, page, label) in zip(st.columns(len(STEPS), border=True), STEPS, strict=True):

@@ -7,7 +7,7 @@ from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
-from surrogate_core.ui.views.sweep import choose_sweep, show_sweep, show_timing
+from surrogate_core.ui.views.sweep import choose_sweep, show_accuracy, show_sweep, show_timing
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
 workspace = open_page(
@@ -23,9 +23,10 @@ if results.analysis.dr_scores.periods_used < 2:
         icon=":material/info:",
     )
     st.stop()
-choose_sweep(workspace, results)
+t0s = choose_sweep(workspace, results)
 with st.container():
-    show_endings(workspace.jobs, Work.SWEEP)
+    show_endings(workspace.jobs, Work.SWEEP, Work.ACCURACY)
 show_sweep(results, project)
+show_accuracy(workspace, results, t0s)
 show_chart(results.memo(course_chart, project.finished_analysis()), TERMS["ate"].help)
 show_timing(project)

@@ -1,3 +1,4 @@
+from .analysis.accuracy import proxy_accuracy as proxy_accuracy
 from .analysis.analysis import Analysis as Analysis
 from .analysis.cache import Cache as Cache
 from .analysis.execution import WorkerPool as WorkerPool
@@ -29,6 +30,7 @@ from .domain.settings import Method as Method
 from .domain.settings import Settings as Settings
 from .estimation.results import Scored as Scored
 from .estimation.targeting import TargetingModel as TargetingModel
+from .inference.curves import arm_curves as arm_curves
 from .inference.intervals import Interval as Interval
 from .policy.economics import Economics as Economics
 from .project.audience import audience_table as audience_table

@@ -44,7 +44,8 @@ def test_the_wheel_holds_the_dashboard_and_nothing_private(installed, checkout):
     bundled = installed / "surrogate_core" / "_app"
     files = {path.relative_to(bundled).as_posix() for path in bundled.rglob("*") if path.is_file()}
     pages = {f"pages/{page.name}" for page in (ROOT / "pages").glob("*.py")}
-    samples = {f"sample_data/{name}.csv" for name in ("customers", "experiment", "history")}
+    names = ("customers", "experiment", "history", "new_customers", "new_customers_history")
+    samples = {f"sample_data/{name}.csv" for name in names}
     assert files == {"app.py", ".streamlit/config.toml"} | pages | samples
     [entry_points] = installed.glob("*.dist-info/entry_points.txt")
     assert "surrogate = surrogate_core.cli:main" in entry_points.read_text()

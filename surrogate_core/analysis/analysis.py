@@ -140,11 +140,14 @@ class Analysis:
         result = self.result(method)
         return self.benefit.band(result.ranking.qini, self._pricing[result.method].inflation)[0]
 
-    def gates(self, method: Method | None = None) -> pd.DataFrame:
-        """Predicted and actual effect by quintile, Q1 highest. NaN where a quintile lacks an arm."""
+    def gates(self, method: Method | None = None, periods: int | None = None) -> pd.DataFrame:
+        """Predicted and actual effect by quintile, Q1 highest. NaN where a quintile lacks an arm.
+
+        With `periods`, the actual effect is on the total of only the first so many.
+        """
         result, treated = self.result(method), self.experiment.treated
         parts = result.ranking.quintiles()
-        band = self.effect.band(
+        band = (self.effect if periods is None else self._effect_within(periods)).band(
             lambda scores, cluster: group_means(scores, parts, cluster),
             self._pricing[result.method].inflation,
         )
@@ -153,7 +156,7 @@ class Analysis:
         table = table.assign(treated=parts @ treated, control=parts @ ~treated)
         table["estimable"] = table[["treated", "control"]].min(axis=1) >= 2
         table.loc[~table["estimable"], ["actual", "low", "high"]] = np.nan
-        if (truth := self.experiment.true_effect) is not None:
+        if (truth := self.experiment.true_effect) is not None and periods is None:
             table["true"] = group_means(truth, parts)[0]
         return table
 
@@ -275,23 +278,21 @@ class Analysis:
             )
         return pd.DataFrame(rows).astype({"improvement": float, "share_of_oracle": float})
 
-    def clear_winner(self) -> Method | None:
-        """The method whose AUTOC beats every other's, allowing for the number compared.
+    def leading_group(self) -> tuple[Method, ...]:
+        """The methods whose AUTOC does not clearly trail the highest, allowing for the number compared.
 
-        Never on projected results, where the outcome judged on is itself a proxy.
+        All of them on projected results, where the outcome judged on is itself a proxy.
         """
-        count = len(self.methods)
-        if count < 2 or self.dr_scores.effect.projected:
-            return None
-        best = max(self.methods, key=lambda method: self.autoc(method).estimate)
-        rivals = (method for method in self.methods if method != best)
-        return (
-            best
-            if all(
-                self.autoc_difference(best, each, 1 - 2 * FALSE_WINNERS / count).low > 0 for each in rivals
-            )
-            else None
-        )
+        if len(self.methods) < 2 or self.dr_scores.effect.projected:
+            return self.methods
+        best, *rivals = sorted(self.methods, key=lambda method: -self.autoc(method).estimate)
+        confidence = 1 - 2 * FALSE_WINNERS / len(self.methods)
+        return best, *(each for each in rivals if self.autoc_difference(best, each, confidence).low <= 0)
+
+    def clear_winner(self) -> Method | None:
+        """The method whose AUTOC beats every other's."""
+        leaders = self.leading_group()
+        return leaders[0] if len(leaders) == 1 < len(self.methods) else None
 
     def drivers(self, method: Method | None = None) -> pd.DataFrame:
         rows = self._first_in_shuffle(EXPLAINED_ROWS)
@@ -315,6 +316,13 @@ class Analysis:
     @cached_property
     def _periods(self) -> PeriodScores:
         return period_scores(self.experiment, self.history, self.dr_scores)
+
+    def _effect_within(self, periods: int) -> EffectScores:
+        if not 1 <= periods <= self.dr_scores.periods_used:
+            raise InputError(f"periods is {periods}; it must be from 1 to {self.dr_scores.periods_used}.")
+        early = self._periods
+        total = early.scores[:, :periods].sum(axis=1, keepdims=True)
+        return EffectScores(total, cluster=early.cluster, freedom=early.freedom)
 
     def _inflation(self, result: MethodResult) -> float:
         """Folds train on each other's outcomes, which at worst doubles the variance of a held-out mean."""

@@ -9,12 +9,14 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.readers.cells.dates import day_text
 
 BINS = 8
+# The shares are split among this many covariates: those that explain most alone.
+MOST_DRIVERS = 50
 _NUMBER = "{:,.7g}".format
 
 
 def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...], direction: int) -> pd.DataFrame:
-    """For each covariate, the share of the effect's variance that it explains alone, largest first."""
-    rows = []
+    """Each covariate's share of the effect's variance, largest first. The shares add up to 1 at most."""
+    rows, curves = [], []
     for name, column in covariates.items():
         groups, labels = _grouped(column, day_text if name in dates else _NUMBER)
         sizes = np.bincount(groups, minlength=len(labels))
@@ -24,9 +26,23 @@ def drivers(covariates: pd.DataFrame, effect: Floats, dates: tuple[str, ...], di
         )
         by_chance = (np.count_nonzero(sizes) - 1) / len(effect)
         best = np.argmax(np.where(sizes >= min(20, sizes.max()), direction * means, -np.inf))
-        rows.append([name, max(0.0, explained - by_chance), labels[best], means[best]])
-    table = pd.DataFrame(rows, columns=["covariate", "share", "highest_where", "effect_there"])
+        rows.append([name, explained - by_chance, by_chance, labels[best], means[best]])
+        curves.append((means, groups.astype(np.min_scalar_type(len(labels)))))
+    table = pd.DataFrame(rows, columns=["covariate", "alone", "by_chance", "highest_where", "effect_there"])
+    table.insert(1, "share", 0.0)
+    if len(leading := table[table["alone"] > 0].sort_values("alone", kind="stable").tail(MOST_DRIVERS)):
+        fitted = np.array([means[groups] for means, groups in (curves[place] for place in leading.index)])
+        table.loc[leading.index, "share"] = (_relative_weights(fitted, effect) - leading["by_chance"]).clip(0)
+    table = table.drop(columns=["alone", "by_chance"])
     return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+
+def _relative_weights(predictors: Floats, outcome: Floats) -> Floats:
+    """Johnson's split of R squared: correlated predictors (rows) share what they both explain."""
+    correlations = np.corrcoef(predictors, outcome)
+    values, vectors = np.linalg.eigh(correlations[:-1, :-1])
+    root = vectors * np.sqrt(values.clip(0)) @ vectors.T
+    return np.asarray(root**2 @ np.linalg.lstsq(root, correlations[:-1, -1], rcond=1e-6)[0] ** 2)
 
 
 def profile(covariates: pd.DataFrame, top: Floats, bottom: Floats) -> pd.DataFrame:

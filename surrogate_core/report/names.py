@@ -216,6 +216,10 @@ def method_name(method: Method) -> str:
     return f"{IMPUTATION_NAMES[method.imputation].label} + {LEARNER_NAMES[method.learner].label}"
 
 
+def paper_view(where: str) -> str:
+    return f"The view of Huang and Ascarza's {where}, for this campaign."
+
+
 def outcome_unit(experiment: Experiment) -> str:
     """Plain words only, also from a saved file, since it goes into labels and axes."""
     own = " ".join(re.findall(r"[^\W_]+", experiment.outcome_name or ""))

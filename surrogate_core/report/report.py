@@ -117,7 +117,12 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
             "What it earns", [*(chart(analysis, economics) for chart in money_charts if priced), sensitivity]
         ),
         _section(
-            "How well the list ranks customers", [charts.gates_chart(analysis), charts.toc_chart(analysis)]
+            "How well the list ranks customers",
+            [
+                charts.gates_chart(analysis),
+                charts.toc_chart(analysis),
+                *charts.short_and_long_charts(analysis),
+            ],
         ),
         _section(
             "Who responds",
@@ -130,6 +135,8 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     ]
     if len(analysis.methods) > 1:
         compared = [
+            charts.gates_comparison_chart(analysis),
+            charts.improvement_chart(analysis, economics) if priced else None,
             *charts.comparison_charts(analysis, economics)[: 1 + priced],
             charts.toc_comparison_chart(analysis),
         ]
@@ -145,7 +152,10 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     )
     sections.append(_section("How long to wait" + (f": {timing.label.lower()}" if timing else ""), waiting))
     if analysis.experiment.periods > 1:
-        over_time = [charts.purchase_rate_chart(*cohorts), charts.retention_chart(*cohorts)]
+        over_time = [
+            chart(*cohorts)
+            for chart in (charts.purchase_rate_chart, charts.retention_chart, charts.per_active_chart)
+        ]
         sections.append(_section("The groups over time", over_time))
     return [section for section in sections if section.charts]
 

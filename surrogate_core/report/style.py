@@ -25,6 +25,7 @@ GREY = "#858B94"
 # For what is not a method: arms, the series of a check, the user's own figures.
 ACCENT = "#8F6BC9"
 HIGHLIGHT = "#B5801F"
+GAIN, LOSS = "#2B8CCB", "#D55E00"
 
 
 @dataclass(frozen=True)

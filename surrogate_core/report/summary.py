@@ -76,6 +76,7 @@ def summary_json(project: Project) -> str:
         difference_in_means=analysis.difference_in_means(),
         results=[_method_summary(analysis, economics, method) for method in analysis.methods],
         clear_winner=analysis.clear_winner(),
+        leading_group=analysis.leading_group(),
         failures=[asdict(failure.method) | {"reason": failure.reason} for failure in analysis.failures],
         findings=[
             {name: getattr(finding, name) for name in ("code", "level", "title", "message", "advice")}

@@ -1,6 +1,7 @@
 """Tables that stand without a chart, and any table made easy to read."""
 
 from dataclasses import fields
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,12 @@ from surrogate_core.report.formatting import NOT_ESTIMABLE, number, percent
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, money_term
 from surrogate_core.report.verdict import verdict_label
 
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
+
 FRACTIONS = ("margin", "discount", "max_share", "yearly_rate")
 AMOUNTS = ("amount",)
+WITH_INTERVAL = " (95% interval)"
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -27,13 +32,28 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         cells = _cells(name, column)
         if f"{name}, low" in table:
             ends = zip(cells, table[f"{name}, low"], table[f"{name}, high"], strict=True)
+            style = percent if name.startswith("Share") else number
             cells = [
-                f"{cell} ({number(low)} to {number(high)})" if high > low else cell or NOT_ESTIMABLE
+                f"{cell} ({style(low)} to {style(high)})" if high > low else cell or NOT_ESTIMABLE
                 for cell, low, high in ends
             ]
-            name = f"{name} (95% interval)"
+            name += WITH_INTERVAL
         shown[name] = cells
     return pd.DataFrame(shown, dtype="str")
+
+
+def sortable(table: pd.DataFrame) -> "Styler":
+    """Reads as `readable`, but keeps each number beneath its text, so that a column sorts by value."""
+    shown, values = readable(table), table.rename(columns=str).reset_index(drop=True)
+    sources = [name if name in values else name.removesuffix(WITH_INTERVAL) for name in shown.columns]
+    styler = values[sources].set_axis(shown.columns, axis=1).style
+    for name, source in zip(shown.columns, sources, strict=True):
+        # Equal estimates may have different intervals, so those are set row by row.
+        blocks = [shown.index] if name == source else [[row] for row in shown.index]
+        for rows in blocks:
+            texts: dict[object, str] = dict(zip(values[source][rows], shown[name][rows], strict=True))
+            styler.format(texts.__getitem__, subset=(rows, [name]), na_rep="")
+    return styler
 
 
 def pins_table(project: Project) -> pd.DataFrame:

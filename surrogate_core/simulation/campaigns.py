@@ -25,7 +25,7 @@ class Simulation:
 
 
 def simulate(
-    scenario: str = "paper",
+    scenario: str | Scenario = "paper",
     *,
     customers: int | None = None,
     history_customers: int = 5000,
@@ -36,7 +36,9 @@ def simulate(
     seed: int = 0,
 ) -> Simulation:
     """Draw an experiment and a history. `strength` multiplies every lift; 0 gives no effect."""
-    market = _market(scenario)
+    market, scenario = (
+        (_market(scenario), scenario) if isinstance(scenario, str) else (scenario, scenario.description)
+    )
     customers = market.customers if customers is None else customers
     observed_periods = horizon if observed_periods is None else observed_periods
     most = min(MAX_CUSTOMERS, MAX_CELLS // max(horizon, market.covariates))

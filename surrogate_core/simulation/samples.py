@@ -1,7 +1,8 @@
 """Campaigns to try the product on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.metadata import distribution
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices, OrderRules
 from surrogate_core.domain.locations import app_folder
+from surrogate_core.domain.settings import Settings
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
@@ -31,11 +33,12 @@ class Sample:
     margin: float
     cost: float
     load: Callable[[], Campaign]
+    settings: Settings = field(default_factory=Settings)
 
 
-def coupon_campaign() -> Campaign:
+def simulated_campaign(experiment: str, history: str) -> Campaign:
     folder = app_folder() / "sample_data"
-    campaign = read_campaign(folder / "experiment.csv", folder / "history.csv")
+    campaign = read_campaign(folder / experiment, folder / history)
     return weekly(replace(campaign, notes=("These customers are simulated.", *campaign.notes)))
 
 
@@ -98,6 +101,17 @@ def _csv(frame: pd.DataFrame) -> bytes:
 
 
 SAMPLES: dict[str, Sample] = {
+    "new-customers": Sample(
+        "New customers (simulated)",
+        "6,000 simulated new customers, half of whom got coupons for two weeks, followed for ten weeks "
+        "as in the paper's field study. Noise builds up, so waiting for the long term ranks them worse "
+        "than a proxy does. This is the most typical of 31 draws.",
+        order_value=15.0,
+        margin=0.4,
+        cost=3.0,
+        load=partial(simulated_campaign, "new_customers.csv", "new_customers_history.csv"),
+        settings=Settings(["recommended", "separate", "myopic", "long-term"]),
+    ),
     "coupon": Sample(
         "Coupon campaign (simulated)",
         "6,000 simulated customers, half of whom got coupons for three weeks, and 6,000 earlier customers. "
@@ -105,7 +119,7 @@ SAMPLES: dict[str, Sample] = {
         order_value=40.0,
         margin=0.3,
         cost=7.0,
-        load=coupon_campaign,
+        load=partial(simulated_campaign, "experiment.csv", "history.csv"),
     ),
     "cdnow": Sample(
         "CDNOW order log (real orders, simulated campaign)",

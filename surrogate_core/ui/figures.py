@@ -10,11 +10,13 @@ import streamlit as st
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.report.charts import PLOTLY_CONFIG, Chart
 from surrogate_core.report.escaping import markdown_text
-from surrogate_core.report.tables import readable
+from surrogate_core.report.tables import sortable
 from surrogate_core.ui import messages
 from surrogate_core.ui.state.workspace import Memo
 
 REST_SECONDS = 0.4
+# Narrower than this, charts go one below the other.
+CHART_WIDTH = 420
 
 
 def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
@@ -27,6 +29,8 @@ def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
 
 def show_figure(chart: Chart) -> None:
     name = _file_stem(chart.title)
+    if least := (chart.figure.layout.meta or {}).get("least_width"):
+        st.html(f"<style>.st-key-chart-{name} {{ overflow-x: auto; > * {{ min-width: {least}px }} }}</style>")
     st.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
     messages.paragraph(chart.sentence)
     numbers = st.expander("Numbers", key=f"numbers-{name}", type="compact", on_change="rerun")
@@ -47,14 +51,14 @@ def once_at_rest(memo: Memo, make: Callable[..., Chart | None], *arguments: Hash
 def side_by_side(*charts: tuple[Chart | None, str | None]) -> None:
     """Each chart that exists, with its explanation."""
     if shown := [(chart, explanation) for chart, explanation in charts if chart is not None]:
-        for column, (chart, explanation) in zip(st.columns(len(shown)), shown, strict=True):
-            with column:
+        with st.grid(len(shown), min_column_width=CHART_WIDTH):
+            for chart, explanation in shown:
                 show_chart(chart, explanation)
 
 
 def show_table(table: pd.DataFrame, name: str, rounded: bool = True) -> None:
     """For summaries and previews: the whole table goes to the browser. The download is never rounded."""
-    st.dataframe(readable(table) if rounded else table, hide_index=True, placeholder="", alt=name)
+    st.dataframe(sortable(table) if rounded else table, hide_index=True, placeholder="", alt=name)
     download_table(table, name)
 
 

@@ -1,6 +1,6 @@
 """Charts made from summaries, never from customer rows. Each comes with its table and one sentence."""
 
-from surrogate_core.report.charts.arms import purchase_rate_chart, retention_chart
+from surrogate_core.report.charts.arms import per_active_chart, purchase_rate_chart, retention_chart
 from surrogate_core.report.charts.audit import audit_chart
 from surrogate_core.report.charts.comparison import comparison_charts, toc_comparison_chart
 from surrogate_core.report.charts.course import course_chart
@@ -12,6 +12,8 @@ from surrogate_core.report.charts.explanation import (
     profile_chart,
     rule_chart,
 )
+from surrogate_core.report.charts.gates import gates_comparison_chart, short_and_long_charts
+from surrogate_core.report.charts.grids import accuracy_chart, improvement_chart
 from surrogate_core.report.charts.profit import policy_chart, profit_curve_chart, projection_chart
 from surrogate_core.report.charts.ranking import gates_chart, toc_chart
 from surrogate_core.report.charts.sweep import sweep_charts
@@ -20,6 +22,7 @@ from surrogate_core.report.charts.what_if import action_map_chart, break_even_ch
 __all__ = [
     "PLOTLY_CONFIG",
     "Chart",
+    "accuracy_chart",
     "action_map_chart",
     "audit_chart",
     "blend_chart",
@@ -29,6 +32,9 @@ __all__ = [
     "drivers_chart",
     "evidence_chart",
     "gates_chart",
+    "gates_comparison_chart",
+    "improvement_chart",
+    "per_active_chart",
     "policy_chart",
     "profile_chart",
     "profit_curve_chart",
@@ -36,6 +42,7 @@ __all__ = [
     "purchase_rate_chart",
     "retention_chart",
     "rule_chart",
+    "short_and_long_charts",
     "sweep_charts",
     "toc_chart",
     "toc_comparison_chart",

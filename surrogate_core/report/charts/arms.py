@@ -58,15 +58,33 @@ def retention_chart(experiment: Experiment, history: History | None = None) -> C
     )
     axis = "Still subscribed" if recorded else f"{'Any' if own else 'Buying'} in this {noun} or later"
     figure = _figure(curves, "retention", f"{axis} (share)", noun).update_yaxes(tickformat=".0%")
-    table = _table(curves, noun).assign(
-        **{"Share retained": curves["retention"], "Share active": curves["active"]}
-    )
+    retained = drawing.band_columns("Share retained", drawing.band_in(curves, "retention"))
+    table = _table(curves, noun).assign(**retained, **{"Share buying": curves["active"]})
     return Chart(
         f"Still to come, by {noun}" if experiment.lower_is_better else f"Retention, by {noun}",
         sentence,
         figure,
         table,
     )
+
+
+def per_active_chart(experiment: Experiment, history: History | None = None) -> Chart | None:
+    """With the retention chart, the paper's figure 3. None where the outcome is one to reduce."""
+    curves = arm_curves(experiment, history)
+    if experiment.lower_is_better or (both := _by_arm(curves, "per_active")).empty:
+        return None
+    noun, unit = experiment.period_noun, outcome_noun(experiment)
+    axis, ahead = f"{unit.capitalize()} per active customer", (both["treated"] > both["control"]).sum()
+    active = "still subscribed"
+    if experiment.lifetime is None:
+        active = f"seen again in that {noun} or later, which lifts the last {noun}s"
+    sentence = (
+        f"Active treated customers had more {unit} than active controls in {ahead} of "
+        f"{counted(len(both), noun)}. Active means {active}. The offer may change who stays, so this gap "
+        "is no measure of its effect."
+    )
+    table = _table(curves, noun).assign(**drawing.band_columns(axis, drawing.band_in(curves, "per_active")))
+    return Chart(f"{axis}, by {noun}", sentence, _figure(curves, "per_active", axis, noun), table)
 
 
 def _by_arm(curves: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -88,7 +106,7 @@ def _figure(curves: pd.DataFrame, measure: str, axis: str, noun: str) -> go.Figu
     figure.update_xaxes(drawing.period_axis(last)).update_yaxes(rangemode="tozero")
     for (group, name), look in zip(GROUPS.items(), SERIES, strict=True):
         if len(own := curves[curves["group"] == group]):
-            values = drawing.band_in(own, measure) if measure == "purchase_rate" else own[measure]
+            values = drawing.band_in(own, measure)
             labels = [f"{noun} {period}" for period in own["period"]]
             drawing.add_line(figure, own["period"], values, name, look, labels, markers=last <= 30)
     return figure

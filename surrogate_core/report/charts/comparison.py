@@ -12,7 +12,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.charts.ranking import share_labels, toc_figure
-from surrogate_core.report.formatting import THOUSAND, money, number, per_thousand, with_interval
+from surrogate_core.report.formatting import THOUSAND, joined, money, number, per_thousand, with_interval
 from surrogate_core.report.names import (
     IMPUTATION_NAMES,
     LEARNER_NAMES,
@@ -47,6 +47,10 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
         | drawing.band_columns("Lead over the first", drawing.band_in(rows, "autoc_lead"))
         | drawing.band_columns("Qini", drawing.band_in(rows, "qini"))
     )
+    leaders = analysis.leading_group()
+    leads = rows.assign(leads=[method in leaders for method in analysis.methods])
+    if len(leaders) < len(rows):
+        autoc_table.insert(2, "Standing", np.where(leads["leads"], "Leading group", "Behind"))
     if rows["share_of_oracle"].notna().any():
         autoc_table["Share of best possible"] = rows["share_of_oracle"]
     profit_table = pd.DataFrame(
@@ -58,8 +62,8 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
     return (
         Chart(
             drawing.labelled("Ranking quality (AUTOC) by method", analysis),
-            _winner_sentence(analysis),
-            _grid(rows, "autoc", 1, autoc_axis(analysis)),
+            _standing_sentence(analysis, leaders),
+            _grid(leads, "autoc", 1, autoc_axis(analysis)),
             autoc_table,
         ),
         Chart(
@@ -74,11 +78,9 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
 def _grid(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Figure:
     """Learners along the axis, and one colour an imputation."""
     learners, imputations = (list(dict.fromkeys(rows[part])) for part in ("learner", "imputation"))
-    figure = drawing.new_figure(TERMS["learner"].label, axis, 420)
+    figure = drawing.new_figure(TERMS["learner"].glossed, axis, 420)
     labels = [LEARNER_NAMES[name].label for name in learners]
-    figure.update_xaxes(
-        drawing.category_axis(labels), ticktext=[label.replace(" ", "<br>") for label in labels]
-    )
+    figure.update_xaxes(drawing.category_axis(labels, drawing.SHORT_LINE), tickangle=0)
     figure.update_yaxes(rangemode="tozero")
     for order, imputation in enumerate(imputations):
         own = rows[rows["imputation"] == imputation]
@@ -91,25 +93,46 @@ def _grid(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Figu
             Look(IMPUTATION_COLOURS[imputation]),
             [LEARNER_NAMES[name].label for name in own["learner"]],
         )
-        figure.update_traces(marker_symbol=[LEARNER_MARKERS[name] for name in own["learner"]], selector=-1)
-    return figure
+        hollow = np.where(own.get("leads", True), "", "-open")
+        symbols = np.char.add([LEARNER_MARKERS[name] for name in own["learner"]], hollow)
+        figure.update_traces(marker_symbol=symbols.tolist(), selector=-1)
+    return drawing.at_least(figure, 90 + 90 * len(learners))
 
 
-def _winner_sentence(analysis: Analysis) -> str:
+def _standing_sentence(analysis: Analysis, leaders: Sequence[Method]) -> str:
     if len(analysis.methods) == 1:
         return f"Only one method has results; its AUTOC is {with_interval(analysis.autoc())}."
     if analysis.evaluated_on == "projected":
         return NO_WINNER_YET
-    if (winner := analysis.clear_winner()) is not None:
+    if len(leaders) == 1:
         return (
-            f"{method_name(winner)} ranks customers clearly better than every other method, with an AUTOC of "
-            f"{with_interval(analysis.autoc(winner))}."
+            f"{method_name(leaders[0])} ranks customers clearly better than every other method, with an "
+            f"AUTOC of {with_interval(analysis.autoc(leaders[0]))}."
         )
-    estimates = [analysis.autoc(method).estimate for method in analysis.methods]
+    high, low = (number(analysis.autoc(leaders[place]).estimate) for place in (0, -1))
+    if not (behind := [method for method in analysis.methods if method not in leaders]):
+        return (
+            f"The test cannot tell these methods apart: AUTOC runs from {low} to {high}, and the highest "
+            f"({method_name(leaders[0])}) may owe its place to chance."
+        )
     return (
-        f"No method clearly beats all the others: AUTOC runs from {number(min(estimates))} to "
-        f"{number(max(estimates))}, and the highest may owe its place to chance."
+        f"{len(leaders)} of {len(analysis.methods)} methods lead, with AUTOCs from {low} to {high} that the "
+        f"test cannot tell apart: {_listed(leaders, analysis)}. Clearly behind, with hollow marks: "
+        f"{_listed(behind, analysis)}."
     )
+
+
+def _listed(methods: Sequence[Method], analysis: Analysis) -> str:
+    """By imputation, so that dozens of methods fit a sentence."""
+    parts = []
+    for imputation in dict.fromkeys(method.imputation for method in methods):
+        own, fitted = (
+            [LEARNER_NAMES[each.learner].label for each in group if each.imputation == imputation]
+            for group in (methods, analysis.methods)
+        )
+        learners = "every learner" if len(own) == len(fitted) > 1 else joined(own)
+        parts.append(f"{IMPUTATION_NAMES[imputation].label} with {learners}")
+    return "; ".join(parts)
 
 
 def _profit_sentence(rows: pd.DataFrame) -> str:

@@ -21,6 +21,8 @@ from surrogate_core.report.style import GREY, Look, translucent
 PLOTLY_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]], "responsive": True}
 HEIGHT = 360
 LONGEST_LABEL = 36
+# Characters on one line of a label: beside a row, and under a column.
+ROW_LINE, SHORT_LINE = 20, 11
 CLEAR = "rgba(0,0,0,0)"
 HOVER = "%{hovertext}<extra></extra>"
 
@@ -95,15 +97,26 @@ def _axis_title(text: str, width: int) -> dict[str, Any]:
     return {"text": "<br>".join(map(plotly_text, lines)), "standoff": 12, "font": {"size": 13}}
 
 
-def category_axis(labels: Sequence[str]) -> dict[str, Any]:
+def category_axis(labels: Sequence[str], line: int = LONGEST_LABEL) -> dict[str, Any]:
     """Categories sit at 0, 1, 2 and so on, so that no label is read as a number or merged with another."""
     return {
         "tickvals": list(range(len(labels))),
-        "ticktext": [plotly_text(label, LONGEST_LABEL) for label in labels],
+        "ticktext": [_wrapped(label, line) for label in labels],
         "range": [-0.5, len(labels) - 0.5],
         "showgrid": False,
         "zeroline": False,
     }
+
+
+def _wrapped(label: str, line: int) -> str:
+    """On two lines at most, broken between words."""
+    first, *rest = wrap(label, line, break_long_words=False, break_on_hyphens=False) or [""]
+    return "<br>".join(plotly_text(part, LONGEST_LABEL) for part in (first, " ".join(rest)) if part)
+
+
+def at_least(figure: go.Figure, pixels: int) -> go.Figure:
+    """A figure that needs this width. On a narrower screen it scrolls, and its labels stay apart."""
+    return figure.update_layout(meta={"least_width": pixels})
 
 
 def period_axis(last: int) -> dict[str, Any]:
@@ -113,7 +126,7 @@ def period_axis(last: int) -> dict[str, Any]:
 def rows_figure(labels: Sequence[str], value_title: str) -> go.Figure:
     """One row a label, from the top down."""
     figure = new_figure(value_title, "", 100 + max(len(labels), 2) * (44 if len(labels) <= 5 else 30))
-    figure.update_yaxes(category_axis(labels) | {"range": [len(labels) - 0.5, -0.5]})
+    figure.update_yaxes(category_axis(labels, ROW_LINE) | {"range": [len(labels) - 0.5, -0.5]})
     return figure.update_xaxes(zeroline=True, rangemode="tozero").update_layout(showlegend=False)
 
 

@@ -87,6 +87,8 @@ def drivers_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
             f"{name} (best at {where})" for name, where in leading[["covariate", "highest_where"]].to_numpy()
         ]
         sentence = f"The predicted effect varies most with {joined(traits)}{_caveat(analysis, method)}"
+        together = percent(drivers["share"].sum())
+        sentence += f". Taken one by one, all traits explain {together} of it"
     table = drivers.set_axis(["Trait", "Share explained", "Best at", "Predicted effect there"], axis=1)
     return Chart("What drives the predicted effect", f"{sentence}.", figure, table)
 

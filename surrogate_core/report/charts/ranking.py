@@ -6,7 +6,6 @@ import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
-from surrogate_core.inference.intervals import Band
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import NOT_ESTIMABLE, bounds, number, percent, with_interval
@@ -18,23 +17,46 @@ SHARE_AXIS = "Share of customers, from the top of the list"
 
 
 def gates_chart(analysis: Analysis, method: Method | None = None) -> Chart:
-    gates, colour = analysis.gates(method), look_of(analysis.result(method).method).colour
-    actual, places = drawing.band_in(gates, "actual"), np.arange(len(FIFTHS))
-    measured = "Actual" if analysis.evaluated_on == "observed" else "Projected"
+    gates, title = (
+        analysis.gates(method),
+        drawing.labelled("GATEs: the effect by fifth of the list", analysis),
+    )
+    return fifths_chart(title, gates_sentence(analysis, method, gates), analysis, method, gates)
+
+
+def fifths_figure(analysis: Analysis) -> go.Figure:
     figure = drawing.new_figure("Fifth of customers, by predicted effect", drawing.effect_axis(analysis))
-    figure.update_xaxes(drawing.category_axis(FIFTHS))
-    figure.add_bar(
-        x=(places - 0.17).tolist(),
-        y=gates["predicted"].tolist(),
-        width=0.3,
-        name="Predicted",
-        marker={"color": translucent(colour, 0.3), "line": {"color": colour, "width": 1}},
-        **drawing.hover((f"Predicted, {fifth}" for fifth in FIFTHS), gates["predicted"]),
+    return figure.update_xaxes(drawing.category_axis(FIFTHS, 4), tickangle=0).update_yaxes(rangemode="tozero")
+
+
+def fifths_chart(
+    title: str,
+    sentence: str,
+    analysis: Analysis,
+    method: Method | None,
+    gates: pd.DataFrame,
+    measured: str | None = None,
+) -> Chart:
+    """`measured` names the dots; by default, for what the whole horizon's total is."""
+    colour, figure = look_of(analysis.result(method).method).colour, fifths_figure(analysis)
+    actual, places, table = (
+        drawing.band_in(gates, "actual"),
+        np.arange(len(FIFTHS)),
+        pd.DataFrame({"Fifth": FIFTHS}),
     )
+    measured = measured or ("Actual" if analysis.evaluated_on == "observed" else "Projected")
+    if "predicted" in gates:
+        figure.add_bar(
+            x=(places - 0.17).tolist(),
+            y=gates["predicted"].tolist(),
+            width=0.3,
+            name="Predicted",
+            marker={"color": translucent(colour, 0.3), "line": {"color": colour, "width": 1}},
+            **drawing.hover((f"Predicted, {fifth}" for fifth in FIFTHS), gates["predicted"]),
+        )
+        table["Predicted"] = gates["predicted"]
     drawing.add_dots(figure, places + 0.1, actual, f"{measured}, with 95% interval", Look(colour), FIFTHS)
-    table = pd.DataFrame(
-        {"Fifth": FIFTHS, "Predicted": gates["predicted"], **drawing.band_columns(measured, actual)}
-    )
+    table = table.assign(**drawing.band_columns(measured, actual))
     if "true" in gates:
         drawing.add_dots(figure, places + 0.26, gates["true"], "True (simulated)", TRUTH, FIFTHS)
         table["True"] = gates["true"]
@@ -45,11 +67,11 @@ def gates_chart(analysis: Analysis, method: Method | None = None) -> Chart:
     table = table.assign(
         Treated=gates["treated"].round().astype(int), Control=gates["control"].round().astype(int)
     )
-    title = drawing.labelled("GATEs: the effect by fifth of the list", analysis)
-    return Chart(title, _gates_sentence(analysis, method, actual), figure, table)
+    return Chart(title, sentence, figure, table)
 
 
-def _gates_sentence(analysis: Analysis, method: Method | None, actual: Band) -> str:
+def gates_sentence(analysis: Analysis, method: Method | None, gates: pd.DataFrame) -> str:
+    actual = drawing.band_in(gates, "actual")
     top, bottom = actual[0], actual[-1]
     if not np.ptp(analysis.result(method).priorities):
         return "The model gives every customer the same priority, so the fifths do not differ."

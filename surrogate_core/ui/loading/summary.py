@@ -4,9 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from surrogate_core.domain.cohorts import Experiment
-from surrogate_core.report.charts import purchase_rate_chart, retention_chart
+from surrogate_core.report.charts import per_active_chart, purchase_rate_chart, retention_chart
 from surrogate_core.report.escaping import markdown_text
-from surrogate_core.report.names import TERMS
+from surrogate_core.report.names import TERMS, paper_view
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import show_chart, show_table, side_by_side
 from surrogate_core.ui.loading.confirmation import confirm_reading
@@ -45,11 +45,14 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
     if campaign.reconciliation is not None:
         st.subheader("What became of each row of the log", anchor=False, help="The reconciliation.")
         show_table(campaign.reconciliation.table(), "reconciliation")
-    purchases = dataset.memo(purchase_rate_chart, experiment, history)
-    if experiment.periods == 1:
-        show_chart(purchases)
-    else:
-        side_by_side((purchases, None), (dataset.memo(retention_chart, experiment, history), None))
+    show_chart(dataset.memo(purchase_rate_chart, experiment, history))
+    if experiment.periods > 1:
+        side_by_side(
+            *(
+                (dataset.memo(chart, experiment, history), paper_view("figure 3"))
+                for chart in (retention_chart, per_active_chart)
+            )
+        )
 
 
 def _first_customers(experiment: Experiment) -> pd.DataFrame:

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+
+import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.execution import Progress
@@ -107,6 +110,17 @@ def start_sweep(workspace: Workspace, results: Results, settings: Settings, t0s:
             yield from sweep_t0(template, [t0], executor=POOL, cache=cache, progress=part)
 
     workspace.jobs.start(Work.SWEEP, produce, lambda point: sweep.points.update({point.t0: point}))
+
+
+def start_accuracy(workspace: Workspace, results: Results, t0s: Sequence[int]) -> None:
+    cache = workspace.cache
+
+    def produce(progress: Progress) -> Iterator[pd.DataFrame]:
+        from surrogate_core.analysis.accuracy import proxy_accuracy
+
+        yield proxy_accuracy(results.analysis, t0s, executor=POOL, cache=cache, progress=progress)
+
+    workspace.jobs.start(Work.ACCURACY, produce, partial(setattr, results, "accuracy"))
 
 
 def start_trials(workspace: Workspace, designs: Sequence[Draw]) -> None:

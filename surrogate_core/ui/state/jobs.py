@@ -33,6 +33,7 @@ class Work(Enum):
     LOADING = "Reading the data"
     ANALYSIS = "Analysing the campaign"
     SWEEP = "Trying each decision time"
+    ACCURACY = "Judging each proxy"
     SCORING = "Scoring customers"
     MODEL = "Making the model"
     WEEKLY = "Choosing recipients"

@@ -13,7 +13,7 @@ from surrogate_core.project.config import read_description
 from surrogate_core.project.description import with_horizon
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import money
-from surrogate_core.simulation.samples import Sample, weekly
+from surrogate_core.simulation.samples import SAMPLES, Sample, weekly
 from surrogate_core.ui.state.carrying import with_changes
 from surrogate_core.ui.state.fitting import dropped_from, start_analysis
 from surrogate_core.ui.state.jobs import Work
@@ -71,7 +71,7 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
     own = before is not None and not before.made_up
     said, pins = upload.described or workspace.description, workspace.pins if own else ()
     economics = said.economics if own or upload.described else Economics()
-    settings = said.settings
+    settings = said.settings if upload.described else _own_settings(workspace) or Settings()
     if not upload.described and not (
         own and before and (before.files.orders is None) == (upload.orders is None)
     ):
@@ -98,6 +98,13 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
         holdout_key=said.holdout_key,
     )
     workspace.pins, workspace.notices = pins, (*attempt.notices, *notices)
+
+
+def _own_settings(workspace: Workspace) -> Settings | None:
+    """None for the defaults, and for the methods that a sample brought, which leave with it."""
+    sampled = workspace.dataset is not None and workspace.dataset.made_up
+    given = [sample.settings for sample in SAMPLES.values()] if sampled else [Settings()]
+    return None if workspace.settings in given else workspace.settings
 
 
 def _fitting(settings: Settings, campaign: Campaign) -> tuple[Settings, list[str]]:
@@ -132,9 +139,11 @@ def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) ->
         economics = Economics(
             campaign.experiment.order_value or sample.order_value, sample.margin, sample.cost
         )
+        own = _own_settings(workspace)
         workspace.load(Dataset(campaign, sample.title, made_up=True), economics)
+        if analyse or own is None:
+            workspace.change_settings(sample.settings)
         if analyse:
-            workspace.change_settings(Settings())
             start_analysis(workspace)
 
     workspace.jobs.start(Work.LOADING, _one_step("Opening the sample", sample.load), accept)
@@ -147,7 +156,10 @@ def start_simulation(workspace: Workspace, draw: Callable[[], Campaign]) -> None
             campaign.experiment.source.capitalize(),
             made_up=True,
         )
+        own = _own_settings(workspace)
         workspace.load(dataset, Economics())
+        if own is None:
+            workspace.change_settings(Settings())
 
     workspace.jobs.start(Work.LOADING, _one_step("Drawing customers", draw), accept)
 

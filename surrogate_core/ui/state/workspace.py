@@ -7,6 +7,7 @@ from enum import Enum
 from threading import Lock
 from typing import Any, TypeVar
 
+import pandas as pd
 from cachetools import LRUCache
 
 from surrogate_core.analysis.analysis import Analysis
@@ -111,6 +112,8 @@ class Results:
     exported: ExportedAudience | None = None
     notices: tuple[str, ...] = ()
     """What could not be carried over from the results that these replaced."""
+    accuracy: pd.DataFrame | None = None
+    """Of each proxy, by T0. It is quick to make again, and is not saved."""
     memo: Memo = field(default_factory=Memo)
 
     @property
@@ -222,7 +225,7 @@ class Workspace:
             entered = {key: each for key, each in self.entered.items() if each not in new}
             self.left_behind.append(replace(self, stalled=None, entered=entered, jobs=Jobs(), left_behind=[]))
             self.id, self.name = new_id(), None
-        self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.SCORING, Work.AUDIT)
+        self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.ACCURACY, Work.SCORING, Work.AUDIT)
         self.results_outdated = self.results_outdated or self.results is not None
         self.dataset, self.results, self.graded, self.pins = dataset, None, None, ()
         self.cache, self.stalled, self.typed_economics, self.notices = Cache(), None, economics, ()
@@ -239,7 +242,7 @@ class Workspace:
         self.reset_widgets()
 
     def show(self, results: Results) -> None:
-        for work in (Work.SWEEP, Work.SCORING):
+        for work in (Work.SWEEP, Work.ACCURACY, Work.SCORING):
             self.jobs.cancel(work)
         files = self.description.files
         if results.whom is Whom.TEST:

@@ -18,7 +18,7 @@ from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.names import TERMS
 from surrogate_core.report.scoring import holdout_warning
-from surrogate_core.report.tables import readable
+from surrogate_core.report.tables import sortable
 from surrogate_core.ui import messages
 from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.loading.questions import start_asking
@@ -127,7 +127,7 @@ def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
 
     if warning := holdout_warning(table):
         messages.warning(warning)
-    st.dataframe(_top_rows(table), hide_index=True, alt="The top of the list")
+    st.dataframe(sortable(_top_rows(table)), hide_index=True, alt="The top of the list")
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(table)), "primary")
         download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(table)))
@@ -153,7 +153,7 @@ def _fingerprint(targets: NamedBytes) -> str | None:
 
 
 def _top_rows(table: pd.DataFrame) -> pd.DataFrame:
-    return readable(table.nlargest(PREVIEW_ROWS, ["target", "effect"]))
+    return table.nlargest(PREVIEW_ROWS, ["target", "effect"])
 
 
 def _score_button(workspace: Workspace, results: Results, file: NamedBytes | None, ready: bool) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from surrogate_core.project.project import Pin, Project
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.headline import whose
-from surrogate_core.report.tables import pins_table, readable
+from surrogate_core.report.tables import pins_table, sortable
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import download_table
 from surrogate_core.ui.state.workspace import Workspace
@@ -39,7 +39,7 @@ def show_pins(workspace: Workspace, project: Project) -> None:
         st.subheader("Pinned scenarios", anchor=False)
         messages.caption(f"Totals for {whose(project.plan)}. Profit is over no campaign.")
         table = pins_table(project)
-        st.dataframe(readable(table), hide_index=True, placeholder="", alt="Pinned scenarios")
+        st.dataframe(sortable(table), hide_index=True, placeholder="", alt="Pinned scenarios")
         with st.container(horizontal=True):
             download_table(table, "pinned scenarios")
             for place, pin in enumerate(project.pins):

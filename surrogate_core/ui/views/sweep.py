@@ -7,15 +7,15 @@ import streamlit as st
 from surrogate_core.analysis.sweep import had_hindsight
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED
 from surrogate_core.project.project import Project
-from surrogate_core.report.charts import sweep_charts
+from surrogate_core.report.charts import accuracy_chart, sweep_charts
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import joined
-from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, method_name
+from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, method_name, paper_view
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import start_button
-from surrogate_core.ui.state.fitting import start_sweep
+from surrogate_core.ui.state.fitting import start_accuracy, start_sweep
 from surrogate_core.ui.state.workspace import Results, Workspace
 from surrogate_core.ui.views.verdict import has_money_to_show
 
@@ -23,7 +23,8 @@ USUAL_LAST_T0 = 6
 MOST_POINTS = 12
 
 
-def choose_sweep(workspace: Workspace, results: Results) -> None:
+def choose_sweep(workspace: Workspace, results: Results) -> range:
+    """The T0s that the controls show."""
     analysis = results.analysis
     headline, most = analysis.methods[0], analysis.dr_scores.periods_used
     swept = [method.imputation for method in results.sweep.methods or [headline]]
@@ -66,6 +67,17 @@ def choose_sweep(workspace: Workspace, results: Results) -> None:
                 "to bring them in line with these controls.",
                 icon=":material/sync_problem:",
             )
+    return t0s
+
+
+def show_accuracy(workspace: Workspace, results: Results, t0s: range) -> None:
+    known = results.accuracy
+    if known is not None:
+        show_chart(accuracy_chart(known, results.analysis), paper_view("Table App-2"))
+    asked = known is not None and set(known["t0"]) == set(t0s)
+    if not asked and st.button("Show each proxy's accuracy by T0", icon=":material/grid_on:"):
+        start_accuracy(workspace, results, t0s)
+        st.rerun()
 
 
 def show_sweep(results: Results, project: Project) -> None:

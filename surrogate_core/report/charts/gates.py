@@ -1,0 +1,82 @@
+"""GATEs compared: across outcomes (the paper's figure 4), and short term beside long term (figure 1)."""
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.settings import LONG_TERM, Method
+from surrogate_core.inference.ranking import group_means
+from surrogate_core.report.charts import drawing
+from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.charts.ranking import FIFTHS, fifths_chart, fifths_figure, gates_sentence
+from surrogate_core.report.formatting import counted, joined, number, percent
+from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, method_name
+from surrogate_core.report.style import IMPUTATION_COLOURS, Look
+
+MARKERS = dict(
+    zip(IMPUTATION_NAMES, ["circle", "square", "diamond", "cross", "triangle-up", "x"], strict=True)
+)
+# Of the room between two fifths, so that intervals do not hide each other.
+SPREAD = 0.4
+
+
+def gates_comparison_chart(analysis: Analysis, learner: str | None = None) -> Chart | None:
+    """One curve for each outcome that the learner was fitted to, by default the verdict's. None for one."""
+    learner = learner or analysis.methods[0].learner
+    methods = [method for method in analysis.methods if method.learner == learner]
+    if len(methods) < 2:
+        return None
+    figure, tables, drops = fifths_figure(analysis).update_layout(height=440), [], {}
+    for order, method in enumerate(methods):
+        gates, name = analysis.gates(method), IMPUTATION_NAMES[method.imputation].label
+        band, waits = drawing.band_in(gates, "actual"), method.imputation == LONG_TERM
+        look = Look(
+            IMPUTATION_COLOURS[method.imputation], "dash" if waits else "solid", MARKERS[method.imputation]
+        )
+        places = np.arange(len(FIFTHS)) + SPREAD * ((order + 0.5) / len(methods) - 0.5)
+        drawing.add_line(figure, places, band, name, look, FIFTHS, markers=True, shade=0)
+        figure.update_traces(error_y=drawing.whiskers(band, look.colour) | {"thickness": 1}, selector=-1)
+        truth = {"True": gates["true"]} if "true" in gates else {}
+        tables.append(
+            pd.DataFrame({"Outcome": name, "Fifth": FIFTHS, **drawing.band_columns("GATE", band), **truth})
+        )
+        drops[name] = analysis.experiment.direction * (band.estimate[0] - band.estimate[-1])
+    sentence = (
+        "A steeper curve is a better list. The top fifth's lead over the bottom fifth measures "
+        f"{joined([f'{number(drop, 2)} for {name}' for name, drop in drops.items()])}; where intervals "
+        "overlap, the order may be chance."
+    )
+    shares = {name: analysis.share_of_oracle(method) for name, method in zip(drops, methods, strict=True)}
+    if reached := [percent(share) for share in shares.values() if share is not None]:
+        sentence += f" Against the simulated truth they reach {joined(reached)} of the best possible ranking."
+    title = drawing.labelled(f"GATEs by the outcome learned from ({LEARNER_NAMES[learner].label})", analysis)
+    return Chart(title, sentence, figure, pd.concat(tables, ignore_index=True))
+
+
+def short_and_long_charts(analysis: Analysis, learner: str | None = None) -> tuple[Chart, ...]:
+    """GATEs of the total up to T0, then of the whole horizon's. There are none if T0 is the horizon.
+
+    Each side shows the model that learned that very total, if both were fitted, and else one list on both.
+    """
+    if analysis.t0 >= analysis.horizon:
+        return ()
+    learner = learner or analysis.methods[0].learner
+    short, long = Method("myopic", learner), Method(LONG_TERM, learner)
+    if not (own := {short, long} <= set(analysis.methods)):
+        short = long = next(method for method in analysis.methods if method.learner == learner)
+    noun = analysis.experiment.period_noun
+    titles = (
+        f"Short-term GATEs: the first {counted(analysis.t0, noun)}",
+        drawing.labelled(f"Long-term GATEs: all {counted(analysis.horizon, noun)}", analysis),
+    )
+    charts = []
+    for title, method, periods in zip(titles, (short, long), (analysis.t0, None), strict=True):
+        gates, result = analysis.gates(method, periods).drop(columns="predicted"), analysis.result(method)
+        # Raw, since calibration would hide the overconfidence that this view is for.
+        if own and learner != "dr-policy":
+            raw = analysis.experiment.direction * result.score
+            gates["predicted"] = group_means(raw, result.ranking.quintiles())[0]
+        sentence = f"Ranked by {method_name(method)}. {gates_sentence(analysis, method, gates)}"
+        measured = "Actual" if periods else None
+        charts.append(fifths_chart(title, sentence, analysis, method, gates, measured))
+    return tuple(charts)
