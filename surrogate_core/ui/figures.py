@@ -29,7 +29,7 @@ def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
 
 def show_figure(chart: Chart) -> None:
     name = _file_stem(chart.title)
-    if least := (chart.figure.layout.meta or {}).get("least_width"):
+    if least := chart.least_width:
         st.html(f"<style>.st-key-chart-{name} {{ overflow-x: auto; > * {{ min-width: {least}px }} }}</style>")
     st.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
     messages.paragraph(chart.sentence)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sample_data import make_new_customers
 from sample_data.make_sample import sample_frames
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.locations import app_folder
@@ -36,7 +37,7 @@ def test_cdnow_controls_have_exactly_their_real_orders():
 
 
 def test_the_sample_files_are_what_their_script_writes():
-    for name, frame in sample_frames().items():
+    for name, frame in (sample_frames() | make_new_customers.sample_frames()).items():
         pd.testing.assert_frame_equal(
             pd.read_csv(app_folder() / "sample_data" / name), frame, check_dtype=False
         )

@@ -66,14 +66,25 @@ def bare_case():
 
 def every_chart(project):
     analysis, economics = project.analysis, project.economics
-    of_ranking = ["gates", "toc", "toc_comparison", "blend", "drivers", "profile", "course"]
-    of_money = ["policy", "profit_curve", "projection", "action_map", "break_even", "rule"]
+    of_ranking = [
+        "gates",
+        "toc",
+        "toc_comparison",
+        "blend",
+        "drivers",
+        "profile",
+        "course",
+        "gates_comparison",
+    ]
+    of_money = ["policy", "profit_curve", "projection", "action_map", "break_even", "rule", "improvement"]
     found = [
         *(getattr(charts, f"{name}_chart")(analysis) for name in of_ranking),
         *(getattr(charts, f"{name}_chart")(analysis, economics) for name in of_money),
         *charts.comparison_charts(analysis, economics),
         *charts.sweep_charts(project.sweep or [analysis], economics),
         *map(charts.evidence_chart, analysis.findings),
+        *charts.short_and_long_charts(analysis),
+        charts.per_active_chart(analysis.experiment, analysis.history),
         charts.retention_chart(analysis.experiment, analysis.history),
         charts.purchase_rate_chart(analysis.experiment, analysis.history),
     ]

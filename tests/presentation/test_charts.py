@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.sweep import worth_of_waiting
 from surrogate_core.domain.settings import Method
 from surrogate_core.inference.intervals import Interval
@@ -122,15 +121,26 @@ def test_one_cell_of_the_map_is_todays_verdict(economics):
     assert table["Cost"].min() == 0
 
 
-def test_only_a_clear_winner_is_named(monkeypatch):
-    def sentence(case):
-        return charts.comparison_charts(case().analysis, MONEY)[0].sentence
+def test_the_leading_group_and_those_behind_are_named():
+    assert (
+        "until the horizon is observed"
+        in charts.comparison_charts(projected_case().analysis, MONEY)[0].sentence
+    )
+    analysis = clear_case().analysis
+    good = analysis.result()
+    twin = replace(good, method=Method("separate", "t"))
+    bad = replace(good, method=Method("long-term", "s"), priorities=1 - good.priorities)
 
-    assert "until the horizon is observed" in sentence(projected_case)
-    monkeypatch.setattr(Analysis, "clear_winner", lambda self: None)
-    assert sentence(clear_case).startswith("No method clearly beats")
-    monkeypatch.setattr(Analysis, "clear_winner", lambda self: Method("long-term"))
-    assert sentence(clear_case).startswith("Long-term outcome")
+    def compared(*results):
+        return charts.comparison_charts(replace(analysis, results=results), MONEY)[0]
+
+    assert compared(bad, twin).sentence.startswith("Separate imputation + T-learner ranks customers clearly")
+    assert "cannot tell these methods apart" in compared(good, twin).sentence
+    chart = compared(bad, good, twin)
+    leading, behind = chart.sentence.split("Clearly behind")
+    assert leading.startswith("2 of 3 methods lead") and "Separate imputation with T-learner" in leading
+    assert behind.endswith(": Long-term outcome with S-learner.")
+    assert chart.table["Standing"].tolist() == ["Behind", "Leading group", "Leading group"]
 
 
 def test_the_sweep_draws_the_long_term_level_and_prices_the_wait():

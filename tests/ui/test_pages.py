@@ -14,10 +14,12 @@ from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.project import ScoredList
 from surrogate_core.simulation.campaigns import simulate_customers
+from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.ui import pages
 from surrogate_core.ui.server import SHELL
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.keeping import Kept
+from surrogate_core.ui.state.loading import start_sample, start_simulation
 from surrogate_core.ui.state.visits import Visit
 from surrogate_core.ui.state.workspace import Dataset, Whom, Workspace
 
@@ -147,3 +149,16 @@ def test_without_a_verdict_no_effect_is_shown_and_no_money_asked_for(loaded, fin
         app = opened(page, workspace)
         assert "No verdict" in words(app) and "95% interval" not in words(app)
         assert not (app.number_input or app.slider or app.metric)
+
+
+def test_a_samples_methods_leave_with_it_and_the_visitors_own_stay(loaded, finish):
+    workspace, first = Workspace(), next(iter(SAMPLES.values()))
+    campaign = loaded().dataset.campaign
+    for own, expected in [(None, Settings()), (Settings(seed=3), Settings(seed=3))]:
+        start_sample(workspace, first)
+        finish(workspace.jobs)
+        assert workspace.settings == first.settings != Settings()
+        workspace.change_settings(own or workspace.settings)
+        start_simulation(workspace, lambda: campaign)
+        finish(workspace.jobs)
+        assert workspace.settings == expected

@@ -44,7 +44,7 @@ def retention_chart(experiment: Experiment, history: History | None = None) -> C
     both, noun = _by_arm(curves, "retention"), experiment.period_noun
     # Without lifetimes the last periods understate retention, so the sentence quotes the middle one.
     row = both.iloc[-1 if recorded else (len(both) - 1) // 2]
-    own = None if experiment.in_money else experiment.outcome_name
+    own = not experiment.in_money and experiment.outcome_name not in (None, "orders")
     state = (
         "were still subscribed in"
         if recorded

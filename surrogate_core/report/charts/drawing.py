@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import ceil
 from textwrap import wrap
 from typing import Any
 
@@ -23,6 +24,8 @@ HEIGHT = 360
 LONGEST_LABEL = 36
 # Characters on one line of a label: beside a row, and under a column.
 ROW_LINE, SHORT_LINE = 20, 11
+# And of an axis title, so that it fits a phone: of most charts, and beside rows' labels.
+TITLE_LINE, ROWS_TITLE_LINE = 38, 30
 CLEAR = "rgba(0,0,0,0)"
 HOVER = "%{hovertext}<extra></extra>"
 
@@ -35,6 +38,10 @@ class Chart:
     sentence: str
     figure: go.Figure
     table: pd.DataFrame
+
+    @property
+    def least_width(self) -> int:
+        return int((self.figure.layout.meta or {}).get("least_width", 0))
 
 
 def labelled(title: str, analysis: Analysis) -> str:
@@ -86,14 +93,16 @@ def new_figure(x_title: str, y_title: str, height: int = HEIGHT) -> go.Figure:
             "itemwidth": 34,
         },
         "hovermode": "closest",
-        "xaxis": axis | {"title": _axis_title(x_title, 64), "zeroline": False},
-        "yaxis": axis | {"title": _axis_title(y_title, 34)},
+        "xaxis": axis | {"title": _axis_title(x_title, TITLE_LINE), "zeroline": False},
+        "yaxis": axis | {"title": _axis_title(y_title, TITLE_LINE)},
     }
     return go.Figure(layout=layout)
 
 
 def _axis_title(text: str, width: int) -> dict[str, Any]:
-    lines = wrap(text, width if len(text) <= width else len(text) // 2 + 8, break_on_hyphens=False)
+    """On lines of about equal length."""
+    even = ceil(len(text) / max(ceil(len(text) / width), 1))
+    lines = wrap(text, even + 5, break_long_words=False, break_on_hyphens=False)
     return {"text": "<br>".join(map(plotly_text, lines)), "standoff": 12, "font": {"size": 13}}
 
 
@@ -125,14 +134,15 @@ def period_axis(last: int) -> dict[str, Any]:
 
 def rows_figure(labels: Sequence[str], value_title: str) -> go.Figure:
     """One row a label, from the top down."""
-    figure = new_figure(value_title, "", 100 + max(len(labels), 2) * (44 if len(labels) <= 5 else 30))
+    figure = new_figure("", "", 115 + max(len(labels), 2) * (44 if len(labels) <= 5 else 30))
+    figure.update_xaxes(title=_axis_title(value_title, ROWS_TITLE_LINE))
     figure.update_yaxes(category_axis(labels, ROW_LINE) | {"range": [len(labels) - 0.5, -0.5]})
     return figure.update_xaxes(zeroline=True, rangemode="tozero").update_layout(showlegend=False)
 
 
 def interval_rows(labels: Sequence[str], band: Band, looks: Sequence[Look], value_title: str) -> go.Figure:
     """An amount of money with its interval on each row."""
-    figure = rows_figure(labels, value_title).update_layout(height=90 + 48 * max(len(labels), 2))
+    figure = rows_figure(labels, value_title).update_layout(height=105 + 48 * max(len(labels), 2))
     span = max(band.high.max(), 0) - min(band.low.min(), 0)
     for row, (label, look) in enumerate(zip(labels, looks, strict=True)):
         one, value = band_of([band[row]]), band[row].estimate

@@ -7,7 +7,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.domain.settings import Method
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
@@ -46,7 +45,7 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
             ],
         }
     )
-    methods: list[Method] = list(known)
+    methods = list(known)
     worst, best = (
         f"{band.estimate[place]:+z.1%} ({method_name(methods[place])})"
         for place in (band.estimate.argmin(), band.estimate.argmax())
@@ -119,8 +118,12 @@ def _grid(cells: pd.DataFrame, column_title: str, **scale: Any) -> go.Figure:
     # A heatmap's own text is coloured as if its cells were opaque.
     down, across = np.divmod(np.arange(len(grid)), len(columns))
     figure.add_scatter(
-        x=across.tolist(), y=down.tolist(), text=grid["text"].tolist(), mode="text", hoverinfo="skip"
+        x=across.tolist(),
+        y=down.tolist(),
+        text=grid["text"].tolist(),
+        mode="text",
+        textfont_size=14,
+        hoverinfo="skip",
     )
-    return drawing.at_least(
-        figure, 150 + 4 * len(columns) + 9 * len(columns) * max(6, min(10, max(map(len, columns))))
-    )
+    cell = 48 if max(map(len, columns)) < 4 else 90
+    return drawing.at_least(figure, 160 + cell * len(columns))

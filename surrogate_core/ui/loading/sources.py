@@ -105,14 +105,14 @@ def _read_button(workspace: Workspace, upload: Upload | None) -> None:
             FILE_NAME, "file-config", "Its columns, rules, method and money apply to these files."
         )
 
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        start_button("Read the files", start, key="read", disabled=upload is None)
-        st.caption(LIMITS)
+    start_button("Read the files", start, key="read", disabled=upload is None)
+    st.caption(LIMITS)
 
 
 def _samples(workspace: Workspace) -> None:
-    for column, (name, sample) in zip(st.columns(len(SAMPLES)), SAMPLES.items(), strict=True):
-        with column.container(height="stretch", vertical_alignment="distribute"):
+    grid = st.grid(len(SAMPLES), min_column_width=240)
+    for name, sample in SAMPLES.items():
+        with grid.container(height="stretch", vertical_alignment="distribute"):
             st.markdown(f"**{sample.title}**\n\n{markdown_text(sample.description)}")
             if st.button("Load this sample", key=f"sample-{name}"):
                 start_sample(workspace, sample)

@@ -7,7 +7,7 @@ import streamlit as st
 from surrogate_core.project.project import Pin, Project
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.headline import whose
-from surrogate_core.report.tables import pins_table, sortable
+from surrogate_core.report.tables import pins_table, readable
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import download_table
 from surrogate_core.ui.state.workspace import Workspace
@@ -39,15 +39,15 @@ def show_pins(workspace: Workspace, project: Project) -> None:
         st.subheader("Pinned scenarios", anchor=False)
         messages.caption(f"Totals for {whose(project.plan)}. Profit is over no campaign.")
         table = pins_table(project)
-        st.dataframe(sortable(table), hide_index=True, placeholder="", alt="Pinned scenarios")
-        with st.container(horizontal=True):
-            download_table(table, "pinned scenarios")
-            for place, pin in enumerate(project.pins):
-                if st.button(
-                    markdown_text(f"Remove {pin.name}"),
-                    f"unpin-{place}",
-                    type="tertiary",
-                    icon=":material/delete:",
-                ):
+        grid = st.grid(3, min_column_width=230, border=True)
+        for place, (pin, cells) in enumerate(
+            zip(project.pins, readable(table).to_dict("records"), strict=True)
+        ):
+            with grid.container(gap="xsmall", height="stretch", vertical_alignment="distribute"):
+                st.markdown(f"**{markdown_text(cells.pop('Scenario'))}**")
+                messages.bullets(f"{name}: {cell}" for name, cell in cells.items() if cell)
+                label = markdown_text(f"Remove {pin.name}")
+                if st.button(label, f"unpin-{place}", type="tertiary", icon=":material/delete:", wrap=True):
                     workspace.pins = tuple(each for each in workspace.pins if each is not pin)
                     st.rerun()
+        download_table(table, "pinned scenarios")

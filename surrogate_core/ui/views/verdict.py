@@ -33,7 +33,7 @@ def show_headline(project: Project, with_effect: bool = False) -> None:
     if with_effect and len(shown) < TILES_A_ROW and not analysis.withheld:
         effect, label = analysis.ate(), f"Average effect, {outcome_noun(analysis.experiment)}"
         shown.append(Figure(label, number(effect.estimate), bounds(effect), TERMS["ate"].help))
-    with st.grid(TILES_A_ROW, min_column_width=190, border=True):
+    with st.grid(TILES_A_ROW, min_column_width=160, border=True):
         for figure in shown:
             with st.container(gap="xxsmall"):
                 st.metric(figure.label, markdown_text(figure.value), help=figure.help or None)
