@@ -81,7 +81,7 @@ def short_and_long_charts(analysis: Analysis, learner: str | None = None) -> tup
         charts.append(fifths_chart(title, sentence, analysis, method, gates, measured))
     # On one scale, so that the noise of the long term shows.
     ends = pd.concat(chart.table.drop(columns=["Fifth", "Treated", "Control"]).stack() for chart in charts)
-    low, high = min(ends.min(), 0), max(ends.max(), 0)
+    low, high = min(float(ends.min()), 0.0), max(float(ends.max()), 0.0)
     for chart in charts:
         chart.figure.update_yaxes(range=[low - 0.05 * (high - low), high + 0.05 * (high - low)])
     return tuple(charts)
