@@ -2,6 +2,7 @@ import streamlit as st
 
 from surrogate_core.domain.settings import Settings
 from surrogate_core.report import charts
+from surrogate_core.report.charts.rival import rival_methods_chart
 from surrogate_core.report.formatting import counted, joined
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name, paper_view
 from surrogate_core.ui import messages
@@ -59,6 +60,7 @@ if has_money_to_show(project):
         results.memo(charts.improvement_chart, analysis, project.test_economics), paper_view("Table 2")
     )
     show_chart(profit, TERMS["profit_gain"].help)
+show_chart(results.memo(rival_methods_chart, analysis, project.test_economics))
 if len(analysis.methods) > 1:
     chosen = st.multiselect(
         "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each imputation"

@@ -28,10 +28,13 @@ def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
 
 
 def show_figure(chart: Chart) -> None:
-    name = _file_stem(chart.title)
+    # Titles that quote users' columns may differ only in a sign.
+    name = re.sub(r"[ ,:()]+", "_", chart.title.lower()).strip("_")
+    place = st.container(key=f"least-{chart.least_width}-{name}")
     if least := chart.least_width:
-        st.html(f"<style>.st-key-chart-{name} {{ overflow-x: auto; > * {{ min-width: {least}px }} }}</style>")
-    st.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
+        scrolls = f"overflow-x: auto; > * {{ min-width: {least}px }}"
+        st.html(f"<style>[class*=st-key-least-{least}-] .stElementContainer {{ {scrolls} }}</style>")
+    place.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
     messages.paragraph(chart.sentence)
     numbers = st.expander("Numbers", key=f"numbers-{name}", type="compact", on_change="rerun")
     if numbers.open:

@@ -71,7 +71,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     audience, verdict = visitor.count("Audience"), visitor.verdict.inner_text()
     assert audience < before
     visitor.go("Results")
-    expect(visitor.main.get_by_role("spinbutton", name="Margin")).to_have_value("20")
+    expect(visitor.main.get_by_role("spinbutton", name="Margin")).to_have_value("30")
     expect(visitor.verdict).to_have_text(verdict)
 
     visitor.go("When to decide")
@@ -81,7 +81,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     expect(visitor.main.locator(".st-key-timing h4")).to_contain_text(re.compile("^(Decide at week|Wait)"))
     visitor.main.get_by_text("Numbers").first.click()
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
-    assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 2
+    assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 3
 
     visitor.go("Audience and report")
     visitor.sees("holds every customer's id and data")

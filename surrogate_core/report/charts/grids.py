@@ -102,7 +102,8 @@ def _grid(cells: pd.DataFrame, column_title: str, **scale: Any) -> go.Figure:
         return np.reshape(grid[name].to_numpy(object), (len(rows), -1)).tolist()
 
     figure = drawing.rows_figure(rows, column_title).update_layout(height=110 + 46 * len(rows))
-    figure.update_xaxes(drawing.category_axis(columns, drawing.SHORT_LINE), tickangle=0)
+    figure.update_xaxes(drawing.category_axis(columns, drawing.SHORT_LINE), tickangle=0, ticks="")
+    figure.update_yaxes(ticktext=drawing.category_axis(rows, drawing.SHORT_LINE)["ticktext"], ticks="")
     figure.add_heatmap(
         x=list(range(len(columns))),
         y=list(range(len(rows))),
@@ -125,5 +126,5 @@ def _grid(cells: pd.DataFrame, column_title: str, **scale: Any) -> go.Figure:
         textfont_size=14,
         hoverinfo="skip",
     )
-    cell = 48 if max(map(len, columns)) < 4 else 90
-    return drawing.at_least(figure, 160 + cell * len(columns))
+    cell = 34 if max(map(len, columns)) < 4 else 90
+    return drawing.at_least(figure, 115 + cell * len(columns))

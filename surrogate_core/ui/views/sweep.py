@@ -27,7 +27,9 @@ def choose_sweep(workspace: Workspace, results: Results) -> range:
     """The T0s that the controls show."""
     analysis = results.analysis
     headline, most = analysis.methods[0], analysis.dr_scores.periods_used
-    swept = [method.imputation for method in results.sweep.methods or [headline]]
+    # Two at first: the recommended blend chooses among the periods it has, so it alone shows no turn.
+    fitted_first = list(dict.fromkeys(method.imputation for method in analysis.methods))[:2]
+    swept = [method.imputation for method in results.sweep.methods] or fitted_first
     t0, imputation = (TERMS[name].per(analysis.experiment.period_noun) for name in ("t0", "imputation"))
     tried = results.sweep.points or (1, USUAL_LAST_T0)
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):

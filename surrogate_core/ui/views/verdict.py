@@ -19,9 +19,9 @@ TILES_A_ROW = 3
 def show_verdict(project: Project) -> None:
     plan = project.plan
     text = describe_plan(project.finished_analysis(), plan)
-    verdict = plan.verdict
+    verdict, rival = plan.verdict, plan.decision.rival
     box = st.info if verdict.best_guess == "treat_none" else st.success
-    if not verdict.is_firm or plan.advice_by_length:
+    if not verdict.is_firm or plan.advice_by_length or (rival and rival.standing == "trails"):
         box = st.warning
     with st.container(key="verdict", gap="xsmall"):
         (st.error if plan.verdict.withheld else box)(f"#### {markdown_text(text.sentence)}")
@@ -33,7 +33,7 @@ def show_headline(project: Project, with_effect: bool = False) -> None:
     if with_effect and len(shown) < TILES_A_ROW and not analysis.withheld:
         effect, label = analysis.ate(), f"Average effect, {outcome_noun(analysis.experiment)}"
         shown.append(Figure(label, number(effect.estimate), bounds(effect), TERMS["ate"].help))
-    with st.grid(TILES_A_ROW, min_column_width=160, border=True):
+    with st.grid(TILES_A_ROW, min_column_width=150, border=True):
         for figure in shown:
             with st.container(gap="xxsmall"):
                 st.metric(figure.label, markdown_text(figure.value), help=figure.help or None)
