@@ -95,7 +95,9 @@ def test_the_report_draws_offline_and_keeps_names_as_text(tmp_path):
             page.wait_for_selector("body.drawn")
             assert page.locator(".plot").count() == page.locator(".plot .cartesianlayer").count() > 15
             ticks = page.locator(".ytick text").all_text_contents()
-            assert {FORMULA, IMAGE, f"{HTML[:35]}…"} <= set(ticks)
+            # A long label is broken at a space.
+            unspaced = {tick.replace(" ", "") for tick in ticks}
+            assert {name.replace(" ", "") for name in (FORMULA, IMAGE, f"{HTML[:35]}…")} <= unspaced
             assert HTML in page.locator("header").inner_text()
             assert page.locator("img, .plot a").count() == 0
             assert page.evaluate("window.ran") is None

@@ -121,7 +121,10 @@ def category_axis(labels: Sequence[str], line: int = LONGEST_LABEL) -> dict[str,
 def _wrapped(label: str, line: int) -> str:
     """On two lines at most, broken between words."""
     first, *rest = wrap(label, line, break_long_words=False, break_on_hyphens=False) or [""]
-    return "<br>".join(plotly_text(part, LONGEST_LABEL) for part in (first, " ".join(rest)) if part)
+    room = LONGEST_LABEL - len(first) - 1
+    if not rest or room < 2:
+        return plotly_text(label, LONGEST_LABEL)
+    return f"{plotly_text(first)}<br>{plotly_text(' '.join(rest), room)}"
 
 
 def at_least(figure: go.Figure, pixels: int) -> go.Figure:

@@ -80,8 +80,8 @@ def short_and_long_charts(analysis: Analysis, learner: str | None = None) -> tup
         measured = "Actual" if periods else None
         charts.append(fifths_chart(title, sentence, analysis, method, gates, measured))
     # On one scale, so that the noise of the long term shows.
-    ends = pd.concat(chart.table.drop(columns=["Fifth", "Treated", "Control"]).stack() for chart in charts)
-    low, high = min(float(ends.min()), 0.0), max(float(ends.max()), 0.0)
+    ends = pd.concat(chart.table for chart in charts).drop(columns=["Fifth", "Treated", "Control"])
+    low, high = min(float(ends.min().min()), 0.0), max(float(ends.max().max()), 0.0)
     for chart in charts:
         chart.figure.update_yaxes(range=[low - 0.05 * (high - low), high + 0.05 * (high - low)])
     return tuple(charts)
