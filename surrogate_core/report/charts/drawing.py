@@ -87,7 +87,6 @@ def new_figure(x_title: str, y_title: str, height: int = HEIGHT) -> go.Figure:
         "legend": {
             "orientation": "h",
             "x": 0,
-            "xref": "container",
             "y": 1.02,
             "yanchor": "bottom",
             "traceorder": "normal",
