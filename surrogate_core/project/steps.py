@@ -10,7 +10,7 @@ from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
-from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.estimation.results import Scored
 from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.project import keys
@@ -22,10 +22,12 @@ from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
 from surrogate_core.project.segmenting import with_segments
 from surrogate_core.readers.files.database import Query
+from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.orders.scoring import read_order_customers
-from surrogate_core.readers.reading import read_campaign, read_campaign_customers
+from surrogate_core.readers.reading import read_campaign, read_campaign_customers, with_history
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 
 
 def run(
@@ -40,6 +42,7 @@ def run(
 
 
 def load(description: Description) -> Project:
+    description = _with_export_in_place(description)
     _refuse_mixed_routes(description)
     files, customers, exported = description.files, None, None
     orders = files.source(files.orders) if files.orders else None
@@ -55,6 +58,7 @@ def load(description: Description) -> Project:
         # A live table is read once, so that the test and the customers to score see the same orders.
         orders = read_table(orders) if isinstance(orders, Query) else orders
         campaign = read_data(listed, history, orders, description.reading_choices)
+        orders = listed if files.score_all and orders is None else orders
         campaign = with_segments(campaign, description.segments, listed, description.choices)
     if files.score or files.score_all:
         customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
@@ -84,12 +88,17 @@ def read_data(listed: Source, history: Source | None, orders: Source | None, cho
     """`listed` is the experiment's table, or the group list that goes with `orders`."""
     if orders is None:
         return read_campaign(listed, history, choices)
-    return read_order_campaign(orders, listed, choices)
+    campaign = read_order_campaign(orders, listed, choices)
+    if history is not None and campaign.experiment.subscribers is None:
+        raise InputError("An order log supplies experiment and history. Drop those.", "experiment", "history")
+    return campaign if history is None else with_history(campaign, history)
 
 
 def read_others(campaign: Campaign, orders: Source | None, listed: Source | None) -> Customers:
     """The customers to score: those listed, or else all in the order log."""
-    if orders is not None:
+    test = campaign.experiment.subscribers
+    # An export does not hold those who never subscribed.
+    if orders is not None and not (listed is not None and test and test.audience == "prospects"):
         return read_order_customers(orders, campaign, listed)
     assert listed is not None
     return read_campaign_customers(listed, campaign)
@@ -136,12 +145,36 @@ def _predictor(
     return fit(*cohorts, settings, executor=executor, cache=cache, progress=progress)
 
 
+def _with_export_in_place(description: Description) -> Description:
+    """Subscriptions are the experiment if they hold the arms, and else stand where an order log would."""
+    files = description.files
+    misplaced = "experiment" if files.assignments else "orders"
+    if (files.orders and files.experiment) or not _is_export(description, misplaced):
+        return description
+    return replace(description, files=replace(files, experiment=files.orders, orders=files.experiment))
+
+
+def _is_export(description: Description, *roles: str) -> bool:
+    """Whether one of these files holds subscriptions, for which more options go together."""
+    files, choices = description.files, description.choices
+    for role in (role for role in roles if getattr(files, role)):
+        try:
+            table = open_file(role, files.source(getattr(files, role)), choices)
+        except AmbiguityError:
+            raise
+        except InputError:
+            continue
+        if holds_subscriptions(table, choices, as_log=role == "orders"):
+            return True
+    return False
+
+
 def _refuse_mixed_routes(description: Description) -> None:
     files, roles = description.files, description.choices.roles
     for_orders = [*keys.entries_of(description, keys.ORDER_COLUMNS, keys.ORDER_RULES)]
     for_orders += ["score-all"] * files.score_all
     if files.data_from:
-        given = [*keys.entries_of(description, keys.FILES, *keys.READING), *for_orders]
+        given = [*keys.entries_of(description, keys.FILES, *keys.READING)]
         if (
             stray := [
                 name
@@ -156,7 +189,7 @@ def _refuse_mixed_routes(description: Description) -> None:
             raise InputError(
                 "An order log and its group list go together. Give both.", "orders", "assignments"
             )
-        if files.experiment or files.history:
+        if files.experiment or (files.history and not _is_export(description, "orders")):
             raise InputError(
                 "An order log supplies experiment and history. Drop those.", "experiment", "history"
             )
@@ -166,7 +199,10 @@ def _refuse_mixed_routes(description: Description) -> None:
             raise InputError("Score a file or the whole log, not both.", "score", "score-all")
     elif not files.experiment:
         raise InputError("Give an experiment, or an order log with its group list.", "experiment", "orders")
-    elif for_orders:
+    elif for_orders and not _is_export(description, "experiment", "history"):
         raise InputError(f"{for_orders[0]} applies only to an order log.", for_orders[0], "orders")
+    unused = [*keys.entries_of(description, keys.SUBSCRIPTIONS)]
+    if unused and not _is_export(description, "orders", "experiment", "history"):
+        raise InputError(f"{unused[0]} applies only to subscriptions, and no file holds them.", unused[0])
     if not files.history and (unused := [*keys.entries_of(description, keys.HISTORY)]):
         raise InputError(f"{unused[0]} applies only to a history file.", unused[0], "history")

@@ -24,6 +24,7 @@ from surrogate_core.report.command import command_note, reproducing_command
 from surrogate_core.report.headline import amount, average_effect, figures, span
 from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
+from surrogate_core.report.reading import subscription_notes
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
 
@@ -53,17 +54,8 @@ def render_report(project: Project) -> str:
     """The report on the first method that succeeded, under the project's economics."""
     analysis, plan, campaign = project.finished_analysis(), project.plan, project.campaign
     sensitivity = sensitivity_chart(project)
-    environment = Environment(
-        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.filters |= {
-        "readable": tables.readable,
-        "csv_link": _csv_link,
-        "file_name": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-") + ".csv",
-        "figure_json": lambda chart: json.loads(chart.figure.to_json()),
-        "method_name": method_name,
-    }
-    return environment.get_template("report.html").render(
+    return render(
+        "report.html",
         analysis=analysis,
         verdict=describe_plan(analysis, plan),
         figures=figures(plan),
@@ -76,16 +68,29 @@ def render_report(project: Project) -> str:
         pins=tables.pins_table(project) if project.pins else None,
         assumptions=assumptions(analysis, plan),
         settings=tables.settings_table(analysis, project.priced_economics),
-        notes=campaign.notes,
+        notes=subscription_notes(campaign, project.description) + campaign.notes,
         reconciliation=campaign.reconciliation and campaign.reconciliation.table(),
         data=_data_table(analysis),
         versions=_versions(),
         command=reproducing_command(project),
         command_note=command_note(project),
         glossary=[TERMS[name].per(analysis.experiment.period_noun) for name in GLOSSARY],
-        plotly_script=get_plotlyjs(),
-        plotly_config=charts.PLOTLY_CONFIG,
     )
+
+
+def render(template: str, **values: object) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters |= {
+        "readable": tables.readable,
+        "csv_link": _csv_link,
+        "file_name": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-") + ".csv",
+        "figure_json": lambda chart: json.loads(chart.figure.to_json()),
+        "method_name": method_name,
+    }
+    page = environment.get_template(template)
+    return page.render(**values, plotly_script=get_plotlyjs(), plotly_config=charts.PLOTLY_CONFIG)
 
 
 def _risks(project: Project, sensitivity: Chart | None) -> list[str]:

@@ -162,3 +162,15 @@ def test_a_samples_methods_leave_with_it_and_the_visitors_own_stay(loaded, finis
         start_simulation(workspace, lambda: campaign)
         finish(workspace.jobs)
         assert workspace.settings == expected
+
+
+def test_the_sample_is_planned_and_a_size_beyond_it_is_refused(monkeypatch):
+    monkeypatch.setattr("surrogate_core.planning.learning.MOST_ROWS", 0)
+    workspace = Workspace(entered={"plan-source": "Sample"})
+    app = opened(pages.PLAN, workspace)
+    labelled(app.button, "Plan the test").click().run()
+    for job in list(workspace.jobs.running.values()):
+        job.wait(300)
+    assert "a lift of 10% in purchases over 10 periods" in words(app.run())
+    labelled(app.number_input, "Customers to draw").set_value(6001).run()
+    assert "only 6,000 customers" in words(app) and not app.exception

@@ -29,6 +29,7 @@ from surrogate_core.readers.orders.states import BLANK
 from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
 from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.subscriptions.scoring import read_current_subscribers
 from surrogate_core.readers.table import Table, listed
 
 # So small a share of customers without a trait cannot spoil an audience.
@@ -55,6 +56,8 @@ def read_order_customers(
     Existing customers are described as of the log's end, and new ones as of their own first order.
     """
     choices, enrolment, experiment = campaign.choices, campaign.enrolment, campaign.experiment
+    if experiment.subscribers is not None and not isinstance(orders, OrderLog):
+        return read_current_subscribers(orders, source, experiment, choices)
     if enrolment is None or choices.order_rules.lookback_days is None:
         raise InputError(f"{experiment.source} was not built from an order log. Score a file of covariates.")
     log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices)
@@ -66,7 +69,7 @@ def read_order_customers(
         ids, given, notes = ids[known_to], given[known_to].reset_index(drop=True), notes + left
     else:
         derives = len(own.columns) < len(experiment.covariates.columns)
-        table, ids, places = _listed(source, log, choices, assigned if derives else None)
+        table, ids, places = listed_in_log(source, log, choices, assigned if derives else None)
         notes = table.notes
         traits = traits_in_log(log, own, log.customers_of(assigned), choices.formats_of("orders"))
         from_log = [name for name in traits.columns if table.find(name) is None]
@@ -95,7 +98,7 @@ def read_model_customers(
     notes = (*_check_dates(log, enrolment, rules), *log.notes)
     places: Ints = np.arange(len(ids))
     if source is not None:
-        table, ids, places = _listed(
+        table, ids, places = listed_in_log(
             source, log, choices, pa.array([], pa.string()) if len(traits) < len(like.levels) else None
         )
         notes += table.notes
@@ -169,7 +172,7 @@ def _refuse_shorter(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> N
         )
 
 
-def _listed(
+def listed_in_log(
     source: Source, log: OrderLog, choices: Choices, assigned: pa.Array | None
 ) -> tuple[Table, Texts, Ints]:
     """The list, its ids and their places in the log. `assigned` is None if nothing comes from the log."""

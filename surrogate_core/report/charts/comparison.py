@@ -126,11 +126,14 @@ def _listed(methods: Sequence[Method], analysis: Analysis) -> str:
     """By imputation, so that dozens of methods fit a sentence."""
     parts = []
     for imputation in dict.fromkeys(method.imputation for method in methods):
-        own, fitted = (
-            [LEARNER_NAMES[each.learner].label for each in group if each.imputation == imputation]
-            for group in (methods, analysis.methods)
+        fitted = [method for method in analysis.methods if method.imputation == imputation]
+        own, others = (
+            [LEARNER_NAMES[each.learner].label for each in fitted if (each in methods) == among]
+            for among in (True, False)
         )
-        learners = "every learner" if len(own) == len(fitted) > 1 else joined(own)
+        learners = joined(own)
+        if len(own) > len(others) + 1:
+            learners = "every learner" + f" but {joined(others)}" * bool(others)
         parts.append(f"{IMPUTATION_NAMES[imputation].label} with {learners}")
     return "; ".join(parts)
 

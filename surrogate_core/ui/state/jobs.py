@@ -38,6 +38,7 @@ class Work(Enum):
     MODEL = "Making the model"
     WEEKLY = "Choosing recipients"
     AUDIT = "Grading the earlier audience"
+    PLANNING = "Planning the test"
     TUTORIAL = "Simulating campaigns"
 
 
