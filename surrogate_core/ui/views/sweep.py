@@ -49,6 +49,7 @@ def choose_sweep(workspace: Workspace, results: Results) -> range:
             lambda name: IMPUTATION_NAMES[name].label,
             key=f"swept-{workspace.revision}",
             help=imputation.help,
+            wrap=True,
         )
         t0s = range(first, last + 1, -(-(last - first + 1) // MOST_POINTS))
         reference = [LONG_TERM] if analysis.evaluated_on == "observed" else []
