@@ -1,6 +1,8 @@
 import streamlit as st
 
+from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Settings
+from surrogate_core.policy.economics import NO_COSTS
 from surrogate_core.report import charts
 from surrogate_core.report.charts.rival import rival_methods_chart
 from surrogate_core.report.formatting import counted, joined
@@ -11,6 +13,7 @@ from surrogate_core.ui.gates import open_page, require_results, start_button
 from surrogate_core.ui.state.fitting import start_comparison
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.views.offers import choose_offer
 from surrogate_core.ui.views.verdict import has_money_to_show
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
@@ -45,22 +48,30 @@ if analysis.failures:
             names = [method_name(each.method) for each in analysis.failures if each.reason == reason]
             messages.paragraph(reason)
             messages.caption(joined(names))
-learners = list(dict.fromkeys(method.learner for method in analysis.methods))
-learner = learners[0]
-if len(learners) > 1:
-    label = f"{TERMS['learner'].label} for the GATEs"
-    learner = st.selectbox(label, learners, format_func=lambda name: LEARNER_NAMES[name].glossed, width=320)
-show_chart(results.memo(charts.gates_comparison_chart, analysis, learner), paper_view("figure 4"))
-short_and_long = results.memo(charts.short_and_long_charts, analysis, learner)
-side_by_side(*((chart, paper_view("figure 1")) for chart in short_and_long))
-ranking, profit = results.memo(charts.comparison_charts, analysis, project.test_economics)
-show_chart(ranking, TERMS["autoc"].help)
+
+
+def show_ranking(analysis: Analysis) -> None:
+    learners = list(dict.fromkeys(method.learner for method in analysis.methods))
+    learner = learners[0]
+    if len(learners) > 1:
+        label = f"{TERMS['learner'].label} for the GATEs"
+        learner = st.selectbox(label, learners, 0, lambda name: LEARNER_NAMES[name].glossed, width=320)
+    show_chart(results.memo(charts.gates_comparison_chart, analysis, learner), paper_view("figure 4"))
+    short_and_long = results.memo(charts.short_and_long_charts, analysis, learner)
+    side_by_side(*((chart, paper_view("figure 1")) for chart in short_and_long))
+    show_chart(results.memo(charts.comparison_charts, analysis, NO_COSTS)[0], TERMS["autoc"].help)
+
+
+economics = project.test_economics
+if not analysis.offers:
+    show_ranking(analysis)
 if has_money_to_show(project):
-    show_chart(
-        results.memo(charts.improvement_chart, analysis, project.test_economics), paper_view("Table 2")
-    )
-    show_chart(profit, TERMS["profit_gain"].help)
-show_chart(results.memo(rival_methods_chart, analysis, project.test_economics))
+    show_chart(results.memo(charts.improvement_chart, analysis, economics), paper_view("Table 2"))
+    show_chart(results.memo(charts.comparison_charts, analysis, economics)[1], TERMS["profit_gain"].help)
+show_chart(results.memo(rival_methods_chart, analysis, economics))
+if analysis.offers:
+    analysis = choose_offer(analysis)
+    show_ranking(analysis)
 if len(analysis.methods) > 1:
     chosen = st.multiselect(
         "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each imputation"

@@ -10,6 +10,7 @@ from surrogate_core.ui.gates import require_results
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
+from surrogate_core.ui.views.offers import choose_offer, show_mix
 from surrogate_core.ui.views.rival import show_rival
 from surrogate_core.ui.views.segments import show_segments
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
@@ -35,6 +36,14 @@ with decision:
     show_headline(project, with_effect=True)
 
 st.header("The evidence", anchor=False)
+if analysis.offers:
+    show_mix(memo, project)
+    if priced:
+        show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
+    show_rival(project, memo)
+    show_segments(workspace, results)
+    # The rest is of one offer, whose money is not the campaign's.
+    analysis, priced = choose_offer(analysis), False
 side_by_side(
     (memo(charts.gates_chart, analysis), TERMS["gates"].help),
     (memo(charts.toc_chart, analysis), f"{TERMS['toc'].help} AUTOC: {TERMS['autoc'].help}"),
@@ -48,8 +57,9 @@ if analysis.evaluated_on == "projected":
         show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
     show_chart(memo(charts.course_chart, analysis), TERMS["projected"].help)
 
-show_rival(project, memo)
-show_segments(workspace, results)
+if not results.analysis.offers:
+    show_rival(project, memo)
+    show_segments(workspace, results)
 
 st.header("Who responds, and why", anchor=False)
 side_by_side(

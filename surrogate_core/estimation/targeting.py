@@ -32,6 +32,8 @@ class TargetingModel:
     money: Recorded
     """Only the names of the columns of margin and cost."""
     subscribers: Subscribers | None = None
+    offers: tuple[str, ...] = ()
+    """If there are several, the label of each column of scores and effects."""
 
     def predict(self, customers: Customers | Source) -> Scored:
         """Covariates are matched by name."""

@@ -48,9 +48,13 @@ def against_rival(
         return label, sentence, notes
     name, claim = rival_name(rival), rival_sentence(plan, rival)
     how = CUTS[rival.cut].format(share=percent(rival.treated.mean()))
+    how += "" if rival.offer is None else f". It sends the offer that serves it best, {rival.offer!r}"
     if rival.cut == "own_best" and not rival.treated.any():
         how = "it treats no one, since no cut of it paid on other customers"
     own = [f"The lead over {name} is as measured, with no help from the model. Here {how}."]
+    own += ["It names no offer, so its customers count with the one that the model would give them."] * bool(
+        analysis.offers
+    )
     if rival.is_score and rival_autoc(analysis).high < 0:
         own.append("Your score ranks worse than chance. Check that it is read from the right end.")
     return (

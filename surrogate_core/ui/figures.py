@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -57,6 +57,11 @@ def side_by_side(*charts: tuple[Chart | None, str | None]) -> None:
         with st.grid(len(shown), min_column_width=CHART_WIDTH):
             for chart, explanation in shown:
                 show_chart(chart, explanation)
+
+
+def in_pairs(charts: Sequence[Chart], explanation: str) -> None:
+    for first in range(0, len(charts), 2):
+        side_by_side(*((chart, explanation) for chart in charts[first : first + 2]))
 
 
 def show_table(table: pd.DataFrame, name: str, rounded: bool = True) -> None:

@@ -54,6 +54,21 @@ def test_hillstrom(summarize, public, public_data):
     assert effects[1] > effects[0]
 
 
+def test_hillstrom_with_both_mailings(summarize, public, public_data):
+    offers = "--treatment segment --treated 'Mens E-Mail' 'Womens E-Mail' --cost 0.06 0.04"
+    summary = summarize(f"--experiment {public('hillstrom.csv')} {offers} --outcome visit --budget 2000")
+    table = pd.read_csv(public_data / "hillstrom.csv")
+    rates = table.groupby("segment")["visit"].mean()
+    for each in summary["offers"]:
+        assert each["ate"]["estimate"] == pytest.approx(rates[each["offer"]] - rates["No E-Mail"], abs=0.002)
+    assert levels(summary)["sample_ratio"] == "ok" and summary["audience"]["cost"] <= 2000.001
+    sent = pd.read_csv("out/recipients.csv")
+    womens = table["womens"].to_numpy()[sent["customer_id"] - 1]
+    assert (
+        womens[sent["offer"] == "Womens E-Mail"].mean() > 0.9 > womens[sent["offer"] == "Mens E-Mail"].mean()
+    )
+
+
 def test_starbucks(summarize, public, public_data):
     summary = summarize(f"--experiment {public('starbucks.csv')} --treatment Promotion --outcome purchase")
     rates = pd.read_csv(public_data / "starbucks.csv").groupby("Promotion")["purchase"].mean()

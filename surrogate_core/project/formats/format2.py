@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any, get_args
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.results import Failure, MethodResult, Outliers
+from surrogate_core.analysis.results import Failure, MethodResult, OfferResults, Outliers
 from surrogate_core.domain.campaign import Campaign, Enrolment, Reconciliation, Tally
 from surrogate_core.domain.choices import (
     Arms,
@@ -48,6 +48,7 @@ from surrogate_core.project.formats.schema import (
     Entry,
     array,
     checked,
+    one_or_several,
     optional,
     record,
     scalar,
@@ -141,7 +142,11 @@ CHOICES = record(
     Choices,
     subscriptions=SUBSCRIPTION_CHOICES,
     roles=ROLES,
-    arms=record(Arms, control=optional(scalar(str, int, bool)), treated=optional(scalar(str, int, bool))),
+    arms=record(
+        Arms,
+        control=optional(scalar(str, int, bool)),
+        treated=optional(one_or_several(scalar(str, int, bool))),
+    ),
     design=record(
         DesignChoices,
         cluster=NAME,
@@ -201,10 +206,10 @@ ECONOMICS = record(
     Economics,
     order_value=optional(NUMBER),
     margin=NUMBER,
-    cost=NUMBER,
-    discount=NUMBER,
+    cost=one_or_several(NUMBER),
+    discount=one_or_several(NUMBER),
     coupons_per_customer=optional(NUMBER),
-    coupon_amount=NUMBER,
+    coupon_amount=one_or_several(NUMBER),
     offer_periods=optional(WHOLE),
     amounts=NAME,
     yearly_rate=NUMBER,
@@ -258,6 +263,8 @@ EXPERIMENT = record(
     period_length=NAME,
     launch=NAME,
     subscribers=optional(SUBSCRIBERS),
+    offers=NAMES,
+    offer=optional(WHOLES),
 )
 HISTORY = optional(
     record(
@@ -364,6 +371,7 @@ ANALYSIS = record(
     findings=several(FINDING),
     outliers=optional(record(Outliers, ids=IDS, rows=WHOLES)),
     known_then=optional(DR_SCORES),
+    offers=several(record(OfferResults, dr_scores=DR_SCORES, results=several(RESULT), spending=MATRIX)),
 )
 SCORED = record(
     Scored,
@@ -386,6 +394,7 @@ AUDIENCE = record(
     economics=ECONOMICS,
     holdout=NUMBER,
     target=optional(FLAGS),
+    offer=optional(WHOLES),
     inherited=optional(record(Draws, ids=IDS, values=NUMBERS)),
     holdout_key=NAME,
 )

@@ -3,15 +3,24 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import NONE, SPECIAL_ROLES, Choices
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.design import Design
+from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import ArmSplit, arm_labels
 from surrogate_core.readers.design.chances import two_arm_chance, with_mean
-from surrogate_core.readers.design.clusters import AND, as_clusters, find_clusters, parts_of, unit_codes
+from surrogate_core.readers.design.clusters import (
+    AND,
+    as_clusters,
+    find_clusters,
+    group_codes,
+    parts_of,
+    unit_codes,
+)
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
 from surrogate_core.readers.design.later_columns import ask_about_movers, holding_the_outcome
 from surrogate_core.readers.design.split import worst_split
@@ -25,27 +34,36 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
     choices, roles = campaign.choices, campaign.choices.roles
     timing = timings(table, given)
     design = _design(table.where(kept), campaign.experiment, choices, timing)
-    design = replace(design, other_arms=max(0, len(arm_labels(table, roles.treatment or "")) - 2))
+    unused = len(arm_labels(table, roles.treatment or "")) - 1 - len(split.arms.offers)
+    design = replace(design, other_arms=max(0, unused))
     experiment = replace(
         _directed(campaign.experiment, choices), design=design, numbered=roles.customer is None
     )
     notes = []
     if (recorded := experiment.propensity) is not None:
-        chance = two_arm_chance(recorded, experiment.treated, int((~split.compared).sum()))
+        chance = two_arm_chance(recorded, experiment.treated, int((~split.compared).sum()), experiment.offer)
         chance = chance if design.planned_share is None else with_mean(chance, design.planned_share)
         if not np.allclose(chance, recorded, atol=0.005):
             experiment = replace(experiment, propensity=chance)
             notes.append(
-                f"the recorded chance is rescaled to these two arms, to {chance.mean():.0%} on average."
+                f"the recorded chance is rescaled to {'any offer' if experiment.offers else 'these two arms'}"
+                f", to {chance.mean():.0%} on average."
             )
     if (rule := roles.current_rule) is not None:
         formats = choices.formats_of("assignments") if campaign.enrolment else choices.formats
         order = given.design.rule_order
         experiment, read = with_rival(experiment, table.where(kept), rule, order, timing.get(rule), formats)
         notes += read
-    if design.stratum is not None and not (both := comparable(design.stratum, experiment.treated)).all():
+    if design.stratum is not None and not (both := _in_full_waves(experiment, design.stratum)).all():
+        if not both.any():
+            raise InputError(
+                f"{table.name}: no wave of {listed(design.stratum_columns)} holds every offer and the "
+                "control. Analyse each offer on its own.",
+                "treated",
+            )
+        lack = "lacked an arm" if experiment.offers else "had only one arm"
         experiment = experiment.take(np.flatnonzero(both))
-        notes.append(f"left out {(~both).sum():,} customers from waves that had only one arm.")
+        notes.append(f"left out {(~both).sum():,} customers from waves that {lack}.")
 
     unfit = {name: "it was measured after the start" for name, before in timing.items() if not before}
     unfit |= {design.cluster_column: "its groups were randomized"} if design.cluster_column else {}
@@ -87,6 +105,15 @@ def timings(table: Table, given: Choices) -> dict[str, bool]:
     return {column: when == "before" for name, _, when in said if (column := table.find(name))}
 
 
+def _arms(experiment: Experiment) -> list[Flags]:
+    """The treated, and then those with each of several offers."""
+    return [experiment.treated, *map(experiment.given, range(len(experiment.offers)))]
+
+
+def _in_full_waves(experiment: Experiment, stratum: Ints) -> Flags:
+    return np.all([comparable(stratum, arm) for arm in _arms(experiment)], axis=0)
+
+
 def _one_armed(experiment: Experiment, name: str) -> bool:
     """Such as "opened the e-mail", which the analysis leaves out without asking."""
     column = experiment.covariates[name]
@@ -108,6 +135,11 @@ def _design(table: Table, experiment: Experiment, choices: Choices, timing: dict
     taken = {roles.customer, roles.treatment, roles.period, *roles.outcomes}
     taken |= {getattr(roles, role) for role in SPECIAL_ROLES} | {name for name in timing if not timing[name]}
     spare = [column for column in table.columns if column not in taken]
+    if (offer := experiment.offer) is not None:
+        # A column that only describes each offer is neither a wave nor a group.
+        spare = [
+            name for name in spare if pd.Series(group_codes(table, name)).groupby(offer).nunique().max() > 1
+        ]
 
     cluster = (
         find_clusters(table, spare, treated, roles.ignore)
@@ -127,7 +159,11 @@ def _design(table: Table, experiment: Experiment, choices: Choices, timing: dict
         columns.append(roles.customer)
     if said.waves is not None:
         columns = [table.require(said.waves)]
-    stratum, used = find_strata(table, columns, trusted, treated, design.units(len(treated)), formats)
+    units = design.units(len(treated))
+    found = [find_strata(table, columns, trusted, arm, units, formats) for arm in _arms(experiment)]
+    parts = [stratum for stratum, _ in found if stratum is not None]
+    stratum = np.unique(parts, axis=1, return_inverse=True)[1] if parts[1:] else next(iter(parts), None)
+    used = tuple(dict.fromkeys(name for _, names in found for name in names))
     if roles.customer and roles.customer not in timing and design.cluster is None and said.waves is None:
         total = np.nanmean(experiment.outcomes, axis=1) * experiment.periods
         ask_about_ids(table, roles.customer, treated, total, stratum)

@@ -17,7 +17,7 @@ from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.names import TERMS
-from surrogate_core.report.scoring import holdout_warning
+from surrogate_core.report.scoring import holdout_warning, sending_advice
 from surrogate_core.report.tables import sortable
 from surrogate_core.ui import messages
 from surrogate_core.ui.loading.databases import ask_for_table
@@ -26,6 +26,7 @@ from surrogate_core.ui.loading.sources import template_button
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_scoring
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
+from surrogate_core.ui.views.offers import show_allocation
 from surrogate_core.ui.views.verdict import show_headline
 
 PREVIEW_ROWS = 5
@@ -112,6 +113,7 @@ def choose_holdout(workspace: Workspace, usual_key: str) -> None:
 
 def show_audience(workspace: Workspace, project: Project) -> None:
     show_headline(project)
+    show_allocation(project)
     offer_audience(workspace, project.audience())
 
 
@@ -135,7 +137,9 @@ def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(table)), "primary")
         download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(table)))
-        st.caption(f"{counted(int(sent_rows(table).sum()), 'customer')}. Send to everyone in this file.")
+        st.caption(
+            f"{counted(int(sent_rows(table).sum()), 'customer')}. {sending_advice(table, 'this file')}"
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Download the audience", "targets.csv", lambda: csv_bytes(table))
         download("Its record", RECORD_NAME, lambda: record.data)
