@@ -99,7 +99,7 @@ def _standing(rankings: Sequence[Ranked]) -> str:
 
 def _fifths_chart(title: str, sentence: str, trials: Sequence[Replication], with_proxy: bool) -> Chart:
     figure = drawing.new_figure("Fifth of customers, as the model ranks them", "True extra purchases")
-    figure.update_xaxes(drawing.category_axis(FIFTHS))
+    figure.update_xaxes(drawing.category_axis(FIFTHS, 4), tickangle=0)
     table = pd.DataFrame({"Fifth": FIFTHS, BEST: np.mean([t.best_by_fifth for t in trials], axis=0)})
     rankings = {LONG_TERM: [trial.long_term for trial in trials]}
     if with_proxy:

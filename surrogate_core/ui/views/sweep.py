@@ -7,15 +7,15 @@ import streamlit as st
 from surrogate_core.analysis.sweep import had_hindsight
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED
 from surrogate_core.project.project import Project
-from surrogate_core.report.charts import sweep_charts
+from surrogate_core.report.charts import accuracy_chart, sweep_charts
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import joined
-from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, method_name
+from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, method_name, paper_view
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import start_button
-from surrogate_core.ui.state.fitting import start_sweep
+from surrogate_core.ui.state.fitting import start_accuracy, start_sweep
 from surrogate_core.ui.state.workspace import Results, Workspace
 from surrogate_core.ui.views.verdict import has_money_to_show
 
@@ -23,10 +23,13 @@ USUAL_LAST_T0 = 6
 MOST_POINTS = 12
 
 
-def choose_sweep(workspace: Workspace, results: Results) -> None:
+def choose_sweep(workspace: Workspace, results: Results) -> range:
+    """The T0s that the controls show."""
     analysis = results.analysis
     headline, most = analysis.methods[0], analysis.dr_scores.periods_used
-    swept = [method.imputation for method in results.sweep.methods or [headline]]
+    # Two at first: the recommended blend chooses among the periods it has, so it alone shows no turn.
+    fitted_first = list(dict.fromkeys(method.imputation for method in analysis.methods))[:2]
+    swept = [method.imputation for method in results.sweep.methods] or fitted_first
     t0, imputation = (TERMS[name].per(analysis.experiment.period_noun) for name in ("t0", "imputation"))
     tried = results.sweep.points or (1, USUAL_LAST_T0)
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -46,6 +49,7 @@ def choose_sweep(workspace: Workspace, results: Results) -> None:
             lambda name: IMPUTATION_NAMES[name].label,
             key=f"swept-{workspace.revision}",
             help=imputation.help,
+            wrap=True,
         )
         t0s = range(first, last + 1, -(-(last - first + 1) // MOST_POINTS))
         reference = [LONG_TERM] if analysis.evaluated_on == "observed" else []
@@ -66,6 +70,17 @@ def choose_sweep(workspace: Workspace, results: Results) -> None:
                 "to bring them in line with these controls.",
                 icon=":material/sync_problem:",
             )
+    return t0s
+
+
+def show_accuracy(workspace: Workspace, results: Results, t0s: range) -> None:
+    known = results.accuracy
+    if known is not None:
+        show_chart(accuracy_chart(known, results.analysis), paper_view("Table App-2"))
+    asked = known is not None and set(known["t0"]) == set(t0s)
+    if not asked and st.button("Show each proxy's accuracy by T0", icon=":material/grid_on:"):
+        start_accuracy(workspace, results, t0s)
+        st.rerun()
 
 
 def show_sweep(results: Results, project: Project) -> None:
