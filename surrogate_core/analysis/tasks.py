@@ -17,6 +17,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import RECOMMENDED, Method, Settings
 from surrogate_core.estimation.fitting import Fold, FoldNuisances, Refusal, fit_models, fit_nuisances, impute
 from surrogate_core.estimation.imputation.blend import candidate_t0s
+from surrogate_core.estimation.imputation.forecast import SurrogateIndex
 from surrogate_core.estimation.outliers import dominant_rows
 from surrogate_core.estimation.study import Study, choose_horizon, history_reach, prepare
 
@@ -76,7 +77,7 @@ class Fitter:
         t0s = candidate_t0s(study.panel.outcomes, study.depth) if t0 == "auto" else (t0,)
 
         def call(split: Split) -> tuple[Any, ...]:
-            return fit_nuisances, self._fold(split), study.forecaster, t0s, study.depth, self.settings.seed
+            return fit_nuisances, self._fold(split, study.index), t0s, study.depth, self.settings.seed
 
         tasks = [Task((self.key, split.key, t0), partial(call, split)) for split in splits]
         return self.run(tasks, "Weighing the early periods", (0.1, 0.3))
@@ -149,10 +150,12 @@ class Fitter:
         )
         return fit_models, self._fold(split), nuisances, imputation, outcome, learners, self.settings, scored
 
-    def _fold(self, split: Split) -> Fold:
+    def _fold(self, split: Split, index: SurrogateIndex | None = None) -> Fold:
         study = self.study
         training = np.delete(np.arange(len(study.panel)), split.held_out)
-        return Fold(study.panel.take(training), study.treated[training], study.propensity[training])
+        index = index and index.take(training)
+        panel = index.panel if index else study.panel.take(training)
+        return Fold(panel, study.treated[training], study.propensity[training], index)
 
     def _key(self, method: Method, split: Split) -> Hashable:
         t0 = None if method.imputation == "long-term" else self.settings.t0

@@ -11,7 +11,7 @@ from surrogate_core.domain.settings import RECOMMENDED, Settings
 from surrogate_core.estimation.calibration import calibrate, first_guesses
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.imputation.blend import Blend, blend_windows
-from surrogate_core.estimation.imputation.forecast import Forecaster, fit_index
+from surrogate_core.estimation.imputation.forecast import SurrogateIndex, fit_index
 from surrogate_core.estimation.imputation.maturity import long_term
 from surrogate_core.estimation.imputation.panel import Panel
 from surrogate_core.estimation.imputation.proxies import proxy
@@ -35,6 +35,8 @@ class Fold:
     panel: Panel
     treated: Flags
     propensity: Floats
+    index: SurrogateIndex | None = None
+    """Where a history has given it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +62,9 @@ class Refusal:
 
 
 def fit_nuisances(
-    fold: Fold, forecaster: Forecaster | None, t0s: tuple[int, ...], depth: int, seed: int
+    fold: Fold, t0s: tuple[int, ...], depth: int, seed: int
 ) -> FoldNuisances:
-    index = fit_index(fold.panel, fold.treated, forecaster, seed)
+    index = fold.index or fit_index(fold.panel, fold.treated, None, seed)
     ready = fold.panel.seen_through(t0s[-1])
     if not ready.all():
         index = index.take(ready)

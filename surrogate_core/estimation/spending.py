@@ -9,6 +9,7 @@ from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.features import Features
+from surrogate_core.estimation.models.layout import side_by_side
 from surrogate_core.estimation.models.ridge import Ridge, fit_ridge
 from surrogate_core.policy.redemption import first_positive, has_order_sizes
 
@@ -24,15 +25,19 @@ LEAST_ORDERS = 30
 class _RecordedUse:
     """A log-linear model, refined by a linear one."""
 
-    def __init__(self, features: Features, used: Floats, seed: int) -> None:
+    def __init__(self, features: Features, used: Floats, columns: Ints, seed: int) -> None:
+        self._columns = columns
         self._shape = Baseline(features, used, seed)
         relative = self._shape.predict(features)
-        self._refined = fit_ridge(_design(relative, features), used, 1 / relative)
+        self._refined = fit_ridge(self._design(relative, features), used, 1 / relative)
         self._floor = LEAST_SHARE * used.mean() / relative.mean()
 
     def predict(self, features: Features) -> Floats:
         relative = self._shape.predict(features)
-        return np.maximum(self._refined.predict(_design(relative, features)), self._floor * relative)
+        return np.maximum(self._refined.predict(self._design(relative, features)), self._floor * relative)
+
+    def _design(self, relative: Floats, features: Features) -> Floats:
+        return side_by_side(relative, features.select(self._columns).for_linear_models(), dtype=float)
 
 
 class _OrderSize:
@@ -75,12 +80,13 @@ class SpendingModel:
     ) -> None:
         rows = np.flatnonzero(treated & training)[:MAX_FITTED_ROWS]
         own, bought = profiles.take(rows), spending.bought[rows]
-        self._ridge: Ridge = fit_ridge(_with_baseline(own), bought, 1 / own.baseline, free=1)
+        self._columns = own.leading
+        self._ridge: Ridge = fit_ridge(self._design(own), bought, 1 / own.baseline, free=1)
         self._floor = LEAST_SHARE_OF_USUAL * bought.mean(axis=0) / own.baseline.mean()
         self._recorded = None
         if spending.recorded is not None:
             # The small constant lets a fold without any use be fitted too.
-            self._recorded = _RecordedUse(own.features, spending.recorded[rows].clip(0) + 1e-9, seed)
+            self._recorded = _RecordedUse(own.features, spending.recorded[rows].clip(0) + 1e-9, self._columns, seed)
         self._size = None
         if spending.order_size is not None:
             # The offer has not touched the size of the controls' orders.
@@ -89,10 +95,14 @@ class SpendingModel:
 
     def predict(self, profiles: Profiles) -> Floats:
         floor = np.outer(profiles.baseline, self._floor)
-        bought = np.maximum(self._ridge.predict(_with_baseline(profiles)), floor)
+        bought = np.maximum(self._ridge.predict(self._design(profiles)), floor)
         bought[:, 0] = bought[:, 0].clip(max=1)
         more = (model.predict(profiles.features) for model in (self._recorded, self._size) if model)
         return np.column_stack([bought, *more])
+
+    def _design(self, profiles: Profiles) -> Floats:
+        plain, baseline = profiles.features.select(self._columns).for_linear_models(), profiles.baseline
+        return side_by_side(baseline, np.log(baseline), plain, plain * baseline[:, None])
 
 
 def held_out_spending(
@@ -104,12 +114,3 @@ def held_out_spending(
     for held in (fold == label for label in np.unique(fold)):
         predicted[held] = SpendingModel(profiles, spending, treated, seed, ~held).predict(profiles.take(held))
     return predicted
-
-
-def _with_baseline(profiles: Profiles) -> Floats:
-    plain, baseline = profiles.features.for_linear_models(), profiles.baseline[:, None]
-    return np.hstack([baseline, np.log(baseline), plain, plain * baseline], dtype=np.float32)
-
-
-def _design(relative: Floats, features: Features) -> Floats:
-    return np.column_stack([relative, features.for_linear_models()])

@@ -9,7 +9,8 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, levels_of, periods_observed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.folds import folds_by_arm, shuffled_order
-from surrogate_core.estimation.imputation.forecast import Forecaster
+from surrogate_core.estimation.imputation.blend import candidate_t0s
+from surrogate_core.estimation.imputation.forecast import Forecaster, SurrogateIndex, fit_index
 from surrogate_core.estimation.imputation.maturity import usable_periods
 from surrogate_core.estimation.imputation.panel import Panel
 from surrogate_core.estimation.models.features import Encoder
@@ -42,7 +43,8 @@ class Study:
     depth: int
     """Periods that enough customers have reached."""
     history: Panel | None
-    forecaster: Forecaster | None
+    index: SurrogateIndex | None
+    """From the history. It learns nothing from the experiment, so all folds share its forecasts."""
     set_aside: tuple[str, ...]
     """Covariates left out because they vary in one arm only."""
 
@@ -112,13 +114,17 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         undated = history.covariates.assign(**dict.fromkeys(experiment.dates, np.nan))
         history = replace(history, covariates=match_frame(history.source, undated, levels)[list(levels)])
         past = _past(history, encoder, horizon, seed, experiment.dates)
-    forecaster = None if past is None else Forecaster(past, seed)
     depth = usable_periods(panel.outcomes, treated)
     if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
         raise InputError(
             f"{experiment.source}: every customer has the same outcome in the {depth} of {horizon} periods "
             "observed, so no effect can show yet. Wait for more periods."
         )
+    index = None
+    if past is not None:
+        index = fit_index(panel, treated, Forecaster(past, seed), seed)
+        for t0 in candidate_t0s(panel.outcomes, depth):
+            index.future(t0)
     return Study(
         order,
         encoder,
@@ -130,7 +136,7 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         fold,
         depth,
         past,
-        forecaster,
+        index,
         set_aside,
     )
 

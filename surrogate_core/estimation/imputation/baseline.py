@@ -1,10 +1,12 @@
 """What a customer buys without treatment, from covariates alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.estimation.models.boosting import fit_correction
-from surrogate_core.estimation.models.features import Features
+from surrogate_core.estimation.models.features import SEARCHED_COLUMNS, Features
 from surrogate_core.estimation.models.pooling import LevelTables, level_means
 from surrogate_core.estimation.models.ridge import fit_ridge
 
@@ -34,7 +36,8 @@ class Baseline:
             relative = relative / relative.mean()
         else:
             relative = np.ones(len(total))
-        design = features.for_linear_models()
+        self._columns = features.closest_to(relative, SEARCHED_COLUMNS)
+        design = self._design(features)
         self._emphasis = np.ones(design.shape[1])
         mean: Floats = np.ones(len(total))
         for step in range(STEPS):
@@ -55,7 +58,11 @@ class Baseline:
     def predict(self, features: Features) -> Floats:
         correction = (1 + self._trees.predict(features.values)).clip(LOWEST_CORRECTION)
         correction = correction * self._levels.columns(features).prod(axis=0)
-        return (self._linear(features.for_linear_models()) * correction).clip(LOWEST, HIGHEST)
+        return (self._linear(self._design(features)) * correction).clip(LOWEST, HIGHEST)
+
+    def _design(self, features: Features) -> Floats:
+        return features.select(self._columns).for_linear_models()
 
     def _linear(self, design: Floats) -> Floats:
-        return np.exp(self._model.predict(design * self._emphasis).clip(np.log(LOWEST), np.log(HIGHEST)))
+        model = replace(self._model, coefficients=self._model.coefficients * self._emphasis)
+        return np.exp(model.predict(design).clip(np.log(LOWEST), np.log(HIGHEST)))

@@ -8,8 +8,10 @@ from scipy.special import softmax
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex
+from surrogate_core.estimation.imputation.panel import last_marked
 from surrogate_core.estimation.learners.recommended import evidence_of_effect
 from surrogate_core.estimation.models.centring import Units
+from surrogate_core.estimation.models.layout import side_by_side, take_rows
 from surrogate_core.estimation.models.ridge import fit_ridge
 from surrogate_core.estimation.results import Window
 
@@ -23,8 +25,12 @@ T0_SPREAD = 0.45
 WHOLE_HORIZON = 0.12
 # Against each forecast share, the prior odds of counting active periods, and of the lifetime.
 ACTIVITY_ODDS = (0.25, 0.15)
+# Each way to sum up a window: its forecast share and its prior odds.
+KINDS = (*((share, 1.0) for share in FORECAST_SHARES), *((0.0, odds) for odds in ACTIVITY_ODDS))
 MIN_BUYERS = 30
 MAX_WEIGHED_ROWS = 50_000
+# A T0 whose outcomes all weigh less than this is not worth computing for everyone.
+LEAST_WEIGHT = 1e-6
 # A window enters the blend only if this share of customers has completed it.
 MIN_COMPLETE = 0.75
 
@@ -77,20 +83,23 @@ def blend_windows(index: SurrogateIndex, units: Units, t0s: tuple[int, ...]) -> 
 
     rows, windows, prior, columns = slice(MAX_WEIGHED_ROWS), [], [], []
     measures = _Measures.of(index, t0s[-1])
+    few = _Measures(index.take(rows), measures.worth[rows])
+    kinds = {t0: few.kinds(t0) for t0 in t0s}
     for t0, chance in zip(t0s, chances, strict=True):
-        shares, odds, values = zip(*measures.at(t0), strict=True)
+        shares, odds = zip(*(KINDS[kind] for kind in kinds[t0]), strict=True)
         windows += [(t0, share) for share in shares]
         prior += list(chance * np.array(odds) / sum(odds))
-        columns += [each[rows].copy() for each in values]
-    candidates, weighed = np.column_stack(columns), units.take(rows)
+        columns.append(few.at(t0)[:, kinds[t0]])
+    candidates, weighed = side_by_side(*columns, dtype=float), units.take(rows)
     residuals = weighed.centre(candidates)
     weights = softmax(evidence_of_effect(weighed, candidates, residuals) + np.log(np.array(prior) + 1e-300))
 
     spread = residuals.std(axis=0) + 1e-12
-    everyone = (values for t0 in t0s for _, _, values in measures.at(t0))
-    proxy = np.zeros(len(units))
-    for weight, measure in zip(weights / spread * (weights @ spread), everyone, strict=True):
-        proxy += weight * measure
+    factors, proxy = weights / spread * (weights @ spread), np.zeros(len(units))
+    for t0 in t0s:
+        own = np.array([window[0] == t0 for window in windows])
+        if weights[own].max() > LEAST_WEIGHT:
+            proxy += measures.at(t0)[:, kinds[t0]] @ factors[own]
     by_window = dict.fromkeys(windows, 0.0)
     for window, weight in zip(windows, weights, strict=True):
         by_window[window] += float(weight)
@@ -116,25 +125,26 @@ class _Measures:
         # One period only tells who bought at all, which overstates an effect on light buyers.
         if len(buyers) < MIN_BUYERS or index.panel.horizon == 1:
             return cls(index, np.zeros((len(outcomes), 2)))
-        each = np.log(outcomes[buyers].clip(0).sum(axis=1, keepdims=True) / _activity(outcomes[buyers]))
-        design = np.hstack([np.log(profiles.baseline)[:, None], profiles.features.ranks], dtype=np.float32)
-        predicted = fit_ridge(design[buyers], each, free=1).predict(design)
+        bought = take_rows(outcomes, buyers)
+        each = np.log(bought.clip(0).sum(axis=1, keepdims=True) / _activity(bought))
+        design = side_by_side(np.log(profiles.baseline), profiles.features.select(profiles.leading).ranks)
+        predicted = np.asfortranarray(fit_ridge(take_rows(design, buyers), each, free=1).predict(design))
         return cls(index, np.exp(predicted.clip(each.min(axis=0), each.max(axis=0))))
 
-    def at(self, t0: int) -> list[tuple[float, float, Floats]]:
-        """Each one's forecast share, prior odds and values."""
+    def kinds(self, t0: int) -> list[int]:
+        """The places in `KINDS` of those that say something of their own."""
+        totals = len(FORECAST_SHARES) if t0 < self.index.panel.horizon else 1
+        varies = np.ptp(_activity(self.index.panel.outcomes[:, :t0]), axis=0) * self.worth.any(axis=0)
+        return [*range(totals), *(len(FORECAST_SHARES) + np.flatnonzero(varies))]
+
+    def at(self, t0: int) -> Floats:
+        """One column for each of `KINDS`."""
         so_far, activity = self.index.so_far(t0), _activity(self.index.panel.outcomes[:, :t0])
-        shares = FORECAST_SHARES if t0 < self.index.panel.horizon else (0.0,)
-        totals = [(share, 1.0, so_far + share * self.index.future(t0)) for share in shares]
-        return totals + [
-            (0.0, odds, count * worth)
-            for odds, count, worth in zip(ACTIVITY_ODDS, activity.T, self.worth.T, strict=True)
-            if np.ptp(count) and worth.any()
-        ]
+        totals = (so_far + share * self.index.future(t0) for share in FORECAST_SHARES)
+        return side_by_side(*totals, activity * self.worth, dtype=float)
 
 
 def _activity(outcomes: Floats) -> Floats:
     """Each customer's number of periods with a purchase, and the last of them."""
     bought = outcomes > 0
-    last = bought.any(axis=1) * (bought.shape[1] - bought[:, ::-1].argmax(axis=1))
-    return np.column_stack([bought.sum(axis=1), last])
+    return side_by_side(bought.sum(axis=1), last_marked(bought), dtype=float)

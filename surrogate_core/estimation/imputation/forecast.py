@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.imputation.baseline import Baseline
-from surrogate_core.estimation.imputation.panel import Panel, control_histories
+from surrogate_core.estimation.imputation.panel import Panel, control_histories, last_marked
 from surrogate_core.estimation.models.centring import Profiles
-from surrogate_core.estimation.models.ridge import chunks, fit_ridge
+from surrogate_core.estimation.models.layout import chunks, side_by_side, take_rows
+from surrogate_core.estimation.models.ridge import fit_ridge
 
 MAX_HISTORY_ROWS = 50_000
 # Periods since the last purchase, in the bands that get their own intercept and slopes.
@@ -23,7 +24,9 @@ class Forecaster:
     def __init__(self, history: Panel, seed: int) -> None:
         history = history.take(slice(MAX_HISTORY_ROWS))
         self.baseline = Baseline(history.features, history.outcomes.sum(axis=1), seed)
-        self._past = Profiles(history.features, self.baseline.predict(history.features))
+        past = Profiles(history.features, self.baseline.predict(history.features))
+        self._columns = past.leading
+        self._past = past.select(self._columns)
         self._outcomes = history.outcomes
         self._unit = np.abs(history.outcomes).mean() or 1.0
 
@@ -37,23 +40,24 @@ class Forecaster:
         if bootstrap is not None:
             weights = weights * bootstrap.exponential(size=len(weights))
         model = fit_ridge(self._design(self._past, self._outcomes[:, :period]), later, weights)
+        profiles = profiles.select(self._columns)
         parts = [model.predict(self._design(profiles.take(rows), early[rows])) for rows in chunks(len(early))]
         return np.concatenate(parts).clip(min(later.min(), 0), later.max())
 
     def _design(self, profiles: Profiles, early: Floats) -> Floats:
         period, baseline = early.shape[1], profiles.baseline
         active = early != 0
-        silence = np.searchsorted(SILENCE_STEPS, np.argmax(active[:, ::-1], axis=1), side="right")
-        state = np.where(active.any(axis=1), silence, -1)
+        bands = np.searchsorted(SILENCE_STEPS, np.arange(period), side="right")
+        state = np.r_[-1, bands[::-1]][last_marked(active)]
         pace, last = early.mean(axis=1) / self._unit, early[:, -1] / self._unit
         recent = early[:, -max(1, period // 3) :].mean(axis=1) / self._unit
         columns = [last, recent, active.mean(axis=1) * baseline, np.sqrt(np.abs(pace)) * baseline]
         columns += [last * np.log(baseline), pace * np.log(baseline)]
-        for label in range(-1, int(np.searchsorted(SILENCE_STEPS, period - 1, side="right")) + 1):
+        for label in range(-1, bands[-1] + 1):
             here = state == label
             columns += [here, here * baseline, here * pace]
         covariates = COVARIATE_SCALE * profiles.features.values
-        return np.hstack([np.column_stack(columns), covariates, covariates * (state == 0)[:, None]])
+        return side_by_side(*columns, covariates, covariates * (state == 0)[:, None], dtype=float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +69,10 @@ class SurrogateIndex:
     groups: list[tuple[Forecaster, Flags]]
     _futures: dict[int, Floats] = field(default_factory=dict)
 
-    def take(self, rows: Flags) -> "SurrogateIndex":
+    def take(self, rows: Ints | Flags | slice) -> "SurrogateIndex":
         groups = [(forecaster, group[rows]) for forecaster, group in self.groups]
-        return SurrogateIndex(self.panel.take(rows), self.profiles.take(rows), groups)
+        panel, futures = self.panel.take(rows), {at: each[rows] for at, each in self._futures.items()}
+        return SurrogateIndex(panel, Profiles(panel.features, self.profiles.baseline[rows]), groups, futures)
 
     def so_far(self, period: int) -> Floats:
         return self.panel.outcomes[:, :period].sum(axis=1)
@@ -86,9 +91,8 @@ class SurrogateIndex:
         future = np.where(seen, 0.0, np.nan)
         for forecaster, group in self.groups if period < self.panel.horizon else []:
             if (rows := group & seen).any():
-                future[rows] = forecaster.future(
-                    self.profiles.take(rows), self.panel.outcomes[rows, :period], bootstrap
-                )
+                early = take_rows(self.panel.outcomes[:, :period], rows)
+                future[rows] = forecaster.future(self.profiles.take(rows), early, bootstrap)
         return future
 
 

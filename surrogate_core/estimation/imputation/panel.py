@@ -7,6 +7,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.models.features import Features
+from surrogate_core.estimation.models.layout import take_rows
 
 MIN_TEACHING_ROWS = 5
 INNER_GROUPS = 3
@@ -26,7 +27,7 @@ class Panel:
     def take(self, rows: Ints | Flags | slice) -> "Panel":
         lifetime = None if self.lifetime is None else self.lifetime[rows]
         cluster = None if self.cluster is None else self.cluster[rows]
-        return Panel(self.features.take(rows), self.outcomes[rows], lifetime, cluster)
+        return Panel(self.features.take(rows), take_rows(self.outcomes, rows), lifetime, cluster)
 
     @property
     def horizon(self) -> int:
@@ -34,6 +35,11 @@ class Panel:
 
     def seen_through(self, period: int) -> Flags:
         return ~np.isnan(self.outcomes[:, period - 1])
+
+
+def last_marked(marks: Flags) -> Ints:
+    """For each customer, the last marked period, counted from 1; 0 where there is none."""
+    return (marks * np.arange(1, marks.shape[1] + 1, dtype=np.int32)).max(axis=1)
 
 
 def control_histories(panel: Panel, treated: Flags) -> list[tuple[Panel, Flags]]:

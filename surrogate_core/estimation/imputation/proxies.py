@@ -1,5 +1,7 @@
 """The paper's five outcomes. Apart from `long-term`, each sees a customer's first T0 periods only."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
@@ -20,7 +22,9 @@ def proxy(
     result = np.full(len(panel), np.nan)
     for teacher, group in control_histories(panel, treated) if history is None else [(history, seen)]:
         rows = group & seen
-        inputs = teacher, panel.features.values[rows], panel.outcomes[rows, :t0]
+        columns = teacher.features.closest_to(teacher.outcomes.sum(axis=1))
+        narrowed = replace(teacher, features=teacher.features.select(columns))
+        inputs = narrowed, panel.features.select(columns).values[rows], panel.outcomes[rows, :t0]
         if name == "bgnbd":
             result[rows] = bgnbd.impute(*inputs)
         else:

@@ -10,7 +10,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.settings import Regressor
 from surrogate_core.estimation.imputation.panel import Panel
-from surrogate_core.estimation.models.ridge import chunks, fit_ridge
+from surrogate_core.estimation.models.layout import chunks
+from surrogate_core.estimation.models.ridge import fit_ridge
 
 MAX_PAIRED_COVARIATES = 10
 MAX_INTERACTIONS = 400

@@ -6,8 +6,10 @@ import lightgbm
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats
-from surrogate_core.estimation.models.boosting import tree_settings
+from surrogate_core.estimation.models.boosting import tree_settings, trees_of
 from surrogate_core.estimation.models.centring import Profiles, Units
+from surrogate_core.estimation.models.layout import side_by_side, take_rows
+from surrogate_core.estimation.programs.trees import Trees
 
 FOLDS = 3
 # A fixed number of trees: stopping on the held-out rows would flatter them. It doubles on large data.
@@ -17,14 +19,11 @@ MIN_LEAF, COLUMN_SHARE = 60, 0.6
 
 @dataclass(frozen=True, eq=False)
 class ArmTrees:
-    pairs: tuple[tuple[lightgbm.Booster, lightgbm.Booster], ...]
-    """For each fold, the trees of the controls and of the treated."""
-    unit: float
+    contrast: Trees
+    """The trees of the treated less those of the controls, averaged over the folds."""
 
     def predict(self, profiles: Profiles) -> Floats:
-        inputs = _inputs(profiles)
-        by_fold = [_predict(treated, inputs) - _predict(control, inputs) for control, treated in self.pairs]
-        return np.mean(by_fold, axis=0) * self.unit
+        return self.contrast.predict(*_inputs(profiles).T)[0]
 
 
 def fit_arm_trees(units: Units, outcome: Floats, weights: Floats, seed: int) -> tuple[ArmTrees, Floats]:
@@ -36,20 +35,16 @@ def fit_arm_trees(units: Units, outcome: Floats, weights: Floats, seed: int) -> 
     fold, count = np.empty(len(units), dtype=int), TREES * (1 + (len(units) >= MORE_TREES_FROM))
     for arm in (units.treated, ~units.treated):
         fold[arm] = np.arange(arm.sum()) % FOLDS
-    pairs, held_out = [], np.empty((2, len(units)))
+    signed, held_out = [], np.empty((2, len(units)))
     for held in (fold == label for label in range(FOLDS)):
-        control, treated = (
-            lightgbm.train(settings, binned.subset(np.flatnonzero(arm & ~held).tolist()), count)
-            for arm in (~units.treated, units.treated)
-        )
-        held_out[:, held] = [_predict(trees, inputs[held]) for trees in (control, treated)]
-        pairs.append((control, treated))
-    return ArmTrees(tuple(pairs), unit), held_out * unit
+        columns = take_rows(inputs, held).T
+        for arm, sign in enumerate((-1, 1)):
+            own = binned.subset(np.flatnonzero((units.treated == arm) & ~held).tolist())
+            trees = trees_of(lightgbm.train(settings, own, count, keep_training_booster=True), unit)
+            held_out[arm, held] = trees.predict(*columns)[0]
+            signed.append((trees, sign / FOLDS))
+    return ArmTrees(Trees.added(signed)), held_out
 
 
 def _inputs(profiles: Profiles) -> Floats:
-    return np.hstack([profiles.features.values, profiles.baseline[:, None]], dtype=np.float32)
-
-
-def _predict(trees: lightgbm.Booster, inputs: Floats) -> Floats:
-    return np.asarray(trees.predict(inputs, num_threads=1))
+    return side_by_side(profiles.features.values, profiles.baseline)

@@ -1,5 +1,6 @@
 """Give every learner the pooled effect of each customer's level of a wide category, as one more covariate."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,15 +22,14 @@ class LevelSums:
     """Both end in one row a level and one column an arm."""
 
     @classmethod
-    def of(cls, codes: Ints, size: int, treated: Flags, signal: Floats, reach: Floats) -> "LevelSums":
-        """`signal` has unit noise, and `reach` is how far a unit of a level's mean moves it."""
-        cells, squares = 2 * codes.astype(int) + treated, reach**2
-        gradient, information = (
-            sums_by(cells, term, 2 * size).reshape(size, 2) for term in (reach * signal, squares)
+    def of(cls, codes: Ints, size: int, treated: Flags, signals: Floats, reach: Floats) -> list["LevelSums"]:
+        """One for each row of `signals`, which have unit noise. A unit of a level's mean moves them by `reach`."""
+        cells = 2 * codes.astype(int) + treated
+        information, *gradients = (
+            sums_by(cells, reach * term, 2 * size).reshape(size, 2) for term in (reach, *signals)
         )
-        return cls(
-            gradient - information * gradient.sum(axis=0) / (information.sum(axis=0) + 1e-300), information
-        )
+        shares = information / (information.sum(axis=0) + 1e-300)
+        return [cls(gradient - shares * gradient.sum(axis=0), information) for gradient in gradients]
 
     def effects(self) -> Pooled:
         gradient, information = self.gradient, self.information
@@ -39,13 +39,11 @@ class LevelSums:
         return pool(gradient[:, 1] - shared * gradient.sum(axis=1), information[:, 1] * (1 - shared))
 
 
-def level_effects(units: Units, signal: Floats, reach: Floats) -> list[Pooled]:
-    """For each wide category."""
+def level_effects(units: Units, signals: Floats, reach: Floats) -> Iterator[list[Pooled]]:
+    """For each wide category, one a row of `signals`."""
     features = units.profiles.features
-    return [
-        LevelSums.of(codes, size, units.treated, signal, reach).effects()
-        for codes, size in zip(features.codes.T, features.code_counts, strict=True)
-    ]
+    for codes, size in zip(features.codes.T, features.code_counts, strict=True):
+        yield [sums.effects() for sums in LevelSums.of(codes, size, units.treated, signals, reach)]
 
 
 def with_level_effects(data: TrainingSet) -> tuple[TrainingSet, LevelTables]:
@@ -55,12 +53,12 @@ def with_level_effects(data: TrainingSet) -> tuple[TrainingSet, LevelTables]:
         return data, LevelTables({})
     noise = noise_level(data.residual, profiles.baseline)
     signal = winsorized(data.residual / noise, data.outcome)
-    signal, reach = signal / (signal.std() + 1e-12), np.sqrt(profiles.baseline) / noise
+    signals, reach = signal[None] / (signal.std() + 1e-12), np.sqrt(profiles.baseline) / noise
     fold, tables, columns = np.arange(len(units)) % INNER_FOLDS, {}, []
-    for place, pooled in enumerate(level_effects(units, signal, reach)):
+    for place, [pooled] in enumerate(level_effects(units, signals, reach)):
         if pooled.log_evidence > np.log(len(features.code_counts)):
             codes, size = features.codes[:, place], features.code_counts[place]
-            by_fold = LevelSums.of(fold * size + codes, INNER_FOLDS * size, units.treated, signal, reach)
+            [by_fold] = LevelSums.of(fold * size + codes, INNER_FOLDS * size, units.treated, signals, reach)
             gradient, information = (each.reshape(INNER_FOLDS, size, 2) for each in vars(by_fold).values())
             others = map(LevelSums, gradient.sum(axis=0) - gradient, information.sum(axis=0) - information)
             spread = pooled.means[codes].std()

@@ -10,20 +10,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.estimation.learners.arm_trees import ArmTrees, fit_arm_trees
 from surrogate_core.estimation.learners.levels import level_effects
 from surrogate_core.estimation.learners.shapes import PRODUCT, Shapes
 from surrogate_core.estimation.learners.sparse import SparsePrior, fit_sparse, log_bayes_factors
 from surrogate_core.estimation.learners.training import Fit, Predictor, TrainingSet
 from surrogate_core.estimation.models.centring import Profiles, Units, noise_level, winsorized
-from surrogate_core.estimation.models.ridge import chunks
+from surrogate_core.estimation.models.features import SEARCHED_COLUMNS
+from surrogate_core.estimation.models.layout import chunks, side_by_side
 
 # Sizes and priors below were tuned on benchmarks/accuracy.py and real.py.
 # The log evidence of an average effect counts in full up to about this, and only as its logarithm beyond.
 AVERAGE_EVIDENCE_CAP = 15.0
 # The covariates that show most get steps and humps; the very first also get products and segments.
 MAX_CURVED = 10
+# Where not all covariates get a line, this many of those that show most always do.
+MAX_LINED = 30
 MAX_PAIRED, MAX_PAIRED_ON_LARGE_DATA = 4, 2
 MAX_SCREENED_ROWS = 100_000
 # Below these, trees found nothing that the shapes had missed.
@@ -69,10 +72,11 @@ class ShapeModel:
     """For each scale (rows), a constant and then one coefficient a shape."""
 
     def predict(self, profiles: Profiles) -> Floats:
-        slopes = self.by_scale[:, 1:]
+        weights = self.by_scale @ self.shapes.expansion()
+        slopes = weights[:, 1:].astype(np.float32)
         parts = [slopes @ self.shapes.columns(profiles.take(rows)) for rows in chunks(len(profiles))]
         scales = np.array([profiles.baseline**power for power, _ in SCALES])
-        return ((np.hstack(parts) + self.by_scale[:, :1]) * scales).sum(axis=0)
+        return ((np.hstack(parts) + weights[:, :1]) * scales).sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +125,10 @@ def fit_shapes(data: TrainingSet, prior: EffectPrior, explained: Floats | float 
     units, profiles, residual = data.units, data.units.profiles, data.residual - explained
     noise = noise_level(residual, profiles.baseline)
     signal, dose = winsorized(residual / noise, data.outcome), units.treatment_residual / noise
-    shapes = _screened(units, signal, dose)
-    model = ShapeModel(shapes, _coefficients(shapes, profiles, signal, dose, prior))
+    # The baseline chooses the lines of the diffuse part: the effect itself would choose its own noise.
+    diffuse = np.r_[profiles.leading, len(profiles.features.binary)]
+    shapes = _screened(units, signal, dose, diffuse)
+    model = ShapeModel(shapes, _coefficients(shapes, len(diffuse), profiles, signal, dose, prior))
     return Fit(model, model.predict(profiles), shrunk=True)
 
 
@@ -132,16 +138,14 @@ def evidence_of_effect(units: Units, outcomes: Floats, residuals: Floats) -> Flo
     shape = noise_level(residuals[:, residuals.shape[1] // 2], profiles.baseline)
     signals = residuals / shape[:, None]
     signals = signals / (signals.std(axis=0) + 1e-12)
-    signals = np.column_stack([winsorized(*pair) for pair in zip(signals.T, outcomes.T, strict=True)])
+    signals = side_by_side(*map(winsorized, signals.T, outcomes.T), dtype=float)
     signals = signals / (signals.std(axis=0) + 1e-12)
     reach = profiles.baseline**USUAL_SCALE / shape
     dose, shapes = units.treatment_residual * reach, Shapes.of_single_inputs(profiles)
     overall = _log_evidence(dose @ signals / np.linalg.norm(dose), len(units))
     by_shape = _shape_evidence(shapes, profiles, signals, dose) + np.log(shapes.prior())[:, None]
-    by_category = [
-        [each.log_evidence for each in level_effects(units, signal, reach)] for signal in signals.T
-    ]
-    by_category = np.transpose(by_category) - np.log(len(shapes.binary))
+    by_category = [[each.log_evidence for each in pooled] for pooled in level_effects(units, signals.T, reach)]
+    by_category = np.reshape(by_category, (-1, len(overall))) - np.log(len(shapes.binary))
     pattern = logsumexp(
         np.vstack([by_shape, by_category, _diffuse_evidence(profiles, signals, dose)]), axis=0
     )
@@ -159,7 +163,7 @@ def _weight(held_out: Floats, signal: Floats, prior_mean: float, prior_sd: float
 
 def _diffuse_evidence(profiles: Profiles, signals: Floats, dose: Floats) -> Floats:
     """For each signal, the log Bayes factor of small lines on all covariates together."""
-    dose, ranks = dose / np.linalg.norm(dose), profiles.features.ranks
+    dose, ranks = dose / np.linalg.norm(dose), profiles.features.select(profiles.leading).ranks
     lines = (ranks - dose**2 @ ranks) * dose[:, None]
     spectrum, basis = np.linalg.eigh(lines.T @ lines)
     variances = len(dose) * DIFFUSE_SIZES**2 / len(spectrum)
@@ -176,22 +180,28 @@ def _shape_evidence(shapes: Shapes, profiles: Profiles, signals: Floats, dose: F
     """The log Bayes factor of each shape alone (rows) for each signal (columns), beyond a constant."""
     weights = dose**2 / (dose @ dose)
     moved = signals * dose[:, None] - weights[:, None] * (dose @ signals)
-    gradient, mean, square = 0.0, 0.0, 0.0
+    terms, sums, square = side_by_side(weights, moved), np.zeros(1), np.zeros(1)
     for rows in chunks(len(dose)):
-        columns = shapes.columns(profiles.take(rows)).astype(float)
-        gradient = gradient + columns @ moved[rows]
-        mean, square = mean + columns @ weights[rows], square + columns**2 @ weights[rows]
+        columns = shapes.columns(profiles.take(rows))
+        sums = sums + columns @ terms[rows]
+        square = square + np.square(columns, out=columns) @ terms[rows, 0]
+    mean, gradient = sums[:, 0], sums[:, 1:]
     information = np.clip(square - mean**2, 1e-6, None) * (dose @ dose)
     z = gradient / np.sqrt(information)[:, None] / (signals.std(axis=0) + 1e-12)
     return _log_evidence(z, len(dose))
 
 
-def _product_evidence(ranks: Floats, signal: Floats, dose: Floats) -> Floats:
-    """For each covariate, the prior-weighted log evidence of its products with the others."""
-    moved = (dose * (signal - dose * (dose @ signal) / (dose @ dose)))[:, None] * ranks
-    z = ranks.T @ moved / np.sqrt(ranks.T**2 @ moved**2 + 1e-12)
-    np.fill_diagonal(z, 0)
-    return logsumexp(_log_evidence(z, len(dose)), axis=0) + np.log(2 * PRODUCT / len(z) ** 2)
+def _product_evidence(ranks: Floats, signal: Floats, dose: Floats, strength: Floats) -> Floats:
+    """For each covariate, the prior-weighted log evidence of its products with the strongest others."""
+    moved = (dose * (signal - dose * (dose @ signal) / (dose @ dose)))[:, None].astype(np.float32) * ranks
+    strong = np.argsort(-strength, kind="stable")[:SEARCHED_COLUMNS]
+    partners = ranks.T[strong]
+    z = partners @ moved / np.sqrt(partners**2 @ moved**2 + 1e-12)
+    z[np.arange(len(strong)), strong] = 0
+    by_pair = _log_evidence(z, len(dose))
+    evidence = logsumexp(by_pair, axis=0)
+    evidence[strong] = logsumexp(by_pair, axis=1)
+    return evidence + np.log(2 * PRODUCT / len(strength) ** 2)
 
 
 def _log_evidence(z: Floats, rows: int) -> Floats:
@@ -199,7 +209,7 @@ def _log_evidence(z: Floats, rows: int) -> Floats:
     return logsumexp(log_bayes_factors(z, np.ones(1), sizes), axis=0) - np.log(len(sizes))
 
 
-def _screened(units: Units, signal: Floats, dose: Floats) -> Shapes:
+def _screened(units: Units, signal: Floats, dose: Floats, diffuse: Ints) -> Shapes:
     """Keep curves and pairs for the covariates that show most, alone or in a product."""
     few = slice(MAX_SCREENED_ROWS)
     profiles = units.profiles.take(few)
@@ -208,30 +218,42 @@ def _screened(units: Units, signal: Floats, dose: Floats) -> Shapes:
     evidence = _shape_evidence(singles, profiles, signal[:, None], dose)[:, 0]
     strength = np.full(len(singles.binary), -np.inf)
     np.logaddexp.at(strength, singles.owners(), evidence + np.log(singles.prior()))
-    strength[:-1] = np.logaddexp(strength[:-1], _product_evidence(profiles.features.ranks, signal, dose))
-    ranked = [int(place) for place in np.argsort(-strength[:-1], kind="stable")]
-    curved = [place for place in ranked if place in singles.curved][:MAX_CURVED]
+    strength = np.logaddexp(
+        strength[:-1], _product_evidence(profiles.features.ranks, signal, dose, strength[:-1])
+    )
+    ranked = [int(place) for place in np.argsort(-strength, kind="stable")]
+    lines = np.r_[diffuse, np.setdiff1d(ranked[:MAX_LINED], diffuse)]
+    curved = [place for place in ranked if not singles.binary[place]][:MAX_CURVED]
     paired = ranked[: MAX_PAIRED if len(units) <= MAX_SCREENED_ROWS else MAX_PAIRED_ON_LARGE_DATA]
-    return replace(singles, curved=tuple(curved), paired=tuple(paired))
+    return replace(singles, lines=lines, curved=tuple(curved), paired=tuple(paired))
+
+
+def _moments(shapes: Shapes, profiles: Profiles, signal: Floats, dose: Floats) -> tuple[Floats, Floats]:
+    """For each scale, the Gram matrix and the gradient of a constant and the shapes."""
+    expansion = shapes.expansion()
+    moments = np.zeros((len(SCALES), expansion.shape[1] + 1, expansion.shape[1] + 1))
+    for rows in chunks(len(signal)):
+        own = profiles.take(rows)
+        columns = shapes.columns(own)
+        # Single precision within a chunk doubles the speed, and chunks add up in double.
+        block = np.empty((len(columns) + 2, len(own)), np.float32)
+        block[-1] = signal[rows]
+        for scale, (power, _) in enumerate(SCALES):
+            block[0] = dose[rows] * own.baseline**power
+            np.multiply(columns, block[0], out=block[1:-1])
+            moments[scale] += block @ block.T
+    return expansion @ moments[:, :-1, :-1] @ expansion.T, moments[:, -1, :-1] @ expansion.T
 
 
 def _coefficients(
-    shapes: Shapes, profiles: Profiles, signal: Floats, dose: Floats, effect_prior: EffectPrior
+    shapes: Shapes, lines: int, profiles: Profiles, signal: Floats, dose: Floats, effect_prior: EffectPrior
 ) -> Floats:
-    """For each scale a constant and a coefficient a shape, already weighted by the scale's evidence."""
-    count, chances, lines = len(signal), np.r_[0, shapes.prior()], len(shapes.binary)
-    grams, gradients = (
-        np.zeros((len(SCALES), len(chances), len(chances))),
-        np.zeros((len(SCALES), len(chances))),
-    )
-    for rows in chunks(count):
-        columns = shapes.columns(profiles.take(rows))
-        columns = np.vstack([np.ones(columns.shape[1]), columns])
-        for scale, (power, _) in enumerate(SCALES):
-            weighted = columns * (dose[rows] * profiles.baseline[rows] ** power)
-            grams[scale] += weighted @ weighted.T
-            gradients[scale] += weighted @ signal[rows]
+    """For each scale a constant and a coefficient a shape, already weighted by the scale's evidence.
 
+    The first `lines` shapes may also hold a diffuse pattern.
+    """
+    count, chances = len(signal), np.r_[0, shapes.prior()]
+    grams, gradients = _moments(shapes, profiles, signal, dose)
     noise = max(signal.std(), effect_prior.least_noise)
     prior = SparsePrior(chances, _sizes(count), effect_prior.presence)
     fits, evidence = [], []

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import ndtri
 
 from surrogate_core.domain.arrays import Floats, Ints
@@ -17,10 +18,12 @@ LINE, STEP, HUMP, PRODUCT, SEGMENT = 0.45, 0.2, 0.12, 0.05, 0.18
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
-    """Lines for all inputs come first. The inputs are the covariates' ranks and then the log baseline."""
+    """Lines come first. The inputs are the covariates' ranks and then the log baseline."""
 
     binary: Ints
     """One entry an input: 1 if it has two values."""
+    lines: Ints
+    """Inputs that get a line."""
     curved: tuple[int, ...]
     """Inputs that also get steps and humps."""
     paired: tuple[int, ...] = ()
@@ -29,26 +32,38 @@ class Shapes:
     @classmethod
     def of_single_inputs(cls, profiles: Profiles) -> "Shapes":
         binary = np.r_[profiles.features.binary, True].astype(int)
-        return cls(binary, tuple(int(place) for place in np.flatnonzero(binary == 0)))
+        return cls(binary, np.arange(len(binary)), tuple(int(place) for place in np.flatnonzero(binary == 0)))
 
     def columns(self, profiles: Profiles) -> Floats:
-        """One row a shape, one column a customer."""
+        """One row a shape, one column a customer; but a pair has its fewer cells in place of its segments."""
         inputs = np.vstack([profiles.features.ranks.T, np.log(profiles.baseline)], dtype=np.float32)
-        parts = [inputs]
-        for place in self.curved:
-            line = inputs[place]
-            parts += [line > STEP_CUTS[:, None], np.array([np.exp(-(line**2)), np.abs(line)])]
+        bent = inputs[list(self.curved)][:, None]
+        curves = np.concatenate([bent > STEP_CUTS[:, None], np.exp(-(bent**2)), np.abs(bent)], axis=1)
+        parts = [inputs[self.lines], curves.reshape(-1, len(profiles))]
+        bands = {place: self._bands(inputs[place], place) for place in self.paired}
         for first, second in combinations(self.paired, 2):
             parts.append((inputs[first] * inputs[second])[None])
-            sides = [self._sides(inputs[place], place) for place in (first, second)]
-            parts.append((sides[0][:, None] & sides[1][None]).reshape(-1, len(profiles)))
+            parts.append((bands[first][:, None] & bands[second][None]).reshape(-1, len(profiles)))
         return np.vstack(parts, dtype=np.float32)
+
+    def expansion(self) -> Floats:
+        """Times a constant and the `columns`, this gives a constant and the shapes."""
+        blocks = [np.eye(1 + len(self.owners()))]
+        for pair in combinations(self.paired, 2):
+            blocks += [np.eye(1), np.kron(*map(self.sides, pair))]
+        return block_diag(*blocks)
+
+    def sides(self, place: int) -> Floats:
+        """Which bands of an input (columns) lie above each of its cuts, and then which lie below."""
+        cuts = len(self._cuts(place))
+        above = np.arange(cuts + 1) > np.arange(cuts)[:, None]
+        return np.vstack([above, ~above]) * 1.0
 
     def prior(self) -> Floats:
         """Each shape's chance. Shapes that screening dropped keep their share, so it stays honest."""
         inputs = len(self.binary)
         pairs = max(1, (inputs - 1) * (inputs - 2) // 2)
-        chances = [np.where(self.binary, LINE + STEP + HUMP, LINE) / inputs]
+        chances = [np.where(self.binary, LINE + STEP + HUMP, LINE)[self.lines] / inputs]
         curves = np.r_[np.full(len(STEP_CUTS), STEP / len(STEP_CUTS)), HUMP / 2, HUMP / 2]
         chances += [curves / inputs for _ in self.curved]
         for pair in combinations(self.paired, 2):
@@ -58,11 +73,11 @@ class Shapes:
 
     def owners(self) -> Ints:
         """The input behind each shape of a single input."""
-        return np.r_[np.arange(len(self.binary)), np.repeat(self.curved, len(STEP_CUTS) + 2)].astype(int)
+        return np.r_[self.lines, np.repeat(self.curved, len(STEP_CUTS) + 2)].astype(int)
 
     def _cuts(self, place: int) -> Floats:
         return np.zeros(1, dtype=np.float32) if self.binary[place] else SEGMENT_CUTS
 
-    def _sides(self, line: Floats, place: int) -> np.ndarray:
+    def _bands(self, line: Floats, place: int) -> np.ndarray:
         above = line > self._cuts(place)[:, None]
-        return np.vstack([above, ~above])
+        return np.vstack([~above[0], above[:-1] & ~above[1:], above[-1]])

@@ -1,11 +1,14 @@
 """Boosted trees on binned covariates, and their use to pick up what a simpler model has missed."""
 
+import re
 from dataclasses import dataclass
 
 import lightgbm
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.estimation.models.layout import take_rows
+from surrogate_core.estimation.programs.trees import LEAF, Trees
 
 BINS = 63
 BINNED_ROWS = 20_000
@@ -22,25 +25,46 @@ CONFIRMING_Z = 1.5
 
 @dataclass(frozen=True, eq=False)
 class BinnedTrees:
-    booster: lightgbm.Booster
-    unit: float
+    trees: Trees
 
     @classmethod
     def fit(cls, values: Floats, outcome: Floats, weights: Floats, seed: int) -> "BinnedTrees":
         """Rows must be in random order. Those in `held_out(rows)` decide when boosting stops."""
         held, unit = held_out(len(values)), float(outcome.std()) or 1.0
         fitted, checked = (
-            lightgbm.Dataset(values[rows], outcome[rows] / unit, weight=weights[rows] / weights.mean())
+            lightgbm.Dataset(take_rows(values, rows), outcome[rows] / unit, weight=weights[rows] / weights.mean())
             for rows in (~held, held)
         )
         stop = lightgbm.early_stopping(PATIENCE, verbose=False)
-        return cls(
-            lightgbm.train(tree_settings(len(values), seed), fitted, MAX_TREES, [checked], callbacks=[stop]),
-            unit,
-        )
+        settings = tree_settings(len(values), seed)
+        booster = lightgbm.train(settings, fitted, MAX_TREES, [checked], callbacks=[stop])
+        return cls(trees_of(booster, unit))
 
     def predict(self, values: Floats) -> Floats:
-        return np.asarray(self.booster.predict(values, num_threads=1)) * self.unit
+        return self.trees.predict(*values.T)[0]
+
+
+def trees_of(booster: lightgbm.Booster, unit: float = 1.0) -> Trees:
+    """As arrays, which predict several times faster. Each tree has its inner nodes first, then its leaves."""
+    text = booster.model_to_string()
+
+    def field(name: str) -> Floats:
+        return np.array(" ".join(re.findall(f"\n{name}=(.*)", text)).split(), dtype=float)
+
+    leaves = field("num_leaves").astype(int)
+    sizes = 2 * leaves - 1
+    roots = np.cumsum(sizes) - sizes
+    root, first_leaf = np.repeat([roots, roots + leaves - 1], sizes, axis=1)
+    inner = np.arange(len(root)) < first_leaf
+    feature, (left, right) = np.full(len(root), LEAF), np.zeros((2, len(root)), dtype=int)
+    threshold, values = np.zeros((2, len(root)))
+    feature[inner], threshold[inner] = field("split_feature"), field("threshold")
+    values[~inner] = field("leaf_value") * unit
+    for side, name in [(left, "left_child"), (right, "right_child")]:
+        # LightGBM writes a leaf's number with its bits inverted.
+        child = field(name).astype(int)
+        side[inner] = np.where(child < 0, first_leaf[inner] + ~child, root[inner] + child)
+    return Trees(roots, feature, threshold, left, right, values[None])
 
 
 def tree_settings(rows: int, seed: int) -> dict[str, float]:

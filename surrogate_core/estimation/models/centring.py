@@ -7,7 +7,8 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.models.features import Features
-from surrogate_core.estimation.models.ridge import fit_ridge
+from surrogate_core.estimation.models.layout import side_by_side, take_rows
+from surrogate_core.estimation.models.ridge import RidgeDesign, fit_ridge
 
 # Baselines that differ less than this, in logs, cannot show how noise grows with them.
 MIN_BASELINE_SPREAD = 0.02
@@ -15,6 +16,8 @@ MIN_BASELINE_SPREAD = 0.02
 FLOOR_OF_MEDIAN, FLOOR_OF_MEAN = 0.05, 1e-4
 # Residuals are clipped at this many standard deviations, or at this quantile of buyers' if that is more.
 WINSOR_SD, WINSOR_BUYER_QUANTILE = 4.0, 0.9
+# More customers would lower the variance of a doubly robust score by under a thousandth.
+MAX_FITTED_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,14 @@ class Profiles:
 
     def take(self, rows: Ints | Flags | slice) -> "Profiles":
         return Profiles(self.features.take(rows), self.baseline[rows])
+
+    @property
+    def leading(self) -> Ints:
+        """The columns for a linear model. The baseline stands in for the others."""
+        return self.features.closest_to(np.log(self.baseline))
+
+    def select(self, places: Ints) -> "Profiles":
+        return Profiles(self.features.select(places), self.baseline)
 
     def with_columns(self, columns: Floats) -> "Profiles":
         return Profiles(self.features.with_columns(columns), self.baseline)
@@ -61,20 +72,26 @@ class Units:
 
     def centre(self, outcome: Floats) -> Floats:
         """Outcome less its expectation over both arms. Takes one outcome or a column of each."""
-        baseline = self.profiles.baseline
-        lift = np.column_stack([self.treatment_residual, self.treatment_residual * baseline])
-        design = np.hstack([lift, baseline[:, None], *_covariates(self.profiles)], dtype=np.float32)
-        model = fit_ridge(design, outcome, 1 / baseline, free=3)
-        return outcome - model.predict(design) + lift @ model.coefficients[:2]
+        model, design = self._centring.fit(outcome), self._centring.design
+        model.coefficients[:2] = 0
+        return outcome - model.predict(design)
+
+    @cached_property
+    def _centring(self) -> RidgeDesign:
+        """Its first two columns, the arm's, are fitted but not removed."""
+        baseline, dose = self.profiles.baseline, self.treatment_residual
+        covariates = _covariates(self.profiles.select(self.profiles.leading))
+        return RidgeDesign(side_by_side(dose, dose * baseline, baseline, *covariates), 1 / baseline, free=3)
 
     def expected_by_arm(self, outcome: Floats, fold: Ints) -> tuple[Floats, Floats]:
         """Cross-fitted expectations without and with treatment."""
         control, treated = np.empty(outcome.shape), np.empty(outcome.shape)
-        design = _arm_design(self.profiles, self.treatment_residual)
+        everyone = self.profiles.select(self.profiles.leading)
+        design = _arm_design(everyone, self.treatment_residual)
         for label in np.unique(fold):
-            held = fold == label
-            model = fit_ridge(design[~held], outcome[~held], 1 / self.profiles.baseline[~held], free=3)
-            profiles, chance = self.profiles.take(held), self.propensity[held]
+            held, rows = np.flatnonzero(fold == label), np.flatnonzero(fold != label)[:MAX_FITTED_ROWS]
+            model = fit_ridge(take_rows(design, rows), outcome[rows], 1 / everyone.baseline[rows], free=3)
+            profiles, chance = everyone.take(held), self.propensity[held]
             control[held] = model.predict(_arm_design(profiles, -chance))
             treated[held] = model.predict(_arm_design(profiles, 1 - chance))
         return control, treated
@@ -122,5 +139,5 @@ def _covariates(profiles: Profiles) -> tuple[Floats, Floats]:
 
 def _arm_design(profiles: Profiles, dose: Floats) -> Floats:
     scaled, plain = _covariates(profiles)
-    leading = np.column_stack([dose, dose * profiles.baseline, profiles.baseline])
-    return np.hstack([leading, scaled, plain, scaled * dose[:, None].astype(np.float32)], dtype=np.float32)
+    by_dose = scaled * dose[:, None].astype(np.float32)
+    return side_by_side(dose, dose * profiles.baseline, profiles.baseline, scaled, plain, by_dose)

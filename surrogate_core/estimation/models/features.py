@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.estimation.models.layout import side_by_side, take_rows
 
 # A category of up to this many levels gives a column for each. Wider ones are pooled; see pooling.py.
 FEW_LEVELS = 12
@@ -20,6 +21,9 @@ QUANTILES = np.linspace(0.001, 0.999, 201)
 SKEWED_BELOW = 0.97
 # Where a step in a covariate may lie, on the scale of `ranks`.
 STEP_CUTS = ndtri([0.15, 0.3, 0.5, 0.7, 0.85]).astype(np.float32)
+# A linear model's cost grows with the square of its columns, so it takes at most this many. A search for the
+# columns that matter takes more.
+LINEAR_COLUMNS, SEARCHED_COLUMNS = 100, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +42,30 @@ class Features:
         return len(self.values)
 
     def take(self, rows: Ints | Flags | slice) -> "Features":
-        return replace(self, values=self.values[rows], ranks=self.ranks[rows], codes=self.codes[rows])
+        values, ranks, codes = (take_rows(each, rows) for each in (self.values, self.ranks, self.codes))
+        return replace(self, values=values, ranks=ranks, codes=codes)
+
+    def closest_to(self, target: Floats, count: int = LINEAR_COLUMNS) -> Ints:
+        """The places of the columns that move most with the target, in their own order."""
+        if len(self.binary) <= count:
+            return np.arange(len(self.binary))
+        closeness = np.abs((target - target.mean()).astype(np.float32) @ self.ranks)
+        return np.sort(np.argsort(-closeness, kind="stable")[:count])
+
+    def select(self, places: Ints) -> "Features":
+        """`places` must rise."""
+        if len(places) == len(self.binary):
+            return self
+        values, ranks = (each.T[places].T for each in (self.values, self.ranks))
+        return replace(
+            self, values=values, ranks=ranks, binary=self.binary[places], skewed=self.skewed[places]
+        )
 
     def with_columns(self, columns: Floats) -> "Features":
         """Further standardized numbers, one a row."""
         if not len(columns):
             return self
-        values, ranks = (np.hstack([each, columns.T], dtype=np.float32) for each in (self.values, self.ranks))
+        values, ranks = (side_by_side(each, columns.T) for each in (self.values, self.ranks))
         plain = np.zeros(len(columns), dtype=bool)
         return replace(
             self,
@@ -55,7 +76,7 @@ class Features:
         )
 
     def for_linear_models(self) -> Floats:
-        return np.hstack([self.values, self.ranks[:, self.skewed]])
+        return side_by_side(self.values, self.ranks[:, self.skewed])
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +134,7 @@ class Encoder:
         return [column.covariate for column in self._columns]
 
     def encode(self, covariates: pd.DataFrame) -> Features:
-        values = np.zeros((len(covariates), len(self._binary)), dtype=np.float32)
+        values = np.zeros((len(covariates), len(self._binary)), dtype=np.float32, order="F")
         ranks = np.zeros_like(values)
         series = {name: covariates[name] for name in self.levels}
         for place, (column, moments) in enumerate(zip(self._columns, self._moments, strict=True)):
@@ -121,9 +142,10 @@ class Encoder:
             values[:, place] = (raw - moments[0]) / moments[1]
             ranks[:, place] = (ranked - moments[2]) / moments[3]
         known = [pd.Index(self.levels[name] or ()) for name in self._wide]
-        codes = np.empty((len(covariates), len(known)), dtype=np.int32)
+        codes = np.empty((len(covariates), len(known)), dtype=np.int32, order="F")
         for place, (name, index) in enumerate(zip(self._wide, known, strict=True)):
-            codes[:, place] = index.get_indexer(pd.Index(series[name])) + 1
+            seen, words = pd.factorize(series[name])
+            codes[:, place] = np.r_[index.get_indexer(words) + 1, 0][seen]
         return Features(
             values, ranks, self._binary, self._skewed, codes, tuple(len(index) + 1 for index in known)
         )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, softmax
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.estimation.models.features import Features
@@ -39,12 +38,9 @@ def pool(gradient: Floats, information: Floats) -> Pooled:
     variances = SPREADS[:, None] * (np.count_nonzero(information) or 1) / (information.sum() + 1e-12)
     growth = 1 + variances * information
     evidence = (gradient**2 * variances / growth - np.log(growth)).sum(axis=1) / 2 - np.log(len(SPREADS))
-    chances = softmax(np.r_[0, evidence])[1:]
-    return Pooled(
-        chances @ (variances / growth) * gradient,
-        float(chances @ variances[:, 0]),
-        float(logsumexp(evidence)),
-    )
+    overall = float(np.logaddexp.reduce(evidence))
+    chances = np.exp(evidence - np.logaddexp(0, overall))
+    return Pooled(chances @ (variances / growth) * gradient, float(chances @ variances[:, 0]), overall)
 
 
 def level_means(codes: Ints, size: int, values: Floats, weights: Floats) -> Pooled:

@@ -3,15 +3,14 @@
 It works on the Gram matrix, so hundreds of small fits, or one on a million rows, take little time.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.estimation.models.layout import chunks
 
 PENALTIES = np.geomspace(1e-6, 1e2, 17)
-CHUNK_ROWS = 32_768
 # Counting each parameter this often stops the criterion's habit of undersmoothing.
 PARAMETER_COST = 1.4
 
@@ -28,38 +27,52 @@ class Ridge:
         )
 
 
-def chunks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + CHUNK_ROWS) for start in range(0, max(rows, 1), CHUNK_ROWS))
+class RidgeDesign:
+    """The work that all outcomes share. The first `free` columns are not penalized."""
+
+    def __init__(self, design: Floats, weights: Floats | None = None, free: int = 0) -> None:
+        count, width = design.shape
+        self.design, self._free = design, free
+        self._share = share = np.full(count, 1 / count) if weights is None else weights / weights.sum()
+        self._centre = np.sum([share[rows] @ design[rows] for rows in chunks(count)], axis=0)
+        moments = np.zeros((width, width))
+        for rows in chunks(count):
+            block = design[rows] - self._centre
+            block *= np.sqrt(share[rows])[:, None]
+            moments += block.T @ block
+        self._free_inverse = np.linalg.pinv(moments[:free, :free], rcond=1e-10, hermitian=True)
+        self._through_free = self._free_inverse @ moments[:free, free:]
+        spectrum, self._basis = np.linalg.eigh(
+            moments[free:, free:] - moments[free:, :free] @ self._through_free
+        )
+        self._spectrum = spectrum.clip(0)
+
+    def fit(self, outcome: Floats) -> Ridge:
+        """Each column of `outcome` gets its own penalty."""
+        count, free = len(outcome), self._free
+        outcomes = outcome.reshape(count, -1)
+        mean = self._share @ outcomes
+        cross, variance = np.zeros((len(self._centre), len(mean))), np.zeros(len(mean))
+        for rows in chunks(count):
+            centred = outcomes[rows] - mean
+            weighted = centred * self._share[rows, None]
+            cross += (self.design[rows] - self._centre).T @ weighted
+            variance += np.einsum("ij,ij->j", centred, weighted)
+        alone = self._free_inverse @ cross[:free]
+        rotated = self._basis.T @ (cross[free:] - self._through_free.T @ cross[:free])
+        left = variance - (cross[:free] * alone).sum(axis=0)
+        penalized = self._basis @ _tuned(self._spectrum, rotated, left, count - free - 1)
+        coefficients = np.vstack([alone - self._through_free @ penalized, penalized])
+        intercept = mean - self._centre @ coefficients
+        return Ridge(intercept, coefficients[:, 0] if outcome.ndim == 1 else coefficients)
 
 
 def fit_ridge(design: Floats, outcome: Floats, weights: Floats | None = None, free: int = 0) -> Ridge:
-    """The first `free` columns are not penalized. Each column of `outcome` gets its own penalty."""
-    count, width = design.shape
-    share = np.full(count, 1 / count) if weights is None else weights / weights.sum()
-    outcomes = outcome.reshape(count, -1)
-    centre = np.zeros(width + outcomes.shape[1])
-    moments = np.zeros((len(centre), len(centre)))
-    for rows in chunks(count):
-        centre += share[rows] @ np.hstack([design[rows], outcomes[rows]])
-    for rows in chunks(count):
-        block = (np.hstack([design[rows], outcomes[rows]]) - centre) * np.sqrt(share[rows])[:, None]
-        moments += block.T @ block
-
-    through_free = np.linalg.pinv(moments[:free, :free], rcond=1e-10, hermitian=True) @ moments[:free, free:]
-    rest = moments[free:, free:] - moments[free:, :free] @ through_free
-    penalized = _tuned(rest, width - free, count - free - 1)
-    unpenalized = through_free[:, width - free :] - through_free[:, : width - free] @ penalized
-    coefficients = np.vstack([unpenalized, penalized])
-    intercept = centre[width:] - centre[:width] @ coefficients
-    return Ridge(intercept, coefficients[:, 0] if outcome.ndim == 1 else coefficients)
+    return RidgeDesign(design, weights, free).fit(outcome)
 
 
-def _tuned(moments: Floats, width: int, freedom: int) -> Floats:
-    spectrum, basis = np.linalg.eigh(moments[:width, :width])
-    spectrum = spectrum.clip(0)
-    rotated = basis.T @ moments[:width, width:]
-    inverse = 1 / (spectrum + PENALTIES[:, None] * (spectrum.sum() / max(width, 1) + 1e-9))
-    error = np.diag(moments)[width:] - (2 * inverse - spectrum * inverse**2) @ rotated**2
+def _tuned(spectrum: Floats, rotated: Floats, variance: Floats, freedom: int) -> Floats:
+    inverse = 1 / (spectrum + PENALTIES[:, None] * (spectrum.sum() / max(len(spectrum), 1) + 1e-9))
+    error = variance - (2 * inverse - spectrum * inverse**2) @ rotated**2
     left = (1 - PARAMETER_COST * (inverse @ spectrum) / max(freedom, 1)).clip(1e-6)
-    best = np.argmin(error / left[:, None] ** 2, axis=0)
-    return basis @ (inverse[best].T * rotated)
+    return inverse[np.argmin(error / left[:, None] ** 2, axis=0)].T * rotated

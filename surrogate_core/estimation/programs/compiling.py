@@ -6,9 +6,8 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from lightgbm import Booster
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.calibration import Calibration
 from surrogate_core.estimation.imputation import baseline as baselines
 from surrogate_core.estimation.learners import forests
@@ -22,7 +21,7 @@ from surrogate_core.estimation.models.pooling import LevelTables
 from surrogate_core.estimation.models.ridge import Ridge
 from surrogate_core.estimation.programs.program import TREES, Program
 from surrogate_core.estimation.programs.terms import ONE, Term, mean, program, term, total
-from surrogate_core.estimation.programs.trees import LEAF
+from surrogate_core.estimation.programs.trees import LEAF, Trees
 from surrogate_core.estimation.spending import SpendingModel
 
 
@@ -32,8 +31,11 @@ class Inputs:
 
     values: list[Term]
     ranks: list[Term]
-    for_linear_models: list[Term]
+    skewed: Flags
     codes: list[Term]
+
+    def for_linear_models(self, places: Ints) -> list[Term]:
+        return [self.values[at] for at in places] + [self.ranks[at] for at in places[self.skewed[places]]]
 
     def pooled(self, levels: LevelTables) -> list[Term]:
         return [self.codes[place].then("lookup", table=table) for place, table in levels.tables.items()]
@@ -79,7 +81,7 @@ def _encoded(encoder: Encoder) -> Inputs:
         level(name).then("lookup", table=np.r_[1 : len(encoder.levels[name] or ()) + 1, 0, 0])
         for name in encoder._wide
     ]
-    return Inputs(values, ranks, values + [ranks[place] for place in np.flatnonzero(encoder._skewed)], codes)
+    return Inputs(values, ranks, encoder._skewed, codes)
 
 
 def _linear(ridge: Ridge, design: list[Term], emphasis: Floats | float = 1.0) -> Term:
@@ -88,7 +90,7 @@ def _linear(ridge: Ridge, design: list[Term], emphasis: Floats | float = 1.0) ->
 
 def _baseline(model: baselines.Baseline, inputs: Inputs) -> Term:
     limits = baselines.LOWEST, baselines.HIGHEST
-    usual = _linear(model._model, inputs.for_linear_models, model._emphasis).clip(*np.log(limits)).then("exp")
+    usual = _linear(model._model, inputs.for_linear_models(model._columns), model._emphasis).clip(*np.log(limits)).then("exp")
     correction = (_forest(model._trees, inputs.values) + 1).clip(baselines.LOWEST_CORRECTION)
     return usual.then("product", correction, *inputs.pooled(model._levels)).clip(*limits)
 
@@ -104,7 +106,7 @@ def _calibrated(found: Calibration, score: Term, inputs: Inputs, baseline: Term)
 
 
 def _spending(model: SpendingModel, inputs: Inputs, baseline: Term) -> list[Term]:
-    plain, ridge = inputs.for_linear_models, model._ridge
+    plain, ridge = inputs.for_linear_models(model._columns), model._ridge
     design = [
         baseline.then("single"),
         baseline.then("log").then("single"),
@@ -161,11 +163,9 @@ def _(learner: ShapeModel, inputs: Inputs, baseline: Term) -> Term:
 
 @_predicted.register
 def _(learner: ShapesAndTrees, inputs: Inputs, baseline: Term) -> Term:
-    constant, of_shapes, of_trees = learner.weights
-    pairs, columns = learner.trees.pairs, [*inputs.values, baseline.then("single")]
-    signed = [(booster, sign) for pair in pairs for booster, sign in zip(pair, (-1, 1), strict=True)]
-    parts = _predicted(learner.shapes, inputs, baseline), _boosted(signed, columns)
-    return total(parts, [of_shapes, of_trees * learner.trees.unit / len(pairs)], constant)
+    trees = _forest(learner.trees.contrast, [*inputs.values, baseline.then("single")])
+    parts = _predicted(learner.shapes, inputs, baseline), trees
+    return total(parts, learner.weights[1:], learner.weights[0])
 
 
 def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:
@@ -175,11 +175,8 @@ def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:
     def take(count: int) -> Floats:
         return np.fromiter(left, float, count)
 
-    def sides(cuts: Floats) -> Floats:
-        above = np.arange(len(cuts) + 1) > np.arange(len(cuts))[:, None]
-        return np.vstack([above, ~above]) * 1.0
-
-    constant, terms, weights = take(1), [*lines], [*take(len(lines))]
+    constant, terms = take(1), [lines[place] for place in shapes.lines]
+    weights = [*take(len(terms))]
     for line in (lines[place] for place in shapes.curved):
         steps = line.then("bin", cuts=STEP_CUTS * 1.0).then(
             "lookup", table=np.r_[0, take(len(STEP_CUTS)).cumsum()]
@@ -188,7 +185,7 @@ def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:
         weights += [1.0, *take(2)]
     for pair in combinations(shapes.paired, 2):
         one, other = (lines[place].then("bin", cuts=shapes._cuts(place) * 1.0) for place in pair)
-        first, second = (sides(shapes._cuts(place)) for place in pair)
+        first, second = map(shapes.sides, pair)
         weights += [*take(1), 1.0]
         table = first.T @ take(len(first) * len(second)).reshape(len(first), -1) @ second
         terms += [lines[pair[0]] * lines[pair[1]], one.then("lookup", other, table=table)]
@@ -212,25 +209,13 @@ def _(forest: forests._Halves, columns: list[Term]) -> Term:
 
 @_forest.register
 def _(forest: BinnedTrees, columns: list[Term]) -> Term:
-    return _boosted([(forest.booster, forest.unit)], columns)
+    return _forest(forest.trees, columns)
 
 
-def _boosted(weighted: list[tuple[Booster, Any]], columns: list[Term]) -> Term:
-    nodes: list[list[float]] = []
-
-    def add(node: dict[str, Any], weight: float) -> int:
-        place, value = len(nodes), weight * node.get("leaf_value", 0)
-        nodes.append([node.get("split_feature", LEAF), node.get("threshold", 0), 0, 0, value])
-        if "left_child" in node:
-            nodes[place][2:4] = add(node["left_child"], weight), add(node["right_child"], weight)
-        return place
-
-    roots = [
-        add(tree["tree_structure"], weight)
-        for booster, weight in weighted
-        for tree in booster.dump_model()["tree_info"]
-    ]
-    return _trees(columns, roots, np.array(nodes))[0]
+@_forest.register
+def _(forest: Trees, columns: list[Term]) -> Term:
+    nodes = np.c_[forest.feature, forest.threshold, forest.left, forest.right, forest.values.T]
+    return _trees(columns, forest.roots, nodes)[0]
 
 
 @_forest.register

@@ -1,5 +1,6 @@
 """Any library's trees as arrays."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from surrogate_core.domain.arrays import Floats, Ints
 
 LEAF = -1
 WORD = 16
-ROWS_AT_ONCE = 2048
+# Of customers times trees, which then stay in the processor's cache.
+CELLS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +41,33 @@ class Trees:
         masks, values = self._masks
         bins = [np.searchsorted(cuts, columns[feature]) for feature, cuts, _ in masks]
         total = np.empty((len(values), len(columns[0])))
-        first_leaves = np.arange(len(self.roots), dtype=np.int32) * WORD
-        for begin in range(0, total.shape[1], ROWS_AT_ONCE):
-            rows = slice(begin, begin + ROWS_AT_ONCE)
+        first_leaves = np.arange(len(self.roots), dtype=np.intp) * WORD
+        at_once = CELLS_AT_ONCE // len(self.roots) + 1
+        for begin in range(0, total.shape[1], at_once):
+            rows = slice(begin, begin + at_once)
             open_leaves = np.full((total[:, rows].shape[1], len(self.roots)), 2**WORD - 1, np.uint16)
             for (_, _, table), own in zip(masks, bins, strict=True):
                 open_leaves &= table.take(own[rows], axis=0)
             leaves = first_leaves + np.bitwise_count(~open_leaves & (open_leaves - 1))
             total[:, rows] = values.take(leaves, axis=1).sum(axis=2)
         return total
+
+    @classmethod
+    def added(cls, weighted: Iterable[tuple["Trees", float]]) -> "Trees":
+        parts, weights = zip(*weighted, strict=True)
+        starts = np.cumsum([0, *(len(part.feature) for part in parts[:-1])])
+        places = [
+            np.concatenate([getattr(part, name) + start for part, start in zip(parts, starts, strict=True)])
+            for name in ("roots", "left", "right")
+        ]
+        return cls(
+            places[0],
+            np.concatenate([part.feature for part in parts]),
+            np.concatenate([part.threshold for part in parts]),
+            places[1],
+            places[2],
+            np.hstack([part.values * weight for part, weight in zip(parts, weights, strict=True)]),
+        )
 
     def _by_descent(self, columns: Floats) -> Floats:
         total = np.zeros((len(self.values), columns.shape[1]))
@@ -63,24 +83,31 @@ class Trees:
     @cached_property
     def _masks(self) -> tuple[list[tuple[int, Floats, np.ndarray]], Floats]:
         """QuickScorer (Lucchese et al. 2015): a value rules leaves out, and the first left is the exit."""
-        features = np.unique(self.feature[self.feature != LEAF]).tolist()
-        cuts = {feature: np.unique(self.threshold[self.feature == feature]) for feature in features}
-        tables = {
-            feature: np.full((len(own) + 1, len(self.roots)), 2**WORD - 1, np.uint16)
-            for feature, own in cuts.items()
-        }
+        tree, first, count = self._leaf_ranges()
+        leaves = self.feature == LEAF
         values = np.zeros((len(self.values), len(self.roots) * WORD))
+        values[:, (tree * WORD + first)[leaves]] = self.values[:, leaves]
+        masks = []
+        for feature in np.unique(self.feature[~leaves]).tolist():
+            nodes = np.flatnonzero(self.feature == feature)
+            cuts, place = np.unique(self.threshold[nodes], return_inverse=True)
+            on_the_left = (2 ** count[self.left[nodes]] - 1) << first[nodes]
+            table = np.full((len(cuts) + 1, len(self.roots)), 2**WORD - 1, np.uint16)
+            np.bitwise_and.at(table, (place + 1, tree[nodes]), ~on_the_left.astype(np.uint16))
+            masks.append((feature, cuts, np.bitwise_and.accumulate(table)))
+        return masks, values
 
-        def visit(tree: int, node: int, first: int) -> int:
-            """Numbers the leaves below from `first`, and gives the next number."""
-            if (feature := self.feature[node]) == LEAF:
-                values[:, tree * WORD + first] = self.values[:, node]
-                return first + 1
-            middle = visit(tree, self.left[node], first)
-            above = np.searchsorted(cuts[feature], self.threshold[node]) + 1
-            tables[feature][above:, tree] &= 2**WORD - 1 - (2**middle - 2**first)
-            return visit(tree, self.right[node], middle)
-
-        for tree, root in enumerate(self.roots):
-            visit(tree, root, 0)
-        return [(feature, cuts[feature], tables[feature]) for feature in features], values
+    def _leaf_ranges(self) -> Ints:
+        """Each node's tree, the number of its first leaf within that tree, and its count of leaves."""
+        tree, first, count = ranges = np.zeros((3, len(self.feature)), dtype=int)
+        tree[self.roots], count[:] = np.arange(len(self.roots)), 1
+        by_depth, nodes = [], self.roots
+        while len(nodes := nodes[self.feature[nodes] != LEAF]):
+            by_depth.append((nodes, self.left[nodes], self.right[nodes]))
+            nodes = np.r_[self.left[nodes], self.right[nodes]]
+        for nodes, left, right in reversed(by_depth):
+            count[nodes] = count[left] + count[right]
+        for nodes, left, right in by_depth:
+            tree[left] = tree[right] = tree[nodes]
+            first[left], first[right] = first[nodes], first[nodes] + count[left]
+        return ranges

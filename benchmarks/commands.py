@@ -1,0 +1,133 @@
+"""Time `surrogate analyze` as a whole command, on wide and on large files, with its peers in the same run.
+
+Run it on an idle machine. Linux and macOS only.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter, sleep
+
+import numpy as np
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.harness import Row, show
+from surrogate_core.inference.ranking import Ranking
+from surrogate_core.simulation.campaigns import simulate
+from surrogate_core.simulation.frames import experiment_frame, history_frame
+
+LEVELS = 40
+MAX_HISTORY = 100_000
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Case:
+    """The sparse market, with further columns that say nothing."""
+
+    customers: int
+    categories: int = 0
+    numbers: int = 0
+    program: str = "default"
+
+    def write(self, root: Path) -> Path:
+        folder = root / f"{self.customers}_{self.categories}_{self.numbers}"
+        if (folder / "truth.csv").exists():
+            return folder
+        folder.mkdir(parents=True, exist_ok=True)
+        past = int(np.clip(self.customers, 5000, MAX_HISTORY))
+        data = simulate("sparse", customers=self.customers, history_customers=past)
+        experiment, rng = experiment_frame(data.experiment), np.random.default_rng(0)
+        tables = {
+            "experiment": self._widened(experiment.drop(columns="true_effect"), rng),
+            "history": self._widened(history_frame(data.history), rng),
+            "truth": experiment[["customer_id", "true_effect"]],
+        }
+        options = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
+        for name, table in tables.items():
+            pyarrow.csv.write_csv(pa.table(table), folder / f"{name}.csv", options)
+        return folder
+
+    def _widened(self, table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+        levels = np.array([f"v{level}" for level in range(LEVELS)], dtype=object)
+        words = {f"c{place}": rng.choice(levels, len(table)) for place in range(self.categories)}
+        numbers = {f"z{place}": rng.standard_normal(len(table)).round(3) for place in range(self.numbers)}
+        return pd.concat([table, pd.DataFrame(words | numbers)], axis=1)
+
+    def command(self, folder: Path, out: Path) -> list[str | Path]:
+        experiment, scores = folder / "experiment.csv", out / "targets.csv"
+        ours: list[str | Path] = ["surrogate_core", "analyze", "--experiment", experiment, "--out", out]
+        ours += ["--history", folder / "history.csv", "--order-value", "30", "--margin", "0.4", "--cost", "3"]
+        commands: dict[str, list[str | Path]] = {
+            "default": ours,
+            "all methods": [*ours, "--imputation", "all", "--learner", "all"],
+            "LightGBM T-learner": ["benchmarks.peer_lightgbm", experiment, scores],
+            "EconML, 125 fits": ["benchmarks.peer_econml", experiment, scores],
+        }
+        return [sys.executable, "-m", *commands[self.program]]
+
+
+# In each part, the first case is the yardstick.
+PARTS = {
+    "categories": [Case(5000), Case(5000, categories=20)],
+    "covariates": [Case(5000, numbers=count - 9) for count in (250, 500, 1000)],
+    "memory": [Case(200_000, categories=30)],
+    "million": [Case(1_000_000, program="LightGBM T-learner"), Case(1_000_000)],
+    "100000": [Case(100_000, program="LightGBM T-learner"), Case(100_000)],
+    "methods": [Case(1853, program="EconML, 125 fits"), Case(1853, program="all methods")],
+}
+
+
+def measure(case: Case, root: Path) -> Row:
+    folder = case.write(root)
+    with tempfile.TemporaryDirectory() as out:
+        costs = watch(case.command(folder, Path(out)))
+        scored = pd.read_csv(Path(out) / "targets.csv").merge(pd.read_csv(folder / "truth.csv"))
+    truth = scored["true_effect"].to_numpy()
+    reached, best = (Ranking(each).autoc(truth)[0][0] for each in (scored["effect"].to_numpy(), truth))
+    return vars(case) | costs | {"share of the oracle's AUTOC": reached / best}
+
+
+def watch(command: list[str | Path]) -> Row:
+    """Memory is the resident size of the process and its workers together."""
+    environment = {name: value for name, value in os.environ.items() if name not in THREAD_LIMITS}
+    before, start, peak = _cpu_seconds(), perf_counter(), 0
+    process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        sleep(0.1)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return {"seconds": perf_counter() - start, "CPU seconds": _cpu_seconds() - before, "peak GB": peak / 1e9}
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--folder", type=Path, help="keeps the input files for the next run")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in args.parts:
+            table = pd.DataFrame([measure(case, args.folder or Path(scratch)) for case in PARTS[part]])
+            table["time over the first row's"] = table["seconds"] / table["seconds"][0]
+            show(part, table.set_index("program"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""Tables of customers are stored column by column, where NumPy is several times faster on few columns."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from surrogate_core.domain.arrays import Flags, Ints
+
+# Small enough for a chunk's columns to stay in the processor's cache.
+CHUNK_ROWS = 4096
+
+
+def chunks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + CHUNK_ROWS) for start in range(0, max(rows, 1), CHUNK_ROWS))
+
+
+def side_by_side(*parts: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:
+    """From single columns and from tables."""
+    return np.vstack([part.T for part in parts], dtype=dtype).T
+
+
+def take_rows(table: np.ndarray, rows: Ints | Flags | slice) -> np.ndarray:
+    """Flags that are all set, like a slice, make no copy."""
+    if isinstance(rows, slice):
+        return table[rows]
+    if rows.dtype == bool:
+        return table if rows.all() else table.T.compress(rows, axis=-1).T
+    return table.T.take(rows, axis=-1).T
