@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from concurrent.futures import ThreadPoolExecutor, FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
@@ -42,9 +42,7 @@ class WorkerPool(Executor):
     """Private worker processes, which start on first use, leave when idle and are replaced if one dies."""
 
     def __init__(self, workers: int | None = None, idle_seconds: float = 300) -> None:
-        from loky import cpu_count
-
-        self.workers = workers or min(cpu_count(), MAX_LOCAL_WORKERS)
+        self.workers = workers or _local_workers()
         self._idle_seconds, self._lock = idle_seconds, Lock()
         self._pool: Executor | None = None
 
@@ -79,6 +77,18 @@ class WorkerPool(Executor):
             self._pool = None
         if pool is not None:
             pool.shutdown(wait=wait, kill_workers=True)
+
+
+class ThreadPool(ThreadPoolExecutor):
+    def __init__(self) -> None:
+        self.workers = _local_workers()
+        super().__init__(self.workers)
+
+
+def _local_workers() -> int:
+    from loky import cpu_count
+
+    return int(min(cpu_count(), MAX_LOCAL_WORKERS))
 
 
 def _leave_with_parent(lifeline: Connection) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from surrogate_core.cli.terminal import say
 from surrogate_core.domain.errors import InputError, WorkerError
-from surrogate_core.domain.settings import Settings
+from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.domain.version import VERSION
 
 CONNECT_SECONDS = 10
@@ -23,7 +23,7 @@ POOL_FROM_ROWS = 250_000
 def add_executor_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("where to run (results are the same)").add_mutually_exclusive_group()
     group.add_argument(
-        "--workers", type=_workers, metavar="N", help="processes (default: 1 for small work, else one a core)"
+        "--workers", type=_workers, metavar="N", help="processes (default: all cores, unless work is small)"
     )
     group.add_argument(
         "--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://127.0.0.1:8786"
@@ -39,11 +39,28 @@ def executor_for(args: argparse.Namespace, customers: int, settings: Settings) -
     if args.scheduler is not None:
         with _cluster(args.scheduler) as executor:
             yield executor
+    elif args.workers is None and settings.methods == (Method(),) and settings.splits is None:
+        with _threads() as executor:
+            yield executor
     elif args.workers == 1 or (args.workers is None and small):
         yield None
     else:
         with WorkerPool(args.workers) as pool:
             yield pool
+
+
+@contextmanager
+def _threads() -> Iterator[Executor]:
+    """The recommended method's tasks are short and run in NumPy and LightGBM, so they can share a process.
+
+    That saves each worker's imports and its copy of the data.
+    """
+    from surrogate_core.analysis.execution import ThreadPool
+    from surrogate_core.estimation.threads import one_thread
+
+    # The limit holds for the whole process, so no task may be the one that lifts it.
+    with one_thread(), ThreadPool() as pool:
+        yield pool
 
 
 @contextmanager

@@ -13,13 +13,15 @@ FOLDS = 5
 HELD_OUT_SHARE = 0.3
 
 
-def shuffled_order(covariates: pd.DataFrame, tie_breakers: list[np.ndarray], seed: int) -> Ints:
+def shuffled_order(covariates: pd.DataFrame, tie_breakers: list[np.ndarray | pa.Array], seed: int) -> Ints:
     """Sort by content, then shuffle."""
     columns = [covariates[name] for name in by_name(covariates)]
     keys = [
         pd.factorize(each, sort=True)[0] if each.dtype.kind == "O" else each.to_numpy() for each in columns
     ]
-    return _shuffled(np.lexsort([*keys, *tie_breakers][::-1]), seed)
+    table = pa.record_batch({str(place): key for place, key in enumerate([*keys, *tie_breakers])})
+    by_content = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
+    return _shuffled(by_content.to_numpy().astype(int), seed)
 
 
 def tie_break_order(ids: Texts | pd.Series, seed: int) -> Ints:

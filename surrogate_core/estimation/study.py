@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, levels_of, periods_observed
@@ -91,16 +93,13 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     set_aside = one_arm_covariates(experiment)
     covariates = experiment.covariates.drop(columns=list(set_aside))
     order = shuffled_order(covariates, [experiment.treated, *_identities(experiment)], seed)
-    encoder = Encoder(covariates.iloc[order])
-    whole = Panel(
-        encoder.encode(covariates),
-        _to_horizon(experiment.outcomes, horizon),
-        experiment.lifetime,
-    )
-    panel, treated = whole.take(order), experiment.treated[order]
+    shuffled = covariates.iloc[order]
+    encoder, treated = Encoder(shuffled), experiment.treated[order]
+    outcomes = np.asfortranarray(_to_horizon(experiment.outcomes, horizon)[order])
+    lifetime = None if experiment.lifetime is None else experiment.lifetime[order]
     design = experiment.design.take(order)
     cluster = None if design.cluster is None else pd.factorize(design.cluster)[0]
-    panel, fold = replace(panel, cluster=cluster), folds_by_arm(treated, cluster)
+    panel, fold = Panel(encoder.encode(shuffled), outcomes, lifetime, cluster), folds_by_arm(treated, cluster)
     if experiment.propensity is not None:
         propensity = experiment.propensity[order]
     else:
@@ -155,14 +154,14 @@ def _refuse_lone_clusters(experiment: Experiment) -> None:
         )
 
 
-def _identities(experiment: Experiment) -> list[np.ndarray]:
+def _identities(experiment: Experiment) -> list[np.ndarray | pa.Array]:
     """What tells customers with equal covariates apart. Row numbers do not, so their other values must."""
     if experiment.numbered:
         design = experiment.design
         parts = [design.cluster, design.stratum, experiment.propensity, experiment.coupons_used]
         return [*(part for part in parts if part is not None), *experiment.outcomes.T]
-    ids = experiment.ids.astype(np.dtypes.StringDType())
-    return [np.strings.str_len(ids), np.argsort(np.argsort(ids, kind="stable"))]
+    ids = pa.array(experiment.ids, pa.large_string())
+    return [pc.utf8_length(ids), ids]
 
 
 def _past(history: History, encoder: Encoder, horizon: int, seed: int, dates: tuple[str, ...]) -> Panel:

@@ -26,24 +26,29 @@ class ArmTrees:
         return self.contrast.predict(*_inputs(profiles).T)[0]
 
 
-def fit_arm_trees(units: Units, outcome: Floats, weights: Floats, seed: int) -> tuple[ArmTrees, Floats]:
-    """With each customer's held-out predictions, untreated and treated. Rows must be in random order."""
+def fit_arm_trees(units: Units, outcome: Floats, weights: Floats, judged: int, seed: int) -> tuple[ArmTrees, Floats]:
+    """With the first `judged` customers' held-out predictions, untreated and treated.
+
+    If there are others, they alone teach, and no folds are needed. Rows must be in random order.
+    """
     inputs, unit = _inputs(units.profiles), float(outcome.std()) or 1.0
-    settings = tree_settings(len(units), seed) | {"feature_fraction": COLUMN_SHARE}
+    settings = tree_settings(judged, seed) | {"feature_fraction": COLUMN_SHARE}
     settings["min_data_in_leaf"] = max(MIN_LEAF, settings["min_data_in_leaf"] // 4)
     binned = lightgbm.Dataset(inputs, outcome / unit, weight=weights / weights.mean(), params=settings)
     fold, count = np.empty(len(units), dtype=int), TREES * (1 + (len(units) >= MORE_TREES_FROM))
     for arm in (units.treated, ~units.treated):
         fold[arm] = np.arange(arm.sum()) % FOLDS
+    folds = [fold == label for label in range(FOLDS)]
+    folds = [np.arange(len(units)) < judged] if judged < len(units) else folds
     signed, held_out = [], np.empty((2, len(units)))
-    for held in (fold == label for label in range(FOLDS)):
+    for held in folds:
         columns = take_rows(inputs, held).T
         for arm, sign in enumerate((-1, 1)):
             own = binned.subset(np.flatnonzero((units.treated == arm) & ~held).tolist())
             trees = trees_of(lightgbm.train(settings, own, count, keep_training_booster=True), unit)
             held_out[arm, held] = trees.predict(*columns)[0]
-            signed.append((trees, sign / FOLDS))
-    return ArmTrees(Trees.added(signed)), held_out
+            signed.append((trees, sign / len(folds)))
+    return ArmTrees(Trees.added(signed)), held_out[:, :judged]
 
 
 def _inputs(profiles: Profiles) -> Floats:

@@ -1,17 +1,21 @@
 """An honest forest on binned covariates. LightGBM grows each tree, and other customers fill its leaves."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import lightgbm
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.models.boosting import tree_settings
+from surrogate_core.estimation.models.layout import chunks
 
 # A third of the customers shapes a tree, a third fills its leaves, and a third is left out of it.
 SHAPING, FILLING, LEFT_OUT = ROLES = range(3)
-TREES, BINS = 48, 31
-EXTRA = {}
+# Found on other seeds of benchmarks/accuracy.py. A leaf is shaped by the root of the sample over the divisor.
+TREES, LEAF_DIVISOR, MIN_LEAF = 48, 2.5, 2
+# Gives 0 where all of a customer's leaves are empty.
+LEAST_WEIGHT = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,46 +23,54 @@ class BinnedForest:
     booster: lightgbm.Booster
     moments: Floats
     """The mean weighted outcome and the mean weight, by tree and leaf. Both are 0 in an empty leaf."""
+    grown: Ints
+    """The trees that LightGBM kept. It drops those that found no split."""
     seed: int
 
     @classmethod
-    def fit(
-        cls, values: Floats, outcome: Floats, weights: Floats, leaf_rows: int, seed: int
-    ) -> "BinnedForest":
+    def fit(cls, values: Floats, outcome: Floats, weights: Floats, seed: int) -> "BinnedForest":
         roles, weights = _roles(len(values), seed), weights / weights.mean()
+        leaf_rows = max(MIN_LEAF, round(np.sqrt(len(values)) / LEAF_DIVISOR))
         most = len(values) // len(ROLES) // leaf_rows + 2
         settings = tree_settings(len(values), seed) | {
             "objective": "none",
-            "max_bin": BINS,
+            # Random cuts smooth the forest, which ranks a noisy effect far better than the best cuts do.
+            "extra_trees": True,
+            "extra_seed": seed % 2**31,
             "num_leaves": most,
             "min_data_in_leaf": 0,
             "min_sum_hessian_in_leaf": leaf_rows - 0.5,
-        } | EXTRA
+        }
         booster = lightgbm.Booster(settings, lightgbm.Dataset(values, outcome, params=settings))
-        standard = (outcome - outcome.mean()) / (outcome.std() or 1.0)
+        standard, counts = (outcome - outcome.mean()) / (outcome.std() or 1.0), [0]
         # Each tree gets the outcome itself as its gradient, so none depends on those before it.
         for shaping in weights * (roles == SHAPING):
-            booster.update(fobj=lambda *_, own=shaping: (own * standard, own))
-        leaves = _leaves(booster.free_dataset(), values)
-        filling = roles[: len(leaves)] == FILLING
-        cells, rows = (leaves + most * np.arange(len(leaves))[:, None])[filling], np.nonzero(filling)[1]
-        counts, *sums = (
-            np.bincount(cells, each[rows], most * len(leaves))
+            booster.update(fobj=partial(_gradients, standard, shaping))
+            counts.append(booster.num_trees())
+        grown, leaves = np.flatnonzero(np.diff(counts)), _leaves(booster, values)
+        trees, rows = np.nonzero(roles[grown] == FILLING)
+        filled, *sums = (
+            np.bincount(trees * most + leaves[trees, rows], each[rows], len(grown) * most)
             for each in (np.ones(len(values)), weights * outcome, weights)
         )
-        return cls(booster, (sums / counts.clip(1)).reshape(2, -1, most), seed)
+        alone = lightgbm.Booster(model_str=booster.model_to_string())
+        return cls(alone, (sums / filled.clip(1)).reshape(2, -1, most), grown, seed)
 
     def predict(self, values: Floats) -> Floats:
-        return self._mean(values, np.ones((TREES, 1)))
+        return np.concatenate([self._mean(values[rows], True) for rows in chunks(len(values))])
 
     def out_of_bag(self, values: Floats) -> Floats:
-        return self._mean(values, _roles(len(values), self.seed) == LEFT_OUT)
+        return self._mean(values, _roles(len(values), self.seed)[self.grown] == LEFT_OUT)
 
-    def _mean(self, values: Floats, counted) -> Floats:
-        leaves = _leaves(self.booster, values)
-        by_tree = np.take_along_axis(self.moments, leaves[None], axis=2)
-        total, weight = (by_tree * counted[: len(leaves)]).sum(axis=1)
-        return total / (weight + 1e-12)
+    def _mean(self, values: Floats, counted: Flags | bool) -> Floats:
+        _, trees, most = self.moments.shape
+        cells = _leaves(self.booster, values) + most * np.arange(trees)[:, None]
+        total, weight = ((each.take(cells) * counted).sum(axis=0) for each in self.moments)
+        return np.asarray(total / (weight + LEAST_WEIGHT))
+
+
+def _gradients(outcome: Floats, weights: Floats, *_: object) -> tuple[Floats, Floats]:
+    return weights * outcome, weights
 
 
 def _roles(rows: int, seed: int) -> Ints:

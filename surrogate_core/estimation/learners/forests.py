@@ -1,4 +1,4 @@
-"""Honest forests, and the binned trees that replace them on large data. The only importer of econml."""
+"""The forests of the paper's learners: tuned ones on LightGBM, or EconML's. The only importer of econml."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -6,18 +6,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.estimation.learners.binned_forest import BinnedForest
 from surrogate_core.estimation.models.boosting import BinnedTrees
 
-# Beyond this, an honest forest takes a hundred times as long as binned trees.
-MAX_HONEST_ROWS = 10_000
-TUNED_TREES = 64
+# Beyond this, boosted trees rank better than a forest.
+MAX_FOREST_ROWS = 10_000
 PLAIN_TREES = 100
 # grf's node size. Its leaves may be smaller than that, unlike EconML's, so outcomes split from one more.
 NODE_SIZE = 5
-# Tuned forests grow their nodes as the root of the sample over these, found on benchmarks/accuracy.py.
-OUTCOME_DIVISOR, EFFECT_DIVISOR, CAUSAL_DIVISOR = 4, 8, 3
-# A tuned causal split leaves at least 12% of the node on each side.
-BALANCE_TOLERANCE = 0.38
 
 
 class Forest(Protocol):
@@ -33,48 +29,35 @@ class ForestPlan:
     rows: int
     """Training customers in both arms."""
     tuned: bool
-    """Otherwise forests are honest at any size, with more trees and with leaves that do not grow."""
+    """Otherwise forests are EconML's at any size, with leaves that do not grow."""
     seed: int
 
     def of_outcomes(self, values: Floats, outcome: Floats) -> Forest:
-        split_rows = max(NODE_SIZE + 1, self._leaf_rows(len(values), OUTCOME_DIVISOR))
-        return self._regression(values, outcome, None, min_samples_leaf=2, min_samples_split=split_rows)
+        return self._regression(values, outcome, None, min_samples_leaf=2, min_samples_split=NODE_SIZE + 1)
 
     def of_effects(self, values: Floats, effect: Floats, weights: Floats | None = None) -> Forest:
-        return self._regression(
-            values, effect, weights, min_samples_leaf=self._leaf_rows(len(values), EFFECT_DIVISOR)
-        )
+        return self._regression(values, effect, weights, min_samples_leaf=NODE_SIZE)
 
     def causal(self, values: Floats, treatment_residual: Floats, residual: Floats) -> Forest:
-        if self._binned:
-            return _Halves(values, residual / treatment_residual, treatment_residual**2, self.seed)
+        if self.tuned:
+            return self.of_effects(values, residual / treatment_residual, treatment_residual**2)
         from econml.grf import CausalForest
 
-        tuning = {"criterion": "het", "min_balancedness_tol": BALANCE_TOLERANCE} if self.tuned else {}
-        forest = CausalForest(
-            min_samples_leaf=self._leaf_rows(len(values), CAUSAL_DIVISOR), **tuning, **self._shared
-        )
+        forest = CausalForest(min_samples_leaf=NODE_SIZE, **self._shared)
         return _Honest(forest.fit(values, treatment_residual, residual))
 
     def _regression(self, values: Floats, outcome: Floats, weights: Floats | None, **sizes: int) -> Forest:
-        if self._binned:
-            return _Halves(values, outcome, weights, self.seed)
+        if self.tuned:
+            fit = _Halves if self.rows > MAX_FOREST_ROWS else BinnedForest.fit
+            return fit(values, outcome, np.ones(len(values)) if weights is None else weights, self.seed)
         from econml.grf import RegressionForest
 
         return _Honest(RegressionForest(**sizes, **self._shared).fit(values, outcome, sample_weight=weights))
 
-    def _leaf_rows(self, rows: int, divisor: int) -> int:
-        return max(NODE_SIZE, round(np.sqrt(rows) / divisor)) if self.tuned else NODE_SIZE
-
-    @property
-    def _binned(self) -> bool:
-        return self.tuned and self.rows > MAX_HONEST_ROWS
-
     @property
     def _shared(self) -> dict[str, Any]:
-        trees = TUNED_TREES if self.tuned else PLAIN_TREES
         return {
-            "n_estimators": trees,
+            "n_estimators": PLAIN_TREES,
             "max_samples": 0.5,
             "inference": False,
             "n_jobs": 1,
@@ -96,8 +79,7 @@ class _Honest:
 class _Halves:
     """One boosted model on the even rows and one on the odd."""
 
-    def __init__(self, values: Floats, outcome: Floats, weights: Floats | None, seed: int) -> None:
-        weights = np.ones(len(values)) if weights is None else weights
+    def __init__(self, values: Floats, outcome: Floats, weights: Floats, seed: int) -> None:
         self._models = [
             BinnedTrees.fit(values[half::2], outcome[half::2], weights[half::2], seed) for half in (0, 1)
         ]

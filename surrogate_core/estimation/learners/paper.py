@@ -50,7 +50,7 @@ class Linear:
 
 
 def s_learner(data: TrainingSet) -> Fit:
-    forest = data.plan.of_outcomes(np.column_stack([data.values, data.units.treated]), data.outcome)
+    forest = data.plan.of_outcomes(np.column_stack([data.values, data.units.treated]), data.forest_outcome)
     return Fit(ArmContrast(forest), _treated_less_control(forest.out_of_bag, data.values))
 
 
@@ -61,7 +61,7 @@ def t_learner(data: TrainingSet) -> Fit:
 
 def x_learner(data: TrainingSet) -> Fit:
     control, treated = data.expected_by_arm
-    imputed = np.where(data.units.treated, data.outcome - control, treated - data.outcome)
+    imputed = np.where(data.units.treated, data.forest_outcome - control, treated - data.forest_outcome)
     forests = data.fit_by_arm(data.plan.of_effects, imputed)
     share = float(data.units.treated.mean())
     weights = share, 1 - share
@@ -89,7 +89,7 @@ def r_lasso(data: TrainingSet) -> Fit:
 
 def dr_policy(data: TrainingSet) -> Fit:
     """Classify the sign of the doubly robust score, with its size as the cost of an error."""
-    rewards = data.units.doubly_robust(data.outcome, *data.expected_by_arm)
+    rewards = data.units.doubly_robust(data.forest_outcome, *data.expected_by_arm)
     stakes = np.abs(rewards) + 1e-12
     forest = data.plan.of_effects(data.values, np.sign(rewards) * stakes.mean(), stakes / stakes.mean())
     # The vote says whom to treat. Times the usual stake of such a customer, it also ranks them.

@@ -98,10 +98,15 @@ def recommended(data: TrainingSet) -> Fit:
     own, beyond = units.take(few), (0, max(0, len(units) - MAX_BOOSTED_ROWS))
     if len(own) < MIN_BOOSTED_ROWS or min(own.treated.sum(), (~own.treated).sum()) < MIN_BOOSTED_ARM:
         return fit_shapes(data, WEAK_PRIOR)
-    noise = noise_level(data.residual, units.profiles.baseline)[few]
-    linear = (data.outcome - data.residual)[few]
-    signal = winsorized(data.residual[few] / noise, data.outcome[few])
-    trees, (control, treated) = fit_arm_trees(own, linear + signal * noise, 1 / noise, data.plan.seed)
+    # With as many customers again, one fit on those takes the place of cross-fitting.
+    used = slice(2 * len(own) if len(units) >= 2 * len(own) else len(own))
+    noise = noise_level(data.residual, units.profiles.baseline)[used]
+    linear = (data.outcome - data.residual)[used]
+    signal = winsorized(data.residual[used] / noise, data.outcome[used])
+    trees, (control, treated) = fit_arm_trees(
+        units.take(used), linear + signal * noise, 1 / noise, len(own), data.plan.seed
+    )
+    noise, linear, signal = noise[few], linear[few], signal[few]
     contrast = treated - control
 
     # What trees add to the expected outcome is noise that the shapes need not see.

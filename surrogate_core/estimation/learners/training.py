@@ -43,12 +43,18 @@ class TrainingSet:
     def residual(self) -> Floats:
         return self.units.centre(self.outcome)
 
+    @property
+    def forest_outcome(self) -> Floats:
+        """Tuned forests learn only what centring leaves. The rest is alike in both arms, and cancels."""
+        return self.residual if self.plan.tuned else self.outcome
+
     @cached_property
     def arm_forests(self) -> tuple[Forest, Forest]:
-        return self.fit_by_arm(self.plan.of_outcomes, self.outcome)
+        return self.fit_by_arm(self.plan.of_outcomes, self.forest_outcome)
 
     @cached_property
     def expected_by_arm(self) -> tuple[Floats, Floats]:
+        """Of `forest_outcome`."""
         return self.predict_by_arm(self.arm_forests)
 
     def fit_by_arm(self, fit: Callable[[Floats, Floats], Forest], outcome: Floats) -> tuple[Forest, Forest]:

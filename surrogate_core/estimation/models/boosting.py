@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import lightgbm
 import numpy as np
@@ -67,7 +68,7 @@ def trees_of(booster: lightgbm.Booster, unit: float = 1.0) -> Trees:
     return Trees(roots, feature, threshold, left, right, values[None])
 
 
-def tree_settings(rows: int, seed: int) -> dict[str, float]:
+def tree_settings(rows: int, seed: int) -> dict[str, Any]:
     return {
         "learning_rate": LEARNING_RATE,
         "num_leaves": LEAVES if rows < LARGE_DATA_ROWS else LARGE_DATA_LEAVES,

@@ -105,18 +105,23 @@ class Encoder:
         names = by_name(covariates)
         levels = {name: _common_levels(covariates[name]) for name in names}
         self._wide = [name for name in names if len(levels[name] or ()) > FEW_LEVELS]
+        # Their order does not matter here, and sorted numbers are read several times faster.
+        series = {
+            name: pd.Series(np.sort(covariates[name])) if levels[name] is None else covariates[name]
+            for name in names
+        }
         each = max(1, SHARED_COLUMNS // max(1, len(self._wide)))
         self._columns = [
             column
             for name in names
             for column in _columns(
-                name, covariates[name], (levels[name] or ())[: each if name in self._wide else None]
+                name, series[name], (levels[name] or ())[: each if name in self._wide else None]
             )
         ]
         self.levels = {name: levels[name] for name in dict.fromkeys(self.covariates)}
         moments, skewed = [], []
         for column in self._columns:
-            values, ranks = column.read(covariates[column.covariate])
+            values, ranks = column.read(series[column.covariate])
             moments.append([values.mean(), values.std() or 1.0, ranks.mean(), ranks.std() or 1.0])
             skewed.append(values.std() > 0 and np.corrcoef(values, ranks)[0, 1] < SKEWED_BELOW)
         self._moments = moments
@@ -161,7 +166,7 @@ def _columns(name: str, series: pd.Series, levels: tuple[str, ...]) -> list[_Col
     columns = [_Column(name, f"{name} is missing")] if has_gaps else []
     if pd.api.types.is_numeric_dtype(series):
         return columns + (_number(name, known.to_numpy(dtype=float)) if len(known) else [])
-    if known.nunique() <= 2 and len(known) == len(series):
+    if len(known) == len(series) and known.nunique() <= 2:
         levels = levels[1:]
     return columns + [_Column(name, f"{name} = {level}", level) for level in sorted(levels)]
 

@@ -11,11 +11,12 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.calibration import Calibration
 from surrogate_core.estimation.imputation import baseline as baselines
 from surrogate_core.estimation.learners import forests
+from surrogate_core.estimation.learners.binned_forest import LEAST_WEIGHT, BinnedForest
 from surrogate_core.estimation.learners.paper import ArmContrast, ForestSum, Linear
 from surrogate_core.estimation.learners.recommended import SCALES, ShapeModel, ShapesAndTrees
 from surrogate_core.estimation.learners.shapes import Shapes
 from surrogate_core.estimation.model import CateModel
-from surrogate_core.estimation.models.boosting import BinnedTrees, Correction
+from surrogate_core.estimation.models.boosting import BinnedTrees, Correction, trees_of
 from surrogate_core.estimation.models.features import STEP_CUTS, Encoder
 from surrogate_core.estimation.models.pooling import LevelTables
 from surrogate_core.estimation.models.ridge import Ridge
@@ -214,8 +215,22 @@ def _(forest: BinnedTrees, columns: list[Term]) -> Term:
 
 @_forest.register
 def _(forest: Trees, columns: list[Term]) -> Term:
-    nodes = np.c_[forest.feature, forest.threshold, forest.left, forest.right, forest.values.T]
-    return _trees(columns, forest.roots, nodes)[0]
+    return _summed(forest, columns)[0]
+
+
+@_forest.register
+def _(forest: BinnedForest, columns: list[Term]) -> Term:
+    trees = trees_of(forest.booster)
+    leaves = trees.feature == LEAF
+    counts, values = np.add.reduceat(leaves, trees.roots), np.zeros((2, len(leaves)))
+    values[:, leaves] = forest.moments[:, np.arange(forest.moments.shape[2]) < counts[:, None]]
+    summed, weight = _summed(replace(trees, values=values), columns)
+    return summed * (weight + LEAST_WEIGHT) ** -1
+
+
+def _summed(trees: Trees, columns: list[Term]) -> list[Term]:
+    nodes = np.c_[trees.feature, trees.threshold, trees.left, trees.right, trees.values.T]
+    return _trees(columns, trees.roots, nodes)
 
 
 @_forest.register
