@@ -184,7 +184,7 @@ def mean_and_error(influence: Floats, cluster: Ints | None = None) -> tuple[Floa
     """The mean of one term a customer, and its standard error: the sandwich one, if there are clusters."""
     mean = influence.mean()
     sums = influence - mean if cluster is None else np.bincount(cluster, influence - mean)
-    error = np.sqrt(np.sum(sums**2) * len(sums) / max(len(sums) - 1, 1)) / len(influence)
+    error = np.sqrt(np.einsum("i,i", sums, sums) * len(sums) / max(len(sums) - 1, 1)) / len(influence)
     return np.array([mean]), np.array([error])
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,8 @@ _JOINING = (
 _LATER_EVENTS = r"last|latest|order|purchas|ticket|cancel|coupon"
 # A date that many lack may mark an event that the offer brought about.
 FILLED_DATES = 0.8
+# Many readers ask about each column of a table.
+_kinds: WeakKeyDictionary[Table, dict[str, str]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,13 @@ class Unfamiliar:
 
 def column_kind(table: Table, column: str) -> str:
     """One of number, date, category and empty."""
+    known = _kinds.setdefault(table, {})
+    if column not in known:
+        known[column] = _kind(table, column)
+    return known[column]
+
+
+def _kind(table: Table, column: str) -> str:
     words = table.head().text(column).unique()
     if is_one_of(words, GAPS).all() or (table.holds_text(column) and len(words) <= FEW_VALUES):
         # The first rows of a sorted file may not show what follows.
