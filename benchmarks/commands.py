@@ -100,6 +100,8 @@ def measure(case: Case, root: Path) -> Row:
 def watch(command: list[str | Path]) -> Row:
     """Memory is the resident size of the process and its workers together."""
     environment = {name: value for name, value in os.environ.items() if name not in THREAD_LIMITS}
+    # As in an installed package, modules are compiled once.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     before, start, peak = _cpu_seconds(), perf_counter(), 0
     process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
     while process.poll() is None:
@@ -123,6 +125,9 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="keeps the input files for the next run")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(scratch) / "bytecode"))
+        measure(Case(200, program="all methods"), Path(scratch))
+        watch([sys.executable, "-c", "import benchmarks.peer_econml, benchmarks.peer_lightgbm"])
         for part in args.parts:
             table = pd.DataFrame([measure(case, args.folder or Path(scratch)) for case in PARTS[part]])
             table["time over the first row's"] = table["seconds"] / table["seconds"][0]

@@ -1,12 +1,22 @@
-"""The six learners as EconML's documentation sets them up, with default settings and nothing shared."""
+"""The six learners as EconML's documentation sets them up, with default settings and nothing shared.
+
+`peer_econml.py experiment.csv scores.csv` fits each of the five forests 25 times: on five folds of five
+outcomes, which are the totals of the first 2, 4, ... 10 periods. It writes the mean of their held-out scores.
+"""
+
+import sys
+from itertools import product
 
 import numpy as np
+import pandas as pd
 from econml.dml import CausalForestDML, SparseLinearDML
 from econml.grf import RegressionForest
 from econml.metalearners import SLearner, TLearner, XLearner
 from econml.policy import DRPolicyForest
 
 from surrogate_core.domain.arrays import Floats, Ints
+
+FORESTS = ("s", "t", "x", "causal-forest", "dr-policy")
 
 
 class FlatForest(RegressionForest):
@@ -30,3 +40,18 @@ def plain_scores(
         "r-lasso": lambda: SparseLinearDML(discrete_treatment=True, random_state=seed),
     }[learner]()
     return np.ravel(model.fit(outcome, treated, X=values).effect(others))
+
+
+def main(source: str, target: str) -> None:
+    table = pd.read_csv(source)
+    totals = table.filter(regex=r"^period_").cumsum(axis=1).to_numpy()[:, 1::2]
+    values, treated = table.filter(regex=r"^x").to_numpy(), table["treatment"].to_numpy()
+    fold, effect = np.arange(len(table)) % 5, np.zeros(len(table))
+    for learner, outcome, label in product(FORESTS, totals.T, range(5)):
+        held = fold == label
+        effect[held] += plain_scores(learner, outcome[~held], treated[~held], values[~held], values[held], 0)
+    table[["customer_id"]].assign(effect=effect / 25).to_csv(target, index=False)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -61,9 +61,7 @@ class Refusal:
     """The cause, such as a lack of memory, need not lie in the data. It is not cached."""
 
 
-def fit_nuisances(
-    fold: Fold, t0s: tuple[int, ...], depth: int, seed: int
-) -> FoldNuisances:
+def fit_nuisances(fold: Fold, t0s: tuple[int, ...], depth: int, seed: int) -> FoldNuisances:
     index = fold.index or fit_index(fold.panel, fold.treated, None, seed)
     ready = fold.panel.seen_through(t0s[-1])
     if not ready.all():

@@ -23,7 +23,9 @@ TRUSTED_CUSTOMERS = 50
 
 def whole_sample_index(study: Study, seed: int) -> tuple[SurrogateIndex, Units]:
     # A copy, so that the study's own stays as every worker has it.
-    index = study.index.take(slice(None)) if study.index else fit_index(study.panel, study.treated, None, seed)
+    index = (
+        study.index.take(slice(None)) if study.index else fit_index(study.panel, study.treated, None, seed)
+    )
     return index, Units(index.profiles, study.treated, study.propensity)
 
 

@@ -86,7 +86,9 @@ class SpendingModel:
         self._recorded = None
         if spending.recorded is not None:
             # The small constant lets a fold without any use be fitted too.
-            self._recorded = _RecordedUse(own.features, spending.recorded[rows].clip(0) + 1e-9, self._columns, seed)
+            self._recorded = _RecordedUse(
+                own.features, spending.recorded[rows].clip(0) + 1e-9, self._columns, seed
+            )
         self._size = None
         if spending.order_size is not None:
             # The offer has not touched the size of the controls' orders.

@@ -150,7 +150,9 @@ def judge(
         projection = Projection(stops, holds, reversing, goes_on)
 
     draws = net.draws(
-        lambda gains: np.array([np.einsum("i,i", gains, listed), gains.sum() * affordable_share, 0]) / len(gains)
+        lambda gains: (
+            np.array([np.einsum("i,i", gains, listed), gains.sum() * affordable_share, 0]) / len(gains)
+        )
     )
     own, best = draws[:, ACTIONS.index(guess)], draws.max(axis=1)
     wins = draws[:, 0] > draws[:, 1:].max(axis=1) if 0 < share < 1 else np.zeros(1)

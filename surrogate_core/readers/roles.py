@@ -266,7 +266,8 @@ def _unsuited(table: Table, roles: Roles) -> list[LeftOut]:
     follows = _following_treatment(table, roles)
     if len(roles.outcomes) == 1 and roles.period is None:
         follows |= dict.fromkeys(parts_of(table, roles.outcomes[0]), "it is a part of the outcome")
-    spare = [column for column in table.columns if column not in taken_columns(roles)]
+    taken = taken_columns(roles)
+    spare = [column for column in table.columns if column not in taken]
     reasons = ((column, follows.get(column) or _reason(table, column, roles)) for column in spare)
     return [LeftOut(column, reason) for column, reason in reasons if reason]
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.row_numbers)
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.cells.column_names)
 
@@ -78,7 +79,12 @@ class Table:
         return replace(self, cells=self.cells.drop_columns([name for name in columns if name is not None]))
 
     def head(self, rows: int = SAMPLE_ROWS) -> "Table":
-        return self.rows(0, rows)
+        return self._head if rows == SAMPLE_ROWS else self.rows(0, rows)
+
+    @cached_property
+    def _head(self) -> "Table":
+        """Readers ask for it column by column, and a slice takes time for every column."""
+        return self.rows(0, SAMPLE_ROWS)
 
     def sample(self, rows: int) -> "Table":
         """A copy of the first rows, which unlike `head` does not keep the others in memory."""

@@ -114,12 +114,15 @@ def test_the_file_is_plain_and_holds_no_customer(saved, tmp_path):
 
 
 def test_trees_give_what_their_library_gives(monkeypatch):
-    from surrogate_core.estimation.models.boosting import BinnedTrees
+    import lightgbm
+
+    from surrogate_core.estimation.models.boosting import tree_settings, trees_of
     from surrogate_core.estimation.programs import compiling, terms
 
     values = np.random.default_rng(0).normal(size=(5000, 3))
-    fitted = BinnedTrees.fit(values, np.sin(3 * values[:, 0]) * values[:, 2], np.ones(5000), 0)
-    summed = [compiling._forest(fitted, [terms.term("number", name) for name in "abc"])]
+    data = lightgbm.Dataset(values, np.sin(3 * values[:, 0]) * values[:, 2])
+    fitted = lightgbm.train(tree_settings(5000, 0) | {"num_leaves": 16}, data)
+    summed = [compiling._forest(trees_of(fitted), [terms.term("number", name) for name in "abc"])]
     for word in (trees.WORD, 1):
         monkeypatch.setattr(trees, "WORD", word)
         found = terms.program(summed, summed, summed).predict(pd.DataFrame(values, columns=[*"abc"]))[0]

@@ -14,7 +14,7 @@ from surrogate_core.estimation.models.layout import chunks
 SHAPING, FILLING, LEFT_OUT = ROLES = range(3)
 # Found on other seeds of benchmarks/accuracy.py. A leaf is shaped by the root of the sample over the divisor.
 TREES, LEAF_DIVISOR, MIN_LEAF = 48, 2.5, 2
-# Gives 0 where all of a customer's leaves are empty.
+# Of the mean outcome, which is all that is left where a customer's leaves are empty.
 LEAST_WEIGHT = 1e-12
 
 
@@ -25,10 +25,12 @@ class BinnedForest:
     """The mean weighted outcome and the mean weight, by tree and leaf. Both are 0 in an empty leaf."""
     grown: Ints
     """The trees that LightGBM kept. It drops those that found no split."""
+    level: float
     seed: int
 
     @classmethod
     def fit(cls, values: Floats, outcome: Floats, weights: Floats, seed: int) -> "BinnedForest":
+        """Some column must vary."""
         roles, weights = _roles(len(values), seed), weights / weights.mean()
         leaf_rows = max(MIN_LEAF, round(np.sqrt(len(values)) / LEAF_DIVISOR))
         most = len(values) // len(ROLES) // leaf_rows + 2
@@ -38,6 +40,7 @@ class BinnedForest:
             "extra_trees": True,
             "extra_seed": seed % 2**31,
             "num_leaves": most,
+            "min_data_in_bin": 1,
             "min_data_in_leaf": 0,
             "min_sum_hessian_in_leaf": leaf_rows - 0.5,
         }
@@ -54,7 +57,8 @@ class BinnedForest:
             for each in (np.ones(len(values)), weights * outcome, weights)
         )
         alone = lightgbm.Booster(model_str=booster.model_to_string())
-        return cls(alone, (sums / filled.clip(1)).reshape(2, -1, most), grown, seed)
+        moments = (sums / filled.clip(1)).reshape(2, -1, most)
+        return cls(alone, moments, grown, float(np.mean(weights * outcome)), seed)
 
     def predict(self, values: Floats) -> Floats:
         return np.concatenate([self._mean(values[rows], True) for rows in chunks(len(values))])
@@ -66,7 +70,7 @@ class BinnedForest:
         _, trees, most = self.moments.shape
         cells = _leaves(self.booster, values) + most * np.arange(trees)[:, None]
         total, weight = ((each.take(cells) * counted).sum(axis=0) for each in self.moments)
-        return np.asarray(total / (weight + LEAST_WEIGHT))
+        return np.asarray((total + LEAST_WEIGHT * self.level) / (weight + LEAST_WEIGHT))
 
 
 def _gradients(outcome: Floats, weights: Floats, *_: object) -> tuple[Floats, Floats]:

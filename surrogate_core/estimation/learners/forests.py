@@ -48,7 +48,8 @@ class ForestPlan:
 
     def _regression(self, values: Floats, outcome: Floats, weights: Floats | None, **sizes: int) -> Forest:
         if self.tuned:
-            fit = _Halves if self.rows > MAX_FOREST_ROWS else BinnedForest.fit
+            boosted = self.rows > MAX_FOREST_ROWS or not np.ptp(values, axis=0).any()
+            fit = _Halves if boosted else BinnedForest.fit
             return fit(values, outcome, np.ones(len(values)) if weights is None else weights, self.seed)
         from econml.grf import RegressionForest
 

@@ -23,7 +23,7 @@ class LevelSums:
 
     @classmethod
     def of(cls, codes: Ints, size: int, treated: Flags, signals: Floats, reach: Floats) -> list["LevelSums"]:
-        """One for each row of `signals`, which have unit noise. A unit of a level's mean moves them by `reach`."""
+        """One for each row of `signals`, which have unit noise and move by `reach` with a level's mean."""
         cells = 2 * codes.astype(int) + treated
         information, *gradients = (
             sums_by(cells, reach * term, 2 * size).reshape(size, 2) for term in (reach, *signals)

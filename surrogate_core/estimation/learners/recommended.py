@@ -149,7 +149,9 @@ def evidence_of_effect(units: Units, outcomes: Floats, residuals: Floats) -> Flo
     dose, shapes = units.treatment_residual * reach, Shapes.of_single_inputs(profiles)
     overall = _log_evidence(dose @ signals / np.linalg.norm(dose), len(units))
     by_shape = _shape_evidence(shapes, profiles, signals, dose) + np.log(shapes.prior())[:, None]
-    by_category = [[each.log_evidence for each in pooled] for pooled in level_effects(units, signals.T, reach)]
+    by_category = [
+        [each.log_evidence for each in pooled] for pooled in level_effects(units, signals.T, reach)
+    ]
     by_category = np.reshape(by_category, (-1, len(overall))) - np.log(len(shapes.binary))
     pattern = logsumexp(
         np.vstack([by_shape, by_category, _diffuse_evidence(profiles, signals, dose)]), axis=0
@@ -186,7 +188,7 @@ def _shape_evidence(shapes: Shapes, profiles: Profiles, signals: Floats, dose: F
     weights = dose**2 / (dose @ dose)
     moved = signals * dose[:, None] - weights[:, None] * (dose @ signals)
     terms, sums, square = side_by_side(weights, moved), np.zeros(1), np.zeros(1)
-    for rows in chunks(len(dose)):
+    for rows in chunks(len(dose), len(shapes.owners())):
         columns = shapes.columns(profiles.take(rows))
         sums = sums + columns @ terms[rows]
         square = square + np.square(columns, out=columns) @ terms[rows, 0]

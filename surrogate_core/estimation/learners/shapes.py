@@ -48,7 +48,7 @@ class Shapes:
 
     def expansion(self) -> Floats:
         """Times a constant and the `columns`, this gives a constant and the shapes."""
-        blocks = [np.eye(1 + len(self.owners()))]
+        blocks: list[Floats] = [np.eye(1 + len(self.owners()))]
         for pair in combinations(self.paired, 2):
             blocks += [np.eye(1), np.kron(*map(self.sides, pair))]
         return block_diag(*blocks)

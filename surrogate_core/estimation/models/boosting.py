@@ -33,7 +33,9 @@ class BinnedTrees:
         """Rows must be in random order. Those in `held_out(rows)` decide when boosting stops."""
         held, unit = held_out(len(values)), float(outcome.std()) or 1.0
         fitted, checked = (
-            lightgbm.Dataset(take_rows(values, rows), outcome[rows] / unit, weight=weights[rows] / weights.mean())
+            lightgbm.Dataset(
+                take_rows(values, rows), outcome[rows] / unit, weight=weights[rows] / weights.mean()
+            )
             for rows in (~held, held)
         )
         stop = lightgbm.early_stopping(PATIENCE, verbose=False)

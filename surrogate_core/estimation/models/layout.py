@@ -8,11 +8,12 @@ from numpy.typing import DTypeLike
 from surrogate_core.domain.arrays import Flags, Ints
 
 # Small enough for a chunk's columns to stay in the processor's cache.
-CHUNK_ROWS = 4096
+CHUNK_ROWS, CHUNK_CELLS = 4096, 2**21
 
 
-def chunks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + CHUNK_ROWS) for start in range(0, max(rows, 1), CHUNK_ROWS))
+def chunks(rows: int, width: int = 1) -> Iterator[slice]:
+    size = min(CHUNK_ROWS, CHUNK_CELLS // width + 1)
+    return (slice(start, start + size) for start in range(0, max(rows, 1), size))
 
 
 def side_by_side(*parts: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:

@@ -91,7 +91,11 @@ def _linear(ridge: Ridge, design: list[Term], emphasis: Floats | float = 1.0) ->
 
 def _baseline(model: baselines.Baseline, inputs: Inputs) -> Term:
     limits = baselines.LOWEST, baselines.HIGHEST
-    usual = _linear(model._model, inputs.for_linear_models(model._columns), model._emphasis).clip(*np.log(limits)).then("exp")
+    usual = (
+        _linear(model._model, inputs.for_linear_models(model._columns), model._emphasis)
+        .clip(*np.log(limits))
+        .then("exp")
+    )
     correction = (_forest(model._trees, inputs.values) + 1).clip(baselines.LOWEST_CORRECTION)
     return usual.then("product", correction, *inputs.pooled(model._levels)).clip(*limits)
 
@@ -225,7 +229,7 @@ def _(forest: BinnedForest, columns: list[Term]) -> Term:
     counts, values = np.add.reduceat(leaves, trees.roots), np.zeros((2, len(leaves)))
     values[:, leaves] = forest.moments[:, np.arange(forest.moments.shape[2]) < counts[:, None]]
     summed, weight = _summed(replace(trees, values=values), columns)
-    return summed * (weight + LEAST_WEIGHT) ** -1
+    return (summed + LEAST_WEIGHT * forest.level) * (weight + LEAST_WEIGHT) ** -1
 
 
 def _summed(trees: Trees, columns: list[Term]) -> list[Term]:
