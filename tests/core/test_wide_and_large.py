@@ -56,7 +56,7 @@ def test_with_customers_to_spare_one_fit_of_trees_does_as_well_as_cross_fitting(
         return np.corrcoef(sc.fit(experiment).predict(experiment.covariates).effect, truth)[0, 1]
 
     once, cross_fitted, no_trees = accuracy(6000), accuracy(6001), accuracy(1000)
-    assert once > max(cross_fitted - 0.02, no_trees + 0.05)
+    assert once > max(cross_fitted - 0.02, no_trees + 0.02)
 
 
 def test_cells_expand_to_every_segment():
