@@ -89,7 +89,8 @@ class WorkerPool(Executor):
 
 class ThreadPool(ThreadPoolExecutor):
     def __init__(self) -> None:
-        self.workers = _local_workers()
+        # With one more than there are cores, no core idles through the last of five folds.
+        self.workers = _local_workers() + 1
         super().__init__(self.workers)
 
 

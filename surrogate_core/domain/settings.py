@@ -42,7 +42,7 @@ class Settings:
     splits: int | None = None
     """Repeat the paper's 70/30 split this often, in place of five folds."""
     forests: Literal["auto", "honest"] = "auto"
-    """`auto` sizes forests to the data, and bins large data. `honest` is plain honest forests at any size."""
+    """`auto` sizes forests to the data, on binned covariates. `honest` is EconML's forests at any size."""
     seed: int = 0
     outliers: Literal["exclude", "count"] = "exclude"
     """Whether the few accounts that dwarf all others are left out of the verdict."""

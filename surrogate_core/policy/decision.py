@@ -1,5 +1,6 @@
 """One method's scores under one set of economics: verdict, audience and profit tables. All arithmetic."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -177,21 +178,15 @@ class Decision:
 
     def action_map(self, margins: Floats, costs: Floats) -> pd.DataFrame:
         """The verdict at each margin and flat cost."""
-        rows = []
-        for margin in margins:
-            for cost in costs:
-                economics = replace(self.economics, margin=float(margin), cost=float(cost))
-                verdict = replace(self, economics=economics).verdict
-                rows.append(
-                    [
-                        margin,
-                        cost,
-                        verdict.verdict,
-                        verdict.best_guess,
-                        verdict.gain.estimate,
-                        verdict.list_share,
-                    ]
-                )
+
+        def cell(margin: float, cost: float) -> list[object]:
+            economics = replace(self.economics, margin=float(margin), cost=float(cost))
+            found = replace(self, economics=economics).verdict
+            return [margin, cost, found.verdict, found.best_guess, found.gain.estimate, found.list_share]
+
+        # Each cell holds several arrays of all customers, so few run at once.
+        with ThreadPoolExecutor(2) as pool:
+            rows = list(pool.map(cell, np.repeat(margins, len(costs)), np.tile(costs, len(margins))))
         return pd.DataFrame(rows, columns=["margin", "cost", "verdict", "best_guess", "gain", "list_share"])
 
     def _rival_to(self, treated: Flags) -> Rival | None:

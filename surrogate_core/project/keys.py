@@ -240,7 +240,7 @@ METHODS = Section(
         _pick("imputer", "inside separate and single (default: linear)", ("linear", "trees")),
         _number("splits", "repeated 70/30 splits, in place of five folds", int),
         _pick("outliers", "accounts that dwarf all others (default: exclude)", allowed.EXCLUDE_OR_COUNT),
-        _pick("forests", "auto uses binned trees on large data", ("auto", "honest")),
+        _pick("forests", "auto sizes them to the data; honest is EconML's", ("auto", "honest")),
     ),
 )
 MONEY = Section(

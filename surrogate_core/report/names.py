@@ -150,7 +150,7 @@ TERMS = {
     "break_even": Term("Break-even cost", "The flat cost per treated customer at which the gain is zero."),
     "imputer": Term("Imputer", "The regression inside separate and single imputation.", "forecast model"),
     "splits": Term("Repeated splits", "The paper's repeated 70/30 splits, in place of five folds."),
-    "forests": Term("Forests", "Honest forests as in the paper, or binned trees once the data is large."),
+    "forests": Term("Forests", "Faster forests sized to the data, or EconML's as in the paper."),
     "outliers": Term("Dominant accounts", "The few accounts, such as resellers, that dwarf all others."),
     "seed": Term("Seed", "Fixes every random draw, so that a run can be repeated."),
     "order_value": Term("Order value", "Money per purchase. Revenue outcomes are not multiplied by it."),

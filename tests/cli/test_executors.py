@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from distributed import Client, LocalCluster
 
-from surrogate_core.analysis.execution import WorkerPool
+from surrogate_core.analysis.execution import ThreadPool, WorkerPool
 from surrogate_core.cli import executors
 from surrogate_core.domain.settings import Settings
 
@@ -53,11 +53,18 @@ def test_a_scheduler_without_dask_installed(surrogate, campaign, monkeypatch):
     assert "pip install" in surrogate(f"analyze {campaign} --scheduler x --out out", status=2)
 
 
-def test_workers_start_only_for_large_work():
-    def uses_pool(customers, settings):
+def test_worker_processes_start_only_for_large_work_that_threads_do_not_suit():
+    def kind(customers, settings):
         with executors.executor_for(Namespace(workers=None, scheduler=None), customers, settings) as executor:
-            return isinstance(executor, WorkerPool)
+            return executor and type(executor)
 
-    assert not uses_pool(6000, Settings())
-    assert uses_pool(200_000, Settings())
-    assert uses_pool(2000, Settings("all", "all"))
+    assert kind(6000, Settings("separate")) is None
+    assert kind(200_000, Settings()) is ThreadPool
+    assert kind(200_000, Settings("separate")) is kind(2000, Settings("all", "all")) is WorkerPool
+
+
+def test_threads_give_the_same_files_as_one_process(surrogate, campaign):
+    surrogate(f"analyze {campaign} --cost 1 --out threads")
+    surrogate(f"analyze {campaign} --cost 1 --workers 1 --out here")
+    for file in ("summary.json", "targets.csv"):
+        assert Path("threads", file).read_bytes() == Path("here", file).read_bytes()

@@ -285,13 +285,14 @@ def _contains(values: Floats, total: Floats) -> bool:
     known = ~np.isnan(values)
     if not (counted := known & (total > 0)).any():
         return False
-    everyone = np.sort(values[known])
-    for floor in {0.0, float(everyone[0])}:
+    everyone = values[known]
+    for floor in {0.0, float(everyone.min())}:
         least = floor + total[counted]
         room = (values[counted] - least) / total[counted]
         reached, below = np.count_nonzero(np.abs(room) < 1e-6), np.count_nonzero(room < -1e-6)
-        below_by_chance = np.searchsorted(everyone, least - 1e-6).sum() / len(everyone)
         # A price is reached too, but by everyone who buys at all.
-        if min(reached, below_by_chance) >= COINCIDENCES and below <= SLACK * reached < SLACK * counted.sum():
+        if reached < COINCIDENCES or not below <= SLACK * reached < SLACK * counted.sum():
+            continue
+        if np.searchsorted(np.sort(everyone), least - 1e-6).sum() / len(everyone) >= COINCIDENCES:
             return True
     return False

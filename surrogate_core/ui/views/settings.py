@@ -12,7 +12,7 @@ from surrogate_core.ui.state.workspace import Dataset
 
 LOG_HORIZONS = 60
 IMPUTERS: dict[Literal["linear", "trees"], str] = {"linear": "Linear", "trees": "Boosted trees"}
-FORESTS: dict[Literal["auto", "honest"], str] = {"auto": "Sized to the data", "honest": "Always honest"}
+FORESTS: dict[Literal["auto", "honest"], str] = {"auto": "Sized to the data", "honest": "As in the paper"}
 
 
 def edit_settings(settings: Settings, dataset: Dataset, key: str) -> Settings:
