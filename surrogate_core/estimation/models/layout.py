@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from surrogate_core.domain.arrays import Flags, Ints
 
 # Small enough for a chunk's columns to stay in the processor's cache.
-CHUNK_ROWS, CHUNK_CELLS = 4096, 2**21
+CHUNK_ROWS, CHUNK_CELLS = 16_384, 2**21
 
 
 def chunks(rows: int, width: int = 1) -> Iterator[slice]:
