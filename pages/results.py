@@ -10,6 +10,7 @@ from surrogate_core.ui.gates import require_results
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
+from surrogate_core.ui.views.offers import choose_offer, show_mix
 from surrogate_core.ui.views.rival import show_rival
 from surrogate_core.ui.views.segments import show_segments
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
@@ -34,6 +35,12 @@ show_doubts(analysis)
 show_headline(project, with_effect=True)
 if priced:
     show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
+if analysis.offers:
+    show_mix(memo, project)
+    show_rival(project, memo)
+    show_segments(workspace, results)
+    # The rest is of one offer, whose money is not the campaign's.
+    analysis, priced = choose_offer(analysis), False
 if analysis.evaluated_on == "projected":
     show_chart(memo(charts.course_chart, analysis), TERMS["projected"].help)
 side_by_side(
@@ -51,8 +58,9 @@ messages.caption(
     f"average effect as {number(analysis.belief.posterior.mean[0])}."
 )
 
-show_rival(project, memo)
-show_segments(workspace, results)
+if not results.analysis.offers:
+    show_rival(project, memo)
+    show_segments(workspace, results)
 
 st.header("Who responds, and why", anchor=False)
 side_by_side(

@@ -31,6 +31,8 @@ class Origin:
     """The recipients' means, where each had their own. Newer orders need not hold them."""
     fingerprint: str = ""
     of_subscribers: bool = False
+    offers: tuple[str, ...] = ()
+    """If there are several, their labels in the order of the money."""
 
     @classmethod
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
@@ -48,6 +50,7 @@ class Origin:
             replace(choices, order_rules=rules, design=design),
             analysis.dr_scores.matured_share < 1,
             of_subscribers=experiment.subscribers is not None,
+            offers=experiment.offers,
         )
 
     def for_list(
@@ -75,7 +78,7 @@ class Origin:
         if self.margin is not None and money.margin is None:
             economics = replace(economics, margin=self.margin)
         if self.cost is not None and money.cost is None:
-            economics = replace(economics, cost=economics.cost + self.cost)
+            economics = replace(economics, cost=np.add(economics.cost, self.cost).tolist())
         return economics
 
 
@@ -84,6 +87,10 @@ def sent_rows(audience: pd.DataFrame) -> pd.Series:
 
 
 def fingerprint(audience: pd.DataFrame) -> str:
-    """Of who is sent to. It outlasts sorting the rows, and a spreadsheet's rounding of the scores."""
-    draws = holdout_draws(audience["customer_id"][sent_rows(audience)], "fingerprint")
+    """Of who is sent what. It outlasts sorting the rows, and a spreadsheet's rounding of the scores."""
+    sent = sent_rows(audience)
+    ids = audience["customer_id"][sent]
+    draws = holdout_draws(
+        ids.astype("str") + " " + audience["offer"][sent] if "offer" in audience else ids, "fingerprint"
+    )
     return f"{(draws * 2.0**53).astype(np.uint64).sum():x}"

@@ -40,10 +40,12 @@ def segment_charts(analysis: Analysis, segments: Segments, economics: Economics)
     differing = (
         _claims(shown, "versus_rest", *ends) or "No segment clearly responds differently from the rest."
     )
+    differing += " The effect is that of any offer, as the test gave them." * bool(analysis.offers)
     effect = chart("effect", differing, drawing.effect_axis(analysis))
     if not economics.is_entered(analysis.experiment.money):
         return (effect,)
     paying = _claims(shown, "profit", "pays", "loses money") or "No segment clearly pays or loses money."
+    paying += " Each customer counts with the offer that they would be given." * bool(analysis.offers)
     return effect, chart("profit", paying, "Profit per treated customer")
 
 

@@ -79,7 +79,9 @@ def start_asking(
         st.rerun()
 
 
-def ask(question: AmbiguityError, key: str, own_words: dict[str, str] | None = None) -> str | None:
+def ask(
+    question: AmbiguityError, key: str, own_words: dict[str, str] | None = None
+) -> str | list[str] | None:
     """The answer, on the run in which it is confirmed."""
     wording = ANSWERS.get(question.option, {}) | {
         f"{question.column}=before": "It was known before the start: adjust for it",
@@ -90,12 +92,18 @@ def ask(question: AmbiguityError, key: str, own_words: dict[str, str] | None = N
         st.subheader("One question about your file", anchor=False, icon=":material/help:")
         messages.paragraph(question.message)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            answer = st.selectbox(
-                "Your answer",
-                question.choices,
-                None,
-                format_func=lambda choice: wording.get(choice, choice),
-                key=f"answer-{key}",
-            )
-            confirmed = st.button("Continue", f"continue-{key}", type="primary", disabled=answer is None)
+            answer: str | list[str] | None
+            if question.option == "treated":
+                answer = st.multiselect(
+                    "Your answer", question.choices, question.choices, key=f"answer-{key}"
+                )
+            else:
+                answer = st.selectbox(
+                    "Your answer",
+                    question.choices,
+                    None,
+                    format_func=lambda choice: wording.get(choice, choice),
+                    key=f"answer-{key}",
+                )
+            confirmed = st.button("Continue", f"continue-{key}", type="primary", disabled=not answer)
     return answer if confirmed else None
