@@ -19,7 +19,7 @@ def shuffled_order(covariates: pd.DataFrame, tie_breakers: list[np.ndarray | pa.
     keys = [
         pd.factorize(each, sort=True)[0] if each.dtype.kind == "O" else each.to_numpy() for each in columns
     ]
-    table = pa.record_batch({str(place): key for place, key in enumerate([*keys, *tie_breakers])})
+    table = pa.table({str(place): key for place, key in enumerate([*keys, *tie_breakers])})
     by_content = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
     return _shuffled(by_content.to_numpy().astype(int), seed)
 

@@ -162,7 +162,7 @@ def _identities(experiment: Experiment) -> list[np.ndarray | pa.Array]:
         design = experiment.design
         parts = [design.cluster, design.stratum, experiment.propensity, experiment.coupons_used]
         return [*(part for part in parts if part is not None), *experiment.outcomes.T]
-    ids = pa.array(experiment.ids, pa.large_string())
+    ids = pa.array(pd.Series(experiment.ids, dtype="str"))
     return [pc.utf8_length(ids), ids]
 
 
