@@ -5,6 +5,7 @@ outcomes, which are the totals of the first 2, 4, ... 10 periods. It writes the 
 """
 
 import sys
+import warnings
 from itertools import product
 
 import numpy as np
@@ -43,6 +44,7 @@ def plain_scores(
 
 
 def main(source: str, target: str) -> None:
+    warnings.simplefilter("ignore", FutureWarning)
     table = pd.read_csv(source)
     totals = table.filter(regex=r"^period_").cumsum(axis=1).to_numpy()[:, 1::2]
     values, treated = table.filter(regex=r"^x").to_numpy(), table["treatment"].to_numpy()
