@@ -159,7 +159,9 @@ def judge(
         projection = Projection(stops, holds, reversing, goes_on)
 
     draws = net.draws(
-        lambda gains: np.array([np.mean(gains * listed), np.mean(gains * affordable_share), 0.0])
+        lambda gains: (
+            np.array([np.einsum("i,i", gains, listed), gains.sum() * affordable_share, 0]) / len(gains)
+        )
     )
     own = draws[:, ACTIONS.index(guess)]
     odds = Odds.of(draws, own, 0 < share < 1)
