@@ -1,3 +1,4 @@
+from .analysis.accuracy import proxy_accuracy as proxy_accuracy
 from .analysis.analysis import Analysis as Analysis
 from .analysis.cache import Cache as Cache
 from .analysis.execution import WorkerPool as WorkerPool
@@ -33,6 +34,7 @@ from .domain.settings import Method as Method
 from .domain.settings import Settings as Settings
 from .estimation.results import Scored as Scored
 from .estimation.targeting import TargetingModel as TargetingModel
+from .inference.curves import arm_curves as arm_curves
 from .inference.intervals import Interval as Interval
 from .planning.base import read_customer_base as read_customer_base
 from .planning.experiment_plan import ExperimentPlan as ExperimentPlan

@@ -84,6 +84,7 @@ def summary_json(project: Project) -> str:
         rival=rival_summary(project),
         segments=segments_summary(project),
         clear_winner=analysis.clear_winner(),
+        leading_group=analysis.leading_group(),
         failures=[asdict(failure.method) | {"reason": failure.reason} for failure in analysis.failures],
         findings=[
             {name: getattr(finding, name) for name in ("code", "level", "title", "message", "advice")}

@@ -10,11 +10,13 @@ import streamlit as st
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.report.charts import PLOTLY_CONFIG, Chart
 from surrogate_core.report.escaping import markdown_text
-from surrogate_core.report.tables import readable
+from surrogate_core.report.tables import sortable
 from surrogate_core.ui import messages
 from surrogate_core.ui.state.workspace import Memo
 
 REST_SECONDS = 0.4
+# Narrower than this, charts go one below the other.
+CHART_WIDTH = 420
 
 
 def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
@@ -28,7 +30,11 @@ def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
 def show_figure(chart: Chart) -> None:
     # Titles that quote users' columns may differ only in a sign.
     name = re.sub(r"[ ,:()]+", "_", chart.title.lower()).strip("_")
-    st.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
+    place = st.container(key=f"least-{chart.least_width}-{name}")
+    if least := chart.least_width:
+        scrolls = f"overflow-x: auto; > * {{ min-width: {least}px }}"
+        st.html(f"<style>[class*=st-key-least-{least}-] .stElementContainer {{ {scrolls} }}</style>")
+    place.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
     messages.paragraph(chart.sentence)
     numbers = st.expander("Numbers", key=f"numbers-{name}", type="compact", on_change="rerun")
     if numbers.open:
@@ -48,8 +54,8 @@ def once_at_rest(memo: Memo, make: Callable[..., Chart | None], *arguments: Hash
 def side_by_side(*charts: tuple[Chart | None, str | None]) -> None:
     """Each chart that exists, with its explanation."""
     if shown := [(chart, explanation) for chart, explanation in charts if chart is not None]:
-        for column, (chart, explanation) in zip(st.columns(len(shown)), shown, strict=True):
-            with column:
+        with st.grid(len(shown), min_column_width=CHART_WIDTH):
+            for chart, explanation in shown:
                 show_chart(chart, explanation)
 
 
@@ -60,7 +66,7 @@ def in_pairs(charts: Sequence[Chart], explanation: str) -> None:
 
 def show_table(table: pd.DataFrame, name: str, rounded: bool = True) -> None:
     """For summaries and previews: the whole table goes to the browser. The download is never rounded."""
-    st.dataframe(readable(table) if rounded else table, hide_index=True, placeholder="", alt=name)
+    st.dataframe(sortable(table) if rounded else table, hide_index=True, placeholder="", alt=name)
     download_table(table, name)
 
 
