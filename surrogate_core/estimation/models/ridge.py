@@ -14,6 +14,7 @@ PENALTIES = np.geomspace(1e-6, 1e2, 17)
 CHUNK_ROWS = 32_768
 # Counting each parameter this often stops the criterion's habit of undersmoothing.
 PARAMETER_COST = 1.4
+ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +46,22 @@ def fit_ridge(design: Floats, outcome: Floats, weights: Floats | None = None, fr
         block = (np.hstack([design[rows], outcomes[rows]]) - centre) * np.sqrt(share[rows])[:, None]
         moments += block.T @ block
 
-    through_free = np.linalg.pinv(moments[:free, :free], rcond=1e-10, hermitian=True) @ moments[:free, free:]
+    free_inverse = np.linalg.pinv(moments[:free, :free], rcond=1e-10, hermitian=True)
+    through_free = free_inverse @ moments[:free, free:]
     rest = moments[free:, free:] - moments[free:, :free] @ through_free
-    penalized = _tuned(rest, width - free, count - free - 1)
+    # Where the free columns explain the others, only rounding is left of those, and it must not be fitted.
+    condition = np.linalg.norm(moments[:free, :free]) * np.linalg.norm(free_inverse)
+    floor = ROUNDING * condition * np.diag(moments)[free:width].sum()
+    penalized = _tuned(rest, width - free, count - free - 1, float(floor))
     unpenalized = through_free[:, width - free :] - through_free[:, : width - free] @ penalized
     coefficients = np.vstack([unpenalized, penalized])
     intercept = centre[width:] - centre[:width] @ coefficients
     return Ridge(intercept, coefficients[:, 0] if outcome.ndim == 1 else coefficients)
 
 
-def _tuned(moments: Floats, width: int, freedom: int) -> Floats:
+def _tuned(moments: Floats, width: int, freedom: int, floor: float) -> Floats:
     spectrum, basis = np.linalg.eigh(moments[:width, :width])
-    spectrum = spectrum.clip(0)
+    spectrum = spectrum.clip(floor)
     rotated = basis.T @ moments[:width, width:]
     inverse = 1 / (spectrum + PENALTIES[:, None] * (spectrum.sum() / max(width, 1) + 1e-9))
     error = np.diag(moments)[width:] - (2 * inverse - spectrum * inverse**2) @ rotated**2
