@@ -43,6 +43,7 @@ with st.container(border=True):
         with left:
             name = "orders" if by_log else "history"
             file = ask_for_table("Orders" if by_log else "Past customers", f"file-plan-{name}")
+            st.caption("An export of subscriptions will do too, with the cancelled ones.")
             template_button(name)
         with right:
             explanation = "Their ids, with covariates if the other file lacks them. By default, all."
@@ -60,7 +61,10 @@ with st.container(border=True):
                     "One period is a", PERIOD_LENGTHS, ANSWERS["period-length"], "week"
                 ),
             )
-        usual = "By default all that past customers cover; from an order log 12 weeks, 60 days or 6 months."
+        usual = (
+            "By default all that past customers cover; from an order log 12 weeks, 60 days or 6 months; "
+            "from subscriptions up to 12 months."
+        )
         horizon = kept_number("Horizon, in periods", 1, limits.PERIODS.most, None, usual)
         seed = kept_number("Seed", 0, MAX_SEED, 0, "The same seed and customers give the same groups.")
 asked = file, customers, by_log, rules, lift, horizon, seed

@@ -45,6 +45,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         keys.HISTORY,
         keys.ORDER_COLUMNS,
         keys.ORDER_RULES,
+        keys.SUBSCRIPTIONS,
     ]
     add_key_options(parser, [_for_planning(section) for section in sections])
     parser.set_defaults(config=None)
@@ -56,7 +57,7 @@ def fraction(text: str) -> float:
 
 def _for_planning(section: keys.Section) -> keys.Section:
     words = {
-        "orders": "an order log, in place of the history",
+        "orders": "an order log or subscriptions, in place of the history",
         "planned-share": "the share to treat (default: 0.5)",
         "horizon": "periods that the lift is over (default: the history's, or 12 weeks)",
         "audience": "whom the test is for (default: existing)",

@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.campaign import Enrolment
-from surrogate_core.domain.choices import UNDECIDED, Choices, HistoryChoices, Roles
+from surrogate_core.domain.choices import UNDECIDED, Choices, HistoryChoices, OrderRules, Roles
 from surrogate_core.domain.cohorts import Customers, Experiment, periods_observed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import Recorded
+from surrogate_core.planning.subscribers import read_subscriber_base
 from surrogate_core.policy.economics import PERIODS_A_YEAR
-from surrogate_core.readers.cells.dates import DAY, date_text
+from surrogate_core.readers.cells.dates import DAY, date_text, day_text
 from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
 from surrogate_core.readers.covariates import column_kind, match_covariates
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
@@ -35,6 +36,7 @@ from surrogate_core.readers.reading import customer_column, left_out_notes
 from surrogate_core.readers.recorded.currency import find_currency
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
+from surrogate_core.readers.subscriptions.traits import TENURE
 from surrogate_core.readers.table import Table, flags, listed
 
 # Half of them rehearse the test while the other half stand in for its history.
@@ -61,6 +63,10 @@ class CustomerBase:
     log_end: str | None = None
     listed_among: pd.DataFrame | None = None
     """If only some may be drawn: the covariates of all those for whom the past customers stand."""
+    ages_by: str | None = None
+    """The covariate that shows how today's customers have aged since the past ones were followed."""
+    drawn_again: bool = False
+    """Whether today's customers are the history's own, after its last period."""
 
     @property
     def horizon(self) -> int:
@@ -74,18 +80,27 @@ def read_customer_base(
     choices: Choices = UNDECIDED,
     horizon: int | None = None,
 ) -> CustomerBase:
-    """From a history or an order log. `customers` lists those who may be in the test; by default all do."""
-    if history is not None and orders is None:
-        return _from_history(history, customers, choices, horizon)
-    if orders is not None and history is None:
-        return _from_orders(orders, customers, choices, horizon or choices.order_rules.horizon)
-    raise InputError("Give either a history or an order log.", "history", "orders")
+    """Either file may hold subscriptions. `customers` lists those who may be drawn; by default all may."""
+    source = history if orders is None else orders if history is None else None
+    if source is None:
+        raise InputError("Give either a history or an order log.", "history", "orders")
+    file = "history" if orders is None else "orders"
+    table, rules = open_file(file, source, choices), choices.order_rules
+    if customers is not None and rules.audience == "new":
+        raise InputError("New customers are yet to arrive, so they cannot be listed.", "audience")
+    own = Roles(outcomes=choices.history.outcomes, period=choices.history.period)
+    asked = replace(choices, roles=own) if own.outcomes or own.period else choices
+    if holds_subscriptions(table, asked, as_log=file == "orders"):
+        return _from_subscriptions(table, file, customers, choices, horizon or rules.horizon)
+    if file == "history":
+        return _from_history(table, customers, choices, horizon)
+    return _from_orders(table, customers, choices, horizon or rules.horizon)
 
 
 def _from_history(
-    source: Source, customers: Source | None, choices: Choices, horizon: int | None
+    whole: Table, customers: Source | None, choices: Choices, horizon: int | None
 ) -> CustomerBase:
-    whole, said, own = _opened("history", source, choices), choices.roles, choices.history
+    said, own = choices.roles, choices.history
     said = replace(
         said,
         customer=own.customer or said.customer,
@@ -132,7 +147,7 @@ def _from_history(
         f"{whole.name}: the outcomes are read from {ends}, and the covariates are "
         f"{listed(past.covariates.columns, 30) or 'none'}.",
     )
-    customer = roles.customer
+    customer, again = roles.customer, True
     if customers is not None:
         chosen = open_file("score", customers, choices)
         named_by = customer_column(chosen, past, customer and chosen.find(customer))
@@ -140,28 +155,28 @@ def _from_history(
             table = _rows_named(table, customer, chosen, named_by)
         else:
             table, customer, formats = chosen, named_by, choices.formats_of("score")
+            again = False
     if customer is None:
         notes += (f"{table.name}: there is no id column, so customers are numbered by row from 1.",)
     today = Customers(read_unique_ids(table, customer), match_covariates(table, past.levels, formats))
-    # The test's own table will have other columns and periods.
-    later = Roles(categorical=said.categorical, in_money=said.in_money)
+    # The test's own table will have other columns and periods. A lone outcome is not found by its name.
+    lone = roles.outcomes if len(roles.outcomes) == 1 and roles.period is None else ()
+    later = Roles(outcomes=lone, categorical=said.categorical, in_money=said.in_money)
     named = HistoryChoices(said.customer, said.outcomes, said.period)
     cells = _cells(table, [name for name in roles.covariates if name not in leaks])
     among = None if customers is None else past.covariates
     choices = replace(choices, roles=later, history=named)
-    return CustomerBase(past, today, choices, notes, cells, listed_among=among)
+    return CustomerBase(past, today, choices, notes, cells, listed_among=among, drawn_again=again)
 
 
 def _from_orders(
-    source: Source, customers: Source | None, choices: Choices, horizon: int | None
+    table: Table, customers: Source | None, choices: Choices, horizon: int | None
 ) -> CustomerBase:
-    log, rules = read_order_log(_opened("orders", source, choices), choices), choices.order_rules
+    log, rules = read_order_log(table, choices), choices.order_rules
     length, new = rules.period_length, rules.audience == "new"
     horizon = horizon or USUAL_HORIZON[length]
     limits.PERIODS.check(horizon, log.name)
     limits.CELLS.check(horizon * len(log.ids), log.name)
-    if new and customers is not None:
-        raise InputError("New customers are yet to arrive, so they cannot be listed.", "audience")
     today, arrivals, among, notes = None, None, None, log.notes
     with open_ledger(log, rules, False) as ledger:
         enrolment = Enrolment(new, rules.trigger_order != "count", 0, log.dates_only, False)
@@ -178,10 +193,7 @@ def _from_orders(
         if new:
             later = cohort.start >= np.sort(cohort.start)[-max(LEAST_NEW, len(cohort.start) // 2) :][0]
             cohort = Cohort(*(part[later] for part in vars(cohort).values()))
-            days = min(ARRIVAL_DAYS, max(1, (log.end - log.begin) // DAY // 2))
-            arrivals = float(
-                np.sum((first >= log.end - days * DAY) & (first < log.end)) * DAYS[length] / days
-            )
+            arrivals = _arrivals((log.end - first) / DAY, (log.end - log.begin) // DAY, length)
             notes += (f"The plan follows the latest {later.sum():,} customers from their first order.",)
         else:
             places: Ints = np.flatnonzero(first < log.end)
@@ -204,18 +216,40 @@ def _from_orders(
     # The next export ends later.
     later_rules = replace(rules, log_end=None, horizon=None, audience="new" if new else "existing")
     choices = replace(choices, order_rules=later_rules)
-    return CustomerBase(past, today, choices, notes, None, arrivals, date_text(log.end - 1), among)
+    return CustomerBase(
+        past, today, choices, notes, None, arrivals, date_text(log.end - 1), among, "recency_days"
+    )
 
 
-def _opened(file: str, source: Source, choices: Choices) -> Table:
-    """Read as orders, subscriptions would count one purchase each."""
-    table = open_file(file, source, choices)
-    if holds_subscriptions(table, choices, as_log=file == "orders"):
-        raise InputError(
-            f"{table.name} holds subscriptions, from which no test can be planned. Give their payments as an "
-            "order log, or a history with a column for each month."
-        )
-    return table
+def _from_subscriptions(
+    table: Table, file: str, customers: Source | None, choices: Choices, horizon: int | None
+) -> CustomerBase:
+    only = None if customers is None else open_file("score", customers, choices)
+    with choices.reading(file) as own:
+        found = read_subscriber_base(table, only, own, horizon, LEAST_PAST)
+    book, rules = found.book, choices.order_rules
+    priced, new = book.columns.price is not None, found.today is None
+    past = _as_test(
+        found.covariates,
+        found.outcomes,
+        found.outcomes.shape[1],
+        table.name,
+        in_money=priced,
+        outcome_name=None if priced else "paid months",
+        period_length="month",
+        money=Recorded(currency=book.currency),
+    )
+    since = book.last_day + 1 - book.first_start
+    arrivals = _arrivals(since, int(since.max()), "month") if new else None
+    later = replace(choices, order_rules=OrderRules(start=rules.start, audience="new" if new else "existing"))
+    end = day_text(book.last_day)
+    return CustomerBase(past, found.today, later, found.notes, None, arrivals, end, found.among, TENURE)
+
+
+def _arrivals(days_ago: Floats | Ints, covered: int, length: str) -> float:
+    """New customers a period, lately."""
+    days = min(ARRIVAL_DAYS, max(1, covered // 2))
+    return float(np.sum((days_ago > 0) & (days_ago <= days)) * DAYS[length] / days)
 
 
 def _as_test(

@@ -117,6 +117,7 @@ class ExperimentPlan:
         """That the group list finds with 80% power. None if even 100% is too little."""
         lifts = np.geomspace(LEAST_LIFT, 0.999, 2000)
         sign, size = self.base.past.direction, self.drawn
+        lifts = lifts[sign * lifts <= self.noise.largest_lift]
         return next((float(x) for x in lifts if self.noise.power(sign * x, size, self.share) >= 0.8), None)
 
     def enrolment(self, customers: int) -> int | None:
@@ -204,7 +205,7 @@ def plan_experiment(
     """
     from surrogate_core.estimation.threads import one_thread
     from surrogate_core.planning.learning import learning_curve
-    from surrogate_core.planning.noise import Population, is_yes_or_no, measure_noise
+    from surrogate_core.planning.noise import Population, measure_noise
 
     check_lift(lift)
     _check_request(base, economics, share, size, start)
@@ -217,16 +218,19 @@ def plan_experiment(
     noise = noises[base.horizon]
     if noise.mean <= 0:
         raise InputError("Past customers like those listed bought nothing, so there is nothing to lift.")
-    if is_yes_or_no(base.past.outcomes) and noise.mean * (1 + change) > 1:
+    if change > noise.largest_lift:
+        why = "If no subscriber left" if noise.shortfall else f"The rate is {noise.mean:.0%} already. At 100%"
         raise InputError(
-            f"The rate is {noise.mean:.0%} already, so it cannot rise by {lift:.0%} of that.", "lift"
+            f"{why}, the lift would be {noise.largest_lift:.1%}, so it cannot be {lift:.1%}.", "lift"
         )
     learning = None
     if rehearse:
         learning = learning_curve(
             population, noise, change, settings.seed, lambda done, step: report(0.2 + 0.8 * done, step)
         )
-    noises = {periods: each for periods, each in noises.items() if each.mean > 0}
+    noises = {
+        periods: each for periods, each in noises.items() if each.mean > 0 and change <= each.largest_lift
+    }
     return ExperimentPlan(base, lift, settings, population, noises, learning, economics, share, size, start)
 
 

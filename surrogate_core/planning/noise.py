@@ -1,10 +1,11 @@
 """How noisy a test of these customers would be, once the analysis has adjusted for their covariates."""
 
 from dataclasses import dataclass, replace
-from math import ceil, sqrt
+from math import ceil, inf, sqrt
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
 from surrogate_core.analysis.run import measure_experiment
 from surrogate_core.domain.arrays import Floats, Ints
@@ -25,6 +26,8 @@ STEPS = 5
 STRATA = 20
 # A stratum needs this many past customers to show its own level.
 LEAST_STRATUM = 100
+# Outcomes are subscriptions if this share of those who ever pay keep to one amount until they stop for good.
+STEADY_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,25 +52,37 @@ class Population:
         encoder, total = Encoder(past.covariates), past.outcomes.sum(axis=1)
         features = encoder.encode(past.covariates)
         model = Baseline(features, total, settings.seed)
-        level, weight, strata = model.predict(features), np.ones(len(past)), None
+        level, strata = model.predict(features), None
+        weight: Floats = np.ones(len(past))
         if base.today is not None:
             today = model.predict(encoder.encode(base.today.covariates))
-            strata = _strata(today, STRATA)
+            strata, count = _strata(today, STRATA), int(np.clip(len(past) // LEAST_STRATUM, 2, STRATA))
+            among = base.today.covariates if base.listed_among is None else base.listed_among
+            if base.ages_by is not None:
+                weight = _matching(past.covariates[base.ages_by], among[base.ages_by], count)
             if base.listed_among is not None:
                 # By rank, since a log's covariates all drift as it grows longer.
-                count = int(np.clip(len(past) // LEAST_STRATUM, 2, STRATA))
-                everyone = model.predict(encoder.encode(base.listed_among))
+                everyone = model.predict(encoder.encode(among))
                 listed, usual = (_ranks(each, everyone) for each in (today, everyone))
                 own = _strata(level, count)
-                edges = np.cumsum(np.bincount(own))[:-1] / len(own)
+                edges = np.cumsum(np.bincount(own, weight))[:-1] / weight.sum()
                 found, due = (
                     np.bincount(np.searchsorted(edges, each), minlength=count) for each in (listed, usual)
                 )
-                weight = (found / due.clip(1))[own] + 1e-9
+                weight = weight * (found / due.clip(1))[own]
+        weight = weight + 1e-9
         return cls(past, weight / weight.mean(), level * total.mean() / level.mean(), strata, len(outliers))
 
     def mean(self, values: Floats) -> float:
         return float(np.mean(self.weight * values))
+
+
+def _matching(past: pd.Series, today: pd.Series, count: int) -> Floats:
+    """Weights that give each stratum of the past customers its share of today's."""
+    edges = np.nanquantile(past, np.arange(1, count) / count, method="lower")
+    edges = edges[edges < past.max()]
+    own, theirs = (np.searchsorted(edges, each) for each in (past, today))
+    return np.asarray((np.bincount(theirs, minlength=count) / np.bincount(own, minlength=count).clip(1))[own])
 
 
 def _ranks(values: Floats, among: Floats) -> Floats:
@@ -78,6 +93,16 @@ def _ranks(values: Floats, among: Floats) -> Floats:
 
 def _strata(values: Floats, count: int) -> Ints:
     return (_ranks(values, values) * count).astype(int)
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """What each subscriber's total lacks of that of staying to the end."""
+
+    mean: float
+    square: float
+    covariance: float
+    """With the total."""
 
 
 @dataclass(frozen=True)
@@ -93,12 +118,20 @@ class Noise:
     """The size of the events that the total is made of: 1 for counts, and about an order for revenue."""
     error: float
     """Of the log of a test's size, since the history is only a sample."""
+    largest_lift: float
+    """With a yes from everyone, or if no subscriber left."""
+    shortfall: Shortfall | None
 
     def under(self, change: float) -> float:
         """The variance once every rate has changed by this share.
 
         Differences between customers grow with the square of the rate, and the luck of events with the rate.
+        Subscribers can only bring more by staying, which makes them more alike.
         """
+        if (gap := self.shortfall) is not None and change > 0:
+            kept = min(change / self.largest_lift, 1)
+            added = kept * (2 * gap.covariance + gap.square - kept * gap.mean**2)
+            return max(self.variance * (1 + added / self.plain_variance), 0.0)
         luck = self.lump * self.mean
         return max((1 + change) ** 2 * self.variance - change * (1 + change) * luck, 0.0)
 
@@ -139,7 +172,29 @@ def measure_noise(population: Population, periods: int, seed: int) -> Noise:
     lump = _luck(population, past.outcomes, variance) / (mean or 1)
     error = float(influence.std() / np.sqrt(len(past)))
     kurtosis = max(population.mean((residual**2 / variance) ** 2), 1.0)
-    return Noise(mean, variance, population.mean((total - mean) ** 2), kurtosis, lump, error)
+    gap = _shortfall(population, past.outcomes)
+    room = gap.mean if gap else 1 - mean if is_yes_or_no(past.outcomes) else inf
+    plain = max(population.mean((total - mean) ** 2), 1e-300)
+    return Noise(mean, variance, plain, kurtosis, lump, error, room / (mean or 1), gap)
+
+
+def _shortfall(population: Population, outcomes: Floats) -> Shortfall | None:
+    """None unless the whole horizon shows customers who pay the same in each period until they leave."""
+    whole = population.past.outcomes
+    price, paid = whole.max(axis=1), whole > 0
+    # A trial may come first.
+    spells = paid[:, 0] + (paid[:, 1:] & ~paid[:, :-1]).sum(axis=1)
+    steady = (spells == 1) & np.isclose(whole, price[:, None] * paid).all(axis=1)
+    # Rare orders look steady too, so only those who paid more than once count, and most must have.
+    payers, again = price > 0, paid.sum(axis=1) > 1
+    if again.sum() < payers.sum() / 2 or steady[again].mean() < STEADY_SHARE:
+        return None
+    total, owed = outcomes.sum(axis=1), np.where(payers, outcomes.shape[1] - paid.argmax(axis=1), 0).clip(0)
+    most = price * owed
+    gap = np.where(payers, most, most[payers].mean()) - total
+    mean = population.mean(gap)
+    spread = population.mean((gap - mean) * total)
+    return Shortfall(mean, population.mean(gap**2), spread) if mean > 0 else None
 
 
 def as_history(past: Experiment, rows: Ints) -> History:

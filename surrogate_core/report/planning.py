@@ -21,6 +21,8 @@ from surrogate_core.report.style import NEUTRAL, SERIES
 JSON_FILE, REPORT_FILE = "plan.json", "plan.html"
 # From this ratio between the ends of the size's range, a few customers decide it.
 WIDE_RANGE = 2.0
+# Customers are fading if the last third of their periods brings less than this share of their mean.
+FADING = 0.75
 
 
 def plan_sentence(plan: ExperimentPlan) -> str:
@@ -41,7 +43,14 @@ def plan_warnings(plan: ExperimentPlan) -> list[str]:
             f"chance of {percent(plan.power(plan.drawn))}"
             + (f", and one of {_share(smallest, 2)} with 80%." if smallest else ".")
             + " Try a stronger offer, more customers or a longer horizon."
-            + " Orders are less noisy than revenue." * plan.base.past.in_money
+            + " Orders are less noisy than revenue." * (plan.base.past.in_money and not plan.noise.shortfall)
+        )
+    pace = plan.population.past.outcomes.mean(axis=0)
+    if plan.base.drawn_again and (late := pace[-ceil(len(pace) / 3) :].mean()) < FADING * pace.mean():
+        warnings.append(
+            f"These customers faded to {number(late)} a period, from a mean of {number(pace.mean())}. "
+            "The size and the money hold for fresh customers like them, and not for the group list, which "
+            "draws the same people again. List the fresh ones, or plan from an order log or subscriptions."
         )
     if plan.periods is None:
         warnings.append("No new customer arrived in the log's last weeks, so the test would never fill.")
@@ -149,9 +158,12 @@ def plan_statements(plan: ExperimentPlan) -> list[str]:
 
 def next_step(plan: ExperimentPlan) -> str:
     first = f"Send the offer to those in {RECIPIENTS_FILE} only, and keep the group list."
-    later = "analyse it with a newer order export"
+    later = "analyse it with a newer export"
     if plan.base.today is None:
         first = "Give each new customer the group list's next row, and fill in their id and start date."
+        later = f"delete the unused rows and {later}"
+    elif outcomes := plan.base.choices.roles.outcomes:
+        later = f"add the outcome to it as a column {outcomes[0]!r}, and analyse it with the history"
     elif plan.base.log_end is None:
         later = "add each period's outcome to it as a column, and analyse it with the history"
     elif not plan.start:

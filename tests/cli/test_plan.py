@@ -91,13 +91,51 @@ def test_a_list_of_ids_limits_who_is_drawn(surrogate, history):
     assert "not in history.csv" in surrogate(f"plan {history} --customers ids.csv --lift 0.1 --out plan", 2)
 
 
+def export_subscriptions(day):
+    """Five sign up each day at 20 a month, and stay 500 days on average."""
+    start = pd.Timestamp("2022-01-01") + pd.to_timedelta(np.arange(7300) // 5, "D")
+    end = start + pd.to_timedelta(np.random.default_rng(0).geometric(1 / 500, 7300), "D")
+    rows = {"customer_id": range(7300), "start_date": start, "cancel_date": end.where(end <= day)}
+    members = pd.DataFrame(rows).assign(monthly_price=20.0)[start <= day]
+    members.to_csv("members.csv", index=False)
+    return members
+
+
 @pytest.mark.parametrize("option", ["--orders", "--history"])
-def test_subscriptions_are_not_taken_for_orders(surrogate, option):
-    rows = [
-        f"{number},2024-01-{number % 28 + 1:02},{'2024-09-01' * (number % 2)},9.99" for number in range(200)
-    ]
-    Path("members.csv").write_text("\n".join(["customer_id,start_date,cancel_date,monthly_price", *rows]))
-    assert "holds subscriptions" in surrogate(f"plan {option} members.csv --lift 0.1 --out plan", status=2)
+def test_current_subscribers_are_drawn_and_analysed_with_a_later_export(surrogate, option):
+    members = export_subscriptions("2024-12-31")
+    surrogate(f"plan {option} members.csv --lift 0.1 --out plan")
+    plan, current = read("plan/plan.json"), members[members["cancel_date"].isna()]["customer_id"]
+    # The next bill is half a month away.
+    assert plan["mean"] == pytest.approx(20 * np.exp(-(np.arange(12) + 0.5) * 30.44 / 500).sum(), rel=0.03)
+    assert (plan["available"], plan["horizon"], plan["period_length"]) == (len(current), 12, "month")
+    export_subscriptions("2025-12-31")
+    test = sc.read_order_campaign(
+        "members.csv", "plan/groups.csv", sc.Choices(order_rules=sc.OrderRules(start="2025-01-01"))
+    ).experiment
+    assert len(test) == plan["customers"] and set(map(int, test.ids)) <= set(current)
+    assert test.outcomes.sum(axis=1).var() == pytest.approx(plan["variance"]["control"], rel=0.1)
+
+
+def test_new_subscribers_pay_on_signing_up_and_take_time_to_arrive(surrogate):
+    export_subscriptions("2024-12-31")
+    surrogate("plan --orders members.csv --audience new --lift 0.1 --horizon 6 --size 600 --out plan")
+    plan = read("plan/plan.json")
+    assert plan["mean"] == pytest.approx(20 * np.exp(-np.arange(6) * 30.44 / 500).sum(), rel=0.02)
+    assert plan["periods"] == 4 + 6
+    refusal = surrogate("plan --orders members.csv --lift 0.1 --horizon 48 --out plan", status=2)
+    assert "shorten the horizon" in refusal
+
+
+def test_a_lone_outcome_is_remembered_for_the_analysis(surrogate):
+    converted = np.random.default_rng(0).random(600) < 0.3
+    pd.DataFrame({"customer_id": range(600), "converted": 1 * converted}).to_csv("past.csv", index=False)
+    assert "column 'converted'" in surrogate(
+        "plan --history past.csv --outcome converted --lift 0.1 --out plan"
+    )
+    pd.read_csv("plan/groups.csv").assign(converted=1 * converted).to_csv("plan/groups.csv", index=False)
+    test = load(sc.read_description("plan/campaign.toml")).campaign.experiment
+    assert test.outcomes.sum() == converted.sum()
 
 
 def test_planning_again_keeps_a_list_that_may_have_been_sent(surrogate, history):

@@ -9,6 +9,7 @@ import surrogate_core as sc
 from benchmarks.planning import as_test, list_share, market, plan_on, poisson_rates
 from surrogate_core.analysis.run import measure_experiment
 from surrogate_core.planning.learning import thinned
+from surrogate_core.report.planning import plan_warnings
 
 Z = NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(0.8)
 
@@ -84,6 +85,38 @@ def test_listed_customers_are_planned_for_as_those_like_them():
     plan = sc.plan_experiment(sc.read_customer_base(frame, customers=listed), 0.2, rehearse=False)
     assert plan.customers == pytest.approx(2 * Z**2 * 0.44 / 0.04**2, rel=0.12)
     assert set(plan.groups()["customer_id"]) == set(listed["customer_id"].astype(str))
+
+
+def test_a_churning_log_is_planned_for_those_it_holds_today():
+    """The customers of twelve weeks ago were younger, and bought 30% more."""
+    rng = np.random.default_rng(0)
+    first = rng.uniform(0, 280, 12_000)
+    stay = rng.exponential(70, 12_000)
+    who = np.repeat(np.arange(12_000), rng.poisson(0.03 * stay))
+    who, day = np.r_[np.arange(12_000), who], np.r_[first, first[who] + rng.random(len(who)) * stay[who]]
+    log = pd.DataFrame({"customer": who, "date": pd.Timestamp("2024-01-01") + pd.to_timedelta(day // 1, "D")})
+    plan = sc.plan_experiment(sc.read_customer_base(orders=log[day < 280]), 0.1, rehearse=False)
+    assert plan.noise.mean == pytest.approx(np.sum((day >= 280) & (day < 364)) / 12_000, rel=0.1)
+
+
+def test_a_history_that_fades_is_no_guide_to_its_own_customers(counts):
+    rng = np.random.default_rng(0)
+    frame = table(rng.poisson(0.7 ** np.arange(6), (1000, 6)), visits_before=rng.poisson(2, 1000))
+    fresh = sc.read_customer_base(frame, customers=frame[["customer_id", "visits_before"]])
+    plans = planned(frame, 0.3), sc.plan_experiment(fresh, 0.3, rehearse=False), counts
+    assert ["faded" in " ".join(plan_warnings(plan)) for plan in plans] == [True, False, False]
+
+
+def test_subscribers_bring_more_only_by_staying():
+    def paid(churn):
+        return 20.0 * (np.random.default_rng(0).geometric(churn, (20_000, 1)) > np.arange(1, 13))
+
+    frame, control, treated = table(paid(0.03), "revenue_month"), paid(0.03).sum(1), paid(0.02).sum(1)
+    gain = treated.mean() - control.mean()
+    by_hand = 2 * Z**2 * (control.var() + treated.var()) / gain**2
+    assert planned(frame, gain / control.mean()).customers == pytest.approx(by_hand, rel=0.04)
+    with pytest.raises(sc.InputError, match=f"would be {240 / control.mean() - 1:.1%}"):
+        planned(frame, 0.3)
 
 
 def test_the_cost_matches_a_sum_by_hand(counts):
