@@ -43,7 +43,7 @@ with st.container(border=True):
         with left:
             name = "orders" if by_log else "history"
             file = ask_for_table("Orders" if by_log else "Past customers", f"file-plan-{name}")
-            st.caption("An export of subscriptions will do too, with the cancelled ones.")
+            st.caption("Or subscriptions, the cancelled ones too. Their payments are counted by month.")
             template_button(name)
         with right:
             explanation = "Their ids, with covariates if the other file lacks them. By default, all."

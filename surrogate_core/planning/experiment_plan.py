@@ -228,9 +228,10 @@ def plan_experiment(
         learning = learning_curve(
             population, noise, change, settings.seed, lambda done, step: report(0.2 + 0.8 * done, step)
         )
-    noises = {
-        periods: each for periods, each in noises.items() if each.mean > 0 and change <= each.largest_lift
-    }
+    noises = {periods: each for periods, each in noises.items() if each.mean > 0}
+    if noise.shortfall:
+        # A lift from staying builds up, so a shorter test would not see the same one.
+        noises = {base.horizon: noise}
     return ExperimentPlan(base, lift, settings, population, noises, learning, economics, share, size, start)
 
 

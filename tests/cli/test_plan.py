@@ -122,7 +122,7 @@ def test_new_subscribers_pay_on_signing_up_and_take_time_to_arrive(surrogate):
     surrogate("plan --orders members.csv --audience new --lift 0.1 --horizon 6 --size 600 --out plan")
     plan = read("plan/plan.json")
     assert plan["mean"] == pytest.approx(20 * np.exp(-np.arange(6) * 30.44 / 500).sum(), rel=0.02)
-    assert plan["periods"] == 4 + 6
+    assert plan["periods"] == 4 + 6 and [each["periods"] for each in plan["lengths"]] == [6]
     refusal = surrogate("plan --orders members.csv --lift 0.1 --horizon 48 --out plan", status=2)
     assert "shorten the horizon" in refusal
 
