@@ -43,7 +43,7 @@ step(
 )
 step(
     "2. Noise misleads the model",
-    f"A model that learns from the {HORIZON}-period total mistakes luck for response. It puts customers "
+    f"A model that learns from the {HORIZON}-week total mistakes luck for response. It puts customers "
     "in the wrong fifths, so the top of its list gains less than it could.",
     charts.long_term_chart(usual) if usual else None,
 )

@@ -44,8 +44,9 @@ def say_money(description: Description) -> None:
 
 
 def say_what_to_send(audience: pd.DataFrame, paths: dict[str, Path]) -> None:
-    from surrogate_core.report.scoring import holdout_warning
+    from surrogate_core.report.scoring import holdout_warning, sending_advice
 
     if warning := holdout_warning(audience):
         say(warning)
-    say(f"Send to everyone in {paths['recipients.csv']}. Keep targets.csv, with the others, for the audit.")
+    advice = sending_advice(audience, str(paths["recipients.csv"]))
+    say(f"{advice} Keep targets.csv, with the others, for the audit.")

@@ -24,6 +24,7 @@ from surrogate_core.report.command import command_note, reproducing_command
 from surrogate_core.report.headline import amount, average_effect, figures, span
 from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
+from surrogate_core.report.offers import offer_sections
 from surrogate_core.report.reading import subscription_notes
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
@@ -109,6 +110,14 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     analysis, economics = project.finished_analysis(), project.test_economics
     if analysis.withheld:
         return []
+    own = {
+        "Against what you use today": all_rival_charts(project),
+        "Your own segments": all_segment_charts(project),
+    }
+    if analysis.offers:
+        return [
+            _section(*each) for each in (offer_sections(project, sensitivity) | own).items() if any(each[1])
+        ]
     priced = project.plan.in_money
     cohorts = analysis.experiment, analysis.history
     money_charts = (
@@ -123,10 +132,14 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
             "What it earns", [*(chart(analysis, economics) for chart in money_charts if priced), sensitivity]
         ),
         _section(
-            "How well the list ranks customers", [charts.gates_chart(analysis), charts.toc_chart(analysis)]
+            "How well the list ranks customers",
+            [
+                charts.gates_chart(analysis),
+                charts.toc_chart(analysis),
+                *charts.short_and_long_charts(analysis),
+            ],
         ),
-        _section("Against what you use today", all_rival_charts(project)),
-        _section("Your own segments", all_segment_charts(project)),
+        *(_section(*each) for each in own.items()),
         _section(
             "Who responds",
             [
@@ -138,6 +151,8 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     ]
     if len(analysis.methods) > 1:
         compared = [
+            charts.gates_comparison_chart(analysis),
+            charts.improvement_chart(analysis, economics) if priced else None,
             *charts.comparison_charts(analysis, economics)[: 1 + priced],
             charts.toc_comparison_chart(analysis),
         ]
@@ -153,7 +168,10 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
     )
     sections.append(_section("How long to wait" + (f": {timing.label.lower()}" if timing else ""), waiting))
     if analysis.experiment.periods > 1:
-        over_time = [charts.purchase_rate_chart(*cohorts), charts.retention_chart(*cohorts)]
+        over_time = [
+            chart(*cohorts)
+            for chart in (charts.purchase_rate_chart, charts.retention_chart, charts.per_active_chart)
+        ]
         sections.append(_section("The groups over time", over_time))
     return [section for section in sections if section.charts]
 

@@ -1,7 +1,8 @@
 """Campaigns to try the product on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.metadata import distribution
 
 import numpy as np
@@ -10,9 +11,11 @@ import pandas as pd
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices, OrderRules
 from surrogate_core.domain.locations import app_folder
+from surrogate_core.domain.settings import Settings
 from surrogate_core.readers.files.source import NamedBytes, load_file
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
+from surrogate_core.simulation.offers import simulate_offers
 
 CDNOW_START = pd.Timestamp("1998-01-01")
 CDNOW_MONTHS = 6
@@ -29,13 +32,14 @@ class Sample:
     description: str
     order_value: float
     margin: float
-    cost: float
+    cost: float | tuple[float, ...]
     load: Callable[[], Campaign]
+    settings: Settings = field(default_factory=Settings)
 
 
-def coupon_campaign() -> Campaign:
+def simulated_campaign(experiment: str, history: str) -> Campaign:
     folder = app_folder() / "sample_data"
-    campaign = read_campaign(folder / "experiment.csv", folder / "history.csv")
+    campaign = read_campaign(folder / experiment, folder / history)
     return weekly(replace(campaign, notes=("These customers are simulated.", *campaign.notes)))
 
 
@@ -45,6 +49,25 @@ def weekly(campaign: Campaign) -> Campaign:
 
 def sample_history() -> NamedBytes:
     return load_file(app_folder() / "sample_data" / "history.csv")
+
+
+def offers_campaign() -> Campaign:
+    drawn, _ = simulate_offers({"E-mail": ("additive", 2.0), "Voucher": ("two-channels", 2.0)}, 9000)
+    names = {
+        "x1": "spend_score",
+        "x2": "visit_score",
+        "x3": "email_score",
+        "x4": "churn_score",
+        "x5": "deal_score",
+    }
+    experiment, history = (
+        each.covariates.rename(columns=names) for each in (drawn.experiment, drawn.history)
+    )
+    return Campaign(
+        replace(drawn.experiment, covariates=experiment, period_length="week"),
+        replace(drawn.history, covariates=history, source="simulated history"),
+        notes=("These customers are simulated.",),
+    )
 
 
 def cdnow_campaign() -> Campaign:
@@ -102,6 +125,17 @@ def _csv(frame: pd.DataFrame) -> bytes:
 
 
 SAMPLES: dict[str, Sample] = {
+    "new-customers": Sample(
+        "New customers (simulated)",
+        "6,000 simulated new customers, half of whom got coupons for two weeks, followed for ten weeks "
+        "as in the paper's field study. Noise builds up, so waiting for the long term ranks them worse "
+        "than a proxy does. This is the most typical of 31 draws.",
+        order_value=15.0,
+        margin=0.4,
+        cost=3.0,
+        load=partial(simulated_campaign, "new_customers.csv", "new_customers_history.csv"),
+        settings=Settings(["recommended", "separate", "myopic", "long-term"]),
+    ),
     "coupon": Sample(
         "Coupon campaign (simulated)",
         "6,000 simulated customers, half of whom got coupons for three weeks, and 6,000 earlier customers. "
@@ -109,7 +143,7 @@ SAMPLES: dict[str, Sample] = {
         order_value=40.0,
         margin=0.3,
         cost=7.0,
-        load=coupon_campaign,
+        load=partial(simulated_campaign, "experiment.csv", "history.csv"),
     ),
     "cdnow": Sample(
         "CDNOW order log (real orders, simulated campaign)",
@@ -120,5 +154,14 @@ SAMPLES: dict[str, Sample] = {
         margin=0.3,
         cost=1.5,
         load=cdnow_campaign,
+    ),
+    "offers": Sample(
+        "Two offers (simulated)",
+        "9,000 simulated customers got an e-mail series, a dearer voucher or nothing. The two offers work on "
+        "different people, so a mix earns more than either.",
+        order_value=40.0,
+        margin=0.3,
+        cost=(24.0, 30.0),
+        load=offers_campaign,
     ),
 }

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sample_data import make_new_customers
 from sample_data.make_sample import sample_frames
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.locations import app_folder
@@ -15,7 +16,14 @@ from surrogate_core.simulation.frames import experiment_frame, history_frame
 from surrogate_core.simulation.samples import SAMPLES, cdnow_orders
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+def test_the_sample_of_offers_has_a_cost_for_each():
+    sample = SAMPLES["offers"]
+    campaign = sample.load()
+    assert len(campaign.experiment.offers) == len(sample.cost) == 2
+    assert "simulated" in sample.title and "simulated" in campaign.notes[0]
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != "offers"])
 def test_a_sample_is_labelled_and_about_a_third_are_worth_treating(name):
     sample = SAMPLES[name]
     campaign = sample.load()
@@ -36,7 +44,7 @@ def test_cdnow_controls_have_exactly_their_real_orders():
 
 
 def test_the_sample_files_are_what_their_script_writes():
-    for name, frame in sample_frames().items():
+    for name, frame in (sample_frames() | make_new_customers.sample_frames()).items():
         pd.testing.assert_frame_equal(
             pd.read_csv(app_folder() / "sample_data" / name), frame, check_dtype=False
         )

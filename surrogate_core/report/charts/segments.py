@@ -1,5 +1,7 @@
 """Measured effect and profit by the segments of one column."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
@@ -19,6 +21,17 @@ def segment_charts(analysis: Analysis, segments: Segments, economics: Economics)
     if analysis.withheld:
         return ()
     rows = segment_effects(analysis, segments, economics)
+    named = rows.groupby("offer", sort=False) if analysis.offers else [("", rows)]
+    return tuple(
+        replace(chart, title=f"{offer!s}: {chart.title}") if offer else chart
+        for offer, own in named
+        for chart in _charts(analysis, segments, economics, own)
+    )
+
+
+def _charts(
+    analysis: Analysis, segments: Segments, economics: Economics, rows: pd.DataFrame
+) -> tuple[Chart, ...]:
     shown = rows[rows["estimable"]]
     if shown.empty:
         # Whole groups were randomized, and no segment has several in each arm.
@@ -40,10 +53,12 @@ def segment_charts(analysis: Analysis, segments: Segments, economics: Economics)
     differing = (
         _claims(shown, "versus_rest", *ends) or "No segment clearly responds differently from the rest."
     )
+    differing += " The effect is that of any offer, as the test gave them." * bool(analysis.offers)
     effect = chart("effect", differing, drawing.effect_axis(analysis))
     if not economics.is_entered(analysis.experiment.money):
         return (effect,)
     paying = _claims(shown, "profit", "pays", "loses money") or "No segment clearly pays or loses money."
+    paying += " Each customer counts with the offer that they would be given." * bool(analysis.offers)
     return effect, chart("profit", paying, "Profit per treated customer")
 
 
