@@ -4,12 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, levels_of, periods_observed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.folds import folds_by_arm, shuffled_order
-from surrogate_core.estimation.imputation.forecast import Forecaster
+from surrogate_core.estimation.imputation.blend import candidate_t0s
+from surrogate_core.estimation.imputation.forecast import Forecaster, SurrogateIndex, fit_index
 from surrogate_core.estimation.imputation.maturity import usable_periods
 from surrogate_core.estimation.imputation.panel import Panel
 from surrogate_core.estimation.models.features import Encoder
@@ -42,7 +45,8 @@ class Study:
     depth: int
     """Periods that enough customers have reached."""
     history: Panel | None
-    forecaster: Forecaster | None
+    index: SurrogateIndex | None
+    """From the history. It learns nothing from the experiment, so all folds share its forecasts."""
     set_aside: tuple[str, ...]
     """Covariates left out because they vary in one arm only."""
 
@@ -86,16 +90,13 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     set_aside = one_arm_covariates(experiment)
     covariates = experiment.covariates.drop(columns=list(set_aside))
     order = shuffled_order(covariates, [experiment.treated, *_identities(experiment)], seed)
-    encoder = Encoder(covariates.iloc[order])
-    whole = Panel(
-        encoder.encode(covariates),
-        _to_horizon(experiment.outcomes, horizon),
-        experiment.lifetime,
-    )
-    panel, treated = whole.take(order), experiment.treated[order]
+    shuffled = covariates.iloc[order]
+    encoder, treated = Encoder(shuffled), experiment.treated[order]
+    outcomes = np.asfortranarray(_to_horizon(experiment.outcomes, horizon)[order])
+    lifetime = None if experiment.lifetime is None else experiment.lifetime[order]
     design = experiment.design.take(order)
     cluster = None if design.cluster is None else pd.factorize(design.cluster)[0]
-    panel, fold = replace(panel, cluster=cluster), folds_by_arm(treated, cluster)
+    panel, fold = Panel(encoder.encode(shuffled), outcomes, lifetime, cluster), folds_by_arm(treated, cluster)
     propensity = chances(experiment, order, panel, fold, seed)
     past = None
     if history is not None and history_reach(history) >= horizon:
@@ -103,7 +104,6 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         undated = history.covariates.assign(**dict.fromkeys(experiment.dates, np.nan))
         history = replace(history, covariates=match_frame(history.source, undated, levels)[list(levels)])
         past = _past(history, encoder, horizon, seed, experiment.dates)
-    forecaster = None if past is None else Forecaster(past, seed)
     offers = [experiment.given(place)[order] for place in range(len(experiment.offers))]
     depth = min(usable_periods(panel.outcomes, arm) for arm in (treated, *offers))
     if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
@@ -111,6 +111,11 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
             f"{experiment.source}: every customer has the same outcome in the {depth} of {horizon} periods "
             "observed, so no effect can show yet. Wait for more periods."
         )
+    index = None
+    if past is not None:
+        index = fit_index(panel, treated, Forecaster(past, seed), seed)
+        for t0 in candidate_t0s(panel.outcomes, depth):
+            index.future(t0)
     return Study(
         order,
         encoder,
@@ -122,7 +127,7 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         fold,
         depth,
         past,
-        forecaster,
+        index,
         set_aside,
     )
 
@@ -158,14 +163,14 @@ def refuse_small_arms(experiment: Experiment) -> None:
         )
 
 
-def _identities(experiment: Experiment) -> list[np.ndarray]:
+def _identities(experiment: Experiment) -> list[np.ndarray | pa.Array]:
     """What tells customers with equal covariates apart. Row numbers do not, so their other values must."""
     if experiment.numbered:
         design = experiment.design
         parts = [design.cluster, design.stratum, experiment.propensity, experiment.coupons_used]
         return [*(part for part in parts if part is not None), *experiment.outcomes.T]
-    ids = experiment.ids.astype(np.dtypes.StringDType())
-    return [np.strings.str_len(ids), np.argsort(np.argsort(ids, kind="stable"))]
+    ids = pa.array(pd.Series(experiment.ids, dtype="str"))
+    return [pc.utf8_length(ids), ids]
 
 
 def _past(history: History, encoder: Encoder, horizon: int, seed: int, dates: tuple[str, ...]) -> Panel:
