@@ -13,6 +13,7 @@ from surrogate_core.estimation.models.layout import chunks
 PENALTIES = np.geomspace(1e-6, 1e2, 17)
 # Counting each parameter this often stops the criterion's habit of undersmoothing.
 PARAMETER_COST = 1.4
+ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,9 @@ class RidgeDesign:
         spectrum, self._basis = np.linalg.eigh(
             moments[free:, free:] - moments[free:, :free] @ self._through_free
         )
-        self._spectrum = spectrum.clip(0)
+        # Where the free columns explain the others, only rounding is left of those. It must not be fitted.
+        condition = np.linalg.norm(moments[:free, :free]) * np.linalg.norm(self._free_inverse)
+        self._spectrum = spectrum.clip(ROUNDING * condition * np.trace(moments[free:, free:]))
 
     def fit(self, outcome: Floats) -> Ridge:
         """Each column of `outcome` gets its own penalty."""
