@@ -171,7 +171,7 @@ class EffectScores:
             lambda scores, cluster: mean_and_error(weights * scores, cluster),
             inflation,
             z,
-            lambda rows: np.einsum("ki,i->k", rows, shares.astype(rows.dtype, copy=False))[:, None],
+            lambda rows: _weighted_sums(rows, shares),
         )[0]
 
     def draws(self, linear: Callable[[Floats], Floats]) -> Floats:
@@ -189,6 +189,12 @@ class EffectScores:
             name: change(part) for name in names if (part := getattr(self, name)) is not None
         }
         return replace(self, **parts)
+
+
+def _weighted_sums(rows: Floats, weights: Floats) -> Floats:
+    # Bootstrap draws have single precision, and widening them would take longer than the sums.
+    kind = np.result_type(rows, np.float32)
+    return np.einsum("ki,i->k", rows, weights.astype(kind, copy=False))[:, None]
 
 
 def student(z: float, freedom: float) -> float:

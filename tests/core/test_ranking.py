@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from surrogate_core.inference.intervals import EffectScores, mean_and_error
 from surrogate_core.inference.ranking import Ranking, group_means, percentiles_within
 
 REFERENCE = Path(__file__).parent / "reference"
@@ -61,3 +62,23 @@ def test_standard_errors_match_the_spread_over_samples():
         runs.append(np.hstack(statistics))
     estimates, errors = np.moveaxis(runs, 1, 0)
     assert errors.mean(axis=0) == pytest.approx(estimates.std(axis=0), rel=0.12)
+
+
+def test_the_faster_estimates_give_the_same_intervals():
+    rng = np.random.default_rng(0)
+    central, gap, smoothed = rng.normal(size=(3, 500, 1))
+    scores = EffectScores(
+        central,
+        gap,
+        rng.normal(size=(8, 500, 1)).astype(np.float32),
+        smoothed=smoothed,
+        directions=rng.normal(size=(3, 500, 1)),
+        deviations=rng.normal(0, 5, (200, 3)),
+        foreseeable=np.ones(200, dtype=bool),
+    )
+    ranking, weights = Ranking(rng.integers(0, 50, 500) * 1.0), rng.random(500)
+    for each in (scores, scores.if_index_holds):
+        plain = each.band(lambda values, cluster: mean_and_error(weights * values, cluster))[0]
+        assert vars(each.mean(weights)) == pytest.approx(vars(plain), rel=1e-5)
+        fast = each.band(ranking.autoc, estimates=ranking.autocs)[0]
+        assert vars(fast) == pytest.approx(vars(each.band(ranking.autoc)[0]), rel=1e-5)

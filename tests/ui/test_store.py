@@ -132,6 +132,8 @@ def test_the_store_names_every_field_that_is_not_meant_to_be_forgotten(monkeypat
     monkeypatch.setattr(schema, "record", watching)
     runpy.run_path(stored.__file__)
     assert left_out == {
+        "Results.accuracy",
+        "Results.latest",
         "Workspace.memo",
         "Workspace.planned",
         "Workspace.weekly",
