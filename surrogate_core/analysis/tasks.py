@@ -14,7 +14,7 @@ from surrogate_core.analysis.results import PROBE_ROWS
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
-from surrogate_core.domain.settings import RECOMMENDED, Method, Settings
+from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings
 from surrogate_core.estimation.fitting import Fold, FoldNuisances, Refusal, fit_models, fit_nuisances, impute
 from surrogate_core.estimation.imputation.blend import candidate_t0s
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex
@@ -119,9 +119,7 @@ class Fitter:
         """Proxies from a history are the same in every fold, so each is computed once."""
         study, t0s = self.study, sorted({nuisances.blend.t0 for nuisances in by_fold})
         wanted = [(name, t0) for name in self.settings.imputation if name != RECOMMENDED for t0 in t0s]
-        unobservable = [
-            pair for pair in wanted if pair[0] == "long-term" and study.depth < study.panel.horizon
-        ]
+        unobservable = [pair for pair in wanted if pair[0] == LONG_TERM and study.depth < study.panel.horizon]
         shared = [pair for pair in wanted if study.history is not None and pair not in unobservable]
 
         def call(name: str, t0: int) -> tuple[Any, ...]:
@@ -158,7 +156,7 @@ class Fitter:
         return Fold(panel, study.treated[training], study.propensity[training], index)
 
     def _key(self, method: Method, split: Split) -> Hashable:
-        t0 = None if method.imputation == "long-term" else self.settings.t0
+        t0 = None if method.imputation == LONG_TERM else self.settings.t0
         return self.key, split.key, method, t0, self._imputer(method.imputation), self.settings.forests
 
     def _imputer(self, imputation: str) -> str | None:

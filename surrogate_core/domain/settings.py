@@ -9,7 +9,7 @@ from surrogate_core.domain.errors import InputError
 
 RECOMMENDED = "recommended"
 LONG_TERM = "long-term"
-IMPUTATIONS = (RECOMMENDED, "separate", "single", "bgnbd", "myopic", "long-term")
+IMPUTATIONS = (RECOMMENDED, "separate", "single", "bgnbd", "myopic", LONG_TERM)
 LEARNERS = (RECOMMENDED, "s", "t", "x", "causal-forest", "r-lasso", "dr-policy")
 MAX_SPLITS = 1000
 MAX_SEED = 2**32 - 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.errors import OUT_OF_MEMORY, MethodError, SurrogateError, lacks_memory
-from surrogate_core.domain.settings import RECOMMENDED, Settings
+from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Settings
 from surrogate_core.estimation.calibration import calibrate, first_guesses
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.imputation.blend import Blend, blend_windows
@@ -133,7 +133,7 @@ def _training_set(
     profiles = Profiles(fold.panel.features.take(ready), nuisances.baseline)
     units = Units(profiles, fold.treated[ready], fold.propensity[ready])
     guesses, total = nuisances.guesses, nuisances.long_term
-    if imputation == "long-term":
+    if imputation == LONG_TERM:
         matured = ~np.isnan(outcome)
         units, outcome = units.take(matured), outcome[matured]
         guesses, total = outcome[:, None], outcome

@@ -6,7 +6,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.errors import MethodError
-from surrogate_core.domain.settings import Settings
+from surrogate_core.domain.settings import LONG_TERM, Settings
 from surrogate_core.estimation.imputation import bgnbd, regression
 from surrogate_core.estimation.imputation.panel import Panel, control_histories
 
@@ -15,7 +15,7 @@ def proxy(
     name: str, t0: int, panel: Panel, treated: Flags, history: Panel | None, settings: Settings
 ) -> Floats:
     """NaN for customers not yet observed for long enough. Without a history, the panel's controls teach."""
-    t0 = panel.horizon if name == "long-term" else t0
+    t0 = panel.horizon if name == LONG_TERM else t0
     if name == "myopic" or t0 == panel.horizon:
         return panel.outcomes[:, :t0].sum(axis=1)
     seen = panel.seen_through(t0)
