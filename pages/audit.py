@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import streamlit as st
 
 from surrogate_core.domain.choices import UNDECIDED, Choices
@@ -11,7 +13,7 @@ from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.charts import audit_chart
 from surrogate_core.report.charts.audit import audit_notes
-from surrogate_core.report.formatting import counted
+from surrogate_core.report.formatting import by_offer, counted
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.fields import ask_for_date, ask_for_file
 from surrogate_core.ui.figures import show_chart
@@ -71,11 +73,19 @@ with right:
 economics = origin.economics if origin else NO_COSTS
 with st.container(border=True):
     st.subheader("3. What it earned and cost", anchor=False)
-    if dataset is not None and (origin is None or st.toggle("Enter other money than it was chosen with")):
-        economics = type_economics(workspace, dataset.campaign.experiment, with_limits=False)
+    offers, loaded = origin.offers if origin else (), dataset.campaign.experiment.offers if dataset else ()
+    # The fields are those of the loaded test, so it must have each of the audience's offers.
+    if (
+        dataset is not None
+        and (not offers or not loaded or {*offers} <= {*loaded})
+        and (origin is None or st.toggle("Enter other money than it was chosen with"))
+    ):
+        typed = type_economics(workspace, dataset.campaign.experiment, with_limits=False)
+        economics = replace(typed, budget=None, max_share=1.0)
+        economics = economics.for_offers(loaded, offers) if rollout and offers else economics
     else:
         money = keys.entries_of(Description(economics=economics), keys.MONEY).items()
-        said = ", ".join(f"{name.replace('-', ' ')} {value}" for name, value in money)
+        said = "; ".join(f"{name.replace('-', ' ')} {by_offer(value, offers)}" for name, value in money)
         messages.paragraph(f"As it was chosen: {said}." if said else "No money was entered.")
 
 usual = newer_choices(origin.choices if origin else dataset.campaign.choices if dataset else UNDECIDED)

@@ -11,7 +11,7 @@ from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.sending import say_money
 from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
 from surrogate_core.domain.choices import Choices, OrderRules
-from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.project import keys, steps
 from surrogate_core.project.audience import read_audience
@@ -71,12 +71,12 @@ def run(args: argparse.Namespace) -> None:
                 "Without audience.json beside it, the audience does not say what its horizon was.",
                 "horizon",
             )
-        project = steps.load(replace(description, files=files))
+        project = _load(replace(description, files=files), origin.offers if origin else ())
         say_reading(project, description)
     experiment, history = project.campaign.experiment, project.campaign.history
     say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])
     say_order_value(project)
-    say_money(description)
+    say_money(description, origin.offers if origin and origin.offers else experiment.offers)
     graded = audit(
         experiment,
         audience,
@@ -92,6 +92,19 @@ def run(args: argparse.Namespace) -> None:
     for path in paths:
         write_file(path, audit_json(graded, experiment).encode())
         say(f"Wrote {path}.")
+
+
+def _load(description: Description, offers: tuple[str, ...]) -> Project:
+    """A rollout's arms need not be the audience's offers, so the audit matches the money to those."""
+    unpriced = replace(description, economics=description.economics.of_offer(0))
+    try:
+        project = steps.load(unpriced)
+    except AmbiguityError as question:
+        arms = [label for label in offers if label_key(label) in map(label_key, question.choices)]
+        if question.option != "treated" or not arms:
+            raise
+        project = steps.load(replace(unpriced, choices=description.choices.answer(question, arms)))
+    return replace(project, economics=description.economics)
 
 
 def _kept(audience: pd.DataFrame, from_orders: bool, rollout: bool) -> Description:

@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     write_files({path: contents[name] for name, path in outputs.items()})
     say_list("Notes on the data", scoring.notes)
     say_list("Drift", words.drift_sentences(scoring))
-    sending.say_money(said)
+    sending.say_money(said, model.predictor.offers)
     say("\n".join(words.scoring_sentences(scoring)))
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
     if (args.out / "report.html").exists():

@@ -12,6 +12,7 @@ from surrogate_core.project.audience import recipients
 from surrogate_core.project.description import Description
 from surrogate_core.project.formats.origin import FILE_NAME
 from surrogate_core.project.spreadsheet import csv_parts, xlsx_bytes
+from surrogate_core.report.formatting import by_offer
 
 FILES = ("recipients.csv", "targets.csv", FILE_NAME)
 WORKBOOK = "recipients.xlsx"
@@ -37,10 +38,10 @@ def audience_contents(audience: pd.DataFrame, paths: dict[str, Path]) -> dict[st
     }
 
 
-def say_money(description: Description) -> None:
+def say_money(description: Description, offers: tuple[str, ...]) -> None:
     """It may come from a file that the user has not opened."""
     money = keys.entries_of(description, keys.MONEY, keys.LIMITS, keys.ROLLOUT)
-    say_list("Money and audience", (f"--{name} {value}" for name, value in money.items()))
+    say_list("Money and audience", (f"--{name} {by_offer(value, offers)}" for name, value in money.items()))
 
 
 def say_what_to_send(audience: pd.DataFrame, paths: dict[str, Path]) -> None:

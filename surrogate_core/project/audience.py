@@ -94,8 +94,8 @@ def planned_table(
 ) -> pd.DataFrame:
     columns = decision_columns(plan.target, plan.recipients, holdout)
     table = analysis.table(plan, method, scored, **columns, **({} if effect is None else {"effect": effect}))
-    money = plan.policy.candidates.money
-    return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, made))
+    money, guess = plan.policy.candidates.money, plan.verdict.best_guess
+    return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, made, guess))
 
 
 def decision_columns(target: Flags, recipients: Flags, holdout: float) -> dict[str, np.ndarray]:

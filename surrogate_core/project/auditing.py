@@ -15,7 +15,7 @@ from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.mix import lead_over_best
 from surrogate_core.project.formats.origin import origin_of
-from surrogate_core.project.measured import measured_gains, offers_sent
+from surrogate_core.project.measured import affordable_shares, measured_gains, offers_sent
 from surrogate_core.project.origin import Origin
 
 # More strangers than this, and the list was not made of the test's own customers.
@@ -57,6 +57,8 @@ class Audit:
     """The day from which outcomes were counted, if in an order log."""
     caveats: tuple[str, ...] = ()
     offers: tuple[OfferGrade, ...] = ()
+    limited: bool = False
+    """The audience had a budget or cap, so "all" is the random share that those allow."""
 
     @property
     def grade(self) -> str:
@@ -120,11 +122,14 @@ def audit(
     # A list from the same customers' early periods was cross-fitted on part of these outcomes.
     inflation = PAIRED_INFLATION if 0 < share < 1 else 1.0
     policy = np.column_stack([chosen * (earlier["offer"] == each) for each in labels] or [chosen])
-    earned, effect = measured_gains(experiment, history, dr_scores, by_offer, economics, policy)
-    blankets = [np.broadcast_to(each, policy.shape) for each in np.eye(policy.shape[1])]
+    earned, effect, costs = measured_gains(experiment, history, dr_scores, by_offer, economics, policy)
+    shares = affordable_shares(audience, origin.economics if origin else economics, costs)
+    blankets = [np.broadcast_to(each, policy.shape) for each in np.diag(shares)]
     over_none = earned(policy).mean(1.0, inflation)
     over_all = lead_over_best([earned(policy - each) for each in blankets], inflation)
-    rivals = [each for each in (0 * policy, *[*blankets] * (not rollout)) if (each != policy).any()]
+    # A blanket policy is no rival to itself, whichever customers the limits let it reach.
+    others = [each for each in blankets if not (origin and origin.blanket and (each * policy).any())]
+    rivals = [each for each in (0 * policy, *others * (not rollout)) if (each != policy).any()] or [policy]
     gain = lead_over_best([earned(policy - each) for each in rivals], inflation, picked=bool(labels))
     predicted = float(earlier["effect"][chosen == 1].mean()) if share and "effect" in earlier else None
     actual = effect(policy / share).mean(1.0, inflation) if share else None
@@ -150,6 +155,7 @@ def audit(
             for label, own in zip(labels, policy.T, strict=False)
             if own.any()
         ),
+        not rollout and bool(shares.min() < 1),
     )
 
 

@@ -48,7 +48,7 @@ def offers_sent(
         raise InputError(
             f"The audience has the offers {listed(used)}. Name the test's arm for each.", "treated"
         )
-    known = {each for each in (recorded, experiment.offers) if each}
+    known = {each for each in (recorded, () if rollout and recorded else experiment.offers) if each}
     if economics.by_offer and len(known) != 1:
         remedy = (
             f"Name the offers in the order {listed(recorded, 12)}" if known else "Keep audience.json with it"
@@ -67,8 +67,8 @@ def measured_gains(
     by_offer: Sequence[OfferResults],
     economics: Economics,
     sent: Floats,
-) -> tuple[OfPolicy, OfPolicy]:
-    """In money, and in the outcome's units. `sent` is the audience's own policy."""
+) -> tuple[OfPolicy, OfPolicy, Floats]:
+    """In money and in the outcome's units, and each offer's mean cost. `sent` is the audience's own policy."""
     economics, whole = economics.for_experiment(experiment), _pricing(experiment, history, dr_scores)
     economics.of_offer(0).check(replace(experiment, offers=(), offer=None))
     if by_offer:
@@ -98,7 +98,19 @@ def measured_gains(
         )
         scores = whole.effects(economics).belief.measured, dr_scores.effect
         present, plain = (JointScores([own] * len(sent.T)) for own in scores)
-    return lambda policy: present.in_money(policy, prices.value, prices.net_costs), plain.of
+    costs = prices.costs.mean(axis=0)
+    return lambda policy: present.in_money(policy, prices.value, prices.net_costs), plain.of, costs
+
+
+def affordable_shares(audience: pd.DataFrame, limits: Economics, costs: Floats) -> Floats:
+    """The random share of the audience file that each offer could have reached. A holdout spends nothing."""
+    shares = np.full(len(costs), limits.max_share)
+    if limits.budget is None:
+        return shares
+    targets = audience["target"] == 1
+    sent = audience["propensity"][targets].mean() if "propensity" in audience and targets.any() else 1.0
+    everyone = costs * sent * len(audience)
+    return np.minimum(shares, np.divide(limits.budget, everyone, out=shares.copy(), where=everyone > 0))
 
 
 def _pricing(experiment: Experiment, history: History | None, dr_scores: DRScores) -> Pricing:

@@ -162,7 +162,7 @@ class SavedModel:
         table = pd.DataFrame(columns | decision_columns(target, chosen, holdout) | offer, copy=False)
         origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
         return Scoring(
-            with_origin(table, origin.for_list(table, candidates.money, chosen, True, as_of.exported)),
+            with_origin(table, origin.for_list(table, candidates.money, chosen, True, as_of.exported, guess)),
             AudienceSize(len(ids), targeted, targeted - int(chosen.sum()), cost),
             guess,
             withheld,

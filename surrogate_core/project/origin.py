@@ -10,6 +10,7 @@ from surrogate_core.domain.arrays import Flags
 from surrogate_core.domain.choices import PERIOD_LENGTHS, Choices
 from surrogate_core.domain.money import Recorded
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.verdict import Action
 from surrogate_core.project.holdout import holdout_draws
 
 
@@ -33,6 +34,8 @@ class Origin:
     of_subscribers: bool = False
     offers: tuple[str, ...] = ()
     """If there are several, their labels in the order of the money."""
+    blanket: bool = False
+    """The advice was to treat all that the limits allow."""
 
     @classmethod
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
@@ -60,6 +63,7 @@ class Origin:
         recipients: Flags,
         for_others: bool,
         made: str | None,
+        guess: Action,
     ) -> "Origin":
         margin, cost = (
             float(own[recipients].mean()) if own is not None and recipients.any() else None
@@ -72,6 +76,7 @@ class Origin:
             margin=margin,
             cost=cost,
             fingerprint=fingerprint(audience),
+            blanket=guess == "treat_all" and self.economics.rule == "profit",
         )
 
     def priced(self, economics: Economics, money: Recorded) -> Economics:

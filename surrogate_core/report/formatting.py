@@ -65,3 +65,10 @@ def in_currency(value: float, currency: str | None) -> str:
     if currency.isalpha():
         return f"{money(value)} {currency}"
     return f"{'-' * money(value).startswith('-')}{currency}{money(abs(value))}"
+
+
+def by_offer(value: object, offers: tuple[str, ...]) -> str:
+    """Values for each offer are given by their place, so a slip in the order shows only beside the labels."""
+    if not isinstance(value, tuple) or len(value) != len(offers):
+        return str(value)
+    return joined([f"{each} for {label!r}" for each, label in zip(value, offers, strict=True)])

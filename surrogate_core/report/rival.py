@@ -52,9 +52,6 @@ def against_rival(
     if rival.cut == "own_best" and not rival.treated.any():
         how = "it treats no one, since no cut of it paid on other customers"
     own = [f"The lead over {name} is as measured, with no help from the model. Here {how}."]
-    own += ["It names no offer, so its customers count with the one that the model would give them."] * bool(
-        analysis.offers
-    )
     if rival.is_score and rival_autoc(analysis).high < 0:
         own.append("Your score ranks worse than chance. Check that it is read from the right end.")
     return (

@@ -110,3 +110,18 @@ def test_an_audience_is_graded_on_a_test_of_its_offers():
     for test, listed in [(experiment.with_offer(0), audience), (experiment, audience.drop(columns="offer"))]:
         with pytest.raises(sc.InputError, match="offer"):
             sc.audit(test, listed, sc.Economics())
+
+
+def test_the_rival_and_the_segments_say_which_offer_they_are_of(surrogate):
+    arms, rng = np.resize(["control", "mail", "call"], 900), np.random.default_rng(0)
+    north = rng.random(900) < 0.5
+    bought = rng.poisson(1 + 3 * (arms == np.where(north, "mail", "call")))
+    columns = {"treatment": arms, "region": np.where(north, "N", "S"), "rule": north * 1, "period_1": bought}
+    pd.DataFrame(columns).rename_axis("customer_id").to_csv("test.csv")
+    options = "--treated mail call --cost 1 --current-rule-column rule --segment-by region"
+    printed = surrogate(f"analyze --experiment test.csv {options} --out out")
+    assert "the offer that serves it best, 'mail'" in printed and "and all offers together" in printed
+    assert "would give them" not in printed and "any offer" not in printed
+    for row in read("out/summary.json")["segments"]["region"]:
+        truth = 3 * ((row["offer"] == "mail") == (row["segment"] == "N"))
+        assert row["effect"]["low"] < truth < row["effect"]["high"]

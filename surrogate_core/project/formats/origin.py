@@ -25,6 +25,7 @@ ORIGIN = record(
     cost=optional(NUMBER),
     fingerprint=TEXT,
     offers=NAMES,
+    blanket=FLAG,
     economics=ECONOMICS,
     choices=CHOICES,
 )

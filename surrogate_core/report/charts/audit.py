@@ -18,6 +18,8 @@ GRADES = {
 def audit_sentence(audit: Audit, experiment: Experiment) -> str:
     if audit.rollout:
         rival = "leaving the same customers untreated"
+    elif audit.limited:
+        rival = "the best other blanket policy within the cap or budget"
     elif experiment.offers:
         rival = "the best blanket policy"
     elif audit.share in (0, 1):
@@ -60,9 +62,8 @@ def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
 def audit_chart(audit: Audit, experiment: Experiment) -> Chart:
     gains = {"Against treating no one": audit.over_none}
     if audit.over_all is not None:
-        gains["Against the best offer for all" if experiment.offers else "Against treating everyone"] = (
-            audit.over_all
-        )
+        rival = "the best offer for all" if experiment.offers else "treating everyone"
+        gains[f"Against {rival}" + ", up to the limit" * audit.limited] = audit.over_all
     looks = [SERIES[0]] * len(gains)
     return drawing.gains_chart(
         "The earlier decision, graded",

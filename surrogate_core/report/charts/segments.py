@@ -38,7 +38,8 @@ def _charts(
         sentence = f"No segment of {segments.column!r} holds enough randomized groups of both arms."
         figure = drawing.rows_figure([], "")
         return (Chart(f"Effect by {segments.column}", sentence, figure, _table(rows, "effect")),)
-    caveat = f" The intervals hold for all {len(shown)} segments together." * (len(shown) > 1)
+    whole = f"all {len(shown)} segments" + " and all offers" * bool(analysis.offers)
+    caveat = f" The intervals hold for {whole} together." * (len(shown) > 1)
     if small := len(rows) - len(shown):
         caveat += f" Too small to measure: {counted(small, 'segment')}."
 
@@ -53,12 +54,10 @@ def _charts(
     differing = (
         _claims(shown, "versus_rest", *ends) or "No segment clearly responds differently from the rest."
     )
-    differing += " The effect is that of any offer, as the test gave them." * bool(analysis.offers)
     effect = chart("effect", differing, drawing.effect_axis(analysis))
     if not economics.is_entered(analysis.experiment.money):
         return (effect,)
     paying = _claims(shown, "profit", "pays", "loses money") or "No segment clearly pays or loses money."
-    paying += " Each customer counts with the offer that they would be given." * bool(analysis.offers)
     return effect, chart("profit", paying, "Profit per treated customer")
 
 
