@@ -36,6 +36,8 @@ def holds(interval, truth):
 
 def test_treating_up_to_the_budget_is_not_blamed_for_the_budget(surrogate):
     write_test(FLAT)
+    # With nothing to rank by, the advice is one offer for all that the budget allows.
+    pd.read_csv("test.csv").drop(columns="age").to_csv("test.csv", index=False)
     offers = "--treated mail call --cost 4 1"
     surrogate(f"analyze --experiment test.csv {offers} {MONEY} --budget 1000 --holdout 0.5 --out out")
     graded, printed = grade(surrogate, "test.csv")
