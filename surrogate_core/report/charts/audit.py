@@ -63,7 +63,7 @@ def audit_chart(audit: Audit, experiment: Experiment) -> Chart:
     gains = {"Against treating no one": audit.over_none}
     if audit.over_all is not None:
         rival = "the best offer for all" if experiment.offers else "treating everyone"
-        gains[f"Against {rival}" + ", up to the limit" * audit.limited] = audit.over_all
+        gains[f"Against {'treating up to the limit' if audit.limited else rival}"] = audit.over_all
     looks = [SERIES[0]] * len(gains)
     return drawing.gains_chart(
         "The earlier decision, graded",
