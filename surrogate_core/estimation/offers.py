@@ -22,7 +22,8 @@ def offer_study(study: Study, experiment: Experiment, place: int, seed: int) -> 
     rows = compared[study.order]
     order, fold = (np.cumsum(compared) - 1)[study.order[rows]], study.fold[rows]
     cluster = None if study.cluster is None else pd.factorize(study.cluster[rows])[0]
-    panel = replace(study.panel.take(rows), cluster=cluster)
+    index = study.index and study.index.take(rows)
+    panel = replace(index.panel if index else study.panel.take(rows), cluster=cluster)
     return replace(
         study,
         order=order,
@@ -32,6 +33,7 @@ def offer_study(study: Study, experiment: Experiment, place: int, seed: int) -> 
         cluster=cluster,
         stratum=None if study.stratum is None else study.stratum[rows],
         fold=fold,
+        index=index,
     )
 
 

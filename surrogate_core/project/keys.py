@@ -240,7 +240,7 @@ SUBSCRIPTIONS = Section(
     (
         Key("subscription-customer", "the id that the group list uses too", "customer"),
         Key("subscription-start", "the day of signing up", "start"),
-        Key("subscription-end", "the day of cancelling; blank while it runs", "end"),
+        Key("subscription-end", "the day of cancelling; 'none' if the file holds no subscriptions", "end"),
         Key("subscription-price", "the price, or 'none' to count paid months", "price"),
         Key("subscription-interval", "month, quarter or year; 'none' if all pay monthly", "interval"),
         Key("subscription-trial-end", "the day of the first bill, or 'none'", "trial_end"),
@@ -267,7 +267,7 @@ METHODS = Section(
         _pick("imputer", "inside separate and single (default: linear)", ("linear", "trees")),
         _number("splits", "repeated 70/30 splits, in place of five folds", int),
         _pick("outliers", "accounts that dwarf all others (default: exclude)", allowed.EXCLUDE_OR_COUNT),
-        _pick("forests", "auto uses binned trees on large data", ("auto", "honest")),
+        _pick("forests", "auto sizes them to the data; honest is EconML's", ("auto", "honest")),
     ),
 )
 MONEY = Section(
