@@ -68,7 +68,7 @@ def measured_gains(
     economics: Economics,
     sent: Floats,
 ) -> tuple[OfPolicy, OfPolicy, Floats]:
-    """In money and in the outcome's units, and each offer's mean cost. `sent` is the audience's own policy."""
+    """In money and in the outcome's units, and each offer's mean cost. `sent` is the audience's policy."""
     economics, whole = economics.for_experiment(experiment), _pricing(experiment, history, dr_scores)
     economics.of_offer(0).check(replace(experiment, offers=(), offer=None))
     if by_offer:

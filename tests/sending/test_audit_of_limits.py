@@ -61,7 +61,9 @@ def test_a_list_is_graded_against_the_share_that_its_limit_allows(limit):
 
 def test_a_rollout_in_a_table_is_priced_by_the_offer_sent(surrogate):
     write_test(BY_AGE)
-    surrogate(f"analyze --experiment test.csv --treated mail call --cost 4 20 {MONEY} --holdout 0.4 --out out")
+    surrogate(
+        f"analyze --experiment test.csv --treated mail call --cost 4 20 {MONEY} --holdout 0.4 --out out"
+    )
     targets = pd.read_csv("out/targets.csv")
     named = table(targets["offer"].where(targets["treatment"] == 1, "control"), BY_AGE, seed=1)
     for rollout in (named, named.assign(treatment=targets["treatment"])):

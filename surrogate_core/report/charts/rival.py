@@ -49,7 +49,6 @@ def rival_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, ...]:
     sentence = (
         f"The model ranks customers {standing} than {name}: its lead in AUTOC is {with_interval(lead)}."
     )
-    sentence += " Both rank by the response to any offer, as the test gave them." * bool(analysis.offers)
     tocs = analysis.toc(), rival_toc(analysis)
     ranked = chart("Ranking", sentence, tocs[0]["share"], [drawing.band_in(toc, "toc") for toc in tocs])
     if not plan.in_money:
