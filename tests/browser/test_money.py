@@ -61,6 +61,7 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
     assert saved == {
         "format": 1,
         "data-from": "project.zip",
+        "imputation": ["recommended", "separate", "myopic", "long-term"],
         "order-value": 45,
         "margin": 0.4,
         "cost": 2,

@@ -41,7 +41,7 @@ def test_two_weeks_and_their_audit(visit, tmp_path, monkeypatch):
         visitor.slider("Keep a random holdout").press("End")
         visitor.sees("more held out")
         first = pd.read_csv(visitor.download("Download the recipients", tmp_path))
-        assert pd.read_excel(visitor.download("As a workbook", tmp_path)).equals(first)
+        assert pd.read_excel(visitor.download("As a workbook", tmp_path), engine="openpyxl").equals(first)
         targets = visitor.download("Download the audience", tmp_path)
         assert first["Email"].tolist() == pd.read_csv(targets).query("treatment == 1")["customer_id"].tolist()
         visitor.settle()

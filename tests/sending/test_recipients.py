@@ -22,7 +22,7 @@ def test_recipients_are_those_to_treat_and_a_workbook_never_goes_stale(surrogate
         expected = targets.query("treatment == 1")[["customer_id"]].reset_index(drop=True)
         assert 0 < len(expected) < targets["target"].sum()
         pd.testing.assert_frame_equal(pd.read_csv("out/recipients.csv"), expected)
-        pd.testing.assert_frame_equal(pd.read_excel("out/recipients.xlsx"), expected)
+        pd.testing.assert_frame_equal(pd.read_excel("out/recipients.xlsx", engine="openpyxl"), expected)
     assert "holdout-key" in Path("out/campaign.toml").read_text()
 
 
