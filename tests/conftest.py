@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,14 @@ def own_store(tmp_path_factory):
         patch.delenv("SURROGATE_STORE_GB", raising=False)
         patch.delenv("SURROGATE_STORE_DAYS", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def own_main_module():
+    """Streamlit leaves its last page as `__main__`, which a process spawned by a later test would run."""
+    main = sys.modules["__main__"]
+    yield
+    sys.modules["__main__"] = main
 
 
 @pytest.fixture(scope="session")

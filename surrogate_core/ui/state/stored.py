@@ -151,6 +151,7 @@ GRADED = record(
         start=NAME,
         caveats=NAMES,
         offers=several(record(OfferGrade, offer=TEXT, targeted=WHOLE, gain=INTERVAL)),
+        limited=FLAG,
     ),
     file_name=TEXT,
     experiment=format2.EXPERIMENT,

@@ -26,6 +26,7 @@ from surrogate_core.ui.loading.questions import start_asking
 from surrogate_core.ui.loading.sources import template_button
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_scoring
+from surrogate_core.ui.state.visits import current_visit
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
 from surrogate_core.ui.views.offers import show_allocation
 from surrogate_core.ui.views.verdict import show_headline
@@ -121,18 +122,23 @@ def show_audience(workspace: Workspace, project: Project) -> None:
 
 
 def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
-    record = NamedBytes(RECORD_NAME, table.attrs["origin"].encode())
+    record, kept = NamedBytes(RECORD_NAME, table.attrs["origin"].encode()), current_visit().kept
 
-    def remember() -> None:
+    def remembered(make: Callable[[], bytes]) -> bytes:
         """The Audit page grades what was last downloaded, whatever is changed afterwards."""
         workspace.entered |= {
             "file-audience": NamedBytes("targets.csv", csv_bytes(table)),
             "file-record": None,
             f"record-{fingerprint(table)}": table.attrs["origin"],
         }
+        kept.save()
+        return make()
 
     def download(label: str, name: str, make: Callable[[], bytes], kind: Any = "tertiary") -> None:
-        st.download_button(label, make, name, on_click=remember, type=kind, icon=":material/download:")
+        # A rerun on the click would race the download, and could withdraw its file.
+        st.download_button(
+            label, lambda: remembered(make), name, on_click="ignore", type=kind, icon=":material/download:"
+        )
 
     if warning := holdout_warning(table):
         messages.warning(warning)
