@@ -16,6 +16,7 @@ from surrogate_core.readers.arms import MOST_ARMS, arm_labels, is_flag, names_un
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind, predates_start
 from surrogate_core.readers.design import clusters
+from surrogate_core.readers.design.chances import may_be_chance
 from surrogate_core.readers.design.names import words_of
 from surrogate_core.readers.design.namesakes import predates_outcome
 from surrogate_core.readers.files.layout import UNNAMED
@@ -101,6 +102,13 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
     roles = replace(roles, **special)
     roles = replace(roles, treatment=roles.treatment or arm_column(table, roles))
     roles = replace(roles, customer=roles.customer or _customer_column(table, roles))
+    if (
+        roles.treatment
+        and roles.propensity
+        and not given.propensity
+        and not may_be_chance(table, roles.propensity, roles.treatment, roles.customer)
+    ):
+        roles = replace(roles, propensity=None)
     if assignments:
         roles = replace(roles, start=roles.start or free(*START_NAMES))
     else:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from statsmodels.formula.api import ols
 
 import surrogate_core as sc
@@ -110,6 +111,40 @@ def test_a_recorded_chance_is_rescaled_to_the_two_arms(rng, recorded):
     assert sc.read_experiment(table, control="none", treated="a").propensity == pytest.approx(
         expected, abs=0.03
     )
+
+
+def scored_by_a_crm(rng, score):
+    keen, treated = rng.normal(size=4000), rng.random(4000) < 0.5
+    outcome = rng.poisson(np.exp(0.5 + 0.5 * keen) + 0.2 * treated)
+    columns = {"treatment": treated * 1, "propensity": score(expit(0.7 * keen)), "outcome": outcome}
+    return pd.DataFrame(columns).rename_axis("customer_id").reset_index()
+
+
+@pytest.mark.parametrize(
+    "score",
+    [lambda p: p, lambda p: p / 3, lambda p: (100 * p).round(), lambda p: np.where(p < 0.3, np.nan, p)],
+)
+def test_a_propensity_to_buy_is_a_covariate_and_not_the_chance_of_treatment(rng, score):
+    analysis = analyzed(scored_by_a_crm(rng, score))
+    assert analysis.covariates_used == ("propensity",) and analysis.withheld is None
+    assert 0 < analysis.ate().low < 0.2 < analysis.ate().high
+
+
+def test_a_chance_that_the_arms_do_not_follow_is_refused(rng):
+    in_tenths = scored_by_a_crm(rng, lambda p: p.round(1).clip(0.1, 0.9))
+    named = sc.Choices(sc.Roles(propensity="propensity"))
+    for table, choices in [(in_tenths, sc.Choices()), (scored_by_a_crm(rng, lambda p: p), named)]:
+        with pytest.raises(sc.InputError, match="not the chance of treatment"):
+            sc.read_campaign(table, choices=choices)
+
+
+@pytest.mark.parametrize("of_own_arm", [False, True])
+def test_a_chance_that_differs_for_each_customer_is_used(rng, of_own_arm):
+    table, chance = plain(rng)[0], rng.uniform(0.2, 0.8, 3000)
+    treated = rng.random(3000) < chance
+    recorded = np.where(treated | (not of_own_arm), chance, 1 - chance)
+    read = sc.read_experiment(table.assign(treatment=treated * 1, propensity=recorded))
+    assert read.propensity == pytest.approx(chance)
 
 
 def test_lost_rows_withhold_the_verdict_until_the_split_is_stated(rng):

@@ -3,18 +3,56 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.choices import Formats
+from surrogate_core.readers.cells.numbers import try_numbers
+from surrogate_core.readers.covariates import FEW_VALUES
+from surrogate_core.readers.table import Table, distinct
 
 # A reading fits if each arm's inverse chances add up to the customers within this many standard errors.
 FITS_Z = 3.0
+ARMS_DIFFER = 0.01
 # A file may have been cut down to two arms before it got here.
 UNSEEN_OFFERS = (2, 3, 4)
+# Within this of a slope of 1, the arms follow a chance well enough.
+TOLERANCE = 0.25
+
+
+def may_be_chance(table: Table, column: str, treatment: str, customer: str | None) -> bool:
+    """A CRM's propensity to buy has the same name. It takes many values, which are alike in all arms."""
+    values, _ = try_numbers(table, column, Formats(decimal="point"))
+    _, arm = distinct(table.text(treatment))
+    if customer is not None:
+        _, first = np.unique(distinct(table.text(customer))[1], return_index=True)
+        values, arm = values[first], arm[first]
+    known = pd.Series(values, arm).dropna()
+    if known.nunique() <= FEW_VALUES:
+        return True
+    arms = known.groupby(level=0).agg(["mean", "size"])
+    if ((values > 0) & (values < 1)).all():
+        # The chance of one's own arm can be alike in all arms too, but its inverse averages their number.
+        error = np.std(1 / values) / np.sqrt(len(values))
+        if abs(np.mean(1 / values) - len(arms)) < min(FITS_Z * error, TOLERANCE):
+            return True
+    spread = arms["size"] @ (arms["mean"] - known.mean()) ** 2 / known.var()
+    return bool(scipy.special.chdtrc(len(arms) - 1, spread) < ARMS_DIFFER)
+
+
+def arms_follow(chance: Floats, treated: Flags) -> bool:
+    """Whether treatment is as much more common as the chance is higher, whatever its level."""
+    if not np.ptp(chance):
+        return True
+    chance = with_mean(chance, float(treated.mean()))
+    centred = chance - chance.mean()
+    misfit, noise = centred @ (treated - chance), np.sqrt(centred**2 @ (chance * (1 - chance)))
+    return bool(abs(misfit) <= max(FITS_Z * noise, TOLERANCE * centred @ centred))
 
 
 def two_arm_chance(recorded: Floats, treated: Flags, left_out: int, offer: Ints | None = None) -> Floats:
-    """The first reading that the arms bear out. If none does, the check of the split will say so."""
+    """The first reading that the arms bear out. If none does, the plainest."""
     offers = _offers(int(treated.sum()), left_out)
     totals = [recorded]
     if offer is not None:
@@ -62,7 +100,7 @@ def _readings(recorded: Floats, treated: Flags, offers: float, unseen: tuple[int
 
 
 def _fits(chance: Floats, treated: Flags) -> bool:
-    return all(
+    return arms_follow(chance, treated) and all(
         abs(np.sum(arm / own - 1)) < FITS_Z * np.sqrt(np.sum(1 / own - 1))
         for arm, own in [(treated, chance), (~treated, 1 - chance)]
     )

@@ -12,7 +12,7 @@ from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import ArmSplit, arm_labels
-from surrogate_core.readers.design.chances import two_arm_chance, with_mean
+from surrogate_core.readers.design.chances import arms_follow, two_arm_chance, with_mean
 from surrogate_core.readers.design.clusters import (
     AND,
     as_clusters,
@@ -42,6 +42,15 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
     notes = []
     if (recorded := experiment.propensity) is not None:
         chance = two_arm_chance(recorded, experiment.treated, int((~split.compared).sum()), experiment.offer)
+        if not arms_follow(chance, experiment.treated):
+            raise InputError(
+                f"{table.name}, column {roles.propensity!r}: the treated share does not follow it, so it is "
+                "not the chance of treatment. If it is a score of your own, name it as the current rule or "
+                "as a covariate. Otherwise leave it out.",
+                "current-rule-column",
+                "covariates",
+                "ignore",
+            )
         chance = chance if design.planned_share is None else with_mean(chance, design.planned_share)
         if not np.allclose(chance, recorded, atol=0.005):
             experiment = replace(experiment, propensity=chance)
