@@ -26,7 +26,7 @@ from surrogate_core.policy.allocation import Candidates, offer_column
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.policy.held_out_rule import held_out_rule
-from surrogate_core.policy.mix import Mix
+from surrogate_core.policy.mix import Mix, one_at_a_time
 from surrogate_core.policy.offers import Offers
 from surrogate_core.policy.plan import Plan
 from surrogate_core.policy.pricing import Pricing
@@ -334,7 +334,7 @@ class Analysis:
     def rule(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Rule | None:
         """A short rule that imitates the list; None where the list is everyone or no one."""
         if self.offers:
-            raise InputError("A rule is found for one offer at a time. Ask `Analysis.offer` for it.")
+            one_at_a_time()
         effects = self.result(method).probe_effects
         probe = self._first_in_shuffle(effects.shape[1])
         return held_out_rule(self.decide(economics, method), effects, probe, self._covariates)

@@ -12,11 +12,12 @@ from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner
 from surrogate_core.analysis.results import Failure
 from surrogate_core.domain.arrays import Flags
-from surrogate_core.domain.errors import InputError, MethodError
+from surrogate_core.domain.errors import MethodError
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings
 from surrogate_core.inference.paired import autoc_lead
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.mix import one_at_a_time
 
 
 def sweep_t0(
@@ -29,9 +30,7 @@ def sweep_t0(
 ) -> Iterator[Analysis]:
     """Yield the analysis's methods refitted on only the first T0 periods. The checks are not repeated."""
     if analysis.offers:
-        raise InputError(
-            "T0 is swept for one offer at a time. Name one, or take `Analysis.offer`.", "treated"
-        )
+        one_at_a_time()
     runner = Runner(executor, cache or Cache(), progress)
     for t0 in t0s:
         yield _point(analysis, t0, runner)

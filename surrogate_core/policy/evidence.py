@@ -63,10 +63,7 @@ class OfferEffects:
     chance_of_ranking: float
     amounts: AmountsSeen
     usages: tuple[Usage, ...]
-
-    @property
-    def projected(self) -> bool:
-        return self.stretch != 1
+    projected: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -279,6 +276,7 @@ def _offer_effects(pricing: Pricing, economics: Economics, group: Ints) -> Offer
         belief.chance_of_ranking,
         pricing.purchases.amounts_seen(economics.offer_periods),
         tuple(_usages(pricing, economics)),
+        belief.measured.projected,
     )
 
 

@@ -59,7 +59,7 @@ class Mix(Decision):
 
     @property
     def belief(self) -> Belief:
-        _one_at_a_time()
+        one_at_a_time()
 
     @cached_property
     def joint(self) -> JointBelief:
@@ -206,10 +206,10 @@ class Mix(Decision):
         return pd.DataFrame(rows)
 
     def break_even_cost(self) -> NoReturn:
-        _one_at_a_time()
+        one_at_a_time()
 
     def action_map(self, margins: Floats, costs: Floats) -> NoReturn:
-        _one_at_a_time()
+        one_at_a_time()
 
     @cached_property
     def _for_all(self) -> list[Interval]:
@@ -244,7 +244,7 @@ class Mix(Decision):
         return float((policy * self.policy.prices.costs).sum() / len(policy))
 
 
-def _one_at_a_time() -> NoReturn:
+def one_at_a_time() -> NoReturn:
     raise InputError(
         "This is worked out for one offer at a time. Name one, or take `Analysis.offer`.", "treated"
     )

@@ -9,10 +9,8 @@ from surrogate_core.inference.belief import Belief
 from surrogate_core.inference.shared_control import JointScores, for_everyone
 from surrogate_core.policy.allocation import Candidates, Prices
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.memory import Memory
 from surrogate_core.policy.pricing import Effects, Pricing
-
-# Enough for every length of the offer that is tried.
-REMEMBERED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +31,7 @@ class Offers:
     each: tuple[Pricing, ...]
     """On an offer's own customers and the controls."""
     candidates: Candidates
-    _latest: dict[tuple[Effects, ...], JointBelief] = field(default_factory=dict)
+    _known: Memory = field(default_factory=Memory)
 
     @property
     def inflation(self) -> float:
@@ -52,20 +50,18 @@ class Offers:
         return np.hstack([each.effects(economics).expected(column) for each, column in own])
 
     def belief(self, economics: Economics) -> JointBelief:
-        key = tuple(each.effects(economics) for each in self.each)
-        if (found := self._latest.get(key)) is None:
-            beliefs = [self._widened(place, effects) for place, effects in enumerate(key)]
-            projected = beliefs[0].measured.projected
-            found = JointBelief(
-                JointScores([each.scores for each in beliefs]),
-                JointScores([each.projected if projected else each.measured for each in beliefs]),
-                tuple(map(JointScores, zip(*(each.readings for each in beliefs if projected), strict=True))),
-                max(each.chance_of_ranking for each in beliefs),
-            )
-            if len(self._latest) >= REMEMBERED:
-                self._latest.clear()
-            self._latest[key] = found
-        return found
+        effects = tuple(each.effects(economics) for each in self.each)
+        return self._known.once(effects, lambda: self._joint(effects))
+
+    def _joint(self, effects: tuple[Effects, ...]) -> JointBelief:
+        beliefs = [self._widened(place, own) for place, own in enumerate(effects)]
+        projected = beliefs[0].measured.projected
+        return JointBelief(
+            JointScores([each.scores for each in beliefs]),
+            JointScores([each.projected if projected else each.measured for each in beliefs]),
+            tuple(map(JointScores, zip(*(each.readings for each in beliefs if projected), strict=True))),
+            max(each.chance_of_ranking for each in beliefs),
+        )
 
     def _widened(self, place: int, effects: Effects) -> Belief:
         belief, fold = effects.belief, self.candidates.fold

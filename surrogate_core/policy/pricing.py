@@ -1,9 +1,7 @@
 """From predictions to each customer's value and cost, calibrated on the test's held-out customers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,12 +13,11 @@ from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.inference.period_scores import PeriodScores
 from surrogate_core.policy.allocation import Candidates, Prices
 from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.memory import Memory
 from surrogate_core.policy.redemption import Purchases, has_order_sizes, present_weights
 
 MAX_FITTED_ROWS = 100_000
 PRICED_AT_ONCE = 500_000
-REMEMBERED = 16
-Made = TypeVar("Made")
 # Of the mean cost. A budget would seek out whoever a linear fit says costs nothing.
 LEAST_COST_SHARE = 0.1
 # It also seeks out whoever the model of recorded use underrates, so their purchases alone get this much say.
@@ -111,7 +108,7 @@ class Pricing:
     instability: float = 0.0
     inflation: float = 1.0
     """Widens the interval of an audience that the predictions chose."""
-    _known: dict[Any, Any] = field(default_factory=dict)
+    _known: Memory = field(default_factory=Memory)
 
     @property
     def experiment(self) -> Experiment:
@@ -130,7 +127,7 @@ class Pricing:
         if self.has_discount(economics):
             purchases = self.purchases
             key = replace(economics, margin=1, cost=0, budget=None, max_share=1, rule="profit")
-            (usage, least), as_paid = self._once(
+            (usage, least), as_paid = self._known.once(
                 key,
                 lambda: (self.usage(purchases.redeemed(economics)), purchases.are_after_discount(economics)),
             )
@@ -143,7 +140,7 @@ class Pricing:
     def effects(self, economics: Economics) -> Effects:
         key = economics.yearly_rate and (economics.yearly_rate, economics.unit(self.experiment))
         weights = present_weights(economics, self.experiment, self.dr_scores.horizon)
-        return self._once(
+        return self._known.once(
             (key, economics.offer_periods), lambda: self._effects(weights, economics.offer_periods)
         )
 
@@ -186,13 +183,6 @@ class Pricing:
         plain = dr.effect.mean()
         timing = scores.central.mean() / plain.estimate if plain.excludes_zero else usual
         return scores, float(np.clip(timing, weights[-1], weights[0]))
-
-    def _once(self, key: object, make: Callable[[], Made]) -> Made:
-        if (value := self._known.get(key)) is None:
-            if len(self._known) > REMEMBERED:
-                self._known.clear()
-            value = self._known[key] = make()
-        return value
 
 
 def _calibrated(inputs: Floats, redeemed: Floats, arm: Flags, chance: Floats, few: Flags) -> Floats:

@@ -166,14 +166,19 @@ def _duration(plan: Plan) -> str:
 
 def _length_question(plan: Plan) -> str:
     answers = [
-        f"{_WHOLE.get(each.share, f'{percent(each.share)} of customers')} if it acts for "
-        f"{span(plan, each.offer_periods)}"
+        f"{_WHOLE.get(each.share, f'{percent(each.share)} of customers')}{_by_offer(each.offers)} "
+        f"if it acts for {span(plan, each.offer_periods)}"
         for each in plan.advice_by_length
     ]
     return (
         "How long does the offer act? The data cannot settle that yet, and the advice depends on it: "
         f"treat {', but '.join(answers)}. Until that is stated, the advice weighs every length."
     )
+
+
+def _by_offer(shares: dict[str, float]) -> str:
+    parts = [f"{percent(share)} with {label}" for label, share in shares.items() if share]
+    return f" ({', '.join(parts)})" if parts else ""
 
 
 def _expectation(plan: Plan) -> str:

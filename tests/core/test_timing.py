@@ -10,6 +10,7 @@ from surrogate_core.analysis.sweep import had_hindsight, worth_of_waiting
 from surrogate_core.analysis.timing import when_to_decide
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
+from surrogate_core.simulation.offers import simulate_offers
 
 DATA = sc.simulate("paper", customers=3000, history_customers=1000, horizon=6)
 MONEY = sc.Economics(cost=1.3)
@@ -94,6 +95,19 @@ def test_an_unfinished_test_asks_how_long_the_offer_acts_where_that_changes_the_
     assert describe_plan(early, plan).notes[0].startswith("How long does the offer act?")
     for settled in (replace(money, offer_periods=2), sc.Economics(cost=100)):
         assert not early.plan(settled).advice_by_length
+
+
+def test_it_also_asks_where_only_the_choice_of_offer_hangs_on_the_length():
+    data, _ = simulate_offers({"small": ("same-effect", 2), "large": ("same-effect", 4)}, 3000)
+    early = sc.analyze(first(data.experiment, 2), data.history, checks=False)
+    money = sc.Economics(cost=(0, 2))
+    plan = early.plan(money)
+    one, other = plan.advice_by_length
+    for each in (one, other):
+        sent = early.targets(replace(money, offer_periods=each.offer_periods))["offer"]
+        assert each.share > 0.95 and each.offers["large"] == (sent == "large").mean()
+    assert abs(one.offers["large"] - other.offers["large"]) > 0.1
+    assert "with large" in describe_plan(early, plan).notes[0]
 
 
 def test_a_point_with_only_the_long_term_total_had_no_hindsight():

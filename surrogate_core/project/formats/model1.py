@@ -90,6 +90,7 @@ OFFER_EFFECTS = record(
     periods=optional(WHOLE),
     timing=NUMBER,
     stretch=NUMBER,
+    projected=FLAG,
     effects=ARRAY,
     at_ends=ARRAY,
     curve=ARRAY,
