@@ -1,13 +1,17 @@
+import json
 import re
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from surrogate_core.cli import main
 from surrogate_core.simulation.samples import cdnow_files
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.fixture
@@ -26,13 +30,42 @@ def run_examples(tmp_path, monkeypatch):
     return run
 
 
-def test_the_data_example_runs(run_examples):
-    assert "region" not in run_examples("data.md")["customers"].covariates
+def test_the_options_shown_exist(capsys):
+    for command in ("app", "simulate", "plan", "analyze", "score", "audit"):
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+    option = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*")
+    known = set(option.findall(capsys.readouterr().out))
+    for page in PAGES:
+        if page.name != "benchmarks.md":
+            shown = option.findall(re.sub(r"(?m)^dask .*", "", page.read_text("utf-8")))
+            assert set(shown) <= known, page.name
+
+
+def test_every_summary_key_is_explained(tmp_path):
+    sample = str(ROOT / "sample_data" / "experiment.csv")
+    assert main(["analyze", "--experiment", sample, "--out", str(tmp_path)]) == 0
+    summary = json.loads((tmp_path / "summary.json").read_text("utf-8"))
+    explained = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "files.md").read_text("utf-8")))
+    assert {*summary, *summary["results"][0]} <= explained
+
+
+@pytest.mark.slow
+def test_the_subscription_example_runs(run_examples):
+    rng, ids = np.random.default_rng(0), [f"s{each}" for each in range(1200)]
+    start = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 700, len(ids)), "D")
+    end = start + pd.to_timedelta(rng.integers(1, 1500, len(ids)), "D")
+    export = pd.DataFrame({"customer_id": ids, "start_date": start, "monthly_price": 1900})
+    export.assign(cancel_date=end.where(end < "2025-09-01")).to_csv("subscriptions.csv", index=False)
+    groups = export.loc[end > "2025-01-15", ["customer_id"]]
+    groups.assign(treatment=rng.permutation(len(groups)) % 2).to_csv("groups.csv", index=False)
+    names = run_examples("subscriptions.md")
+    assert (names["analysis"].horizon, np.nanmax(names["campaign"].experiment.outcomes)) == (12, 19)
 
 
 @pytest.mark.slow
 def test_the_order_log_example_runs(run_examples, tmp_path):
-    for name, file in zip(["orders.csv", "assignments.csv"], cdnow_files(), strict=True):
+    for name, file in zip(["orders.csv", "groups.csv"], cdnow_files(), strict=True):
         (tmp_path / name).write_bytes(file.data)
     names = run_examples("order-logs.md")
     assert (names["analysis"].horizon, len(names["everyone"])) == (6, 23_570)
