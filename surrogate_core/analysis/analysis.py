@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from surrogate_core.analysis import comparing, listing, single_offers
 from surrogate_core.analysis.results import Failure, MethodResult, OfferResults, Outliers
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
@@ -21,8 +21,8 @@ from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores, Interval
 from surrogate_core.inference.paired import autoc_lead
 from surrogate_core.inference.period_scores import PeriodScores, period_scores
-from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means, percentiles
-from surrogate_core.policy.allocation import Candidates, offer_column
+from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means
+from surrogate_core.policy.allocation import Candidates
 from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.policy.held_out_rule import held_out_rule
@@ -36,8 +36,6 @@ from surrogate_core.policy.verdict import Verdict
 
 TOC_SHARES = np.arange(1, 51) / 50
 EXPLAINED_ROWS = 50_000
-# How often a winner may be named among methods that are in truth alike.
-FALSE_WINNERS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +110,7 @@ class Analysis:
 
     @property
     def belief(self) -> Belief:
-        return self._pricing[self.methods[0]].effects(Economics(offer_periods=self.offer_periods)).belief
+        return self.pricing[self.methods[0]].effects(Economics(offer_periods=self.offer_periods)).belief
 
     @cached_property
     def effect(self) -> EffectScores:
@@ -150,12 +148,12 @@ class Analysis:
 
     def autoc(self, method: Method | None = None) -> Interval:
         result = self.result(method)
-        ranking, inflation = result.ranking, self._pricing[result.method].inflation
+        ranking, inflation = result.ranking, self.pricing[result.method].inflation
         return self.benefit.band(ranking.autoc, inflation, estimates=ranking.autocs)[0]
 
     def qini(self, method: Method | None = None) -> Interval:
         result = self.result(method)
-        return self.benefit.band(result.ranking.qini, self._pricing[result.method].inflation)[0]
+        return self.benefit.band(result.ranking.qini, self.pricing[result.method].inflation)[0]
 
     def gates(self, method: Method | None = None, periods: int | None = None) -> pd.DataFrame:
         """Predicted and actual effect by quintile, Q1 highest. NaN where a quintile lacks an arm.
@@ -166,7 +164,7 @@ class Analysis:
         parts = result.ranking.quintiles()
         band = (self.effect if periods is None else self._effect_within(periods)).band(
             lambda scores, cluster: group_means(scores, parts, cluster),
-            self._pricing[result.method].inflation,
+            self.pricing[result.method].inflation,
         )
         table = pd.DataFrame({"quintile": [f"Q{number + 1}" for number in range(QUINTILES)]})
         table = table.assign(predicted=group_means(result.effect, parts)[0], **band.columns("actual"))
@@ -181,7 +179,7 @@ class Analysis:
         result = self.result(method)
         band = self.benefit.band(
             lambda scores, cluster: result.ranking.toc(scores, TOC_SHARES, cluster),
-            self._pricing[result.method].inflation,
+            self.pricing[result.method].inflation,
         )
         table = pd.DataFrame({"share": TOC_SHARES, **band.columns("toc")})
         if (truth := self._true_benefit) is not None:
@@ -199,8 +197,8 @@ class Analysis:
         result = self.result(method)
         priced = economics.for_experiment(self.experiment)
         if not self.offers:
-            return Decision(self._pricing[result.method], priced, self.withheld)
-        return Mix(self._pricing[result.method], priced, self.withheld, offers=self._offers[result.method])
+            return Decision(self.pricing[result.method], priced, self.withheld)
+        return Mix(self.pricing[result.method], priced, self.withheld, offers=self._offers[result.method])
 
     def verdict(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Verdict:
         return self.decide(economics, method).verdict
@@ -217,61 +215,14 @@ class Analysis:
         draws: Floats | None = None,
     ) -> Plan:
         """For the experiment's customers, or those in `scored`. Draws below `holdout` are held out."""
-        on_test = economics
-        if economics.budget is not None:
-            per_head = economics.budget / (1 - holdout) / len(self.fold if scored is None else scored.ids)
-            on_test = (
-                economics
-                if scored is None and not holdout
-                else replace(economics, budget=per_head * len(self.fold))
-            )
-        decision = self.decide(on_test, scored.method if scored else method)
-        policy = replace(
-            decision.policy,
-            economics=economics.for_experiment(self.experiment),
-            sent=None if draws is None else draws >= holdout,
-        )
-        if scored is not None:
-            priorities, one_fold = (
-                np.apply_along_axis(percentiles, 0, scored.scores),
-                np.zeros(len(scored.ids), int),
-            )
-            others = Candidates(
-                scored.effects, priorities, scored.spending, one_fold, scored.tie_break, scored.money
-            )
-            policy = replace(policy, candidates=others, prices=decision.prices(others))
-        return Plan(decision, decision.advised(policy))
+        return listing.plan(self, economics, method, scored, holdout, draws)
 
     def targets(
         self, economics: Economics = NO_COSTS, method: Method | None = None, scored: Scored | None = None
     ) -> pd.DataFrame:
         """The audience among the experiment's customers, or among those in `scored`."""
         plan = self.plan(economics, method, scored)
-        return self.table(plan, method, scored, target=plan.target.astype(int))
-
-    def table(
-        self, plan: Plan, method: Method | None, scored: Scored | None, **more: np.ndarray
-    ) -> pd.DataFrame:
-        """One row a customer, with their predictions: of several offers, for the one that is theirs."""
-        if scored is None:
-            own = [each.results[self.results.index(self.result(method))] for each in self.offers]
-            ids, scores = (
-                self.experiment.ids,
-                np.hstack([each.scores for each in own or [self.result(method)]]),
-            )
-        else:
-            ids, scores = scored.ids, scored.scores
-        columns = {"customer_id": ids, "score": plan.policy.of_offer(scores), "effect": plan.effect, **more}
-        columns |= offer_column(self.experiment.offers, plan.policy.offer, plan.target)
-        if scored is None and self.outliers is not None:
-            # The verdict says nothing of them, so they are listed but not targeted.
-            order = np.argsort(self.outliers.rows)
-            places = self.outliers.rows[order] - np.arange(len(order))
-            blank: dict[str, Any] = {"customer_id": self.outliers.ids[order], "offer": ""}
-            columns = {
-                name: np.insert(values, places, blank.get(name, 0)) for name, values in columns.items()
-            }
-        return pd.DataFrame(columns)
+        return listing.table(self, plan, method, scored, target=plan.target.astype(int))
 
     def autoc_difference(self, one: Method, other: Method, confidence: float = 0.95) -> Interval:
         """Paired: both methods are judged on the same customers."""
@@ -282,35 +233,14 @@ class Analysis:
 
     def compare(self, economics: Economics = NO_COSTS) -> pd.DataFrame:
         """One row a method, in the order asked for. The `_lead` columns are paired, against the first."""
-        rows = []
-        for method in self.methods:
-            decision = self.decide(economics, method)
-            intervals = {
-                "autoc": self.autoc(method),
-                "qini": self.qini(method),
-                "profit_gain": decision.verdict.list_gain,
-                "autoc_lead": self.autoc_difference(method, self.methods[0]),
-                "profit_lead": self.profit_difference(method, self.methods[0], economics),
-            }
-            row: dict[str, object] = {"imputation": method.imputation, "learner": method.learner}
-            for name, interval in intervals.items():
-                row |= interval.columns(name)
-            share, oracle = decision.verdict.list_share, self.share_of_oracle(method)
-            rows.append(
-                row | {"list_share": share, "improvement": decision.improvement, "share_of_oracle": oracle}
-            )
-        return pd.DataFrame(rows).astype({"improvement": float, "share_of_oracle": float})
+        return comparing.table(self, economics)
 
     def leading_group(self) -> tuple[Method, ...]:
         """The methods whose AUTOC does not clearly trail the highest, allowing for the number compared.
 
         All of them on projected results, where the outcome judged on is itself a proxy.
         """
-        if len(self.methods) < 2 or self.dr_scores.effect.projected:
-            return self.methods
-        best, *rivals = sorted(self.methods, key=lambda method: -self.autoc(method).estimate)
-        confidence = 1 - 2 * FALSE_WINNERS / len(self.methods)
-        return best, *(each for each in rivals if self.autoc_difference(best, each, confidence).low <= 0)
+        return comparing.leading_group(self)
 
     def clear_winner(self) -> Method | None:
         """The method whose AUTOC beats every other's."""
@@ -341,36 +271,11 @@ class Analysis:
 
     @cached_property
     def _by_offer(self) -> list["Analysis"]:
-        analyses = []
-        for place, own in enumerate(self.offers):
-            rows = self.experiment.compared(place)
-            analyses.append(
-                replace(
-                    self,
-                    experiment=self.experiment.with_offer(place),
-                    dr_scores=own.dr_scores,
-                    fold=self.fold[rows],
-                    tie_break=self.tie_break[rows].argsort().argsort(),
-                    results=tuple(result.among(rows, self.tie_break) for result in own.results),
-                    outliers=None,
-                    offers=(),
-                )
-            )
-        return analyses
+        return [single_offers.cut_out(self, place) for place in range(len(self.offers))]
 
     @cached_property
     def _offers(self) -> dict[Method, Offers]:
-        spending, found = np.hstack([each.spending for each in self.offers]), {}
-        for results in zip(*(each.results for each in self.offers), strict=True):
-            whole = self._pricing[method := results[0].method]
-            candidates = replace(
-                whole.candidates,
-                effects=np.hstack([each.effects for each in results]),
-                priorities=np.hstack([each.priorities for each in results]),
-                spending=spending,
-            )
-            found[method] = Offers(whole, tuple(each._pricing[method] for each in self._by_offer), candidates)
-        return found
+        return single_offers.side_by_side(self, self._by_offer)
 
     @cached_property
     def _periods(self) -> PeriodScores:
@@ -393,7 +298,7 @@ class Analysis:
         return {}
 
     @cached_property
-    def _pricing(self) -> dict[Method, Pricing]:
+    def pricing(self) -> dict[Method, Pricing]:
         purchases, shared = (
             Purchases(self.experiment, self.history, self.horizon),
             (self.dr_scores.spending, self.fold, self.tie_break, self.experiment.money),

@@ -8,7 +8,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.inference.period_scores import PeriodScores
-from surrogate_core.inference.posterior import Posterior, posterior
+from surrogate_core.inference.posterior import Moments, Posterior, posterior
 
 # A ranking is real if the true effect rises by at least this share of the predicted one.
 REAL_SLOPE = 0.05
@@ -24,26 +24,6 @@ class Belief:
     """The predictions, without the differences between folds."""
     stretch: float
     """From a predicted effect, halfway to the index, to one over the course that the data suggests."""
-
-    @classmethod
-    def of(
-        cls,
-        measured: EffectScores,
-        periods: PeriodScores,
-        effects: Floats,
-        fold: Ints,
-        instability: float,
-        offer_periods: int | None,
-    ) -> "Belief":
-        # Each fold has its own model, so only differences within a fold say how well it ranks.
-        level = np.bincount(fold, effects) / np.bincount(fold).clip(1)
-        effects = effects - level[fold] + effects.mean() if np.ptp(effects) else effects
-        halfway = 1.0
-        if measured.half_gap is not None:
-            so_far = measured.if_effect_stops.central[:, 0]
-            halfway += max(0.0, float(measured.half_gap[:, 0] @ so_far / (so_far @ so_far + 1e-300)))
-        found = posterior(periods, effects, np.sqrt(1 + instability), offer_periods, 2 * (halfway - 1))
-        return cls(measured, found, effects, max(found.stretch, 1) / halfway if measured.projected else 1.0)
 
     def expected(self, effects: Floats) -> Floats:
         """The true effect of customers with these predictions."""
@@ -96,3 +76,31 @@ class Belief:
 
     def _along(self, coefficients: Floats) -> Floats:
         return np.asarray(self._basis @ coefficients[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    """One for each length of the offer."""
+
+    measured: EffectScores
+    moments: Moments
+    effects: Floats
+    halfway: float
+
+    @classmethod
+    def of(
+        cls, measured: EffectScores, periods: PeriodScores, effects: Floats, fold: Ints, instability: float
+    ) -> "Beliefs":
+        # Each fold has its own model, so only differences within a fold say how well it ranks.
+        level = np.bincount(fold, effects) / np.bincount(fold).clip(1)
+        effects = effects - level[fold] + effects.mean() if np.ptp(effects) else effects
+        halfway = 1.0
+        if measured.half_gap is not None:
+            so_far = measured.if_effect_stops.central[:, 0]
+            halfway += max(0.0, float(measured.half_gap[:, 0] @ so_far / (so_far @ so_far + 1e-300)))
+        return cls(measured, Moments.of(periods, effects, np.sqrt(1 + instability)), effects, halfway)
+
+    def lasting(self, offer_periods: int | None) -> Belief:
+        found = posterior(self.moments, offer_periods, 2 * (self.halfway - 1))
+        stretch = max(found.stretch, 1) / self.halfway if self.measured.projected else 1.0
+        return Belief(self.measured, found, self.effects, stretch)

@@ -65,25 +65,43 @@ class Posterior:
         return np.asarray(self.draws.mean(axis=0))
 
 
-def posterior(
-    data: PeriodScores, effects: Floats, inflation: float, offer_periods: int | None, forecast: float
-) -> Posterior:
-    """`effects` are held out, and hold half of `forecast`: the index's later effect over the seen."""
-    periods, horizon = data.scores.shape[1], len(data.usual)
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """All that a posterior takes from the customers. It is the same for every length of the offer."""
+
+    curve: Curve
+    mapping: Floats
+    measured: Floats
+    noise: Floats
+    usual: Floats
+    periods: int
+    spread: float
+    """Of the predicted effects."""
+    baseline: Floats
+    """The baseline's own coefficients."""
+
+    @classmethod
+    def of(cls, data: PeriodScores, effects: Floats, inflation: float) -> "Moments":
+        periods, curve = data.scores.shape[1], _curve(effects)
+        basis = curve.at(effects)
+        # Quiet customers speak for noisy ones only as far as the effect does not differ between them.
+        basis = np.column_stack([basis, _unit(_less(data.baseline, basis))])
+        by_block = np.add.reduceat(data.scores, _edges(0, periods)[:-1], axis=1)
+        mapping, measured, noise = _regressions(data, by_block, basis, inflation)
+        baseline = data.baseline @ basis / len(basis)
+        return cls(curve, mapping, measured, noise, data.usual, periods, effects.std(), baseline)
+
+
+def posterior(data: Moments, offer_periods: int | None, forecast: float) -> Posterior:
+    """The predicted effects hold half of `forecast`: the index's later effect over the seen."""
+    periods, horizon, curve = data.periods, len(data.usual), data.curve
     seen = _edges(0, periods)
     edges, blocks = np.r_[seen[:-1], _edges(periods, horizon)], len(seen) - 1
-    curve = _curve(effects)
-    basis = curve.at(effects)
-    # Quiet customers speak for noisy ones only as far as the effect does not differ between them.
-    basis = np.column_stack([basis, _unit(_less(data.baseline, basis))])
-    by_block = np.add.reduceat(data.scores, seen[:-1], axis=1)
-    mapping, measured, noise = _regressions(data, by_block, basis, inflation)
-
     over_time = courses(data.usual, edges, blocks, offer_periods, forecast)
-    level = np.hypot(np.abs(measured[:blocks]).sum(), np.sqrt(noise[:blocks, :blocks].sum()))
-    prior = _prior(over_time, level, effects.std() / (1 + forecast / 2), data.baseline @ basis / len(basis))
+    level = np.hypot(np.abs(data.measured[:blocks]).sum(), np.sqrt(data.noise[:blocks, :blocks].sum()))
+    prior = _prior(over_time, level, data.spread / (1 + forecast / 2), data.baseline)
     shown, block = len(curve.values), np.eye(len(edges) - 1)
-    term = np.eye(basis.shape[1])[:shown]
+    term = np.eye(len(data.baseline))[:shown]
     # The total, its observed part, and the average effect in each block to come.
     wanted = np.vstack(
         [
@@ -92,7 +110,7 @@ def posterior(
             np.kron(term[0], block[blocks:]),
         ]
     )
-    found = prior.given(np.kron(mapping, block[:blocks]), measured, noise, wanted)
+    found = prior.given(np.kron(data.mapping, block[:blocks]), data.measured, data.noise, wanted)
     draws, component = found.draws(DRAWS)
     total, so_far = found.mean[:shown], found.mean[shown : 2 * shown]
 
@@ -113,7 +131,7 @@ def posterior(
 
 
 def _prior(over_time: Courses, level: float, spread: float, baseline: Floats) -> NormalMixture:
-    """Over each term's coefficient in each block. `baseline` holds the baseline's own coefficients."""
+    """Over each term's coefficient in each block."""
     terms, shape = len(baseline), over_time.mean[:, :, None] * over_time.mean[:, None, :]
     # Where the predictions do not say, an effect is expected to grow with the baseline, give or take as much.
     average = level * np.r_[1.0, np.zeros(terms - 2), baseline[-1]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, periods_observed
-from surrogate_core.inference.belief import Belief
+from surrogate_core.inference.belief import Belief, Beliefs
 from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.inference.period_scores import PeriodScores
@@ -139,10 +139,9 @@ class Pricing:
 
     def effects(self, economics: Economics) -> Effects:
         key = economics.yearly_rate and (economics.yearly_rate, economics.unit(self.experiment))
-        weights = present_weights(economics, self.experiment, self.dr_scores.horizon)
-        return self._known.once(
-            (key, economics.offer_periods), lambda: self._effects(weights, economics.offer_periods)
-        )
+        beliefs, timing = self._known.once(key, lambda: self._beliefs(economics))
+        length = economics.offer_periods
+        return self._known.once((key, "lasting", length), lambda: Effects(beliefs.lasting(length), timing))
 
     def has_discount(self, economics: Economics) -> bool:
         return has_discount(economics, self.experiment)
@@ -161,12 +160,13 @@ class Pricing:
             added -= _calibrated(inputs, redeemed, ~experiment.treated, 1 - chance, few)
         return added, LEAST_COST_SHARE * max(0.0, float(inputs.mean(axis=0) @ added))
 
-    def _effects(self, weights: Floats, offer_periods: int | None) -> Effects:
+    def _beliefs(self, economics: Economics) -> tuple[Beliefs, float]:
+        weights = present_weights(economics, self.experiment, self.dr_scores.horizon)
         scores, timing, periods = self.dr_scores.effect, 1.0, self.periods
         if weights[-1] < 1:
             (scores, timing), periods = self._present(weights), periods.weighted(weights)
         effects, fold = timing * self.candidates.effects[:, 0], self.candidates.fold
-        return Effects(Belief.of(scores, periods, effects, fold, self.instability, offer_periods), timing)
+        return Beliefs.of(scores, periods, effects, fold, self.instability), timing
 
     def _present(self, weights: Floats) -> tuple[EffectScores, float]:
         """Scale the scores by the usual weight, and add the effect on how far a customer's timing departs."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from surrogate_core.analysis import listing
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.choices import UNDECIDED, Formats
@@ -93,7 +94,9 @@ def planned_table(
     effect: Floats | None = None,
 ) -> pd.DataFrame:
     columns = decision_columns(plan.target, plan.recipients, holdout)
-    table = analysis.table(plan, method, scored, **columns, **({} if effect is None else {"effect": effect}))
+    table = listing.table(
+        analysis, plan, method, scored, **columns, **({} if effect is None else {"effect": effect})
+    )
     money, guess = plan.policy.candidates.money, plan.verdict.best_guess
     return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, made, guess))
 

@@ -6,7 +6,7 @@ import pytest
 
 import surrogate_core as sc
 from surrogate_core.inference.period_scores import PeriodScores
-from surrogate_core.inference.posterior import posterior
+from surrogate_core.inference.posterior import Moments, posterior
 
 COUNT, PERIOD = 2000, np.arange(1, 11)
 SHORT = PERIOD <= 3
@@ -18,7 +18,7 @@ def believed(rng, course, level, slope=0.0, noise=2.0, seen=10, offer_periods=No
     predicted -= predicted.mean()
     scores = np.outer(level + slope * predicted, course) + rng.normal(0, noise, (COUNT, 10))
     data = PeriodScores(scores[:, :seen], np.ones(10), np.zeros(COUNT), np.ones(COUNT))
-    return posterior(data, predicted, 1.0, offer_periods, forecast)
+    return posterior(Moments.of(data, predicted, 1.0), offer_periods, forecast)
 
 
 @pytest.mark.parametrize(
