@@ -90,9 +90,15 @@ def read_clock(table: Table, column: str) -> Ints:
 
 
 def looks_like_date(words: pa.Array) -> Flags:
-    return matches(_tidy(words), _MOMENT) & ~matches(
-        words, r"^\d{1,3}([.,]\d{3})+([.,]\d+)?$|^\d+ \d{3}[ ,.]"
-    )
+    """Codes such as `3-1-3` and labels such as `age 18-24` have three parts too, but no year or no month."""
+    parts = pc.extract_regex(_tidy(words), _MOMENT)
+    numbers = sum(~np.isnan(_number(parts, name)) for name in "ab")
+    months = sum(~np.isnan(_month(parts, name)) for name in "ab")
+    full_year = _has(parts, "a", r"\d{4}") | _has(parts, "c", r"\d{4}")
+    has_year = (_number(parts, "a") > 31) | _has(parts, "c", "..")
+    # Beside a full year, an unknown word may be a month in another language.
+    dated = (numbers > 0) & (full_year | (has_year & (numbers + months == 2)))
+    return np.asarray(dated & ~matches(words, r"^\d{1,3}([.,]\d{3})+([.,]\d+)?$|^\d+ \d{3}[ ,.]"))
 
 
 def date_text(seconds: int) -> str:
