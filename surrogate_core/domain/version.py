@@ -1,3 +1,3 @@
 """The release. It is kept here because the dashboard also runs from a checkout that was never installed."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

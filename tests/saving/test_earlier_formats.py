@@ -30,7 +30,7 @@ def test_a_released_project_gives_the_audience_that_it_gave(name, tmp_path):
     sc.save_project(project, tmp_path / "again.zip")
     for each in (project, sc.open_project(tmp_path / "again.zip")):
         assert sc.csv_bytes(each.audience()) == (FOLDER / "released" / f"{name}_targets.csv").read_bytes()
-    assert "Reproduce this report" in sc.render_report(project)
+    assert "may differ from the list that was sent" in sc.render_report(project)
 
 
 @pytest.mark.parametrize("name", ["projected", "scored"])

@@ -10,6 +10,10 @@ import pandas as pd
 from surrogate_core.project.formats.tables import TableReader
 
 _FILE_OPTIONS = ("experiment", "history", "orders", "assignments", "data-from", "score")
+_NO_AUDIENCE = (
+    "Release 0.1.0 saved this project without its audience. The one shown follows today's advice, and may "
+    "differ from the list that was sent. Audit that list with its own targets.csv."
+)
 
 
 def read(root: Any, tables: TableReader) -> Any:
@@ -43,6 +47,8 @@ def upgrade(old: dict[str, Any]) -> dict[str, Any]:
     campaign, analysis, scored = dict(old["campaign"]), old["analysis"], old["scored"]
     # The analyses share this object, and so get the order value too.
     campaign["experiment"]["order_value"] = campaign.pop("order_value")
+    if analysis:
+        campaign["notes"] = [*campaign["notes"], _NO_AUDIENCE]
     files = _files(old["input_arguments"])
     return {
         **{key: old[key] for key in ("settings", "economics", "holdout", "pins", "customers")},
