@@ -15,11 +15,12 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings
+from surrogate_core.estimation.coverage import choose_horizon, history_reach
 from surrogate_core.estimation.fitting import Fold, FoldNuisances, Refusal, fit_models, fit_nuisances, impute
 from surrogate_core.estimation.imputation.blend import candidate_t0s
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex
 from surrogate_core.estimation.outliers import dominant_rows
-from surrogate_core.estimation.study import Study, choose_horizon, history_reach, prepare
+from surrogate_core.estimation.study import Study, prepare
 
 NOT_MATURED = "The long-term total is not observed yet. This method needs the whole horizon."
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.estimation.coverage import refuse_small_arms
 from surrogate_core.estimation.fitting import FoldNuisances
 from surrogate_core.estimation.measuring import whole_sample_index
 from surrogate_core.estimation.spending import Spending, held_out_spending
-from surrogate_core.estimation.study import Study, chances, refuse_small_arms
+from surrogate_core.estimation.study import Study, chances
 
 
 def offer_study(study: Study, experiment: Experiment, place: int, seed: int) -> Study:

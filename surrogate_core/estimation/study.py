@@ -8,22 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
-from surrogate_core.domain.cohorts import Experiment, History, levels_of, periods_observed
+from surrogate_core.domain.cohorts import Experiment, History, levels_of
 from surrogate_core.domain.errors import InputError
+from surrogate_core.estimation.coverage import history_reach, refuse_small_arms, usable_periods
 from surrogate_core.estimation.folds import folds_by_arm, shuffled_order
 from surrogate_core.estimation.imputation.blend import candidate_t0s
 from surrogate_core.estimation.imputation.forecast import Forecaster, SurrogateIndex, fit_index
-from surrogate_core.estimation.imputation.maturity import usable_periods
+from surrogate_core.estimation.imputation.maturity import follow_ups
 from surrogate_core.estimation.imputation.panel import Panel
 from surrogate_core.estimation.models.features import Encoder
 from surrogate_core.estimation.models.propensity import estimate_propensity, share_within
 from surrogate_core.estimation.screening import one_arm_covariates
 from surrogate_core.readers.covariates import match_frame
 
-MIN_ARM = 20
-# Every training fold must hold two groups of each arm.
-MIN_CLUSTERS = 3
-MIN_HISTORY = 30
 MAX_HISTORY_ROWS = 100_000
 
 
@@ -57,34 +54,6 @@ class Study:
         return restored
 
 
-def choose_horizon(experiment: Experiment, history: History | None, horizon: int | None) -> int:
-    """By default the longest that either file covers, so that a short history drops no observed period."""
-    depth, reach = usable_periods(experiment.outcomes, experiment.treated), history_reach(history)
-    if horizon is None and history is not None and history.usual_horizon:
-        reach = min(reach, history.usual_horizon)
-    if horizon is None or horizon <= max(depth, reach):
-        return horizon or max(depth, reach)
-    if history is None:
-        raise InputError(
-            f"The horizon is {horizon} periods, but {experiment.source} covers only {depth} for enough "
-            "customers. Shorten the horizon, or give a history or order log that covers it.",
-            "horizon",
-        )
-    complete = np.count_nonzero(periods_observed(history.outcomes) >= horizon)
-    raise InputError(
-        f"{history.source}: {complete} customers cover the horizon of {horizon} periods, and at least "
-        f"{MIN_HISTORY} must. Shorten the horizon to {max(depth, reach)}, or use a longer history.",
-        "horizon",
-    )
-
-
-def history_reach(history: History | None) -> int:
-    """The most periods that enough past customers cover. For a longer horizon the history is not used."""
-    if history is None or len(history) < MIN_HISTORY:
-        return 0
-    return int(np.sort(periods_observed(history.outcomes))[-MIN_HISTORY])
-
-
 def prepare(experiment: Experiment, history: History | None, horizon: int, seed: int) -> Study:
     refuse_small_arms(experiment)
     set_aside = one_arm_covariates(experiment)
@@ -114,8 +83,9 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     index = None
     if past is not None:
         index = fit_index(panel, treated, Forecaster(past, seed), seed)
-        for t0 in candidate_t0s(panel.outcomes, depth):
-            index.future(t0)
+        # Made here, these forecasts serve every fold.
+        for period in {*candidate_t0s(panel.outcomes, depth), *follow_ups(panel.outcomes, depth)}:
+            index.future(period)
     return Study(
         order,
         encoder,
@@ -142,25 +112,6 @@ def chances(experiment: Experiment, order: Ints, panel: Panel, fold: Ints, seed:
     if design.cluster is not None:
         return shares
     return estimate_propensity(panel.features, treated, shares, fold, seed)
-
-
-def refuse_small_arms(experiment: Experiment) -> None:
-    if min(experiment.n_treated, experiment.n_control) < MIN_ARM:
-        raise InputError(
-            f"{experiment.source} has {experiment.n_treated:,} treated and {experiment.n_control:,} control "
-            f"customers. Each arm needs at least {MIN_ARM}."
-        )
-    design = experiment.design
-    treated = experiment.treated[design.units(len(experiment))]
-    if min(treated.sum(), (~treated).sum()) < MIN_CLUSTERS:
-        raise InputError(
-            f"{experiment.source}: the groups of {design.cluster_column or 'cluster'!r} never mix "
-            "arms, and there "
-            f"are only {treated.sum()} treated and {(~treated).sum()} control groups. That is too few for a "
-            "verdict: the offer cannot be told from their other differences. If single customers were "
-            "randomized, set the cluster column to 'none'.",
-            "cluster-column",
-        )
 
 
 def _identities(experiment: Experiment) -> list[np.ndarray | pa.Array]:

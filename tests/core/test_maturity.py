@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import surrogate_core as sc
+from surrogate_core.estimation.imputation.forecast import Forecaster
 
 pytestmark = pytest.mark.slow
 
@@ -91,3 +92,20 @@ def test_audit_of_a_rollout_uses_its_holdout(projected):
     graded = sc.audit(replace(experiment, treated=delivered), audience, MONEY, DATA.history)
     assert (graded.rollout, graded.customers, graded.over_all) == (True, target.sum(), None)
     assert graded.actual_effect.low < experiment.true_effect[target].mean() < graded.actual_effect.high
+
+
+def test_staggered_starts_forecast_each_period_once_for_all_folds(monkeypatch):
+    data = sc.simulate("one-segment", customers=600, history_customers=300, horizon=30)
+    seen = np.random.default_rng(0).integers(5, 31, (600, 1))
+    experiment = replace(
+        data.experiment, outcomes=np.where(np.arange(30) < seen, data.experiment.outcomes, np.nan)
+    )
+    periods, future = [], Forecaster.future
+
+    def counted(self, profiles, early, bootstrap):
+        periods.extend([early.shape[1]] * (bootstrap is None))
+        return future(self, profiles, early, bootstrap)
+
+    monkeypatch.setattr(Forecaster, "future", counted)
+    sc.analyze(experiment, data.history, checks=False)
+    assert len(periods) == len(set(periods)) > 20

@@ -8,7 +8,7 @@ import pytest
 
 from surrogate_core.domain.choices import Choices, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.estimation.study import MIN_HISTORY
+from surrogate_core.estimation.coverage import MIN_HISTORY
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.orders.scoring import read_order_customers
 from surrogate_core.readers.orders.starts import LEAST_HISTORY

@@ -12,9 +12,6 @@ from surrogate_core.estimation.models.features import Features
 from surrogate_core.estimation.models.propensity import predictors_of
 from surrogate_core.estimation.models.ridge import fit_ridge
 
-# Those who have reached a period stand in for their arm, so none may weigh more than five.
-MIN_SHARE = 0.2
-MIN_CUSTOMERS = 30
 # Keeps a slope finite where all those seen for longer are alike.
 MIN_SPREAD = 0.01
 
@@ -31,13 +28,9 @@ class LongTerm:
         return (self.if_effect_stops + self.if_index_holds) / 2
 
 
-def usable_periods(outcomes: Floats, treated: Flags) -> int:
-    """The last period that enough customers of both arms have reached."""
-    reached = []
-    for arm in (treated, ~treated):
-        needed = min(max(MIN_SHARE * arm.sum(), MIN_CUSTOMERS), arm.sum())
-        reached.append(np.count_nonzero((~np.isnan(outcomes[arm])).sum(axis=0) >= needed))
-    return int(min(reached))
+def follow_ups(outcomes: Floats, depth: int) -> list[int]:
+    """The periods up to `depth` at which some customer's record ends."""
+    return [int(step) for step in np.flatnonzero(np.bincount(periods_observed(outcomes).clip(max=depth)))]
 
 
 def long_term(surrogate: SurrogateIndex, treated: Flags, depth: int) -> LongTerm:
@@ -46,17 +39,27 @@ def long_term(surrogate: SurrogateIndex, treated: Flags, depth: int) -> LongTerm
     Those seen for longer stand in for the rest of their arm: each revision of the index is weighted by
     the inverse of the share that reached it. The mean is then right whether or not the index is.
     """
-    outcomes = surrogate.panel.outcomes
-    seen = periods_observed(outcomes).clip(max=depth)
-    steps, lateness = [int(step) for step in np.unique(seen)], _lateness(surrogate.panel.features, seen)
-    index, so_far = surrogate.at(steps[0]), surrogate.so_far(steps[0])
-    for earlier, later in pairwise(steps):
-        index = index + _standing_in(surrogate.at(later) - surrogate.at(earlier), treated, lateness)
-        so_far = so_far + _standing_in(outcomes[:, earlier:later].sum(axis=1), treated, lateness)
+    seen = periods_observed(surrogate.panel.outcomes).clip(max=depth)
+    steps, lateness = follow_ups(surrogate.panel.outcomes, depth), _lateness(surrogate.panel.features, seen)
+    so_far, future = surrogate.so_far(steps[0]), surrogate.future(steps[0]).copy()
+    for arm in (treated, ~treated) if steps[1:] else ():
+        # Those seen for longest come first, so whoever has reached a period is in a leading slice.
+        rows = np.flatnonzero(arm)[np.argsort(-seen[arm], kind="stable")]
+        revised, late = np.zeros((2, len(rows))), lateness[rows]
+        for earlier, later in pairwise(steps):
+            if len(reached := rows[: np.count_nonzero(arm & (seen >= later))]):
+                bought = surrogate.panel.outcomes[reached, earlier:later].sum(axis=1)
+                revised[0] += _standing_in(bought, late)
+                revised[1] += _standing_in(
+                    surrogate.future(later)[reached] - surrogate.future(earlier)[reached], late
+                )
+        so_far[rows] += revised[0]
+        future[rows] += revised[1]
+    index = so_far + future
     if depth == surrogate.panel.horizon:
         return LongTerm(index, index)
     # Under "the effect stops", later purchases go on as forecast but owe nothing to treatment.
-    usual_rest = np.mean((index - so_far)[~treated]) / surrogate.profiles.baseline[~treated].mean()
+    usual_rest = future[~treated].mean() / surrogate.profiles.baseline[~treated].mean()
     return LongTerm(so_far + usual_rest * surrogate.profiles.baseline, index)
 
 
@@ -69,14 +72,14 @@ def _lateness(features: Features, seen: Ints) -> Floats:
     return (predicted.mean() - predicted) / (predicted.std() or 1.0)
 
 
-def _standing_in(change: Floats, treated: Flags, lateness: Floats) -> Floats:
-    """A regression estimator: those seen weigh more the more they resemble those not yet seen."""
-    filled = np.zeros(len(change))
-    for arm in (treated, ~treated):
-        if (seen := arm & ~np.isnan(change)).any():
-            offset = lateness - lateness[seen].mean()
-            spread = np.mean(offset[seen] ** 2) + MIN_SPREAD
-            filled[arm] = change[seen].mean() + offset[arm] * np.mean(offset[seen] * change[seen]) / spread
-            weights = (1 + offset[seen] * offset[arm].mean() / spread) * arm.sum() / seen.sum()
-            filled[seen] += (change[seen] - filled[seen]) * weights
+def _standing_in(change: Floats, lateness: Floats) -> Floats:
+    """A regression estimator: those seen weigh more the more they resemble those not yet seen.
+
+    `lateness` covers a whole arm, and `change` its first customers, who are those seen.
+    """
+    count = len(change)
+    offset = lateness - lateness[:count].mean()
+    leverage = offset[:count] / (np.mean(offset[:count] ** 2) + MIN_SPREAD)
+    filled = change.mean() + offset * np.mean(leverage * change)
+    filled[:count] += (change - filled[:count]) * (1 + leverage * offset.mean()) * (len(filled) / count)
     return filled

@@ -39,7 +39,7 @@ class Panel:
 
 def last_marked(marks: Flags) -> Ints:
     """For each customer, the last marked period, counted from 1; 0 where there is none."""
-    return (marks * np.arange(1, marks.shape[1] + 1, dtype=np.int32)).max(axis=1)
+    return (marks * np.arange(1, marks.shape[1] + 1, dtype=np.int16)).max(axis=1)
 
 
 def control_histories(panel: Panel, treated: Flags) -> list[tuple[Panel, Flags]]:
