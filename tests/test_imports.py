@@ -28,3 +28,14 @@ def test_the_default_command_gives_the_same_without_scikit_learn(tmp_path):
     assert main([*words, str(tmp_path / "within")]) == 0
     alone, within = ((tmp_path / name / "targets.csv").read_bytes() for name in ("alone", "within"))
     assert alone == within
+
+
+def test_scoring_loads_no_library_that_fits_models(tmp_path):
+    main(["simulate", "--customers", "100", "--out", str(tmp_path)])
+    table, model = str(tmp_path / "experiment.csv"), str(tmp_path / "model.zip")
+    assert (
+        main(["analyze", "--experiment", table, "--save-model", model, "--out", str(tmp_path / "test")]) == 0
+    )
+    words = ["score", "--model", model, "--customers", table, "--out", tmp_path / "scored"]
+    assert not {"lightgbm", "sklearn"} & loaded_after("from surrogate_core.cli import main; main()", *words)
+    assert (tmp_path / "scored" / "targets.csv").exists()

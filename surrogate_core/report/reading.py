@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices
+from surrogate_core.estimation.coverage import MIN_HISTORY, choose_horizon, history_reach, usable_periods
 from surrogate_core.project.description import Description
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.period_names import whole_run
@@ -210,8 +211,6 @@ def _unit(campaign: Campaign, description: Description) -> Statement:
 
 
 def _horizon(campaign: Campaign, description: Description) -> Statement:
-    from surrogate_core.estimation.imputation.maturity import usable_periods
-
     horizon = _horizon_used(campaign, description)
     observed = usable_periods(campaign.experiment.outcomes, campaign.experiment.treated)
     sentence = f"Results are totals over {counted(horizon, campaign.experiment.period_noun)}"
@@ -227,8 +226,6 @@ def _horizon(campaign: Campaign, description: Description) -> Statement:
 
 
 def _history(campaign: Campaign, description: Description) -> Statement:
-    from surrogate_core.estimation.study import MIN_HISTORY, history_reach
-
     history, read = campaign.history, campaign.choices.history
     keys: tuple[str, ...] = ("audience", "history-cutoff")
     if campaign.enrolment is None:
@@ -279,8 +276,6 @@ def _format_words(choices: Choices, file: str) -> dict[str, str]:
 
 
 def _longest(campaign: Campaign) -> int:
-    from surrogate_core.estimation.study import choose_horizon
-
     return choose_horizon(campaign.experiment, campaign.history, None)
 
 

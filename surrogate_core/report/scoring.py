@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from surrogate_core.estimation.study import MIN_ARM
+from surrogate_core.estimation.coverage import MIN_ARM
 from surrogate_core.project.auditing import has_holdout
 from surrogate_core.project.model import Scoring
 from surrogate_core.report.formatting import counted, joined, money, percent

@@ -8,6 +8,7 @@ from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import HistoryChoices
 from surrogate_core.domain.settings import Settings
+from surrogate_core.estimation.coverage import choose_horizon
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.config import read_description
 from surrogate_core.project.description import with_horizon
@@ -118,8 +119,6 @@ def _own_settings(workspace: Workspace) -> Settings | None:
 
 def _fitting(settings: Settings, campaign: Campaign) -> tuple[Settings, list[str]]:
     """Without a horizon or a T0 that the new data does not reach."""
-    from surrogate_core.estimation.study import choose_horizon
-
     longest, notices = choose_horizon(campaign.experiment, campaign.history, None), []
     if campaign.enrolment is None and (settings.horizon or 0) > longest:
         notices.append(
