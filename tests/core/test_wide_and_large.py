@@ -16,6 +16,7 @@ from surrogate_core.estimation.learners.shapes import SEGMENT_CUTS, Shapes
 from surrogate_core.estimation.models import ridge
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.features import Encoder
+from surrogate_core.estimation.models.layout import cuts_below
 from tests.sending.terms import compare_terms
 
 
@@ -94,3 +95,12 @@ def test_customers_are_sorted_by_content_with_gaps_last():
     ties = rng.permutation(500)
     expected = np.lexsort([ties, *frame.to_numpy().T[::-1]])[np.random.default_rng(3).permutation(500)]
     assert np.array_equal(shuffled_order(frame, [ties], 3), expected)
+
+
+@pytest.mark.parametrize("count", [0, 1, 7, 8, 300])
+def test_values_fall_between_the_same_cuts_as_in_numpy(count):
+    rng = np.random.default_rng(count)
+    cuts = np.sort(rng.normal(size=count).round(1))
+    values = np.r_[rng.normal(size=40_000).round(1), np.nan, np.inf, -np.inf]
+    for each in (values, values.astype(np.float32), values[:0]):
+        assert np.array_equal(cuts_below(cuts, each), np.searchsorted(cuts, each))

@@ -7,7 +7,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.models.features import Features
-from surrogate_core.estimation.models.layout import side_by_side, take_rows
+from surrogate_core.estimation.models.layout import cuts_below, side_by_side, take_rows
 from surrogate_core.estimation.models.ridge import RidgeDesign, fit_ridge
 
 # Baselines that differ less than this, in logs, cannot show how noise grows with them.
@@ -112,7 +112,7 @@ def noise_level(residual: Floats, baseline: Floats) -> Floats:
         return np.ones(len(residual))
     power = 0.0
     if log_baseline.std() > MIN_BASELINE_SPREAD:
-        decile = np.searchsorted(np.quantile(log_baseline, np.arange(1, 10) / 10), log_baseline)
+        decile = cuts_below(np.quantile(log_baseline, np.arange(1, 10) / 10), log_baseline)
         counts = np.bincount(decile)
         filled = counts > 0
         if filled.sum() > 1:
@@ -126,7 +126,7 @@ def noise_level(residual: Floats, baseline: Floats) -> Floats:
 
 def winsorized(signal: Floats, outcome: Floats) -> Floats:
     """Clip the outliers of a residual with unit noise, but not the ordinary purchases of a rare outcome."""
-    buyers = np.abs(signal[outcome != 0])
+    buyers = np.abs(signal.compress(outcome != 0))
     limit = max(WINSOR_SD, np.quantile(buyers, WINSOR_BUYER_QUANTILE)) if len(buyers) else WINSOR_SD
     return signal.clip(-limit, limit)
 

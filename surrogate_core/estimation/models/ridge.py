@@ -3,6 +3,7 @@
 It works on the Gram matrix, so hundreds of small fits, or one on a million rows, take little time.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,10 +23,7 @@ class Ridge:
     coefficients: Floats
 
     def predict(self, design: Floats) -> Floats:
-        return (
-            np.concatenate([design[rows] @ self.coefficients for rows in chunks(len(design))])
-            + self.intercept
-        )
+        return np.concatenate([block @ self.coefficients for _, block in _blocks(design)]) + self.intercept
 
 
 class RidgeDesign:
@@ -35,10 +33,10 @@ class RidgeDesign:
         count, width = design.shape
         self.design, self._free = design, free
         self._share = share = np.full(count, 1 / count) if weights is None else weights / weights.sum()
-        self._centre = np.sum([share[rows] @ design[rows] for rows in chunks(count)], axis=0)
+        self._centre = np.sum([share[rows] @ block for rows, block in _blocks(design)], axis=0)
         moments = np.zeros((width, width))
-        for rows in chunks(count):
-            block = design[rows] - self._centre
+        for rows, block in _blocks(design):
+            block -= self._centre
             block *= np.sqrt(share[rows])[:, None]
             moments += block.T @ block
         self._free_inverse = np.linalg.pinv(moments[:free, :free], rcond=1e-10, hermitian=True)
@@ -56,10 +54,11 @@ class RidgeDesign:
         outcomes = outcome.reshape(count, -1)
         mean = self._share @ outcomes
         cross, variance = np.zeros((len(self._centre), len(mean))), np.zeros(len(mean))
-        for rows in chunks(count):
+        for rows, block in _blocks(self.design):
+            block -= self._centre
             centred = outcomes[rows] - mean
             weighted = centred * self._share[rows, None]
-            cross += (self.design[rows] - self._centre).T @ weighted
+            cross += block.T @ weighted
             variance += np.einsum("ij,ij->j", centred, weighted)
         alone = self._free_inverse @ cross[:free]
         rotated = self._basis.T @ (cross[free:] - self._through_free.T @ cross[:free])
@@ -72,6 +71,11 @@ class RidgeDesign:
 
 def fit_ridge(design: Floats, outcome: Floats, weights: Floats | None = None, free: int = 0) -> Ridge:
     return RidgeDesign(design, weights, free).fit(outcome)
+
+
+def _blocks(design: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Copies in double precision. A product that widens its own operand takes twice as long."""
+    return ((rows, design[rows].astype(float)) for rows in chunks(len(design)))
 
 
 def _tuned(spectrum: Floats, rotated: Floats, variance: Floats, freedom: int) -> Floats:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.estimation.models.layout import cuts_below
 
 LEAF = -1
 WORD = 16
@@ -39,7 +40,7 @@ class Trees:
         if np.diff(np.r_[self.roots, len(self.feature)]).max() >= 2 * WORD:
             return self._by_descent(np.array(columns))
         masks, values = self._masks
-        bins = [np.searchsorted(cuts, columns[feature]) for feature, cuts, _ in masks]
+        bins = [cuts_below(cuts, columns[feature]) for feature, cuts, _ in masks]
         total = np.empty((len(values), len(columns[0])))
         first_leaves = np.arange(len(self.roots), dtype=np.intp) * WORD
         at_once = CELLS_AT_ONCE // len(self.roots) + 1
