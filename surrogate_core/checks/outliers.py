@@ -3,7 +3,7 @@
 import numpy as np
 
 from surrogate_core.domain.arrays import Ints
-from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.cohorts import Experiment, observed_total
 from surrogate_core.domain.finding import Finding
 from surrogate_core.inference.difference import difference_in_means
 
@@ -14,7 +14,7 @@ def outliers(experiment: Experiment, rows: Ints, left_out: bool, periods: int) -
             "outliers", "ok", "No account dominates", "The largest totals follow on from the others."
         )
     others = experiment.take(np.delete(np.arange(len(experiment)), rows))
-    totals = np.nansum(experiment.outcomes[:, :periods], axis=1)
+    totals = observed_total(experiment.outcomes[:, :periods])
     named = ", ".join(
         f"{'row ' * experiment.numbered}{experiment.ids[row]} "
         f"({'treated' if experiment.treated[row] else 'control'}, {totals[row]:,.0f})"

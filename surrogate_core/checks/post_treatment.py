@@ -5,6 +5,7 @@ from scipy.special import ndtri
 
 from surrogate_core.checks.balance import gaps_in_sd, largest_gaps
 from surrogate_core.checks.context import Context
+from surrogate_core.domain.cohorts import observed_total
 from surrogate_core.domain.finding import Finding
 from surrogate_core.estimation.models.propensity import share_within
 from surrogate_core.estimation.study import Study
@@ -19,7 +20,7 @@ def post_treatment(study: Study, context: Context) -> Finding:
     """Readers leave out or ask about such columns. This is for those that were vouched for, or never read."""
     if not study.encoder.covariates and not study.set_aside:
         return Finding("post_treatment", "skipped", "No traits to date", "The data has no usable covariates.")
-    features, total = study.panel.features, np.nansum(study.panel.outcomes, axis=1)
+    features, total = study.panel.features, observed_total(study.panel.outcomes)
     residual = study.treated - (
         study.propensity if context.chance_recorded else share_within(study.stratum, study.treated)
     )

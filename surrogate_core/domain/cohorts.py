@@ -152,7 +152,7 @@ class Experiment:
     def __len__(self) -> int:
         return len(self.ids)
 
-    @property
+    @cached_property
     def periods(self) -> int:
         """The most periods observed for any customer."""
         return int(periods_observed(self.outcomes).max())
@@ -251,6 +251,15 @@ def periods_observed(outcomes: Floats) -> Ints:
     return np.count_nonzero(~np.isnan(outcomes), axis=1)
 
 
+def observed_total(outcomes: Floats) -> Floats:
+    """As `np.nansum` by customer, without its copy of the table."""
+    return np.asarray(outcomes.sum(axis=1, where=~np.isnan(outcomes)))
+
+
+def observed_mean(outcomes: Floats) -> Floats:
+    return observed_total(outcomes) / periods_observed(outcomes)
+
+
 def _check_cohort(cohort: History | Experiment, rows: int) -> None:
     design = cohort.design if isinstance(cohort, Experiment) else ONE_BY_ONE
     money = cohort.money if isinstance(cohort, Experiment) else NOTHING_RECORDED
@@ -270,10 +279,16 @@ def _digest(**values: object) -> str:
     digest = sha256()
     for name, value in values.items():
         if isinstance(value, np.ndarray | pd.DataFrame):
-            frame = pd.DataFrame(value)
+            # As objects and each hashed on its own, a million ids take a quarter of the time.
+            frame = (
+                value
+                if isinstance(value, pd.DataFrame)
+                else pd.DataFrame(value, dtype=value.dtype, copy=False)
+            )
             digest.update(repr((name, list(frame.columns))).encode())
             if frame.size:
-                digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+                rows = pd.util.hash_pandas_object(frame, index=False, categorize=frame is value)
+                digest.update(rows.to_numpy().tobytes())
         else:
             digest.update(repr(value).encode())
     return digest.hexdigest()

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.cohorts import observed_total
 
 MOST = 20
 # The tail's own pace is read from this many accounts below, and needs at least that many.
@@ -21,7 +22,7 @@ LADDER_LEVEL, LADDER_RATIO = 1e-5, 50.0
 
 def dominant_rows(outcomes: Floats) -> Ints:
     """Largest first."""
-    total = np.nansum(outcomes, axis=1)
+    total = observed_total(outcomes)
     size = np.abs(total)
     top = np.argpartition(-size, min(MOST + TAIL, len(size) - 1))[: MOST + TAIL + 1]
     top = top[np.argsort(-size[top], kind="stable")][: np.count_nonzero(size)]

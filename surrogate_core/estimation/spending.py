@@ -65,7 +65,7 @@ class Spending:
     def of(cls, experiment: Experiment, order: Ints, horizon: int) -> "Spending":
         outcomes, money = experiment.outcomes[:, :horizon], experiment.money
         first = first_positive(outcomes) if money.first_order is None else np.nan_to_num(money.first_order)
-        bought = np.column_stack([first > 0, first, np.nansum(outcomes.clip(0), axis=1)])
+        bought = np.column_stack([first > 0, first, outcomes.sum(axis=1, where=outcomes > 0)])
         recorded = experiment.coupons_used if money.discounts is None else money.discounts
         return cls(
             bought[order],

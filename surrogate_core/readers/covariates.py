@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from surrogate_core.readers.cells.dates import DAY, looks_like_date, read_moment
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric, matches, read_numbers
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.files.typed import read_frame
-from surrogate_core.readers.table import SAMPLE_ROWS, Table, distinct, listed
+from surrogate_core.readers.table import SAMPLE_ROWS, Table, distinct, listed, once_a_table
 
 FEW_VALUES = 20
 MOSTLY = 0.8
@@ -31,8 +30,6 @@ _JOINING = (
 _LATER_EVENTS = r"last|latest|order|purchas|ticket|cancel|coupon"
 # A date that many lack may mark an event that the offer brought about.
 FILLED_DATES = 0.8
-# Many readers ask about each column of a table.
-_kinds: WeakKeyDictionary[Table, dict[str, str]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -44,15 +41,9 @@ class Unfamiliar:
     unseen: int
 
 
+@once_a_table
 def column_kind(table: Table, column: str) -> str:
     """One of number, date, category and empty."""
-    known = _kinds.setdefault(table, {})
-    if column not in known:
-        known[column] = _kind(table, column)
-    return known[column]
-
-
-def _kind(table: Table, column: str) -> str:
     words = table.head().text(column).unique()
     if is_one_of(words, GAPS).all() or (table.holds_text(column) and len(words) <= FEW_VALUES):
         # The first rows of a sorted file may not show what follows.
@@ -73,6 +64,7 @@ def _kind(table: Table, column: str) -> str:
     return "number" if numeric.all() or (len(words) > FEW_VALUES and numeric.mean() > MOSTLY) else "category"
 
 
+@once_a_table
 def predates_start(table: Table, column: str, start: str | None) -> bool:
     """Whether a column of dates lies before everyone's start, or is named as the day of joining."""
     try:

@@ -6,7 +6,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import HISTORY_UNITS, Choices, Roles
-from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.cohorts import Experiment, History, observed_mean
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.arms import were_treated
 from surrogate_core.readers.cells.ids import read_unique_ids
@@ -136,11 +136,11 @@ def _ask_if_other_units(history: History, roles: Roles, experiment: Experiment, 
 def _common_rates(*cohorts: Floats) -> list[Floats]:
     """Each customer's mean over the periods that both cohorts have."""
     periods = min(outcomes.shape[1] for outcomes in cohorts)
-    return [np.nanmean(outcomes[:, :periods], axis=1) for outcomes in cohorts]
+    return [observed_mean(outcomes[:, :periods]) for outcomes in cohorts]
 
 
 def _are_counts(outcomes: Floats) -> bool:
-    return not np.nan_to_num(outcomes % 1).any()
+    return not (np.floor(outcomes) < outcomes).any()
 
 
 def _exceeds(larger: Floats, smaller: Floats) -> bool:

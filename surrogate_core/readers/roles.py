@@ -1,7 +1,6 @@
 """Suggest what each column is for."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -22,7 +21,7 @@ from surrogate_core.readers.design.namesakes import predates_outcome
 from surrogate_core.readers.files.layout import UNNAMED
 from surrogate_core.readers.id_columns import id_rank, likeliest_id
 from surrogate_core.readers.period_names import THROUGH, likeliest_runs, period_runs
-from surrogate_core.readers.table import Table, distinct, listed, name_key, same_values
+from surrogate_core.readers.table import Table, distinct, listed, name_key, once_a_table, same_values
 from surrogate_core.readers.totals import parts_of
 
 CUSTOMER_NAMES = (
@@ -371,7 +370,8 @@ def _following_treatment(table: Table, roles: Roles) -> dict[str, str]:
     if roles.outcomes and roles.period is None:
         found |= dict.fromkeys(_summaries(table, totals, roles), "it adds up the outcomes")
     if roles.period and roles.customer:
-        found |= dict.fromkeys(_changing(table, roles, roles.customer), "it changes from period to period")
+        spare = tuple(column for column in table.columns if column not in taken_columns(roles))
+        found |= dict.fromkeys(_changing(table, spare, roles.customer), "it changes from period to period")
     return found
 
 
@@ -401,12 +401,14 @@ def _in_step(values: Floats, total: Floats) -> bool:
     return bool(one.corr(other) > 0.9999 and one.rank().corr(other.round(6).rank()) > 0.99)
 
 
-def _changing(table: Table, roles: Roles, customer: str) -> Iterator[str]:
+@once_a_table
+def _changing(table: Table, columns: tuple[str, ...], customer: str) -> tuple[str, ...]:
     """Columns of a long table that later rows change or fill in. One customer's conflict is refused later."""
     _, customers = distinct(table.text(customer))
     first = np.unique(customers, return_index=True)[1][customers]
-    for column in table.columns:
-        if column not in taken_columns(roles):
-            codes, filled = same_values(table.text(column))
-            if len(np.unique(customers[filled & (codes != codes[first])])) > 1:
-                yield column
+
+    def changes(column: str) -> bool:
+        codes, filled = same_values(table.text(column))
+        return len(np.unique(customers[filled & (codes != codes[first])])) > 1
+
+    return tuple(filter(changes, columns))

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Concatenate, ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,8 @@ from surrogate_core.domain.errors import InputError
 
 PADDING = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
 SAMPLE_ROWS = 2000
+Question = ParamSpec("Question")
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +117,22 @@ class Table:
         """Raise if any of `rows` is set."""
         if rows.any():
             raise InputError(f"{self.locate(column, rows)}: {problem}", *options)
+
+
+def once_a_table(
+    ask: Callable[Concatenate[Table, Question], Answer],
+) -> Callable[Concatenate[Table, Question], Answer]:
+    """For a question that several readers ask. The answer lives as long as the table, so must be small."""
+    answers: WeakKeyDictionary[Table, dict[object, Answer]] = WeakKeyDictionary()
+
+    @wraps(ask)
+    def remembered(table: Table, /, *given: Question.args, **named: Question.kwargs) -> Answer:
+        known, key = answers.setdefault(table, {}), (given, *named.items())
+        if key not in known:
+            known[key] = ask(table, *given, **named)
+        return known[key]
+
+    return remembered
 
 
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -11,7 +11,7 @@ import pandas as pd
 import scipy
 
 from surrogate_core.domain.arrays import Floats, Ints
-from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.cohorts import Experiment, observed_mean, observed_total
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.design.split import worst_split
@@ -84,7 +84,7 @@ def named_as_earlier(name: str) -> bool:
 
 def holding_the_outcome(experiment: Experiment, columns: list[str]) -> dict[str, str]:
     """Each such column, with what gives it away."""
-    total, found = np.nansum(experiment.outcomes, axis=1), {}
+    total, found = observed_total(experiment.outcomes), {}
     for name in (name for name in columns if not named_as_earlier(name)):
         column = experiment.covariates[name]
         if _marks_the_same(column, total):
@@ -161,7 +161,7 @@ def _spread(count: int) -> Ints:
 
 
 def _sample(experiment: Experiment) -> _Sample:
-    design, total = experiment.design, np.nanmean(experiment.outcomes, axis=1) * experiment.periods
+    design, total = experiment.design, observed_mean(experiment.outcomes) * experiment.periods
     stratum = np.zeros(len(total), dtype=int) if design.stratum is None else design.stratum
     # One huge account would hide what a column does to all the others.
     total = total.clip(*np.sort(total)[[min(3, len(total) // 100), -1 - min(3, len(total) // 100)]])
@@ -177,8 +177,9 @@ def _means(group: Ints, values: Floats) -> Floats:
 
 def _bins(column: pd.Series) -> Ints:
     if not pd.api.types.is_numeric_dtype(column):
+        codes, words = pd.factorize(column)
         common = column.value_counts().sort_index().nlargest(MAX_LEVELS).index
-        return np.where(column.isna(), MAX_LEVELS + 1, common.get_indexer(pd.Index(column)) + 1)
+        return np.asarray(np.r_[common.get_indexer(words) + 1, MAX_LEVELS + 1][codes])
     values = column.to_numpy()
     known = values[~np.isnan(values)]
     count = int(np.clip(len(known) // LEAST_BIN, 2, 10))
@@ -271,8 +272,7 @@ def _marks_the_same(column: pd.Series, total: Floats) -> bool:
     has = total != 0
     if min(has.sum(), (~has).sum()) < COINCIDENCES:
         return False
-    without = column[~has]
-    usual = without.head(1000).mode(dropna=False).iloc[0]
+    usual = column.iloc[np.flatnonzero(~has)[:1000]].mode(dropna=False).iloc[0]
     marked = (column.notna() if pd.isna(usual) else column != usual).to_numpy()
     if np.count_nonzero(marked != has) <= SLACK * min(has.sum(), (~has).sum()):
         return True
@@ -283,15 +283,15 @@ def _marks_the_same(column: pd.Series, total: Floats) -> bool:
 def _contains(values: Floats, total: Floats) -> bool:
     """A running total never falls below its floor plus the outcome, and often just reaches that."""
     known = ~np.isnan(values)
-    if not (counted := known & (total > 0)).any():
+    if not len(counted := np.flatnonzero(known & (total > 0))):
         return False
-    everyone = values[known]
+    everyone, own, bought = values[known], values[counted], total[counted]
     for floor in {0.0, float(everyone.min())}:
-        least = floor + total[counted]
-        room = (values[counted] - least) / total[counted]
+        least = floor + bought
+        room = (own - least) / bought
         reached, below = np.count_nonzero(np.abs(room) < 1e-6), np.count_nonzero(room < -1e-6)
         # A price is reached too, but by everyone who buys at all.
-        if reached < COINCIDENCES or not below <= SLACK * reached < SLACK * counted.sum():
+        if reached < COINCIDENCES or not below <= SLACK * reached < SLACK * len(counted):
             continue
         if np.searchsorted(np.sort(everyone), least - 1e-6).sum() / len(everyone) >= COINCIDENCES:
             return True

@@ -8,7 +8,7 @@ import pandas as pd
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import NONE, SPECIAL_ROLES, Choices
-from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.cohorts import Experiment, observed_mean
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import ArmSplit, arm_labels
@@ -126,8 +126,8 @@ def _in_full_waves(experiment: Experiment, stratum: Ints) -> Flags:
 def _one_armed(experiment: Experiment, name: str) -> bool:
     """Such as "opened the e-mail", which the analysis leaves out without asking."""
     column = experiment.covariates[name]
-    arms = (column[arm] for arm in (experiment.treated, ~experiment.treated))
-    return any(arm.head(100).nunique(dropna=False) == 1 == arm.nunique(dropna=False) for arm in arms)
+    arms = map(np.flatnonzero, (experiment.treated, ~experiment.treated))
+    return any(all(column.iloc[rows].nunique(dropna=False) == 1 for rows in (arm[:100], arm)) for arm in arms)
 
 
 def _directed(experiment: Experiment, choices: Choices) -> Experiment:
@@ -174,7 +174,7 @@ def _design(table: Table, experiment: Experiment, choices: Choices, timing: dict
     stratum = np.unique(parts, axis=1, return_inverse=True)[1] if parts[1:] else next(iter(parts), None)
     used = tuple(dict.fromkeys(name for _, names in found for name in names))
     if roles.customer and roles.customer not in timing and design.cluster is None and said.waves is None:
-        total = np.nanmean(experiment.outcomes, axis=1) * experiment.periods
+        total = observed_mean(experiment.outcomes) * experiment.periods
         ask_about_ids(table, roles.customer, treated, total, stratum)
     return replace(design, stratum=stratum, stratum_columns=used)
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.choices import Formats
-from surrogate_core.domain.cohorts import Experiment, levels_of
+from surrogate_core.domain.cohorts import Experiment, levels_of, observed_mean
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.orders.log import OrderLog
@@ -43,7 +43,7 @@ def moderates_effect(experiment: Experiment, name: str) -> bool:
     trait = experiment.covariates[name]
     if pd.api.types.is_numeric_dtype(trait) and trait.nunique() > BINS:
         trait = (trait.rank(pct=True) * BINS).apply(np.ceil)
-    outcome = pd.Series(np.nanmean(experiment.outcomes, axis=1))
+    outcome = pd.Series(observed_mean(experiment.outcomes))
     arms = [
         outcome[rows].groupby(pd.factorize(trait)[0][rows]).agg(["mean", "sem", "size"])
         for rows in (experiment.treated, ~experiment.treated)

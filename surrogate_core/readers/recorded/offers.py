@@ -6,6 +6,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.choices import Choices, Formats, Roles
+from surrogate_core.domain.cohorts import observed_total
 from surrogate_core.readers.cells.ids import read_ids
 from surrogate_core.readers.cells.numbers import looks_numeric, read_numbers
 from surrogate_core.readers.recorded.evidence import (
@@ -49,7 +50,7 @@ def read_offer(
     formats, notes = given.formats, []
     vouched = [*given.roles.covariates, *(entry.removesuffix("=before") for entry in given.design.timing)]
     skip = taken_columns(roles) | set(map(table.find, vouched))
-    bought, treated = np.nansum(outcomes[kept], axis=1), treated[kept]
+    bought, treated = observed_total(outcomes)[kept], treated[kept]
     follow_the_arm = []
 
     def found(names: tuple[str, ...]) -> list[str]:
@@ -77,7 +78,7 @@ def read_offer(
     if roles.discount is not None and discounts is not None:
         notes.append(f"the discounts that customers received are read from {roles.discount!r}.")
         if roles.in_money and roles.outcomes:
-            amount = np.nansum(outcomes, axis=1)
+            amount = observed_total(outcomes)
             if roles.period is None:
                 after = is_after_discount(table.without(roles.outcomes), amount, discounts, formats)
             else:
