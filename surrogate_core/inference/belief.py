@@ -29,7 +29,7 @@ class Belief:
         """The true effect of customers with these predictions."""
         return np.asarray(self.posterior.curve.at(effects) @ self.posterior.mean)
 
-    @property
+    @cached_property
     def chance_of_ranking(self) -> float:
         """That the true effect rises with the predicted one."""
         return float(np.mean(self.posterior.draws[:, 1] > REAL_SLOPE * self.effects.std()))

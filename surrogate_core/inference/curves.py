@@ -39,12 +39,12 @@ def _curve(group: str, outcomes: Floats, lifetime: Floats | None, cluster: Ints 
     def mean(values: Floats, among: Flags) -> Interval:
         if (count := np.count_nonzero(among)) < 2:
             return Interval(values[among].mean() if count else np.nan, np.nan, np.nan)
-        groups = None if cluster is None else np.unique(cluster[among], return_inverse=True)[1]
-        return EffectScores(values[among, None].astype(float), cluster=groups).mean()
+        groups = None if cluster is None else pd.factorize(cluster.compress(among))[0]
+        return EffectScores(values.compress(among)[:, None].astype(float), cluster=groups).mean()
 
     rows = []
     for period in range(1, int(observed.max(initial=0)) + 1):
-        seen, stays, values = observed >= period, last >= period, outcomes[:, period - 1]
+        seen, stays, values = observed >= period, last >= period, outcomes[:, period - 1].copy()
         rate, share = mean(values, seen), mean(stays, seen)
         share = Interval(*np.clip(astuple(share), 0, 1))
         rows.append(

@@ -91,6 +91,11 @@ class EffectScores:
         return replace(self, smoothed=None, directions=None, deviations=None)
 
     @property
+    def for_intervals(self) -> "EffectScores":
+        """Without the posterior's draws, which take long to price, unless intervals need them."""
+        return self if self.projected else replace(self, directions=None, deviations=None)
+
+    @property
     def projected(self) -> bool:
         return self.half_gap is not None
 

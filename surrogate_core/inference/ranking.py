@@ -103,5 +103,6 @@ def percentiles_within(values: Floats, fold: Ints) -> Floats:
     """Each fold has its own model, so only places within a fold compare."""
     places = np.empty(len(values))
     for label in range(int(fold.max()) + 1):
-        places[fold == label] = percentiles(values[fold == label])
+        rows = np.flatnonzero(fold == label)
+        places[rows] = percentiles(values[rows])
     return places

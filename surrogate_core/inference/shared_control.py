@@ -37,12 +37,16 @@ def for_everyone(
 class JointScores:
     offers: Sequence[EffectScores]
 
+    @cached_property
+    def for_intervals(self) -> "JointScores":
+        return JointScores([each.for_intervals for each in self.offers])
+
     def in_money(self, policy: Floats, value: Floats | float, costs: Floats) -> EffectScores:
         return self.of(policy * value).less((policy * costs).sum(axis=1, keepdims=True))
 
     def of(self, weights: Floats) -> EffectScores:
         """Each customer's weighted sum over the offers. A control's noise enters once, or cancels."""
-        columns = np.hsplit(weights, len(self.offers))
+        columns = np.ascontiguousarray(weights.T)[..., None]
 
         def parts(name: str) -> list[Floats]:
             own = zip((getattr(each, name) for each in self.offers), columns, strict=True)

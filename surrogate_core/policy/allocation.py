@@ -83,8 +83,8 @@ class Policy:
     @cached_property
     def offer(self) -> Ints:
         """What each customer gets if treated."""
-        if self.given is not None:
-            return np.broadcast_to(self.given, len(self.gains))
+        if self.given is not None or self.gains.shape[1] == 1:
+            return np.broadcast_to(0 if self.given is None else self.given, len(self.gains))
         best = np.argmax(self.gains, axis=1)
         return best if self._mix is None else np.where(self._mix < 0, best, self._mix)
 
@@ -142,7 +142,9 @@ class Policy:
         if self.affordable_share == 1:
             return wanted
         rows = np.flatnonzero(wanted)
-        rows = rows[np.lexsort([self.candidates.tie_break[rows], -self.priority[rows]])]
+        # One whole number for both keys sorts several times faster.
+        tie_break, level = self.candidates.tie_break, np.unique(-self.priority[rows], return_inverse=True)[1]
+        rows = rows[np.argsort(level * (int(tie_break.max(initial=0)) + 1) + tie_break[rows])]
         rows = rows[: int(self.economics.max_share * len(wanted) + 1e-9) * bool(self.affordable_share)]
         if self.economics.budget is not None:
             rows = rows[np.cumsum(self._spent[rows]) <= self.economics.budget * (1 + 1e-9)]

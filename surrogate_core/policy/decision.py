@@ -1,5 +1,6 @@
 """One method's scores under one set of economics: verdict, audience and profit tables. All arithmetic."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -92,18 +93,18 @@ class Decision:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return self._judged(with_readings=self.net.projected)
+        return self._judged(self.net, self.belief.readings if self.net.projected else ())
 
-    def _judged(self, with_readings: bool) -> Verdict:
+    def _judged(self, net: EffectScores, readings: Sequence[EffectScores] = ()) -> Verdict:
         policy = self.policy
         verdict = judge(
-            self.net,
+            net,
             policy.worth_treating,
             policy.affordable_share,
             self.inflation,
             abs(self.value),
             self.belief.chance_of_ranking,
-            [self._priced(each) for each in self.belief.readings] if with_readings else [],
+            [self._priced(each) for each in readings],
         )
         return verdict if self.withheld is None else withhold(verdict, self.withheld)
 
@@ -198,7 +199,8 @@ class Decision:
 
         def cell(margin: float, cost: float) -> list[object]:
             economics = replace(self.economics, margin=float(margin), cost=float(cost))
-            found = replace(self, economics=economics)._judged(with_readings=False)
+            there = replace(self, economics=economics)
+            found = there._judged(there._priced(self.belief.scores.for_intervals))
             return [margin, cost, found.verdict, found.best_guess, found.gain.estimate, found.list_share]
 
         # Each cell holds several arrays of all customers, so few run at once.

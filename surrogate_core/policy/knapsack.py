@@ -17,20 +17,24 @@ def best_mix(
 ) -> Ints:
     """Each customer's offer, or -1. Those who are not `sent` are chosen alike, but spend nothing."""
     rows = np.arange(len(gains))
+    # One row an offer: NumPy is slow along an axis as short as theirs.
+    gains, costs = np.ascontiguousarray(gains.T), np.ascontiguousarray(costs.T)
 
     def choice(price: float) -> Ints:
         net = gains - price * costs
-        offer = net.argmax(axis=1)
-        worth = net[rows, offer]
+        worth, offer, trailing = net.max(axis=0), np.zeros(len(rows), dtype=int), True
+        for own in net[:-1]:
+            offer += (trailing := trailing & (own < worth))
         chosen = worth > 0
         if chosen.sum() > most:
             cut = np.partition(worth, -most - 1)[-most - 1]
             chosen, tied = worth > cut, np.flatnonzero(worth == cut)
             chosen[tied[np.argsort(tie_break[tied])[: most - chosen.sum()]]] = True
-        return np.where(chosen, offer, -1)
+        return np.asarray((offer + 1) * chosen - 1)
 
     def spent(offer: Ints) -> Floats:
-        return np.asarray(costs[rows, offer] * ((offer >= 0) if sent is None else (offer >= 0) & sent))
+        paid = (offer >= 0) if sent is None else (offer >= 0) & sent
+        return np.asarray(costs.take(offer * len(rows) + rows) * paid)
 
     dear = choice(0.0)
     if budget is None or spent(dear).sum() <= (budget := budget * (1 + 1e-9)):

@@ -28,7 +28,7 @@ BUDGET_POINTS = 11
 
 
 def chances(policy: Policy, treated: Flags | Floats | float) -> Floats:
-    return np.asarray(np.eye(policy.gains.shape[1])[policy.offer] * np.reshape(treated, (-1, 1)))
+    return np.asarray(np.eye(policy.gains.shape[1]).take(policy.offer, axis=0) * np.reshape(treated, (-1, 1)))
 
 
 def listed(policy: Policy) -> Floats:
@@ -100,9 +100,12 @@ class Mix(Decision):
         return np.hstack([each.smoothed for each in self.joint.scores.offers if each.smoothed is not None])
 
     def gain(self, policy: Floats, scores: JointScores | None = None) -> EffectScores:
-        """Each customer's, over no campaign. A difference of two policies gives the lead of the first."""
+        """Each customer's, over no campaign. A difference of two policies gives the lead of the first.
+
+        For posterior draws, give `joint.scores`.
+        """
         prices = self.policy.prices
-        return (scores or self.joint.scores).in_money(policy, prices.value, prices.net_costs)
+        return (scores or self.joint.scores.for_intervals).in_money(policy, prices.value, prices.net_costs)
 
     def gain_of(self, treated: Flags) -> Interval:
         policy = self.advised(self.policy)
@@ -125,7 +128,10 @@ class Mix(Decision):
 
         over_none, over_all = (leads[each].mean(1.0, inflation) for each in (0, place + 1))
         draws = np.hstack(
-            [self.gain(each).draws(lambda gains: gains.mean()[None]) for each in (mix, *rivals)]
+            [
+                self.gain(each, self.joint.scores).draws(lambda gains: gains.mean()[None])
+                for each in (mix, *rivals)
+            ]
         )
         contrast: Floats
         if guess == "target":

@@ -1,6 +1,6 @@
 """What the test's customers redeemed, or would have, under each kind of offer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.cohorts import Experiment, History, periods_observed
 from surrogate_core.policy.economics import PERIODS_A_YEAR, Economics
+from surrogate_core.policy.memory import Memory
 
 # Amounts count as lowered by the discount if they lie nearer to that than to list prices by this many errors.
 CLEARLY = 1.0
@@ -44,6 +45,7 @@ class Purchases:
     experiment: Experiment
     history: History | None
     horizon: int
+    _known: Memory = field(default_factory=Memory)
 
     def redeemed(self, economics: Economics) -> Floats:
         """Each customer's cost, per unit of the discount or of the coupon's amount unless it is recorded."""
@@ -65,7 +67,7 @@ class Purchases:
         if economics.discount and economics.offer_periods:
             spent = self._outcomes[:, : len(weights)].clip(0) @ weights
             return spent if experiment.in_money else spent * size
-        coupons = self._first_purchase(weights)
+        coupons = self._known.once(weights.tobytes(), lambda: self._first_purchase(weights))
         if stated is None:
             return coupons * size
         usual = coupons[experiment.treated].mean()

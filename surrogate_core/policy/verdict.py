@@ -158,17 +158,18 @@ def judge(
         stops, holds, goes_on = (reading.mean(contrast, widening) for reading in readings)
         projection = Projection(stops, holds, reversing, goes_on)
 
-    draws = net.draws(
-        lambda gains: (
-            np.array([np.einsum("i,i", gains, listed), gains.sum() * affordable_share, 0]) / len(gains)
+    odds = sizes = None
+    if net.directions is not None:
+        draws = net.draws(
+            lambda gains: (
+                np.array([np.einsum("i,i", gains, listed), gains.sum() * affordable_share, 0]) / len(gains)
+            )
         )
-    )
-    own = draws[:, ACTIONS.index(guess)]
-    odds = Odds.of(draws, own, 0 < share < 1)
-    sizes = None
-    if not proved and projection is None:
-        lead = own - (draws[:, 1:].max(axis=1) if guess == "target" else draws[:, 1:].sum(axis=1) - own)
-        sizes = sizes_to_settle(lead, net.as_measured.mean(contrast, widening), len(chosen))
+        own = draws[:, ACTIONS.index(guess)]
+        odds = Odds.of(draws, own, 0 < share < 1)
+        if not proved and projection is None:
+            lead = own - (draws[:, 1:].max(axis=1) if guess == "target" else draws[:, 1:].sum(axis=1) - own)
+            sizes = sizes_to_settle(lead, net.as_measured.mean(contrast, widening), len(chosen))
     return Verdict(
         guess if proved else "inconclusive",
         guess,

@@ -72,7 +72,7 @@ def test_the_shared_control_cancels_between_offers(analysis):
     mail, voucher = mix.blankets
 
     def errors(policy):
-        scores = mix.gain(policy)
+        scores = mix.gain(policy, mix.joint.scores)
         return scores.central.std(), scores.draws(lambda gains: gains.mean()[None]).std()
 
     alone = np.mean([errors(mail), errors(voucher)], axis=0)
