@@ -40,7 +40,8 @@ class Ranking:
         squares = centred**2
         spread = self._top_sums(squares, shares, 2) / shares**2 - 2 * self._top_sums(squares, shares) / shares
         variance = (spread + squares.sum()) / self._count - estimate**2
-        return estimate, np.sqrt(variance.clip(0) / self._count)
+        # With everyone in the top, only rounding is left, which the root would magnify.
+        return estimate, np.sqrt(variance.clip(0) / self._count) * (shares < 1)
 
     def cumulative(
         self, scores: Floats, shares: Floats, cluster: Ints | None = None
