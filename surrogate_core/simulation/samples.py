@@ -134,7 +134,7 @@ SAMPLES: dict[str, Sample] = {
         margin=0.4,
         cost=3.0,
         load=partial(simulated_campaign, "new_customers.csv", "new_customers_history.csv"),
-        settings=Settings(["recommended", "separate", "myopic", "long-term"]),
+        settings=Settings(["recommended", "separate", "myopic", "long-term"], ["recommended", "t"]),
     ),
     "coupon": Sample(
         "Coupon campaign (simulated)",

@@ -62,6 +62,7 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
         "format": 1,
         "data-from": "project.zip",
         "imputation": ["recommended", "separate", "myopic", "long-term"],
+        "learner": ["recommended", "t"],
         "order-value": 45,
         "margin": 0.4,
         "cost": 2,
