@@ -5,19 +5,18 @@ import streamlit as st
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.errors import InputError
 from surrogate_core.policy.economics import NO_COSTS
-from surrogate_core.project import keys
-from surrogate_core.project.description import Description
 from surrogate_core.project.formats.origin import FILE_NAME, read_origin
 from surrogate_core.project.rollout import newer_choices
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.charts import audit_chart
 from surrogate_core.report.charts.audit import audit_notes
-from surrogate_core.report.formatting import by_offer, counted
+from surrogate_core.report.formatting import counted
+from surrogate_core.report.tables import money_words
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.fields import ask_for_date, ask_for_file
 from surrogate_core.ui.figures import show_chart
-from surrogate_core.ui.gates import open_page
+from surrogate_core.ui.gates import open_page, shown_campaign
 from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.loading.questions import start_asking
 from surrogate_core.ui.state.jobs import Work
@@ -65,7 +64,7 @@ with right:
     elif dataset is None:
         pages.DATA.link("Load the test, with its later results, on the Data page")
     else:
-        test = dataset.campaign.experiment
+        test = shown_campaign(workspace, dataset).experiment
         messages.caption(f"{dataset.title}, {counted(test.periods, test.period_noun)}.")
         not_sent = st.checkbox("The audience was not sent while the test was running")
         pages.DATA.link("Load the test with its later results")
@@ -84,8 +83,7 @@ with st.container(border=True):
         economics = replace(typed, budget=None, max_share=1.0)
         economics = economics.for_offers(loaded, offers) if rollout and offers else economics
     else:
-        money = keys.entries_of(Description(economics=economics), keys.MONEY).items()
-        said = "; ".join(f"{name.replace('-', ' ')} {by_offer(value, offers)}" for name, value in money)
+        said = money_words(economics, offers)
         messages.paragraph(f"As it was chosen: {said}." if said else "No money was entered.")
 
 usual = newer_choices(origin.choices if origin else dataset.campaign.choices if dataset else UNDECIDED)

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import streamlit as st
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.domain.settings import Settings
+from surrogate_core.domain.settings import IMPUTATIONS, Settings
 from surrogate_core.policy.economics import NO_COSTS
 from surrogate_core.report import charts
 from surrogate_core.report.charts.rival import rival_methods_chart
@@ -9,8 +11,8 @@ from surrogate_core.report.formatting import counted, joined
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name, paper_view
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart, side_by_side
-from surrogate_core.ui.gates import open_page, require_results, start_button
-from surrogate_core.ui.state.fitting import start_comparison
+from surrogate_core.ui.gates import open_page, require_results, shown_analysis, start_button
+from surrogate_core.ui.state.fitting import start_analysis, start_comparison
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.offers import choose_offer
@@ -25,10 +27,20 @@ workspace = open_page(
 results = require_results(workspace)
 project = as_project(workspace, results)
 stop_without_verdict(project)
-analysis = project.finished_analysis()
+analysis = shown_analysis(results, project)
 with st.container(horizontal=True, vertical_alignment="center"):
+    running = Work.ANALYSIS in workspace.jobs.running
+    few = analysis.horizon > 1 and len(analysis.settings.imputation) < len(IMPUTATIONS)
+    if few and len(analysis.settings.learner) < len(LEARNER_NAMES):
+        explanation = (
+            "With the same CATE learners. It is quicker than every method, and gives the GATE curves."
+        )
+        if st.button("Add every imputation", help=explanation, icon=":material/add:", disabled=running):
+            settings = workspace.settings
+            workspace.change_settings(replace(settings, imputation=(settings.methods[0].imputation, "all")))
+            start_analysis(workspace)
+            st.rerun()
     if len(analysis.settings.methods) < ALL_METHODS:
-        running = Work.ANALYSIS in workspace.jobs.running
         label = f"Run all {ALL_METHODS} methods"
         start_button(label, lambda: start_comparison(workspace), key="all", disabled=running)
     messages.caption(

@@ -3,7 +3,7 @@ import streamlit as st
 from surrogate_core.domain.settings import Settings
 from surrogate_core.report.formatting import counted
 from surrogate_core.ui import pages
-from surrogate_core.ui.gates import open_page, require_data
+from surrogate_core.ui.gates import open_page, require_data, shown_campaign
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.jobs import Work
@@ -13,7 +13,8 @@ workspace = open_page(
     "Model", "The recommended settings suit most campaigns. The paper's methods are here to compare with."
 )
 dataset = require_data(workspace)
-workspace.edit(settings=edit_settings(workspace.settings, dataset, str(workspace.revision)))
+noun = shown_campaign(workspace, dataset).experiment.period_noun
+workspace.edit(settings=edit_settings(workspace.settings, dataset, noun, str(workspace.revision)))
 # How far ahead an order log is counted describes the campaign, not the method.
 recommended = Settings(horizon=dataset.choices.order_rules.horizon)
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -57,15 +57,14 @@ with st.container(border=True):
             rules = OrderRules(
                 measure=kept_choice("What to count", MEASURES, ANSWERS["measure"]),
                 audience=kept_choice("Whom it is for", ("existing", "new"), ANSWERS["audience"]),
-                period_length=kept_choice(
-                    "One period is a", PERIOD_LENGTHS, ANSWERS["period-length"], "week"
-                ),
+                period_length=kept_choice("Unit of time", PERIOD_LENGTHS, ANSWERS["period-length"], "week"),
             )
+        unit = "period" if source == "Past customers" else rules.period_length
         usual = (
             "By default all that past customers cover; from an order log 12 weeks, 60 days or 6 months; "
             "from subscriptions up to 12 months."
         )
-        horizon = kept_number("Horizon, in periods", 1, limits.PERIODS.most, None, usual)
+        horizon = kept_number(f"Horizon, in {unit}s", 1, limits.PERIODS.most, None, usual)
         seed = kept_number("Seed", 0, MAX_SEED, 0, "The same seed and customers give the same groups.")
 asked = file, customers, by_log, rules, lift, horizon, seed
 
@@ -78,6 +77,8 @@ def start(choices: Choices) -> None:
         shown = {name: getattr(rules, name) for name in ("measure", "audience", "period_length")}
         answered = replace(choices, order_rules=replace(choices.order_rules, **shown))
         base = read_customer_base(history, orders, customers, answered, horizon)
+        if source == "Sample":
+            base = replace(base, past=replace(base.past, period_length="week"))
         yield plan_experiment(base, round(lift / 100, 9), settings=Settings(seed=seed), progress=progress)
 
     workspace.jobs.start(Work.PLANNING, produce, lambda plan: setattr(workspace, "planned", (asked, plan)))

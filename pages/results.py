@@ -1,12 +1,11 @@
 import streamlit as st
 
 from surrogate_core.report import charts
-from surrogate_core.report.formatting import number, with_interval
-from surrogate_core.report.headline import average_effect, span
-from surrogate_core.report.names import TERMS, method_name, paper_view
+from surrogate_core.report.assumptions import method_note
+from surrogate_core.report.names import TERMS, paper_view
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import once_at_rest, show_chart, side_by_side
-from surrogate_core.ui.gates import require_results
+from surrogate_core.ui.gates import require_results, shown_analysis
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
@@ -20,6 +19,7 @@ st.title("Results", anchor=False)
 workspace = current_workspace()
 results = require_results(workspace)
 memo = results.memo
+messages.caption(results.dataset.title)
 
 stop_without_verdict(as_project(workspace, results))
 decision = st.container()
@@ -27,7 +27,7 @@ type_economics(
     workspace, results.analysis.experiment, unfinished=results.analysis.evaluated_on == "projected"
 )
 project = as_project(workspace, results)
-analysis = project.finished_analysis()
+analysis = shown_analysis(results, project)
 economics, priced = project.test_economics, has_money_to_show(project)
 noun = analysis.experiment.period_noun
 with decision:
@@ -71,14 +71,7 @@ rule = st.container()
 st.header("How the list was made", anchor=False)
 show_chart(memo(charts.gates_comparison_chart, analysis), paper_view("figure 4"))
 show_chart(memo(charts.blend_chart, analysis), TERMS["t0"].per(noun).help)
-messages.caption(
-    f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0}, judged on the "
-    f"{analysis.evaluated_on} total of {span(project.plan)}. {average_effect(analysis)} "
-    f"Over the {span(project.plan, analysis.dr_scores.periods_used)} observed, the plain difference "
-    f"between the groups, with no adjustment, is {with_interval(analysis.difference_in_means())}. "
-    f"Estimates of money also draw on the quiet early {noun}s, and take the "
-    f"average effect as {number(analysis.belief.posterior.mean[0])}."
-)
+messages.caption("For the offer picked above. " * bool(results.analysis.offers) + method_note(analysis))
 with st.container(horizontal=True):
     pages.COMPARE.link("Compare methods, as the paper does")
     pages.WHAT_IF.link("Try other margins and costs")

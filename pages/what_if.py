@@ -4,7 +4,7 @@ from surrogate_core.report.charts import action_map_chart, break_even_chart, pro
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.names import TERMS
 from surrogate_core.ui.figures import once_at_rest, show_chart
-from surrogate_core.ui.gates import open_page, require_results
+from surrogate_core.ui.gates import open_page, require_results, shown_analysis
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.economics import slide_economics
 from surrogate_core.ui.views.offers import show_mix
@@ -34,7 +34,7 @@ with outcome:
         show_mix(memo, project)
     elif has_money_to_show(project):
         show_chart(memo(profit_curve_chart, analysis, economics))
-    show_doubts(analysis)
+    show_doubts(shown_analysis(results, project))
 with st.container():
     show_pins(workspace, project)
 if analysis.offers:

@@ -6,9 +6,9 @@ from surrogate_core.policy.mix import Mix
 from surrogate_core.policy.plan import Plan
 from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.redemption import has_order_sizes
-from surrogate_core.report.formatting import joined, percent
-from surrogate_core.report.headline import cash, period_noun, span
-from surrogate_core.report.names import aim
+from surrogate_core.report.formatting import counted, joined, number, percent, with_interval
+from surrogate_core.report.headline import average_effect, cash, period_noun, span
+from surrogate_core.report.names import aim, method_name
 
 
 def money_assumed(plan: Plan) -> str | None:
@@ -78,6 +78,22 @@ def _discount(plan: Plan, economics: Economics, pricing: Pricing) -> list[str]:
         after = pricing.purchases.are_after_discount(economics)
         words += f" (the data's revenue is read as {'after' if after else 'before'} the discount)"
     return [words]
+
+
+def method_note(analysis: Analysis) -> str:
+    """The method, and the average effect as adjusted, as a plain difference and as the money takes it."""
+    noun, method = analysis.experiment.period_noun, f"Method: {method_name(analysis.methods[0])}"
+    plain, estimates = "The plain difference", "Estimates of money"
+    if analysis.horizon > 1:
+        horizon = counted(analysis.horizon, noun)
+        method += f", with T0 = {analysis.t0}, judged on the {analysis.evaluated_on} total of {horizon}"
+        plain = f"Over the {counted(analysis.dr_scores.periods_used, noun)} observed, the plain difference"
+        estimates += f" also draw on the quiet early {noun}s, and"
+    return (
+        f"{method}. {average_effect(analysis)} {plain} between the groups, with no adjustment, is "
+        f"{with_interval(analysis.difference_in_means())}. {estimates} take the average effect as "
+        f"{number(analysis.belief.posterior.mean[0])}."
+    )
 
 
 def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.policy.economics import NO_COSTS
 from surrogate_core.policy.mix import Mix
 from surrogate_core.project.project import Project
 from surrogate_core.report import charts
@@ -12,8 +13,10 @@ from surrogate_core.report.charts.offers import allocation_chart, budget_chart, 
 from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 
 
-def offer_sections(project: Project, sensitivity: Chart | None) -> dict[str, list[Chart | None]]:
-    analysis, economics = project.finished_analysis(), project.test_economics
+def offer_sections(
+    project: Project, analysis: Analysis, sensitivity: Chart | None
+) -> dict[str, list[Chart | None]]:
+    economics = project.test_economics
     money_charts = (charts.projection_chart, mix_chart, budget_chart) if project.plan.in_money else ()
     earned = [
         allocation_chart(analysis, project.plan),
@@ -21,16 +24,24 @@ def offer_sections(project: Project, sensitivity: Chart | None) -> dict[str, lis
     ]
     sections, compared = {"What it earns": [*earned, sensitivity]}, len(analysis.methods) > 1
     if compared and project.plan.in_money:
-        sections["Methods compared"] = [charts.comparison_charts(analysis, economics)[1]]
+        sections["Methods compared"] = [
+            charts.improvement_chart(analysis, economics),
+            charts.comparison_charts(analysis, economics)[1],
+        ]
     sections["Against what you use today"] = all_rival_charts(project)
     sections["Your own segments"] = [*all_segment_charts(project)]
     for label in analysis.experiment.offers:
         own = analysis.offer(label)
         shown = [
-            chart(own)
-            for chart in (charts.gates_chart, charts.toc_chart, charts.drivers_chart, charts.course_chart)
+            charts.gates_chart(own),
+            charts.toc_chart(own),
+            *charts.short_and_long_charts(own),
+            charts.drivers_chart(own),
+            charts.course_chart(own),
         ]
-        shown += [charts.toc_comparison_chart(own)] if compared else []
+        if compared:
+            ranking = charts.comparison_charts(own, NO_COSTS)[0]
+            shown += [charts.gates_comparison_chart(own), ranking, charts.toc_comparison_chart(own)]
         sections[f"{label}, against the control arm"] = [for_offer(chart, label) for chart in shown]
     return sections
 

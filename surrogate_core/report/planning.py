@@ -48,7 +48,7 @@ def plan_warnings(plan: ExperimentPlan) -> list[str]:
     pace = plan.population.past.outcomes.mean(axis=0)
     if plan.base.drawn_again and (late := pace[-ceil(len(pace) / 3) :].mean()) < FADING * pace.mean():
         warnings.append(
-            f"These customers faded to {number(late)} a period, from a mean of {number(pace.mean())}. "
+            f"These customers faded to {number(late)} a {_noun(plan)}, from a mean of {number(pace.mean())}. "
             "The size and the money hold for fresh customers like them, and not for the group list, which "
             "draws the same people again. List the fresh ones, or plan from an order log or subscriptions."
         )
@@ -119,7 +119,7 @@ def plan_statements(plan: ExperimentPlan) -> list[str]:
         f"horizon, so the lift is {number(noise.mean * plan.lift)} a customer. This rests on {len(past):,} "
         "past customers, and on the season being like theirs.",
         f"The covariates remove {percent(removed)} of the variance. The test needs the same ones, each as it "
-        "was known before the first period."
+        f"was known before the first {_noun(plan)}."
         if removed >= 0.01
         else "No covariate lowers the noise. Earlier orders or spend would, so that fewer are needed.",
     ]
@@ -165,38 +165,39 @@ def next_step(plan: ExperimentPlan) -> str:
     elif outcomes := plan.base.choices.roles.outcomes:
         later = f"add the outcome to it as a column {outcomes[0]!r}, and analyse it with the history"
     elif plan.base.log_end is None:
-        later = "add each period's outcome to it as a column, and analyse it with the history"
+        later = f"add each {_noun(plan)}'s outcome to it as a column, and analyse it with the history"
     elif not plan.start:
         later += " and the day of the start"
     return f"{first} Later, {later}. It records the planned split."
 
 
 def splits_table(plan: ExperimentPlan) -> pd.DataFrame:
-    rows = []
+    rows, currency = [], plan.economics.currency or plan.base.past.money.currency
+    sign = f", {currency}" if currency else ""
     for share in sorted({*SHARES, plan.share}):
         size = plan.needed(share)
-        row: dict[str, object] = {"Treated": _share(share), "Customers needed": size}
+        row = {"Treated, %": round(100 * share, 9), "Customers needed": size}
         if plan.available is not None:
-            row["Power with all customers"] = percent(plan.power(plan.available, share))
+            row["Power with all customers, %"] = min(round(100 * plan.power(plan.available, share)), 99)
         elif enrolment := plan.enrolment(size):
-            row["Time to enrol"] = _span(plan, enrolment)
+            row[f"{_noun(plan).capitalize()}s to enrol"] = enrolment
         if plan.priced:
             cost = plan.cost(size, share)
-            row |= {"Cost": _cash(plan, cost.outlay), "Profit if it works": _cash(plan, cost.profit)}
+            row |= {f"Cost{sign}": cost.outlay, f"Profit if it works{sign}": cost.profit}
         rows.append(row)
     return pd.DataFrame(rows)
 
 
 def lengths_table(plan: ExperimentPlan) -> pd.DataFrame:
     """If the lift is the same in every period."""
-    rows = [(_span(plan, periods), plan.needed(plan.share, periods)) for periods in plan.noise_after]
-    return pd.DataFrame(rows, columns=["Measured over", "Customers needed"])
+    rows = [(periods, plan.needed(plan.share, periods)) for periods in plan.noise_after]
+    return pd.DataFrame(rows, columns=[f"{_noun(plan).capitalize()}s measured", "Customers needed"])
 
 
 def plan_tables(plan: ExperimentPlan) -> list[tuple[str, str, pd.DataFrame]]:
     """Each with its title and a sentence."""
     splits = "An even split needs about the fewest. Treating fewer costs less, and needs more in all."
-    lengths = f"With {_share(plan.share)} treated, and the same lift in every period."
+    lengths = f"With {_share(plan.share)} treated, and the same lift in every {_noun(plan)}."
     tables = [("Other splits", splits, splits_table(plan)), ("Shorter tests", lengths, lengths_table(plan))]
     return [each for each in tables if len(each[2]) > 1]
 
@@ -297,7 +298,11 @@ def _share(share: float, digits: int = 3) -> str:
 
 
 def _span(plan: ExperimentPlan, periods: int) -> str:
-    return counted(periods, plan.economics.unit(plan.base.past) or "period")
+    return counted(periods, _noun(plan))
+
+
+def _noun(plan: ExperimentPlan) -> str:
+    return plan.economics.unit(plan.base.past) or "period"
 
 
 def _cash(plan: ExperimentPlan, amount: float) -> str:

@@ -206,7 +206,10 @@ def _unit(campaign: Campaign, description: Description) -> Statement:
         sentence = f"The outcome is a count per customer{per}. The value of one turns it into money."
     if campaign.experiment.subscribers is not None:
         return Statement("Unit", sentence)
-    return Statement("Unit", sentence, ("in-money",) if campaign.enrolment is None else ("period-length",))
+    if campaign.enrolment is not None:
+        return Statement("Unit", sentence, ("period-length",))
+    unnamed = per and (description.economics.period_unit or not campaign.experiment.period_length)
+    return Statement("Unit", sentence, ("in-money", "period-unit") if unnamed else ("in-money",))
 
 
 def _horizon(campaign: Campaign, description: Description) -> Statement:
@@ -215,7 +218,9 @@ def _horizon(campaign: Campaign, description: Description) -> Statement:
     horizon = _horizon_used(campaign, description)
     observed = usable_periods(campaign.experiment.outcomes, campaign.experiment.treated)
     sentence = f"Results are totals over {counted(horizon, campaign.experiment.period_noun)}"
-    if horizon > _longest(campaign):
+    if horizon == _longest(campaign) == 1 and not campaign.experiment.period_length:
+        sentence = "The outcome was measured once, so there is nothing to forecast."
+    elif horizon > _longest(campaign):
         sentence += f", but the data as read covers only {_longest(campaign)}."
     elif observed < horizon:
         sentence += f": {observed} observed, and {horizon - observed} forecast from past customers."

@@ -4,7 +4,6 @@ import json
 import platform
 import re
 from base64 import b64encode
-from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -27,6 +26,7 @@ from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
 from surrogate_core.report.offers import offer_sections
 from surrogate_core.report.reading import subscription_notes
 from surrogate_core.report.timing import describe_timing
+from surrogate_core.report.units import analysis_in
 from surrogate_core.report.verdict import describe_plan
 
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "econml", "lifetimes", "duckdb")
@@ -53,7 +53,8 @@ class Section:
 
 def render_report(project: Project) -> str:
     """The report on the first method that succeeded, under the project's economics."""
-    analysis, plan, campaign = project.finished_analysis(), project.plan, project.campaign
+    analysis = analysis_in(project.economics.period_unit, project.finished_analysis())
+    plan, campaign = project.plan, project.campaign
     sensitivity = sensitivity_chart(project)
     return render(
         "report.html",
@@ -63,7 +64,7 @@ def render_report(project: Project) -> str:
         horizon=span(plan),
         offer=project.economics.offer_name,
         risks=_risks(project, sensitivity),
-        sections=_sections(project, sensitivity),
+        sections=_sections(project, analysis, sensitivity),
         checks=[(finding, charts.evidence_chart(finding)) for finding in analysis.findings],
         levels=LEVEL_NAMES,
         pins=tables.pins_table(project) if project.pins else None,
@@ -106,20 +107,19 @@ def _risks(project: Project, sensitivity: Chart | None) -> list[str]:
     return risks + ([sensitivity.sentence] if sensitivity else [])
 
 
-def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
-    analysis, economics = project.finished_analysis(), project.test_economics
+def _sections(project: Project, analysis: Analysis, sensitivity: Chart | None) -> list[Section]:
     if analysis.withheld:
         return []
-    own = {
-        "Against what you use today": all_rival_charts(project),
-        "Your own segments": all_segment_charts(project),
-    }
-    if analysis.offers:
-        return [
-            _section(*each) for each in (offer_sections(project, sensitivity) | own).items() if any(each[1])
-        ]
-    priced = project.plan.in_money
-    cohorts = analysis.experiment, analysis.history
+    sections = (offer_sections if analysis.offers else _two_arm_sections)(project, analysis, sensitivity)
+    if analysis.experiment.periods > 1:
+        sections["The groups over time"] = [*charts.arm_charts(analysis.experiment, analysis.history)]
+    return [Section(title, shown) for title, each in sections.items() if (shown := tuple(filter(None, each)))]
+
+
+def _two_arm_sections(
+    project: Project, analysis: Analysis, sensitivity: Chart | None
+) -> dict[str, list[Chart | None]]:
+    economics, priced = project.test_economics, project.plan.in_money
     money_charts = (
         charts.projection_chart,
         charts.policy_chart,
@@ -127,57 +127,36 @@ def _sections(project: Project, sensitivity: Chart | None) -> list[Section]:
         charts.break_even_chart,
         charts.action_map_chart,
     )
-    sections = [
-        _section(
-            "What it earns", [*(chart(analysis, economics) for chart in money_charts if priced), sensitivity]
-        ),
-        _section(
-            "How well the list ranks customers",
-            [
-                charts.gates_chart(analysis),
-                charts.toc_chart(analysis),
-                *charts.short_and_long_charts(analysis),
-            ],
-        ),
-        *(_section(*each) for each in own.items()),
-        _section(
-            "Who responds",
-            [
-                charts.rule_chart(analysis, economics) if priced else None,
-                charts.drivers_chart(analysis),
-                charts.profile_chart(analysis),
-            ],
-        ),
-    ]
+    sections: dict[str, list[Chart | None]] = {
+        "What it earns": [*(chart(analysis, economics) for chart in money_charts if priced), sensitivity],
+        "How well the list ranks customers": [
+            charts.gates_chart(analysis),
+            charts.toc_chart(analysis),
+            *charts.short_and_long_charts(analysis),
+        ],
+        "Against what you use today": all_rival_charts(project),
+        "Your own segments": [*all_segment_charts(project)],
+        "Who responds": [
+            charts.rule_chart(analysis, economics) if priced else None,
+            charts.drivers_chart(analysis),
+            charts.profile_chart(analysis),
+        ],
+    }
     if len(analysis.methods) > 1:
-        compared = [
+        sections["Methods compared"] = [
             charts.gates_comparison_chart(analysis),
             charts.improvement_chart(analysis, economics) if priced else None,
             *charts.comparison_charts(analysis, economics)[: 1 + priced],
             charts.toc_comparison_chart(analysis),
         ]
-        sections.append(_section("Methods compared", compared))
-    swept = (
-        charts.sweep_charts(project.sweep, economics, reference=analysis)[: 1 + priced]
-        if project.sweep
-        else ()
-    )
-    waiting, timing = (
-        [charts.course_chart(analysis), charts.blend_chart(analysis), *swept],
-        describe_timing(project),
-    )
-    sections.append(_section("How long to wait" + (f": {timing.label.lower()}" if timing else ""), waiting))
-    if analysis.experiment.periods > 1:
-        over_time = [
-            chart(*cohorts)
-            for chart in (charts.purchase_rate_chart, charts.retention_chart, charts.per_active_chart)
-        ]
-        sections.append(_section("The groups over time", over_time))
-    return [section for section in sections if section.charts]
-
-
-def _section(title: str, candidates: Iterable[Chart | None]) -> Section:
-    return Section(title, tuple(filter(None, candidates)))
+    swept = charts.sweep_charts(project.sweep, economics, reference=analysis) if project.sweep else ()
+    timing = describe_timing(project)
+    sections["How long to wait" + (f": {timing.label.lower()}" if timing else "")] = [
+        charts.course_chart(analysis),
+        charts.blend_chart(analysis),
+        *swept[: 1 + priced],
+    ]
+    return sections
 
 
 def _data_table(analysis: Analysis) -> pd.DataFrame:

@@ -8,9 +8,11 @@ import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.policy.economics import Economics
+from surrogate_core.project import keys
+from surrogate_core.project.description import Description
 from surrogate_core.project.project import Project, imputer_name
 from surrogate_core.report.charts.drawing import band_columns, band_of
-from surrogate_core.report.formatting import NOT_ESTIMABLE, number, percent
+from surrogate_core.report.formatting import NOT_ESTIMABLE, by_offer, number, percent
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, money_term
 from surrogate_core.report.verdict import verdict_label
 
@@ -106,6 +108,18 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
             "Value": list(values.values()),
         }
     )
+
+
+def money_words(economics: Economics, offers: tuple[str, ...]) -> str:
+    """What was entered, such as: margin 40%; cost per treated customer 3."""
+    parts = []
+    for key, value in keys.entries_of(Description(economics=economics), keys.MONEY).items():
+        name = key.replace("-", "_")
+        term = TERMS[name].per(economics.period_unit or "period") if name == "offer_periods" else TERMS[name]
+        if isinstance(value, tuple):
+            value = by_offer(tuple(_setting(name, each) for each in value), offers)
+        parts.append(f"{term.label.lower()} {value if isinstance(value, str) else _setting(name, value)}")
+    return "; ".join(parts)
 
 
 def _setting(name: str, value: float | tuple[float, ...]) -> str:

@@ -12,6 +12,7 @@ from surrogate_core.report.charts import PLOTLY_CONFIG, Chart
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.tables import sortable
 from surrogate_core.ui import messages
+from surrogate_core.ui.state.visits import current_visit
 from surrogate_core.ui.state.workspace import Memo
 
 REST_SECONDS = 0.4
@@ -30,11 +31,7 @@ def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
 def show_figure(chart: Chart) -> None:
     # Titles that quote users' columns may differ only in a sign.
     name = re.sub(r"[ ,:()]+", "_", chart.title.lower()).strip("_")
-    place = st.container(key=f"least-{chart.least_width}-{name}")
-    if least := chart.least_width:
-        scrolls = f"overflow-x: auto; > * {{ min-width: {least}px }}"
-        st.html(f"<style>[class*=st-key-least-{least}-] .stElementContainer {{ {scrolls} }}</style>")
-    place.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
+    st.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
     messages.paragraph(chart.sentence)
     numbers = st.expander("Numbers", key=f"numbers-{name}", type="compact", on_change="rerun")
     if numbers.open:
@@ -44,7 +41,10 @@ def show_figure(chart: Chart) -> None:
 
 def once_at_rest(memo: Memo, make: Callable[..., Chart | None], *arguments: Hashable) -> Chart | None:
     """For a costly chart, last on its page: it is not computed while the user is still changing figures."""
-    if not memo.knows(make, *arguments):
+    revision = current_visit().revision
+    just_opened = st.session_state.get("drawn-for") != revision
+    st.session_state["drawn-for"] = revision
+    if not (just_opened or memo.knows(make, *arguments)):
         time.sleep(REST_SECONDS)
         # Streamlit stops an outdated run when it next touches the session state.
         st.session_state.get("visit")

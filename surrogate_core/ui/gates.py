@@ -4,6 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.project.project import Project
+from surrogate_core.report.units import analysis_in, campaign_in
 from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.progress import show_endings
@@ -58,6 +62,14 @@ def require_results(workspace: Workspace) -> Results:
         if results.analysis.settings != workspace.settings:
             _say_settings_changed(workspace, results, running)
     return results
+
+
+def shown_campaign(workspace: Workspace, dataset: Dataset) -> Campaign:
+    return dataset.memo(campaign_in, workspace.economics.period_unit, dataset.campaign)
+
+
+def shown_analysis(results: Results, project: Project) -> Analysis:
+    return results.memo(analysis_in, project.economics.period_unit, project.finished_analysis())
 
 
 def _say_what_was_dropped(results: Results) -> None:

@@ -60,7 +60,7 @@ def test_two_weeks_and_their_audit(visit, tmp_path, monkeypatch):
         assert len(second) and not second["Email"].isin(first["Email"]).any()
 
         visitor.go("Audit")
-        visitor.sees("margin 0.5; cost 20")
+        visitor.sees("margin 50%; cost per treated customer 20")
         visitor.press("Grade the decision")
         visitor.sees("Export the orders again on or after 2025-06-30")
         visitor.upload("Audience file", targets)

@@ -116,7 +116,7 @@ def test_order_log_to_an_audience_of_the_whole_log(visit, tmp_path):
     visitor.press("Read the files")
     visitor.sees("Outcomes are orders per week")
     visitor.unfold("Change columns and rules")
-    visitor.select("Length of a period", "Month")
+    visitor.select("Unit of time", "Month")
     visitor.press("Apply the changes")
     expect(visitor.figure("Months observed")).to_have_text("6")
     visitor.settle()

@@ -84,8 +84,6 @@ def every_chart(project):
         *charts.sweep_charts(project.sweep or [analysis], economics),
         *map(charts.evidence_chart, analysis.findings),
         *charts.short_and_long_charts(analysis),
-        charts.per_active_chart(analysis.experiment, analysis.history),
-        charts.retention_chart(analysis.experiment, analysis.history),
-        charts.purchase_rate_chart(analysis.experiment, analysis.history),
+        *charts.arm_charts(analysis.experiment, analysis.history),
     ]
     return [chart for chart in found if chart is not None]

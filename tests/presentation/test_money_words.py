@@ -67,5 +67,5 @@ def test_an_outcome_is_spoken_of_as_a_noun(column, values, goal, gain):
     table = pd.DataFrame({"treatment": TREATED, column: np.repeat(values, 400)})
     experiment = sc.read_experiment(table, outcomes=column)
     assert (aim(experiment), benefit_unit(experiment)) == (goal, gain)
-    chart = charts.purchase_rate_chart(experiment)
+    chart = charts.arm_charts(experiment)[0]
     assert chart.title.endswith("by group") and list(chart.table["Group"]) == ["Control", "Treated"]

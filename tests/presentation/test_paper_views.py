@@ -16,11 +16,16 @@ def test_on_the_opening_sample_a_proxy_ranks_far_better_than_waiting():
     sample = next(iter(SAMPLES.values()))
     campaign = sample.load()
     analysis = sc.analyze(campaign.experiment, campaign.history, sample.settings, checks=False)
-    *proxies, waiting = map(analysis.share_of_oracle, analysis.methods)
+    methods = [method for method in analysis.methods if method.learner == "recommended"]
+    *proxies, waiting = map(analysis.share_of_oracle, methods)
     assert min(proxies) > waiting + 0.15
 
+    ranking = charts.comparison_charts(analysis, MONEY)[0]
+    assert len(ranking.figure.layout.yaxis.ticktext) == 2
+
     overlay = charts.gates_comparison_chart(analysis)
-    for trace, method in zip(overlay.figure.data, analysis.methods, strict=True):
+    assert f"with an early proxy and {waiting:.0%} after waiting" in overlay.sentence
+    for trace, method in zip(overlay.figure.data, methods, strict=True):
         assert trace.y == pytest.approx(analysis.gates(method)["actual"].tolist())
 
     short, long = charts.short_and_long_charts(analysis)
@@ -42,10 +47,26 @@ def test_gates_over_all_periods_are_the_usual_ones_and_later_periods_are_refused
         projected_case().analysis.gates(periods=3)
 
 
-def test_the_grid_holds_each_methods_improvement():
+def test_the_grid_holds_each_methods_improvement_and_its_table_the_measured_one():
     analysis = clear_case().analysis
-    cells = np.ravel(charts.improvement_chart(analysis, MONEY).figure.data[0].z)
+    chart = charts.improvement_chart(analysis, MONEY)
+    cells = np.ravel(chart.figure.data[0].z)
     assert cells.tolist() == pytest.approx(analysis.compare(MONEY)["improvement"].tolist())
+
+    value = MONEY.order_value * MONEY.margin
+    net = value * analysis.dr_scores.effect.central[:, 0] - MONEY.cost
+    blanket = value * analysis.dr_scores.untreated.mean() + max(net.mean(), 0)
+    lists = [analysis.decide(MONEY, method).policy.worth_treating for method in analysis.methods]
+    plain = [100 * ((net * listed).mean() - max(net.mean(), 0)) / blanket for listed in lists]
+    assert chart.table["As measured, %"].tolist() == pytest.approx(plain, rel=0.02)
+
+
+def test_each_method_has_its_dot_on_a_labelled_row():
+    analysis = clear_case().analysis
+    figure = charts.comparison_charts(analysis, MONEY)[0].figure
+    shown = {figure.layout.yaxis.ticktext[round(each.y[0])]: each.x[0] for each in figure.data}
+    autocs = [analysis.autoc(method).estimate for method in analysis.methods]
+    assert shown == dict(zip(["Recommended blend", "Long-term outcome"], autocs, strict=True))
 
 
 @pytest.mark.parametrize(("case", "judged_on"), [(clear_case, "experiment"), (projected_case, "history")])

@@ -64,6 +64,7 @@ def test_the_offer_goes_through_every_file_and_is_graded(surrogate):
     assert summary["verdict"] == "target" and summary["best_single_list"]["lead"]["low"] > 0
     report = Path("out/report.html").read_text("utf-8")
     assert "Profit against budget" in report and "=gift &lt;b&gt;: TOC curve" in report and GIFT not in report
+    assert "mail: Short-term GATEs" in report and "Retention, by week" in report
 
     project = sc.open_project("project.zip")
     assert sc.csv_bytes(project.audience()) == Path("out/targets.csv").read_bytes()

@@ -23,7 +23,7 @@ def test_typed_costs_follow_their_labels_into_an_audience_with_another_order(mon
         workspace.entered[f"file-{key}"] = NamedBytes(key, record)
     monkeypatch.setattr(side_files, "start_rollout_audit", lambda *given: started.append(given[-1]))
     app = opened(pages.AUDIT, workspace)
-    assert "cost 2.0 for 'mail' and 15.0 for 'call'" in words(app)
+    assert "cost per treated customer 2 for 'mail' and 15 for 'call'" in words(app)
     labelled(app.segmented_control, "Grade it on").set_value("Newer orders")
     labelled(app.toggle, "Enter other money than it was chosen with").set_value(True).run()
     labelled(app.button, "Grade the decision").click().run()

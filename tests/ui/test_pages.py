@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,6 +14,7 @@ from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.project import ScoredList
+from surrogate_core.report.report import render_report
 from surrogate_core.simulation.campaigns import simulate_customers
 from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.ui import pages
@@ -20,6 +22,7 @@ from surrogate_core.ui.server import SHELL
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.keeping import Kept
 from surrogate_core.ui.state.loading import start_sample, start_simulation
+from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import Visit
 from surrogate_core.ui.state.workspace import Dataset, Whom, Workspace
 
@@ -114,6 +117,30 @@ def test_looking_at_pages_changes_no_setting(analysed):
         assert (workspace.settings, workspace.economics) == (settings, economics), page.name
 
 
+def test_a_stated_unit_replaces_periods_on_every_page_and_in_the_report(analysed):
+    workspace = analysed()
+    workspace.edit(economics=replace(workspace.economics, period_unit="month"))
+    for page in (pages.MODEL, pages.AUDIT, *NEED_RESULTS):
+        app = opened(page, workspace)
+        shown = words(app) + " ".join(chart.proto.spec for chart in app.get("plotly_chart"))
+        assert "period" not in shown.lower().replace("one period is a month", ""), page.name
+    assert "Retention, by month" in words(opened(pages.DATA, workspace))
+    assert "margin 40%; cost per treated customer 5" in words(opened(pages.AUDIT, workspace)).replace(
+        "\u2060", ""
+    )
+    report = render_report(as_project(workspace, workspace.results))
+    assert "period" not in report[report.index("<main>") : report.index("<h2>Settings")].lower()
+
+
+def test_every_imputation_is_added_for_the_verdicts_learner(analysed, finish):
+    workspace = analysed()
+    app = opened(pages.COMPARE, workspace)
+    labelled(app.button, "Add every imputation").click().run()
+    finish(workspace.jobs)
+    assert "Results for 6 methods" in words(app.run()) and "after waiting for the long term" in words(app)
+    assert workspace.results.analysis.methods[0] == Settings().methods[0]
+
+
 def test_an_unfinished_test_is_labelled_projected_and_a_failed_method_gives_its_reason(loaded, finish):
     workspace = loaded(observed_periods=3)
     workspace.edit(settings=Settings(("recommended", "long-term")))
@@ -171,6 +198,9 @@ def test_the_sample_is_planned_and_a_size_beyond_it_is_refused(monkeypatch):
     labelled(app.button, "Plan the test").click().run()
     for job in list(workspace.jobs.running.values()):
         job.wait(300)
-    assert "a lift of 10% in purchases over 10 periods" in words(app.run())
+    assert "a lift of 10% in purchases over 10 weeks" in words(app.run())
+    assert not re.search(r"\bperiods?\b", words(app))
+    for table in app.dataframe:
+        assert table.value.select_dtypes("number").shape == table.value.shape
     labelled(app.number_input, "Customers to draw").set_value(6001).run()
     assert "only 6,000 customers" in words(app) and not app.exception

@@ -1,6 +1,6 @@
 """Charts made from summaries, never from customer rows. Each comes with its table and one sentence."""
 
-from surrogate_core.report.charts.arms import per_active_chart, purchase_rate_chart, retention_chart
+from surrogate_core.report.charts.arms import arm_charts
 from surrogate_core.report.charts.audit import audit_chart
 from surrogate_core.report.charts.comparison import comparison_charts, toc_comparison_chart
 from surrogate_core.report.charts.course import course_chart
@@ -24,6 +24,7 @@ __all__ = [
     "Chart",
     "accuracy_chart",
     "action_map_chart",
+    "arm_charts",
     "audit_chart",
     "blend_chart",
     "break_even_chart",
@@ -34,13 +35,10 @@ __all__ = [
     "gates_chart",
     "gates_comparison_chart",
     "improvement_chart",
-    "per_active_chart",
     "policy_chart",
     "profile_chart",
     "profit_curve_chart",
     "projection_chart",
-    "purchase_rate_chart",
-    "retention_chart",
     "rule_chart",
     "short_and_long_charts",
     "sweep_charts",

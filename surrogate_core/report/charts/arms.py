@@ -14,8 +14,15 @@ from surrogate_core.report.style import SERIES
 GROUPS = {"treated": "Treated", "control": "Control", "history": "Past customers"}
 
 
-def purchase_rate_chart(experiment: Experiment, history: History | None = None) -> Chart:
-    curves, unit = arm_curves(experiment, history), outcome_noun(experiment)
+def arm_charts(experiment: Experiment, history: History | None = None) -> tuple[Chart, ...]:
+    """The outcome by group; then, with several periods, the paper's figure 3."""
+    curves = arm_curves(experiment, history)
+    makers = [_rate_chart, _retention_chart, _per_active_chart] if experiment.periods > 1 else [_rate_chart]
+    return tuple(filter(None, (make(experiment, curves) for make in makers)))
+
+
+def _rate_chart(experiment: Experiment, curves: pd.DataFrame) -> Chart:
+    unit = outcome_noun(experiment)
     axis, both = f"{unit.capitalize()} per customer", _by_arm(curves, "purchase_rate")
     once, noun = curves["period"].max() == 1, experiment.period_noun
     opening = axis if once else f"Over {counted(len(both), noun)}, {unit} per customer"
@@ -39,8 +46,8 @@ def purchase_rate_chart(experiment: Experiment, history: History | None = None) 
     return Chart(f"{axis}, by {noun}", sentence, _figure(curves, "purchase_rate", axis, noun), table)
 
 
-def retention_chart(experiment: Experiment, history: History | None = None) -> Chart:
-    curves, recorded = arm_curves(experiment, history), experiment.lifetime is not None
+def _retention_chart(experiment: Experiment, curves: pd.DataFrame) -> Chart:
+    recorded = experiment.lifetime is not None
     both, noun = _by_arm(curves, "retention"), experiment.period_noun
     # Without lifetimes the last periods understate retention, so the sentence quotes the middle one.
     row = both.iloc[-1 if recorded else (len(both) - 1) // 2]
@@ -56,6 +63,10 @@ def retention_chart(experiment: Experiment, history: History | None = None) -> C
         f"Of treated customers, {percent(row['treated'])} {state} {noun} {row.name}, against "
         f"{percent(row['control'])} of control customers, before any allowance for chance."
     )
+    if not (recorded or experiment.lower_is_better):
+        sentence += (
+            f" The curves would fall even if no one left, since ever fewer {noun}s remain to be seen in."
+        )
     axis = "Still subscribed" if recorded else f"{'Any' if own else 'Buying'} in this {noun} or later"
     figure = _figure(curves, "retention", f"{axis} (share)", noun).update_yaxes(tickformat=".0%")
     retained = drawing.band_columns("Share retained", drawing.band_in(curves, "retention"))
@@ -68,9 +79,8 @@ def retention_chart(experiment: Experiment, history: History | None = None) -> C
     )
 
 
-def per_active_chart(experiment: Experiment, history: History | None = None) -> Chart | None:
-    """With the retention chart, the paper's figure 3. None where the outcome is one to reduce."""
-    curves = arm_curves(experiment, history)
+def _per_active_chart(experiment: Experiment, curves: pd.DataFrame) -> Chart | None:
+    """None where the outcome is one to reduce."""
     if experiment.lower_is_better or (both := _by_arm(curves, "per_active")).empty:
         return None
     noun, unit = experiment.period_noun, outcome_noun(experiment)

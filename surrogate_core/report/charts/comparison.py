@@ -20,7 +20,7 @@ from surrogate_core.report.names import (
     benefit_unit,
     method_name,
 )
-from surrogate_core.report.style import IMPUTATION_COLOURS, LEARNER_MARKERS, TRUTH, Look, look_of
+from surrogate_core.report.style import IMPUTATION_COLOURS, TRUTH, look_of
 
 MOST_CURVES = 6
 PROFIT_AXIS = "Lead over the best blanket policy, per 1,000 customers"
@@ -76,27 +76,30 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
 
 
 def _grid(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Figure:
-    """Learners along the axis, and one colour an imputation."""
-    learners, imputations = (list(dict.fromkeys(rows[part])) for part in ("learner", "imputation"))
-    figure = drawing.new_figure(TERMS["learner"].glossed, axis, 420)
-    labels = [LEARNER_NAMES[name].label for name in learners]
-    figure.update_xaxes(drawing.category_axis(labels, drawing.SHORT_LINE), tickangle=0)
-    figure.update_yaxes(rangemode="tozero")
+    """One row a learner and one colour an imputation. With a single learner, one row an imputation."""
+    grouped = rows["learner"].nunique() > 1
+    part, names = ("learner", LEARNER_NAMES) if grouped else ("imputation", IMPUTATION_NAMES)
+    places, shown = pd.factorize(rows[part])
+    imputations = list(dict.fromkeys(rows["imputation"]))
+    figure = drawing.rows_figure([names[name].label for name in shown], axis)
+    if grouped:
+        height = 150 + len(shown) * (24 + 12 * len(imputations))
+        figure.update_layout(height=height, showlegend=True, margin_t=drawing.LEGEND_ROOM)
     for order, imputation in enumerate(imputations):
-        own = rows[rows["imputation"] == imputation]
-        shift = 0.72 * (order - (len(imputations) - 1) / 2) / len(imputations)
-        drawing.add_dots(
-            figure,
-            [learners.index(name) + shift for name in own["learner"]],
-            drawing.band_in(own, measure, factor),
-            IMPUTATION_NAMES[imputation].label,
-            Look(IMPUTATION_COLOURS[imputation]),
-            [LEARNER_NAMES[name].label for name in own["learner"]],
+        own = rows[among := (rows["imputation"] == imputation).to_numpy()]
+        shift = grouped * 0.72 * (order - (len(imputations) - 1) / 2) / len(imputations)
+        band, colour = drawing.band_in(own, measure, factor), IMPUTATION_COLOURS[imputation]
+        symbols = np.where(own.get("leads", [True] * len(own)), "circle", "circle-open")
+        figure.add_scatter(
+            x=band.estimate.tolist(),
+            y=(places[among] + shift).tolist(),
+            name=IMPUTATION_NAMES[imputation].label,
+            mode="markers",
+            marker={"color": colour, "symbol": symbols.tolist(), "size": 10},
+            error_x=drawing.whiskers(band, colour),
+            **drawing.hover((method_name(Method(imputation, name)) for name in own["learner"]), band),
         )
-        hollow = np.where(own.get("leads", True), "", "-open")
-        symbols = np.char.add([LEARNER_MARKERS[name] for name in own["learner"]], hollow)
-        figure.update_traces(marker_symbol=symbols.tolist(), selector=-1)
-    return drawing.at_least(figure, 90 + 90 * len(learners))
+    return figure
 
 
 def _standing_sentence(analysis: Analysis, leaders: Sequence[Method]) -> str:
@@ -132,7 +135,7 @@ def _listed(methods: Sequence[Method], analysis: Analysis) -> str:
             for among in (True, False)
         )
         learners = joined(own)
-        if len(own) > len(others) + 1:
+        if len(own) > len(others) + 2:
             learners = "every learner" + f" but {joined(others)}" * bool(others)
         parts.append(f"{IMPUTATION_NAMES[imputation].label} with {learners}")
     return "; ".join(parts)

@@ -21,6 +21,8 @@ from surrogate_core.report.style import GREY, Look, translucent
 # The toolbar's logo and cloud button lead to other sites.
 PLOTLY_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]], "responsive": True}
 HEIGHT = 360
+# For one line of legend. Plotly adds room for more, but can lose it when the window is resized.
+LEGEND_ROOM = 34
 LONGEST_LABEL = 36
 # Characters on one line of a label: beside a row, and under a column.
 ROW_LINE, SHORT_LINE = 20, 11
@@ -38,10 +40,6 @@ class Chart:
     sentence: str
     figure: go.Figure
     table: pd.DataFrame
-
-    @property
-    def least_width(self) -> int:
-        return int((self.figure.layout.meta or {}).get("least_width", 0))
 
 
 def labelled(title: str, analysis: Analysis) -> str:
@@ -80,7 +78,7 @@ def new_figure(x_title: str, y_title: str, height: int = HEIGHT) -> go.Figure:
     layout = {
         "template": "none",
         "height": height,
-        "margin": {"l": 10, "r": 24, "t": 16, "b": 10},
+        "margin": {"l": 10, "r": 24, "t": LEGEND_ROOM, "b": 10},
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
         "showlegend": True,
@@ -102,7 +100,7 @@ def new_figure(x_title: str, y_title: str, height: int = HEIGHT) -> go.Figure:
 def _axis_title(text: str, width: int) -> dict[str, Any]:
     """On lines of about equal length."""
     even = ceil(len(text) / max(ceil(len(text) / width), 1))
-    lines = wrap(text, even + 5, break_long_words=False, break_on_hyphens=False)
+    lines = wrap(text, min(even + 5, width), break_long_words=False, break_on_hyphens=False)
     return {"text": "<br>".join(map(plotly_text, lines)), "standoff": 12, "font": {"size": 13}}
 
 
@@ -126,11 +124,6 @@ def _wrapped(label: str, line: int) -> str:
     return f"{plotly_text(first)}<br>{plotly_text(' '.join(rest), room)}"
 
 
-def at_least(figure: go.Figure, pixels: int) -> go.Figure:
-    """A figure that needs this width. On a narrower screen it scrolls, and its labels stay apart."""
-    return figure.update_layout(meta={"least_width": pixels})
-
-
 def period_axis(last: int) -> dict[str, Any]:
     return {"showgrid": False, "tickformat": "d", "dtick": 1 if last <= 15 else None}
 
@@ -140,7 +133,7 @@ def rows_figure(labels: Sequence[str], value_title: str) -> go.Figure:
     figure = new_figure("", "", 115 + max(len(labels), 2) * (44 if len(labels) <= 5 else 30))
     figure.update_xaxes(title=_axis_title(value_title, ROWS_TITLE_LINE))
     figure.update_yaxes(category_axis(labels, ROW_LINE) | {"range": [len(labels) - 0.5, -0.5]})
-    return figure.update_xaxes(zeroline=True, rangemode="tozero").update_layout(showlegend=False)
+    return figure.update_xaxes(zeroline=True, rangemode="tozero").update_layout(showlegend=False, margin_t=16)
 
 
 def interval_rows(labels: Sequence[str], band: Band, looks: Sequence[Look], value_title: str) -> go.Figure:

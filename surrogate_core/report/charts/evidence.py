@@ -60,7 +60,9 @@ def evidence_chart(finding: Finding) -> Chart | None:
     table = pd.DataFrame(
         {
             "Series": points["series"],
-            evidence.label_axis: points["label"],
+            evidence.label_axis: points["label"].astype(
+                int if all(map(str.isdecimal, labels)) and not bars else str
+            ),
             **drawing.band_columns(evidence.value_axis, drawing.band_in(points, "value")),
         }
     )

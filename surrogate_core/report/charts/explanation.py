@@ -88,7 +88,7 @@ def drivers_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
         ]
         sentence = f"The predicted effect varies most with {joined(traits)}{_caveat(analysis, method)}"
         together = percent(drivers["share"].sum())
-        sentence += f". Taken one by one, all traits explain {together} of it"
+        sentence += f". The shares add up to {together}; the rest lies in combinations of traits and in noise"
     table = drivers.set_axis(["Trait", "Share explained", "Best at", "Predicted effect there"], axis=1)
     return Chart("What drives the predicted effect", f"{sentence}.", figure, table)
 

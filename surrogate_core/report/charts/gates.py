@@ -1,5 +1,8 @@
 """GATEs compared: across outcomes (the paper's figure 4), and short term beside long term (figure 1)."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -40,17 +43,24 @@ def gates_comparison_chart(analysis: Analysis, learner: str | None = None) -> Ch
         tables.append(
             pd.DataFrame({"Outcome": name, "Fifth": FIFTHS, **drawing.band_columns("GATE", band), **truth})
         )
-        drops[name] = analysis.experiment.direction * (band.estimate[0] - band.estimate[-1])
+        drops[method] = analysis.experiment.direction * (band.estimate[0] - band.estimate[-1])
     sentence = (
         "A steeper curve is a better list. The top fifth's lead over the bottom fifth measures "
-        f"{joined([f'{number(drop, 2)} for {name}' for name, drop in drops.items()])}; where intervals "
-        "overlap, the order may be chance."
+        f"{_contrast(drops, partial(number, digits=2))}; where intervals overlap, the order may be chance."
     )
-    shares = {name: analysis.share_of_oracle(method) for name, method in zip(drops, methods, strict=True)}
-    if reached := [percent(share) for share in shares.values() if share is not None]:
-        sentence += f" Against the simulated truth they reach {joined(reached)} of the best possible ranking."
+    if shares := {each: share for each in methods if (share := analysis.share_of_oracle(each)) is not None}:
+        sentence += f" In truth, the share of the best possible ranking is {_contrast(shares, percent)}."
     title = drawing.labelled(f"GATEs by the outcome learned from ({LEARNER_NAMES[learner].label})", analysis)
     return Chart(title, sentence, figure, pd.concat(tables, ignore_index=True))
+
+
+def _contrast(values: dict[Method, float], style: Callable[[float], str]) -> str:
+    """Such as: 1.6 to 1.7 with an early proxy and 1.1 after waiting for the long term."""
+    parts = []
+    for waits, words in [(False, "with an early proxy"), (True, "after waiting for the long term")]:
+        if own := [value for method, value in values.items() if (method.imputation == LONG_TERM) == waits]:
+            parts.append(f"{' to '.join(dict.fromkeys(map(style, (min(own), max(own)))))} {words}")
+    return joined(parts)
 
 
 def short_and_long_charts(analysis: Analysis, learner: str | None = None) -> tuple[Chart, ...]:

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
@@ -18,6 +19,7 @@ from surrogate_core.report.style import GAIN, GREY, LOSS, translucent
 DEEPEST = 0.6
 SHADES = [[0, translucent(LOSS, DEEPEST)], [0.5, translucent(GREY, 0.08)], [1, translucent(GAIN, DEEPEST)]]
 CLEAR_MARK = "*"
+MEASURED = "As measured, %"
 
 
 def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
@@ -36,7 +38,7 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
             "column": [LEARNER_NAMES[method.learner].label for method in known],
             "value": band.estimate,
             "text": [
-                f"{share:+z.1%}{CLEAR_MARK * bool(sure)}"
+                f"{share:z.1%}{CLEAR_MARK * bool(sure)}"
                 for share, sure in zip(band.estimate, clear, strict=True)
             ],
             "hover": [
@@ -52,7 +54,8 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
     )
     sentence = (
         f"Against the best blanket policy, the lists change profit by {worst} to {best}. A star marks an "
-        "interval that excludes zero; the highest figure is flattered by chance."
+        "interval that excludes zero; the highest figure is flattered by chance. These are cautious "
+        "estimates, as on Results, which shrink what a noisy test shows."
     )
     table = pd.DataFrame(
         {
@@ -63,8 +66,18 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
             ),
         }
     )
+    if not analysis.offers:
+        table[MEASURED] = measured = [100 * _as_measured(each) for each in known.values()]
+        sentence += (
+            f" Measured without shrinking, as in the paper, they run from {min(measured):+z.1f}% to "
+            f"{max(measured):+z.1f}%."
+        )
     title = drawing.labelled("Profit improvement by method", analysis)
     return Chart(title, sentence, _grid(cells, TERMS["learner"].glossed, zmid=0), table)
+
+
+def _as_measured(decision: Decision) -> float:
+    return decision.share_of_blanket(decision.measured_lead(decision.policy.worth_treating).estimate) or 0.0
 
 
 def accuracy_chart(accuracy: pd.DataFrame, analysis: Analysis) -> Chart | None:
@@ -101,30 +114,22 @@ def _grid(cells: pd.DataFrame, column_title: str, **scale: Any) -> go.Figure:
     def laid_out(name: str) -> list[list[Any]]:
         return np.reshape(grid[name].to_numpy(object), (len(rows), -1)).tolist()
 
-    figure = drawing.rows_figure(rows, column_title).update_layout(height=110 + 46 * len(rows))
-    figure.update_xaxes(drawing.category_axis(columns, drawing.SHORT_LINE), tickangle=0, ticks="")
+    figure = drawing.rows_figure(rows, column_title).update_layout(height=130 + 46 * len(rows), margin_r=0)
+    figure.update_xaxes(drawing.category_axis(columns, drawing.SHORT_LINE), autotickangles=[0, 90], ticks="")
     figure.update_yaxes(ticktext=drawing.category_axis(rows, drawing.SHORT_LINE)["ticktext"], ticks="")
-    figure.add_heatmap(
+    return figure.add_heatmap(
         x=list(range(len(columns))),
         y=list(range(len(rows))),
         z=laid_out("value"),
+        # The style sheets give this text the theme's colour, and shrink it on a phone.
+        text=laid_out("text"),
+        texttemplate="%{text}",
+        textfont={"size": 14},
         hovertext=laid_out("hover"),
         hovertemplate=drawing.HOVER,
         colorscale=SHADES,
         showscale=False,
-        xgap=3,
-        ygap=3,
+        xgap=2,
+        ygap=2,
         **scale,
     )
-    # A heatmap's own text is coloured as if its cells were opaque.
-    down, across = np.divmod(np.arange(len(grid)), len(columns))
-    figure.add_scatter(
-        x=across.tolist(),
-        y=down.tolist(),
-        text=grid["text"].tolist(),
-        mode="text",
-        textfont_size=14,
-        hoverinfo="skip",
-    )
-    cell = 34 if max(map(len, columns)) < 4 else 90
-    return drawing.at_least(figure, 115 + cell * len(columns))

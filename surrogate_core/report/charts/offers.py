@@ -51,13 +51,14 @@ def allocation_chart(analysis: Analysis, plan: Plan) -> Chart | None:
             gain_name(plan): np.r_[gains, 0.0] / unit,
         }
     )
-    figure = drawing.rows_figure(names, "Customers")
+    figure = drawing.rows_figure(names, "Customers").update_xaxes(range=[0, 1.3 * max(counts)])
     figure.add_bar(
         x=counts,
         y=list(range(len(names))),
         orientation="h",
         width=0.6,
         text=[f"{count:,}" for count in counts],
+        textposition="outside",
         marker_color=[*(offer_look(place).colour for place in range(len(labels))), GREY],
         **drawing.hover(names, counts),
     )

@@ -54,7 +54,7 @@ def sensitivity_chart(project: Project) -> Chart | None:
         f"The profit of {cash(plan, profit)} hangs most on the {name.lower()}: {steps[0]} it is "
         f"{cash(plan, lower)}, and {steps[1]} it is {cash(plan, higher)}."
     )
-    figure.update_layout(barmode="overlay", showlegend=True)
+    figure.update_layout(barmode="overlay", showlegend=True, xaxis_nticks=4)
     return Chart("What the profit is most sensitive to", sentence, figure, table.reset_index(drop=True))
 
 

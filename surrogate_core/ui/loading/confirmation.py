@@ -9,6 +9,7 @@ from surrogate_core.project import keys
 from surrogate_core.project.description import with_horizon
 from surrogate_core.report.reading import Statement, statements
 from surrogate_core.ui import messages
+from surrogate_core.ui.gates import shown_campaign
 from surrogate_core.ui.loading.key_fields import key_field
 from surrogate_core.ui.state.loading import apply_changes
 from surrogate_core.ui.state.workspace import Dataset, Workspace
@@ -17,7 +18,7 @@ from surrogate_core.ui.state.workspace import Dataset, Workspace
 def confirm_reading(workspace: Workspace, dataset: Dataset) -> None:
     with st.container(border=True, key="confirmation", gap="xsmall"):
         st.subheader("Is this how your test was run?", anchor=False)
-        for statement in statements(dataset.campaign, workspace.description):
+        for statement in statements(shown_campaign(workspace, dataset), workspace.description):
             row = st.container(key=f"statement-{statement.topic}")
             topic, sentence, change = row.columns([1, 7, 1.3], vertical_alignment="center")
             topic.markdown(f"**{statement.topic}**")
@@ -34,6 +35,7 @@ def _offer_change(workspace: Workspace, dataset: Dataset, statement: Statement) 
     if not names:
         return
     as_read = replace(workspace.description, choices=with_horizon(dataset.campaign.choices, None))
+    noun = shown_campaign(workspace, dataset).experiment.period_noun
     key = f"change-{statement.topic}-{workspace.revision}"
     with st.popover("Change", key=key, type="tertiary"), st.form(f"form-{key}", border=False, width=420):
         changes: dict[str, Any] = {}
@@ -44,8 +46,12 @@ def _offer_change(workspace: Workspace, dataset: Dataset, statement: Statement) 
                 shown = round(dataset.campaign.experiment.planned_share, 3)
             if name == "cluster-column":
                 shown = shown or dataset.campaign.experiment.design.cluster_column
-            if (value := key_field(name, shown, dataset.reading, f"{name}-{key}")) != shown:
+            if (value := key_field(name, shown, dataset.reading, f"{name}-{key}", noun)) != shown:
                 changes[name] = value
         if st.form_submit_button("Apply", type="primary"):
             apply_changes(workspace, changes)
+            # Or Reset, on the What-if page, would forget it.
+            workspace.typed_economics = replace(
+                workspace.typed_economics, period_unit=workspace.economics.period_unit
+            )
             st.rerun()

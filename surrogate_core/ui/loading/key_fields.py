@@ -36,8 +36,9 @@ LABELS = {
     "refunded-orders": "Orders that were refunded",
     "log-end": "Last day that the export covers in full",
     "in-money": "The outcome's unit",
-    "period-length": "One period is a",
-    "horizon": "Periods in the long-term total",
+    "period-length": "Unit of time",
+    "period-unit": "One period is a",
+    "horizon": "Horizon, in periods",
     "audience": "Whom the campaign was for",
     "history-cutoff": "Latest start of past customers",
     "history-outcome": "The history's period columns",
@@ -64,11 +65,12 @@ LABELS = {
 }
 
 
-def key_field(name: str, value: Any, reading: Attempt | None, key: str) -> Any:
+def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: str = "period") -> Any:
     """Shows `value`, and returns what the user leaves there."""
     section, spec = keys.key_named(name)
     file, _, option = name.partition("-") if section is keys.FILE_FORMATS else ("", "", name)
     label = LABELS.get(option, spec.help) + (f" of {FILE_NAMES[file]}" if file else "")
+    label = label.replace("period", noun) if name == "horizon" else label
     label, wording = markdown_text(label), ANSWERS.get(option, {})
     optional = section.value(keys.DEFAULTS, spec) is None
     if spec.kind is bool:

@@ -113,8 +113,12 @@ def edit_order_rules(before: OrderRules, key: str) -> OrderRules:
 
     with st.grid(4):
         choice("measure", "Count", {"orders": "Orders", "revenue": "Revenue"})
-        choice("period_length", "Length of a period", {"day": "Day", "week": "Week", "month": "Month"})
-        count("horizon", "Horizon, in periods", "How many periods count towards the long-term total.")
+        choice("period_length", "Unit of time", ANSWERS["period-length"])
+        count(
+            "horizon",
+            "Horizon, in that unit",
+            "How many days, weeks or months count towards the long-term total.",
+        )
         day("start", "One start for everyone", "In place of a start date in the group list.")
         choice("refunded_orders", "Refunded orders", COUNTING)
         choice("cancelled_orders", "Cancelled orders", COUNTING)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.errors import AmbiguityError
+from surrogate_core.policy.economics import PERIODS_A_YEAR
 from surrogate_core.ui import messages
 from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.progress import show_endings
@@ -51,6 +52,7 @@ ANSWERS: dict[str, dict[Any, str]] = {
     "cluster-column": {"none": "No: single customers were drawn"},
     "measure": {"orders": "Orders", "revenue": "Revenue"},
     "period-length": {"day": "Day", "week": "Week", "month": "Month"},
+    "period-unit": {unit: unit.capitalize() for unit in PERIODS_A_YEAR},
     "refunded-orders": {"exclude": "Left out", "count": "Counted"},
     "audience": {"new": "New customers", "existing": "Existing customers"},
 }

@@ -4,11 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from surrogate_core.domain.cohorts import Experiment
-from surrogate_core.report.charts import per_active_chart, purchase_rate_chart, retention_chart
+from surrogate_core.report.charts import arm_charts
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.names import TERMS, paper_view
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import show_chart, show_table, side_by_side
+from surrogate_core.ui.gates import shown_campaign
 from surrogate_core.ui.loading.confirmation import confirm_reading
 from surrogate_core.ui.loading.review import edit_choices
 from surrogate_core.ui.state.fitting import start_analysis
@@ -18,7 +19,7 @@ PREVIEW_ROWS = 20
 
 
 def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
-    campaign = dataset.campaign
+    campaign = shown_campaign(workspace, dataset)
     experiment, history = campaign.experiment, campaign.history
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(markdown_text(f"Loaded: {dataset.title}"), anchor=False)
@@ -33,7 +34,8 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
     with st.grid(5, min_column_width=140, border=True):
         st.metric("Treated", f"{experiment.n_treated:,}")
         st.metric("Control", f"{experiment.n_control:,}")
-        st.metric(f"{experiment.period_noun.capitalize()}s observed", experiment.periods)
+        if experiment.periods > 1 or experiment.period_length:
+            st.metric(f"{experiment.period_noun.capitalize()}s observed", experiment.periods)
         st.metric(TERMS["covariates"].label, experiment.covariates.shape[1], help=TERMS["covariates"].help)
         past = "None" if history is None else f"{len(history):,}"
         st.metric(TERMS["history"].label, past, help=TERMS["history"].help)
@@ -45,14 +47,9 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
     if campaign.reconciliation is not None:
         st.subheader("What became of each row of the log", anchor=False, help="The reconciliation.")
         show_table(campaign.reconciliation.table(), "reconciliation")
-    show_chart(dataset.memo(purchase_rate_chart, experiment, history))
-    if experiment.periods > 1:
-        side_by_side(
-            *(
-                (dataset.memo(chart, experiment, history), paper_view("figure 3"))
-                for chart in (retention_chart, per_active_chart)
-            )
-        )
+    outcome, *staying = dataset.memo(arm_charts, experiment, history)
+    show_chart(outcome)
+    side_by_side(*((chart, paper_view("figure 3")) for chart in staying))
 
 
 def _first_customers(experiment: Experiment) -> pd.DataFrame:

@@ -41,14 +41,14 @@ def type_offers(economics: Economics, experiment: Experiment, key: str) -> dict[
 
 
 def _type_discount(before: Economics, key: str) -> dict[str, float]:
-    size, unit = st.columns(2, vertical_alignment="bottom")
+    fields = st.grid(2, min_column_width=110)
+    size, unit = fields.container(), fields.container()
     kind = unit.selectbox(
         "Its unit",
         TAKES_OFF,
         bool(before.coupon_amount) * 1,
         TAKES_OFF.__getitem__,
         f"unit-{key}",
-        label_visibility="collapsed",
     )
     scale, value = (100.0 if kind == "discount" else 1.0), getattr(before, kind)
     shown = round(value * scale, 9)

@@ -15,8 +15,7 @@ IMPUTERS: dict[Literal["linear", "trees"], str] = {"linear": "Linear", "trees": 
 FORESTS: dict[Literal["auto", "honest"], str] = {"auto": "Sized to the data", "honest": "As in the paper"}
 
 
-def edit_settings(settings: Settings, dataset: Dataset, key: str) -> Settings:
-    noun = dataset.campaign.experiment.period_noun
+def edit_settings(settings: Settings, dataset: Dataset, noun: str, key: str) -> Settings:
     left, right = st.columns(2, border=True)
     with left:
         imputation = _names(TERMS["imputation"].per(noun), IMPUTATION_NAMES, tuple(settings.imputation), key)
@@ -28,7 +27,9 @@ def edit_settings(settings: Settings, dataset: Dataset, key: str) -> Settings:
     # An uploaded log is counted again for the horizon, so it can also be longer than the present one.
     from_log = dataset.upload is not None and dataset.upload.orders is not None
     widest, usual = (
-        (max(longest, LOG_HORIZONS), "From the log") if from_log else (longest, f"All {longest} {noun}s")
+        (max(longest, LOG_HORIZONS), "From the log")
+        if from_log
+        else (longest, f"All {longest} {noun}s" if longest > 1 else "The one outcome")
     )
     with st.container(border=True):
         left, right = st.columns(2, gap="medium")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.sweep import had_hindsight
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED
 from surrogate_core.project.project import Project
@@ -23,14 +24,14 @@ USUAL_LAST_T0 = 6
 MOST_POINTS = 12
 
 
-def choose_sweep(workspace: Workspace, results: Results) -> range:
+def choose_sweep(workspace: Workspace, results: Results, noun: str) -> range:
     """The T0s that the controls show."""
     analysis = results.analysis
     headline, most = analysis.methods[0], analysis.dr_scores.periods_used
     # Two at first: the recommended blend chooses among the periods it has, so it alone shows no turn.
     fitted_first = list(dict.fromkeys(method.imputation for method in analysis.methods))[:2]
     swept = [method.imputation for method in results.sweep.methods] or fitted_first
-    t0, imputation = (TERMS[name].per(analysis.experiment.period_noun) for name in ("t0", "imputation"))
+    t0, imputation = (TERMS[name].per(noun) for name in ("t0", "imputation"))
     tried = results.sweep.points or (1, USUAL_LAST_T0)
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="medium"):
         first, last = st.slider(
@@ -73,10 +74,10 @@ def choose_sweep(workspace: Workspace, results: Results) -> range:
     return t0s
 
 
-def show_accuracy(workspace: Workspace, results: Results, t0s: range) -> None:
+def show_accuracy(workspace: Workspace, results: Results, analysis: Analysis, t0s: range) -> None:
     known = results.accuracy
     if known is not None:
-        show_chart(accuracy_chart(known, results.analysis), paper_view("Table App-2"))
+        show_chart(accuracy_chart(known, analysis), paper_view("Table App-2"))
     asked = known is not None and set(known["t0"]) == set(t0s)
     if not asked and st.button("Show each proxy's accuracy by T0", icon=":material/grid_on:"):
         start_accuracy(workspace, results, t0s)
