@@ -69,7 +69,10 @@ class Fitter:
         [study] = runner.run([task], "Learning from past customers", (0, 0.1), len(experiment))
         if settings.t0 != "auto" and settings.t0 > study.depth:
             limit = "the horizon is" if study.depth == horizon else f"{experiment.source} covers only"
-            raise InputError(f"T0 is {settings.t0}, but {limit} {study.depth} periods. Choose a smaller T0.")
+            raise InputError(
+                f"T0 is {settings.t0}, but {limit} {study.depth} {experiment.period_noun}s. "
+                "Choose a smaller T0."
+            )
         return cls(study, key, settings, runner, experiment, outliers)
 
     def nuisances(self, splits: list[Split]) -> list[FoldNuisances]:

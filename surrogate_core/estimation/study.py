@@ -66,14 +66,16 @@ def choose_horizon(experiment: Experiment, history: History | None, horizon: int
         return horizon or max(depth, reach)
     if history is None:
         raise InputError(
-            f"The horizon is {horizon} periods, but {experiment.source} covers only {depth} for enough "
-            "customers. Shorten the horizon, or give a history or order log that covers it.",
+            f"The horizon is {horizon} {experiment.period_noun}s, but {experiment.source} covers only "
+            f"{depth} for enough customers. "
+            "Shorten the horizon, or give a history or order log that covers it.",
             "horizon",
         )
     complete = np.count_nonzero(periods_observed(history.outcomes) >= horizon)
     raise InputError(
-        f"{history.source}: {complete} customers cover the horizon of {horizon} periods, and at least "
-        f"{MIN_HISTORY} must. Shorten the horizon to {max(depth, reach)}, or use a longer history.",
+        f"{history.source}: {complete} customers cover the horizon of {horizon} {experiment.period_noun}s, "
+        f"and at least {MIN_HISTORY} must. "
+        f"Shorten the horizon to {max(depth, reach)}, or use a longer history.",
         "horizon",
     )
 

@@ -111,8 +111,8 @@ def audit(
     )
     if dr_scores.effect.projected:
         raise InputError(
-            f"{experiment.source} covers {dr_scores.periods_used} of {dr_scores.horizon} periods. "
-            "An audit needs the whole horizon."
+            f"{experiment.source} covers {dr_scores.periods_used} of {dr_scores.horizon} "
+            f"{experiment.period_noun}s. An audit needs the whole horizon."
         )
 
     earlier = earlier.iloc[np.delete(np.arange(len(earlier)), outliers)]

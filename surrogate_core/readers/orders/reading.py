@@ -220,7 +220,7 @@ def _rule_notes(log: OrderLog, rules: OrderRules, enrolment: Enrolment, cohort: 
     verb = {"exclude": "left out", "count": "counted"}
     notes = [
         f"Outcomes are {rules.measure} per {rules.period_length} from each customer's start, over a horizon "
-        f"of {rules.horizon}. The log ends on {date_text(log.end - 1)}; later periods are not yet observed.",
+        f"of {rules.horizon}. The log ends on {date_text(log.end - 1)}; nothing later is observed yet.",
         f"Refunded orders are {verb[rules.refunded_orders]}, cancelled orders {verb[rules.cancelled_orders]} "
         f"and failed payments {verb[rules.failed_orders]}.",
         f"The campaign is read as one for {'new' if enrolment.new_customers else 'existing'} customers. "
