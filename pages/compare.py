@@ -86,6 +86,6 @@ if analysis.offers:
     show_ranking(analysis)
 if len(analysis.methods) > 1:
     chosen = st.multiselect(
-        "Curves to draw", analysis.methods, format_func=method_name, placeholder="One for each imputation"
+        "Curves to draw", analysis.methods, format_func=method_name, placeholder="Choose other methods"
     )
     show_chart(results.memo(charts.toc_comparison_chart, analysis, tuple(chosen)), TERMS["toc"].help)

@@ -56,7 +56,7 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
     profit_table = pd.DataFrame(
         names
         | drawing.band_columns("Lead per 1,000", drawing.band_in(rows, "profit_gain", THOUSAND))
-        | drawing.band_columns("Lead over the first", drawing.band_in(rows, "profit_lead", THOUSAND))
+        | drawing.band_columns("Measured lead over the first", drawing.band_in(rows, "profit_lead", THOUSAND))
         | {"Share on the list": rows["list_share"], "Share of profit added": rows["improvement"]}
     )
     return (
@@ -135,7 +135,7 @@ def _listed(methods: Sequence[Method], analysis: Analysis) -> str:
             for among in (True, False)
         )
         learners = joined(own)
-        if len(own) > len(others) + 2:
+        if len(own) > len(others) + 1:
             learners = "every learner" + f" but {joined(others)}" * bool(others)
         parts.append(f"{IMPUTATION_NAMES[imputation].label} with {learners}")
     return "; ".join(parts)
@@ -153,9 +153,9 @@ def _profit_sentence(rows: pd.DataFrame) -> str:
 
 
 def toc_comparison_chart(analysis: Analysis, methods: Sequence[Method] = ()) -> Chart:
-    """By default, the first learner with each imputation, then other methods while there is room."""
-    first = analysis.methods[0].learner
-    methods = methods or sorted(analysis.methods, key=lambda method: method.learner != first)[:MOST_CURVES]
+    """By default, the first learner with each imputation; or, if there is one imputation, its learners."""
+    own = [method for method in analysis.methods if method.learner == analysis.methods[0].learner]
+    methods = methods or (own if len(own) > 1 else analysis.methods[:MOST_CURVES])
     figure, table = toc_figure(analysis).update_layout(height=440), pd.DataFrame()
     for method in methods:
         toc, name = analysis.toc(method), method_name(method)

@@ -82,11 +82,8 @@ def show_plan(workspace: Workspace, plan: ExperimentPlan) -> None:
         _downloads(plan)
         messages.caption(words.next_step(plan))
     side_by_side(*((chart, None) for chart in words.plan_charts(plan)))
-    tables = words.plan_tables(plan)
-    for column, (title, sentence, table) in zip(
-        st.columns([2, 1][: len(tables)], border=True), tables, strict=True
-    ):
-        with column:
+    for title, sentence, table in words.plan_tables(plan):
+        with st.container(border=True):
             st.subheader(title, anchor=False)
             messages.caption(sentence)
             show_table(table, title)
