@@ -167,6 +167,8 @@ def warm_up_soon() -> None:
     def warm_up() -> None:
         POOL.warm_up()
         _import_statistics()
+        # It compiles its templates on import, which would hold up the first table.
+        import_module("pandas.io.formats.style")
 
     timer = Timer(WARM_UP_DELAY_SECONDS, warm_up)
     timer.daemon = True
