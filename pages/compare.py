@@ -4,7 +4,7 @@ import streamlit as st
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import IMPUTATIONS, Settings
-from surrogate_core.policy.economics import NO_COSTS
+from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.report import charts
 from surrogate_core.report.charts.rival import rival_methods_chart
 from surrogate_core.report.formatting import counted, joined
@@ -62,7 +62,7 @@ if analysis.failures:
             messages.caption(joined(names))
 
 
-def show_ranking(analysis: Analysis) -> None:
+def show_ranking(analysis: Analysis, economics: Economics) -> None:
     learners = list(dict.fromkeys(method.learner for method in analysis.methods))
     learner = learners[0]
     if len(learners) > 1:
@@ -71,19 +71,19 @@ def show_ranking(analysis: Analysis) -> None:
     show_chart(results.memo(charts.gates_comparison_chart, analysis, learner), paper_view("figure 4"))
     short_and_long = results.memo(charts.short_and_long_charts, analysis, learner)
     side_by_side(*((chart, paper_view("figure 1")) for chart in short_and_long))
-    show_chart(results.memo(charts.comparison_charts, analysis, NO_COSTS)[0], TERMS["autoc"].help)
+    show_chart(results.memo(charts.comparison_charts, analysis, economics)[0], TERMS["autoc"].help)
 
 
 economics = project.test_economics
 if not analysis.offers:
-    show_ranking(analysis)
+    show_ranking(analysis, economics)
 if has_money_to_show(project):
     show_chart(results.memo(charts.improvement_chart, analysis, economics), paper_view("Table 2"))
     show_chart(results.memo(charts.comparison_charts, analysis, economics)[1], TERMS["profit_gain"].help)
 show_chart(results.memo(rival_methods_chart, analysis, economics))
 if analysis.offers:
     analysis = choose_offer(analysis)
-    show_ranking(analysis)
+    show_ranking(analysis, NO_COSTS)
 if len(analysis.methods) > 1:
     chosen = st.multiselect(
         "Curves to draw", analysis.methods, format_func=method_name, placeholder="Choose other methods"
