@@ -14,15 +14,18 @@ from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.project import ScoredList
+from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.report import render_report
 from surrogate_core.simulation.campaigns import simulate_customers
+from surrogate_core.simulation.frames import experiment_frame
 from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.ui import pages
 from surrogate_core.ui.server import SHELL
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.keeping import Kept
-from surrogate_core.ui.state.loading import start_sample, start_simulation
+from surrogate_core.ui.state.loading import start_reading, start_sample, start_simulation
 from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.state.uploads import Upload
 from surrogate_core.ui.state.visits import Visit
 from surrogate_core.ui.state.workspace import Dataset, Whom, Workspace
 
@@ -204,3 +207,15 @@ def test_the_sample_is_planned_and_a_size_beyond_it_is_refused(monkeypatch):
         assert table.value.select_dtypes("number").shape == table.value.shape
     labelled(app.number_input, "Customers to draw").set_value(6001).run()
     assert "only 6,000 customers" in words(app) and not app.exception
+
+
+def test_a_stated_unit_gives_way_to_files_that_show_their_own(loaded, finish):
+    workspace, table = Workspace(), experiment_frame(loaded().dataset.campaign.experiment)
+    for prefix, expected in [("period_", "week"), ("period_", "week"), ("month_", None)]:
+        text = table.to_csv(index=False).replace("period_", prefix)
+        first = workspace.dataset is None
+        start_reading(workspace, Upload(NamedBytes("test.csv", text.encode())))
+        finish(workspace.jobs)
+        if first:
+            workspace.edit(economics=Economics(period_unit="week"))
+        assert workspace.economics.period_unit == expected

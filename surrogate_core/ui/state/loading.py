@@ -71,6 +71,9 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
     own = before is not None and not before.made_up
     said, pins = upload.described or workspace.description, workspace.pins if own else ()
     economics = said.economics if own or upload.described else Economics()
+    if campaign.experiment.period_length and not upload.described:
+        # A unit that was stated for earlier files must not overrule what these show.
+        economics = replace(economics, period_unit=None)
     settings = said.settings if upload.described else _own_settings(workspace) or Settings()
     if not upload.described and not (
         own and before and (before.files.orders is None) == (upload.orders is None)
