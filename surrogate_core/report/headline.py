@@ -93,7 +93,9 @@ def _audience_figures(plan: Plan) -> list[Figure]:
     whom = f"{percent(plan.recipients.mean())} of {whose(plan)}" + f"; {held_out:,} more held out" * bool(
         held_out
     )
-    audience = Figure("Audience", f"{sent:,}", whom, "The customers who are sent the offer.")
+    audience = Figure(
+        "Recipients" if held_out else "Audience", f"{sent:,}", whom, "The customers who are sent the offer."
+    )
     if not sent:
         return [audience]
     projected = ", projected" * plan.decision.dr_scores.effect.projected

@@ -7,6 +7,7 @@ import pandas as pd
 from surrogate_core.estimation.study import MIN_ARM
 from surrogate_core.project.auditing import has_holdout
 from surrogate_core.project.model import Scoring
+from surrogate_core.project.origin import sent_rows
 from surrogate_core.report.formatting import counted, joined, money, percent
 from surrogate_core.report.summary import strict_json
 
@@ -47,6 +48,8 @@ def _by_offer(scoring: Scoring) -> dict[str, int]:
 
 
 def sending_advice(audience: pd.DataFrame, file: str) -> str:
+    if not sent_rows(audience).any():
+        return f"No one is to be treated, so {file} lists no one."
     return (
         f"Send everyone in {file} the offer in their row."
         if "offer" in audience

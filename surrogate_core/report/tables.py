@@ -65,7 +65,7 @@ def pins_table(project: Project) -> pd.DataFrame:
         {
             "Scenario": [pin.name for pin in project.pins],
             "Verdict": [verdict_label(plan.verdict) for plan in plans],
-            "Audience": [int(plan.recipients.sum()) for plan in plans],
+            "Recipients": [int(plan.recipients.sum()) for plan in plans],
             "Cost": [plan.cost for plan in plans],
             **band_columns(
                 "Profit", band_of(plan.profit if plan.in_money else plan.profit * np.nan for plan in plans)

@@ -15,6 +15,7 @@ from surrogate_core.project.project import Pin
 from surrogate_core.report import charts
 from surrogate_core.report.formatting import money
 from surrogate_core.report.headline import figures
+from surrogate_core.report.scoring import sending_advice
 from surrogate_core.report.summary import summary_json
 from surrogate_core.report.tables import pins_table
 from tests.presentation.cases import projected_case
@@ -71,9 +72,10 @@ def test_sentence_tiles_tables_report_and_summary_agree(economics, others, holdo
     assert summary["sentence"] in page and all(
         f"<strong>{each.value}</strong>" in page for each in tiles.values()
     )
-    assert (pin["Audience"], pin["Cost"], pin["Profit"]) == (sent, cost, profit["estimate"])
+    assert (pin["Recipients"], pin["Cost"], pin["Profit"]) == (sent, cost, profit["estimate"])
     assert summary["audience"]["targeted"] - summary["audience"]["held_out"] == sent
-    assert tiles["Audience"].value == f"{sent:,}" and cost <= (economics.budget or cost) + 1e-6
+    label = "Recipients" if summary["audience"]["held_out"] else "Audience"
+    assert tiles[label].value == f"{sent:,}" and cost <= (economics.budget or cost) + 1e-6
     assert profit["estimate"] == pytest.approx(economics.margin * summary["extra_revenue"] - cost)
     assert profit["low"] <= profit["estimate"] <= profit["high"] and profit["estimate"] >= 0
     if sent:
@@ -102,3 +104,11 @@ def test_the_currency_the_offer_and_the_horizon_are_named():
     sentence = json.loads(summary_json(project))["sentence"]
     assert re.search(r"with Spring <b>coupon: .* a profit of €[\d,]+ within 4 weeks", sentence)
     assert "<b>coupon" not in sc.render_report(project)
+
+
+def test_an_empty_list_is_not_said_to_be_sent():
+    base, _ = case()
+    advice = [
+        sending_advice(replace(base, economics=sc.Economics(cost=cost)).audience(), "it") for cost in (0, 1e6)
+    ]
+    assert advice == ["Send to everyone in it.", "No one is to be treated, so it lists no one."]
