@@ -63,7 +63,7 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
     advice = ""
     if abs(leftover) <= ndtri(1 - LEVEL / 2 / len(tested)) * errors[worst]:
         # The chart shows 95% intervals, and the test is stricter.
-        narrowly = abs(leftover) > Z95 * errors[worst]
+        narrowly = bool(abs(leftover) > Z95 * errors[worst])
         message += f"Chance can {'only just ' * narrowly}explain the gap."
     elif abs(leftover) <= MATERIAL * max(abs(effect), abs(on_index)):
         message += "The gap is small."
