@@ -51,8 +51,9 @@ def history_from(
     if like is None:
         covariates = read_covariates(table, roles.covariates, choices.roles.categorical, formats)
     else:
-        # Another cohort's calendar says nothing of this one's, so its dates are not needed.
-        needed = {name: levels for name, levels in like.levels.items() if name not in like.dates}
+        # Another cohort's calendar says nothing of this one's, and it was in none of the test's waves.
+        spared = {*like.dates, *(name for name in like.design.stratum_columns if not table.find(name))}
+        needed = {name: levels for name, levels in like.levels.items() if name not in spared}
         covariates = match_covariates(table, needed, formats).reindex(columns=list(like.levels))
     lifetime = None if roles.lifetime is None else read_numbers(table, roles.lifetime, formats)
     history = History(covariates, outcomes[keep], lifetime, table.name)

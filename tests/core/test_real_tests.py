@@ -99,6 +99,23 @@ def test_a_wave_with_one_arm_is_left_out_and_an_order_logs_waves_are_found(rng):
     assert (len(experiment), len(np.unique(experiment.design.stratum))) == (2000, 2)
 
 
+@pytest.mark.parametrize("labels", [[1, 2], ["spring", "autumn"]])
+def test_a_history_needs_no_column_for_the_waves_of_the_test(rng, labels):
+    def customers(count, rate):
+        weeks = {f"week_{week}": rng.poisson(rate, count) for week in (1, 2, 3)}
+        return pd.DataFrame({"customer_id": range(count), "age": rng.integers(18, 70, count), **weeks})
+
+    late = rng.random(2000) < 0.5
+    treated = rng.random(2000) < np.where(late, 0.8, 0.2)
+    test = customers(2000, 1 + 0.5 * late + 0.2 * treated).assign(
+        treatment=treated * 1, wave=np.take(labels, late)
+    )
+    campaign = sc.read_campaign(test, customers(500, 1))
+    assert campaign.experiment.design.stratum_columns == ("wave",)
+    ate = sc.analyze(campaign.experiment, campaign.history).ate()
+    assert 0.2 < ate.low < 0.6 < ate.high < 1
+
+
 @pytest.mark.parametrize("recorded", ["this offer", "any offer", "own arm"])
 def test_a_recorded_chance_is_rescaled_to_the_two_arms(rng, recorded):
     table, _ = plain(rng, 9000)

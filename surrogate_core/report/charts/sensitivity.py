@@ -34,8 +34,9 @@ def sensitivity_chart(project: Project) -> Chart | None:
         rows.append([name, profit - CHANGE * total, profit + CHANGE * total])
     steps = [f"{CHANGE:.0%} lower", f"{CHANGE:.0%} higher"]
     table = pd.DataFrame(rows, columns=["Input", *steps])
-    swing = (table[steps[0]] - table[steps[1]]).abs()
-    table = table.loc[swing[swing > 1e-9 * abs(profit)].sort_values(ascending=False, kind="stable").index]
+    # Rounded, since margin and order value often tie.
+    swing = ((table[steps[0]] - table[steps[1]]).abs() / (abs(profit) or 1)).round(8)
+    table = table.loc[swing[swing > 0].sort_values(ascending=False, kind="stable").index]
     if table.empty:
         return None
     figure = drawing.rows_figure(list(table["Input"]), "Change in the audience's profit")
