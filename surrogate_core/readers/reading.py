@@ -31,7 +31,7 @@ from surrogate_core.readers.recorded.currency import CURRENCY_NAMES, find_curren
 from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.recorded.notes import money_notes
 from surrogate_core.readers.recorded.offers import Offer, read_offer
-from surrogate_core.readers.roles import arm_column, left_out, no_treatment_column, suggest_roles
+from surrogate_core.readers.roles import arm_column, no_treatment_column, suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions, refuse_price_as_outcome
 from surrogate_core.readers.subscriptions.dates import without_log_end
 from surrogate_core.readers.subscriptions.experiment import subscription_test
@@ -39,6 +39,7 @@ from surrogate_core.readers.subscriptions.groups import lists_groups_of
 from surrogate_core.readers.subscriptions.history import any_history, derived_history
 from surrogate_core.readers.subscriptions.scoring import lists_subscribers, read_subscribers
 from surrogate_core.readers.table import Table, listed, name_key
+from surrogate_core.readers.unsuited import left_out
 
 
 def read_experiment(

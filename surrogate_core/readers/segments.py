@@ -18,9 +18,10 @@ from surrogate_core.readers.design.later_columns import (
 )
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.design.settling import timings
-from surrogate_core.readers.roles import ID_LIKE, holds_codes, left_out
+from surrogate_core.readers.roles import holds_codes
 from surrogate_core.readers.subscriptions.leaks import named_as_today
 from surrogate_core.readers.table import Table
+from surrogate_core.readers.unsuited import ID_LIKE, left_out
 
 
 def unfit_to_split_by(roles: Roles) -> set[str | None]:

@@ -12,7 +12,8 @@ from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.covariates import Unfamiliar, count_unfamiliar, match_frame
 from surrogate_core.readers.files.source import read_table
 from surrogate_core.readers.reading import read_campaign, read_customers, read_experiment, read_history
-from surrogate_core.readers.roles import left_out, suggest_roles
+from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.unsuited import left_out
 from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.simulation.frames import experiment_frame
 

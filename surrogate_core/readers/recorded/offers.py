@@ -20,7 +20,7 @@ from surrogate_core.readers.recorded.evidence import (
     treated_got_more,
     try_discounts,
 )
-from surrogate_core.readers.roles import taken_columns
+from surrogate_core.readers.role_names import taken_columns
 from surrogate_core.readers.table import Table, distinct
 
 USE_NAMES = (

@@ -10,9 +10,7 @@ from surrogate_core.domain.choices import Choices, OrderRules, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.subscribers import Subscribers
 from surrogate_core.readers.cells.dates import DAY, day_text
-from surrogate_core.readers.roles import (
-    taken_columns,
-)
+from surrogate_core.readers.role_names import taken_columns
 from surrogate_core.readers.subscriptions.book import Book
 from surrogate_core.readers.subscriptions.dates import day_of
 from surrogate_core.readers.subscriptions.groups import (

@@ -6,11 +6,7 @@ from typing import Any
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.choices import Choices, Roles
 from surrogate_core.domain.errors import AmbiguityError
-from surrogate_core.readers.roles import (
-    arm_column,
-    no_treatment_column,
-    suggest_roles,
-)
+from surrogate_core.readers.roles import arm_column, no_treatment_column, suggest_roles
 from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import Book, read_book
 from surrogate_core.readers.subscriptions.dates import read_days

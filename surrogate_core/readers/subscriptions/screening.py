@@ -7,9 +7,7 @@ from surrogate_core.domain.choices import Choices, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.design.later_columns import require_earlier
 from surrogate_core.readers.design.settling import timings
-from surrogate_core.readers.roles import (
-    taken_columns,
-)
+from surrogate_core.readers.role_names import taken_columns
 from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import Book
 from surrogate_core.readers.subscriptions.groups import (
