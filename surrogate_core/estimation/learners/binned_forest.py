@@ -39,6 +39,8 @@ class BinnedForest:
             # Random cuts smooth the forest, which ranks a noisy effect far better than the best cuts do.
             "extra_trees": True,
             "extra_seed": seed % 2**31,
+            # The columns' layout decides which random cuts are drawn, and the benchmarks are of this one.
+            "is_enable_sparse": True,
             "num_leaves": most,
             "min_data_in_bin": 1,
             "min_data_in_leaf": 0,

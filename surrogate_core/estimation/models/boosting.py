@@ -78,7 +78,7 @@ def tree_settings(rows: int, seed: int) -> dict[str, Any]:
         "max_bin": BINS,
         "bin_construct_sample_cnt": BINNED_ROWS,
         "feature_pre_filter": False,
-        # Sparse columns give the same trees, a tenth more slowly.
+        # Sparse columns give the same boosted trees, a tenth more slowly.
         "is_enable_sparse": False,
         "seed": seed % 2**31,
         # LightGBM would otherwise choose its layout by a timing, and sums would differ from run to run.
