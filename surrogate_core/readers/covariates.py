@@ -21,7 +21,9 @@ from surrogate_core.readers.table import SAMPLE_ROWS, Table, distinct, listed, o
 
 FEW_VALUES = 20
 MOSTLY = 0.8
-_DATE_NAME = re.compile(r"(date|timestamp|[ _]at|[ _]on|sign.?up|joined|created|since)$|^date", re.IGNORECASE)
+_DATE_NAME = re.compile(
+    r"(date|timestamp|[ _]at|[ _]on|sign.?up|joined|created|since)$|^(date|last|latest|first)", re.IGNORECASE
+)
 # A spreadsheet's day count, 20250331, or time since 1970.
 _DAY_NUMBER = r"^([34]\d{4}(\.\d+)?|(19|20)\d{6}|1\d{9}(\d{3}){0,3})$"
 _JOINING = (

@@ -45,12 +45,13 @@ def test_periods_are_found_in_numeric_order(file, names):
         (["4.12.1", "4.9.0"], True),
         (["Age 18-24", "Age 25-34"], True),
         (["Store North 12", "Store South 3"], True),
+        ([45730, 45741], False),
         (["3/1/25", "3/13/25"], False),
         (["3 Mar 25", "4 Mar 25"], False),
         (["3 mai 2025", "4 mai 2025"], False),
     ],
 )
-def test_a_label_in_three_parts_is_a_category_unless_it_is_a_date(frame, values, used):
+def test_a_code_or_label_is_a_covariate_unless_it_is_a_date(frame, values, used):
     read = read_experiment(frame.assign(latest=np.random.default_rng(0).choice(values, 200)))
     assert ("latest" in read.covariates) == used
 
