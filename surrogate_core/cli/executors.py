@@ -46,6 +46,8 @@ def executor_for(args: argparse.Namespace, customers: int, settings: Settings) -
         yield None
     else:
         with WorkerPool(args.workers) as pool:
+            # The workers' imports then run beside each other and beside our own.
+            pool.warm_up()
             yield pool
 
 
