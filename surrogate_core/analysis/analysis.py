@@ -122,11 +122,8 @@ class Analysis:
 
     def course(self) -> pd.DataFrame:
         """The average effect in each period: `measured` so far, then `projected`."""
-        design, later = self.dr_scores.effect, self.belief.posterior.later
-        rows = [
-            EffectScores(scores[:, None], cluster=design.cluster, freedom=design.freedom).mean()
-            for scores in self._periods.scores.T
-        ]
+        later, seen = self.belief.posterior.later, range(self._periods.scores.shape[1])
+        rows = [self._periods.total_of(slice(period, period + 1)).mean() for period in seen]
         sources = ["measured"] * len(rows) + ["projected"] * later.shape[1]
         rows += [Interval(draws.mean(), *np.quantile(draws, [0.025, 0.975])) for draws in later.T]
         table = pd.DataFrame([row.columns("effect") for row in rows])
@@ -284,9 +281,7 @@ class Analysis:
     def _effect_within(self, periods: int) -> EffectScores:
         if not 1 <= periods <= self.dr_scores.periods_used:
             raise InputError(f"periods is {periods}; it must be from 1 to {self.dr_scores.periods_used}.")
-        early = self._periods
-        total = early.scores[:, :periods].sum(axis=1, keepdims=True)
-        return EffectScores(total, cluster=early.cluster, freedom=early.freedom)
+        return self._periods.total_of(slice(periods))
 
     def _inflation(self, result: MethodResult) -> float:
         """Folds train on each other's outcomes, which at worst doubles the variance of a held-out mean."""

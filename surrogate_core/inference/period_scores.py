@@ -7,7 +7,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, periods_observed
 from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import Z95, student
+from surrogate_core.inference.intervals import Z95, EffectScores, student
 
 # Noise grows as one of these powers of the baseline, which counts as at least this share of its mean.
 NOISE_POWERS, LEAST_BASELINE = np.linspace(0, 2, 9), 0.2
@@ -34,6 +34,10 @@ class PeriodScores:
         return replace(
             self, scores=self.scores * by_period[: self.scores.shape[1]], usual=self.usual * by_period
         )
+
+    def total_of(self, periods: slice) -> EffectScores:
+        total = self.scores[:, periods].sum(axis=1, keepdims=True)
+        return EffectScores(total, cluster=self.cluster, freedom=self.freedom)
 
     def shared_noise(self, periods: int) -> float:
         """The share of the total's variance that a learner meets in the first periods."""

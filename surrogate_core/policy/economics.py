@@ -140,6 +140,9 @@ class Economics:
         length = self.period_unit or experiment.period_length
         return length if length in PERIODS_A_YEAR else None
 
+    def period_noun(self, experiment: Experiment) -> str:
+        return self.unit(experiment) or "period"
+
     @property
     def per_order(self) -> float:
         return 1.0 if self.order_value is None else self.order_value

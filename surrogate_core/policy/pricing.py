@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
-from surrogate_core.domain.cohorts import Experiment, periods_observed
+from surrogate_core.domain.cohorts import Experiment, observed_total, periods_observed
 from surrogate_core.inference.belief import Belief, Beliefs
 from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.intervals import EffectScores
@@ -119,7 +119,7 @@ class Pricing:
         tested, experiment = self.candidates.spending, self.experiment
         if tested is None or not has_order_sizes(experiment):
             return None
-        return float(np.average(tested[:, -1], weights=np.nansum(experiment.outcomes, axis=1).clip(1e-9)))
+        return float(np.average(tested[:, -1], weights=observed_total(experiment.outcomes).clip(1e-9)))
 
     def prices(self, economics: Economics, candidates: Candidates) -> Prices:
         effects = self.effects(economics)

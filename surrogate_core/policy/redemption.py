@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats
-from surrogate_core.domain.cohorts import Experiment, History, periods_observed
+from surrogate_core.domain.cohorts import Experiment, History, observed_total, periods_observed
 from surrogate_core.policy.economics import PERIODS_A_YEAR, Economics
 from surrogate_core.policy.memory import Memory
 
@@ -152,7 +152,7 @@ class Purchases:
         outcomes = np.pad(known, [(0, 0), (0, self.horizon - known.shape[1])], constant_values=np.nan)
         pace = self._reference.mean(axis=0).clip(1e-12)
         # A customer's own start says something of their later pace, but as much again is luck.
-        own = np.nansum(outcomes, axis=1) / np.cumsum(pace)[periods_observed(outcomes) - 1]
+        own = observed_total(outcomes) / np.cumsum(pace)[periods_observed(outcomes) - 1]
         return np.where(np.isnan(outcomes), np.outer((1 + own) / 2, pace), outcomes)
 
 

@@ -55,7 +55,7 @@ def span(plan: Plan, periods: int | None = None) -> str:
 
 
 def period_noun(plan: Plan) -> str:
-    return plan.policy.economics.unit(plan.decision.experiment) or "period"
+    return plan.policy.economics.period_noun(plan.decision.experiment)
 
 
 def whose(plan: Plan) -> str:

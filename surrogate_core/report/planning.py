@@ -302,7 +302,7 @@ def _span(plan: ExperimentPlan, periods: int) -> str:
 
 
 def _noun(plan: ExperimentPlan) -> str:
-    return plan.economics.unit(plan.base.past) or "period"
+    return plan.economics.period_noun(plan.base.past)
 
 
 def _cash(plan: ExperimentPlan, amount: float) -> str:

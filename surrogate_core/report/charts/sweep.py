@@ -37,7 +37,7 @@ def sweep_charts(
     method = method or min(points[0].methods, key=lambda each: each.imputation == LONG_TERM)
     steps = worth_of_waiting(points, economics, method)
     names = [method_name(Method(*pair)) for pair in rows[["imputation", "learner"]].to_numpy()]
-    period = economics.unit(points[0].experiment) or "period"
+    period = economics.period_noun(points[0].experiment)
 
     def chart(title: str, measure: str, factor: float, axis: str, sentence: str) -> Chart:
         columns = drawing.band_columns(axis, drawing.band_in(rows, measure, factor))

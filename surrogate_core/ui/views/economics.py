@@ -197,7 +197,7 @@ def _offer_periods(
     width: int | Literal["stretch"],
     unless_stated: int | None = 1,
 ) -> int | None:
-    term = TERMS["offer_periods"].per(economics.unit(experiment) or "period")
+    term = TERMS["offer_periods"].per(economics.period_noun(experiment))
     value = economics.offer_periods or unless_stated
     return st.number_input(
         term.label, 1, None, value, key=key, help=term.help, placeholder="Unknown", width=width
