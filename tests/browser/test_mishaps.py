@@ -125,6 +125,7 @@ def test_markup_in_names_and_values_stays_text(visit, tmp_path):
     ids = pd.read_csv(visitor.download("Download the audience", tmp_path))["customer_id"]
     assert ids.str.startswith("'=").all()
     visitor.go("Results")
+    visitor.settle()
     visitor.main.locator(".st-key-numbers-what_drives_the_predicted_effect").get_by_text("Numbers").click()
     assert f"'{MARKUP[2]}" in set(pd.read_csv(visitor.download("Download CSV", tmp_path))["Trait"])
     assert planted == []
