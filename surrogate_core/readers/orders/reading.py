@@ -13,20 +13,16 @@ from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import split_arms
 from surrogate_core.readers.cells.dates import DAY, date_text, moment_text
+from surrogate_core.readers.cells.ids import no_one_in_common, refuse_respelled
 from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.assignments import read_assignments, refuse_swapped
 from surrogate_core.readers.orders.clocks import common_clock
 from surrogate_core.readers.orders.log import OrderLog, read_date, read_order_log
-from surrogate_core.readers.orders.matching import no_one_in_common, refuse_respelled
 from surrogate_core.readers.orders.queries import COVARIATES, Cohort, Ledger, open_ledger
 from surrogate_core.readers.orders.recorded import with_log_money
-from surrogate_core.readers.orders.starts import (
-    PastCohort,
-    find_enrolment,
-    past_cohort,
-)
+from surrogate_core.readers.orders.starts import PastCohort, find_enrolment, past_cohort
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.traits import like_experiment, traits_in_log
 from surrogate_core.readers.reading import build_experiment, subscription_campaign, without_money
@@ -65,10 +61,10 @@ def read_order_campaign(
     choices = with_sheets(choices, assignments=table.sheet, orders=log.sheet)
     rules = choices.order_rules
     customer = log.customers_of(assigned.ids)
-    where = f"{assigned.table.name} ({assigned.roles.customer!r})"
-    refuse_respelled(log, assigned.ids, customer, where)
+    files = f"{assigned.table.name} ({assigned.roles.customer!r}) and {log.name} ({log.columns.customer!r})"
+    refuse_respelled(files, assigned.ids, log.ids, customer)
     if (customer == BLANK).all():
-        raise no_one_in_common(log, assigned.ids, where, "customer", "order-customer")
+        raise no_one_in_common(files, assigned.ids, log.ids, "customer", "order-customer")
     clock = common_clock(log, assigned, customer, split.treated, rules)
     start, in_utc = clock.start, clock.in_utc
     launch = int(start.min())

@@ -14,17 +14,13 @@ from surrogate_core.domain.cohorts import Customers, Template, levels_of
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
 from surrogate_core.readers.cells.dates import DAY, date_text
-from surrogate_core.readers.cells.ids import matching_keys, read_unique_ids
+from surrogate_core.readers.cells.ids import no_one_in_common, places_among, read_unique_ids, refuse_respelled
 from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.log import OrderLog, read_order_log
-from surrogate_core.readers.orders.matching import no_one_in_common, refuse_respelled
 from surrogate_core.readers.orders.queries import open_ledger
-from surrogate_core.readers.orders.starts import (
-    from_date,
-    from_first_order,
-)
+from surrogate_core.readers.orders.starts import from_date, from_first_order
 from surrogate_core.readers.orders.states import BLANK
 from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
 from surrogate_core.readers.recorded.margins import read_margins
@@ -184,13 +180,14 @@ def listed_in_log(
             f"{table.name}: there is no column {choices.roles.customer!r} with the customers' ids."
         )
     ids = read_unique_ids(table, column)
-    wanted, where = pa.array(ids, pa.string()), f"{table.name} ({column!r})"
+    wanted = pa.array(ids, pa.string())
     places = log.customers_of(wanted)
-    refuse_respelled(log, wanted, places, where)
+    files = f"{table.name} ({column!r}) and {log.name} ({log.columns.customer!r})"
+    refuse_respelled(files, wanted, log.ids, places)
     # One stranger may be a new customer; a whole list of them has other ids.
     strangers = (places == BLANK).all() and len(ids) > 1
     if strangers and assigned is not None and not pc.any(pc.is_in(wanted, assigned)).as_py():
-        raise no_one_in_common(log, wanted, where, "score")
+        raise no_one_in_common(files, wanted, log.ids, "score")
     return table, ids, places
 
 
@@ -214,7 +211,7 @@ def _margins_of(
     if own.empty:
         return np.ones(len(ids), bool), NOTHING_RECORDED, ()
     wanted = pa.array(ids, pa.string())
-    places = pc.index_in(matching_keys(wanted), matching_keys(assigned)).fill_null(BLANK).to_numpy()
+    places = places_among(wanted, assigned)
     traits = traits_in_log(log, own, log.customers_of(assigned), choices.formats_of("orders"))
     in_log = traits.reindex(log.customers_of(wanted)).reset_index(drop=True)
     values = own.reindex(places).reset_index(drop=True).fillna(in_log)
@@ -241,7 +238,7 @@ def _everyone(
 ) -> tuple[Texts, pd.DataFrame, tuple[str, ...]]:
     """The log's customers, with the group list's covariates from that list or else from the log."""
     ids = np.asarray(log.ids.to_numpy(zero_copy_only=False), dtype=object)
-    places = pc.index_in(log.keys, matching_keys(assigned)).fill_null(BLANK).to_numpy()
+    places = places_among(log.ids, assigned)
     traits = traits_in_log(log, own, log.customers_of(assigned), campaign.choices.formats_of("orders"))
     given = own.reindex(places).reset_index(drop=True).fillna(traits)
     unlisted, rule = places == BLANK, campaign.choices.order_rules.unlisted_customers

@@ -10,9 +10,14 @@ from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import AUDIENCES, STARTS_FROM, Choices
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import day_text
-from surrogate_core.readers.cells.ids import matching_keys, read_ids
+from surrogate_core.readers.cells.ids import (
+    matching_keys,
+    no_one_in_common,
+    places_among,
+    read_ids,
+    refuse_respelled,
+)
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of
-from surrogate_core.readers.orders.matching import refuse_twins
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.book import Book
 from surrogate_core.readers.subscriptions.columns import (
@@ -23,7 +28,7 @@ from surrogate_core.readers.subscriptions.columns import (
 )
 from surrogate_core.readers.subscriptions.dates import given_day, read_days
 from surrogate_core.readers.subscriptions.months import NEVER
-from surrogate_core.readers.table import Table, distinct, listed, same_values
+from surrogate_core.readers.table import Table, distinct, same_values
 
 # A list that is written at sign-up may be dated a little apart from the subscription.
 SIGN_UP_DAYS = 3
@@ -88,20 +93,13 @@ def lists_groups_of(table: Table, export: Table, choices: Choices) -> bool:
 def with_listed(book: Book, groups: Table, column: str) -> tuple[Book, Ints]:
     """The book with those listed who never subscribed, and each listed row's customer."""
     ids = read_ids(groups, column).combine_chunks()
-    keys, known = matching_keys(ids), matching_keys(book.ids)
-    places = pc.index_in(keys, known).fill_null(-1).to_numpy().astype(np.int64)
+    places = places_among(ids, book.ids).astype(np.int64)
     files, absent = f"{groups.name} ({column!r}) and {book.table.name} ({book.id_column!r})", places < 0
-    spare = ~np.isin(np.arange(len(known)), places)
-    refuse_twins(files, ids.filter(absent), book.ids.filter(spare))
+    refuse_respelled(files, ids, book.ids, places)
     if absent.all():
-        raise InputError(
-            f"{files} have no customer in common: one has {listed(ids[:2].to_pylist())}, the other "
-            f"{listed(book.ids[:2].to_pylist())}. Choose matching columns.",
-            "customer",
-            "subscription-customer",
-        )
-    strangers, codes = distinct(pa.chunked_array([keys.filter(absent)]))
-    places[absent] = len(known) + codes
+        raise no_one_in_common(files, ids, book.ids, "customer", "subscription-customer")
+    strangers, codes = distinct(pa.chunked_array([matching_keys(ids).filter(absent)]))
+    places[absent] = len(book.ids) + codes
     return replace(book, ids=pa.concat_arrays([book.ids, strangers])), places
 
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import NONE, UNLISTED, Choices
 from surrogate_core.domain.cohorts import Customers, Experiment, Template
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import day_text
-from surrogate_core.readers.cells.ids import matching_keys, read_unique_ids
+from surrogate_core.readers.cells.ids import places_among, read_unique_ids
 from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
@@ -115,8 +114,7 @@ def _from_the_list(
     kinds = {name: float if like.levels[name] is None else "str" for name in lacking}
     values, known = pd.DataFrame(np.nan, range(len(ids)), lacking).astype(kinds), np.zeros(len(ids), bool)
     if isinstance(like, Experiment) and lacking:
-        tested = matching_keys(pa.array(like.ids, pa.string()))
-        places = pc.index_in(matching_keys(ids), tested).fill_null(-1).to_numpy()
+        places = places_among(ids, pa.array(like.ids, pa.string()))
         values, known = like.covariates[lacking].reindex(places).reset_index(drop=True), places >= 0
     if not lacking or rule == "score" or (rule is None and known.mean() >= 1 - FEW):
         return values, np.ones(len(ids), bool)
