@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.domain.arrays import Floats
-from surrogate_core.domain.choices import Formats, Roles
+from surrogate_core.domain.choices import Roles
 from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.cells.numbers import matches, try_numbers
+from surrogate_core.readers.cells.numbers import POINT, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind, predates_start
 from surrogate_core.readers.design import clusters
 from surrogate_core.readers.design.names import words_of
@@ -151,7 +151,7 @@ def _summaries(table: Table, runs: list[tuple[str, ...]], roles: Roles) -> list[
     numbers = {}
     for column in head.columns:
         try:
-            values, unreadable = try_numbers(head, column, Formats(decimal="point"))
+            values, unreadable = try_numbers(head, column, POINT)
         except InputError:
             continue
         numbers[column] = np.where(unreadable, 0, np.nan_to_num(values))

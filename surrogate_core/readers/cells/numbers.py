@@ -21,6 +21,10 @@ NO = ("0", "false", "no", "n", "f", "nein", "falsch", "non")
 # Single letters are left out: among numbers, F is as likely a sex or a grade as "false".
 _TRUE = tuple(word for word in YES if len(word) > 1)
 _FALSE = tuple(word for word in NO if len(word) > 1)
+# For comparing columns, which is no reason to ask what 1.250 means.
+POINT = Formats(decimal="point")
+# Two roundings to the cent.
+ROUNDING = 0.011
 
 # Anything larger is a placeholder or a slip, and would overflow the models.
 _LARGEST = 1e30
@@ -76,6 +80,29 @@ def try_numbers(table: Table, column: str, formats: Formats) -> tuple[Floats, Fl
     values[is_one_of(words, _TRUE)] = 1
     values[is_one_of(words, _FALSE)] = 0
     return values[codes], (~(np.abs(values) <= _LARGEST) & ~is_one_of(words, GAPS))[codes]
+
+
+def only_numbers(table: Table, column: str, formats: Formats = POINT) -> Floats | None:
+    """The numbers of a column that was not asked for, or None if it holds anything else."""
+    try:
+        return read_numbers(table, column, formats)
+    except AmbiguityError:
+        raise
+    except InputError:
+        return None
+
+
+def any_numbers(table: Table, column: str) -> Floats | None:
+    """A column's numbers for screening it, with 0 for gaps and words. None if it mixes currencies."""
+    try:
+        return np.nan_to_num(try_numbers(table, column, POINT)[0])
+    except InputError:
+        return None
+
+
+def mostly_equal(one: Floats, other: Floats) -> bool:
+    """Whether two amounts of money agree in nine rows of ten, but for rounding."""
+    return bool((np.abs(one - other) < ROUNDING).mean() > 0.9)
 
 
 def looks_numeric(words: pa.Array) -> Flags:

@@ -7,8 +7,7 @@ import pandas as pd
 import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
-from surrogate_core.domain.choices import Formats
-from surrogate_core.readers.cells.numbers import try_numbers
+from surrogate_core.readers.cells.numbers import POINT, try_numbers
 from surrogate_core.readers.covariates import FEW_VALUES
 from surrogate_core.readers.table import Table, distinct
 
@@ -23,7 +22,7 @@ TOLERANCE = 0.25
 
 def may_be_chance(table: Table, column: str, treatment: str, customer: str | None) -> bool:
     """A CRM's propensity to buy has the same name. It takes many values, which are alike in all arms."""
-    values, _ = try_numbers(table, column, Formats(decimal="point"))
+    values, _ = try_numbers(table, column, POINT)
     _, arm = distinct(table.text(treatment))
     if customer is not None:
         _, first = np.unique(distinct(table.text(customer))[1], return_index=True)

@@ -5,9 +5,7 @@ import pandas as pd
 import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
-from surrogate_core.domain.choices import Formats
-from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.cells.numbers import try_numbers
+from surrogate_core.readers.cells.numbers import any_numbers
 from surrogate_core.readers.table import Table, distinct
 
 # Refunds and free orders leave fewer customers than this with only one of two measures of a window.
@@ -21,17 +19,14 @@ OPPOSED, CLEAR_GAP = -0.1, 3.0
 
 def predates_outcome(table: Table, column: str, outcome: str, treatment: str) -> bool:
     """Two measures of one window nest, as buyers do among visitors, and both follow the arm."""
-    try:
-        values, outcomes = (
-            try_numbers(table, name, Formats(decimal="point"))[0] for name in (column, outcome)
-        )
-    except InputError:
+    values, outcomes = any_numbers(table, column), any_numbers(table, outcome)
+    if values is None or outcomes is None:
         return False
     has, responded = values > 0, outcomes > 0
     if not _reaches_beyond(has, responded) or not (has.all() or _reaches_beyond(responded, has)):
         return False
     _, arm = distinct(table.text(treatment))
-    ranks, outcome_ranks = (pd.Series(np.nan_to_num(each)).rank().to_numpy() for each in (values, outcomes))
+    ranks, outcome_ranks = (pd.Series(each).rank().to_numpy() for each in (values, outcomes))
     if (
         not np.ptp(ranks)
         or not np.ptp(outcome_ranks)

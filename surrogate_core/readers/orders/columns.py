@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surrogate_core.domain.choices import UNDECIDED, Formats, OrderColumns
+from surrogate_core.domain.choices import UNDECIDED, OrderColumns
 from surrogate_core.readers.arms import is_flag
 from surrogate_core.readers.cells.dates import looks_like_date
-from surrogate_core.readers.cells.numbers import GAPS, NO, is_one_of, matches, try_numbers
+from surrogate_core.readers.cells.numbers import GAPS, NO, POINT, is_one_of, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.id_columns import names_customer
 from surrogate_core.readers.orders.exports import Export, named, recognise
@@ -220,7 +220,7 @@ def _needs_converting(
         return found["amount"] in converted
     if "currency" in found:
         return len(set(pc.utf8_upper(table.text(found["currency"]).unique()).to_pylist()) - {""}) > 1
-    own, other = (try_numbers(table, name, Formats("point"))[0] for name in (found["amount"], converted[0]))
+    own, other = (try_numbers(table, name, POINT)[0] for name in (found["amount"], converted[0]))
     both = (own > 0) & (other > 0)
     rates = own[both] / other[both]
     return bool(both.any() and rates.max() > _RATE_DRIFT * rates.min())

@@ -11,7 +11,16 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Formats, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, read_clock, read_moments
-from surrogate_core.readers.cells.numbers import GAPS, NO, YES, is_one_of, matches, read_numbers, try_numbers
+from surrogate_core.readers.cells.numbers import (
+    GAPS,
+    NO,
+    ROUNDING,
+    YES,
+    is_one_of,
+    matches,
+    read_numbers,
+    try_numbers,
+)
 from surrogate_core.readers.orders.columns import ORDER_IDS, TOTALS, holds_dates
 from surrogate_core.readers.orders.discounts import Discounts, read_line_discounts
 from surrogate_core.readers.orders.exports import Export, named
@@ -167,7 +176,7 @@ def _is_net_of(refunded: Floats, table: Table, columns: OrderColumns, money: Mon
         return True
     for column in named(table, (*TOTALS, "amount", "gross", "gross_revenue", "gross_sales", "gross_amount")):
         gross = try_numbers(table, column, formats)[0][rows] * money.unit
-        if np.allclose(gross - refunded[rows], amount, rtol=0, atol=0.011):
+        if np.allclose(gross - refunded[rows], amount, rtol=0, atol=ROUNDING):
             return True
     return False
 

@@ -9,16 +9,13 @@ import pyarrow.compute as pc
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import AMOUNT_UNITS, TAX_AND_SHIPPING, Formats, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.numbers import read_numbers
+from surrogate_core.readers.cells.numbers import mostly_equal, read_numbers
 from surrogate_core.readers.orders.columns import SUBTOTALS, TOTALS
 from surrogate_core.readers.orders.exports import EXPORTS, Export, has_required, named
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.recorded.currency import find_currency
 from surrogate_core.readers.table import Table, listed
 
-# Two roundings to the cent.
-_ROUNDING = 0.011
-_MOST = 0.9
 _FEWEST_FOR_A_RATE = 20
 
 
@@ -110,7 +107,7 @@ def _at_round_rate(tax: Floats, base: Floats) -> bool:
     if len(np.unique(base)) < _FEWEST_FOR_A_RATE or base.sum() <= 0:
         return False
     rate = np.round(200 * tax.sum() / base.sum()) / 200
-    return bool((np.abs(rate * base - tax) < _ROUNDING).mean() > _MOST)
+    return mostly_equal(rate * base, tax)
 
 
 def _includes_extras(
@@ -135,7 +132,7 @@ def _includes_extras(
     rows = (extra > 0) & (amount > 0)
 
     def equals(values: Floats) -> bool:
-        return bool((np.abs(values - amount)[rows] < _ROUNDING).mean() > _MOST)
+        return mostly_equal(values[rows], amount[rows])
 
     if not rows.any():
         return True

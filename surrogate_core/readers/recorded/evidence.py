@@ -7,8 +7,16 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.choices import Formats
-from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.numbers import GAPS, NO, is_one_of, matches, read_numbers, try_numbers
+from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.cells.numbers import (
+    GAPS,
+    NO,
+    is_one_of,
+    matches,
+    mostly_equal,
+    only_numbers,
+    read_numbers,
+)
 from surrogate_core.readers.table import Table, distinct
 
 DISCOUNT_NAMES = (
@@ -24,9 +32,6 @@ CODE_NAMES = (
 CLEAR_Z, CLEAR_RATIO, FEWEST = 2.58, 1.1, 5
 # An offer has no more levels than this; money taken off orders usually has.
 FEW_LEVELS = 5
-# Two roundings to the cent.
-_ROUNDING = 0.011
-_MOST = 0.9
 
 
 def treated_got_more(given: Floats, bought: Floats, treated: Flags) -> bool:
@@ -50,14 +55,9 @@ def read_discounts(table: Table, column: str, formats: Formats, option: str) -> 
 
 
 def try_discounts(table: Table, column: str, formats: Formats) -> Floats | None:
-    """Of a column found by its name, which is no reason to refuse the file."""
-    try:
-        values, unreadable = try_numbers(table, column, formats)
-    except AmbiguityError:
-        raise
-    except InputError:
-        return None
-    return None if unreadable.any() else np.abs(values)
+    """The discounts in a column found by its name, which is no reason to refuse the file."""
+    values = only_numbers(table, column, formats)
+    return None if values is None else np.abs(values)
 
 
 def may_be_rate(table: Table, column: str, values: Floats) -> bool:
@@ -97,19 +97,12 @@ def is_after_discount(
             continue
     added = [numbers[column] for column in extras if column in numbers]
     allowances = [np.zeros(len(rows)), *added, sum(added, np.zeros(len(rows)))]
-
-    def equal(one: Floats, other: Floats) -> bool:
-        return bool((np.abs(one - other) < _ROUNDING).mean() > _MOST)
-
-    others = [
-        values
-        for column, values in numbers.items()
-        if column not in extras and values.any() and not equal(values, discount) and not equal(values, amount)
-    ]
+    others = [values for column, values in numbers.items() if column not in extras and values.any()]
+    others = [each for each in others if not (mostly_equal(each, discount) or mostly_equal(each, amount))]
     # Where the discount happens to equal the shipping, the sums would fit either way.
-    allowances = [extra for extra in allowances if not equal(extra, discount)]
-    after = any(equal(other - discount + extra, amount) for other in others for extra in allowances)
-    before = any(equal(amount - discount + extra, other) for other in others for extra in allowances)
+    allowances = [extra for extra in allowances if not mostly_equal(extra, discount)]
+    after = any(mostly_equal(each - discount + extra, amount) for each in others for extra in allowances)
+    before = any(mostly_equal(amount - discount + extra, each) for each in others for extra in allowances)
     return None if after == before else after
 
 

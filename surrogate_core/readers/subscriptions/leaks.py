@@ -7,9 +7,7 @@ import pandas as pd
 import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
-from surrogate_core.domain.choices import Formats
-from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.cells.numbers import try_numbers
+from surrogate_core.readers.cells.numbers import any_numbers
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.table import Table, same_values
@@ -57,9 +55,7 @@ def shows_the_end(table: Table, column: str, stays: Stays) -> bool:
         return bool(
             hinted and few and _correlation(stays.days, _means(codes, stays.days), stays.known) > HINTED
         )
-    try:
-        values = np.nan_to_num(try_numbers(table, column, Formats(decimal="point"))[0])
-    except InputError:
+    if (values := any_numbers(table, column)) is None:
         return hinted
     # A total paid shows the stay once the price is taken out.
     each = [values, values / np.where(stays.price > 0, stays.price, np.inf)][: 1 + bool(np.ptp(values))]
