@@ -1,7 +1,6 @@
 """Which rows are treated, which are control and which belong to another arm."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import Arms
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.numbers import NO, YES
-from surrogate_core.readers.table import Table, distinct, listed
+from surrogate_core.readers.table import Table, distinct, listed, spelling_key
 
 CONTROL_LABELS = (*NO, "control")
 TREATED_LABELS = (*YES, "treatment", "treated")
@@ -104,8 +103,7 @@ def only_one_arm(place: str, labels: Iterable[str]) -> InputError:
 
 
 def label_key(label: str) -> str:
-    plain = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", plain).rstrip(".")
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", spelling_key(str(label))).rstrip(".")
 
 
 def _chosen_labels(table: Table, column: str, arms: Arms) -> tuple[str, tuple[str, ...]]:

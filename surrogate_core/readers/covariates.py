@@ -1,7 +1,6 @@
 """Covariates as numbers or categories, converted alike in every file of a campaign."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,7 +16,7 @@ from surrogate_core.readers.cells.dates import DAY, looks_like_date, read_moment
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric, matches, read_numbers
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.files.typed import read_frame
-from surrogate_core.readers.table import SAMPLE_ROWS, Table, distinct, listed, once_a_table
+from surrogate_core.readers.table import SAMPLE_ROWS, Table, distinct, listed, once_a_table, spelling_key
 
 FEW_VALUES = 20
 MOSTLY = 0.8
@@ -164,10 +163,6 @@ def _categories(table: Table, column: str, known: Sequence[str] = ()) -> pd.Seri
     """Spellings that differ only in case or spacing are one category."""
     words, codes = distinct(table.text(column))
     labels = words.to_pylist()
-    spelling = {_category_key(label): label for label in [*sorted(labels, reverse=True), *known]}
-    merged = pa.array([spelling[_category_key(label)] or None for label in labels], pa.string())
+    spelling = {spelling_key(label): label for label in [*sorted(labels, reverse=True), *known]}
+    merged = pa.array([spelling[spelling_key(label)] or None for label in labels], pa.string())
     return pd.Series(merged.take(codes), dtype="str")
-
-
-def _category_key(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())

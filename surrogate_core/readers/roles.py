@@ -5,7 +5,6 @@ from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from surrogate_core.domain.choices import MONEY_ROLES, SPECIAL_ROLES, UNDECIDED, Roles
 from surrogate_core.domain.errors import AmbiguityError, InputError
@@ -156,11 +155,10 @@ def arm_column(table: Table, roles: Roles = UNDECIDED.roles) -> str | None:
     skip = taken_columns(roles) | set(roles.covariates)
     if usual := table.first_of(TREATMENT_NAMES, skip):
         return usual
-    for name in GROUP_NAMES:
-        if column := table.first_of([name], skip):
-            labels = table.text(column).unique().slice(0, MANY_VALUES).to_pylist()
-            if any(map(names_untreated, labels)):
-                return column
+    for column in table.all_of(GROUP_NAMES, skip):
+        labels = table.text(column).unique().slice(0, MANY_VALUES).to_pylist()
+        if any(map(names_untreated, labels)):
+            return column
     flags = [name for name in table.columns if name not in skip and _ARM_FLAG.fullmatch(name_key(name))]
     if len(flags) == 1:
         arms = arm_labels(table, flags[0])
@@ -193,17 +191,17 @@ def no_treatment_column(table: Table, roles: Roles) -> InputError:
 def _with_outcomes(table: Table, roles: Roles) -> Roles:
     skip = taken_columns(roles) | set(roles.covariates)
     period = roles.period or table.first_of(PERIOD_NAMES, skip)
-    if period and roles.customer and len(roles.outcomes) < 2 and _repeats(table, roles.customer):
+    if period and len(roles.outcomes) < 2 and has_repeats(table, roles.customer):
         roles = replace(roles, period=period)
     if not roles.outcomes:
         runs = [] if roles.period else likeliest_runs(name for name in table.columns if name not in skip)
         # Beside an arm alone, `spend` may be last year's; beside a period it is the outcome.
-        named = [column for name in OUTCOME_NAMES if (column := table.first_of([name], skip))]
+        named = table.all_of(OUTCOME_NAMES, skip)
         single = table.first_of(["outcome", "y"] + ["value"] * bool(roles.period), skip)
         single = single or (named[0] if roles.period and len(named) == 1 else None)
         if runs and runs[0].calendar_unit:
             # Months beside a result that is not their total may well be the months before the campaign.
-            results = [*named, *filter(None, (table.first_of([name], skip) for name in RESPONSE_NAMES))]
+            results = named + table.all_of(RESPONSE_NAMES, skip)
             runs = [] if any(not parts_of(table, column) for column in results) else runs
         if single and (not runs or runs[0].rank < 3):
             roles = replace(roles, outcomes=(single,))
@@ -216,6 +214,6 @@ def _with_outcomes(table: Table, roles: Roles) -> Roles:
     return roles
 
 
-def _repeats(table: Table, column: str) -> bool:
+def has_repeats(table: Table, customer: str | None) -> bool:
     """Whether customers have several rows as a rule, not by a slip."""
-    return bool(pc.count_distinct(table.text(column)).as_py() < 0.9 * len(table))
+    return customer is not None and len(table.text(customer).unique()) < 0.9 * len(table)

@@ -42,7 +42,9 @@ def read_segment_column(table: Table, name: str, campaign: Campaign, said: Choic
         )
     codes = [column] * (column in roles.categorical or holds_codes(table, column))
     values = read_covariates(table, [column], codes, said.formats)[column]
-    keys = range(1, len(table) + 1) if roles.customer is None else _keys(table, roles.customer)
+    keys = range(1, len(table) + 1)
+    if roles.customer is not None:
+        keys = matching_keys(read_ids(table, roles.customer)).to_pylist()
     by_customer = values.groupby(pd.Index(keys, dtype="str"))
     if roles.period is not None and (by_customer.nunique() > 1).any():
         raise InputError(f"{table.name}: {column!r} changes from period to period.", "segment-by")
@@ -62,7 +64,3 @@ def read_segment_column(table: Table, name: str, campaign: Campaign, said: Choic
         sign = sign or "it is named as a state on the day of the export"
     require_earlier(table.name, column, timings(table, said).get(column), sign)
     return own, not codes and column_kind(table, column) == "date"
-
-
-def _keys(table: Table, customer: str) -> list[str]:
-    return matching_keys(read_ids(table, customer)).to_pylist()

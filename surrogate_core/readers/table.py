@@ -52,9 +52,13 @@ class Table:
         return next((column for column in self.columns if name_key(column) == key), None)
 
     def first_of(self, names: Iterable[str], skip: Iterable[str | None] = ()) -> str | None:
+        return next(iter(self.all_of(names, skip)), None)
+
+    def all_of(self, names: Iterable[str], skip: Iterable[str | None] = ()) -> list[str]:
+        """The columns of these names, in the names' order and in any case or padding."""
         skipped = set(skip)
         by_key = {name_key(column): column for column in reversed(self.columns) if column not in skipped}
-        return next((by_key[key] for key in map(name_key, names) if key in by_key), None)
+        return [by_key[key] for key in map(name_key, names) if key in by_key]
 
     def require(self, name: str) -> str:
         column = self.find(name)
@@ -174,6 +178,11 @@ def name_key(name: str) -> str:
     """The same for `Customer ID`, ` customer_id ` and `CustomerID`."""
     plain = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(rf"[_\-{PADDING}]+", "", plain) or plain
+
+
+def spelling_key(label: str) -> str:
+    """The same for labels that differ only in case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def listed(names: Iterable[str], most: int = 10) -> str:

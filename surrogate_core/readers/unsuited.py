@@ -127,7 +127,7 @@ def _following_treatment(table: Table, roles: Roles) -> dict[str, str]:
     names = RESPONSE_NAMES + (OUTCOME_NAMES if one_window else ())
     found = {column: reason for name in names if (column := table.find(name))}
     if one_window and roles.treatment:
-        for column in filter(None, (table.first_of([name], taken_columns(roles)) for name in _EITHER_SIDE)):
+        for column in table.all_of(_EITHER_SIDE, taken_columns(roles)):
             if predates_outcome(table, column, roles.outcomes[0], roles.treatment):
                 del found[column]
     runs = period_runs(table.columns)

@@ -114,6 +114,11 @@ def day_text(days: float) -> str:
     return str(np.datetime64(int(np.floor(days)), "D"))
 
 
+def day_of(text: str | None) -> int:
+    """Days since 1970 of a date that `day_text` or `moment_text` wrote; 0 for None."""
+    return int(np.datetime64(text or 0, "D").astype(np.int64))
+
+
 def _seconds(stamps: pa.ChunkedArray) -> Ints:
     ticks = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[stamps.type.unit]
     counts = stamps.cast(pa.int64())

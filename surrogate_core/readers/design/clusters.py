@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from surrogate_core.domain.arrays import Flags, Ints
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import NONE
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of
@@ -53,7 +53,7 @@ def unit_codes(table: Table, name: str, treated: Flags) -> Ints:
     first, *others = parts_of(table, name)
     codes = group_codes(table, first)
     for other in others:
-        codes = _crossed(codes, group_codes(table, other))
+        codes = crossed(codes, group_codes(table, other))
     if others or codes.max() < MANY_GROUPS:
         return codes
     largest = codes == np.bincount(codes[codes >= 0]).argmax()
@@ -65,6 +65,17 @@ def unit_codes(table: Table, name: str, treated: Flags) -> Ints:
 def as_clusters(codes: Ints) -> Ints:
     """A customer without a group is a group of one."""
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+
+
+def crossed(one: Ints, other: Ints) -> Ints:
+    """A code for each pair of two groupings' codes; -1 where either is blank."""
+    both = np.unique(one * (other.max() + 1) + other, return_inverse=True)[1]
+    return np.where((one < 0) | (other < 0), -1, both)
+
+
+def group_means(codes: Ints, values: Floats | Flags) -> Floats:
+    """For each row, the mean of the values in its group."""
+    return np.asarray((np.bincount(codes, values) / np.bincount(codes).clip(1))[codes])
 
 
 def find_clusters(table: Table, columns: list[str], treated: Flags, ignored: tuple[str, ...]) -> str | None:
@@ -124,21 +135,16 @@ def _find_pair(table: Table, columns: list[str], treated: Flags) -> str | None:
     first = {name: pd.factorize(table.cells[name].slice(0, FIRST_ROWS).to_pandas())[0] for name in columns}
     found = {}
     for one, other in pairs:
-        if _mixing(_crossed(first[one], first[other]), treated[:FIRST_ROWS]) > MIXING:
+        if _mixing(crossed(first[one], first[other]), treated[:FIRST_ROWS]) > MIXING:
             continue
         parts = group_codes(table, one), group_codes(table, other)
         # A column that restates the arm would make pure groups of any other.
         if min(_mixing(part, treated) for part in parts) <= MIXING_OF_MANY:
             continue
-        codes, name = _crossed(*parts), f"{one}{AND}{other}"
+        codes, name = crossed(*parts), f"{one}{AND}{other}"
         if _mixing(codes, treated) <= MIXING and _log_chance(codes, treated) < LOG_CHANCE:
             found[name] = codes.max()
     return min(found, key=found.__getitem__, default=None)
-
-
-def _crossed(one: Ints, other: Ints) -> Ints:
-    both = np.unique(one * (other.max() + 1) + other, return_inverse=True)[1]
-    return np.where((one < 0) | (other < 0), -1, both)
 
 
 def _named(column: str) -> bool:

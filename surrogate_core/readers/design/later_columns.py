@@ -13,6 +13,7 @@ import scipy
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, observed_mean, observed_total
 from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.design.clusters import group_means
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.design.split import worst_split
 
@@ -166,13 +167,9 @@ def _sample(experiment: Experiment) -> _Sample:
     # One huge account would hide what a column does to all the others.
     total = total.clip(*np.sort(total)[[min(3, len(total) // 100), -1 - min(3, len(total) // 100)]])
     chance = (
-        _means(stratum, experiment.treated * 1.0) if experiment.propensity is None else experiment.propensity
+        group_means(stratum, experiment.treated) if experiment.propensity is None else experiment.propensity
     )
-    return _Sample(total, total - _means(stratum, total), experiment.treated - chance, design.cluster)
-
-
-def _means(group: Ints, values: Floats) -> Floats:
-    return np.asarray((np.bincount(group, values) / np.bincount(group).clip(1))[group])
+    return _Sample(total, total - group_means(stratum, total), experiment.treated - chance, design.cluster)
 
 
 def _bins(column: pd.Series) -> Ints:
@@ -191,9 +188,9 @@ def _bins(column: pd.Series) -> Ints:
 def _adjusted(sample: _Sample, bins: Ints) -> tuple[float, float]:
     """The effect within bins, and the z-score of the arms' gap in the outcome that the bins predict."""
     residual = sample.treatment_residual
-    within = residual - _means(bins, residual)
+    within = residual - group_means(bins, residual)
     effect = within @ sample.outcome / (within @ within + 1e-9)
-    terms = residual * _means(bins, sample.outcome - effect * residual)
+    terms = residual * group_means(bins, sample.outcome - effect * residual)
     return float(effect), float(terms.sum() / (residual @ residual) / sample.error(terms))
 
 
@@ -222,7 +219,7 @@ def _own_parts(covariates: pd.DataFrame, sample: _Sample) -> dict[str, tuple[Flo
 
 def _as_line(column: pd.Series, outcome: Floats) -> Floats:
     if not pd.api.types.is_numeric_dtype(column):
-        return _means(_bins(column), outcome)
+        return group_means(_bins(column), outcome)
     return _clipped(column.fillna(column.median() if column.notna().any() else 0).to_numpy(dtype=float))
 
 

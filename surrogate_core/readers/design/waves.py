@@ -10,7 +10,7 @@ from surrogate_core.domain.choices import Formats
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import read_moments
 from surrogate_core.readers.covariates import column_kind
-from surrogate_core.readers.design.clusters import group_codes
+from surrogate_core.readers.design.clusters import crossed, group_codes, group_means
 from surrogate_core.readers.design.later_columns import MATERIAL_MOVE
 from surrogate_core.readers.design.names import WAVES, says
 from surrogate_core.readers.table import Table
@@ -68,7 +68,7 @@ def ask_about_ids(table: Table, column: str, treated: Flags, total: Floats, stra
         return
     strata = np.zeros(len(treated), dtype=int) if strata is None else strata
     cuts = _change_points(codes, *_residuals(strata, treated), LEVEL_FOR_ASKING)
-    finer = _crossed(strata, np.searchsorted(cuts, codes))
+    finer = crossed(strata, np.searchsorted(cuts, codes))
     # Rows are often numbered one arm after the other.
     if not cuts or np.mean(comparable(finer, treated)) < 0.5:
         return
@@ -124,8 +124,8 @@ def _divided(
     finer = strata
     if ordered:
         cuts = _change_points(codes[units], *_residuals(strata[units], treated[units]), level)
-        finer = _crossed(strata, np.searchsorted(cuts, codes))
-    each = _crossed(
+        finer = crossed(strata, np.searchsorted(cuts, codes))
+    each = crossed(
         finer, np.where(np.bincount(codes[units], minlength=codes.max() + 1)[codes] < LEAST_UNITS, 0, codes)
     )
     residual, variance = _residuals(finer[units], treated[units])
@@ -137,12 +137,8 @@ def _divided(
     return finer if finer.max() > strata.max() else None
 
 
-def _crossed(one: Ints, other: Ints) -> Ints:
-    return np.unique(one * (other.max() + 1) + other, return_inverse=True)[1]
-
-
 def _residuals(strata: Ints, treated: Flags) -> tuple[Floats, Floats]:
-    share = (np.bincount(strata, treated) / np.bincount(strata).clip(1))[strata]
+    share = group_means(strata, treated)
     return treated - share, share * (1 - share)
 
 

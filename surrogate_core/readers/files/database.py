@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from surrogate_core.domain import limits
 from surrogate_core.domain.errors import InputError, SurrogateError
 from surrogate_core.readers.files.address import Address
-from surrogate_core.readers.files.layout import check_size
+from surrogate_core.readers.files.layout import gathered
 from surrogate_core.readers.table import listed
 
 CONNECT_SECONDS = 10
@@ -66,13 +66,8 @@ def query_batches(query: Query) -> Iterator[pa.Table]:
 
 
 def read_query(query: Query) -> pa.Table:
-    parts, rows, size = [], 0, 0
-    for part in query_batches(query):
-        rows, size = rows + len(part), size + part.nbytes
-        check_size(rows, part.num_columns, query.name)
-        limits.BYTES.check(size, query.name)
-        parts.append(part)
-    if not rows:
+    parts = gathered(query.name, query_batches(query), limits.BYTES)
+    if not any(map(len, parts)):
         raise InputError(f"{query.name}: there are no rows of data.")
     return pa.concat_tables(parts)
 

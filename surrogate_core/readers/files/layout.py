@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -77,6 +77,17 @@ def check_size(rows: int, columns: int, name: str) -> None:
     limits.COLUMNS.check(columns, name)
     limits.ROWS.check(rows, name)
     limits.CELLS.check(rows * columns, name)
+
+
+def gathered(name: str, parts: Iterable[pa.Table], most_bytes: limits.Limit) -> list[pa.Table]:
+    """All parts of a table, refused as soon as they exceed a size limit together."""
+    kept, rows, size = [], 0, 0
+    for part in parts:
+        rows, size = rows + len(part), size + part.nbytes
+        check_size(rows, part.num_columns, name)
+        most_bytes.check(size, name)
+        kept.append(part)
+    return kept
 
 
 def data_rows(table: Table) -> Table:

@@ -9,18 +9,13 @@ import pyarrow as pa
 
 from surrogate_core.domain import limits
 from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.files.layout import build_table, check_size
+from surrogate_core.readers.files.layout import build_table, check_size, gathered
 from surrogate_core.readers.table import Table
 
 
 def read_parquet(name: str, parts: Mapping[str, bytes | Path]) -> Table:
-    batches, rows, size = [], 0, 0
-    for batch in parquet_batches(name, parts, whole=True):
-        rows, size = rows + len(batch), size + batch.nbytes
-        check_size(rows, batch.num_columns, name)
-        # The recorded size counts a repeated value once.
-        limits.UNPACKED_BYTES.check(size, name)
-        batches.append(batch)
+    # The recorded size counts a repeated value once, so the batches are measured too.
+    batches = gathered(name, parquet_batches(name, parts, whole=True), limits.UNPACKED_BYTES)
     try:
         return read_arrow(name, pa.concat_tables(batches, promote_options="permissive"))
     except pa.ArrowException as error:

@@ -17,7 +17,7 @@ from surrogate_core.readers.orders.exports import named
 from surrogate_core.readers.orders.log import read_date
 from surrogate_core.readers.orders.zones import require_zone, with_stated_zone
 from surrogate_core.readers.reading import left_out_notes
-from surrogate_core.readers.roles import no_treatment_column, suggest_roles
+from surrogate_core.readers.roles import has_repeats, no_treatment_column, suggest_roles
 from surrogate_core.readers.table import Table, distinct
 
 # These could as well be the day of a sign-up, or of the export.
@@ -80,23 +80,19 @@ def refuse_swapped(orders: Source, assignments: Source, choices: Choices) -> Non
     try:
         listed = read_table(assignments, choices.formats).head()
         columns = suggest_order_columns(listed)
-        if not (columns.time and (columns.amount or columns.id or _repeats(listed, columns.customer))):
+        if not (columns.time and (columns.amount or columns.id or has_repeats(listed, columns.customer))):
             return
         log = read_table(orders, choices.formats).head()
         roles = suggest_roles(log, Roles(treatment=choices.roles.treatment), assignments=True)
     except InputError:
         return
-    if roles.treatment and not listed.find(roles.treatment) and not _repeats(log, roles.customer):
+    if roles.treatment and not listed.find(roles.treatment) and not has_repeats(log, roles.customer):
         raise InputError(
             f"The order log and the group list seem to be swapped: {log.name} says who was treated "
             f"({roles.treatment!r}), and {listed.name} holds orders. Give them the other way round.",
             "orders",
             "assignments",
         )
-
-
-def _repeats(table: Table, column: str | None) -> bool:
-    return column is not None and len(table.text(column).unique()) < 0.9 * len(table)
 
 
 def _starts(table: Table, roles: Roles, choices: Choices) -> tuple[Moments, str | None]:
@@ -106,18 +102,14 @@ def _starts(table: Table, roles: Roles, choices: Choices) -> tuple[Moments, str 
     if rules.start is None or (rules.start_from == "list" and roles.start is not None):
         starts = _own_starts(table, roles, choices)
         # A zone that varies by row is where the customer lives, not the clock of the export.
-        homes = [column for column in table.columns if _varies(table, column)]
-        return with_stated_zone(table, roles.start or "", starts, rules.start_zone, ignore=(*homes,))
+        homes = tuple(column for column in table.columns if len(table.head().text(column).unique()) > 1)
+        return with_stated_zone(table, roles.start or "", starts, rules.start_zone, ignore=homes)
     start = read_date(rules.start, "start", choices.formats)
     if roles.start is not None and rules.start_from is None:
         _refuse_other_days(table, roles.start, int(start.local[0]), choices.formats)
     offset = None if start.offset is None else start.offset.repeat(len(table))
     starts = Moments(start.local.repeat(len(table)), offset)
     return with_stated_zone(table, "", starts, rules.start_zone, ignore=table.columns)
-
-
-def _varies(table: Table, column: str) -> bool:
-    return len(table.head().text(column).unique()) > 1
 
 
 def _refuse_other_days(table: Table, column: str, start: int, formats: Formats) -> None:

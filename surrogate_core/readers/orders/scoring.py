@@ -13,7 +13,7 @@ from surrogate_core.domain.choices import UNLISTED, Choices, OrderRules, Roles
 from surrogate_core.domain.cohorts import Customers, Template, levels_of
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
-from surrogate_core.readers.cells.dates import DAY, date_text
+from surrogate_core.readers.cells.dates import DAY, date_text, day_of
 from surrogate_core.readers.cells.ids import no_one_in_common, places_among, read_unique_ids, refuse_respelled
 from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
@@ -127,21 +127,17 @@ def read_model_customers(
     derived = _derived(log, ids, enrolment, rules).drop(columns=list(traits), errors="ignore")
     kinds = {name: float if levels is None else "str" for name, levels in like.levels.items()}
     covariates = pd.concat([derived, given], axis=1).reindex(columns=list(kinds)).astype(kinds)
-    start = (_day(enrolment.first_start) + _day(enrolment.last_start)) // 2
-    aged = (log.end - log.begin) // DAY - (start - _day(enrolment.log_begin))
+    start = (day_of(enrolment.first_start) + day_of(enrolment.last_start)) // 2
+    aged = (log.end - log.begin) // DAY - (start - day_of(enrolment.log_begin))
     ages = not enrolment.new_customers and TENURE not in traits
     exported = replace(enrolment, log_end=date_text(log.end - 1), ends_midday=log.ends_midday).exported
     return Customers(ids, covariates, notes, money), AsOf(exported, aged * ages)
 
 
-def _day(text: str | None) -> int:
-    return int(pd.Timestamp(text or 0).timestamp()) // DAY
-
-
 def _check_dates(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> list[str]:
     """Last week's export lies in the same folder as this week's, under much the same name."""
     begin, end = date_text(log.begin), date_text(log.end - 1)
-    newer = _day(end) - _day(enrolment.log_end)
+    newer = day_of(end) - day_of(enrolment.log_end)
     if newer <= -SAME_EXPORT_DAYS and rules.log_end is None:
         raise InputError(
             f"{log.name} ends on {end}, but the model was fitted on orders up to {enrolment.log_end}. "
@@ -149,7 +145,7 @@ def _check_dates(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> list
             "log-end",
         )
     notes = [f"{log.name} ends on {end}" + ", and is no newer than the test's orders" * (newer <= 0) + "."]
-    if abs(_day(begin) - _day(enrolment.log_begin)) >= SAME_EXPORT_DAYS and not enrolment.new_customers:
+    if abs(day_of(begin) - day_of(enrolment.log_begin)) >= SAME_EXPORT_DAYS and not enrolment.new_customers:
         notes.append(
             f"It begins on {begin}, and the test's orders on {enrolment.log_begin}. Tenure and first orders "
             "count from there, so the same first day gives truer scores."
@@ -159,7 +155,7 @@ def _check_dates(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> list
 
 def _refuse_shorter(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> None:
     """In a shorter log, every customer would seem to have bought less."""
-    shown = _day(enrolment.last_start) - _day(enrolment.log_begin)
+    shown = day_of(enrolment.last_start) - day_of(enrolment.log_begin)
     needed, days = min(rules.lookback_days or 0, shown), (log.end - log.begin) // DAY
     if days < LEAST_COVERED * needed and not enrolment.new_customers:
         raise InputError(

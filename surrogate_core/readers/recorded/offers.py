@@ -53,9 +53,6 @@ def read_offer(
     bought, treated = observed_total(outcomes)[kept], treated[kept]
     follow_the_arm = []
 
-    def found(names: tuple[str, ...]) -> list[str]:
-        return [column for name in names if (column := table.first_of([name], skip))]
-
     def borne_out(column: str, values: Floats) -> bool:
         if more := treated_got_more(values[kept], bought, treated):
             follow_the_arm.append(column)
@@ -64,7 +61,7 @@ def read_offer(
     discounts = coupons = after = None
     if roles.discount is not None:
         discounts = _each(table, roles, read_discounts(table, roles.discount, formats, "discount-column"))
-    for column in found(DISCOUNT_NAMES):
+    for column in table.all_of(DISCOUNT_NAMES, skip):
         cells = try_discounts(table, column, formats)
         if cells is None or not borne_out(column, values := _each(table, roles, cells)) or roles.discount:
             continue
@@ -88,7 +85,8 @@ def read_offer(
 
     if roles.coupons_used is not None:
         coupons = _each(table, roles, _coupons(table, roles.coupons_used, formats))
-    for column in (*found(USE_NAMES), *(codes := found(CODE_NAMES))):
+    codes = table.all_of(CODE_NAMES, skip)
+    for column in table.all_of(USE_NAMES, skip) + codes:
         is_code = column in codes
         cells = has_code(table, column) * 1.0 if is_code else try_discounts(table, column, formats)
         if cells is None or not borne_out(column, values := _each(table, roles, cells)) or roles.coupons_used:

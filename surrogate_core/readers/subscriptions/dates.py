@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import Choices, Formats
 from surrogate_core.domain.errors import AmbiguityError
-from surrogate_core.readers.cells.dates import DAY, day_text, read_moments
+from surrogate_core.readers.cells.dates import DAY, day_of, day_text, read_moments
 from surrogate_core.readers.cells.numbers import matches
 from surrogate_core.readers.orders.log import read_date
 from surrogate_core.readers.subscriptions.columns import EXPORTED, PAST_EVENTS, dated
@@ -45,10 +45,6 @@ def read_days(table: Table, column: str, formats: Formats) -> tuple[Ints, Ints]:
 
 def given_day(text: str, option: str, formats: Formats) -> int:
     return int(read_date(text, option, formats).local[0]) // DAY
-
-
-def day_of(text: str) -> int:
-    return int(np.datetime64(text, "D").astype(np.int64))
 
 
 def today_or(later: str) -> int:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from surrogate_core.domain.choices import NONE, Choices, HistoryChoices, Roles
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.cells.dates import day_text
+from surrogate_core.readers.cells.dates import day_of, day_text
 from surrogate_core.readers.history import history_from
 from surrogate_core.readers.roles import arm_column
 from surrogate_core.readers.subscriptions.book import read_book
@@ -20,7 +20,7 @@ from surrogate_core.readers.subscriptions.columns import (
     fitted_to,
     holds_subscriptions,
 )
-from surrogate_core.readers.subscriptions.dates import day_of, given_day, read_days, today_or, without_log_end
+from surrogate_core.readers.subscriptions.dates import given_day, read_days, today_or, without_log_end
 from surrogate_core.readers.subscriptions.months import NEVER
 from surrogate_core.readers.subscriptions.past import (
     USUAL_MONTHS,

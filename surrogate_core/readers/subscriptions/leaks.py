@@ -9,6 +9,7 @@ import scipy
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.readers.cells.numbers import any_numbers
 from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.design.clusters import group_means
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.table import Table, same_values
 
@@ -53,7 +54,7 @@ def shows_the_end(table: Table, column: str, stays: Stays) -> bool:
         # Such as `0 to 3 months`.
         few = codes.max() < len(codes) / FEWEST
         return bool(
-            hinted and few and _correlation(stays.days, _means(codes, stays.days), stays.known) > HINTED
+            hinted and few and _correlation(stays.days, group_means(codes, stays.days), stays.known) > HINTED
         )
     if (values := any_numbers(table, column)) is None:
         return hinted
@@ -79,12 +80,8 @@ def _gives_away(codes: Ints, ended: Flags) -> bool:
     """Whether values that only those who left have cover half of them, which chance would not bring about."""
     sizes = np.bincount(codes)
     pooled = np.where(sizes[codes] < FEWEST, len(sizes), codes)
-    marked = _means(pooled, ended * 1.0) > 0.995
+    marked = group_means(pooled, ended * 1.0) > 0.995
     return bool(marked.sum() >= ended.sum() / 2 and ended.mean() ** marked.sum() < 1e-6)
-
-
-def _means(codes: Ints, values: Floats) -> Floats:
-    return np.asarray((np.bincount(codes, values) / np.bincount(codes).clip(1))[codes])
 
 
 def _correlation(stay: Floats, values: Floats, design: Floats) -> float:

@@ -7,9 +7,9 @@ import numpy as np
 from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import Choices
-from surrogate_core.readers.cells.dates import day_text
+from surrogate_core.readers.cells.dates import day_of, day_text
 from surrogate_core.readers.subscriptions.book import Book
-from surrogate_core.readers.subscriptions.dates import day_of, given_day
+from surrogate_core.readers.subscriptions.dates import given_day
 from surrogate_core.readers.subscriptions.months import NEVER, add_months, months_completed
 from surrogate_core.readers.subscriptions.traits import LIFETIME, described, period_columns, with_columns
 from surrogate_core.readers.table import Table

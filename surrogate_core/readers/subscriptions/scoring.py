@@ -10,7 +10,7 @@ from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import NONE, UNLISTED, Choices
 from surrogate_core.domain.cohorts import Customers, Experiment, Template
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.dates import day_text
+from surrogate_core.readers.cells.dates import day_of, day_text
 from surrogate_core.readers.cells.ids import places_among, read_unique_ids
 from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
@@ -18,7 +18,7 @@ from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.recorded.margins import read_margins
 from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import read_book
-from surrogate_core.readers.subscriptions.dates import day_of, today_or, without_log_end
+from surrogate_core.readers.subscriptions.dates import today_or, without_log_end
 from surrogate_core.readers.subscriptions.groups import FEW, matching_column, with_listed
 from surrogate_core.readers.subscriptions.traits import described, with_columns
 from surrogate_core.readers.table import Table, listed
