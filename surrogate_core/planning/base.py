@@ -37,7 +37,7 @@ from surrogate_core.readers.recorded.currency import find_currency
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.subscriptions.traits import TENURE
-from surrogate_core.readers.table import Table, flags, listed
+from surrogate_core.readers.table import Table, flags, listed, unused_notes
 
 # Half of them rehearse the test while the other half stand in for its history.
 LEAST_PAST, LEAST_BUYERS = 100, 20
@@ -140,10 +140,7 @@ def _from_history(
         *whole.notes,
         *left_out_notes(whole, roles),
         *notes,
-        *(
-            f"{whole.name}: not used as a covariate, since {why}: {listed([name])}."
-            for name, why in leaks.items()
-        ),
+        *(note for name, why in leaks.items() for note in unused_notes(whole.name, {name: why})),
         f"{whole.name}: the outcomes are read from {ends}, and the covariates are "
         f"{listed(past.covariates.columns, 30) or 'none'}.",
     )

@@ -38,7 +38,7 @@ from surrogate_core.readers.subscriptions.experiment import subscription_test
 from surrogate_core.readers.subscriptions.groups import lists_groups_of
 from surrogate_core.readers.subscriptions.history import any_history, derived_history
 from surrogate_core.readers.subscriptions.scoring import lists_subscribers, read_subscribers
-from surrogate_core.readers.table import Table, listed, name_key
+from surrogate_core.readers.table import Table, name_key, unused_notes
 from surrogate_core.readers.unsuited import left_out
 
 
@@ -293,13 +293,7 @@ def build_experiment(
 
 
 def left_out_notes(table: Table, roles: Roles) -> tuple[str, ...]:
-    by_reason: dict[str, list[str]] = {}
-    for entry in left_out(table, roles):
-        by_reason.setdefault(entry.reason, []).append(entry.column)
-    return tuple(
-        f"{table.name}: not used as a covariate, since {reason}: {listed(columns)}."
-        for reason, columns in by_reason.items()
-    )
+    return unused_notes(table.name, {entry.column: entry.reason for entry in left_out(table, roles)})
 
 
 def _complete(table: Table, column: str | None, formats: Formats) -> Floats | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from typing import Concatenate, ParamSpec, TypeVar
@@ -189,3 +189,12 @@ def listed(names: Iterable[str], most: int = 10) -> str:
     everything = list(names)
     shown = ", ".join(repr(name[:60]) for name in everything[:most])
     return shown + (f" and {len(everything) - most:,} more" if len(everything) > most else "")
+
+
+def unused_notes(source: str, reasons: Mapping[str, str], most: int = 10) -> tuple[str, ...]:
+    """A note for each reason why columns are no covariates. `reasons` are by column; a blank one is untold."""
+    return tuple(
+        f"{source}: not used as a covariate, since {reason}: "
+        f"{listed((column for column in reasons if reasons[column] == reason), most)}."
+        for reason in dict.fromkeys(filter(None, reasons.values()))
+    )

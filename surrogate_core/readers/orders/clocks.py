@@ -1,7 +1,5 @@
 """Put the starts and the orders on one clock."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Ints
@@ -20,16 +18,10 @@ BEHIND, AHEAD = 12 * HOUR, 14 * HOUR
 UNEVEN = 3.5
 
 
-@dataclass(frozen=True, eq=False)
-class Clock:
-    start: Ints
-    in_utc: bool
-    start_zone: str | None
-
-
 def common_clock(
     log: OrderLog, assigned: Assignments, customer: Ints, treated: Flags, rules: OrderRules
-) -> Clock:
+) -> tuple[Ints, bool, str | None]:
+    """The starts on the clock that they share with the orders, whether that is UTC, and the starts' zone."""
     start, zone = assigned.start, assigned.zone
     log_zoned = log.orders.offset is not None
     if log.dates_only and start.offset is not None and (own := find_zone(log.zone or "")):
@@ -37,11 +29,11 @@ def common_clock(
     elif log_zoned and start.offset is not None and not log.dates_only:
         # The log has been put on the clock that the user named for the starts.
         if zone != rules.start_zone:
-            return Clock(start.in_utc(), True, zone)
+            return start.in_utc(), True, zone
     elif log_zoned != (start.offset is not None):
         _ask_if_it_matters(log, assigned, customer, treated)
     # An order on the day of the start may have followed it, so it must not become a covariate.
-    return Clock(start.local // DAY * DAY if log.dates_only else start.local, False, zone or log.zone)
+    return start.local // DAY * DAY if log.dates_only else start.local, False, zone or log.zone
 
 
 def _ask_if_it_matters(log: OrderLog, assigned: Assignments, customer: Ints, treated: Flags) -> None:

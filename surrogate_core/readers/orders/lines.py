@@ -83,13 +83,13 @@ def read_lines(
         priced = None
         if export.sales == "amount" and money.amount is not None:
             priced = np.nan_to_num(money.amount) != 0
-        statuses = read_statuses(table, columns, export, rules, priced)
-    order, state, amount = None if hashes is None else hashes.result(), statuses.state, money.amount
-    if statuses.refund_row is not None:
-        if amount is None:
-            state = np.where(statuses.refund_row, np.int8(State.REFUND_ROW), _or_blank(state, len(table)))
+        state, refund_row, status_notes = read_statuses(table, columns, export, rules, priced)
+    order = None if hashes is None else hashes.result()
+    if refund_row is not None:
+        if money.amount is None:
+            state = np.where(refund_row, np.int8(State.REFUND_ROW), _or_blank(state, len(table)))
         else:
-            money = replace(money, amount=np.where(statuses.refund_row, -np.abs(amount), amount))
+            money = replace(money, amount=np.where(refund_row, -np.abs(money.amount), money.amount))
     parent = None
     if columns.parent is not None and money.amount is not None and (money.amount < 0).any():
         parent = order_hashes(table, columns.parent, NO_PARENT)
@@ -125,11 +125,11 @@ def read_lines(
         zone=zone,
         money=money,
         discounts=read_line_discounts(table, columns, export, money, formats),
-        refund_row=statuses.refund_row,
+        refund_row=refund_row,
         refunded=refunded,
         state=state,
         cancelled_at=cancelled_at,
-        notes=money.notes + statuses.notes + _reversal_notes(table, columns, export),
+        notes=money.notes + status_notes + _reversal_notes(table, columns, export),
     )
 
 

@@ -35,7 +35,6 @@ class OrderLog:
     sheet: str | None
     rows_read: int
     columns: OrderColumns
-    has_amounts: bool
     ids: pa.Array
     keys: pa.Array
     orders: Orders
@@ -64,11 +63,8 @@ def read_order_log(
     assigned: pa.Array | None = None,
 ) -> OrderLog:
     """`assigned` ids tell which column names the customer, where a log has both ids and e-mail addresses."""
-    table, given, rules = (
-        open_file("orders", source, choices),
-        choices.order_columns,
-        choices.order_rules,
-    )
+    table = open_file("orders", source, choices)
+    given, rules = choices.order_columns, choices.order_rules
     if given.customer is None and assigned is not None:
         given = replace(given, customer=customer_column_for(table, assigned, given.ignore))
     columns = suggest_order_columns(table, given)
@@ -116,7 +112,6 @@ def read_order_log(
         sheet=sheet,
         rows_read=rows,
         columns=columns,
-        has_amounts=columns.amount is not None,
         ids=lines.ids,
         keys=lines.keys,
         orders=orders,

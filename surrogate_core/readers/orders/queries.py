@@ -90,7 +90,7 @@ class Ledger:
 
     def periods_between(self, start: Ints, finish: int) -> Ints:
         starts, places = np.unique(start, return_inverse=True)
-        self.database.register("starts", _frame({"start": starts}))
+        self.database.register("starts", pd.DataFrame({"start": starts}))
         query = "SELECT greatest(periods_between(start, ?::BIGINT), 0) AS periods FROM starts ORDER BY start"
         return np.asarray(self.database.execute(query, [finish]).fetchnumpy()["periods"])[places]
 
@@ -167,7 +167,7 @@ class Ledger:
         found = found.append_column("first_order_value", amounts)
         columns = {}
         for name in COVARIATES:
-            if self.log.has_amounts or name not in MONEY_COVARIATES:
+            if self.log.columns.amount or name not in MONEY_COVARIATES:
                 values = np.full(len(cohort.customer), np.nan)
                 values[found["position"].to_numpy()] = _rounded(found[name].cast(pa.float64()).to_numpy())
                 columns[name] = np.nan_to_num(values) if name.startswith("prior") else values
@@ -206,10 +206,8 @@ class Ledger:
         return Reconciliation(self.log.rows_read, tuple(tallies))
 
     def _register(self, name: str, cohort: Cohort) -> None:
-        columns = {"position": np.arange(len(cohort.customer)), **vars(cohort)}
-        columns["customer"] = cohort.customer.astype(np.int32)
-        in_log = cohort.customer != BLANK
-        self.database.register(name, _frame({title: values[in_log] for title, values in columns.items()}))
+        rows = pd.DataFrame({"position": np.arange(len(cohort.customer)), **vars(cohort)}, copy=False)
+        self.database.register(name, rows[cohort.customer != BLANK].astype({"customer": np.int32}))
 
 
 @contextmanager
@@ -237,7 +235,7 @@ def open_ledger(log: OrderLog, rules: OrderRules, in_utc: bool) -> Iterator[Ledg
         "final_amount": orders.final_amount,
     }
     with connect() as database:
-        database.register("orders", _frame(columns))
+        database.register("orders", pd.DataFrame(columns, copy=False))
         database.execute(
             f"""
             SET preserve_insertion_order = false;
@@ -249,10 +247,6 @@ def open_ledger(log: OrderLog, rules: OrderRules, in_utc: bool) -> Iterator[Ledg
             """
         )
         yield Ledger(database, log, placed, rules.measure)
-
-
-def _frame(columns: dict[str, np.ndarray]) -> pd.DataFrame:
-    return pd.DataFrame(columns, copy=False)
 
 
 def _rounded(values: Floats) -> Floats:

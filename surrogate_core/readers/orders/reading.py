@@ -65,8 +65,7 @@ def read_order_campaign(
     refuse_respelled(files, assigned.ids, log.ids, customer)
     if (customer == BLANK).all():
         raise no_one_in_common(files, assigned.ids, log.ids, "customer", "order-customer")
-    clock = common_clock(log, assigned, customer, split.treated, rules)
-    start, in_utc = clock.start, clock.in_utc
+    start, in_utc, start_zone = common_clock(log, assigned, customer, split.treated, rules)
     launch = int(start.min())
 
     with open_ledger(log, rules, in_utc) as ledger:
@@ -117,7 +116,7 @@ def read_order_campaign(
         first_start=moment_text(int(written.min())),
         last_start=moment_text(int(written.max())),
         start_column=None if rules.start and rules.start_from != "list" else roles.start,
-        start_zone=clock.start_zone,
+        start_zone=start_zone,
         log_zone=log.zone,
         log_begin=date_text(log.begin),
         log_end=date_text(log.end - 1),

@@ -20,12 +20,12 @@ def with_log_money(
         experiment.money,
         after_discount=offer.after_discount,
         currency=log.currency or experiment.money.currency,
-        first_order=ledger.first_amounts(cohort) if log.has_amounts else None,
+        first_order=ledger.first_amounts(cohort) if columns.amount else None,
     )
     coupons, notes = experiment.coupons_used, []
     unclear = "is not taken for the offer, since the treated did not clearly get more. Name it to use it."
     if orders.discount is not None and (money.discounts is None or columns.discount):
-        size = orders.final_amount if log.has_amounts else np.ones(len(orders.discount))
+        size = orders.final_amount if columns.amount else np.ones(len(orders.discount))
         given, bought = ledger.totals(cohort, orders.discount, size)
         if columns.discount or treated_got_more(given, bought, treated):
             money, columns = replace(money, discounts=given), replace(columns, discount=offer.discount)

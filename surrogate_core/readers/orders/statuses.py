@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -39,18 +38,13 @@ _KINDS = ("event_type", "transaction_type", "type", "order_type", "sale_kind", "
 _REFUND_KIND = re.compile(r"(shop order |partial |payment )?(refund|return|charge ?back|credit (note|memo))")
 
 
-@dataclass(frozen=True, eq=False)
-class Statuses:
-    state: Ints | None
-    refund_row: Flags | None
-    """Rows that record a refund, whatever the sign of their amount."""
-    notes: tuple[str, ...]
-
-
 def read_statuses(
     table: Table, columns: OrderColumns, export: Export, rules: OrderRules, has_amount: Flags | None
-) -> Statuses:
-    """`has_amount` is set for an export in which only that tells a sale."""
+) -> tuple[Ints | None, Flags | None, tuple[str, ...]]:
+    """Each row's `State`, the rows that record a refund whatever the sign of their amount, and notes.
+
+    `has_amount` is set for an export in which only that tells a sale.
+    """
     state, refund_row, notes = None, None, []
     if columns.status is not None:
         labels, codes = _labels(table, columns.status)
@@ -82,7 +76,7 @@ def read_statuses(
         meanings = [said.get(name_key(word)) or flags.get(word) or _usual(word) or "" for word in labels]
         other = np.array([_state(meaning, rules) for meaning in meanings], np.int8)[codes]
         state = other if state is None else np.maximum(state, other)
-    return Statuses(state, refund_row, tuple(notes))
+    return state, refund_row, tuple(notes)
 
 
 def _labels(table: Table, column: str) -> tuple[list[str], Ints]:

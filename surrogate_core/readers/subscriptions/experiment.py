@@ -28,7 +28,7 @@ from surrogate_core.readers.subscriptions.traits import (
     rows_of,
     with_columns,
 )
-from surrogate_core.readers.table import Table, listed
+from surrogate_core.readers.table import Table, listed, unused_notes
 
 # Those of an order log's rules that apply.
 _RULES = ("start", "start_from", "audience", "log_end", "history_cutoff", "horizon", "unlisted_customers")
@@ -95,9 +95,7 @@ def subscription_test(export: Table, groups: Table | None, choices: Choices) -> 
     notes = [*book.table.notes, *(groups.notes if groups else ()), *book.notes, *members.notes]
     if late := members.tested.sum() - len(who):
         notes.append(f"{table.name}: left out {late:,} customers whose first month has not ended.")
-    for reason in dict.fromkeys(filter(None, unfit.values())):
-        columns = listed((name for name in unfit if unfit[name] == reason), 30)
-        notes.append(f"{export.name}: not used as a covariate, since {reason}: {columns}.")
+    notes += unused_notes(export.name, unfit, 30)
     if members.audience in ("new", "existing") and (left := np.count_nonzero(~np.isnan(lifetime[who]))):
         notes.append(
             f"{left:,} of the test's customers have cancelled since. To choose among today's subscribers, "

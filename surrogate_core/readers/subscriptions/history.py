@@ -47,23 +47,18 @@ def any_history(
     if like is not None and not like.in_money and np.isin(np.nan_to_num(like.outcomes), (0, 1)).all():
         asked = replace(asked, subscriptions=replace(said, price=NONE))
     past, notes = _read_past(table, like, asked)
-    history, _, more = history_of(past, like, choices)
-    return (
-        history,
-        Roles(customer=own.customer),
-        (*notes, f"{table.name}: its subscribers are counted {past.since}.", *more),
-    )
+    history, more = _as_history(past, like, choices)
+    notes += (f"{table.name}: its subscribers are counted {past.since}.", *more)
+    return history, Roles(customer=own.customer), notes
 
 
-def history_of(
-    past: Past, like: Experiment | None, choices: Choices
-) -> tuple[History, Roles, tuple[str, ...]]:
+def _as_history(past: Past, like: Experiment | None, choices: Choices) -> tuple[History, tuple[str, ...]]:
     theirs = replace(choices.roles, customer=None, period=None, lifetime=LIFETIME, outcomes=())
     own = HistoryChoices(outcomes=past.outcomes, units=choices.history.units)
     # Its rows are one a customer already, whatever the file's ids look like.
     table = with_columns(past.table, {"customer_id": pa.array(np.arange(len(past.table)).astype(str))})
-    history, roles, notes = history_from(table, like, replace(choices, roles=theirs, history=own))
-    return replace(history, usual_horizon=past.usual_horizon), roles, notes
+    history, _, notes = history_from(table, like, replace(choices, roles=theirs, history=own))
+    return replace(history, usual_horizon=past.usual_horizon), notes
 
 
 def derived_history(past: Past, like: Experiment, choices: Choices) -> History:
@@ -71,7 +66,7 @@ def derived_history(past: Past, like: Experiment, choices: Choices) -> History:
     table = past.table.without({arm_column(past.table), past.table.find(choices.roles.treatment or "")})
     table = _with_blanks(table, list(like.levels))
     same = replace(choices, history=HistoryChoices(units="same"))
-    history = history_of(replace(past, table=table), like, same)[0]
+    history = _as_history(replace(past, table=table), like, same)[0]
     return replace(history, source=f"{table.name}, {past.since},", derived=True)
 
 
@@ -105,11 +100,9 @@ def _read_past(table: Table, like: Experiment | None, choices: Choices) -> tuple
         past = past_of_new(book, eligible, price, choices) if audience == "new" else None
     else:
         months = rules.horizon or max(USUAL_MONTHS, like.periods if like else 0)
-        launch = (
-            test.first_start
-            if test
-            else rules.start and day_text(given_day(rules.start, "start", choices.formats))
-        )
+        launch = test.first_start if test else None
+        if test is None and rules.start:
+            launch = day_text(given_day(rules.start, "start", choices.formats))
         past = past_of_current(book, audience, launch, price, months, choices)
         if past is not None:
             past = replace(past, table=past.table.without([arm_column(past.table)]))
