@@ -15,7 +15,6 @@ from surrogate_core.domain.choices import UNDECIDED, Choices, HistoryChoices, Or
 from surrogate_core.domain.cohorts import Customers, Experiment, periods_observed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import Recorded
-from surrogate_core.planning.subscribers import read_subscriber_base
 from surrogate_core.policy.economics import PERIODS_A_YEAR
 from surrogate_core.readers.cells.dates import DAY, date_text, day_text
 from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
@@ -35,8 +34,12 @@ from surrogate_core.readers.period_length import period_length
 from surrogate_core.readers.reading import customer_column, left_out_notes
 from surrogate_core.readers.recorded.currency import find_currency
 from surrogate_core.readers.roles import suggest_roles
-from surrogate_core.readers.subscriptions.columns import holds_subscriptions
-from surrogate_core.readers.subscriptions.traits import TENURE
+from surrogate_core.readers.subscriptions.book import Book, read_book
+from surrogate_core.readers.subscriptions.columns import find_columns, holds_subscriptions, subscriber_column
+from surrogate_core.readers.subscriptions.groups import with_listed
+from surrogate_core.readers.subscriptions.months import NEVER
+from surrogate_core.readers.subscriptions.past import USUAL_MONTHS, Past, past_of_current, past_of_new
+from surrogate_core.readers.subscriptions.traits import DERIVED, PRICE, TENURE, derived, in_force
 from surrogate_core.readers.table import Table, flags, listed, unused_notes
 
 # Half of them rehearse the test while the other half stand in for its history.
@@ -219,28 +222,47 @@ def _from_orders(
 
 
 def _from_subscriptions(
-    table: Table, file: str, customers: Source | None, choices: Choices, horizon: int | None
+    export: Table, file: str, customers: Source | None, choices: Choices, horizon: int | None
 ) -> CustomerBase:
     only = None if customers is None else open_file("score", customers, choices)
+    rules, new = choices.order_rules, choices.order_rules.audience == "new"
+    named = choices.subscriptions.customer or choices.order_columns.customer or choices.roles.customer
+    # The export's other columns show today's state, which only a test's own reading screens.
+    names = [PRICE] if new else list(DERIVED)
+    today, among, arrivals = None, None, None
     with choices.reading(file) as own:
-        found = read_subscriber_base(table, only, own, horizon, LEAST_PAST)
-    book, rules = found.book, choices.order_rules
-    priced, new = book.columns.price is not None, found.today is None
+        if (column := subscriber_column(export, named)) is None:
+            raise InputError(f"{export.name}: there is no column 'customer_id'.", "subscription-customer")
+        book = read_book(export, find_columns(export, own.subscriptions), column, own)
+        frame, since = _followed_subscribers(book, names, own, horizon)
+        end = day_text(book.last_day)
+        notes = (
+            *export.notes,
+            *book.notes,
+            f"{export.name}: the plan follows {len(frame):,} subscribers {since}, and adjusts for "
+            f"{listed(names)} alone.",
+        )
+        if new:
+            days_ago = book.last_day + 1 - book.first_start
+            arrivals = _arrivals(days_ago, int(days_ago.max()), "month")
+        else:
+            today = _current_subscribers(book, np.arange(len(book.ids)))
+            if only is not None:
+                today, among = _listed_subscribers(book, only), today.covariates
+            notes += (f"The groups are drawn from {len(today):,} subscribed on {end}.",)
+    outcomes, priced = frame.drop(columns=names).to_numpy(), book.columns.price is not None
     past = _as_test(
-        found.covariates,
-        found.outcomes,
-        found.outcomes.shape[1],
-        table.name,
+        frame[names],
+        outcomes,
+        outcomes.shape[1],
+        export.name,
         in_money=priced,
         outcome_name=None if priced else "paid months",
         period_length="month",
         money=Recorded(currency=book.currency),
     )
-    since = book.last_day + 1 - book.first_start
-    arrivals = _arrivals(since, int(since.max()), "month") if new else None
     later = replace(choices, order_rules=OrderRules(start=rules.start, audience="new" if new else "existing"))
-    end = day_text(book.last_day)
-    return CustomerBase(past, found.today, later, found.notes, None, arrivals, end, found.among, TENURE)
+    return CustomerBase(past, today, later, notes, None, arrivals, end, among, TENURE)
 
 
 def _arrivals(days_ago: Floats | Ints, covered: int, length: str) -> float:
@@ -280,3 +302,48 @@ def _rows_named(history: Table, customer: str, chosen: Table, column: str) -> Ta
 def _cells(table: Table, columns: list[str]) -> pd.DataFrame:
     found = {name: table.text(own).to_pandas() for name in columns if (own := table.find(name))}
     return pd.DataFrame(found, index=pd.RangeIndex(len(table)))
+
+
+def _followed_subscribers(
+    book: Book, traits: list[str], choices: Choices, horizon: int | None
+) -> tuple[pd.DataFrame, str]:
+    """The traits and monthly revenue of those observed over the horizon, and from when, in words.
+
+    Without a horizon, the longest up to a year that the export shows for `LEAST_PAST` subscribers.
+    """
+    name, new, months = book.table.name, choices.order_rules.audience == "new", horizon or USUAL_MONTHS
+    if (book.end == NEVER).all():
+        raise InputError(f"{name}: no subscription has a cancel date. Export the cancelled ones too.")
+    past: Past | None
+    if new:
+        past = past_of_new(book, np.ones(len(book.ids), bool), None, choices)
+    else:
+        past = past_of_current(book, "existing", None, None, months, choices)
+    columns = list(past.outcomes[: months if new else min(months, past.usual_horizon)]) if past else []
+    if past is None or len(columns) < (horizon or 1):
+        raise InputError(
+            f"{name} follows too few subscribers for a horizon of {months} (months). Export them "
+            "from further back, the cancelled ones too, or shorten the horizon.",
+            "horizon",
+        )
+    frame = past.table.cells.select([*traits, *columns]).to_pandas().astype(float)
+    covered = np.count_nonzero(frame[columns].count() >= LEAST_PAST)
+    columns = columns[: horizon or covered or 1]
+    return frame.dropna(subset=columns)[traits + columns], past.since
+
+
+def _listed_subscribers(book: Book, only: Table) -> Customers:
+    if (column := subscriber_column(only, None)) is None:
+        raise InputError(f"{only.name}: there is no column 'customer_id'.", "customer")
+    read_unique_ids(only, column)
+    return _current_subscribers(*with_listed(book, only, column))
+
+
+def _current_subscribers(book: Book, who: Ints) -> Customers:
+    day = np.full(len(book.ids), book.last_day + 1)
+    who = who[book.has(book.running(day))[who]]
+    if not len(who):
+        raise InputError(f"{book.table.name}: no one to be drawn is subscribed on {day_text(book.last_day)}.")
+    traits = derived(book, day, in_force(book, day, np.zeros(len(day), bool)))
+    ids = np.asarray(book.ids.take(who).to_numpy(zero_copy_only=False), dtype=object)
+    return Customers(ids, pd.DataFrame({name: each[who] for name, each in traits.items()}))

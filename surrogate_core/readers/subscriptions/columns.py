@@ -223,7 +223,7 @@ def fitted_to(
     return SubscriptionChoices(**answers | dict.fromkeys(gone))
 
 
-def customer_column(table: Table, said: str | None) -> str | None:
+def subscriber_column(table: Table, said: str | None) -> str | None:
     usual = said or next(iter(named(table, *_CUSTOMERS)), None)
     return suggest_roles(table.head(), Roles(customer=usual), assignments=True).customer
 

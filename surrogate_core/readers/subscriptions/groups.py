@@ -22,9 +22,9 @@ from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.book import Book
 from surrogate_core.readers.subscriptions.columns import (
     TEST_STARTS,
-    customer_column,
     dated,
     holds_subscriptions,
+    subscriber_column,
 )
 from surrogate_core.readers.subscriptions.dates import given_day, read_days
 from surrogate_core.readers.subscriptions.months import NEVER
@@ -87,7 +87,7 @@ def lists_groups_of(table: Table, export: Table, choices: Choices) -> bool:
     roles = suggest_roles(table, choices.roles)
     if roles.outcomes or roles.customer is None:
         return False
-    return matching_column(export, table.text(roles.customer), customer_column(export, None))[1] > 0.5
+    return matching_column(export, table.text(roles.customer), subscriber_column(export, None))[1] > 0.5
 
 
 def with_listed(book: Book, groups: Table, column: str) -> tuple[Book, Ints]:

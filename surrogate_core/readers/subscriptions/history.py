@@ -15,10 +15,10 @@ from surrogate_core.readers.roles import arm_column
 from surrogate_core.readers.subscriptions.book import read_book
 from surrogate_core.readers.subscriptions.columns import (
     ask_for_end,
-    customer_column,
     find_columns,
     fitted_to,
     holds_subscriptions,
+    subscriber_column,
 )
 from surrogate_core.readers.subscriptions.dates import given_day, read_days, today_or, without_log_end
 from surrogate_core.readers.subscriptions.months import NEVER
@@ -82,7 +82,7 @@ def _read_past(table: Table, like: Experiment | None, choices: Choices) -> tuple
     columns = find_columns(table, choices.subscriptions)
     # The day given is that of the test's export. An older history ends where its own dates do.
     own = without_log_end(choices) if test else choices
-    id_column = customer_column(table, choices.history.customer)
+    id_column = subscriber_column(table, choices.history.customer)
     latest = (day_of if rules.log_end else today_or)(test.last_day) if test else None
     book = read_book(table, columns, id_column, own, latest)
     if (book.end == NEVER).all():

@@ -10,15 +10,9 @@ from surrogate_core.readers.roles import arm_column, no_treatment_column, sugges
 from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import Book, read_book
 from surrogate_core.readers.subscriptions.dates import read_days
-from surrogate_core.readers.subscriptions.groups import (
-    matching_column,
-    one_row_each,
-    with_listed,
-)
+from surrogate_core.readers.subscriptions.groups import matching_column, one_row_each, with_listed
 from surrogate_core.readers.subscriptions.months import NEVER
-from surrogate_core.readers.subscriptions.traits import (
-    DERIVED,
-)
+from surrogate_core.readers.subscriptions.traits import DERIVED
 from surrogate_core.readers.table import Table
 
 # Roles whose column may be the export's, or worked out from it.
@@ -39,7 +33,7 @@ def roles_in(table: Table, said: Roles, beside: Table | None = None) -> Roles:
         role: None for role in OF_ANY_FILE if (name := getattr(said, role)) and not own((name,))
     }
     given = replace(given, **others)
-    given = replace(given, customer=names.customer_column(table, said.customer))
+    given = replace(given, customer=names.subscriber_column(table, said.customer))
     given = replace(given, treatment=given.treatment or arm_column(table, given))
     start = said.start or next(iter(names.dated(table, *names.TEST_STARTS)), None)
     roles = suggest_roles(table, replace(given, start=start), assignments=True)
@@ -71,7 +65,7 @@ def open_test(export: Table, groups: Table | None, choices: Choices) -> tuple[Bo
             question = f"{groups.name}: {roles.start!r} may be the export's date. Is it the campaign's start?"
             raise AmbiguityError(question, "start-column", roles.start, (roles.start,))
         roles = replace(roles, start=None)
-    likeliest = matching_column(export, groups.text(listed_by), names.customer_column(export, None))[0]
+    likeliest = matching_column(export, groups.text(listed_by), names.subscriber_column(export, None))[0]
     if (key := said.customer or choices.order_columns.customer or likeliest) is None:
         question = f"{export.name}: which column names the customer, as {groups.name} does?"
         raise AmbiguityError(question, "subscription-customer", None, export.columns)

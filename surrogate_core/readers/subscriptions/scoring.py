@@ -57,10 +57,12 @@ def read_subscribers(
         said = replace(said, price=NONE)
     with choices.reading(file) as own:
         column = (
-            said.customer or export.find(choices.roles.customer or "") or names.customer_column(export, None)
+            said.customer
+            or export.find(choices.roles.customer or "")
+            or names.subscriber_column(export, None)
         )
         if only is not None:
-            listed_by = names.customer_column(only, only.find(choices.roles.customer or ""))
+            listed_by = names.subscriber_column(only, only.find(choices.roles.customer or ""))
             if listed_by is None:
                 raise InputError(f"{only.name}: there is no column 'customer_id'.", "customer")
             column = said.customer or matching_column(export, only.text(listed_by), column)[0]
