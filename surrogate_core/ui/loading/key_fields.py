@@ -74,9 +74,9 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: st
     label, wording = markdown_text(label), ANSWERS.get(option, {})
     optional = section.value(keys.DEFAULTS, spec) is None
     if spec.kind is bool:
-        return _pick(label, [None, False, True], value, key, {False: "No", True: "Yes", **wording})
+        return pick(label, [None, False, True], value, key, {False: "No", True: "Yes", **wording})
     if spec.choices:
-        return _pick(label, [None] * optional + [*spec.choices], value, key, wording)
+        return pick(label, [None] * optional + [*spec.choices], value, key, wording)
     if name == "planned-share":
         return st.number_input(
             label, 0.001, 0.999, None, 0.05, "%g", clearable(key, value), placeholder=AUTOMATIC
@@ -87,11 +87,10 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: st
     if spec.metavar == "DATE" and _is_day(value):
         return ask_for_date(label, value, key)
     if spec.metavar == "ZONE":
-        zones, field = dict.fromkeys(filter(None, [value, *COMMON_ZONES])), clearable(key, value)
-        return st.selectbox(label, zones, None, key=field, placeholder=AUTOMATIC, accept_new_options=True)
+        return pick_zone(label, value, key, AUTOMATIC)
     offered = [] if reading is None else reading.offered(name)
     if option == "sheet":
-        sheet = _pick(label, offered, next(iter(value), None), key)
+        sheet = pick(label, offered, next(iter(value), None), key)
         return (sheet,) if sheet else ()
     if name == "treated" and len(offered) > 2:
         return Arms(
@@ -107,17 +106,17 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: st
         "subscription-interval",
         "subscription-trial-end",
     ):
-        return _pick(label, [None, NONE, *offered], value, key, NO_COLUMN)
+        return pick(label, [None, NONE, *offered], value, key, NO_COLUMN)
     if offered:
-        return _pick(label, [None, *offered], value, key)
+        return pick(label, [None, *offered], value, key)
     return st.text_input(label, value or "", key=key, placeholder=AUTOMATIC).strip() or None
 
 
 def _pick_groups(label: str, columns: Sequence[str], value: str | None, key: str) -> str | None:
     """One column, or two that name a group together."""
     first, _, second = (value, "", "") if value is None or value in columns else value.partition(AND)
-    first = _pick(label, [None, NONE, *columns], first, key, NO_COLUMN)
-    second = _pick(
+    first = pick(label, [None, NONE, *columns], first, key, NO_COLUMN)
+    second = pick(
         "Second column, if it takes two to name a group",
         [None, *columns],
         second or None,
@@ -127,11 +126,27 @@ def _pick_groups(label: str, columns: Sequence[str], value: str | None, key: str
     return first if first in (None, NONE) or second in (None, first) else f"{first}{AND}{second}"
 
 
-def _pick(
-    label: str, options: Sequence[Any], value: Any, key: str, wording: Mapping[Any, str] | None = None
+def pick(
+    label: str,
+    options: Sequence[Any],
+    value: Any,
+    key: str,
+    wording: Mapping[Any, str] | None = None,
+    explanation: str | None = None,
 ) -> Any:
+    """A select box that starts at `value`, and shows each option in its `wording` if it has one."""
     options, words = list(dict.fromkeys([*options, value])), {None: AUTOMATIC, **(wording or {})}
-    return st.selectbox(label, options, options.index(value), lambda each: words.get(each, each), key=key)
+    place = options.index(value)
+    return st.selectbox(label, options, place, lambda each: words.get(each, each), key, explanation)
+
+
+def pick_zone(
+    label: str, value: str | None, key: str, blank: str, explanation: str | None = None
+) -> str | None:
+    zones, field = dict.fromkeys(filter(None, [value, *COMMON_ZONES])), clearable(key, value)
+    return st.selectbox(
+        label, zones, None, key=field, help=explanation, placeholder=blank, accept_new_options=True
+    )
 
 
 def _is_day(value: str | None) -> bool:

@@ -1,6 +1,6 @@
 """The form in which a user changes how an order log is counted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,33 +8,19 @@ import streamlit as st
 
 from surrogate_core.domain.choices import OrderColumns, OrderRules
 from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.orders.zones import COMMON_ZONES
 from surrogate_core.report.names import Term
 from surrogate_core.ui import messages
 from surrogate_core.ui.fields import ask_for_date, clearable
+from surrogate_core.ui.loading.key_fields import pick, pick_zone
 from surrogate_core.ui.loading.questions import ANSWERS
 from surrogate_core.ui.loading.roles import named_columns, pick_column, to_ignore
 
 AUTOMATIC = "Tell from the log"
-COUNTING = {"exclude": "Left out", "count": "Counted"}
-SETTLED_BY_DATA = {
-    "one_order_per": (
-        "One order is",
-        {"id": "All rows with one id", "time": "A customer's rows at one time", "row": "Each row"},
-    ),
-    "tax_and_shipping": (
-        "Tax and shipping are",
-        {"included": "Included in the amount", "separate": "Not to be taken off"},
-    ),
-    "amount_unit": ("Amounts are in", {"whole": "Whole units", "cents": "Cents"}),
-    "start_from": (
-        "If the two starts differ",
-        {"list": "Use the list's dates", "given": "Use the one start"},
-    ),
-    "unlisted_customers": (
-        "Customers without the list's traits",
-        {"leave-out": "Are not scored", "score": "Are scored without them"},
-    ),
+# Any other rule's choices are worded as the answers to its question are.
+OWN_WORDS: dict[str, dict[Any, str]] = {
+    **dict.fromkeys(("cancelled_orders", "failed_orders", "trigger_order"), ANSWERS["refunded-orders"]),
+    "start_from": {"list": "Use the list's dates", "given": "Use the one start"},
+    "unlisted_customers": {"leave-out": "Are not scored", "score": "Are scored without them"},
 }
 ORDER_COLUMNS = {
     "customer": Term("Customer in the log", "The id or e-mail address that the group list uses too."),
@@ -69,39 +55,26 @@ def edit_order_columns(before: OrderColumns, columns: Sequence[str], key: str) -
 def edit_order_rules(before: OrderRules, key: str) -> OrderRules:
     picked: dict[str, Any] = {}
 
-    def choice(rule: str, label: str, wording: Mapping[Any, str], explanation: str | None = None) -> None:
-        options = list(wording)
-        place = options.index(getattr(before, rule))
-        picked[rule] = st.selectbox(
-            label, options, place, wording.__getitem__, key=f"{rule}-{key}", help=explanation
+    def choice(rule: str, label: str, explanation: str | None = None) -> None:
+        wording = OWN_WORDS.get(rule) or ANSWERS[rule.replace("_", "-")]
+        if getattr(OrderRules, rule) is None:
+            wording = {None: AUTOMATIC} | wording
+        picked[rule] = pick(
+            label, list(wording), getattr(before, rule), f"{rule}-{key}", wording, explanation
         )
 
     def count(rule: str, label: str, explanation: str) -> None:
+        field = clearable(f"{rule}-{key}", getattr(before, rule))
         picked[rule] = st.number_input(
-            label,
-            1,
-            None,
-            None,
-            key=clearable(f"{rule}-{key}", getattr(before, rule)),
-            placeholder=AUTOMATIC,
-            help=explanation,
+            label, 1, None, None, key=field, placeholder=AUTOMATIC, help=explanation
         )
 
     def day(rule: str, label: str, explanation: str) -> None:
         picked[rule] = ask_for_date(label, getattr(before, rule), f"{rule}-{key}", explanation)
 
     def zone(rule: str, label: str) -> None:
-        now = getattr(before, rule)
-        zones = list(dict.fromkeys([*filter(None, [now]), *COMMON_ZONES]))
-        picked[rule] = st.selectbox(
-            label,
-            zones,
-            None,
-            key=clearable(f"{rule}-{key}", now),
-            placeholder="As the file states",
-            accept_new_options=True,
-            help="For times that state no zone. Type any IANA name, or an offset such as UTC+02:00.",
-        )
+        hint = "For times that state no zone. Type any IANA name, or an offset such as UTC+02:00."
+        picked[rule] = pick_zone(label, getattr(before, rule), f"{rule}-{key}", "As the file states", hint)
 
     def several(rule: str, label: str, placeholder: str) -> None:
         now = getattr(before, rule)
@@ -112,38 +85,35 @@ def edit_order_rules(before: OrderRules, key: str) -> OrderRules:
         )
 
     with st.grid(4):
-        choice("measure", "Count", {"orders": "Orders", "revenue": "Revenue"})
-        choice("period_length", "Unit of time", ANSWERS["period-length"])
+        choice("measure", "Count")
+        choice("period_length", "Unit of time")
         count(
             "horizon",
             "Horizon, in that unit",
             "How many days, weeks or months count towards the long-term total.",
         )
         day("start", "One start for everyone", "In place of a start date in the group list.")
-        choice("refunded_orders", "Refunded orders", COUNTING)
-        choice("cancelled_orders", "Cancelled orders", COUNTING)
-        choice("failed_orders", "Failed payments", COUNTING)
+        choice("refunded_orders", "Refunded orders")
+        choice("cancelled_orders", "Cancelled orders")
+        choice("failed_orders", "Failed payments")
         choice(
             "trigger_order",
             "The order at the start",
-            {None: AUTOMATIC} | COUNTING,
             "An order that enrolled the customer is no result of the campaign. "
             "It is left out if nearly everyone has one.",
         )
-        choice(
-            "audience",
-            "The campaign was for",
-            {None: AUTOMATIC, "new": "New customers", "existing": "Existing customers"},
-            "Decides how the past customers are chosen from the log.",
-        )
-        choice("amount_per", "An amount is", {None: AUTOMATIC} | ANSWERS["amount-per"])
+        choice("audience", "The campaign was for", "Decides how the past customers are chosen from the log.")
+        choice("amount_per", "An amount is")
         day("log_end", "Last full day of the log", "By default, the day of the last order.")
         day("history_cutoff", "Past customers start by", "Their whole horizon must end before the campaign.")
         count("lookback_days", "Days of prior orders", "The span of each customer's prior orders and spend.")
         zone("log_zone", "Time zone of the orders")
         zone("start_zone", "Time zone of the starts")
-        for rule, (label, wording) in SETTLED_BY_DATA.items():
-            choice(rule, label, {None: AUTOMATIC} | wording)
+        choice("one_order_per", "One order is")
+        choice("tax_and_shipping", "Tax and shipping are")
+        choice("amount_unit", "Amounts are in")
+        choice("start_from", "If the two starts differ")
+        choice("unlisted_customers", "Customers without the list's traits")
         several("exclude_statuses", "Other statuses to leave out", "Type a status")
         several("status_meanings", "What statuses mean", "Such as on hold=unpaid")
     try:

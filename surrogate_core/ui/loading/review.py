@@ -13,8 +13,7 @@ from surrogate_core.ui.figures import show_table
 from surrogate_core.ui.loading.key_fields import key_field
 from surrogate_core.ui.loading.order_rules import edit_order_columns, edit_order_rules
 from surrogate_core.ui.loading.questions import ask
-from surrogate_core.ui.loading.roles import edit_roles
-from surrogate_core.ui.loading.rule_order import edit_rule_order
+from surrogate_core.ui.loading.roles import edit_roles, edit_rule_order
 from surrogate_core.ui.state.loading import start_upload
 from surrogate_core.ui.state.uploads import Attempt
 from surrogate_core.ui.state.workspace import Workspace

@@ -6,8 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from surrogate_core.domain.choices import Arms, OrderColumns, Roles
+from surrogate_core.domain.choices import Arms, Choices, OrderColumns, Roles
+from surrogate_core.readers.rival import HIGHEST, LOWEST
 from surrogate_core.report.names import TERMS, Term
+from surrogate_core.ui.loading.key_fields import pick
 from surrogate_core.ui.state.uploads import Attempt
 
 SPECIAL_COLUMNS = {
@@ -26,10 +28,8 @@ OUTCOME_KINDS = {None: "Tell from the columns", False: "Counts, such as purchase
 
 
 def pick_column(term: Term, columns: Sequence[str], chosen: str | None, key: str) -> str | None:
-    options = [None, *columns]
-    place = options.index(chosen) if chosen in options else 0
-    return st.selectbox(
-        term.label, options, place, lambda name: "(none)" if name is None else name, key=key, help=term.help
+    return pick(
+        term.label, [None, *columns], chosen if chosen in columns else None, key, {None: "(none)"}, term.help
     )
 
 
@@ -48,6 +48,7 @@ def to_ignore(columns: Sequence[str], released: Iterable[str], now: Roles | Orde
 
 def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Roles, Arms]:
     before, from_orders = attempt.roles, attempt.upload.orders is not None or attempt.of_subscriptions
+    said = attempt.upload.choices.roles
     picked: dict[str, Any] = {}
 
     def one(role: str, term: Term) -> None:
@@ -72,23 +73,17 @@ def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Role
             one("start", Term("Start date", "When each customer entered the campaign."))
         else:
             one("period", Term("Period column", "Only for a long table: one row a customer and period."))
-            kinds = list(OUTCOME_KINDS)
-            picked["in_money"] = st.selectbox(
-                "The outcome is",
-                kinds,
-                kinds.index(attempt.upload.choices.roles.in_money),
-                OUTCOME_KINDS.__getitem__,
-                key=f"in_money-{key}",
-                help="Money is not multiplied by the order value.",
+            hint = "Money is not multiplied by the order value."
+            picked["in_money"] = pick(
+                "The outcome is", list(OUTCOME_KINDS), said.in_money, f"in_money-{key}", OUTCOME_KINDS, hint
             )
         for role, term in SPECIAL_COLUMNS.items():
             one(role, term)
     roles = settled_roles(before, Roles(**picked), columns)
-    if not attempt.upload.choices.roles.covariates and {*roles.covariates} <= {*before.covariates}:
+    if not said.covariates and {*roles.covariates} <= {*before.covariates}:
         # Naming covariates vouches for them, which leaving the suggested ones in place does not.
         roles = replace(roles, covariates=())
     # Only what was changed counts as said, so that the next export gets suggestions of its own.
-    said = attempt.upload.choices.roles
     changes = {name: value for name, value in vars(roles).items() if value != getattr(before, name)}
     changes["in_money"] = roles.in_money
     return replace(said, **changes), arms if roles.treatment == before.treatment else Arms()
@@ -110,16 +105,33 @@ def settled_roles(before: Roles, picked: Roles, columns: Sequence[str]) -> Roles
 def _edit_arms(attempt: Attempt, key: str) -> Arms:
     given, labels = attempt.upload.choices.arms, [None, *attempt.arms]
 
-    def pick(label: str, chosen: str | None) -> str | None:
-        place = labels.index(chosen) if chosen in labels else 0
-        return st.selectbox(
-            label, labels, place, lambda name: name or "Tell from the labels", f"{label}-{key}"
-        )
+    def arm(label: str, chosen: str | None) -> str | None:
+        chosen = chosen if chosen in labels else None
+        return pick(label, labels, chosen, f"{label}-{key}", {None: "Tell from the labels"})
 
-    control, offers = pick("Control group", given.control), [each for each in given.offers if each in labels]
+    control, offers = arm("Control group", given.control), [each for each in given.offers if each in labels]
     if len(attempt.arms) <= 2:
-        return Arms(control, pick("Treated group", next(iter(offers), None)))
+        return Arms(control, arm("Treated group", next(iter(offers), None)))
     explanation = "With several, each customer gets the best offer or none."
     return Arms(
         control, st.multiselect("Treated groups", attempt.arms, offers, key=f"offers-{key}", help=explanation)
     )
+
+
+def edit_rule_order(attempt: Attempt, choices: Choices, key: str) -> Choices:
+    if (column := attempt.roles.current_rule) is None:
+        return choices
+    given = attempt.upload.choices
+    order = st.selectbox(
+        "Whom your score treats first",
+        options := list(dict.fromkeys([HIGHEST, LOWEST, *filter(None, [given.design.rule_order])])),
+        options.index(given.design.rule_order) if given.design.rule_order else None,
+        key=f"rule-order-{key}",
+        placeholder="Tell from the column, or ask",
+        help="For labels, type them in order: Gold > Silver > Bronze.",
+        accept_new_options=True,
+    )
+    # An answer about one column says nothing of another.
+    stale = choices.roles.current_rule not in (column, given.roles.current_rule)
+    order = None if stale and order == given.design.rule_order else order
+    return replace(choices, design=replace(choices.design, rule_order=order))

@@ -12,6 +12,7 @@ from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.templates import TEMPLATES
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.names import TERMS
+from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.simulation.scenarios import SCENARIOS
 from surrogate_core.ui.fields import ask_for_date, ask_for_file
@@ -175,8 +176,6 @@ def _simulator(workspace: Workspace) -> None:
         seed = whole(TERMS["seed"].label, 0, MAX_SEED, 0)
 
     def draw() -> Campaign:
-        from surrogate_core.simulation.campaigns import simulate
-
         drawn = simulate(
             scenario,
             customers=customers,

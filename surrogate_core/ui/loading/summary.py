@@ -1,18 +1,25 @@
-"""The loaded campaign at a glance."""
+"""The loaded campaign at a glance, with what was taken from its files in sentences that can be changed."""
+
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.project import keys
+from surrogate_core.project.description import with_horizon
 from surrogate_core.report.charts import arm_charts
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.names import TERMS, paper_view
+from surrogate_core.report.reading import Statement, statements
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import show_chart, show_table, side_by_side
 from surrogate_core.ui.gates import shown_campaign
-from surrogate_core.ui.loading.confirmation import confirm_reading
+from surrogate_core.ui.loading.key_fields import key_field
 from surrogate_core.ui.loading.review import edit_choices
 from surrogate_core.ui.state.fitting import start_analysis
+from surrogate_core.ui.state.loading import apply_changes
 from surrogate_core.ui.state.workspace import Dataset, Workspace
 
 PREVIEW_ROWS = 20
@@ -30,7 +37,7 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
             pages.RESULTS.open()
     for notice in workspace.notices:
         messages.note(notice)
-    confirm_reading(workspace, dataset)
+    _confirm_reading(workspace, dataset)
     with st.grid(5, min_column_width=140, border=True):
         st.metric("Treated", f"{experiment.n_treated:,}")
         st.metric("Control", f"{experiment.n_control:,}")
@@ -62,3 +69,45 @@ def _first_customers(experiment: Experiment) -> pd.DataFrame:
         columns=lambda name: f"{name} (trait)" if name in {*who.columns, *periods.columns} else name
     )
     return pd.concat([who, traits, periods], axis=1)
+
+
+def _confirm_reading(workspace: Workspace, dataset: Dataset) -> None:
+    with st.container(border=True, key="confirmation", gap="xsmall"):
+        st.subheader("Is this how your test was run?", anchor=False)
+        for statement in statements(shown_campaign(workspace, dataset), workspace.description):
+            row = st.container(key=f"statement-{statement.topic}")
+            topic, sentence, change = row.columns([1, 7, 1.3], vertical_alignment="center")
+            topic.markdown(f"**{statement.topic}**")
+            with sentence:
+                messages.paragraph(statement.sentence)
+            with change:
+                _offer_change(workspace, dataset, statement)
+
+
+def _offer_change(workspace: Workspace, dataset: Dataset, statement: Statement) -> None:
+    # Without the uploaded files nothing can be read again.
+    rereadable = dataset.reading is not None and workspace.stalled is None
+    names = [name for name in statement.keys if rereadable or keys.key_named(name)[0] not in keys.READING]
+    if not names:
+        return
+    as_read = replace(workspace.description, choices=with_horizon(dataset.campaign.choices, None))
+    noun = shown_campaign(workspace, dataset).experiment.period_noun
+    key = f"change-{statement.topic}-{workspace.revision}"
+    with st.popover("Change", key=key, type="tertiary"), st.form(f"form-{key}", border=False, width=420):
+        changes: dict[str, Any] = {}
+        for name in names:
+            section, spec = keys.key_named(name)
+            shown = section.value(as_read, spec)
+            if name == "planned-share":
+                shown = round(dataset.campaign.experiment.planned_share, 3)
+            if name == "cluster-column":
+                shown = shown or dataset.campaign.experiment.design.cluster_column
+            if (value := key_field(name, shown, dataset.reading, f"{name}-{key}", noun)) != shown:
+                changes[name] = value
+        if st.form_submit_button("Apply", type="primary"):
+            apply_changes(workspace, changes)
+            # Or Reset, on the What-if page, would forget it.
+            workspace.typed_economics = replace(
+                workspace.typed_economics, period_unit=workspace.economics.period_unit
+            )
+            st.rerun()

@@ -1,6 +1,7 @@
 """Uploaded files, and one attempt to read them into a campaign."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
@@ -39,10 +40,8 @@ class Upload:
 
     @property
     def files(self) -> Files:
-        history = self.history.name if self.history else None
-        if self.orders is not None:
-            return Files(history=history, orders=self.orders.name, assignments=self.customers.name)
-        return Files(self.customers.name, history)
+        names: dict[str, Any] = {file: source.name for file, source in self.sources.items()}
+        return Files(**names)
 
     @property
     def sources(self) -> dict[str, NamedBytes]:

@@ -1,5 +1,6 @@
 """Everything that one visitor has loaded, chosen and computed."""
 
+import operator
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,7 @@ from threading import Lock
 from typing import Any, TypeVar
 
 import pandas as pd
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
@@ -42,20 +43,13 @@ class Memo:
 
     def __init__(self) -> None:
         self._made: LRUCache[Hashable, Any] = LRUCache(REMEMBERED)
-        self._lock = Lock()
+        self._call = cached(self._made, lock=Lock())(operator.call)
 
     def knows(self, make: Callable[..., Any], *arguments: Hashable) -> bool:
         return (make, *arguments) in self._made
 
     def __call__(self, make: Callable[..., Made], *arguments: Hashable) -> Made:
-        key = (make, *arguments)
-        with self._lock:
-            if key in self._made:
-                return self._made[key]
-        made = make(*arguments)
-        with self._lock:
-            self._made[key] = made
-        return made
+        return self._call(make, *arguments)
 
 
 @dataclass(frozen=True, eq=False)
