@@ -17,7 +17,10 @@ def gaps_in_sd(one: Floats, other: Floats) -> Floats:
     return (one.mean(axis=0, dtype=float) - other.mean(axis=0, dtype=float)) / spread.clip(1e-9)
 
 
-def largest_gaps(labels: list[str], gaps: Floats) -> Evidence:
+def largest_gaps(study: Study) -> Evidence:
+    """The covariates' largest standardized mean differences between the arms."""
+    values, labels = study.panel.features.values, study.encoder.labels
+    gaps = gaps_in_sd(values[study.treated], values[~study.treated])
     points = sorted(
         (Point("Gap", label, float(abs(gap))) for label, gap in zip(labels, gaps, strict=False)),
         key=lambda point: -point.value,
@@ -28,8 +31,7 @@ def largest_gaps(labels: list[str], gaps: Floats) -> Evidence:
 def balance(study: Study, context: Context) -> Finding:
     if not study.encoder.covariates:
         return Finding("balance", "skipped", "No traits to compare", "The data has no usable covariates.")
-    values = study.panel.features.values
-    evidence = largest_gaps(study.encoder.labels, gaps_in_sd(values[study.treated], values[~study.treated]))
+    evidence = largest_gaps(study)
     if context.chance_recorded or study.cluster is not None:
         cause = (
             "each customer's recorded chance"

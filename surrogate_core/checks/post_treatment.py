@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from surrogate_core.checks.balance import gaps_in_sd, largest_gaps
+from surrogate_core.checks.balance import largest_gaps
 from surrogate_core.checks.context import Context
 from surrogate_core.domain.cohorts import observed_total
 from surrogate_core.domain.finding import Finding
@@ -45,7 +45,5 @@ def post_treatment(study: Study, context: Context) -> Finding:
         "A trait may have been measured after the start",
         f"These differ between the arms and move with the outcome: {', '.join(suspects)}. {aside}".strip(),
         "If one was measured after the campaign began, leave it out and run again: it hides the effect.",
-        largest_gaps(
-            study.encoder.labels, gaps_in_sd(features.values[study.treated], features.values[~study.treated])
-        ),
+        largest_gaps(study),
     )

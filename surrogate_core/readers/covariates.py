@@ -87,13 +87,8 @@ def predates_start(table: Table, column: str, start: str | None) -> bool:
 def read_covariates(
     table: Table, columns: Sequence[str], categorical: Sequence[str], formats: Formats
 ) -> pd.DataFrame:
-    converted = {
-        column: _categories(table, column)
-        if column in categorical or column_kind(table, column) == "category"
-        else _quantities(table, column, formats)
-        for column in columns
-    }
-    return pd.DataFrame(converted, index=pd.RangeIndex(len(table)), copy=False)
+    categories = {name for name in columns if name in categorical or column_kind(table, name) == "category"}
+    return match_covariates(table, {name: () if name in categories else None for name in columns}, formats)
 
 
 def match_covariates(table: Table, like: Levels, formats: Formats = UNDECIDED.formats) -> pd.DataFrame:
@@ -159,7 +154,7 @@ def _quantities(table: Table, column: str, formats: Formats) -> Floats:
     return read_numbers(table, column, formats)
 
 
-def _categories(table: Table, column: str, known: Sequence[str] = ()) -> pd.Series:
+def _categories(table: Table, column: str, known: Sequence[str]) -> pd.Series:
     """Spellings that differ only in case or spacing are one category."""
     words, codes = distinct(table.text(column))
     labels = words.to_pylist()

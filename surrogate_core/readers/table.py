@@ -192,7 +192,7 @@ def listed(names: Iterable[str], most: int = 10) -> str:
 
 
 def unused_notes(source: str, reasons: Mapping[str, str], most: int = 10) -> tuple[str, ...]:
-    """A note for each reason why columns are no covariates. `reasons` are by column; a blank one is untold."""
+    """A note for each reason why columns are no covariates. A column with a blank reason gets none."""
     return tuple(
         f"{source}: not used as a covariate, since {reason}: "
         f"{listed((column for column in reasons if reasons[column] == reason), most)}."

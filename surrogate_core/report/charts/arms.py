@@ -31,9 +31,7 @@ def _rate_chart(experiment: Experiment, curves: pd.DataFrame) -> Chart:
         f"{number(both['treated'].sum())} with treatment and {number(both['control'].sum())} without, "
         "before any allowance for chance."
     )
-    table = _table(curves, noun).assign(
-        **drawing.band_columns(axis, drawing.band_in(curves, "purchase_rate"))
-    )
+    table = _table(curves, "purchase_rate", axis, noun)
     if once:
         looks = dict(zip(GROUPS, SERIES, strict=True))
         figure = drawing.interval_rows(
@@ -69,8 +67,7 @@ def _retention_chart(experiment: Experiment, curves: pd.DataFrame) -> Chart:
         )
     axis = "Still subscribed" if recorded else f"{'Any' if own else 'Buying'} in this {noun} or later"
     figure = _figure(curves, "retention", f"{axis} (share)", noun).update_yaxes(tickformat=".0%")
-    retained = drawing.band_columns("Share retained", drawing.band_in(curves, "retention"))
-    table = _table(curves, noun).assign(**retained, **{"Share buying": curves["active"]})
+    table = _table(curves, "retention", "Share retained", noun).assign(**{"Share buying": curves["active"]})
     return Chart(
         f"Still to come, by {noun}" if experiment.lower_is_better else f"Retention, by {noun}",
         sentence,
@@ -93,7 +90,7 @@ def _per_active_chart(experiment: Experiment, curves: pd.DataFrame) -> Chart | N
         f"{counted(len(both), noun)}. Active means {active}. The offer may change who stays, so this gap "
         "is no measure of its effect."
     )
-    table = _table(curves, noun).assign(**drawing.band_columns(axis, drawing.band_in(curves, "per_active")))
+    table = _table(curves, "per_active", axis, noun)
     return Chart(f"{axis}, by {noun}", sentence, _figure(curves, "per_active", axis, noun), table)
 
 
@@ -101,12 +98,13 @@ def _by_arm(curves: pd.DataFrame, measure: str) -> pd.DataFrame:
     return curves.pivot(index="period", columns="group", values=measure)[["treated", "control"]].dropna()
 
 
-def _table(curves: pd.DataFrame, noun: str) -> pd.DataFrame:
+def _table(curves: pd.DataFrame, measure: str, name: str, noun: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Group": curves["group"].map(GROUPS),
             noun.capitalize(): curves["period"],
             "Customers": curves["customers"],
+            **drawing.band_columns(name, drawing.band_in(curves, measure)),
         }
     )
 
