@@ -22,10 +22,9 @@ from surrogate_core.readers.cells.numbers import (
     try_numbers,
 )
 from surrogate_core.readers.orders.columns import ORDER_IDS, TOTALS, holds_dates
-from surrogate_core.readers.orders.discounts import Discounts, read_line_discounts
 from surrogate_core.readers.orders.exports import Export, named
 from surrogate_core.readers.orders.identifiers import NO_PARENT, order_hashes, read_customers, words_of
-from surrogate_core.readers.orders.money import Money, read_money
+from surrogate_core.readers.orders.money import Discounts, Money, read_line_discounts, read_money
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.statuses import read_statuses
 from surrogate_core.readers.orders.zones import with_stated_zone

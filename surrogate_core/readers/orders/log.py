@@ -19,11 +19,11 @@ from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
 from surrogate_core.readers.orders.coverage import covered_days, ends_midday
-from surrogate_core.readers.orders.discounts import OfferColumns
 from surrogate_core.readers.orders.exports import recognise
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.orders.lines import Lines, read_lines
 from surrogate_core.readers.orders.merging import ALWAYS, NEVER, Orders, merge_lines
+from surrogate_core.readers.orders.money import OfferColumns
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.zones import on_clock_of, require_zone
 from surrogate_core.readers.table import Table, flags

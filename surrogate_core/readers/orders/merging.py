@@ -9,19 +9,20 @@ from surrogate_core.domain.choices import AMOUNTS_PER, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME
 from surrogate_core.readers.orders.columns import TOTALS
-from surrogate_core.readers.orders.discounts import order_discounts
-from surrogate_core.readers.orders.exports import bare_key
+from surrogate_core.readers.orders.exports import Export, bare_key
 from surrogate_core.readers.orders.grouping import (
     all_repeat,
     fill_down,
+    join_parents,
+    join_restated,
     least,
     numbered,
     once_each,
     per_order,
+    settle_orders,
     split_by,
     sums,
 )
-from surrogate_core.readers.orders.joining import join_parents, join_restated, settle_orders
 from surrogate_core.readers.orders.lines import Lines
 from surrogate_core.readers.orders.money import Money
 from surrogate_core.readers.orders.states import BLANK, State
@@ -136,7 +137,7 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
         placed_amount,
         final_amount,
         void_from,
-        None if discount is None else order_discounts(discount, amount, order, lines.export, repeats),
+        None if discount is None else _order_discounts(discount, amount, order, lines.export, repeats),
         None if coded is None else np.bincount(order, coded) > 0,
     )
 
@@ -194,6 +195,17 @@ def _share_of_goods(money: Money, amount: Floats, order: Ints, repeats: bool) ->
         subtotal = total(money.subtotal)
         goods = np.where(subtotal > 0, np.minimum(goods, subtotal), goods)
     return np.asarray(np.divide(np.maximum(goods, 0), gross, out=np.ones(len(gross)), where=gross > 0))
+
+
+def _order_discounts(by_line: Floats, amount: Floats, order: Ints, export: Export, repeats: bool) -> Floats:
+    """Each order's discount, once. A refund's row may restate it."""
+    by_line = np.where(amount < 0, np.nan, by_line)
+    values = np.nan_to_num(by_line)
+    if export.amount_per == "order" and all_repeat(values, order):
+        # A line with 0 beside one with a discount shows that each line has its own.
+        own = ((sums(values, order) > 0)[order] & (by_line == 0)).any()
+        values = once_each(values, order) if repeats or not own else values
+    return sums(values, order)
 
 
 def _totals_repeat(

@@ -1,4 +1,4 @@
-"""A log's amounts in one currency and unit, and the tax and shipping within them."""
+"""A log's amounts in one currency and unit, with the tax, shipping and discounts on its rows."""
 
 import re
 from dataclasses import dataclass
@@ -6,14 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.choices import AMOUNT_UNITS, TAX_AND_SHIPPING, Formats, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.numbers import mostly_equal, read_numbers
-from surrogate_core.readers.orders.columns import SUBTOTALS, TOTALS
+from surrogate_core.readers.orders.columns import PARTS_OF_AMOUNT, SUBTOTALS, TOTALS
 from surrogate_core.readers.orders.exports import EXPORTS, Export, has_required, named
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.recorded.currency import find_currency
+from surrogate_core.readers.recorded.evidence import (
+    CODE_NAMES,
+    DISCOUNT_NAMES,
+    has_code,
+    is_after_discount,
+    may_be_rate,
+    read_discounts,
+    try_discounts,
+)
 from surrogate_core.readers.table import Table, listed
 
 _FEWEST_FOR_A_RATE = 20
@@ -154,3 +163,68 @@ def _includes_extras(
         column,
         TAX_AND_SHIPPING,
     )
+
+
+@dataclass(frozen=True)
+class OfferColumns:
+    """Named or found. Only the arms can show whether one that was found records the offer."""
+
+    discount: str | None = None
+    code: str | None = None
+    after_discount: bool | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Discounts:
+    columns: OfferColumns
+    amount: Floats | None
+    coded: Flags | None
+
+
+def read_line_discounts(
+    table: Table, columns: OrderColumns, export: Export, money: Money, formats: Formats
+) -> Discounts:
+    taken = [*columns.ignore, *(name for name in vars(columns).values() if isinstance(name, str))]
+
+    def found(role: str, usual: tuple[str, ...]) -> list[str]:
+        return named(table, (*export.columns.get(role, ()), *usual), taken)
+
+    def by_sums(values: Floats) -> bool | None:
+        if money.amount is None:
+            return None
+        usual = named(table, (*PARTS_OF_AMOUNT["tax"], *PARTS_OF_AMOUNT["shipping"]))
+        extras = list(dict.fromkeys(filter(None, [columns.tax, columns.shipping, *usual])))
+        return is_after_discount(table, money.amount / money.unit, values, formats, extras)
+
+    column, amount, rates = columns.discount, None, []
+    if column is not None:
+        amount = read_discounts(table, column, formats, "order-discount")
+    # Beside converted amounts, a discount would be in each sale's own currency.
+    elif columns.amount not in named(table, export.converted.get("amount", ())):
+        for name in found("discount", DISCOUNT_NAMES):
+            if (values := try_discounts(table, name, formats)) is None or not (values > 0).any():
+                continue
+            own = name in named(table, export.columns.get("discount", ()))
+            if own or not may_be_rate(table, name, values) or by_sums(values) is not None:
+                column, amount = name, values
+                break
+            rates.append(name)
+    # A rate still shows which orders had a discount.
+    code = columns.code or next(iter([*found("code", CODE_NAMES), *rates]), None)
+    after = _by_export(table, columns, export)
+    if after is None and amount is not None:
+        after = by_sums(amount)
+    if after is None and columns.quantity is not None:
+        after = False
+    return Discounts(
+        OfferColumns(column, code, after),
+        None if amount is None else amount * money.unit,
+        None if code is None else has_code(table, code),
+    )
+
+
+def _by_export(table: Table, columns: OrderColumns, export: Export) -> bool | None:
+    if columns.amount in named(table, export.list_prices):
+        return False
+    own = named(table, (*export.columns.get("amount", ()), *export.converted.get("amount", ())))
+    return export.after_discount if columns.amount in own else None

@@ -8,7 +8,7 @@ import pandas as pd
 from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.campaign import Campaign, Enrolment
-from surrogate_core.domain.choices import UNDECIDED, Choices, OrderRules
+from surrogate_core.domain.choices import UNDECIDED, Choices, OrderColumns, OrderRules
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import split_arms
@@ -18,14 +18,13 @@ from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.assignments import read_assignments, refuse_swapped
-from surrogate_core.readers.orders.clocks import common_clock
 from surrogate_core.readers.orders.log import OrderLog, read_date, read_order_log
 from surrogate_core.readers.orders.queries import COVARIATES, Cohort, Ledger, open_ledger
-from surrogate_core.readers.orders.recorded import with_log_money
-from surrogate_core.readers.orders.starts import PastCohort, find_enrolment, past_cohort
+from surrogate_core.readers.orders.starts import PastCohort, common_clock, find_enrolment, past_cohort
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.traits import like_experiment, traits_in_log
 from surrogate_core.readers.reading import build_experiment, subscription_campaign, without_money
+from surrogate_core.readers.recorded.evidence import treated_got_more
 from surrogate_core.readers.recorded.notes import money_notes
 from surrogate_core.readers.recorded.offers import read_offer
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
@@ -106,7 +105,7 @@ def read_order_campaign(
             period_length=rules.period_length,
             launch=date_text(launch),
         )
-        experiment, columns, offer_notes = with_log_money(experiment, ledger, cohort)
+        experiment, columns, offer_notes = _with_log_money(experiment, ledger, cohort)
 
     rules = replace(rules, horizon=horizon, lookback_days=lookback)
     written = assigned.start.local[keep]
@@ -228,3 +227,40 @@ def _rule_notes(log: OrderLog, rules: OrderRules, enrolment: Enrolment, cohort: 
     if absent := int((cohort.customer == BLANK).sum()):
         notes.append(f"{absent:,} assigned customers have no order in the log and stay, with zeros.")
     return notes
+
+
+def _with_log_money(
+    experiment: Experiment, ledger: Ledger, cohort: Cohort
+) -> tuple[Experiment, OrderColumns, tuple[str, ...]]:
+    """With the log's columns that were used, and notes. The group list comes before unnamed columns."""
+    log, treated = ledger.log, experiment.treated
+    columns, offer, orders = log.columns, log.offer, log.orders
+    money = replace(
+        experiment.money,
+        after_discount=offer.after_discount,
+        currency=log.currency or experiment.money.currency,
+        first_order=ledger.first_amounts(cohort) if columns.amount else None,
+    )
+    coupons, notes = experiment.coupons_used, []
+    unclear = "is not taken for the offer, since the treated did not clearly get more. Name it to use it."
+    if orders.discount is not None and (money.discounts is None or columns.discount):
+        size = orders.final_amount if columns.amount else np.ones(len(orders.discount))
+        given, bought = ledger.totals(cohort, orders.discount, size)
+        if columns.discount or treated_got_more(given, bought, treated):
+            money, columns = replace(money, discounts=given), replace(columns, discount=offer.discount)
+            notes.append(f"the discounts that customers received are added up from {offer.discount!r}.")
+        elif given.any():
+            notes.append(f"{offer.discount!r} {unclear}")
+    if orders.coded is not None and (columns.code or (coupons is None and money.discounts is None)):
+        each = orders.coded * 1.0, np.ones(len(orders.coded))
+        used, count = ledger.totals(cohort, *each)
+        earlier, earlier_count = ledger.totals(cohort, *each, before=True)
+        if not columns.code and not treated_got_more(used, count, treated):
+            notes += [f"{offer.code!r} {unclear}"] * bool(used.any())
+        elif not columns.code and treated_got_more(earlier, earlier_count, treated):
+            notes.append(f"{offer.code!r} marks the treated before the start too, so it does not show use.")
+        else:
+            coupons, columns = used, replace(columns, code=offer.code)
+            notes.append(f"each order with a value in {offer.code!r} counts as one coupon used.")
+    experiment = replace(experiment, money=money, coupons_used=coupons)
+    return experiment, columns, tuple(f"{log.name}: {note}" for note in notes)
