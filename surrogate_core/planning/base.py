@@ -36,9 +36,9 @@ from surrogate_core.readers.recorded.currency import find_currency
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.book import Book, read_book
 from surrogate_core.readers.subscriptions.columns import find_columns, holds_subscriptions, subscriber_column
+from surrogate_core.readers.subscriptions.dates import NEVER
 from surrogate_core.readers.subscriptions.groups import with_listed
-from surrogate_core.readers.subscriptions.months import NEVER
-from surrogate_core.readers.subscriptions.past import USUAL_MONTHS, Past, past_of_current, past_of_new
+from surrogate_core.readers.subscriptions.history import USUAL_MONTHS, Past, past_of_current, past_of_new
 from surrogate_core.readers.subscriptions.traits import DERIVED, PRICE, TENURE, derived, in_force
 from surrogate_core.readers.table import Table, flags, listed, unused_notes
 

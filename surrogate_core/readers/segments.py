@@ -19,7 +19,7 @@ from surrogate_core.readers.design.later_columns import (
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.design.settling import timings
 from surrogate_core.readers.roles import holds_codes
-from surrogate_core.readers.subscriptions.leaks import named_as_today
+from surrogate_core.readers.subscriptions.screening import named_as_today
 from surrogate_core.readers.table import Table
 from surrogate_core.readers.unsuited import ID_LIKE, left_out
 

@@ -30,6 +30,14 @@ LEAST_HISTORY = 30
 LEAST_LOOKBACK_DAYS = 28
 
 
+@dataclass(frozen=True, eq=False)
+class PastCohort:
+    cohort: Cohort | None
+    note: str
+    lookback_days: int | None = None
+    """How far back the log shows these customers, where that is less than for the experiment's."""
+
+
 def common_clock(
     log: OrderLog, assigned: Assignments, customer: Ints, treated: Flags, rules: OrderRules
 ) -> tuple[Ints, bool, str | None]:
@@ -88,14 +96,6 @@ def _ask_if_it_matters(log: OrderLog, assigned: Assignments, customer: Ints, tre
         column,
         COMMON_ZONES,
     )
-
-
-@dataclass(frozen=True, eq=False)
-class PastCohort:
-    cohort: Cohort | None
-    note: str
-    lookback_days: int | None = None
-    """How far back the log shows these customers, where that is less than for the experiment's."""
 
 
 def find_enrolment(

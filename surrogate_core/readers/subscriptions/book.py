@@ -11,8 +11,16 @@ from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
 from surrogate_core.readers.cells.numbers import NO, YES, is_one_of, matches, read_numbers
 from surrogate_core.readers.subscriptions.columns import TERM_ENDS, Columns, dated, named
-from surrogate_core.readers.subscriptions.dates import ask_if_all_ended, given_day, last_day_shown, read_days
-from surrogate_core.readers.subscriptions.months import NEVER, add_months, month_and_day, months_begun
+from surrogate_core.readers.subscriptions.dates import (
+    NEVER,
+    add_months,
+    ask_if_all_ended,
+    given_day,
+    last_day_shown,
+    month_and_day,
+    months_begun,
+    read_days,
+)
 from surrogate_core.readers.subscriptions.prices import read_prices
 from surrogate_core.readers.table import Table, distinct
 

@@ -1,4 +1,4 @@
-"""When each subscription began and ended, and up to which day the file shows that."""
+"""Subscriptions' days, counted from 1970: starts, ends, calendar months and the last day that a file shows."""
 
 from dataclasses import replace
 from datetime import date
@@ -14,7 +14,6 @@ from surrogate_core.readers.cells.dates import DAY, day_of, day_text, read_momen
 from surrogate_core.readers.cells.numbers import matches
 from surrogate_core.readers.orders.log import read_date
 from surrogate_core.readers.subscriptions.columns import EXPORTED, PAST_EVENTS, dated
-from surrogate_core.readers.subscriptions.months import NEVER
 from surrogate_core.readers.table import Table
 
 # What systems write for "no date": a word, the last day of their calendar or the first.
@@ -28,6 +27,9 @@ _NO_DATE = (
 SILENCE_DAYS, FEW_STRAYS = 62, 0.02
 LONGEST_TERM_DAYS = 370
 MANY = 30
+
+NEVER = 200_000
+"""The day of what has not happened."""
 
 
 def read_days(table: Table, column: str, formats: Formats) -> tuple[Ints, Ints]:
@@ -98,3 +100,28 @@ def ask_if_all_ended(table: Table, starts: Ints, ends: Ints, last_day: int) -> N
 def without_log_end(choices: Choices) -> Choices:
     """The day that was given is that of the test's own export."""
     return replace(choices, order_rules=replace(choices.order_rules, log_end=None))
+
+
+def month_and_day(days: Ints) -> tuple[Ints, Ints]:
+    months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    return months, days - _first_day(months)
+
+
+def add_months(days: Ints, count: Ints | int) -> Ints:
+    """A month after 31 January is the last of February, and two months after it is 31 March."""
+    month, day = month_and_day(days)
+    return np.minimum(_first_day(month + count) + day, _first_day(month + count + 1) - 1)
+
+
+def months_begun(start: Ints, before: Ints) -> Ints:
+    """How many of the months from `start` begin before that day."""
+    count = month_and_day(before)[0] - month_and_day(start)[0]
+    return np.asarray(count + (add_months(start, count) < before)).clip(0)
+
+
+def months_completed(start: Ints, last_day: int) -> Ints:
+    return np.asarray(months_begun(start, np.array([last_day + 2])) - 1).clip(0)
+
+
+def _first_day(months: Ints) -> Ints:
+    return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)

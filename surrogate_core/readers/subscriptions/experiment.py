@@ -12,10 +12,15 @@ from surrogate_core.domain.subscribers import Subscribers
 from surrogate_core.readers.cells.dates import DAY, day_of, day_text
 from surrogate_core.readers.role_names import taken_columns
 from surrogate_core.readers.subscriptions.book import Book
-from surrogate_core.readers.subscriptions.groups import Members, find_members
-from surrogate_core.readers.subscriptions.months import NEVER
-from surrogate_core.readers.subscriptions.opening import open_test
-from surrogate_core.readers.subscriptions.past import FEWEST, USUAL_MONTHS, Past, past_of_current, past_of_new
+from surrogate_core.readers.subscriptions.dates import NEVER
+from surrogate_core.readers.subscriptions.groups import Members, find_members, open_test
+from surrogate_core.readers.subscriptions.history import (
+    FEWEST,
+    USUAL_MONTHS,
+    Past,
+    past_of_current,
+    past_of_new,
+)
 from surrogate_core.readers.subscriptions.screening import unfit_columns
 from surrogate_core.readers.subscriptions.traits import (
     LIFETIME,

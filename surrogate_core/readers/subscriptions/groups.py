@@ -1,13 +1,14 @@
-"""Who was in the test, and from which day each one's months are counted."""
+"""Who was in the test, by a list beside the export or a column of its own, and from which day."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Ints
-from surrogate_core.domain.choices import AUDIENCES, STARTS_FROM, Choices
+from surrogate_core.domain.choices import AUDIENCES, STARTS_FROM, Choices, Roles
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import day_text
 from surrogate_core.readers.cells.ids import (
@@ -18,17 +19,24 @@ from surrogate_core.readers.cells.ids import (
     refuse_respelled,
 )
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of
-from surrogate_core.readers.roles import suggest_roles
-from surrogate_core.readers.subscriptions.book import Book
+from surrogate_core.readers.roles import arm_column, no_treatment_column, suggest_roles
+from surrogate_core.readers.subscriptions.book import Book, read_book
 from surrogate_core.readers.subscriptions.columns import (
+    FEW_DAYS,
     TEST_STARTS,
+    Columns,
+    ask_for_end,
     dated,
+    find_columns,
     holds_subscriptions,
     subscriber_column,
 )
-from surrogate_core.readers.subscriptions.dates import given_day, read_days
-from surrogate_core.readers.subscriptions.months import NEVER
+from surrogate_core.readers.subscriptions.dates import NEVER, given_day, read_days
+from surrogate_core.readers.subscriptions.traits import DERIVED
 from surrogate_core.readers.table import Table, distinct, same_values
+
+# Roles whose column may be the export's, or worked out from it.
+OF_ANY_FILE = ("current_rule", "margin", "cost")
 
 # A list that is written at sign-up may be dated a little apart from the subscription.
 SIGN_UP_DAYS = 3
@@ -51,7 +59,74 @@ class Members:
     notes: tuple[str, ...]
 
 
-def one_row_each(table: Table, customer: Ints, arm: str) -> tuple[Table, Ints]:
+def roles_in(table: Table, said: Roles, beside: Table | None = None) -> Roles:
+    """The roles in the file with the arms, of which some that the user gave may be of other columns."""
+
+    def own(columns: tuple[str, ...]) -> tuple[str, ...]:
+        elsewhere = {name for name in columns if name in DERIVED or (beside and beside.find(name))}
+        return tuple(name for name in columns if table.find(name) or name not in elsewhere)
+
+    given = replace(
+        said, covariates=own(said.covariates), categorical=own(said.categorical), ignore=own(said.ignore)
+    )
+    others: dict[str, Any] = {
+        role: None for role in OF_ANY_FILE if (name := getattr(said, role)) and not own((name,))
+    }
+    given = replace(given, **others)
+    given = replace(given, customer=subscriber_column(table, said.customer))
+    given = replace(given, treatment=given.treatment or arm_column(table, given))
+    start = said.start or next(iter(dated(table, *TEST_STARTS)), None)
+    roles = suggest_roles(table, replace(given, start=start), assignments=True)
+    if beside is None:
+        roles = replace(roles, start=start and table.require(start))
+    return replace(roles, lifetime=None, **{role: getattr(said, role) for role in others})
+
+
+def open_test(export: Table, groups: Table | None, choices: Choices) -> tuple[Book, Table, Ints, Roles]:
+    """The book, a row for each customer with an arm, whose each is, and the roles of its columns."""
+    said, listing = choices.subscriptions, groups or export
+    ask_for_end(export, said)
+    roles = roles_in(listing, choices.roles, groups and export)
+    if (arm := roles.treatment) is None:
+        raise no_treatment_column(listing, roles)
+    if groups is None:
+        columns = find_columns(export, said, roles.start)
+        key = export.require(said.customer) if said.customer else roles.customer
+        with choices.reading("experiment") as own:
+            export = _without_earlier_ends(export, columns, own)
+            book = read_book(export, columns, key, own)
+        roles = replace(roles, start=columns.test_start, customer=key)
+        return book, *_one_row_each(export, book.owners, arm), roles
+    if (listed_by := roles.customer) is None:
+        question = f"{groups.name}: which column names the customer?"
+        raise AmbiguityError(question, "customer", None, groups.columns)
+    if roles.start and not choices.roles.start and roles.start in map(groups.find, ("date", "timestamp")):
+        if choices.order_rules.start is None:
+            question = f"{groups.name}: {roles.start!r} may be the export's date. Is it the campaign's start?"
+            raise AmbiguityError(question, "start-column", roles.start, (roles.start,))
+        roles = replace(roles, start=None)
+    likeliest = matching_column(export, groups.text(listed_by), subscriber_column(export, None))[0]
+    if (key := said.customer or choices.order_columns.customer or likeliest) is None:
+        question = f"{export.name}: which column names the customer, as {groups.name} does?"
+        raise AmbiguityError(question, "subscription-customer", None, export.columns)
+    with choices.reading("orders") as own:
+        book = read_book(export, find_columns(export, said), export.require(key), own)
+    book, customer = with_listed(book, groups, listed_by)
+    return book, *_one_row_each(groups, customer, arm), roles
+
+
+def _without_earlier_ends(export: Table, columns: Columns, choices: Choices) -> Table:
+    """Where the start is the campaign's own day, an end before it is no slip."""
+    if not columns.ends or len(export.text(columns.start).unique()) > FEW_DAYS:
+        return export
+    start, end = (read_days(export, name, choices.formats)[0] for name in (columns.start, columns.ends[0]))
+    if not 0 < (gone := (end < start) & (start < NEVER)).mean() < 0.5:
+        return export
+    note = f"{export.name}: left out {gone.sum():,} customers who had cancelled before their start."
+    return replace(export.where(~gone), notes=(*export.notes, note))
+
+
+def _one_row_each(table: Table, customer: Ints, arm: str) -> tuple[Table, Ints]:
     """Each customer's first row that names an arm, and whose it is. The others are outside the test."""
     codes = same_values(table.text(arm))[0]
     words = table.text(arm)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.readers.subscriptions.book import Book
-from surrogate_core.readers.subscriptions.months import months_begun, months_completed
+from surrogate_core.readers.subscriptions.dates import months_begun, months_completed
 from surrogate_core.readers.table import Table
 
 PRICE, TENURE, RENEWAL, LIFETIME = "monthly_price", "months_subscribed", "months_to_renewal", "lifetime"

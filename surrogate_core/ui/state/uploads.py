@@ -15,7 +15,7 @@ from surrogate_core.readers.files.source import Handover, NamedBytes
 from surrogate_core.readers.orders.columns import suggest_order_columns
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
-from surrogate_core.readers.subscriptions.opening import roles_in
+from surrogate_core.readers.subscriptions.groups import roles_in
 from surrogate_core.readers.table import Table, name_key
 from surrogate_core.ui.state import carrying
 from surrogate_core.ui.state.jobs import explained
