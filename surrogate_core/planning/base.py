@@ -29,10 +29,9 @@ from surrogate_core.readers.orders.queries import Cohort, open_ledger
 from surrogate_core.readers.orders.reading import USUAL_HORIZON, mean_order_value
 from surrogate_core.readers.orders.scoring import listed_in_log
 from surrogate_core.readers.orders.starts import from_date, past_cohort
-from surrogate_core.readers.outcomes import read_outcomes
-from surrogate_core.readers.period_length import period_length
+from surrogate_core.readers.outcomes import period_length, read_outcomes
 from surrogate_core.readers.reading import customer_column, left_out_notes
-from surrogate_core.readers.recorded.currency import find_currency
+from surrogate_core.readers.recorded.money import find_currency
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.book import Book, read_book
 from surrogate_core.readers.subscriptions.columns import find_columns, holds_subscriptions, subscriber_column

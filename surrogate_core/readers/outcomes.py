@@ -1,4 +1,4 @@
-"""Outcome matrices from period columns or from a long table."""
+"""Outcome matrices from period columns or from a long table, and the length of their periods."""
 
 import re
 
@@ -11,7 +11,8 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import BLANK_PERIODS, Formats, Roles
 from surrogate_core.domain.cohorts import periods_observed
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.dates import read_moments
+from surrogate_core.readers.calendar_names import unit_of_days
+from surrogate_core.readers.cells.dates import DAY, read_moments
 from surrogate_core.readers.cells.ids import read_ids
 from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.covariates import column_kind
@@ -196,3 +197,24 @@ def _settle_blanks(table: Table, outcomes: Floats, between: Flags, formats: Form
     if formats.blank_periods == "unobserved":
         return np.where(np.logical_or.accumulate(np.isnan(outcomes), axis=1), np.nan, outcomes)
     return outcomes
+
+
+def period_length(table: Table, roles: Roles, formats: Formats) -> str | None:
+    """Of a table whose outcomes have been read, so that its periods are known to be evenly spaced."""
+    if (column := roles.period) is None:
+        return _unit(roles.outcomes)
+    if unit := _unit(tuple(table.text(column).unique().to_pylist())):
+        return unit
+    if column_kind(table, column) == "date":
+        moments = read_moments(table, column, formats)
+        steps = np.diff(np.unique(moments.local[moments.known]))
+        return unit_of_days(round(steps[0] / DAY)) if len(steps) else None
+    name = re.sub(r"(?i)[ _]?(number|no|index)$", "", column)
+    return _unit((f"{name} 1", f"{name} 2"))
+
+
+def _unit(names: tuple[str, ...]) -> str | None:
+    run = whole_run(names)
+    # A letter alone, as in `y1` or `d1`, need not be a unit.
+    sure = run is not None and (run.calendar_unit or run.rank > 2)
+    return run.unit if run and sure and run.unit != "period" else None

@@ -25,11 +25,8 @@ from surrogate_core.readers.covariates import column_kind, match_covariates, rea
 from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.source import Source, read_table
-from surrogate_core.readers.outcomes import observation_notes, read_outcomes
-from surrogate_core.readers.period_length import period_length
-from surrogate_core.readers.recorded.currency import CURRENCY_NAMES, find_currency
-from surrogate_core.readers.recorded.margins import read_margins
-from surrogate_core.readers.recorded.notes import money_notes
+from surrogate_core.readers.outcomes import observation_notes, period_length, read_outcomes
+from surrogate_core.readers.recorded.money import CURRENCY_NAMES, find_currency, money_notes, read_margins
 from surrogate_core.readers.recorded.offers import Offer, read_offer
 from surrogate_core.readers.roles import arm_column, no_treatment_column, suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions, refuse_price_as_outcome

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Roles
 from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.cells.numbers import POINT, matches, try_numbers
+from surrogate_core.readers.cells.numbers import POINT, any_numbers, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind, predates_start
 from surrogate_core.readers.design import clusters
 from surrogate_core.readers.design.names import words_of
-from surrogate_core.readers.design.namesakes import predates_outcome
 from surrogate_core.readers.files.layout import UNNAMED
 from surrogate_core.readers.id_columns import id_rank
 from surrogate_core.readers.period_names import likeliest_runs, period_runs
@@ -41,6 +41,14 @@ _GROUP_SIZE = 10
 # These are as often last year's as the campaign's.
 _EITHER_SIDE = ("visits", "purchases", "orders", "spend", "revenue", "sales", "amount", "profit", "value")
 ID_LIKE = "it looks like a name or an id"
+
+# Refunds and free orders leave fewer customers than this with only one of two measures of a window.
+APART, LEAST_APART = 0.1, 10
+# Losing an earlier column costs only precision, so a weak sign of a gap between the arms is enough.
+GAP_LEVEL = 0.05
+# A column that runs against the outcome by more than this may be a result that does not nest, as orders do
+# against churn. It is cleared only if a result would have shown a gap of this many standard errors.
+OPPOSED, CLEAR_GAP = -0.1, 3.0
 
 
 @dataclass(frozen=True)
@@ -128,7 +136,7 @@ def _following_treatment(table: Table, roles: Roles) -> dict[str, str]:
     found = {column: reason for name in names if (column := table.find(name))}
     if one_window and roles.treatment:
         for column in table.all_of(_EITHER_SIDE, taken_columns(roles)):
-            if predates_outcome(table, column, roles.outcomes[0], roles.treatment):
+            if _predates_outcome(table, column, roles.outcomes[0], roles.treatment):
                 del found[column]
     runs = period_runs(table.columns)
     units = {run.unit for run in runs if set(run.columns) & set(roles.outcomes)}
@@ -182,3 +190,35 @@ def _changing(table: Table, columns: tuple[str, ...], customer: str) -> tuple[st
         return len(np.unique(customers[filled & (codes != codes[first])])) > 1
 
     return tuple(filter(changes, columns))
+
+
+def _predates_outcome(table: Table, column: str, outcome: str, treatment: str) -> bool:
+    """Whether orders or spend under a name that could mean either are from before the campaign.
+
+    Two measures of one window nest, as buyers do among visitors, and both follow the arm.
+    """
+    values, outcomes = any_numbers(table, column), any_numbers(table, outcome)
+    if values is None or outcomes is None:
+        return False
+    has, responded = values > 0, outcomes > 0
+    if not _reaches_beyond(has, responded) or not (has.all() or _reaches_beyond(responded, has)):
+        return False
+    _, arm = distinct(table.text(treatment))
+    ranks, outcome_ranks = (pd.Series(each).rank().to_numpy() for each in (values, outcomes))
+    if (
+        not np.ptp(ranks)
+        or not np.ptp(outcome_ranks)
+        or scipy.special.chdtrc(arm.max(), _gap(ranks, arm)) <= GAP_LEVEL
+    ):
+        return False
+    correlation = np.corrcoef(ranks, outcome_ranks)[0, 1]
+    return bool(correlation > OPPOSED or correlation**2 * _gap(outcome_ranks, arm) > CLEAR_GAP**2)
+
+
+def _gap(ranks: Floats, arm: Ints) -> float:
+    """Kruskal and Wallis's statistic."""
+    return float((np.bincount(arm, ranks - ranks.mean()) ** 2 / np.bincount(arm).clip(1)).sum() / ranks.var())
+
+
+def _reaches_beyond(one: Flags, other: Flags) -> bool:
+    return bool((one & ~other).sum() >= max(LEAST_APART, APART * min(one.sum(), (~other).sum())))

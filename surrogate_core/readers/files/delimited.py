@@ -4,15 +4,16 @@ import csv
 import io
 import math
 import re
+from codecs import BOM_UTF8
 from itertools import islice
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from surrogate_core.domain import limits
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.files.layout import HEAD_ROWS, build_table, check_size, equals, header_position
-from surrogate_core.readers.files.quotes import check_quotes
 from surrogate_core.readers.table import Table
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -33,7 +34,7 @@ def read_delimited(name: str, data: bytes, delimiter: str | None = None) -> Tabl
         position = header_position(rows)
         header, lines = rows[position], data.count(b"\n") - position - 1
         check_size(lines, sum(map(bool, header)), name)
-        check_quotes(name, data, encoding, delimiter)
+        _check_quotes(name, data, encoding, delimiter)
         columns = _parse(name, data, encoding, delimiter, lines, max(map(len, rows)))[position + 1 :].columns
     except (csv.Error, pd.errors.ParserError, UnicodeError) as error:
         raise InputError(f"{name}: this is not a table ({error}). Export it again as CSV.") from error
@@ -101,3 +102,30 @@ def _parse(name: str, data: bytes, encoding: str, delimiter: str, lines: int, wi
             # A late row may have more trailing delimiters than any in the head, so make room for it.
             limits.COLUMNS.check(int(longer[2]), f"{name}, row {longer[1]}")
             width = int(longer[2]) + width // 4
+
+
+def _check_quotes(name: str, data: bytes, encoding: str, delimiter: str) -> None:
+    """Refuse a stray quotation mark, which a parser pairs with the next one, joining all cells between."""
+    if b'"' not in data:
+        return
+    text = data.decode(encoding).encode() if encoding == "utf-16" else data
+    ends, space = rf"{delimiter}\r\n", " \t".replace(delimiter, "")
+    # Text may follow a closing quote, as in `"Big" Joe`, only if the quotes hold no end of a cell.
+    word = rf'(?:"[^"{ends}]*")'
+    after = rf'(?:[^"{space}{ends}]|[{space}]+[^{space}{ends}])'
+    cell = rf' *(?:(?:"[^"]*")+[{space}]*|(?:[^ "{ends}]|{word}+{after})[^{ends}]*)?'
+    cells = rf"{cell}(?:[{delimiter}]{cell})*"
+    row = rf"{cells}(?:\r\n?|\n)"
+    start = len(BOM_UTF8) * text.startswith(BOM_UTF8)
+    # Arrow's expressions are many times faster than Python's, but do not say where they fail.
+    bounds = pa.array([start, len(text)]).buffers()[1]
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, bounds, pa.py_buffer(text)])
+    if pc.match_substring_regex(whole, rf"^(?:{row})*{cells}$")[0].as_py():
+        return
+    number, next_row = 1, re.compile(row.encode()).match
+    while found := next_row(text, start):
+        number, start = number + 1, found.end()
+    raise InputError(
+        f"{name}, row {number}: a quotation mark is misplaced or never closed. "
+        "Correct that row, or export the file again."
+    )

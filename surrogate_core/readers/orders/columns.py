@@ -17,7 +17,7 @@ from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.id_columns import names_customer
 from surrogate_core.readers.orders.exports import Export, named, recognise
 from surrogate_core.readers.orders.identifiers import NO_ID, words_of
-from surrogate_core.readers.recorded.currency import CURRENCY_NAMES
+from surrogate_core.readers.recorded.money import CURRENCY_NAMES
 from surrogate_core.readers.role_names import CUSTOMER_NAMES, OTHER_CUSTOMER_NAMES
 from surrogate_core.readers.table import Table, name_key
 

@@ -13,8 +13,8 @@ from surrogate_core.readers.cells.numbers import mostly_equal, read_numbers
 from surrogate_core.readers.orders.columns import PARTS_OF_AMOUNT, SUBTOTALS, TOTALS
 from surrogate_core.readers.orders.exports import EXPORTS, Export, has_required, named
 from surrogate_core.readers.orders.identifiers import words_of
-from surrogate_core.readers.recorded.currency import find_currency
-from surrogate_core.readers.recorded.evidence import (
+from surrogate_core.readers.recorded.money import find_currency
+from surrogate_core.readers.recorded.offers import (
     CODE_NAMES,
     DISCOUNT_NAMES,
     has_code,

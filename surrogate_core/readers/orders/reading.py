@@ -24,9 +24,8 @@ from surrogate_core.readers.orders.starts import PastCohort, common_clock, find_
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.traits import like_experiment, traits_in_log
 from surrogate_core.readers.reading import build_experiment, subscription_campaign, without_money
-from surrogate_core.readers.recorded.evidence import treated_got_more
-from surrogate_core.readers.recorded.notes import money_notes
-from surrogate_core.readers.recorded.offers import read_offer
+from surrogate_core.readers.recorded.money import money_notes
+from surrogate_core.readers.recorded.offers import read_offer, treated_got_more
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.table import listed
 

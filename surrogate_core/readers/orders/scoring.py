@@ -23,7 +23,7 @@ from surrogate_core.readers.orders.queries import open_ledger
 from surrogate_core.readers.orders.starts import from_date, from_first_order
 from surrogate_core.readers.orders.states import BLANK
 from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
-from surrogate_core.readers.recorded.margins import read_margins
+from surrogate_core.readers.recorded.money import read_margins
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.scoring import read_current_subscribers
 from surrogate_core.readers.table import Table, listed

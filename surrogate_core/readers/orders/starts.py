@@ -1,4 +1,4 @@
-"""When customers start, on one clock with the orders; which orders enrolled them; and the history's cohort."""
+"""When customers of the test and the history start, on the orders' clock, and which orders enrolled them."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Subscriptions' days, counted from 1970: starts, ends, calendar months and the last day that a file shows."""
+"""Subscriptions' starts, ends and months, and the last day that a file shows. Days count from 1970."""
 
 from dataclasses import replace
 from datetime import date

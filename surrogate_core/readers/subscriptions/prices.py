@@ -9,7 +9,7 @@ from surrogate_core.domain.choices import AMOUNT_UNITS, NONE, PRICES_PER, Format
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of, matches, read_numbers
 from surrogate_core.readers.design.names import says, words_of
-from surrogate_core.readers.recorded.currency import CURRENCY_NAMES, find_currency
+from surrogate_core.readers.recorded.money import CURRENCY_NAMES, find_currency
 from surrogate_core.readers.subscriptions.columns import TOTALS, UNITS, Columns, named
 from surrogate_core.readers.table import Table, distinct, same_values
 

@@ -15,7 +15,7 @@ from surrogate_core.readers.cells.ids import places_among, read_unique_ids
 from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
-from surrogate_core.readers.recorded.margins import read_margins
+from surrogate_core.readers.recorded.money import read_margins
 from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import read_book
 from surrogate_core.readers.subscriptions.dates import today_or, without_log_end
