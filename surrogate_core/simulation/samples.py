@@ -39,12 +39,13 @@ class Sample:
 
 def simulated_campaign(experiment: str, history: str) -> Campaign:
     folder = app_folder() / "sample_data"
-    campaign = read_campaign(folder / experiment, folder / history)
-    return weekly(replace(campaign, notes=("These customers are simulated.", *campaign.notes)))
+    return as_simulated(read_campaign(folder / experiment, folder / history))
 
 
-def weekly(campaign: Campaign) -> Campaign:
-    return replace(campaign, experiment=replace(campaign.experiment, period_length="week"))
+def as_simulated(campaign: Campaign) -> Campaign:
+    """The campaign in weekly periods, with a note that its customers are simulated."""
+    experiment = replace(campaign.experiment, period_length="week")
+    return replace(campaign, experiment=experiment, notes=("These customers are simulated.", *campaign.notes))
 
 
 def sample_history() -> NamedBytes:
@@ -60,14 +61,9 @@ def offers_campaign() -> Campaign:
         "x4": "churn_score",
         "x5": "deal_score",
     }
-    experiment, history = (
-        each.covariates.rename(columns=names) for each in (drawn.experiment, drawn.history)
-    )
-    return Campaign(
-        replace(drawn.experiment, covariates=experiment, period_length="week"),
-        replace(drawn.history, covariates=history, source="simulated history"),
-        notes=("These customers are simulated.",),
-    )
+    experiment = replace(drawn.experiment, covariates=drawn.experiment.covariates.rename(columns=names))
+    history = replace(drawn.history, covariates=drawn.history.covariates.rename(columns=names))
+    return as_simulated(Campaign(experiment, replace(history, source="simulated history")))
 
 
 def cdnow_campaign() -> Campaign:

@@ -160,6 +160,16 @@ def part_of(progress: Progress, place: int, count: int, name: str) -> Progress:
     return lambda share, step: progress((place + share) / count, f"{name}: {step.lower()}")
 
 
+def one_step(step: str, make: Callable[[], Outcome]) -> Callable[[Progress], Iterable[Outcome]]:
+    """The work of a job that cannot report its own progress."""
+
+    def produce(progress: Progress) -> Iterable[Outcome]:
+        progress(0.3, step)
+        yield make()
+
+    return produce
+
+
 @cached(TTLCache(1, ttl=REWARM_SECONDS), lock=Lock())
 def warm_up_soon() -> None:
     """Load the statistics, here and in the workers, once the browser has had time to draw the page."""

@@ -1,10 +1,9 @@
 """Start the jobs that load data. The earlier data stays until the new data has been read in full."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import HistoryChoices
 from surrogate_core.domain.settings import Settings
@@ -14,10 +13,10 @@ from surrogate_core.project.config import read_description
 from surrogate_core.project.description import with_horizon
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import money
-from surrogate_core.simulation.samples import SAMPLES, Sample, weekly
+from surrogate_core.simulation.samples import SAMPLES, Sample, as_simulated
 from surrogate_core.ui.state.carrying import with_changes
 from surrogate_core.ui.state.fitting import dropped_from, start_analysis
-from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.jobs import Work, one_step
 from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
 from surrogate_core.ui.state.workspace import Dataset, Workspace
 
@@ -157,27 +156,15 @@ def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) ->
         if analyse:
             start_analysis(workspace)
 
-    workspace.jobs.start(Work.LOADING, _one_step("Opening the sample", sample.load), accept)
+    workspace.jobs.start(Work.LOADING, one_step("Opening the sample", sample.load), accept)
 
 
 def start_simulation(workspace: Workspace, draw: Callable[[], Campaign]) -> None:
     def accept(campaign: Campaign) -> None:
-        dataset = Dataset(
-            weekly(replace(campaign, notes=("These customers are simulated.",))),
-            campaign.experiment.source.capitalize(),
-            made_up=True,
-        )
+        dataset = Dataset(as_simulated(campaign), campaign.experiment.source.capitalize(), made_up=True)
         own = _own_settings(workspace)
         workspace.load(dataset, Economics())
         if own is None:
             workspace.change_settings(Settings())
 
-    workspace.jobs.start(Work.LOADING, _one_step("Drawing customers", draw), accept)
-
-
-def _one_step(step: str, load: Callable[[], Campaign]) -> Callable[[Progress], Iterator[Campaign]]:
-    def produce(progress: Progress) -> Iterator[Campaign]:
-        progress(0.3, step)
-        yield load()
-
-    return produce
+    workspace.jobs.start(Work.LOADING, one_step("Drawing customers", draw), accept)

@@ -1,16 +1,14 @@
 """Between a workspace and the project that is saved, reported and exported."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.description import NO_FILES
 from surrogate_core.project.formats.archive import open_project
 from surrogate_core.project.project import Project, ScoredList
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.readers.files.source import NamedBytes
-from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.jobs import Work, one_step
 from surrogate_core.ui.state.workspace import Dataset, Results, Sweep, Whom, Workspace
 
 
@@ -54,16 +52,12 @@ def whole_project(workspace: Workspace) -> Project:
 
 
 def start_opening(workspace: Workspace, file: NamedBytes) -> None:
-    def produce(progress: Progress) -> Iterator[Project]:
-        progress(0.3, f"Opening {file.name}")
-        yield open_project(file)
-
     def accept(project: Project) -> None:
         # Or the store would hold its contents twice.
         workspace.entered.update({key: None for key, each in workspace.entered.items() if each is file})
         restore(workspace, project)
 
-    workspace.jobs.start(Work.LOADING, produce, accept)
+    workspace.jobs.start(Work.LOADING, one_step(f"Opening {file.name}", lambda: open_project(file)), accept)
 
 
 def restore(workspace: Workspace, project: Project) -> None:
