@@ -24,7 +24,7 @@ from surrogate_core.readers.cells.numbers import (
 from surrogate_core.readers.orders.columns import ORDER_IDS, TOTALS, holds_dates
 from surrogate_core.readers.orders.exports import Export, named
 from surrogate_core.readers.orders.identifiers import NO_PARENT, order_hashes, read_customers, words_of
-from surrogate_core.readers.orders.money import Discounts, Money, read_line_discounts, read_money
+from surrogate_core.readers.orders.money import Money, read_money, with_discounts
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.statuses import read_statuses
 from surrogate_core.readers.orders.zones import with_stated_zone
@@ -52,7 +52,6 @@ class Lines:
     time: Moments
     zone: str | None
     money: Money
-    discounts: Discounts
     refund_row: Flags | None
     refunded: Floats | None
     state: Ints | None
@@ -122,8 +121,7 @@ def read_lines(
         and (has_gaps or (lists_items and columns.id not in named(table, ORDER_IDS))),
         time=time,
         zone=zone,
-        money=money,
-        discounts=read_line_discounts(table, columns, export, money, formats),
+        money=with_discounts(money, table, columns, export, formats),
         refund_row=refund_row,
         refunded=refunded,
         state=state,

@@ -123,7 +123,7 @@ def read_order_log(
         export=export.name or None,
         zone=lines.zone,
         traits=traits,
-        offer=lines.discounts.columns,
+        offer=lines.money.offer,
         currency=lines.money.currency,
     )
 

@@ -125,7 +125,7 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
     ]:
         order_state[applies], void_from[applies] = reason, ALWAYS
     offset = None if offset is None else per_order(offset, order)
-    discount, coded = lines.discounts.amount, lines.discounts.coded
+    discount, coded = lines.money.discount, lines.money.coded
     return Orders(
         customer,
         placed,

@@ -1,7 +1,7 @@
 """A log's amounts in one currency and unit, with the tax, shipping and discounts on its rows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -28,6 +28,15 @@ from surrogate_core.readers.table import Table, listed
 _FEWEST_FOR_A_RATE = 20
 
 
+@dataclass(frozen=True)
+class OfferColumns:
+    """Named or found. Only the arms can show whether one that was found records the offer."""
+
+    discount: str | None = None
+    code: str | None = None
+    after_discount: bool | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Money:
     amount: Floats | None = None
@@ -38,6 +47,9 @@ class Money:
     unit: float = 1.0
     notes: tuple[str, ...] = ()
     currency: str | None = None
+    offer: OfferColumns = OfferColumns()
+    discount: Floats | None = None
+    coded: Flags | None = None
 
 
 def read_money(
@@ -165,25 +177,10 @@ def _includes_extras(
     )
 
 
-@dataclass(frozen=True)
-class OfferColumns:
-    """Named or found. Only the arms can show whether one that was found records the offer."""
-
-    discount: str | None = None
-    code: str | None = None
-    after_discount: bool | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Discounts:
-    columns: OfferColumns
-    amount: Floats | None
-    coded: Flags | None
-
-
-def read_line_discounts(
-    table: Table, columns: OrderColumns, export: Export, money: Money, formats: Formats
-) -> Discounts:
+def with_discounts(
+    money: Money, table: Table, columns: OrderColumns, export: Export, formats: Formats
+) -> Money:
+    """Add each row's discount and code, and whether the amounts are before or after them."""
     taken = [*columns.ignore, *(name for name in vars(columns).values() if isinstance(name, str))]
 
     def found(role: str, usual: tuple[str, ...]) -> list[str]:
@@ -216,11 +213,9 @@ def read_line_discounts(
         after = by_sums(amount)
     if after is None and columns.quantity is not None:
         after = False
-    return Discounts(
-        OfferColumns(column, code, after),
-        None if amount is None else amount * money.unit,
-        None if code is None else has_code(table, code),
-    )
+    discount = None if amount is None else amount * money.unit
+    coded = None if code is None else has_code(table, code)
+    return replace(money, offer=OfferColumns(column, code, after), discount=discount, coded=coded)
 
 
 def _by_export(table: Table, columns: OrderColumns, export: Export) -> bool | None:
