@@ -13,6 +13,7 @@ GROUPS = {
     "harder": ["wave", "two-channels", "revenue"],
 }
 RIVALS = ["separate + causal forest", "CausalForestDML"]
+FORESTS = ["separate + causal forest", "long-term + causal forest"]
 LARGE = 50_000
 
 
@@ -48,7 +49,7 @@ def main() -> None:
             {"scenario": scenario, "customers": LARGE, "method": method, "seed": seed}
             for seed in range(args.replications)
             for scenario in ("pull-forward", "late-effect")
-            for method in ("recommended", "separate + causal forest", "long-term + causal forest")
+            for method in ["recommended", *FORESTS * ("rivals" in args.parts)]
         ]
         show(
             f"{LARGE:,} customers",

@@ -31,6 +31,7 @@ def replication(market: str, seed: int) -> list[Row]:
     return [
         {
             "ATE covered": covers(analysis.ate(), drawn.effect),
+            "expected effect covered": covers(analysis.average_effect(), drawn.effect),
             "target": verdict.verdict == "target",
             "any verdict": verdict.verdict != "inconclusive",
             "warning": bool(flagged),

@@ -6,8 +6,8 @@ import surrogate_core as sc
 from benchmarks.harness import Row, options, replicate, show
 from benchmarks.verdicts import covers
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.policy.allocate import Policy
 from surrogate_core.policy.knapsack import best_mix
-from surrogate_core.policy.mix import Mix, listed
 from surrogate_core.simulation.offers import simulate_offers
 
 # A test of two offers takes the first two. In the last two markets no list beats the best blanket policy.
@@ -47,15 +47,14 @@ def _best(gains: Floats, costs: Floats, budget: float | None) -> np.ndarray:
 def judged(analysis: sc.Analysis, gains: Floats, costs: Floats, budget: float | None) -> Row:
     plan = analysis.plan(sc.Economics(cost=costs, budget=budget))
     mix, verdict, count = plan.decision, plan.verdict, len(gains)
-    assert isinstance(mix, Mix)
 
-    def earned(policy: Floats) -> float:
-        return float((policy * gains).sum() / count)
+    def earned(policy: Policy) -> float:
+        return float(np.mean(policy.of_offer(gains) * policy.treated))
 
     best = _best(gains, costs, budget)
     most = float(gains[np.arange(count), best][best >= 0].sum())
     profit = float(plan.policy.of_offer(gains)[plan.recipients].sum())
-    own, singles = earned(listed(mix.policy)), max(earned(listed(each)) for each in mix.alone)
+    own, singles = earned(mix.listed), max(map(earned, mix.own_lists))
     lead = own - max(0.0, *map(earned, mix.blankets))
     return {
         "share of best": profit / most if most > 1e-6 else np.nan,
@@ -67,7 +66,7 @@ def judged(analysis: sc.Analysis, gains: Floats, costs: Floats, budget: float | 
         "lead over single lists covered": covers(mix.best_single[1], own - singles),
         "false win": bool(verdict.verdict == "target" and lead <= 1e-9),
         "false win over single lists": bool(mix.best_single[1].low > 0 and own - singles <= 1e-9),
-        "90% chance and loses": bool((verdict.chance_to_win or 0) >= 0.9 and lead <= 1e-9),
+        "likely and loses": bool(verdict.is_firm and verdict.best_guess == "target" and lead <= 1e-9),
     }
 
 

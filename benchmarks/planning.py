@@ -130,7 +130,7 @@ def list_share(trait: str, seed: int) -> list[Row]:
     lifted = rate * (1 + 2 * LIST_LIFT * responds)[:, None]
     test = as_test(traits[:size], 1.0 * rng.poisson(rate[:size]), 1.0 * rng.poisson(lifted[:size]), 0.5)
     effect = (responds * np.exp(0.7 * traits["size"].to_numpy() - 0.245))[size:] * 0.6 * PERIODS * LIST_LIFT
-    chosen = fit(test, history).evaluate(traits[size:])[1][:, 0] > effect.mean()
+    chosen = fit(test, history).predict(traits[size:]).effect > effect.mean()
     net = effect - effect.mean()
     return [{"customers": size, "share": gain(net, chosen) / gain(net, net > 0)}]
 

@@ -1,29 +1,25 @@
-"""`surrogate score`: its time and memory on many customers, and how often it chooses as the analysis does.
+"""`surrogate score`: its time and memory on many customers.
 
-python -m benchmarks.scoring speed FOLDER [CUSTOMERS]
-python -m benchmarks.scoring agreement
+python -m benchmarks.scoring FOLDER [CUSTOMERS]
 """
 
 import os
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import surrogate_core as sc
-from surrogate_core.project.steps import model_of
 
 PART = 250_000
 MONEY = sc.Economics(40, 0.3, 4)
 OPTIONS = ("", "--holdout 0.1 --budget 2000000", "--holdout 0.1 --budget 2000000 --discount 0.1")
-SCENARIOS = ("paper", "one-segment", "category", "no-effect", "same-effect", "revenue")
 
 
-def analysed(scenario: str, customers: int, seed: int = 0) -> sc.Project:
-    data = sc.simulate(scenario, customers=customers, seed=seed, observed_periods=10 - 6 * (seed % 2))
+def analysed(scenario: str, customers: int) -> sc.Project:
+    data = sc.simulate(scenario, customers=customers)
     analysis = sc.analyze(data.experiment, data.history, checks=False)
     return sc.Project(sc.Campaign(data.experiment, data.history), economics=MONEY, analysis=analysis)
 
@@ -63,30 +59,5 @@ def speed(folder: str, customers: str = "10000000") -> None:
         )
 
 
-def agreement() -> None:
-    """Under random money, the share of 2,000 new customers whom the two would treat differently."""
-    rng, differing = np.random.default_rng(0), []
-    for seed, scenario in enumerate(SCENARIOS * 2):
-        project = analysed(scenario, (1000, 6000)[seed >= len(SCENARIOS)], seed)
-        model, fresh = model_of(project), sc.simulate_customers(scenario, 2000, seed=99)[0]
-        project, frame = (
-            replace(project, scored=model.predict(fresh)),
-            fresh.covariates.assign(customer_id=fresh.ids),
-        )
-        for _ in range(100):
-            economics = replace(
-                MONEY,
-                cost=10 ** rng.uniform(-1, 2.3),
-                discount=rng.choice([0, rng.uniform(0, 0.2)]),
-                budget=rng.uniform(500, 10_000) if rng.random() < 0.3 else None,
-            )
-            expected = replace(project, economics=economics).plan.target
-            differing.append(
-                float(np.mean(model.score(frame, economics=economics).audience["target"] != expected))
-            )
-        print(scenario, np.round([each for each in differing[-100:] if each], 3), flush=True)
-    print(f"The same audience in {differing.count(0)} of {len(differing)} cases")
-
-
 if __name__ == "__main__":
-    speed(*sys.argv[2:]) if sys.argv[1] == "speed" else agreement()
+    speed(*sys.argv[1:])

@@ -29,7 +29,7 @@ def replication(market: str, seed: int) -> list[Row]:
     decision = analysis.decide(economics)
     if (rival := decision.rival) is None:
         return []
-    lead = float(np.mean((decision.audience - rival.treated) * (truth - economics.cost)))
+    lead = float(np.mean((1.0 * decision.target - rival.treated) * (truth - economics.cost)))
     row = {
         "lead covered": covers(rival.lead, lead),
         "false win": rival.standing == "beats" and lead <= 0,

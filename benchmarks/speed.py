@@ -24,7 +24,7 @@ from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS
 from surrogate_core.estimation.imputation.proxies import proxy
 from surrogate_core.estimation.study import prepare
-from surrogate_core.inference.ranking import Ranking, percentiles_within
+from surrogate_core.inference.ranking import Ranking
 from surrogate_core.simulation.campaigns import Simulation
 
 WHOLE = sc.Settings(IMPUTATIONS[1:], LEARNERS[1:], t0=3)
@@ -85,9 +85,8 @@ def compare_on(seed: int, pool: sc.WorkerPool) -> tuple[dict[str, float], pd.Dat
             score[held] = plain_scores(
                 method.learner, outcome[~held], treated[~held], values[~held], values[held], 0
             )
-        plain = (
-            Ranking(percentiles_within(score, fold)).autoc(truth)[0][0] / Ranking(truth).autoc(truth)[0][0]
-        )
+        within_fold = pd.Series(score).groupby(fold).rank(pct=True).to_numpy()
+        plain = Ranking(within_fold).autoc(truth)[0][0] / Ranking(truth).autoc(truth)[0][0]
         shares.append(
             {"learner": method.learner, "ours": analysis.share_of_oracle(method), "plain EconML": plain}
         )

@@ -1,4 +1,4 @@
-"""Verdicts, chances to win and interval coverage of the default analysis, against the known truth."""
+"""Verdicts, their confidence and interval coverage of the default analysis, against the known truth."""
 
 from dataclasses import replace
 from itertools import product
@@ -23,8 +23,7 @@ from benchmarks.truth import Truth, gain
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.inference.intervals import Interval
-from surrogate_core.policy.duration import advice_by_length
-from surrogate_core.policy.verdict import SURE_ENOUGH
+from surrogate_core.policy.verdict import LIKELY, PROVED
 from surrogate_core.simulation.scenarios import SCENARIOS
 
 NULLS = [(scenario, share) for scenario in ("no-effect", "same-effect") for share in (0.5, 0.15)]
@@ -62,24 +61,28 @@ def planted(kind: str, periods: int, seed: int) -> list[Row]:
 
 def judged(analysis: Analysis, effect: Floats, cost: float) -> Row:
     decision = analysis.decide(sc.Economics(cost=cost, offer_periods=analysis.offer_periods))
-    verdict, gates, lead = (
-        decision.verdict,
-        analysis.gates(),
-        gain(effect - cost, decision.policy.worth_treating),
-    )
-    sure, wins = (verdict.chance_to_win or 0) >= SURE_ENOUGH, lead > 1e-9
+    verdict, gates, net = decision.verdict, analysis.gates(), effect - cost
+    lead, earned = gain(net, decision.listed.treated > 0), float(np.mean(net * decision.listed.treated))
+    actions = {"target": earned, "treat_all": float(net.mean()), "treat_none": 0.0}
+    right = bool(actions[verdict.best_guess] >= max(actions.values()) - verdict.tie)
     return {
-        "target": verdict.verdict == "target",
-        "90% chance": sure,
-        "and loses": sure and not wins,
-        "truly wins": wins,
-        "ATE": covers(analysis.ate(), effect.mean()),
+        "truly wins": lead > 1e-9,
+        "likely target": verdict.is_firm and verdict.best_guess == "target",
+        "proved target": verdict.verdict == "target",
+        "false win": verdict.verdict == "target" and lead <= 1e-9,
+        "proved and wrong": verdict.proved and not right,
+        "average effect": covers(analysis.average_effect(), effect.mean()),
         "GATEs": float(gates["true"].between(gates["low"], gates["high"]).mean()),
         "AUTOC": covers(analysis.autoc(), analysis.result().ranking.autoc(effect)[0][0]),
-        "profit gain": covers(verdict.list_gain, lead),
-        "asks the length": bool(advice_by_length(decision)),
-        "ATE over truth": analysis.ate().estimate / effect.mean() if effect.any() else np.nan,
-        "chance": verdict.chance_to_win,
+        "profit": covers(decision.gain_of(decision.listed), earned),
+        "lead": covers(verdict.list_gain, lead),
+        "asks the length": bool(decision.advice_by_length),
+        "effect over truth": analysis.average_effect().estimate / effect.mean() if effect.any() else np.nan,
+        "expected lead": verdict.list_gain.estimate,
+        "measured lead": decision.measured_lead(decision.listed).estimate,
+        "true lead": lead,
+        "confidence": verdict.confidence,
+        "right": right,
     }
 
 
@@ -89,7 +92,7 @@ def covers(interval: Interval, truth: float) -> bool:
 
 def main() -> None:
     args = options(__doc__, 200, ["main", "others", "planted", "projected"])
-    seeds, matured = range(args.replications), []
+    seeds = range(args.replications)
     designs: dict[str, list[Row]] = {
         "main": [
             {"scenario": name, "control_share": share, "seed": seed} for seed in seeds for name, share in MAIN
@@ -110,13 +113,11 @@ def main() -> None:
         on_logs = part in ("planted", "projected")
         rows = replicate("verdicts", planted if on_logs else simulated, designs[part], args)
         keys = ["kind", "duration stated"] if on_logs else ["scenario", "control_share"]
-        rates = rows.groupby(keys, sort=False).mean().loc[:, "target":"ATE over truth"]
-        show(part, rates.map("{:.1%}".format))
-        matured += [rows] * (part != "projected")
-    if matured:
-        rows = pd.concat(matured)
-        bands = pd.cut(rows["chance"], [0, 0.1, 0.3, 0.5, 0.7, SURE_ENOUGH, 1.01], right=False)
-        show("Lists that truly win, by their chance", rows.groupby(bands)["truly wins"].agg(["mean", "size"]))
+        means = rows.groupby(keys, sort=False).mean()
+        show(part, means.loc[:, "truly wins":"effect over truth"].map("{:.1%}".format))
+        show("The list's mean lead", means.loc[:, "expected lead":"true lead"].map("{:.3f}".format))
+        bands = pd.cut(rows["confidence"], [0, 0.5, 0.65, LIKELY, 0.9, PROVED, 1.01], right=False)
+        show("Advice that is right, by its confidence", rows.groupby(bands)["right"].agg(["mean", "size"]))
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ with right:
         on_click="ignore",
         icon=":material/save:",
     )
-    if isinstance(project.description.settings.imputer, str):
+    if not project.description.settings.is_custom:
         st.download_button(
             f"Settings only ({FILE_NAME})",
             lambda: description_bytes(project.description),

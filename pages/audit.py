@@ -79,7 +79,7 @@ with st.container(border=True):
         and (not offers or not loaded or {*offers} <= {*loaded})
         and (origin is None or st.toggle("Enter other money than it was chosen with"))
     ):
-        typed = type_economics(workspace, dataset.campaign.experiment, with_limits=False)
+        typed = type_economics(workspace, dataset.campaign.experiment.basis, with_limits=False)
         economics = replace(typed, budget=None, max_share=1.0)
         economics = economics.for_offers(loaded, offers) if rollout and offers else economics
     else:

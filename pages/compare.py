@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import streamlit as st
 
 from surrogate_core.analysis.analysis import Analysis
@@ -8,7 +6,14 @@ from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.report import charts
 from surrogate_core.report.charts.rival import rival_methods_chart
 from surrogate_core.report.formatting import counted, joined
-from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name, paper_view
+from surrogate_core.report.names import (
+    IMPUTATION_NAMES,
+    LEARNER_NAMES,
+    TERMS,
+    learner_term,
+    method_name,
+    paper_view,
+)
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart, side_by_side
 from surrogate_core.ui.gates import open_page, require_results, shown_analysis, start_button
@@ -31,13 +36,13 @@ analysis = shown_analysis(results, project)
 with st.container(horizontal=True, vertical_alignment="center"):
     running = Work.ANALYSIS in workspace.jobs.running
     few = analysis.horizon > 1 and len(analysis.settings.imputation) < len(IMPUTATIONS)
-    if few and len(analysis.settings.learner) < len(LEARNER_NAMES):
+    if few and len(analysis.settings.learner_names) < len(LEARNER_NAMES):
         explanation = (
             "With the same CATE learners. It is quicker than every method, and gives the GATE curves."
         )
         if st.button("Add every imputation", help=explanation, icon=":material/add:", disabled=running):
             settings = workspace.settings
-            workspace.change_settings(replace(settings, imputation=(settings.methods[0].imputation, "all")))
+            workspace.change_settings(settings.with_imputations((settings.methods[0].imputation, "all")))
             start_analysis(workspace)
             st.rerun()
     if len(analysis.settings.methods) < ALL_METHODS:
@@ -67,7 +72,7 @@ def show_ranking(analysis: Analysis, economics: Economics) -> None:
     learner = learners[0]
     if len(learners) > 1:
         label = f"{TERMS['learner'].label} for the GATEs"
-        learner = st.selectbox(label, learners, 0, lambda name: LEARNER_NAMES[name].glossed, width=320)
+        learner = st.selectbox(label, learners, 0, lambda name: learner_term(name).glossed, width=320)
     show_chart(results.memo(charts.gates_comparison_chart, analysis, learner), paper_view("figure 4"))
     short_and_long = results.memo(charts.short_and_long_charts, analysis, learner)
     side_by_side(*((chart, paper_view("figure 1")) for chart in short_and_long))

@@ -2,6 +2,7 @@ import streamlit as st
 
 from surrogate_core.report import charts
 from surrogate_core.report.assumptions import method_note
+from surrogate_core.report.charts.offers import allocation_chart
 from surrogate_core.report.names import TERMS, paper_view
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import once_at_rest, show_chart, side_by_side
@@ -9,7 +10,7 @@ from surrogate_core.ui.gates import require_results, shown_analysis
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
-from surrogate_core.ui.views.offers import choose_offer, show_mix
+from surrogate_core.ui.views.offers import choose_offer
 from surrogate_core.ui.views.rival import show_rival
 from surrogate_core.ui.views.segments import show_segments
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
@@ -24,10 +25,10 @@ messages.caption(results.dataset.title)
 stop_without_verdict(as_project(workspace, results))
 decision = st.container()
 type_economics(
-    workspace, results.analysis.experiment, unfinished=results.analysis.evaluated_on == "projected"
+    workspace, results.analysis.experiment.basis, unfinished=results.analysis.evaluated_on == "projected"
 )
 project = as_project(workspace, results)
-analysis = shown_analysis(results, project)
+analysis = whole = shown_analysis(results, project)
 economics, priced = project.test_economics, has_money_to_show(project)
 noun = analysis.experiment.period_noun
 with decision:
@@ -37,8 +38,9 @@ with decision:
 
 st.header("The evidence", anchor=False)
 if analysis.offers:
-    show_mix(memo, project)
+    show_chart(allocation_chart(analysis, project.plan))
     if priced:
+        show_chart(memo(charts.policy_chart, analysis, economics), TERMS["held_out"].help)
         show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
     show_rival(project, memo)
     show_segments(workspace, results)
@@ -71,13 +73,12 @@ rule = st.container()
 st.header("How the list was made", anchor=False)
 show_chart(memo(charts.gates_comparison_chart, analysis), paper_view("figure 4"))
 show_chart(memo(charts.blend_chart, analysis), TERMS["t0"].per(noun).help)
-messages.caption("For the offer picked above. " * bool(results.analysis.offers) + method_note(analysis))
+picked = whole.experiment.offers[whole.by_offer.index(analysis)] if whole.offers else None
+messages.caption("For the offer picked above. " * bool(picked) + method_note(whole, picked))
 with st.container(horizontal=True):
     pages.COMPARE.link("Compare methods, as the paper does")
     pages.WHAT_IF.link("Try other margins and costs")
     pages.AUDIENCE.link("Download the audience and the report")
-if priced:
+if has_money_to_show(project):
     with rule:
-        show_chart(
-            once_at_rest(memo, charts.rule_chart, analysis, economics), "For a CRM that takes no list."
-        )
+        show_chart(once_at_rest(memo, charts.rule_chart, whole, economics), "For a CRM that takes no list.")

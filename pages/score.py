@@ -5,7 +5,7 @@ import streamlit as st
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.errors import InputError
-from surrogate_core.project.formats.model1 import open_model
+from surrogate_core.project.formats.model2 import open_model
 from surrogate_core.project.model import Scoring
 from surrogate_core.readers.table import listed
 from surrogate_core.report.scoring import drift_sentences, scoring_sentences

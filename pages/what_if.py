@@ -1,13 +1,13 @@
 import streamlit as st
 
 from surrogate_core.report.charts import action_map_chart, break_even_chart, profit_curve_chart
+from surrogate_core.report.charts.offers import allocation_chart
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.names import TERMS
 from surrogate_core.ui.figures import once_at_rest, show_chart
 from surrogate_core.ui.gates import open_page, require_results, shown_analysis
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.economics import slide_economics
-from surrogate_core.ui.views.offers import show_mix
 from surrogate_core.ui.views.scenarios import pin_form, show_pins
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
 from surrogate_core.ui.views.withheld import stop_without_verdict
@@ -30,16 +30,13 @@ economics = project.test_economics
 with outcome:
     show_verdict(project)
     show_headline(project)
-    if analysis.offers:
-        show_mix(memo, project)
-    elif has_money_to_show(project):
+    show_chart(allocation_chart(analysis, project.plan))
+    if has_money_to_show(project):
         show_chart(memo(profit_curve_chart, analysis, economics))
     show_doubts(shown_analysis(results, project))
 with st.container():
     show_pins(workspace, project)
-if analysis.offers:
-    show_chart(sensitivity_chart(project))
-elif has_money_to_show(project):
+if has_money_to_show(project):
     show_chart(memo(break_even_chart, analysis, economics), TERMS["break_even"].help)
     sensitivity = st.container()
     show_chart(once_at_rest(memo, action_map_chart, analysis, economics))

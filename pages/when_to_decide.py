@@ -8,7 +8,7 @@ from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.offers import choose_offer
-from surrogate_core.ui.views.sweep import USUAL_LAST_T0, choose_sweep, show_accuracy, show_sweep, show_timing
+from surrogate_core.ui.views.sweep import choose_sweep, show_accuracy, show_sweep, show_timing
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
 workspace = open_page(
@@ -26,18 +26,10 @@ if results.analysis.dr_scores.periods_used < 2:
     st.stop()
 analysis = shown_analysis(results, project)
 answer = st.container()
-if analysis.offers:
-    st.info(
-        "Each T0 is tried for one offer at a time. To do so, keep one treated group on the Data page.",
-        icon=":material/info:",
-    )
-    t0s = range(1, min(USUAL_LAST_T0, analysis.dr_scores.periods_used) + 1)
-else:
-    t0s = choose_sweep(workspace, results, analysis.experiment.period_noun)
+t0s = choose_sweep(workspace, results, analysis.experiment.period_noun)
 with st.container():
     show_endings(workspace.jobs, Work.SWEEP, Work.ACCURACY)
-if not analysis.offers:
-    show_sweep(results, project)
+show_sweep(results, project)
 show_accuracy(workspace, results, analysis, t0s)
 show_chart(results.memo(course_chart, choose_offer(analysis)), TERMS["ate"].help)
 with answer:

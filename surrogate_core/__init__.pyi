@@ -9,7 +9,7 @@ from .analysis.run import fit as fit
 from .analysis.run import score_customers as score_customers
 from .analysis.segments import segment_effects as segment_effects
 from .analysis.sweep import sweep_t0 as sweep_t0
-from .analysis.sweep import sweep_table as sweep_table
+from .analysis.timing import sweep_table as sweep_table
 from .domain.campaign import Campaign as Campaign
 from .domain.choices import Arms as Arms
 from .domain.choices import Choices as Choices
@@ -36,6 +36,7 @@ from .estimation.results import Scored as Scored
 from .estimation.targeting import TargetingModel as TargetingModel
 from .inference.curves import arm_curves as arm_curves
 from .inference.intervals import Interval as Interval
+from .inference.prior import EffectPrior as EffectPrior
 from .planning.base import read_customer_base as read_customer_base
 from .planning.experiment_plan import ExperimentPlan as ExperimentPlan
 from .planning.experiment_plan import plan_experiment as plan_experiment
@@ -50,7 +51,7 @@ from .project.description import Description as Description
 from .project.description import Files as Files
 from .project.formats.archive import open_project as open_project
 from .project.formats.archive import save_project as save_project
-from .project.formats.model1 import open_model as open_model
+from .project.formats.model2 import open_model as open_model
 from .project.model import SavedModel as SavedModel
 from .project.project import Project as Project
 from .project.rollout import audit_rollout as audit_rollout

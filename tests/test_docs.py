@@ -82,7 +82,7 @@ def test_the_api_guide_runs(run_examples):
 def test_the_score_and_segments_example_runs(run_examples):
     names = run_examples("your-knowledge.md")
     analysis, rival = names["analysis"], names["rival"]
-    extra = analysis.decide(names["economics"]).audience - rival.treated
+    extra = analysis.decide(names["economics"]).target - rival.treated
     assert rival.lead.low < (extra * (12 * analysis.experiment.true_effect - 7)).mean() < rival.lead.high
     assert len(names["by_region"]) == 4
 

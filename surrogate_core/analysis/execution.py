@@ -12,7 +12,7 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from threading import Lock, Thread
@@ -150,6 +150,10 @@ class Runner:
     def report(self, done: float, step: str) -> None:
         if self.progress is not None:
             self.progress(done, step)
+
+    def during(self, start: float, end: float) -> "Runner":
+        """Return a runner whose whole work is this span of the progress."""
+        return replace(self, progress=lambda done, step: self.report(start + done * (end - start), step))
 
 
 def _result(future: Future[Any]) -> Any:

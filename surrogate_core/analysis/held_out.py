@@ -11,7 +11,7 @@ from surrogate_core.inference.ranking import percentiles
 
 
 def first_fold(held_out: list[Ints], count: int) -> Ints:
-    """The first split that holds each customer out."""
+    """Return the first split that holds each customer out."""
     fold = np.empty(count, dtype=np.int16)
     for label, rows in reversed(list(enumerate(held_out))):
         fold[rows] = label
@@ -19,33 +19,39 @@ def first_fold(held_out: list[Ints], count: int) -> Ints:
 
 
 def join(
-    method: Method, by_fold: list[Predictions], held_out: list[Ints], study: Study, folds: int, direction: int
+    method: Method,
+    by_fold: list[Predictions],
+    held_out: list[Ints],
+    study: Study,
+    direction: int,
+    window: int,
 ) -> MethodResult:
     """Each fold predicts its held-out customers and then the probe. Repeated splits are averaged."""
     count = len(study.panel)
-    sums, times = np.zeros((3, count, by_fold[0].scores.shape[1])), np.zeros((count, 1))
-    probes = []
-    for predicted, rows in zip(by_fold, held_out, strict=True):
-        scores, effects = direction * predicted.scores[: len(rows)], predicted.effects[: len(rows)]
-        sums[:, rows] += scores, effects, np.apply_along_axis(percentiles, 0, scores)
+    if not study.encoder.covariates:
+        # Customers would differ only in their fold's luck.
+        return MethodResult(method, np.zeros(count), np.zeros(count), np.full(count, 0.5), 0.0, window)
+    probes = np.array([each.effect[len(rows) :] for each, rows in zip(by_fold, held_out, strict=True)])
+    sums, times = np.zeros((3, count)), np.zeros(count)
+    for predicted, rows, probe in zip(by_fold, held_out, probes, strict=True):
+        scores = direction * predicted.score[: len(rows)]
+        # A fold's own level and spread are luck, and would move its customers across any cut.
+        slope, intercept = matching_line(probe, probes.mean(), probes.std(axis=1).mean())
+        sums[:, rows] += scores, slope * predicted.effect[: len(rows)] + intercept, percentiles(scores)
         times[rows] += 1
-        probes.append((predicted.scores[len(rows) :], predicted.effects[len(rows) :]))
-    scores, effects, priorities = (study.restore(each) for each in sums / times)
-    probe_scores, probe_effects = map(np.array, zip(*probes, strict=True))
-    training_to_held_out = count / len(held_out[0]) - 1
-    instability = max(_instability(part, training_to_held_out) for part in (probe_scores, probe_effects))
-    return MethodResult(scores, effects, method, priorities, probe_effects[:folds], instability)
+    scores, predictions, priorities = (study.restore(each) for each in sums / times)
+    instability = _instability(probes, count / len(held_out[0]) - 1)
+    return MethodResult(method, scores, predictions, priorities, instability, window)
+
+
+def matching_line(values: Floats, mean: float, sd: float) -> tuple[float, float]:
+    """Return the slope and intercept that give `values` this mean and, if they vary, this spread."""
+    slope = sd / values.std() if values.std() > 1e-9 * np.abs(values).max() else 0.0
+    return float(slope), float(mean - slope * values.mean())
 
 
 def _instability(predictions: Floats, training_to_held_out: float) -> float:
-    """The jackknife share of the predictions' variance that is noise from the training sample."""
+    """Return the jackknife share of the predictions' variance that is noise from the training sample."""
     noise = training_to_held_out * predictions.var(axis=0).mean()
     spread = predictions.var(axis=1).mean()
     return float(noise / spread) if noise < spread else 1.0
-
-
-def alike(result: MethodResult, effect: float, direction: int) -> MethodResult:
-    """Without covariates, customers differ only in their fold's luck. All get the average effect."""
-    effects = np.full_like(result.effects, effect)
-    probe = np.full_like(result.probe_effects, effect)
-    return MethodResult(direction * effects, effects, result.method, np.full_like(effects, 0.5), probe, 0.0)

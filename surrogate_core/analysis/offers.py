@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from surrogate_core.analysis.execution import Task
-from surrogate_core.analysis.held_out import alike, join
 from surrogate_core.analysis.results import OfferResults
 from surrogate_core.analysis.tasks import Fitter, Split
 from surrogate_core.checks.context import Context
 from surrogate_core.checks.offers import gravest
 from surrogate_core.checks.suite import run_checks
-from surrogate_core.domain.arrays import Flags, Ints
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.finding import Finding
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.fitting import FoldNuisances, Refusal
@@ -69,45 +69,26 @@ def joined(offers: list[Fits]) -> Fits:
     }
 
 
+def measuring_call(study: Study, experiment: Experiment) -> tuple[Any, ...]:
+    """Return the function and arguments that give a two-arm test's DR scores."""
+    return measure, study, Spending.of(experiment, study.order, study.panel.horizon), experiment.metrics
+
+
 def measure_offers(fitter: Fitter, studies: list[Study]) -> tuple[OfferResults, ...]:
-    """Without any method's results."""
+    """Return each offer's DR scores and spending, without any method's results."""
     if not studies:
         return ()
-    study, experiment, seed, horizon = (
-        fitter.study,
-        fitter.experiment,
-        fitter.settings.seed,
-        fitter.study.panel.horizon,
-    )
-    calls: list[tuple[Any, ...]] = [
-        (measure, own, Spending.of(experiment.with_offer(place), own.order, horizon), seed)
-        for place, own in enumerate(studies)
-    ]
+    study, experiment = fitter.study, fitter.experiment
+    horizon = study.panel.horizon
+    calls = [measuring_call(own, experiment.with_offer(place)) for place, own in enumerate(studies)]
     calls.append(
-        (spending_by_offer, study, Spending.of(experiment, study.order, horizon), compared_rows(fitter), seed)
+        (spending_by_offer, study, Spending.of(experiment, study.order, horizon), compared_rows(fitter))
     )
     *scores, spending = _each(fitter, "dr_scores", calls)
     return tuple(
         OfferResults(replace(each, spending=spent[experiment.compared(place)]), (), spent)
         for place, (each, spent) in enumerate(zip(scores, spending, strict=True))
     )
-
-
-def offer_results(
-    fitter: Fitter,
-    studies: list[Study],
-    offers: list[Fits],
-    methods: list[Method],
-    held_out: list[Ints],
-    folds: int,
-) -> tuple[OfferResults, ...]:
-    study, direction, found = fitter.study, fitter.experiment.direction, []
-    for fits, measured in zip(offers, measure_offers(fitter, studies), strict=True):
-        results = [join(method, fits[method], held_out, study, folds, direction) for method in methods]
-        if not study.encoder.covariates:
-            results = [alike(each, measured.dr_scores.effect.mean().estimate, direction) for each in results]
-        found.append(replace(measured, results=tuple(results)))
-    return tuple(found)
 
 
 def check_offers(fitter: Fitter, studies: list[Study], context: Context) -> tuple[Finding, ...]:

@@ -3,42 +3,40 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.settings import Method
-from surrogate_core.estimation.results import Predictions
-from surrogate_core.inference.dr_scores import DRScores
 from surrogate_core.inference.ranking import Ranking
+from surrogate_core.inference.scores import DRScores
 
 # Every fold's model scores this many customers, which shows how much the folds disagree.
 PROBE_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class MethodResult(Predictions):
-    """Each customer's values come from models that never saw that customer's outcomes."""
+class MethodResult:
+    """One method's held-out output: each customer's comes from models that never saw their outcomes."""
 
     method: Method
+    scores: Floats
+    """The learner's raw output, turned so that higher is better to treat."""
+    predictions: Floats
+    """Rough effects on the total of the first `window` periods, on one scale for all folds."""
     priorities: Floats
     """Each score's percentile within its fold."""
-    probe_effects: Floats
-    """Each fold's effects (first axis) for the same few customers: those first in the shuffle."""
     instability: float
     """From 0 to 1: how much of the ranking is noise from the training sample."""
+    window: int
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking(self.priorities[:, 0])
+        return Ranking(self.priorities)
 
-    def among(self, rows: Flags, tie_break: Ints) -> "MethodResult":
-        probe = rows[np.argsort(tie_break)[: self.probe_effects.shape[1]]]
+    def among(self, rows: Flags) -> "MethodResult":
         return replace(
             self,
             scores=self.scores[rows],
-            effects=self.effects[rows],
+            predictions=self.predictions[rows],
             priorities=self.priorities[rows],
-            probe_effects=self.probe_effects[:, probe],
         )
 
 
@@ -47,10 +45,12 @@ class OfferResults:
     """One of several offers, against the control arm."""
 
     dr_scores: DRScores
-    """Of its own customers and the controls."""
+    """The scores of the offer's own customers and the controls."""
     results: tuple[MethodResult, ...]
     spending: Floats
-    """Both for the customers of every arm."""
+    """This and `results` cover the customers of every arm."""
+    known_then: DRScores | None = None
+    """For a point of the T0 sweep, the scores that its decision could go by."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from surrogate_core.analysis.analysis import TOC_SHARES, Analysis
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.measured import TOC_SHARES
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method
 from surrogate_core.inference.intervals import Interval

@@ -4,7 +4,9 @@
 `cache` keeps finished work between calls. `progress` is told how far the work is.
 """
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from statistics import median_low
 from typing import Any
 
@@ -13,35 +15,38 @@ import numpy as np
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner, Task
-from surrogate_core.analysis.held_out import alike, first_fold, join
+from surrogate_core.analysis.held_out import first_fold, join, matching_line
 from surrogate_core.analysis.offers import (
+    Fits,
     check_offers,
     compared_rows,
     fit_offers,
     joined,
     measure_offers,
-    offer_results,
+    measuring_call,
     offer_studies,
     refusals,
 )
-from surrogate_core.analysis.results import Failure, OfferResults, Outliers
+from surrogate_core.analysis.results import PROBE_ROWS, Failure, MethodResult, OfferResults, Outliers
 from surrogate_core.analysis.tasks import WHOLE_EXPERIMENT, Fitter, Split
 from surrogate_core.checks.context import Context
 from surrogate_core.checks.suite import design_checks, run_checks
-from surrogate_core.domain.arrays import Ints
+from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.errors import MethodError
 from surrogate_core.domain.money import Recorded
-from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings
 from surrogate_core.estimation.fitting import FoldNuisances, Refusal
-from surrogate_core.estimation.folds import held_out_sets
-from surrogate_core.estimation.measuring import measure
+from surrogate_core.estimation.folds import further_folds, held_out_sets
+from surrogate_core.estimation.model import CateModel
 from surrogate_core.estimation.programs.compiling import compiled
 from surrogate_core.estimation.results import Scored, Window
 from surrogate_core.estimation.spending import Spending, SpendingModel
-from surrogate_core.estimation.targeting import TargetingModel
+from surrogate_core.estimation.study import Study
+from surrogate_core.estimation.targeting import Calibration, TargetingModel
 from surrogate_core.estimation.threads import one_thread
-from surrogate_core.inference.dr_scores import DRScores
+from surrogate_core.inference.prior import DEFAULT_PRIOR, EffectPrior
+from surrogate_core.inference.scores import DRScores
 
 DEFAULTS = Settings()
 
@@ -51,48 +56,71 @@ def analyze(
     history: History | None = None,
     settings: Settings = DEFAULTS,
     *,
+    prior: EffectPrior = DEFAULT_PRIOR,
     executor: Executor | None = None,
     cache: Cache | None = None,
     progress: Progress | None = None,
     checks: bool = True,
 ) -> Analysis:
     """Fit every method on shared folds and score each customer while held out."""
-    runner = Runner(executor, cache or Cache(0), progress)
-    return cross_fit(Fitter.start(experiment, history, settings, runner), experiment, history, checks)
+    fitter = Fitter.start(experiment, history, settings, Runner(executor, cache or Cache(0), progress))
+    return cross_fit(fitter, experiment, history, prior, checks)
 
 
-def cross_fit(fitter: Fitter, given: Experiment, history: History | None, checks: bool) -> Analysis:
+def cross_fit(
+    fitter: Fitter, given: Experiment, history: History | None, prior: EffectPrior, checks: bool
+) -> Analysis:
+    """Return the analysis of the fitter's study. `given` is the experiment with any outliers still in it."""
     study, settings, experiment = fitter.study, fitter.settings, fitter.experiment
-    held_out = held_out_sets(study.treated, study.cluster, settings.splits, settings.seed)
-    splits = [Split((settings.splits is None, place), rows) for place, rows in enumerate(held_out)]
-    studies, by_fold = offer_studies(fitter), fitter.nuisances(splits)
-    fits, offers = fitter.fits(splits, by_fold), fit_offers(fitter, studies, splits, by_fold)
-    predictions, failures = _sorted_out(fits | refusals(offers))
+    held_out, studies = (
+        held_out_sets(study.treated, study.cluster, settings.splits, settings.seed),
+        offer_studies(fitter),
+    )
+    # Only the default method is quick enough to be fitted on further deals.
+    steadied = settings.splits is None and Method() in settings.methods
+    further = further_folds(study.treated, study.cluster, settings.seed) if steadied else []
+    first = len(held_out) / (len(held_out) + len(further))
+    by_fold, fits = _fit_splits(_during(fitter, 0, first), studies, held_out, settings.splits is None)
+    succeeded, failures = _sorted_out(fits[0] | refusals(fits[1:]))
+    more = []
+    if further and Method() in succeeded:
+        alone = replace(_during(fitter, 0.85 * first, 0.85), settings=settings.only(Method()))
+        more = _fit_splits(alone, studies, further, "further")[1]
 
     t0 = median_low(nuisances.blend.t0 for nuisances in by_fold)
+    windows = {RECOMMENDED: median_low(each.blend.median for each in by_fold), LONG_TERM: study.depth}
+
+    def results(place: int) -> tuple[MethodResult, ...]:
+        """Place 0 is the whole test, and each offer follows."""
+        found = []
+        for method in succeeded:
+            predictions, rows = fits[place][method], held_out
+            if more and isinstance(extra := more[place].get(method), list):
+                predictions, rows = predictions + extra, rows + further
+            window = windows.get(method.imputation, t0)
+            found.append(join(method, predictions, rows, study, experiment.direction, window))
+        return tuple(found)
+
     context = Context(
         t0,
         settings.t0 == "auto",
-        next(iter(predictions)) == Method(),
+        next(iter(succeeded)) == Method(),
         experiment.propensity is not None,
         history is not None and history.derived,
         settings.seed,
         experiment.period_noun,
     )
     checking = Task((fitter.key, "checks", context), lambda: (run_checks, study, context))
-    last = [_measuring(fitter), *([checking] if checks and not offers else [])]
+    last = [_measuring(fitter), *([checking] if checks and not studies else [])]
     dr_scores, *checked = fitter.run(last, "Checking the results", (0.85, 1))
-    if checks and offers:
+    if checks and studies:
         checked = [check_offers(fitter, studies, context)]
     # These decide whether there is a verdict, and for whom, so they are always made.
     findings = design_checks(given, fitter.outliers, settings.outliers == "exclude", study.depth)
-    fold, direction = first_fold(held_out, len(experiment)), experiment.direction
-    results = [
-        join(method, each, held_out, study, fold.max() + 1, direction) for method, each in predictions.items()
+    offers = [
+        replace(each, results=results(at)) for at, each in enumerate(measure_offers(fitter, studies), 1)
     ]
-    if not study.encoder.covariates:
-        results = [alike(result, dr_scores.effect.mean().estimate, direction) for result in results]
-    by_offer = offer_results(fitter, studies, offers, list(predictions), held_out, fold.max() + 1)
+    used = set(study.encoder.covariates)
     fitter.runner.report(1, "Done")
     return Analysis(
         experiment,
@@ -101,14 +129,15 @@ def cross_fit(fitter: Fitter, given: Experiment, history: History | None, checks
         t0,
         _mean_windows(by_fold),
         dr_scores,
-        study.restore(fold),
+        study.restore(first_fold(held_out, len(experiment))),
         study.restore(np.arange(len(experiment))),
-        tuple(dict.fromkeys(study.encoder.covariates)),
-        tuple(results),
+        tuple(name for name in experiment.covariates if name in used),
+        results(0),
         failures,
         findings + (checked[0] if checks else ()),
         Outliers(given.ids[fitter.outliers], fitter.outliers) if len(experiment) < len(given) else None,
-        offers=by_offer,
+        offers=tuple(offers),
+        prior=prior,
     )
 
 
@@ -117,15 +146,16 @@ def fit(
     history: History | None = None,
     settings: Settings = DEFAULTS,
     *,
+    prior: EffectPrior = DEFAULT_PRIOR,
     executor: Executor | None = None,
     cache: Cache | None = None,
     progress: Progress | None = None,
 ) -> TargetingModel:
-    """Fit the first method that succeeds on the whole experiment."""
+    """Fit the first method that succeeds on the whole experiment, with its held-out posterior's effects."""
     runner, errors = Runner(executor, cache or Cache(), progress), []
     for method in settings.methods:
         try:
-            return _models(experiment, history, settings.only(method), runner)[0]
+            return _fit_all(experiment, history, settings.only(method), prior, runner)[0]
         except MethodError as error:
             errors.append(str(error))
     raise MethodError(" ".join(dict.fromkeys(errors)))
@@ -137,53 +167,34 @@ def score_customers(
     customers: Customers,
     settings: Settings = DEFAULTS,
     *,
+    prior: EffectPrior = DEFAULT_PRIOR,
     executor: Executor | None = None,
     cache: Cache | None = None,
     progress: Progress | None = None,
 ) -> dict[Method, Scored]:
     """Fit each method on the whole experiment and score other customers. A method that fails is left out."""
-    models = _models(experiment, history, settings, Runner(executor, cache or Cache(0), progress))
+    models = _fit_all(experiment, history, settings, prior, Runner(executor, cache or Cache(0), progress))
     return {model.method: model.predict(customers) for model in models}
 
 
-def _models(
-    experiment: Experiment, history: History | None, settings: Settings, runner: Runner
-) -> list[TargetingModel]:
-    fitter = Fitter.start(experiment, history, settings, runner)
-    study, [nuisances] = fitter.study, fitter.nuisances([WHOLE_EXPERIMENT])
-    offers = fit_offers(fitter, offer_studies(fitter), [WHOLE_EXPERIMENT], [nuisances])
-    models, _ = _sorted_out(joined(offers) if offers else fitter.fits([WHOLE_EXPERIMENT], [nuisances]))
-    [(_, [first]), *_] = models.items()
+def model_for(analysis: Analysis, runner: Runner) -> TargetingModel:
+    """Fit the method that gives an analysis its verdict on the whole experiment."""
+    settings = analysis.settings.only(analysis.methods[0])
+    return _models(Fitter.start(analysis.experiment, analysis.history, settings, runner), analysis)[0]
+
+
+def rank_customers(experiment: Experiment, history: History, settings: Settings, others: Customers) -> Floats:
+    """Return the first method's raw scores for other customers, without the folds that effects need."""
+    fitter = Fitter.start(experiment, history, settings, Runner(None, Cache(0), None))
+    model = next(iter(_whole_fits(fitter)[1].values()))
     with one_thread():
-        spent = Spending.of(fitter.experiment, study.order, study.panel.horizon)
-        profiles, arms = (
-            first.profiles(study.panel.features),
-            compared_rows(fitter) or [np.ones(len(study.panel), bool)],
-        )
-        spending = [SpendingModel(profiles, spent, study.treated, settings.seed, rows) for rows in arms]
-    programs = {method: compiled(study.encoder, cate, *spending) for method, [cate] in models.items()}
-    runner.report(1, "Done")
-    return [
-        TargetingModel(
-            method,
-            nuisances.blend.t0,
-            study.panel.horizon,
-            settings.seed,
-            {name: levels for name, levels in study.encoder.levels.items() if name in program.covariates},
-            program,
-            experiment.direction,
-            Recorded(margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column),
-            subscribers=experiment.subscribers,
-            offers=experiment.offers,
-        )
-        for method, program in programs.items()
-    ]
+        return model.predict(model.profiles(fitter.study.encoder.encode(others.covariates))).score
 
 
 def measure_experiment(
     experiment: Experiment, history: History | None, settings: Settings
 ) -> tuple[DRScores, Ints, tuple[OfferResults, ...]]:
-    """The scores of all but the outliers, the rows of those, and the scores of each of several offers."""
+    """Return the scores of all but the outliers, the rows of those, and any offers' own scores."""
     fitter = Fitter.start(experiment, history, settings, Runner(None, Cache(0), None))
     return (
         fitter.run([_measuring(fitter)], "Measuring", (0, 1))[0],
@@ -192,15 +203,83 @@ def measure_experiment(
     )
 
 
+def _during(fitter: Fitter, start: float, end: float) -> Fitter:
+    return replace(fitter, runner=fitter.runner.during(start, end))
+
+
+def _fit_splits(
+    fitter: Fitter, studies: list[Study], held_out: Sequence[Ints], name: object
+) -> tuple[list[FoldNuisances], list[Fits]]:
+    """Return each split's nuisances, and the fits of the whole test and then of each offer."""
+    splits = [Split((name, place), rows) for place, rows in enumerate(held_out)]
+    by_fold = fitter.nuisances(splits)
+    return by_fold, [fitter.fits(splits, by_fold), *fit_offers(fitter, studies, splits, by_fold)]
+
+
+def _fit_all(
+    experiment: Experiment, history: History | None, settings: Settings, prior: EffectPrior, runner: Runner
+) -> list[TargetingModel]:
+    fitter = Fitter.start(experiment, history, settings, runner)
+    analysis = cross_fit(_during(fitter, 0, 0.8), experiment, history, prior, checks=False)
+    return _models(_during(fitter, 0.8, 1), analysis)
+
+
+def _whole_fits(fitter: Fitter) -> tuple[FoldNuisances, dict[Method, CateModel]]:
+    [nuisances] = fitter.nuisances([WHOLE_EXPERIMENT])
+    offers = fit_offers(fitter, offer_studies(fitter), [WHOLE_EXPERIMENT], [nuisances])
+    models, _ = _sorted_out(joined(offers) if offers else fitter.fits([WHOLE_EXPERIMENT], [nuisances]))
+    return nuisances, {method: model for method, [model] in models.items()}
+
+
+def _models(fitter: Fitter, analysis: Analysis) -> list[TargetingModel]:
+    study, experiment, seed = fitter.study, fitter.experiment, fitter.settings.seed
+    nuisances, models = _whole_fits(fitter)
+    found = []
+    with one_thread():
+        spent = Spending.of(experiment, study.order, study.panel.horizon)
+        profiles = next(iter(models.values())).profiles(study.panel.features)
+        arms = compared_rows(fitter) or [np.ones(len(study.panel), bool)]
+        spending = [SpendingModel(profiles, spent, study.treated, rows) for rows in arms]
+        for method in (method for method in analysis.methods if method in models):
+            program, probe = compiled(study.encoder, models[method], *spending), slice(PROBE_ROWS)
+            calibrations = tuple(
+                Calibration(
+                    *matching_line(own, held_out.mean(), held_out.std()), each.total.knots, each.total.mean
+                )
+                for own, held_out, each in zip(
+                    models[method].predict(profiles.take(probe)).effects.T,
+                    analysis.candidates(method).predictions[analysis.tie_break < PROBE_ROWS].T,
+                    analysis.effect_evidence(method).posteriors(analysis.offer_periods),
+                    strict=True,
+                )
+            )
+            levels = {name: each for name, each in study.encoder.levels.items() if name in program.covariates}
+            money = Recorded(
+                margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column
+            )
+            found.append(
+                TargetingModel(
+                    method,
+                    nuisances.blend.t0,
+                    study.panel.horizon,
+                    seed,
+                    levels,
+                    program,
+                    experiment.direction,
+                    money,
+                    calibrations,
+                    experiment.subscribers,
+                    experiment.offers,
+                )
+            )
+    fitter.runner.report(1, "Done")
+    return found
+
+
 def _measuring(fitter: Fitter) -> Task:
     return Task(
         (fitter.key, "dr_scores"),
-        lambda: (
-            measure,
-            fitter.study,
-            Spending.of(fitter.experiment, fitter.study.order, fitter.study.panel.horizon),
-            fitter.settings.seed,
-        ),
+        lambda: measuring_call(fitter.study, fitter.experiment),
     )
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.segments import Segments
 from surrogate_core.inference.segments import SegmentMeans, segments_of
+from surrogate_core.policy.allocate import with_offer
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.readers.table import listed, name_key
 
@@ -44,24 +44,22 @@ def segment_effects(analysis: Analysis, by: str | Segments, economics: Economics
     plan, count = analysis.plan(economics), len(segments.labels)
     sizes = np.bincount(codes, minlength=count).clip(1)
     tables = []
-    for place, label in enumerate(experiment.offers or [""]):
-        own, rows = (analysis.offer(label), experiment.compared(place)) if label else (analysis, slice(None))
-        table = _measured(own, economics.of_offer(place), codes[rows], count, len(experiment.offers) or 1)
-        table.insert(0, "segment", segments.labels)
+    for place, own in enumerate(analysis.by_offer):
+        rows = experiment.compared(place) if analysis.offers else slice(None)
+        means = SegmentMeans(
+            codes[rows], count, own.experiment.treated, own.dr_scores.effect.cluster, len(analysis.by_offer)
+        )
+        profit = own.decide(economics.of_offer(place)).measured(with_offer(0, np.ones(len(own.experiment))))
+        table = pd.DataFrame(
+            {"segment": segments.labels, "customers": means.sizes, "estimable": means.estimable}
+        )
+        table["treated"] = np.bincount(means.codes[own.experiment.treated], minlength=count)
+        for name, band in [
+            ("effect", means.band(own.scores)),
+            ("profit", means.band(profit)),
+            ("versus_rest", means.band(own.scores, less_the_rest=True)),
+        ]:
+            table[name], table[f"{name}_low"], table[f"{name}_high"] = band.estimate, band.low, band.high
         table["targeted"] = np.bincount(codes, plan.target & (plan.policy.offer == place), count) / sizes
-        tables.append(table.assign(offer=label) if label else table)
+        tables.append(table.assign(offer=experiment.offers[place]) if analysis.offers else table)
     return pd.concat(tables, ignore_index=True)
-
-
-def _measured(analysis: Analysis, economics: Economics, codes: Ints, count: int, offers: int) -> pd.DataFrame:
-    experiment, decision, effect = analysis.experiment, analysis.decide(economics), analysis.effect
-    means = SegmentMeans(codes, count, experiment.treated, effect.cluster, offers)
-    table = pd.DataFrame({"customers": means.sizes, "estimable": means.estimable})
-    table["treated"] = np.bincount(codes[experiment.treated], minlength=means.count)
-    for name, band in [
-        ("effect", means.band(effect)),
-        ("profit", means.band(decision.measured_net)),
-        ("versus_rest", means.band(effect, less_the_rest=True)),
-    ]:
-        table[name], table[f"{name}_low"], table[f"{name}_high"] = band.estimate, band.low, band.high
-    return table

@@ -3,10 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
-from hashlib import sha256
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from surrogate_core.analysis.execution import Runner, Task
@@ -14,9 +12,17 @@ from surrogate_core.analysis.results import PROBE_ROWS
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
-from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings
+from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings, fingerprint
 from surrogate_core.estimation.coverage import choose_horizon, history_reach
-from surrogate_core.estimation.fitting import Fold, FoldNuisances, Refusal, fit_models, fit_nuisances, impute
+from surrogate_core.estimation.fitting import (
+    Fold,
+    FoldNuisances,
+    Refusal,
+    fit_models,
+    fit_nuisances,
+    impute,
+    index_with_imputer,
+)
 from surrogate_core.estimation.imputation.blend import candidate_t0s
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex
 from surrogate_core.estimation.outliers import dominant_rows
@@ -77,13 +83,19 @@ class Fitter:
         return cls(study, key, settings, runner, experiment, outliers)
 
     def nuisances(self, splits: list[Split]) -> list[FoldNuisances]:
-        study, t0 = self.study, self.settings.t0
+        study, settings, t0 = self.study, self.settings, self.settings.t0
+        settings.refuse_unsaved()
         t0s = candidate_t0s(study.panel.outcomes, study.depth) if t0 == "auto" else (t0,)
+        index, key = study.index, (self.key, t0, fingerprint(settings.forecast_imputer))
+        if index is not None and settings.forecast_imputer != "linear":
+            # Forecasts from a history are the same in every fold.
+            task = Task((key, "index"), lambda: (index_with_imputer, study.index, t0s, settings))
+            [index] = self.run([task], "Learning from past customers", (0.1, 0.1))
 
         def call(split: Split) -> tuple[Any, ...]:
-            return fit_nuisances, self._fold(split, study.index), t0s, study.depth, self.settings.seed
+            return fit_nuisances, self._fold(split, index), t0s, study.depth, settings
 
-        tasks = [Task((self.key, split.key, t0), partial(call, split)) for split in splits]
+        tasks = [Task((key, split.key), partial(call, split)) for split in splits]
         return self.run(tasks, "Weighing the early results", (0.1, 0.3))
 
     def fits(self, splits: list[Split], by_fold: list[FoldNuisances]) -> dict[Method, list[Any] | Refusal]:
@@ -160,14 +172,15 @@ class Fitter:
         return Fold(panel, study.treated[training], study.propensity[training], index)
 
     def _key(self, method: Method, split: Split) -> Hashable:
-        t0 = None if method.imputation == LONG_TERM else self.settings.t0
-        return self.key, split.key, method, t0, self._imputer(method.imputation), self.settings.forests
+        settings = self.settings
+        t0 = None if method.imputation == LONG_TERM else settings.t0
+        # The forecast also sets the automatic T0 of the paper's imputations.
+        imputers = self._imputer(method.imputation), fingerprint(settings.forecast_imputer)
+        learner = fingerprint(settings.custom_learners.get(method.learner, method.learner))
+        return self.key, split.key, method.imputation, learner, t0, imputers, settings.forests
 
     def _imputer(self, imputation: str) -> str | None:
-        imputer = self.settings.imputer
-        if imputation not in ("separate", "single"):
-            return None
-        return imputer if isinstance(imputer, str) else sha256(cloudpickle.dumps(imputer)).hexdigest()
+        return fingerprint(self.settings.imputer) if imputation in ("separate", "single") else None
 
 
 def _without_outliers(history: History, horizon: int) -> History:

@@ -11,7 +11,7 @@ WEAK = 0.05
 
 
 def accuracy(study: Study, index: SurrogateIndex, context: Context) -> Finding:
-    horizon, t0, seed = study.panel.horizon, context.t0, context.seed
+    horizon, t0 = study.panel.horizon, context.t0
     if t0 == horizon:
         return Finding(
             "index_accuracy",
@@ -22,8 +22,8 @@ def accuracy(study: Study, index: SurrogateIndex, context: Context) -> Finding:
     who, noun = "control", context.period_noun
     if study.history is not None and study.depth < horizon:
         who, held = "past", np.arange(len(study.history)) % 4 == 0
-        forecaster = Forecaster(study.history.take(~held), seed)
-        index = fit_index(study.history.take(held), held[held], forecaster, seed)
+        forecaster = Forecaster(study.history.take(~held))
+        index = fit_index(study.history.take(held), held[held], forecaster)
     else:
         index = index.take(~study.treated & study.panel.seen_through(horizon))
     actual, predicted = index.so_far(horizon), index.at(t0)

@@ -29,7 +29,7 @@ def design_checks(
 
 
 def run_checks(study: Study, context: Context) -> tuple[Finding, ...]:
-    index, units = whole_sample_index(study, context.seed)
+    index, units = whole_sample_index(study)
     return (
         balance(study, context),
         overlap(study),

@@ -10,7 +10,7 @@ from surrogate_core.estimation.imputation.blend import candidate_t0s, usual_t0
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex
 from surrogate_core.estimation.models.centring import Units
 from surrogate_core.estimation.study import Study
-from surrogate_core.inference.intervals import Z95, means_and_errors
+from surrogate_core.inference.intervals import means_and_errors
 
 LEVEL = 0.02
 # A leftover smaller than this share of the effect changes no decision.
@@ -30,9 +30,8 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
             "skipped",
             "Too early to check the projection",
             f"This cannot be checked yet: {study.depth} of {horizon} {periods} are observed. The results "
-            "span the range from an effect that stops now to one that goes on.",
-            "A later payback, or an effect that starts later, would lie outside that range. "
-            "Audit at the horizon.",
+            "allow for an effect that stops, goes on or is paid back.",
+            "An effect that has not begun yet would lie outside their range. Audit at the horizon.",
         )
     if not (tested := tuple(t0 for t0 in tested if t0 < horizon)):
         return Finding(
@@ -55,16 +54,15 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
     worst = max((t0s.index(t0) for t0 in tested), key=lambda place: abs(left[place]) / errors[place])
     on_index, leftover = effect - left[worst], left[worst]
     level: Level = "ok"
+    z = float(ndtri(1 - LEVEL / 2 / len(tested)))
     title = f"Early {periods} carry the effect"
     message = (
-        f"The first {t0s[worst]} of {horizon} {periods} point to an effect of {on_index:+,.2f}; the observed "
+        f"The first {t0s[worst]} of {horizon} {periods} point to an effect of {on_index:+,.2f}; the measured "
         f"effect is {effect:+,.2f}. "
     )
     advice = ""
-    if abs(leftover) <= ndtri(1 - LEVEL / 2 / len(tested)) * errors[worst]:
-        # The chart shows 95% intervals, and the test is stricter.
-        narrowly = bool(abs(leftover) > Z95 * errors[worst])
-        message += f"Chance can {'only just ' * narrowly}explain the gap."
+    if abs(leftover) <= z * errors[worst]:
+        message += "Chance can explain the gap."
     elif abs(leftover) <= MATERIAL * max(abs(effect), abs(on_index)):
         message += "The gap is small."
     else:
@@ -83,13 +81,20 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
         )
         if level != "skipped":
             advice = f"For campaigns like this one, do not decide or rank from the early {periods} alone."
+    missed = [str(t0) for t0, gap, error in zip(t0s, left, errors, strict=False) if abs(gap) > z * error]
+    if level == "ok" and (others := [t0 for t0 in missed if t0 != str(t0s[worst])]):
+        title = f"The forecast from {context.period_noun} {t0s[worst]} holds"
+        message += f" With T0 = {' or '.join(others)}, the band leaves out zero: that forecast would miss."
     points = tuple(
         Point(
-            "Effect left over", str(t0), float(value), float(value - Z95 * error), float(value + Z95 * error)
+            "Effect left over",
+            str(t0),
+            float(value),
+            float(value - z * error),
+            float(value + z * error),
         )
         for t0, value, error in zip(t0s, left, errors, strict=False)
     )
-    evidence = Evidence(
-        "lines", f"T0 (early {periods} used)", "Effect that the forecast misses, per customer", points, 0.0
-    )
+    axis = f"Effect that the forecast misses, per customer, with a {1 - LEVEL / len(tested):.0%} band"
+    evidence = Evidence("lines", f"T0 (early {periods} used)", axis, points, 0.0)
     return Finding("surrogacy", level, title, message, advice, evidence)

@@ -1,8 +1,6 @@
 """Decide whom to treat, and write the audience, a summary and a report."""
 
 import argparse
-import sys
-from importlib import import_module
 from pathlib import Path
 
 from surrogate_core.analysis.cache import Cache
@@ -11,12 +9,11 @@ from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs, same_file
 from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value, say_reading
-from surrogate_core.domain.settings import Method
 from surrogate_core.project import config, keys, steps
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_files
 from surrogate_core.project.formats.archive import project_bytes
-from surrogate_core.project.formats.model1 import model_bytes
+from surrogate_core.project.formats.model2 import model_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.report.assumptions import money_assumed
@@ -51,9 +48,6 @@ def run(args: argparse.Namespace) -> None:
         del outputs[config.FILE_NAME]
     check_outputs(list(outputs.values()), [args.config, *description.files.on_disk])
     config.refuse_edited(outputs.get(config.FILE_NAME))
-    settings = description.settings
-    if args.own_process and settings.methods == (Method(),) and settings.imputer == "linear":
-        _import_lightgbm_alone()
     project = steps.load(description)
     say_reading(project, description)
     say_list("Notes on the data", _notes(project))
@@ -74,16 +68,6 @@ def run(args: argparse.Namespace) -> None:
         say(warning)
     if args.save:
         say(CONTAINS_CUSTOMER_DATA)
-
-
-def _import_lightgbm_alone() -> None:
-    """If it finds scikit-learn, it imports that for wrappers that we do not use: a third of a small run."""
-    if "sklearn" not in sys.modules:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]
-        try:
-            import_module("lightgbm")
-        finally:
-            del sys.modules["sklearn"]
 
 
 def _already_says(given: str | None, output: Path, description: Description) -> bool:
@@ -125,7 +109,7 @@ def _say_results(project: Project) -> None:
         say(f"{figure.label}: {figure.value} ({figure.detail}).")
     if effect := average_effect(analysis):
         say(effect)
-    if plan.advice_by_length:
+    if plan.decision.advice_by_length:
         say("Say how long the offer acts with --offer-periods.")
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
     for title, lines in segment_lines(project).items():

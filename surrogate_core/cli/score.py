@@ -47,7 +47,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from surrogate_core.project.formats.model1 import open_model
+    from surrogate_core.project.formats.model2 import open_model
     from surrogate_core.report import scoring as words
 
     files = Files(orders=args.log, score=args.customers, database=args.url)

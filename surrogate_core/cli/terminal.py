@@ -52,7 +52,7 @@ def say_reading(project: "Project", description: "Description") -> None:
 
 
 def say_order_value(project: "Project") -> None:
-    priced = project.economics.is_entered(project.campaign.experiment.money)
+    priced = project.economics.is_entered(project.campaign.experiment.basis)
     if priced and project.economics.order_value is None and (mean := project.campaign.experiment.order_value):
         say(f"An order is worth the log's mean, {mean:,.2f}; --order-value changes that.\n")
 

@@ -6,7 +6,7 @@ one column a period; NaN marks a period not yet observed, so it can only follow 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Protocol, TypeAlias
@@ -17,7 +17,7 @@ import pandas as pd
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.design import ONE_BY_ONE, Design
 from surrogate_core.domain.errors import InputError
-from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
+from surrogate_core.domain.money import NOTHING_RECORDED, MoneyBasis, Recorded
 from surrogate_core.domain.subscribers import Subscribers
 
 Levels: TypeAlias = Mapping[str, tuple[str, ...] | None]
@@ -119,6 +119,8 @@ class Experiment:
     """Their labels, if there are several. `treated` and `propensity` are then of any offer."""
     offer: Ints | None = None
     """Each customer's place in `offers`; -1 for a control."""
+    metrics: Mapping[str, Floats] = field(default_factory=dict)
+    """Further results by name, such as unsubscribes, with one number a customer. None is a covariate."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))
@@ -137,6 +139,9 @@ class Experiment:
             raise InputError(f"{self.source}: every margin must be a fraction from 0 to 1.")
         if self.propensity is not None and not ((self.propensity > 0) & (self.propensity < 1)).all():
             raise InputError(f"{self.source}: every chance of treatment must lie strictly between 0 and 1.")
+        for name, values in self.metrics.items():
+            if np.shape(values) != (len(self),) or not np.isfinite(values).all():
+                raise InputError(f"{self.source}: the metric {name!r} needs one number for each customer.")
         if self.offers or self.offer is not None:
             self._check_offers()
 
@@ -181,6 +186,23 @@ class Experiment:
         return -1 if self.lower_is_better else 1
 
     @property
+    def basis(self) -> MoneyBasis:
+        money = self.money
+        return MoneyBasis(
+            self.in_money,
+            self.lower_is_better,
+            self.order_value,
+            self.period_length,
+            self.outcome_name,
+            money.currency,
+            self.offers,
+            own_margins=money.margin is not None,
+            own_costs=money.cost is not None,
+            records_discounts=money.discounts is not None,
+            records_coupons=self.coupons_used is not None,
+        )
+
+    @property
     def levels(self) -> Levels:
         return levels_of(self.covariates)
 
@@ -188,6 +210,7 @@ class Experiment:
         arrays: dict[str, Any] = {
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
+        arrays["metrics"] = {name: values[rows] for name, values in self.metrics.items()}
         covariates = self.covariates.iloc[rows].reset_index(drop=True)
         return replace(
             self, covariates=covariates, design=self.design.take(rows), money=self.money.take(rows), **arrays
@@ -236,6 +259,7 @@ class Experiment:
             **values,
             **{name: part for name, part in vars(self.design).items() if isinstance(part, np.ndarray)},
             **self.money.arrays,
+            **{f"metric {name}": values for name, values in self.metrics.items()},
             **({"offer": self.offer} if self.offers else {}),
         )
 

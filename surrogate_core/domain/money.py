@@ -37,3 +37,26 @@ class Recorded:
 
 
 NOTHING_RECORDED = Recorded()
+
+
+@dataclass(frozen=True)
+class MoneyBasis:
+    """What a test's data settles about money, without any customer's row. `Economics` adds the rest."""
+
+    in_money: bool = False
+    """Whether the outcome is revenue, so that no order value multiplies it."""
+    lower_is_better: bool = False
+    order_value: float | None = None
+    period_length: str | None = None
+    outcome_name: str | None = None
+    currency: str | None = None
+    offers: tuple[str, ...] = ()
+    own_margins: bool = False
+    own_costs: bool = False
+    records_discounts: bool = False
+    records_coupons: bool = False
+
+    @property
+    def direction(self) -> int:
+        """Times an effect, this gives the benefit."""
+        return -1 if self.lower_is_better else 1

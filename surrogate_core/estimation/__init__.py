@@ -1,1 +1,1 @@
-"""Everything that is fitted: nuisance models, surrogate indices, learners and their calibration."""
+"""Everything that is fitted: nuisance models, surrogate indices and learners."""

@@ -8,18 +8,18 @@ import numpy as np
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.errors import OUT_OF_MEMORY, MethodError, SurrogateError, lacks_memory
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Settings
-from surrogate_core.estimation.calibration import calibrate, first_guesses
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.imputation.blend import Blend, blend_windows
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex, fit_index
 from surrogate_core.estimation.imputation.maturity import long_term
 from surrogate_core.estimation.imputation.panel import Panel
 from surrogate_core.estimation.imputation.proxies import proxy
+from surrogate_core.estimation.learners.custom import fit_custom
 from surrogate_core.estimation.learners.forests import ForestPlan
 from surrogate_core.estimation.learners.levels import with_level_effects
 from surrogate_core.estimation.learners.paper import LEARNERS
-from surrogate_core.estimation.learners.recommended import recommended
-from surrogate_core.estimation.learners.training import TrainingSet
+from surrogate_core.estimation.learners.recommended import corrected, recommended
+from surrogate_core.estimation.learners.training import Predictor, TrainingSet
 from surrogate_core.estimation.model import CateModel, OfferModel
 from surrogate_core.estimation.models.centring import Profiles, Units
 from surrogate_core.estimation.models.features import Features
@@ -36,7 +36,7 @@ class Fold:
     treated: Flags
     propensity: Floats
     index: SurrogateIndex | None = None
-    """Where a history has given it."""
+    """The surrogate index fitted on the history, or None."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,8 @@ class FoldNuisances:
     baseline_models: tuple[Baseline, ...]
     baseline: Floats
     blend: Blend
-    guesses: Floats
     long_term: Floats
+    """The total of the observed periods, plus what any later ones bring without treatment."""
 
 
 @dataclass(frozen=True)
@@ -61,22 +61,29 @@ class Refusal:
     """The cause, such as a lack of memory, need not lie in the data. It is not cached."""
 
 
-def fit_nuisances(fold: Fold, t0s: tuple[int, ...], depth: int, seed: int) -> FoldNuisances:
-    index = fold.index or fit_index(fold.panel, fold.treated, None, seed)
+def index_with_imputer(index: SurrogateIndex, t0s: tuple[int, ...], settings: Settings) -> SurrogateIndex:
+    """Return the surrogate index whose forecasts after `t0s` come from the settings' imputer."""
+    if settings.forecast_imputer == "linear":
+        return index
+    try:
+        index = index.with_imputer(settings.imputer, t0s, settings.seed)
+    except Exception as error:
+        raise MethodError(f"The imputer could not forecast. {_refusal(error).reason}") from error
+    if not all(np.isfinite(index.future(t0)[index.panel.seen_through(t0)]).all() for t0 in t0s):
+        raise MethodError("The imputer predicted a value that is not a finite number.")
+    return index
+
+
+def fit_nuisances(fold: Fold, t0s: tuple[int, ...], depth: int, settings: Settings) -> FoldNuisances:
+    index = fold.index or index_with_imputer(fit_index(fold.panel, fold.treated, None), t0s, settings)
     ready = fold.panel.seen_through(t0s[-1])
     if not ready.all():
         index = index.take(ready)
     units = Units(index.profiles, fold.treated[ready], fold.propensity[ready])
     blend = blend_windows(index, units, t0s)
-    total = long_term(index, units.treated, depth).halfway
-    return FoldNuisances(
-        ready,
-        tuple(model.baseline for model, _ in index.groups),
-        index.profiles.baseline,
-        blend,
-        first_guesses(index.so_far(blend.median), index.future(blend.median), total, index.panel.horizon),
-        total,
-    )
+    total = long_term(index, units.treated, depth).if_effect_stops
+    baselines = tuple(model.baseline for model, _ in index.groups)
+    return FoldNuisances(ready, baselines, index.profiles.baseline, blend, total)
 
 
 def impute(
@@ -102,18 +109,22 @@ def fit_models(
     With `held_out`, each model's predictions for them come back instead, so that no forest leaves a worker.
     """
     try:
-        data, guesses, total = _training_set(fold, nuisances, imputation, outcome, settings)
+        data, ratio = _training_set(fold, nuisances, imputation, outcome, settings)
         data, levels = with_level_effects(data)
     except Exception as error:
         return [_refusal(error)] * len(learners)
 
     results: list[CateModel | Predictions | Refusal] = []
     for name in learners:
-        rerank = imputation == name == RECOMMENDED and settings.t0 == "auto"
+        learner: Predictor
         try:
-            fit = LEARNERS.get(name, recommended)(data)
-            offer = OfferModel(levels, fit.predictor, calibrate(data, fit, guesses, total, rerank), rerank)
-            model = CateModel(nuisances.baseline_models, (offer,))
+            if imputation == name == RECOMMENDED and settings.t0 == "auto":
+                learner = corrected(data, nuisances.long_term / ratio)
+            elif name in settings.custom_learners:
+                learner = fit_custom(settings.custom_learners[name], data)
+            else:
+                learner = LEARNERS.get(name, recommended)(data)
+            model = CateModel(nuisances.baseline_models, (OfferModel(levels, learner, ratio),))
             results.append(model if held_out is None else model.predict(model.profiles(held_out)))
         except Exception as error:
             results.append(_refusal(error))
@@ -122,7 +133,8 @@ def fit_models(
 
 def _training_set(
     fold: Fold, nuisances: FoldNuisances, imputation: str, outcome: Floats | None, settings: Settings
-) -> tuple[TrainingSet, Floats, Floats]:
+) -> tuple[TrainingSet, float]:
+    """The training customers with their proxy, and the ratio that turns its effects into the outcome's."""
     ready = nuisances.ready
     if imputation == RECOMMENDED:
         outcome = nuisances.blend.proxy
@@ -132,15 +144,24 @@ def _training_set(
         outcome = outcome[ready]
     profiles = Profiles(fold.panel.features.take(ready), nuisances.baseline)
     units = Units(profiles, fold.treated[ready], fold.propensity[ready])
-    guesses, total = nuisances.guesses, nuisances.long_term
     if imputation == LONG_TERM:
         matured = ~np.isnan(outcome)
         units, outcome = units.take(matured), outcome[matured]
-        guesses, total = outcome[:, None], outcome
     if min(units.treated.sum(), (~units.treated).sum()) < MIN_TRAINING_ARM:
         raise MethodError("Too few customers of one arm have been observed for long enough.")
     plan = ForestPlan(len(units), settings.forests == "auto", settings.seed)
-    return TrainingSet(units, outcome, plan), guesses, total
+    data = TrainingSet(units, outcome, plan)
+    if imputation == LONG_TERM:
+        return data, 1.0
+    window = nuisances.blend.median if imputation == RECOMMENDED else nuisances.blend.t0
+    return data, _slope_on_proxy(data, fold.panel.outcomes[:, :window].sum(axis=1)[ready])
+
+
+def _slope_on_proxy(data: TrainingSet, total: Floats) -> float:
+    """The slope of the centred total on the centred proxy, or 1 where they do not rise together."""
+    weighted = data.residual / data.units.profiles.baseline
+    slope = float(weighted @ data.units.centre(total) / (weighted @ data.residual + 1e-300))
+    return slope if slope > 0 else 1.0
 
 
 def _refusal(error: Exception) -> Refusal:

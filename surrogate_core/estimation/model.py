@@ -6,7 +6,6 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.errors import MethodError
-from surrogate_core.estimation.calibration import Calibration
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.learners.training import Predictor
 from surrogate_core.estimation.models.centring import Profiles
@@ -22,17 +21,14 @@ class OfferModel:
     levels: LevelTables
     """Pooled effects, which the learner takes as further covariates."""
     learner: Predictor
-    calibration: Calibration
-    ranks_by_effect: bool
-    """The calibration may change the order of customers, so its result is the score too."""
+    ratio: float
+    """Positive. It turns a score into a rough effect on the total of the periods that the proxy covers."""
 
     def predict(self, profiles: Profiles) -> tuple[Floats, Floats]:
-        profiles = profiles.with_columns(self.levels.columns(profiles.features))
-        score = self.learner.predict(profiles)
-        effect = self.calibration.effect(score, profiles)
-        if not np.isfinite(effect).all():
+        score = self.learner.predict(profiles.with_columns(self.levels.columns(profiles.features)))
+        if not np.isfinite(score).all():
             raise MethodError("The learner gave an effect that is not a finite number.")
-        return effect if self.ranks_by_effect else score, effect
+        return score, self.ratio * score
 
 
 @dataclass(frozen=True, eq=False)

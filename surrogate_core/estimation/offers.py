@@ -46,15 +46,14 @@ def among(nuisances: FoldNuisances, rows: Flags) -> FoldNuisances:
         ready=nuisances.ready & rows,
         baseline=nuisances.baseline[kept],
         blend=replace(nuisances.blend, proxy=nuisances.blend.proxy[kept]),
-        guesses=nuisances.guesses[kept],
         long_term=nuisances.long_term[kept],
     )
 
 
-def spending_by_offer(study: Study, spending: Spending, offers: list[Flags], seed: int) -> list[Floats]:
+def spending_by_offer(study: Study, spending: Spending, offers: list[Flags]) -> list[Floats]:
     """What every customer would buy and redeem with each offer."""
-    profiles = whole_sample_index(study, seed)[1].profiles
+    profiles = whole_sample_index(study)[1].profiles
     return [
-        study.restore(held_out_spending(profiles, spending, study.treated, study.fold, seed, rows))
+        study.restore(held_out_spending(profiles, spending, study.treated, study.fold, rows))
         for rows in offers
     ]

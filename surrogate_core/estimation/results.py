@@ -31,7 +31,7 @@ class Predictions:
     scores: Floats
     """The learner's raw output, by which customers are ranked."""
     effects: Floats
-    """The expected extra outcome over the horizon."""
+    """The expected change in the outcome: rough from one fold's model, and from the posterior once scored."""
 
     @property
     def score(self) -> Floats:
@@ -50,4 +50,6 @@ class Scored(Predictions):
     ids: Texts
     spending: Floats | None
     tie_break: Ints
+    predictions: Floats
+    """What the posterior turns into effects, for any length of the offer."""
     money: Recorded = NOTHING_RECORDED

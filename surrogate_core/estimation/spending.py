@@ -25,9 +25,9 @@ LEAST_ORDERS = 30
 class _RecordedUse:
     """A log-linear model, refined by a linear one."""
 
-    def __init__(self, features: Features, used: Floats, columns: Ints, seed: int) -> None:
+    def __init__(self, features: Features, used: Floats, columns: Ints) -> None:
         self._columns = columns
-        self._shape = Baseline(features, used, seed)
+        self._shape = Baseline(features, used)
         relative = self._shape.predict(features)
         self._refined = fit_ridge(self._design(relative, features), used, 1 / relative)
         self._floor = LEAST_SHARE * used.mean() / relative.mean()
@@ -43,8 +43,8 @@ class _RecordedUse:
 class _OrderSize:
     """In multiples of the average order."""
 
-    def __init__(self, features: Features, sizes: Floats, seed: int) -> None:
-        self._model = Baseline(features, sizes, seed) if len(sizes) >= LEAST_ORDERS else None
+    def __init__(self, features: Features, sizes: Floats) -> None:
+        self._model = Baseline(features, sizes) if len(sizes) >= LEAST_ORDERS else None
 
     def predict(self, features: Features) -> Floats:
         return np.ones(len(features)) if self._model is None else self._model.predict(features)
@@ -76,7 +76,11 @@ class Spending:
 
 class SpendingModel:
     def __init__(
-        self, profiles: Profiles, spending: Spending, treated: Flags, seed: int, training: Flags | bool = True
+        self,
+        profiles: Profiles,
+        spending: Spending,
+        treated: Flags,
+        training: Flags | bool = True,
     ) -> None:
         rows = np.flatnonzero(treated & training)[:MAX_FITTED_ROWS]
         own, bought = profiles.take(rows), spending.bought[rows]
@@ -86,14 +90,12 @@ class SpendingModel:
         self._recorded = None
         if spending.recorded is not None:
             # The small constant lets a fold without any use be fitted too.
-            self._recorded = _RecordedUse(
-                own.features, spending.recorded[rows].clip(0) + 1e-9, self._columns, seed
-            )
+            self._recorded = _RecordedUse(own.features, spending.recorded[rows].clip(0) + 1e-9, self._columns)
         self._size = None
         if spending.order_size is not None:
             # The offer has not touched the size of the controls' orders.
             rows = np.flatnonzero(~treated & training & (spending.order_size > 0))[:MAX_FITTED_ROWS]
-            self._size = _OrderSize(profiles.features.take(rows), spending.order_size[rows], seed)
+            self._size = _OrderSize(profiles.features.take(rows), spending.order_size[rows])
 
     def predict(self, profiles: Profiles) -> Floats:
         floor = np.outer(profiles.baseline, self._floor)
@@ -108,12 +110,12 @@ class SpendingModel:
 
 
 def held_out_spending(
-    profiles: Profiles, spending: Spending, treated: Flags, fold: Ints, seed: int, among: Flags | bool = True
+    profiles: Profiles, spending: Spending, treated: Flags, fold: Ints, among: Flags | bool = True
 ) -> Floats:
     predicted = np.empty(
         (len(treated), 3 + (spending.recorded is not None) + (spending.order_size is not None))
     )
     for held in (fold == label for label in np.unique(fold)):
-        model = SpendingModel(profiles, spending, treated, seed, ~held & among)
+        model = SpendingModel(profiles, spending, treated, ~held & among)
         predicted[held] = model.predict(profiles.take(held))
     return predicted

@@ -58,21 +58,25 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     refuse_small_arms(experiment)
     set_aside = one_arm_covariates(experiment)
     covariates = experiment.covariates.drop(columns=list(set_aside))
-    order = shuffled_order(covariates, [experiment.treated, *_identities(experiment)], seed)
+    # The seed deals the folds but leaves this order alone, so that it changes no fit on the same customers.
+    order = shuffled_order(covariates, [experiment.treated, *_identities(experiment)])
     shuffled = covariates.iloc[order]
     encoder, treated = Encoder(shuffled), experiment.treated[order]
     outcomes = np.asfortranarray(_to_horizon(experiment.outcomes, horizon)[order])
     lifetime = None if experiment.lifetime is None else experiment.lifetime[order]
     design = experiment.design.take(order)
     cluster = None if design.cluster is None else pd.factorize(design.cluster)[0]
-    panel, fold = Panel(encoder.encode(shuffled), outcomes, lifetime, cluster), folds_by_arm(treated, cluster)
+    panel, fold = (
+        Panel(encoder.encode(shuffled), outcomes, lifetime, cluster),
+        folds_by_arm(treated, cluster, seed),
+    )
     propensity = chances(experiment, order, panel, fold, seed)
     past = None
     if history is not None and history_reach(history) >= horizon:
         levels = levels_of(covariates)
         undated = history.covariates.assign(**dict.fromkeys(experiment.dates, np.nan))
         history = replace(history, covariates=match_frame(history.source, undated, levels)[list(levels)])
-        past = _past(history, encoder, horizon, seed, experiment.dates)
+        past = _past(history, encoder, horizon, experiment.dates)
     offers = [experiment.given(place)[order] for place in range(len(experiment.offers))]
     depth = min(usable_periods(panel.outcomes, arm) for arm in (treated, *offers))
     if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
@@ -82,7 +86,7 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         )
     index = None
     if past is not None:
-        index = fit_index(panel, treated, Forecaster(past, seed), seed)
+        index = fit_index(panel, treated, Forecaster(past))
         # Made here, these forecasts serve every fold.
         for period in {*candidate_t0s(panel.outcomes, depth), *follow_ups(panel.outcomes, depth)}:
             index.future(period)
@@ -124,13 +128,13 @@ def _identities(experiment: Experiment) -> list[np.ndarray | pa.Array]:
     return [pc.utf8_length(ids), ids]
 
 
-def _past(history: History, encoder: Encoder, horizon: int, seed: int, dates: tuple[str, ...]) -> Panel:
+def _past(history: History, encoder: Encoder, horizon: int, dates: tuple[str, ...]) -> Panel:
     outcomes = _to_horizon(history.outcomes, horizon)
     panel = Panel(encoder.encode(history.covariates), outcomes, history.lifetime)
     # Another cohort's dates say nothing of this one's, so they are held at the experiment's mean.
     dated = np.flatnonzero([name in dates for name in encoder.covariates])
     panel.features.values[:, dated] = panel.features.ranks[:, dated] = 0
-    order = shuffled_order(history.covariates, [outcomes @ np.sqrt(np.arange(2, horizon + 2))], seed)
+    order = shuffled_order(history.covariates, [outcomes @ np.sqrt(np.arange(2, horizon + 2))])
     return panel.take(order[panel.seen_through(horizon)[order]][:MAX_HISTORY_ROWS])
 
 

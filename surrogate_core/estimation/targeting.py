@@ -19,7 +19,25 @@ from surrogate_core.readers.reading import read_customers
 
 
 @dataclass(frozen=True, eq=False)
+class Calibration:
+    """From a model's output to the scale of the held-out predictions, and on to the posterior mean."""
+
+    slope: float
+    intercept: float
+    knots: Floats | None
+    effects: Floats | None
+    """The posterior mean at each knot. Without these, a prediction is the effect itself."""
+
+    def effects_at(self, predictions: Floats) -> Floats:
+        if self.knots is None or self.effects is None:
+            return predictions
+        return np.asarray(np.interp(predictions, self.knots, self.effects))
+
+
+@dataclass(frozen=True, eq=False)
 class TargetingModel:
+    """A fitted method, which scores any customers."""
+
     method: Method
     t0: int
     horizon: int
@@ -31,6 +49,8 @@ class TargetingModel:
     """-1 where lower is better, so that a higher score is always the better customer to treat."""
     money: Recorded
     """Only the names of the columns of margin and cost."""
+    calibrations: tuple[Calibration, ...]
+    """One for each offer."""
     subscribers: Subscribers | None = None
     offers: tuple[str, ...] = ()
     """If there are several, the label of each column of scores and effects."""
@@ -41,9 +61,13 @@ class TargetingModel:
             customers = read_customers(customers, self)
         if not len(customers):
             raise InputError("The file to be scored has no customers.")
-        scores, effects, spending = self.evaluate(customers.covariates)
+        scores, predictions, spending = self.evaluate(customers.covariates)
+        own = zip(self.calibrations, predictions.T, strict=True)
+        effects = np.column_stack([each.effects_at(column) for each, column in own])
         order = self.tie_break(customers.ids)
-        return Scored(scores, effects, self.method, customers.ids, spending, order, customers.money)
+        return Scored(
+            scores, effects, self.method, customers.ids, spending, order, predictions, customers.money
+        )
 
     def tie_break(self, ids: Texts | pd.Series) -> Ints:
         from surrogate_core.estimation.folds import tie_break_order
@@ -51,10 +75,11 @@ class TargetingModel:
         return tie_break_order(ids, self.seed)
 
     def evaluate(self, covariates: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
-        """Scores, effects and spending."""
+        """Return scores, predictions and spending, with one row a customer."""
         scores, effects, spending = self.program.predict(
             match_frame("customers to score", covariates, self.levels)
         )
         if not np.isfinite(effects).all():
             raise MethodError("The learner gave an effect that is not a finite number.")
-        return self.direction * scores, effects, spending
+        slopes, intercepts = np.array([(each.slope, each.intercept) for each in self.calibrations]).T
+        return self.direction * scores, effects * slopes + intercepts, spending

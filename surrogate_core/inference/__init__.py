@@ -1,1 +1,1 @@
-"""Intervals, RATE and GATEs of doubly robust scores. Arrays in, figures out; nothing here knows a model."""
+"""What doubly robust scores measure, and the posterior of the effects. Nothing here knows a fitted model."""

@@ -7,7 +7,8 @@ import pandas as pd
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, periods_observed
-from surrogate_core.inference.intervals import EffectScores, Interval
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.inference.scores import EffectScores
 
 
 def arm_curves(experiment: Experiment, history: History | None = None) -> pd.DataFrame:
@@ -40,7 +41,7 @@ def _curve(group: str, outcomes: Floats, lifetime: Floats | None, cluster: Ints 
         if (count := np.count_nonzero(among)) < 2:
             return Interval(values[among].mean() if count else np.nan, np.nan, np.nan)
         groups = None if cluster is None else pd.factorize(cluster.compress(among))[0]
-        return EffectScores(values.compress(among)[:, None].astype(float), cluster=groups).mean()
+        return EffectScores(values.compress(among).astype(float), cluster=groups).mean()
 
     rows = []
     for period in range(1, int(observed.max(initial=0)) + 1):

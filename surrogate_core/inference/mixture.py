@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
 class NormalMixture:
-    """The first axis runs over the components."""
+    """A mixture of normals. The first axis of each array runs over its components."""
 
     weights: Floats
     means: Floats
@@ -20,7 +20,7 @@ class NormalMixture:
         return self.weights @ self.means
 
     def given(self, observing: Floats, measured: Floats, noise: Floats, wanted: Floats) -> "NormalMixture":
-        """The distribution of `wanted @ x`, once `observing @ x` is measured with that noise."""
+        """Return the distribution of `wanted @ x`, once `observing @ x` is measured with that noise."""
         spread = observing @ self.covariances @ observing.T + noise
         shared, gap = observing @ self.covariances @ wanted.T, measured - self.means @ observing.T
         solved = np.linalg.solve(spread, np.concatenate([gap[:, :, None], shared], axis=2))
@@ -32,12 +32,17 @@ class NormalMixture:
             wanted @ self.covariances @ wanted.T - moved[:, :, 1:],
         )
 
-    def draws(self, count: int) -> tuple[Floats, Ints]:
-        """With the exact mean, and each one's component. Fixed, so that a chance moves only with the data."""
-        component = np.searchsorted(np.cumsum(self.weights), (np.arange(count) + 0.5) / count)
+    def draws(self, normal: Floats, quantile: Floats) -> Floats:
+        """Return draws with the mixture's exact mean, made from standard normals and from uniforms.
+
+        Each row of `normal` gives a draw, in the component that its `quantile` picks. A coordinate depends
+        only on the normals up to its own, so normals that two mixtures share tie their first coordinates.
+        """
+        component = np.searchsorted(np.cumsum(self.weights), quantile).clip(max=len(self.weights) - 1)
         used, place = np.unique(component, return_inverse=True)
         sizes, axes = np.linalg.eigh(self.covariances[used])
-        roots = axes * np.sqrt(sizes.clip(0))[:, None, :] @ axes.mT
-        normal = np.random.default_rng(0).standard_normal((count, self.means.shape[1], 1))
-        draws = self.means[component] + (roots[place] @ normal)[:, :, 0]
-        return draws - draws.mean(axis=0) + self.mean, component
+        # Unlike Cholesky's, this way to a triangular root also works where a covariance is singular.
+        roots = np.linalg.qr((axes * np.sqrt(sizes.clip(0))[:, None, :]).mT).R.mT
+        roots = roots * np.where(np.diagonal(roots, axis1=1, axis2=2) < 0, -1, 1)[:, None, :]
+        draws = self.means[component] + (roots[place] @ normal[:, :, None])[:, :, 0]
+        return np.asarray(draws - draws.mean(axis=0) + self.mean)

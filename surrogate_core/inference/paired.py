@@ -5,8 +5,9 @@ from statistics import NormalDist
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats, Ints
-from surrogate_core.inference.intervals import EffectScores, Interval, mean_and_error
+from surrogate_core.inference.intervals import Interval, mean_and_error
 from surrogate_core.inference.ranking import Ranking
+from surrogate_core.inference.scores import EffectScores
 
 # Two methods may differ by training noise alone, so the largest widening for cross-fitting applies.
 PAIRED_INFLATION = float(np.sqrt(2))
@@ -16,5 +17,4 @@ def autoc_lead(scores: EffectScores, one: Ranking, other: Ranking, confidence: f
     def difference(values: Floats, cluster: Ints | None) -> tuple[Floats, Floats]:
         return mean_and_error(one.autoc_influence(values) - other.autoc_influence(values), cluster)
 
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
-    return scores.band(difference, PAIRED_INFLATION, z, lambda rows: one.autocs(rows) - other.autocs(rows))[0]
+    return scores.band(difference, PAIRED_INFLATION, NormalDist().inv_cdf((1 + confidence) / 2))[0]

@@ -6,8 +6,8 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, periods_observed
-from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import Z95, EffectScores, student
+from surrogate_core.inference.intervals import Z95, student
+from surrogate_core.inference.scores import FORECAST, DRScores, EffectScores
 
 # Noise grows as one of these powers of the baseline, which counts as at least this share of its mean.
 NOISE_POWERS, LEAST_BASELINE = np.linspace(0, 2, 9), 0.2
@@ -17,6 +17,8 @@ LEVEL_FLOOR = 0.02
 
 @dataclass(frozen=True, eq=False)
 class PeriodScores:
+    """A two-arm test's DR scores by period, with each customer's precision."""
+
     scores: Floats
     """One row a customer and one column an observed period."""
     usual: Floats
@@ -29,21 +31,25 @@ class PeriodScores:
     freedom: float | None = None
     pooling: Floats | float = 1.0
     """Times a score's error, this gives it the size expected before the arms were drawn."""
-
-    def weighted(self, by_period: Floats) -> "PeriodScores":
-        return replace(
-            self, scores=self.scores * by_period[: self.scores.shape[1]], usual=self.usual * by_period
-        )
+    forecast: Floats | None = None
+    """In a projection, the DR scores of the surrogate index's forecast."""
 
     def total_of(self, periods: slice) -> EffectScores:
-        total = self.scores[:, periods].sum(axis=1, keepdims=True)
-        return EffectScores(total, cluster=self.cluster, freedom=self.freedom)
+        return EffectScores(self.scores[:, periods].sum(axis=1), cluster=self.cluster, freedom=self.freedom)
+
+    def weighted(self, total: EffectScores, worth: Floats) -> EffectScores:
+        """Return the scores of the observed `total`, with each period weighed by its `worth`."""
+        worth = worth[: self.scores.shape[1]]
+        return total if (worth == 1).all() else replace(total.times(worth.mean()), values=self.scores @ worth)
 
     def shared_noise(self, periods: int) -> float:
-        """The share of the total's variance that a learner meets in the first periods."""
+        """Return the correlation of the total's noise with that of the first periods, which a learner meets.
+
+        Its square would be the shared variance of one window, but a learner also weighs the others.
+        """
         total, early = self.scores.sum(axis=1), self.scores[:, :periods].sum(axis=1)
         total, early = total - total.mean(), (early - early.mean()) * np.sqrt(self.weight)
-        return float((total @ early) ** 2 / ((total @ total) * (early @ early) + 1e-300))
+        return float(abs(total @ early) / np.sqrt((total @ total) * (early @ early) + 1e-300))
 
     def design_effect(self, influence: Floats) -> Floats | float:
         """For each column, how much randomizing whole groups widens the interval."""
@@ -71,21 +77,31 @@ def period_scores(experiment: Experiment, history: History | None, dr: DRScores)
         error = (outcome - design @ fit) * reached / reached.mean()
         scores[:, period] = design[:, 2:] @ fit[:2] + ipw_weight * error
 
-    covering = history if history is not None and dr.periods_used < dr.horizon else experiment
+    covering = history if history is not None and dr.projected else experiment
     usual = np.nanmean(np.abs(covering.outcomes[:, : dr.horizon]), axis=0)
     usual = usual / (usual.mean() or 1.0) + LEVEL_FLOOR
-    so_far, shares = dr.effect.if_effect_stops.central[:, 0], usual[: dr.periods_used]
+    so_far, shares = dr.effect.values, usual[: dr.periods_used]
     # The total's own scores draw on every covariate, and allow for strata and late starters.
     scores += np.outer(so_far - scores.sum(axis=1), shares / shares.sum())
     weight = 1 / _noise(((so_far - so_far.mean()) / ipw_weight) ** 2, baseline) * chance * (1 - chance)
     pooling = 1 / (np.sqrt(chance * (1 - chance)) * np.abs(ipw_weight))
     return PeriodScores(
-        scores, usual, baseline, weight / weight.mean(), dr.effect.cluster, dr.effect.freedom, pooling
+        scores,
+        usual,
+        baseline,
+        weight / weight.mean(),
+        dr.effect.cluster,
+        dr.effect.freedom,
+        pooling,
+        dr.metrics.get(FORECAST),
     )
 
 
 def _noise(squares: Floats, baseline: Floats) -> Floats:
-    """The likeliest power. A closer fit would give most weight to those who happened to buy little."""
+    """Return each customer's variance, as the likeliest power of the baseline.
+
+    A closer fit would give most weight to those who happened to buy little.
+    """
     size = np.log((1 + baseline).clip(LEAST_BASELINE))
     size -= size.mean()
     power = min(NOISE_POWERS, key=lambda power: float(squares @ np.exp(-power * size)))

@@ -19,11 +19,6 @@ class Ranking:
     def autoc(self, scores: Floats, cluster: Ints | None = None) -> tuple[Floats, Floats]:
         return mean_and_error(self.autoc_influence(scores), cluster)
 
-    def autocs(self, rows: Floats) -> Floats:
-        """The estimate alone, for each row of scores."""
-        weights = self._weights(1 / np.arange(1, self._count + 1)) / self._count
-        return np.einsum("ki,i->k", rows, weights)[:, None]
-
     def autoc_influence(self, scores: Floats) -> Floats:
         """One term a customer. Their mean is the AUTOC, and their spread gives its standard error."""
         return self._influence(scores, 1 / np.arange(1, self._count + 1))
@@ -98,12 +93,3 @@ def percentiles(values: Floats) -> Floats:
     """From 0 to 1, with ties averaged. Equal values all get one half."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return ((np.cumsum(sizes) - sizes / 2) / len(values))[group]
-
-
-def percentiles_within(values: Floats, fold: Ints) -> Floats:
-    """Each fold has its own model, so only places within a fold compare."""
-    places = np.empty(len(values))
-    for label in range(int(fold.max()) + 1):
-        rows = np.flatnonzero(fold == label)
-        places[rows] = percentiles(values[rows])
-    return places

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,8 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.segments import Segments
 from surrogate_core.inference.explanation import grouped
-from surrogate_core.inference.intervals import Band, EffectScores, cluster_freedom, student
+from surrogate_core.inference.intervals import Band, cluster_freedom, student, z_for_best_of
+from surrogate_core.inference.scores import EffectScores
 
 OWN_VALUES, NUMBER_BINS, MOST_SEGMENTS = 12, 5, 15
 # Rarer values are pooled, which also keeps names and addresses out of a report.
@@ -20,7 +20,6 @@ LEAST_CUSTOMERS = 30
 LEAST_IN_ARM, LEAST_CLUSTERS = 10, 3
 # A segment's own variance counts half where this many of its customers are expected to carry it.
 TRUSTED_CUSTOMERS = 10
-MISSES = 0.05
 OTHERS = "all others"
 
 
@@ -106,7 +105,7 @@ class SegmentMeans:
 
     @cached_property
     def _z(self) -> float:
-        return NormalDist().inv_cdf(1 - MISSES / 2 / self.offers / max(int(self.estimable.sum()), 1))
+        return z_for_best_of(self.offers * max(int(self.estimable.sum()), 1))
 
     @cached_property
     def _widening(self) -> Floats:

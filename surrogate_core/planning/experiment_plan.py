@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, exp
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,18 +11,17 @@ from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.choices import DesignChoices
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
+from surrogate_core.estimation.threads import one_thread
 from surrogate_core.inference.intervals import Z95
 from surrogate_core.planning.base import CustomerBase
 from surrogate_core.planning.groups import draw_arrivals, draw_groups
+from surrogate_core.planning.learning import LearningCurve, learning_curve
+from surrogate_core.planning.noise import Noise, Population, measure_noise
 from surrogate_core.policy.economics import NO_COSTS, Economics
-from surrogate_core.policy.redemption import Purchases, present_weights
+from surrogate_core.policy.redemption import Purchases
 from surrogate_core.project.description import Description, Files
 from surrogate_core.readers.cells.dates import date_text
 from surrogate_core.readers.orders.log import read_date
-
-if TYPE_CHECKING:
-    from surrogate_core.planning.learning import LearningCurve
-    from surrogate_core.planning.noise import Noise, Population
 
 GROUPS_FILE, RECIPIENTS_FILE = "groups.csv", "test_recipients.csv"
 SHARES = (0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9)
@@ -31,8 +29,6 @@ LEAST_LIFT = 0.0001
 # Below this, the normal approximation and the analysis' own models both suffer.
 LEAST_ARM = 50
 LENGTHS = 4
-WORTH_HAVING = 0.75
-"""Of what the best list gains over treating all or none."""
 MOST_ARRIVALS = 1_000_000
 DEFAULTS = Settings()
 
@@ -56,10 +52,10 @@ class ExperimentPlan:
     base: CustomerBase
     lift: float
     settings: Settings
-    population: "Population"
+    population: Population
     noise_after: "dict[int, Noise]"
     """By the periods waited."""
-    learning: "LearningCurve | None"
+    learning: LearningCurve | None
     economics: Economics = NO_COSTS
     share: float = 0.5
     size: int | None = None
@@ -70,7 +66,7 @@ class ExperimentPlan:
         _check_request(self.base, self.economics, self.share, self.size, self.start)
 
     @property
-    def noise(self) -> "Noise":
+    def noise(self) -> Noise:
         return self.noise_after[self.base.horizon]
 
     @property
@@ -133,7 +129,7 @@ class ExperimentPlan:
 
     @property
     def priced(self) -> bool:
-        return self.economics.is_entered(self.base.past.money)
+        return self.economics.is_entered(self.base.past.basis)
 
     def cost(self, customers: int, share: float) -> Cost:
         earned, contact, discount = self._per_customer
@@ -151,11 +147,15 @@ class ExperimentPlan:
     def _per_customer(self) -> tuple[float, float, float]:
         """Without a lift: the margin on all that is bought, and the costs of contact and of the discount."""
         past, mean = self.population.past, self.population.mean
-        economics = self.economics.for_experiment(past)
-        bought = mean(past.outcomes @ present_weights(economics, past, past.periods))
-        redeemed = mean(Purchases(past, None, past.periods).redeemed(economics))
-        earned = bought * economics.margin * abs(economics.revenue_per_unit(past))
-        return earned, economics.cost, redeemed * (economics.discount or economics.coupon_amount)
+        economics = self.economics.with_order_value(past.basis)
+        bought = mean(past.outcomes @ economics.present_weights(past.basis, past.periods))
+        earned, given_away = bought * economics.margin * abs(economics.revenue_per_unit(past.basis)), 0.0
+        if economics.has_discount(past.basis):
+            # Past customers had no offer, so they paid list prices.
+            purchases = Purchases(past, None, past.periods)
+            terms = purchases.facts.terms(replace(economics, amounts="before-discount"), past.basis)
+            given_away = mean(purchases.redeemable[terms.redeemable] @ terms.weights)
+        return earned, economics.cost, given_away
 
     def groups(self) -> pd.DataFrame:
         """The group list. Its `propensity` column tells the analysis the planned split."""
@@ -203,10 +203,6 @@ def plan_experiment(
 
     Without `rehearse`, the size that learns a list is not estimated.
     """
-    from surrogate_core.estimation.threads import one_thread
-    from surrogate_core.planning.learning import learning_curve
-    from surrogate_core.planning.noise import Population, measure_noise
-
     check_lift(lift)
     _check_request(base, economics, share, size, start)
     report, change = progress or (lambda done, step: None), lift * base.past.direction
@@ -252,7 +248,7 @@ def _check_request(
     base: CustomerBase, economics: Economics, share: float, size: int | None, start: str | None
 ) -> None:
     DesignChoices(planned_share=share)
-    economics.check(base.past)
+    economics.check(base.past.basis)
     if size is not None and base.today is not None and size > len(base.today):
         raise InputError(f"The size is {size:,}, but there are only {len(base.today):,} customers.", "size")
     if size is not None and size > MOST_ARRIVALS and base.today is None:

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.execution import Progress
-from surrogate_core.analysis.run import fit
+from surrogate_core.analysis.run import rank_customers
 from surrogate_core.domain.arrays import Flags, Floats
-from surrogate_core.domain.cohorts import History
+from surrogate_core.domain.cohorts import Customers, History
 from surrogate_core.domain.settings import Settings
-from surrogate_core.planning.experiment_plan import WORTH_HAVING
 from surrogate_core.planning.noise import Noise, Population
 
+WORTH_HAVING = 0.75
+"""The share of the best list's gain over treating all or none from which a list is worth having."""
 MULTIPLES = (1, 2, 4, 8, 16)
 REHEARSALS, LEAST_REHEARSALS = 6, 3
 # A rehearsal has fewer customers and a larger effect than the test, for the same signal against its noise.
@@ -98,9 +99,10 @@ def rehearse(
     test = replace(test, treated=treated, outcomes=outcomes, propensity=np.full(rows, 0.5))
     others = others[:JUDGED_ROWS]
     covariates = past.covariates.iloc[others].reset_index(drop=True)
-    model = fit(test, History(covariates, past.outcomes[others]), Settings(outliers="count"))
+    history, judged = History(covariates, past.outcomes[others]), Customers(past.ids[others], covariates)
+    fall = -rank_customers(test, history, Settings(outliers="count"), judged)
     # The offer just pays for itself on average, so neither blanket policy earns anything.
     effect = (share * expected)[others]
     cost = np.average(effect, weights=weight[others])
     gain = weight[others] * (effect - cost)
-    return float(gain[-model.evaluate(covariates)[1][:, 0] > cost].sum() / gain.clip(0).sum())
+    return float(gain[fall > np.average(fall, weights=weight[others])].sum() / gain.clip(0).sum())

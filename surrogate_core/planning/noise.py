@@ -51,7 +51,7 @@ class Population:
         past = replace(past, treated=np.arange(len(past)) % 2 == 0)
         encoder, total = Encoder(past.covariates), past.outcomes.sum(axis=1)
         features = encoder.encode(past.covariates)
-        model = Baseline(features, total, settings.seed)
+        model = Baseline(features, total)
         level, strata = model.predict(features), None
         weight: Floats = np.ones(len(past))
         if base.today is not None:

@@ -1,228 +1,261 @@
-"""One method's scores under one set of economics: verdict, audience and profit tables. All arithmetic."""
+"""The advice on a test's own customers, with its what-ifs and what was measured on them."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment
-from surrogate_core.inference.belief import Belief
-from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
+from surrogate_core.domain.errors import InputError
+from surrogate_core.inference.intervals import Interval, credible_band, credible_interval, credible_lead
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
-from surrogate_core.policy.allocation import Candidates, Policy, Prices
+from surrogate_core.inference.scores import DRScores, EffectScores, lead_over_best
+from surrogate_core.policy.advice import Advice
+from surrogate_core.policy.allocate import Policy, allocate, with_offer
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.pricing import Pricing
-from surrogate_core.policy.rival import Rival, rival_to
-from surrogate_core.policy.verdict import Action, Verdict, judge, withhold
+from surrogate_core.policy.rival import Rival, rival_to, strongest
+from surrogate_core.policy.verdict import Action
 
-CURVE_POINTS = 51
-
-
-def advised_audience(policy: Policy, verdict: Verdict) -> Flags:
-    return audience_for(policy, verdict.best_guess, verdict.withheld)
-
-
-def audience_for(policy: Policy, guess: Action, withheld: str | None) -> Flags:
-    """The model's list, unless the evidence favours a uniform policy. The paper's rule keeps its list."""
-    if (policy.economics.rule == "profit" or withheld) and guess != "target":
-        return policy.within_limits(np.full(len(policy.cost), guess == "treat_all"))
-    return policy.worth_treating
+CURVE_POINTS, BUDGET_POINTS = 51, 11
+# Advice hangs on the offer's length if this share of the customers would get another offer, or none.
+DIFFERENT = 0.1
+# So many lengths within the observed periods are tried, and the whole horizon.
+LENGTHS_TRIED = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Decision:
-    """Money is per customer in the experiment, treated or not."""
+@dataclass(frozen=True)
+class AdviceIf:
+    """The advice for an offer that acts for so many periods."""
 
-    pricing: Pricing
-    economics: Economics
-    withheld: str | None = None
+    offer_periods: int
+    best_guess: Action
+    share: float
+    """The share of the test's customers who would be treated."""
+    offers: dict[str, float]
+    """With several offers, the share that would get each."""
 
-    def __post_init__(self) -> None:
-        self.economics.check(self.experiment)
 
-    @property
-    def experiment(self) -> Experiment:
-        return self.pricing.experiment
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Decision(Advice):
+    """The advice on the test's customers. Unless named a total, money is per customer, treated or not."""
 
-    @property
-    def dr_scores(self) -> DRScores:
-        return self.pricing.dr_scores
+    experiment: Experiment
+    dr_scores: DRScores
+    fold: Ints
+    measuring: Callable[[Economics], Sequence[EffectScores]] = field(repr=False)
+    """Gives each offer's DR scores for all these customers, in present values."""
+    inflation: float
+    """Widens the measured interval of an audience that the predictions chose."""
 
-    @property
-    def inflation(self) -> float:
-        return self.pricing.inflation
+    def measured(self, policy: Policy, less: Policy | None = None) -> EffectScores:
+        """Return the DR scores of a policy's gain, or of its lead over another. No prediction enters them."""
+        count = len(self.curves)
+        chances = policy.chances(count) - (0.0 if less is None else less.chances(count))
+        return self.prices.earned(self._scores, chances)
 
-    @property
-    def belief(self) -> Belief:
-        return self.pricing.effects(self.economics).belief
-
-    @cached_property
-    def policy(self) -> Policy:
-        candidates = self.pricing.candidates
-        return Policy(candidates, self.economics, self.prices(candidates))
-
-    def prices(self, candidates: Candidates) -> Prices:
-        return self.pricing.prices(self.economics, candidates)
-
-    def advised(self, policy: Policy) -> Policy:
-        """Under which the best guess is carried out."""
-        return policy
-
-    def expected(self, effects: Floats | None = None) -> Floats:
-        """The true effects of the test's customers, or of others with these predictions."""
-        if effects is not None:
-            return self.pricing.effects(self.economics).expected(effects)
-        assert self.belief.scores.smoothed is not None
-        return self.belief.scores.smoothed
-
-    @cached_property
-    def net(self) -> EffectScores:
-        """The gain from giving each customer their offer."""
-        return self._priced(self.belief.scores)
-
-    @property
-    def value(self) -> float:
-        """The mean profit on one more unit of the outcome."""
-        return float(np.mean(self.policy.prices.value))
-
-    @cached_property
-    def verdict(self) -> Verdict:
-        return self._judged(self.net, self.belief.readings if self.net.projected else ())
-
-    def _judged(self, net: EffectScores, readings: Sequence[EffectScores] = ()) -> Verdict:
-        policy = self.policy
-        verdict = judge(
-            net,
-            policy.worth_treating,
-            policy.affordable_share,
-            self.inflation,
-            abs(self.value),
-            self.belief.chance_of_ranking,
-            [self._priced(each) for each in readings],
-        )
-        return verdict if self.withheld is None else withhold(verdict, self.withheld)
-
-    @cached_property
-    def audience(self) -> Flags:
-        return advised_audience(self.advised(self.policy), self.verdict)
-
-    @property
-    def improvement(self) -> float | None:
-        return self.share_of_blanket(self.verdict.list_gain.estimate)
-
-    def share_of_blanket(self, lead: float) -> float | None:
-        """A lead as a share of all that the better blanket policy earns, if that is above zero."""
-        baseline = self._untreated_profit + max(0.0, self.verdict.all_over_none.estimate)
-        return lead / baseline if baseline > 0 else None
-
-    @cached_property
-    def measured_net(self) -> EffectScores:
-        """`net`, without the model's view of who responds."""
-        return self._priced(self.belief.projected) if self.net.projected else self.net.as_measured
+    def measured_lead(self, policy: Policy, rival: Policy | None = None) -> Interval:
+        """Return a policy's measured lead over another, by default over the best blanket policy."""
+        if rival is not None:
+            return self.measured(policy, rival).mean(1.0, PAIRED_INFLATION)
+        leads = [self.measured(policy, each) for each in (None, *self.blankets)]
+        return lead_over_best(leads, self.inflation, picked=len(self.blankets) > 1)
 
     @cached_property
     def rival(self) -> Rival | None:
         """The team's own rule or score, against the advised audience."""
-        return None if self.withheld else self._rival_to(self.audience)
+        return None if self.evidence.withheld else self._rival_to(self.policy)
 
-    def lead_over(self, other: "Decision") -> Interval:
-        """Paired, and as measured, since either method's model would favour its own list."""
-        return self.measured_lead(self.policy.worth_treating, other.policy.worth_treating)
+    @property
+    def improvement(self) -> float | None:
+        """The list's lead as a share of all that customers earn under the best blanket policy."""
+        return self.share_of_blanket(self.choice.list_gain.estimate)
 
-    def measured_lead(self, treated: Flags, rival: Flags | None = None) -> Interval:
-        """Of any audience over another, by default over the better blanket policy."""
-        net = self.measured_net
-        if rival is not None:
-            return net.mean(treated * 1.0 - rival, PAIRED_INFLATION)
-        return smaller_of(
-            *(net.mean(treated - base, self.inflation) for base in (0.0, self.policy.affordable_share))
-        )
+    def share_of_blanket(self, lead: float) -> float | None:
+        """Return a lead as a share of all that the best blanket policy earns, if that is above zero."""
+        baseline = self._untreated_profit + max(0.0, self.choice.all_over_none.estimate)
+        return lead / baseline if baseline > 0 else None
+
+    @cached_property
+    def own_lists(self) -> list[Policy]:
+        """The best list with each offer as the only one."""
+        return [
+            with_offer(place, allocate(gains[:, None], costs[:, None], self.limits).treated)
+            for place, (gains, costs) in enumerate(zip(self.gains_by_offer.T, self.costs.T, strict=True))
+        ]
+
+    @cached_property
+    def best_single(self) -> tuple[str | None, Interval]:
+        """The offer whose own list earns most, and the list's lead over the best of those."""
+        singles = np.column_stack([self.draws(each) for each in self.own_lists])
+        return self._labels[singles.mean(axis=0).argmax()], credible_lead(self.draws(self.listed), singles)
 
     def policies(self) -> pd.DataFrame:
-        """One row each for `list`, `all`, `none`, `random` (as large as the list) and `current`.
+        """Return each policy's `gain` over no campaign, that gain as `measured`, and the list's `lead`.
 
-        `gain` is over treating no one and `lead` is the list's over the row. `policy_value` and
-        `paper_profit` are the paper's equations 6 and 7; `profit` is doubly robust. The row
-        `current` is as measured.
+        One offer has the rows `list`, `all`, `none`, `random` (as large as the list) and any `current` rule,
+        whose figures are measured. Several have `list`, `none`, and `all` and `own_list` for each `offer`.
         """
-        listed = self.policy.worth_treating.astype(float)
-        options: dict[str, Floats | float] = {
-            "list": listed,
-            "all": 1.0,
-            "none": 0.0,
-            "random": listed.mean(),
-        }
-        if rival := self._rival_to(self.policy.worth_treating):
-            options["current"] = rival.treated
-        rows = []
-        for name, chance in options.items():
-            gain = self.gain_of(self.policy.worth_treating) if name == "list" else self.net.mean(chance)
-            lead = self.net.mean(listed - chance, self.inflation)
+        listed, heads = self.listed, np.ones(len(self.candidates))
+        nobody, rival = with_offer(0, 0 * heads), None if self.basis.offers else self._rival_to(listed)
+        options: list[tuple[str, str | None, Policy]]
+        if self.basis.offers:
+            options = [("list", "", listed), ("none", "", nobody)]
+            for name, policies in [("all", self.blankets), ("own_list", self.own_lists)]:
+                options += [(name, label, each) for label, each in zip(self._labels, policies, strict=True)]
+        else:
+            options = [("list", "", listed), ("all", "", with_offer(0, heads)), ("none", "", nobody)]
+            options += [("random", "", with_offer(0, listed.share * heads))]
+            options += [("current", "", with_offer(0, rival.treated))] if rival else []
+        rows, of_list = [], self.draws(listed)
+        for name, label, policy in options:
+            draws = self.draws(policy)
+            gain, lead = credible_interval(draws), credible_interval(of_list - draws)
+            measured = self.measured(policy).mean(1.0, self.inflation if "list" in name else 1.0)
             if rival and name == "current":
-                lead, gain = rival.lead, rival.gain
+                gain, lead = rival.gain, rival.lead
+            cost = float(np.mean(policy.of_offer(self.costs) * policy.treated))
             rows.append(
-                {"policy": name, "share": np.mean(chance), "profit": self._untreated_profit + gain.estimate}
+                {"policy": name, "offer": label, "share": policy.share, "cost": cost}
+                | {"profit": self._untreated_profit + gain.estimate}
                 | gain.columns("gain")
                 | lead.columns("lead")
-                | self._by_the_paper(chance)
+                | measured.columns("measured")
+                | ({} if self.basis.offers else self._by_the_paper(policy))
             )
         return pd.DataFrame(rows)
 
+    @cached_property
+    def ranking(self) -> Ranking:
+        """The order in which a growing budget, or without one a growing cap, takes in the customers."""
+        gain, cost = self.listed.of_offer(self.gains_by_offer), self.listed.of_offer(self.costs)
+        if self.economics.rule != "profit":
+            return Ranking(self.effects[:, 0] * self.basis.direction)
+        return Ranking(gain if self.economics.budget is None or not cost.all() else gain / cost)
+
     def curve(self) -> pd.DataFrame:
-        """The gain over treating no one, by the share treated from the top of the list."""
-        shares, ranking = np.linspace(0, 1, CURVE_POINTS), Ranking(self.policy.priority)
-        band = self.net.band(
-            lambda scores, cluster: ranking.cumulative(scores, shares, cluster), self.inflation
-        )
+        """Return the gain over no campaign: by the share treated or, with several offers, by the budget."""
+        if self.basis.offers:
+            return self._budget_curve()
+        shares = np.linspace(0, 1, CURVE_POINTS)
+        draws = np.column_stack([self.draws(with_offer(0, self.ranking.top(share))) for share in shares])
+        band = credible_band(draws.mean(axis=0), draws)
         return pd.DataFrame({"share": shares, **band.columns("gain"), "random": shares * band.estimate[-1]})
 
-    def gain_of(self, treated: Flags) -> Interval:
-        """Over no campaign. A choice among the customers was learned from their outcomes."""
-        return self.net.mean(treated * 1.0, 1.0 if treated.all() else self.inflation)
+    def break_even_cost(self, offer: str | None = None) -> tuple[Interval, Interval | None]:
+        """Return the flat cost at which an offer gains nothing on everyone, and on its part of today's list.
 
-    def break_even_cost(self) -> tuple[Interval, Interval | None]:
-        """The flat cost at which treating everyone, and treating today's list, would gain nothing."""
-        before_cost = self.net.less(-self.economics.cost)
-        listed = self.policy.worth_treating
-        return before_cost.mean(), before_cost.mean(
-            listed / listed.mean(), self.inflation
-        ) if listed.any() else None
+        Of several offers, it is by default the one that earns most when all get it.
+        """
+        if offer is not None and offer not in self.basis.offers:
+            raise InputError(f"There is no offer {offer!r}.")
+        place = self.choice.blanket_offer if offer is None else self.basis.offers.index(offer)
+        flat, own = self.economics.of_offer(place).cost, self.listed.treated * (self.listed.offer == place)
+
+        def per_head(treated: Floats) -> Interval:
+            return credible_interval(self.draws(with_offer(place, treated / treated.mean())) + flat)
+
+        return per_head(np.ones(len(own))), per_head(own) if own.any() else None
 
     def action_map(self, margins: Floats, costs: Floats) -> pd.DataFrame:
-        """The verdict at each margin and flat cost."""
-
-        def cell(margin: float, cost: float) -> list[object]:
-            economics = replace(self.economics, margin=float(margin), cost=float(cost))
-            there = replace(self, economics=economics)
-            found = there._judged(there._priced(self.belief.scores.for_intervals))
-            return [margin, cost, found.verdict, found.best_guess, found.gain.estimate, found.list_share]
-
-        # Each cell holds several arrays of all customers, so few run at once.
-        with ThreadPoolExecutor(2) as pool:
-            rows = list(pool.map(cell, np.repeat(margins, len(costs)), np.tile(costs, len(margins))))
+        """Return the verdict at each margin and flat cost. Several offers' costs keep their proportions."""
+        today = np.asarray(self.economics.cost, float)
+        relative, rows = today / today.mean() if today.any() else 1.0, []
+        for margin, cost in zip(np.repeat(margins, len(costs)), np.tile(costs, len(margins)), strict=True):
+            found = self._with(margin=float(margin), cost=np.multiply(cost, relative).tolist()).choice
+            rows.append(
+                [margin, cost, found.verdict, found.best_guess, found.gain.estimate, found.list_share]
+            )
         return pd.DataFrame(rows, columns=["margin", "cost", "verdict", "best_guess", "gain", "list_share"])
 
-    def _rival_to(self, treated: Flags) -> Rival | None:
-        rule = self.experiment.current_rule
-        return None if rule is None else rival_to(treated, rule, self.advised(self.policy), self.measured_net)
+    @cached_property
+    def advice_by_length(self) -> tuple[AdviceIf, ...]:
+        """The advice for the two lengths of the offer that differ most; empty unless many customers differ.
 
-    def _priced(self, scores: EffectScores) -> EffectScores:
-        return scores.in_money(self.policy.prices.value, self.policy.prices.net_costs).of(self.policy.offer)
+        With a percentage off one order, a length would describe another offer at another cost.
+        """
+        economics, scores = self.economics, self.dr_scores
+        if self.evidence.withheld or not scores.projected or economics.offer_periods or economics.discount:
+            return ()
+        lengths = [*np.unique(np.linspace(1, scores.periods_used, LENGTHS_TRIED).round()), scores.horizon]
+        stated = {int(length): self._with(offer_periods=int(length)) for length in lengths}
+        sent = {length: np.where(each.target, each.policy.offer, -1) for length, each in stated.items()}
+        changed, pair = max((np.mean(sent[a] != sent[b]), (a, b)) for a, b in combinations(stated, 2))
+        return tuple(
+            AdviceIf(
+                length,
+                stated[length].choice.best_guess,
+                stated[length].policy.share,
+                {label: float(np.mean(sent[length] == at)) for at, label in enumerate(self.basis.offers)},
+            )
+            for length in (pair if changed >= DIFFERENT else ())
+        )
 
     @property
-    def _untreated_profit(self) -> float:
-        earned = self.policy.of_offer(self.policy.prices.value) * self.dr_scores.untreated
-        return float(earned.mean() * np.mean(self.policy.prices.timing))
+    def _labels(self) -> Sequence[str | None]:
+        return self.basis.offers or (None,)
 
-    def _by_the_paper(self, chance: Floats | float) -> dict[str, float]:
-        treated, propensity = self.experiment.treated, self.dr_scores.propensity
+    @cached_property
+    def _scores(self) -> Sequence[EffectScores]:
+        return self.measuring(self.economics)
+
+    def _with(self, **changes: object) -> "Decision":
+        other = replace(self, economics=replace(self.economics, **changes))  # type: ignore[arg-type]
+        # No money moves a customer among the posterior's knots.
+        vars(other)["_positions"] = self._positions
+        return other
+
+    def _budget_curve(self) -> pd.DataFrame:
+        unlimited, rows = self._with(budget=None).listed, []
+        most = float(np.mean(unlimited.of_offer(self.costs) * unlimited.treated))
+        for budget in np.unique(np.linspace(0, most, BUDGET_POINTS)):
+            there = self._with(budget=budget * len(self.candidates))
+            for label, policy in zip(["", *self._labels], [there.listed, *there.own_lists], strict=True):
+                rows.append({"budget": budget, "offer": label} | self.gain_of(policy).columns("gain"))
+        return pd.DataFrame(rows)
+
+    def _rival_to(self, ours: Policy) -> Rival | None:
+        """A rule or score names no offer, so it gets the one that serves it best."""
+        if (rule := self.experiment.current_rule) is None:
+            return None
+        audience, spent = ours.treated.astype(bool), ours.of_offer(self.costs)
+
+        def sending(place: int) -> Rival:
+            def lead_over(theirs: Floats) -> Interval:
+                return self.measured_lead(ours, with_offer(place, theirs))
+
+            cost, net = self.costs[:, place], self.measured(with_offer(place, np.ones(len(spent))))
+            found = rival_to(rule, audience, spent, cost, net, lead_over, self.limits, self.fold)
+            return replace(found, offer=self._labels[place])
+
+        return strongest([sending(place) for place in range(len(self.curves))])
+
+    @cached_property
+    def _untreated_profit(self) -> float:
+        worth = self.economics.present_weights(self.basis, self.evidence.horizon)
+        timing = np.average(worth, weights=self.evidence.effects.moments[0].usual)
+        return float(np.mean(self.prices.value[:, 0] * self.dr_scores.untreated) * timing)
+
+    def _by_the_paper(self, policy: Policy) -> dict[str, float]:
+        """Return a policy's value and profit by the paper's equations 6 and 7."""
+        treated, propensity, chance = self.experiment.treated, self.dr_scores.propensity, policy.treated * 1.0
         agreement = np.where(treated, chance / propensity, (1 - chance) / (1 - propensity))
         value = float(np.mean(agreement * self.dr_scores.total))
-        cost = float(np.mean(chance) * self.policy.prices.net_costs.mean())
+        cost = policy.share * float(self.prices.net_costs.mean())
         return {"policy_value": value, "paper_profit": self.value * value - cost}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Plan(Advice):
+    """The advice for the customers who will be sent it. Every headline figure is read from here."""
+
+    decision: Decision
+    """The advice on the test's customers, with the same budget per head."""
+
+    @property
+    def for_others(self) -> bool:
+        return self.candidates is not self.decision.candidates

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.errors import InputError
-from surrogate_core.domain.money import Recorded
+from surrogate_core.domain.money import MoneyBasis
 
 AMOUNTS = ("before-discount", "after-discount")
 PERIODS_A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0, "year": 1.0}
@@ -25,6 +25,8 @@ _HIGHEST = {
 
 @dataclass(frozen=True)
 class Economics:
+    """What the user says about money and limits. Changing it needs no new fit."""
+
     order_value: float | None = None
     """Money per purchase: by default an order log's mean, or 1. On revenue it only prices a coupon."""
     margin: float = 1.0
@@ -110,46 +112,57 @@ class Economics:
         if offers and self.rule != "profit":
             raise InputError("The paper's rule ignores cost, so it cannot choose among offers.", "rule")
 
-    def for_experiment(self, experiment: Experiment) -> "Economics":
-        """With the order value that its data shows, unless one is given."""
+    def with_order_value(self, basis: MoneyBasis) -> "Economics":
+        """Return these economics with the order value that the data shows, unless one is given."""
         if self.order_value is not None:
             return self
-        return replace(self, order_value=experiment.order_value or (None if experiment.in_money else 1.0))
+        return replace(self, order_value=basis.order_value or (None if basis.in_money else 1.0))
 
-    def check(self, experiment: Experiment) -> None:
+    def check(self, basis: MoneyBasis) -> None:
         """Refuse what cannot be priced on this data."""
-        self.check_offers(experiment.offers)
-        sized = self.order_value or experiment.order_value or experiment.money.discounts is not None
-        if self.discount and experiment.in_money and not (sized or self.offer_periods):
+        self.check_offers(basis.offers)
+        sized = self.order_value or basis.order_value or basis.records_discounts
+        if self.discount and basis.in_money and not (sized or self.offer_periods):
             raise InputError(
-                "The outcome is revenue, so the discount needs either the order value, if it is "
-                "off one order, "
-                "or the offer periods, if it is off all that is bought in them.",
+                "The outcome is revenue, so the discount needs either the order value, if it is off one "
+                "order, or the offer periods, if it is off all that is bought in them.",
                 "order-value",
                 "offer-periods",
             )
-        if self.yearly_rate and self.unit(experiment) is None:
+        if self.yearly_rate and self.unit(basis) is None:
             raise InputError("A yearly discount rate needs the length of a period.", "period-unit")
 
-    def is_entered(self, money: Recorded) -> bool:
-        """A margin of 100% on a free campaign is no statement about money, so nothing is called profit."""
-        own = money.margin is not None or money.cost is not None
+    def is_entered(self, basis: MoneyBasis) -> bool:
+        """Whether anything is said about money. A margin of 100% on a free campaign says nothing."""
+        own = basis.own_margins or basis.own_costs
         return bool(own or self.margin != 1 or self.cost or self.discount or self.coupon_amount)
 
-    def unit(self, experiment: Experiment) -> str | None:
-        length = self.period_unit or experiment.period_length
+    def has_discount(self, basis: MoneyBasis) -> bool:
+        """Whether any offer gives money away, as entered or as the data records it."""
+        return bool(
+            self.discount or self.coupon_amount or (basis.records_discounts and self.is_entered(basis))
+        )
+
+    def unit(self, basis: MoneyBasis) -> str | None:
+        length = self.period_unit or basis.period_length
         return length if length in PERIODS_A_YEAR else None
 
-    def period_noun(self, experiment: Experiment) -> str:
-        return self.unit(experiment) or "period"
+    def period_noun(self, basis: MoneyBasis) -> str:
+        return self.unit(basis) or "period"
+
+    def present_weights(self, basis: MoneyBasis, horizon: int) -> Floats:
+        """Return what money in the middle of each period is worth at the start."""
+        if not self.yearly_rate or (unit := self.unit(basis)) is None:
+            return np.ones(horizon)
+        return np.asarray((1 + self.yearly_rate) ** (-(np.arange(horizon) + 0.5) / PERIODS_A_YEAR[unit]))
 
     @property
     def per_order(self) -> float:
         return 1.0 if self.order_value is None else self.order_value
 
-    def revenue_per_unit(self, experiment: Experiment) -> float:
-        """Of one more unit of the outcome: a loss, where lower is better."""
-        return experiment.direction * (1.0 if experiment.in_money else self.per_order)
+    def revenue_per_unit(self, basis: MoneyBasis) -> float:
+        """Return the revenue from one more unit of the outcome: a loss, where lower is better."""
+        return basis.direction * (1.0 if basis.in_money else self.per_order)
 
 
 NO_COSTS = Economics()

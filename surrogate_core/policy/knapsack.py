@@ -15,7 +15,7 @@ REACH, HALVINGS = 1e12, 26
 def best_mix(
     gains: Floats, costs: Floats, budget: float | None, most: int, tie_break: Ints, sent: Flags | None = None
 ) -> Ints:
-    """Each customer's offer, or -1. Those who are not `sent` are chosen alike, but spend nothing."""
+    """Return each customer's offer, or -1. Those who are not `sent` are chosen alike, but spend nothing."""
     rows = np.arange(len(gains))
     # One row an offer: NumPy is slow along an axis as short as theirs.
     gains, costs = np.ascontiguousarray(gains.T), np.ascontiguousarray(costs.T)

@@ -9,6 +9,8 @@ Made = TypeVar("Made")
 
 
 class Memory(dict[object, Any]):
+    """A small cache, which starts afresh when it is full."""
+
     def once(self, key: object, make: Callable[[], Made]) -> Made:
         if (value := self.get(key)) is None:
             if len(self) > REMEMBERED:

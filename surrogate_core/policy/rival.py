@@ -7,10 +7,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags, Floats
-from surrogate_core.inference.intervals import EffectScores, Interval, smaller_of
-from surrogate_core.inference.paired import PAIRED_INFLATION
-from surrogate_core.policy.allocation import Policy
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.inference.intervals import Interval, smaller_of
+from surrogate_core.inference.scores import EffectScores
+from surrogate_core.policy.allocate import Limits
 
 Cut: TypeAlias = Literal["as_given", "at_limit", "same_size", "same_spend", "own_best"]
 Standing: TypeAlias = Literal["beats", "trails", "unclear", "same"]
@@ -19,7 +19,7 @@ CUTS_TRIED = 50
 
 @dataclass(frozen=True, eq=False)
 class Rival:
-    """Money is per customer in the experiment, and as measured: our own model would favour its list."""
+    """A team's own rule or score. Money is per customer and measured, as the posterior favours its list."""
 
     cut: Cut
     treated: Floats
@@ -37,7 +37,7 @@ class Rival:
 
     @property
     def standing(self) -> Standing:
-        """The audience's."""
+        """How the advised audience stands against the rival."""
         if self.lead.excludes_zero:
             return "beats" if self.lead.low > 0 else "trails"
         return "same" if self.lead.low == self.lead.high else "unclear"
@@ -48,48 +48,48 @@ def priority_of(current_rule: Flags | Floats) -> Floats:
 
 
 def strongest(rivals: Sequence[Rival]) -> Rival:
-    """To beat it, the audience must beat each."""
+    """Return the rival that the audience leads least, with an interval for the lead over them all."""
     lead = reduce(smaller_of, (each.lead for each in rivals))
     return replace(min(rivals, key=lambda each: each.lead.estimate), lead=lead)
 
 
 def rival_to(
-    audience: Flags,
     current_rule: Flags | Floats,
-    policy: Policy,
+    audience: Flags,
+    spent: Floats,
+    cost: Floats,
     net: EffectScores,
-    lead_over: Callable[[Floats], Interval] | None = None,
-    costs: Floats | None = None,
+    lead_over: Callable[[Floats], Interval],
+    limits: Limits,
+    fold: Ints,
 ) -> Rival:
-    """Under the same cap and budget. A score names no list, so it gets the better of two.
+    """Return the rule or score with one offer, under the same limits. A score gets the better of two cuts.
 
-    `lead_over` and `costs` are the audience's, if it gets other offers than `policy` gives.
+    `spent` is what the audience's offer costs on each customer. `cost` and `net` are the cost and the
+    measured gain of the rival's offer, and `lead_over` measures the audience against any list with it.
     """
-    costs = policy.cost if costs is None else costs
-    lead_over = lead_over or (lambda treated: net.mean(audience - treated, PAIRED_INFLATION))
     _, place = np.unique(-priority_of(current_rule), return_inverse=True)
-    budget, heads = policy.economics.budget, np.ones(len(place))
+    budget, heads = limits.budget, np.ones(len(place))
 
     def top(weights: Floats, total: float) -> Floats:
         each = np.bincount(place, weights)
         room = total - np.cumsum(each) + each
         return np.divide(room, each, out=(room >= 0) * 1.0, where=each > 0).clip(0, 1)[place]
 
-    allowed = top(heads, policy.economics.max_share * len(place))
+    allowed = top(heads, limits.max_share * len(place))
     if budget is not None:
-        allowed = np.minimum(allowed, top(policy.cost, budget))
+        allowed = np.minimum(allowed, top(cost, budget))
     lists: dict[Cut, Floats]
     if np.isin(current_rule, (0, 1)).all():
         lists = {"at_limit" if (allowed < current_rule).any() else "as_given": allowed * current_rule}
     else:
         # A score knows no costs, so under a budget its equal is what spends as much.
-        by_spend = budget is not None and bool(np.ptp([policy.cost, costs]))
-        alike = top(policy.cost, costs[audience].sum()) if by_spend else top(heads, audience.sum())
+        by_spend = budget is not None and bool(np.ptp([cost, spent]))
+        alike = top(cost, spent[audience].sum()) if by_spend else top(heads, audience.sum())
         alike = np.minimum(allowed, alike)
-        _, fold = np.unique(policy.candidates.fold, return_inverse=True)
-        gains = (net.central if net.smoothed is None else net.smoothed)[:, 0]
+        _, fold = np.unique(fold, return_inverse=True)
         sizes = np.linspace(0, allowed.sum(), CUTS_TRIED + 1)
-        earned = np.array([np.bincount(fold, gains * top(heads, size)) for size in sizes])
+        earned = np.array([np.bincount(fold, net.values * top(heads, size)) for size in sizes])
         # Like our own list, each fold's cut is chosen without its outcomes.
         best = sizes[np.argmax(earned.sum(axis=1, keepdims=True) - earned, axis=0)]
         own = np.sum([top(heads, size) * (fold == at) for at, size in enumerate(best)], axis=0)

@@ -1,22 +1,20 @@
-"""Whether a list of customers beats treating everyone and treating no one."""
+"""The choice among a list, treating everyone and treating no one, from posterior draws of what each earns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags, Floats
-from surrogate_core.inference.intervals import Z95, EffectScores, Interval, smaller_of
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.inference.intervals import TAIL, Z95, Interval, credible_interval, credible_lead
 
 Action: TypeAlias = Literal["target", "treat_all", "treat_none"]
-ACTIONS: tuple[Action, ...] = get_args(Action)
-# Against a proved blanket policy, a list must be expected to lead by this share of its standard error to be
-# worth having. Against no one, that share of it will do once the ranking has this chance of being real,
-# and in a projection, whose range is wide for other reasons than noise.
-WORTHWHILE_LEAD, REAL_RANKING = 0.1, 0.95
-# Advice with this chance of being the best is worth acting on, proved or not.
-SURE_ENOUGH = 0.9
+# Two actions tie if they differ by less than this share of the stake.
+TIE = 0.02
+# From this confidence the advice is proved: the 95% interval of its lead then ends no lower than a tie.
+PROVED = 1 - TAIL
+# From this confidence the advice is worth acting on, proved or not.
+LIKELY = 0.8
 Z_POWER_80 = 0.8416
 MAX_TEST_GROWTH = 100
 # The range of test sizes covers these quantiles of the lead, given that there is one.
@@ -25,7 +23,7 @@ SIZE_QUANTILES = (0.9, 0.5, 0.1)
 
 @dataclass(frozen=True)
 class Projection:
-    """The advised action's gain under three readings of an unfinished experiment."""
+    """The advice's lead under three readings of an unfinished experiment."""
 
     if_effect_stops: Interval
     if_index_holds: Interval
@@ -35,168 +33,121 @@ class Projection:
 
 
 @dataclass(frozen=True)
-class Odds:
-    """From the posterior of the list's and the blanket policies' profits."""
-
-    chance_to_win: float
-    """That the list beats every blanket policy."""
-    chance_of_best: float
-    """That no other of these beats the best guess."""
-    expected_loss: float
-    """Of the best guess against the best of these."""
-
-    @classmethod
-    def of(cls, draws: Floats, advised: Floats, chooses: bool) -> "Odds":
-        """`draws` has a column for each policy's gain, the list's first."""
-        best = draws.max(axis=1)
-        wins = draws[:, 0] > draws[:, 1:].max(axis=1) if chooses else np.zeros(1)
-        return cls(float(wins.mean()), float(np.mean(advised >= best)), float(np.mean(best - advised)))
-
-    @property
-    def loss_if_wrong(self) -> float:
-        return self.expected_loss / (1 - self.chance_of_best) if self.chance_of_best < 1 else 0.0
-
-
-@dataclass(frozen=True)
 class Verdict:
-    """Money is per customer in the experiment, treated or not."""
+    """The advice, and how sure it is. Money is per customer, treated or not."""
 
-    verdict: Action | Literal["inconclusive"]
     best_guess: Action
+    confidence: float | None
+    """The chance that no other action earns noticeably more than the advice."""
     gain: Interval
-    """Of the best guess over the best alternative."""
+    """The advice's lead over its best alternative."""
     list_gain: Interval
-    """Of the model's list over the better uniform policy."""
-    list_over_none: Interval
-    list_over_all: Interval
+    """The lead of the model's list over the best blanket policy."""
     all_over_none: Interval
+    """What treating everyone earns, with the offer that suits that best."""
+    chance_to_win: float | None
+    """The chance that the model's list beats every blanket policy."""
+    expected_loss: float | None
+    """What the advice is expected to give up against the best action."""
+    blanket_offer: int
+    """The place of the offer that earns most when all get it."""
     list_share: float
+    tie: float
+    """Two actions tie if they differ by less than this."""
     affordable_share: float
-    """Below 1, "all" means a random group of this share."""
-    odds: Odds | None
-    test_sizes: tuple[int, int, int | None] | None
-    """For an inconclusive verdict, the test size with 80% power: low, median and high, if in reach.
-
-    Never for a projection, since more customers cannot show what later periods will bring.
-    """
-    projection: Projection | None
+    """Below 1, "everyone" means a random group of this share."""
+    test_sizes: tuple[int, int, int | None] | None = None
+    """For advice that is not proved, the test size with 80% power: low, median and high, if in reach."""
+    projection: Projection | None = None
     withheld: str | None = None
     """Why the test supports no verdict. No one is then advised for treatment."""
     offer: str | None = None
-    """Of several, the one that earns most when all get it. "All" then means with this offer."""
+    """The label of `blanket_offer`, if there are several."""
 
     @property
     def proved(self) -> bool:
-        return self.verdict != "inconclusive"
+        return self.confidence is not None and self.confidence >= PROVED
+
+    @property
+    def verdict(self) -> Action | Literal["inconclusive"]:
+        return self.best_guess if self.proved else "inconclusive"
 
     @property
     def is_firm(self) -> bool:
-        # A proved blanket policy has only beaten the other one.
-        return self.odds is not None and self.odds.chance_of_best >= (0.5 if self.proved else SURE_ENOUGH)
-
-    @property
-    def chance_to_win(self) -> float | None:
-        return self.odds.chance_to_win if self.odds else None
-
-    @property
-    def expected_loss(self) -> float | None:
-        return self.odds.expected_loss if self.odds else None
+        return self.confidence is not None and self.confidence >= LIKELY
 
     @property
     def customers_needed(self) -> int | None:
         return self.test_sizes and self.test_sizes[1]
 
 
-def withhold(verdict: Verdict, reason: str) -> Verdict:
-    unknown = Interval(np.nan, np.nan, np.nan)
-    gains = dict.fromkeys(["gain", "list_gain", "list_over_none", "list_over_all", "all_over_none"], unknown)
-    nothing: dict[str, Any] = {"odds": None, "test_sizes": None, "projection": None, **gains}
-    return replace(verdict, verdict="inconclusive", best_guess="treat_none", withheld=reason, **nothing)
-
-
-def best_guess(
-    list_gain: Interval,
-    uniform: Interval,
-    list_share: float,
-    chance_of_ranking: float,
-    projected: bool = False,
-) -> Action:
-    blanket: Action = "treat_all" if uniform.estimate > 0 else "treat_none"
-    least = WORTHWHILE_LEAD * _error(uniform) * uniform.excludes_zero
-    if blanket == "treat_none" and (projected or chance_of_ranking > REAL_RANKING):
-        least *= WORTHWHILE_LEAD
-    return "target" if list_gain.low > 0 or (0 < list_share < 1 and list_gain.estimate > least) else blanket
-
-
 def judge(
-    net: EffectScores,
-    chosen: Flags,
-    affordable_share: float,
-    inflation: float,
-    value: float,
-    chance_of_ranking: float = 0.0,
-    readings: Sequence[EffectScores] = (),
+    listed: Floats,
+    blankets: Floats,
+    list_share: float,
+    shares: Floats,
+    tested: int,
+    fixed: tuple[Action, int] | None = None,
 ) -> Verdict:
-    """`net` holds each customer's gain from treatment. The best guess is the action expected to earn most."""
-    listed, share = chosen.astype(float), float(chosen.mean())
-    over_none, over_all = net.mean(listed, inflation), net.mean(listed - affordable_share, inflation)
-    uniform = net.mean(affordable_share)
-    list_gain = smaller_of(over_none, over_all)
+    """Return the verdict from draws of the list's gain, and of each offer's for all (one column an offer).
 
-    guess = best_guess(list_gain, uniform, share, chance_of_ranking, net.projected)
-    proved = list_gain.low > 0 if guess == "target" else uniform.excludes_zero or not affordable_share
+    `shares` are those that the limits let each offer reach, and `tested` is the size of the test. `fixed` is
+    an action that has been chosen already, with the offer that "everyone" means.
+    """
+    room = np.flatnonzero(shares) if shares.any() else np.arange(len(shares))
+    place = int(room[blankets[:, room].mean(axis=0).argmax()])
+    place = fixed[1] if fixed and fixed[0] == "treat_all" else place
+    for_all = credible_interval(blankets[:, place])
+    # Column 0 is treating no one.
+    simple = np.column_stack([np.zeros(len(listed)), blankets[:, place], blankets[:, room[room != place]]])
+    list_lead = listed - simple.max(axis=1)
+    list_gain = credible_lead(listed, simple)
+    # Where little can be earned, the stake is what is not known.
+    tie = TIE * max(listed.mean(), for_all.estimate, for_all.high - for_all.low)
 
-    sign = 1 if uniform.estimate > 0 else -1
-    advised = list_gain if guess == "target" else uniform * sign
-    # The best guess less its best alternative, as a chance of treatment.
-    contrast = listed - affordable_share * (sign > 0) if guess == "target" else sign * affordable_share
-    widening = inflation if guess == "target" else 1.0
-    projection = None
-    if readings:
-        treated = chosen if guess == "target" else np.ones(len(chosen), dtype=bool)
-        reversing = -readings[0].mean(treated / treated.mean()).estimate / value if value else None
-        stops, holds, goes_on = (reading.mean(contrast, widening) for reading in readings)
-        projection = Projection(stops, holds, reversing, goes_on)
-
-    odds = sizes = None
-    if net.directions is not None:
-        draws = net.draws(
-            lambda gains: (
-                np.array([np.einsum("i,i", gains, listed), gains.sum() * affordable_share, 0]) / len(gains)
-            )
-        )
-        own = draws[:, ACTIONS.index(guess)]
-        odds = Odds.of(draws, own, 0 < share < 1)
-        if not proved and projection is None:
-            lead = own - (draws[:, 1:].max(axis=1) if guess == "target" else draws[:, 1:].sum(axis=1) - own)
-            sizes = sizes_to_settle(lead, net.as_measured.mean(contrast, widening), len(chosen))
+    guess: Action = (
+        "target" if list_gain.estimate > tie else "treat_all" if for_all.estimate > 0 else "treat_none"
+    )
+    guess = fixed[0] if fixed else guess
+    if guess == "target":
+        advised, lead, gain = listed, list_lead, list_gain
+    else:
+        best_simple, expected = int(guess == "treat_all"), simple.mean(axis=0)
+        advised = simple[:, best_simple]
+        lead = advised - np.delete(simple, best_simple, axis=1).max(axis=1)
+        # A list that ties with the advice is no alternative to it, except where it earns noticeably more.
+        lead = np.where(advised - listed < -tie, np.minimum(lead, advised - listed), lead)
+        rival = max(*np.delete(expected, best_simple), listed.mean() if list_gain.estimate > tie else -np.inf)
+        gain = credible_interval(lead, expected[best_simple] - rival)
+    confidence = float(np.mean(lead >= -tie))
     return Verdict(
-        guess if proved else "inconclusive",
         guess,
-        advised,
+        confidence,
+        gain,
         list_gain,
-        over_none,
-        over_all,
-        uniform,
-        share,
-        affordable_share,
-        odds,
-        sizes,
-        projection,
+        for_all,
+        float(np.mean(list_lead > 1e-6 * tie)),
+        float(np.mean(np.maximum(listed, simple.max(axis=1)) - advised)),
+        place,
+        list_share,
+        float(tie),
+        float(shares[place]),
+        _sizes_to_settle(lead, tested) if confidence < PROVED else None,
     )
 
 
-def _error(interval: Interval) -> float:
-    return (interval.high - interval.low) / 2 / Z95
+def withhold(verdict: Verdict, reason: str) -> Verdict:
+    """Return a verdict that advises no one and claims nothing."""
+    unknown: dict[str, Any] = dict.fromkeys(["gain", "list_gain", "all_over_none"], Interval(*[np.nan] * 3))
+    unknown |= dict.fromkeys(["confidence", "chance_to_win", "expected_loss", "test_sizes", "projection"])
+    return replace(verdict, best_guess="treat_none", withheld=reason, **unknown)
 
 
-def sizes_to_settle(lead: Floats, measured: Interval, count: int) -> tuple[int, int, int | None] | None:
+def _sizes_to_settle(lead: Floats, tested: int) -> tuple[int, int, int | None] | None:
     if not (lead > 0).any():
         return None
-    growth = ((Z95 + Z_POWER_80) * _error(measured) / np.quantile(lead[lead > 0], SIZE_QUANTILES)) ** 2
-    low, median, high = (int(float(f"{count * min(max(each, 1.5), 1e6):.2g}")) for each in growth)
-    return (
-        (low, median, high if growth[2] <= MAX_TEST_GROWTH else None)
-        if growth[1] <= MAX_TEST_GROWTH
-        else None
-    )
+    growth = ((Z95 + Z_POWER_80) * lead.std() / np.quantile(lead[lead > 0], SIZE_QUANTILES)) ** 2
+    low, median, high = (int(float(f"{tested * min(max(each, 1.5), 1e6):.2g}")) for each in growth)
+    if growth[1] > MAX_TEST_GROWTH:
+        return None
+    return low, median, high if growth[2] <= MAX_TEST_GROWTH else None

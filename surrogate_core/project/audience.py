@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from surrogate_core.analysis import listing
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.choices import UNDECIDED, Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
+from surrogate_core.policy.advice import Advice
+from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import NO_COSTS, Economics
-from surrogate_core.policy.plan import Plan
 from surrogate_core.project.description import check_holdout
 from surrogate_core.project.formats.origin import adopt_neighbour, with_origin
 from surrogate_core.project.holdout import campaign_key, holdout_draws
@@ -48,9 +48,10 @@ class Draws:
 
 @dataclass(frozen=True, eq=False)
 class ExportedAudience:
-    """An audience as it was saved. It stands while effects and money do, whatever a later release advises."""
+    """An audience as it was saved. It stands while results and money do, whatever a later release advises."""
 
-    effect: Floats
+    predictions: Floats
+    """Those of the first offer, which tell whether the results are still the same."""
     economics: Economics
     holdout: float
     target: Flags | None = None
@@ -60,6 +61,8 @@ class ExportedAudience:
     holdout_key: str | None = None
     offer: Ints | None = None
     """Each customer's, if there are several."""
+    effects: Floats | None = None
+    """By customer and offer, the effects that an earlier release listed."""
 
 
 def audience_table(
@@ -91,21 +94,9 @@ def planned_table(
     holdout: float,
     origin: Origin,
     made: str | None = None,
-    effect: Floats | None = None,
 ) -> pd.DataFrame:
-    columns = decision_columns(plan.target, plan.recipients, holdout)
-    table = listing.table(
-        analysis, plan, method, scored, **columns, **({} if effect is None else {"effect": effect})
-    )
-    money, guess = plan.policy.candidates.money, plan.verdict.best_guess
-    return with_origin(table, origin.for_list(table, money, plan.recipients, scored is not None, made, guess))
-
-
-def decision_columns(target: Flags, recipients: Flags, holdout: float) -> dict[str, np.ndarray]:
-    columns: dict[str, np.ndarray] = {"target": target.astype(int)}
-    if holdout:
-        columns |= {"treatment": recipients.astype(int), "propensity": target * round(1 - holdout, 12)}
-    return columns
+    table = analysis.audience(plan, method, scored, holdout)
+    return with_origin(table, origin.for_list(table, plan, scored is not None, made))
 
 
 def recipients(audience: pd.DataFrame) -> pd.DataFrame:
@@ -118,7 +109,7 @@ def recipients(audience: pd.DataFrame) -> pd.DataFrame:
     return sent.reset_index(drop=True).rename(columns={"customer_id": header})
 
 
-def audience_size(plan: Plan, unlisted: int = 0) -> AudienceSize:
+def audience_size(plan: Advice, unlisted: int = 0) -> AudienceSize:
     targeted = int(plan.target.sum())
     return AudienceSize(
         len(plan.target) + unlisted, targeted, targeted - int(plan.recipients.sum()), plan.cost

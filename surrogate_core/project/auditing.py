@@ -12,8 +12,8 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.inference.paired import PAIRED_INFLATION
+from surrogate_core.inference.scores import lead_over_best
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.mix import lead_over_best
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.measured import affordable_shares, measured_gains, offers_sent
 from surrogate_core.project.origin import Origin
@@ -109,7 +109,7 @@ def audit(
     dr_scores, outliers, by_offer = measure_experiment(
         experiment, history, Settings(horizon=horizon, seed=seed)
     )
-    if dr_scores.effect.projected:
+    if dr_scores.projected:
         raise InputError(
             f"{experiment.source} covers {dr_scores.periods_used} of {dr_scores.horizon} "
             f"{experiment.period_noun}s. An audit needs the whole horizon."
@@ -145,8 +145,8 @@ def audit(
         actual,
         len(outliers),
         None
-        if economics.is_entered(experiment.money)
-        else abs(economics.for_experiment(experiment).revenue_per_unit(experiment)),
+        if economics.is_entered(experiment.basis)
+        else abs(economics.with_order_value(experiment.basis).revenue_per_unit(experiment.basis)),
         dr_scores.horizon,
         experiment.launch,
         caveats,

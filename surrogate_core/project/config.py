@@ -81,8 +81,10 @@ def refuse_edited(path: Path | None) -> None:
 
 def description_bytes(description: Description, folder: Path | None = None) -> bytes:
     """For a file in `folder`; without one, the names of the inputs stay as they are."""
-    if not isinstance(description.settings.imputer, str):
-        raise InputError(f"A custom imputer cannot be written to {FILE_NAME}. Only Python code can pass it.")
+    if description.settings.is_custom:
+        raise InputError(
+            f"A custom imputer or learner cannot be written to {FILE_NAME}. Only Python code can pass it."
+        )
     if folder is not None:
         description = _moved(description, lambda name: _seen_from(folder, Path(name)))
     parts = [f"{PREAMBLE}format = {VERSION}\n"]

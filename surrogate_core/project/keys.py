@@ -264,7 +264,7 @@ METHODS = Section(
         Key("imputation", f"{', '.join(IMPUTATIONS)} or all (default: {IMPUTATIONS[0]})", metavar="NAME"),
         Key("learner", f"{', '.join(LEARNERS)} or all (default: {LEARNERS[0]})", metavar="NAME"),
         Key("t0", "early periods used (default: auto)", metavar="N|auto", kind=int),
-        _pick("imputer", "inside separate and single (default: linear)", ("linear", "trees")),
+        _pick("imputer", "forecasts later periods (default: linear)", ("linear", "trees")),
         _number("splits", "repeated 70/30 splits, in place of five folds", int),
         _pick("outliers", "accounts that dwarf all others (default: exclude)", allowed.EXCLUDE_OR_COUNT),
         _pick("forests", "auto sizes them to the data; honest is EconML's", ("auto", "honest")),

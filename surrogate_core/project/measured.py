@@ -2,24 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.results import OfferResults
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
-from surrogate_core.inference.dr_scores import DRScores
-from surrogate_core.inference.intervals import EffectScores
 from surrogate_core.inference.period_scores import period_scores
-from surrogate_core.inference.shared_control import JointScores
-from surrogate_core.policy.allocation import Candidates, Prices
+from surrogate_core.inference.scores import DRScores, EffectScores, among_all_arms, summed_over_offers
+from surrogate_core.policy.costs import Candidates, CostModel, Redemption, usual_size
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.offers import Offers
-from surrogate_core.policy.pricing import Pricing
-from surrogate_core.policy.redemption import Purchases
 from surrogate_core.project.origin import Origin
 from surrogate_core.readers.table import listed
 
@@ -68,38 +64,34 @@ def measured_gains(
     economics: Economics,
     sent: Floats,
 ) -> tuple[OfPolicy, OfPolicy, Floats]:
-    """In money and in the outcome's units, and each offer's mean cost. `sent` is the audience's policy."""
-    economics, whole = economics.for_experiment(experiment), _pricing(experiment, history, dr_scores)
-    economics.of_offer(0).check(replace(experiment, offers=(), offer=None))
+    """Return a policy's scores in money and in the outcome's units, and each offer's mean cost.
+
+    `sent` is the audience's own policy.
+    """
+    basis, count = experiment.basis, sent.shape[1]
+    economics = economics.with_order_value(basis)
+    economics.of_offer(0).check(replace(basis, offers=()))
     if by_offer:
-        each = [
-            _pricing(experiment.with_offer(place), history, own.dr_scores)
-            for place, own in enumerate(by_offer)
-        ]
-        spending = np.hstack([own.spending for own in by_offer])
-        offers = Offers(
-            whole,
-            tuple(each),
-            replace(whole.candidates, effects=0 * sent, priorities=0 * sent, spending=spending),
-        )
-        prices = offers.prices(economics, offers.candidates)
-        present, plain = (
-            offers.belief(own).measured for own in (economics, replace(economics, yearly_rate=0))
-        )
+        tests = [(experiment.with_offer(place), own.dr_scores) for place, own in enumerate(by_offer)]
+        priced_on, spending = tests, [own.spending for own in by_offer]
     else:
         # In a rollout, each customer's score is that of the offer chosen for them.
-        prices = Prices.side_by_side(
-            [
-                (_among(whole, own > 0, history) if len(sent.T) > 1 else whole).prices(
-                    economics.of_offer(place), whole.candidates
-                )
-                for place, own in enumerate(sent.T)
-            ]
-        )
-        scores = whole.effects(economics).belief.measured, dr_scores.effect
-        present, plain = (JointScores([own] * len(sent.T)) for own in scores)
-    costs = prices.costs.mean(axis=0)
-    return lambda policy: present.in_money(policy, prices.value, prices.net_costs), plain.of, costs
+        tests, spending = [(experiment, dr_scores)] * count, [dr_scores.spending] * count  # type: ignore[list-item]
+        priced_on = [_among(experiment, dr_scores, own > 0) for own in sent.T] if count > 1 else tests
+    discounts = tuple(
+        Redemption.fit(test, history, own, _unranked(test, own.spending, 1))
+        for test, own in (priced_on if economics.has_discount(basis) else ())
+    )
+    costs = CostModel(basis, tuple(usual_size(test, own.spending) for test, own in priced_on), discounts)
+    prices = costs.prices(economics, _unranked(experiment, np.hstack(spending), count))
+    worth, each = economics.present_weights(basis, dr_scores.horizon), [own for _, own in tests]
+    discounted = [period_scores(test, history, own).weighted(own.effect, worth) for test, own in tests]
+    present, plain = (
+        among_all_arms(experiment, dr_scores, each, scores)
+        for scores in (discounted, [own.effect for own in each])
+    )
+    mean_costs = np.broadcast_to(prices.costs, sent.shape).mean(axis=0)
+    return partial(prices.earned, present), partial(summed_over_offers, plain), mean_costs
 
 
 def affordable_shares(audience: pd.DataFrame, limits: Economics, costs: Floats) -> Floats:
@@ -113,16 +105,13 @@ def affordable_shares(audience: pd.DataFrame, limits: Economics, costs: Floats) 
     return np.minimum(shares, np.divide(limits.budget, everyone, out=shares.copy(), where=everyone > 0))
 
 
-def _pricing(experiment: Experiment, history: History | None, dr_scores: DRScores) -> Pricing:
-    count = len(experiment)
-    none, order = np.zeros((count, 1)), np.random.default_rng(0).permutation(count)
-    alike = Candidates(none, none, dr_scores.spending, np.zeros(count, int), order, experiment.money)
-    periods = period_scores(experiment, history, dr_scores)
-    return Pricing(Purchases(experiment, history, dr_scores.horizon), dr_scores, alike, periods)
+def _unranked(experiment: Experiment, spending: Floats | None, offers: int) -> Candidates:
+    order = np.random.default_rng(0).permutation(len(experiment))
+    return Candidates(np.zeros((len(experiment), offers)), spending, order, experiment.money)
 
 
-def _among(whole: Pricing, chosen: np.ndarray, history: History | None) -> Pricing:
-    experiment, rows = whole.experiment, np.flatnonzero(chosen)
+def _among(experiment: Experiment, dr_scores: DRScores, chosen: Flags) -> tuple[Experiment, DRScores]:
+    rows = np.flatnonzero(chosen)
     if np.bincount(experiment.treated[rows], minlength=2).min() < LEAST_PRICED:
-        return whole
-    return _pricing(experiment.take(rows), history, whole.dr_scores.take(rows))
+        return experiment, dr_scores
+    return experiment.take(rows), dr_scores.take(rows)

@@ -9,21 +9,19 @@ import pyarrow as pa
 
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.checks.drift import Distribution, Drift
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.results import Scored
 from surrogate_core.estimation.targeting import TargetingModel
-from surrogate_core.policy.allocation import Candidates, offer_column
-from surrogate_core.policy.decision import audience_for
+from surrogate_core.policy.advice import Advice
+from surrogate_core.policy.costs import Candidates
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
-from surrogate_core.policy.mix import Mix
-from surrogate_core.policy.mix_evidence import MixEvidence
 from surrogate_core.policy.verdict import Action
-from surrogate_core.project.audience import AudienceSize, decision_columns, recipients
+from surrogate_core.project.audience import AudienceSize, audience_size, recipients
 from surrogate_core.project.description import check_holdout
 from surrogate_core.project.formats.origin import with_origin
 from surrogate_core.project.holdout import holdout_draws
@@ -39,11 +37,12 @@ from surrogate_core.readers.subscriptions.scoring import read_current_subscriber
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
-    """Money is the total over the recipients, against no campaign."""
+    """A saved model's audience. Money is the total over the recipients, against no campaign."""
 
     audience: pd.DataFrame
     size: AudienceSize
     best_guess: Action
+    confidence: float | None
     withheld: str | None
     profit: float | None
     """None until money is entered."""
@@ -57,8 +56,11 @@ class Scoring:
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
+    """A fitted method with its test's evidence, money and holdout."""
+
     predictor: TargetingModel
-    evidence: Evidence | MixEvidence
+    evidence: Evidence
+    economics: Economics
     origin: Origin
     enrolment: Enrolment | None
     """If its covariates come from an order log."""
@@ -78,12 +80,10 @@ class SavedModel:
                 "holdout-key",
             )
         covariates = analysis.experiment.covariates
-        decision = analysis.decide(project.economics, predictor.method)
         return cls(
             predictor,
-            MixEvidence.of(decision, project.economics)
-            if isinstance(decision, Mix)
-            else Evidence.of(decision, project.economics),
+            analysis.evidence(predictor.method),
+            project.economics,
             project.origin,
             campaign.enrolment,
             tuple(name for name in campaign.choices.roles.covariates if name in predictor.levels),
@@ -91,10 +91,6 @@ class SavedModel:
             project.key,
             tuple(Distribution.of(name, covariates[name]) for name in predictor.levels),
         )
-
-    @property
-    def economics(self) -> Economics:
-        return self.evidence.economics
 
     @property
     def choices(self) -> Choices:
@@ -122,9 +118,9 @@ class SavedModel:
         """
         economics, holdout = economics or self.economics, self.holdout if holdout is None else holdout
         check_holdout(holdout)
-        self.evidence.check(economics)
+        economics.check(self.evidence.costs.basis)
         batches, as_of = self._read(customers, orders, choices or self.choices)
-        ids, candidates, drift, notes = self._scored(
+        ids, scores, candidates, drift, notes = self._scored(
             batches, Skipped(skip), as_of.aged, customers is None, progress
         )
         draws = holdout_draws(ids, holdout_key or self.holdout_key)
@@ -133,43 +129,23 @@ class SavedModel:
         del draws
         if economics.budget is not None or economics.max_share < 1:
             candidates = replace(candidates, tie_break=self.predictor.tie_break(ids))
-        per_head = None if economics.budget is None else economics.budget / (1 - holdout) / len(ids)
-        (policy, guess), withheld = (
-            self.evidence.advice(economics, candidates, sent, per_head),
-            self.evidence.withheld,
-        )
-        # Nothing needs these any more, and for ten million customers memory is short.
-        policy = replace(policy, candidates=(candidates := replace(candidates, spending=None)))
-        target = audience_for(policy, guess, withheld)
-        chosen = target if sent is None else target & sent
-        targeted, cost = int(target.sum()), float(policy.cost[chosen].sum())
-        expected, value, net_cost = (
-            policy.of_offer(each)[chosen]
-            for each in (
-                self.evidence.expected(economics, candidates.effects),
-                policy.prices.value,
-                policy.prices.net_costs,
-            )
-        )
-        profit = float(value @ expected - net_cost.sum()) if economics.is_entered(candidates.money) else None
-        columns = {
-            "customer_id": ids,
-            "score": policy.of_offer(candidates.priorities),
-            "effect": policy.of_offer(candidates.effects * policy.prices.stretch),
-        }
-        offer = offer_column(self.predictor.offers, policy.offer, target)
-        del policy, expected, value, net_cost
-        table = pd.DataFrame(columns | decision_columns(target, chosen, holdout) | offer, copy=False)
+        advice = self.advice(economics, candidates, sent)
+        verdict, table = advice.choice, pd.DataFrame(advice.columns(ids, scores, holdout), copy=False)
         origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
         return Scoring(
-            with_origin(table, origin.for_list(table, candidates.money, chosen, True, as_of.exported, guess)),
-            AudienceSize(len(ids), targeted, targeted - int(chosen.sum()), cost),
-            guess,
-            withheld,
-            profit,
+            with_origin(table, origin.for_list(table, advice, True, as_of.exported)),
+            audience_size(advice),
+            verdict.best_guess,
+            # Format 1 kept too little of the posterior to say.
+            verdict.confidence if advice.saved.effects is None else None,
+            verdict.withheld,
+            advice.profit.estimate if advice.in_money else None,
             drift,
             notes,
         )
+
+    def advice(self, economics: Economics, candidates: Candidates, sent: Flags | None) -> Advice:
+        return Advice(self.evidence, candidates, economics, sent)
 
     def _read(
         self, customers: Source | None, orders: Source | None, choices: Choices
@@ -198,7 +174,7 @@ class SavedModel:
         aged: int,
         whole_log: bool,
         progress: Progress | None,
-    ) -> tuple[pd.Series, Candidates, tuple[Drift, ...], tuple[str, ...]]:
+    ) -> tuple[pd.Series, Floats, Candidates, tuple[Drift, ...], tuple[str, ...]]:
         ids, notes = list[pa.Array](), dict[str, None]()
         parts: dict[str, list[Floats]] = {}
         counts = [np.zeros(len(each.counts) + 1, int) for each in self.distributions]
@@ -216,7 +192,7 @@ class SavedModel:
                 rows = skipped.rows_to_keep(own)
                 own, covariates, money = own.take(rows), covariates.iloc[rows], money.take(rows)
             predicted = zip(
-                ["scores", "effects", "spending"], self.predictor.evaluate(covariates), strict=True
+                ["scores", "predictions", "spending"], self.predictor.evaluate(covariates), strict=True
             )
             for name, values in (*predicted, *money.arrays.items()):
                 parts.setdefault(name, []).append(values)
@@ -230,10 +206,10 @@ class SavedModel:
             )
         whole = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
         money = replace(self.predictor.money, margin=whole.get("margin"), cost=whole.get("cost"))
-        alike = np.zeros(size, np.int8)
         return (
             pd.Series(pa.chunked_array(ids), dtype="str"),
-            Candidates(whole["effects"], whole["scores"], whole["spending"], alike, alike, money),
+            whole["scores"],
+            Candidates(whole["predictions"], whole["spending"], np.zeros(size, np.int8), money),
             tuple(
                 each.drift(own[:-1], int(own[-1]))
                 for each, own in zip(self.distributions, counts, strict=True)

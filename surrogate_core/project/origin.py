@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.domain.arrays import Flags
 from surrogate_core.domain.choices import PERIOD_LENGTHS, Choices
 from surrogate_core.domain.money import Recorded
+from surrogate_core.policy.advice import Advice
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.verdict import Action
 from surrogate_core.project.holdout import holdout_draws
 
 
@@ -41,7 +40,7 @@ class Origin:
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
         experiment = analysis.experiment
         rules = replace(choices.order_rules, measure="revenue" if experiment.in_money else "orders")
-        if (length := economics.unit(experiment)) in PERIOD_LENGTHS and not experiment.launch:
+        if (length := economics.unit(experiment.basis)) in PERIOD_LENGTHS and not experiment.launch:
             rules = replace(rules, period_length=length)
         elif experiment.period_length in PERIOD_LENGTHS:
             rules = replace(rules, period_length=experiment.period_length)
@@ -57,14 +56,9 @@ class Origin:
         )
 
     def for_list(
-        self,
-        audience: pd.DataFrame,
-        money: Recorded,
-        recipients: Flags,
-        for_others: bool,
-        made: str | None,
-        guess: Action,
+        self, audience: pd.DataFrame, advice: Advice, for_others: bool, made: str | None
     ) -> "Origin":
+        money, recipients = advice.candidates.money, advice.recipients
         margin, cost = (
             float(own[recipients].mean()) if own is not None and recipients.any() else None
             for own in (money.margin, money.cost)
@@ -76,7 +70,7 @@ class Origin:
             margin=margin,
             cost=cost,
             fingerprint=fingerprint(audience),
-            blanket=guess == "treat_all" and self.economics.rule == "profit",
+            blanket=advice.choice.best_guess == "treat_all" and self.economics.rule == "profit",
         )
 
     def priced(self, economics: Economics, money: Recorded) -> Economics:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,12 @@ from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import InputError
-from surrogate_core.domain.settings import Regressor, Settings
+from surrogate_core.domain.settings import Settings
 from surrogate_core.estimation.results import Scored
+from surrogate_core.policy.advice import Saved, action_of
+from surrogate_core.policy.allocate import Policy
+from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import NO_COSTS, Economics
-from surrogate_core.policy.plan import Plan
 from surrogate_core.project.audience import (
     AudienceSize,
     Draws,
@@ -119,7 +121,7 @@ class Project:
 
     @property
     def priced_economics(self) -> Economics:
-        return self.economics.for_experiment(self.campaign.experiment)
+        return self.economics.with_order_value(self.campaign.experiment.basis)
 
     @cached_property
     def plan(self) -> Plan:
@@ -129,8 +131,14 @@ class Project:
         as_saved = kept is not None and (kept.economics, kept.holdout, kept.holdout_key) == said
         if kept is None or not as_saved:
             return plan
-        policy = plan.policy if kept.offer is None else replace(plan.policy, given=kept.offer)
-        return replace(plan, policy=policy, saved_target=kept.target)
+        plan = replace(plan, saved=Saved(kept.effects))
+        if kept.target is None:
+            return plan
+        offer = np.zeros(len(kept.predictions), int) if kept.offer is None else kept.offer.astype(int)
+        policy = Policy(kept.target, offer)
+        # Where today's advice differs, the verdict must be on what was saved.
+        action = None if np.array_equal(kept.target, plan.target) else action_of(policy)
+        return replace(plan, saved=Saved(kept.effects, policy, action))
 
     def plan_for(self, economics: Economics) -> Plan:
         """The same customers and holdout under other money."""
@@ -154,9 +162,7 @@ class Project:
     def audience(self) -> pd.DataFrame:
         analysis, enrolment = self.finished_analysis(), self.campaign.enrolment
         made = enrolment.exported if enrolment else None
-        # A format 1 project keeps the effects that it gave.
-        saved = self._effect if self.inherited and self._kept else None
-        return planned_table(analysis, None, self.scored, self.plan, self.holdout, self.origin, made, saved)
+        return planned_table(analysis, None, self.scored, self.plan, self.holdout, self.origin, made)
 
     def recipients(self) -> pd.DataFrame:
         return recipients(self.audience())
@@ -165,13 +171,14 @@ class Project:
         """What a saved file keeps of the audience."""
         offer = self.plan.policy.offer.astype(np.int8) if self.campaign.experiment.offers else None
         return ExportedAudience(
-            self._effect,
+            self._predictions,
             self.economics,
             self.holdout,
             self.plan.target,
             self.inherited,
             self.holdout_key,
             offer,
+            self.plan.saved.effects,
         )
 
     @property
@@ -179,13 +186,13 @@ class Project:
         return self.exported.inherited if self.exported and self.holdout_key is None else None
 
     @property
-    def _effect(self) -> Floats:
-        """Tells whether the predictions are still the same. One offer's will do for that."""
-        return (self.scored or self.finished_analysis().result()).effects[:, 0]
+    def _predictions(self) -> Floats:
+        return self.scored.predictions[:, 0] if self.scored else self.finished_analysis().result().predictions
 
     @cached_property
     def _kept(self) -> ExportedAudience | None:
-        return self.exported if self.exported and np.array_equal(self.exported.effect, self._effect) else None
+        same = self.exported is not None and np.array_equal(self.exported.predictions, self._predictions)
+        return self.exported if same else None
 
     @cached_property
     def _draws(self) -> Floats:
@@ -196,22 +203,3 @@ class Project:
         kept = pd.Series(earlier.values, earlier.ids)
         found = kept[~kept.index.duplicated()].reindex(ids).to_numpy()
         return np.where(np.isnan(found), draws, found)
-
-
-@dataclass(frozen=True)
-class UnsavedImputer:
-    """Stands where a custom regressor was. It refuses to fit, so that no refit uses another in silence."""
-
-    name: str
-
-    def fit(self, features: Any, outcome: Any, /) -> NoReturn:
-        self.predict(features)
-
-    def predict(self, features: Any, /) -> NoReturn:
-        raise InputError(
-            f"The custom imputer {self.name} was saved by name only. Pass it again, or choose another."
-        )
-
-
-def imputer_name(imputer: Regressor) -> str:
-    return imputer.name if isinstance(imputer, UnsavedImputer) else type(imputer).__name__

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
-from surrogate_core.analysis.execution import Progress
+from surrogate_core.analysis.execution import Progress, Runner
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import NONE, Choices
 from surrogate_core.domain.cohorts import Customers
@@ -17,7 +17,7 @@ from surrogate_core.project import keys
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.archive import open_project
-from surrogate_core.project.formats.model1 import model_bytes
+from surrogate_core.project.formats.model2 import model_bytes
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
 from surrogate_core.project.segmenting import with_segments
@@ -64,7 +64,7 @@ def load(description: Description) -> Project:
         )
     if files.score or files.score_all:
         customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
-    description.economics.check(campaign.experiment)
+    description.economics.check(campaign.experiment.basis)
     return Project.described(description, campaign, customers=customers, exported=exported)
 
 
@@ -82,7 +82,11 @@ def fitted(
     if project.customers is None:
         return replace(project, analysis=analysis)
     return replace(
-        project, analysis=analysis, scored=score(analysis, project.customers, executor, cache, progress)
+        project,
+        analysis=analysis,
+        scored=score(
+            analysis.lasting(project.economics.offer_periods), project.customers, executor, cache, progress
+        ),
     )
 
 
@@ -140,11 +144,10 @@ def save_model(
 def _predictor(
     analysis: Analysis, executor: Executor | None, cache: Cache | None, progress: Progress | None
 ) -> TargetingModel:
-    """By the method that gives the verdict."""
-    from surrogate_core.analysis.run import fit
+    """Fit the method that gives the verdict on the whole test."""
+    from surrogate_core.analysis.run import model_for
 
-    cohorts, settings = (analysis.experiment, analysis.history), analysis.settings.only(analysis.methods[0])
-    return fit(*cohorts, settings, executor=executor, cache=cache, progress=progress)
+    return model_for(analysis, Runner(executor, cache or Cache(0), progress))
 
 
 def _with_export_in_place(description: Description) -> Description:

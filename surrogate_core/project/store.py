@@ -25,7 +25,7 @@ from surrogate_core.project.disk import write_new
 VARIABLE, OFF = "SURROGATE_STORE", "off"
 DEFAULT_GB, DEFAULT_DAYS = 10, 180
 DOCUMENT = "work.json"
-VERSION = 1
+VERSION = 2
 DAMAGED = "It cannot be opened"
 # Only folders with names like these are ours to remove.
 _NAME = "[0-9a-f]" * 32
@@ -118,6 +118,7 @@ class Slot:
                     (self.folder / file).unlink()
 
     def load(self) -> Any:
+        from surrogate_core.project.formats.format2 import upgrade_workspace
         from surrogate_core.project.formats.tables import Unpacker
 
         with self.store.locked():
@@ -127,7 +128,7 @@ class Slot:
             unpacker = Unpacker(lambda file: (self.folder / file).read_bytes())
             work = unpacker.unpack(document["work"])
         self._tables = unpacker.read
-        return work
+        return upgrade_workspace(work) if document["version"] == 1 else work
 
     def delete(self) -> None:
         with self.store.locked(), suppress(FileNotFoundError):

@@ -1,26 +1,27 @@
 """What a result takes for granted."""
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.inference.prior import DEFAULT_PRIOR
+from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.mix import Mix
-from surrogate_core.policy.plan import Plan
-from surrogate_core.policy.pricing import Pricing
 from surrogate_core.policy.redemption import has_order_sizes
-from surrogate_core.report.formatting import counted, joined, number, percent, with_interval
+from surrogate_core.report.formatting import counted, entered_percent, joined, percent, with_interval
 from surrogate_core.report.headline import average_effect, cash, period_noun, span
 from surrogate_core.report.names import aim, method_name
+
+CUSTOM_PRIOR = "The figures rest on a prior that was given in Python, and not on the default one."
 
 
 def money_assumed(plan: Plan) -> str | None:
     """None until money is entered, and where there is no verdict to rest on it."""
     if not plan.in_money or plan.verdict.withheld:
         return None
-    economics, experiment = plan.policy.economics, plan.decision.experiment
+    economics, experiment = plan.economics, plan.decision.experiment
     own = experiment.money
     parts = [
         f"each customer's margin from {own.margin_column!r}"
         if own.margin is not None
-        else f"a margin of {percent(economics.margin)}"
+        else f"a margin of {entered_percent(economics.margin)}"
     ]
     worth = cash(plan, economics.per_order)
     if has_order_sizes(experiment):
@@ -34,18 +35,18 @@ def money_assumed(plan: Plan) -> str | None:
         parts += _contact(plan, economics)
     parts += [f"each customer's cost from {own.cost_column!r}"] * (own.cost is not None)
     if not experiment.offers:
-        parts += _discount(plan, economics, plan.decision.pricing)
+        parts += _discount(plan, 0)
     parts += [] if economics.budget is None else [f"a budget of {cash(plan, economics.budget)}"]
-    parts += [f"at most {percent(economics.max_share)} treated"] * (economics.max_share < 1)
-    parts += [f"present values at {100 * economics.yearly_rate:g}% a year"] * bool(economics.yearly_rate)
+    parts += [f"at most {entered_percent(economics.max_share)} treated"] * (economics.max_share < 1)
+    parts += [f"present values at {entered_percent(economics.yearly_rate)} a year"] * bool(
+        economics.yearly_rate
+    )
     parts += ["the paper's rule"] * (economics.rule != "profit")
     sentence = f"This assumes {joined(parts)}."
-    if isinstance(mix := plan.decision, Mix):
-        for place, (label, pricing) in enumerate(zip(experiment.offers, mix.offers.each, strict=True)):
-            terms = economics.of_offer(place)
-            costs = joined(_contact(plan, terms) + _discount(plan, terms, pricing))
-            sentence += f" {label!r} costs {costs or ('no more' if own.cost is not None else 'nothing')}."
-    if experiment.coupons_used is not None and not plan.decision.pricing.has_discount(economics):
+    for place, label in enumerate(experiment.offers):
+        costs = joined(_contact(plan, economics.of_offer(place)) + _discount(plan, place))
+        sentence += f" {label!r} costs {costs or ('no more' if own.cost is not None else 'nothing')}."
+    if experiment.coupons_used is not None and not economics.has_discount(plan.basis):
         sentence += " The coupons that the data records count as free until you say what they take off."
     return sentence
 
@@ -54,11 +55,11 @@ def _contact(plan: Plan, economics: Economics) -> list[str]:
     return [f"{cash(plan, economics.cost)} per contact"] * bool(economics.cost)
 
 
-def _discount(plan: Plan, economics: Economics, pricing: Pricing) -> list[str]:
-    if not pricing.has_discount(economics):
+def _discount(plan: Plan, place: int) -> list[str]:
+    economics, experiment = plan.economics.of_offer(place), plan.decision.experiment
+    if not economics.has_discount(plan.basis):
         return []
-    experiment = pricing.experiment
-    off = percent(economics.discount) if economics.discount else cash(plan, economics.coupon_amount)
+    off = entered_percent(economics.discount) if economics.discount else cash(plan, economics.coupon_amount)
     within = f" in the first {span(plan, economics.offer_periods)}" if economics.offer_periods else ""
     if experiment.money.discounts is not None:
         words = "the discounts that the data records"
@@ -75,30 +76,31 @@ def _discount(plan: Plan, economics: Economics, pricing: Pricing) -> list[str]:
             f"{'of everyone treated' if experiment.lower_is_better else 'of those who buy'}{within}"
         )
     if experiment.in_money:
-        after = pricing.purchases.are_after_discount(economics)
+        after = plan.evidence.costs.discounts[place].discount(economics, plan.basis).net_of_discount
         words += f" (the data's revenue is read as {'after' if after else 'before'} the discount)"
     return [words]
 
 
-def method_note(analysis: Analysis) -> str:
-    """The method, and the average effect as adjusted, as a plain difference and as the money takes it."""
+def method_note(whole: Analysis, offer: str | None = None) -> str:
+    """Return the method, and the average effect as expected and as measured: of one `offer`, if named."""
+    analysis = whole if offer is None else whole.offer(offer)
     noun, method = analysis.experiment.period_noun, f"Method: {method_name(analysis.methods[0])}"
-    plain, estimates = "The plain difference", "Estimates of money"
+    over = ""
     if analysis.horizon > 1:
         horizon = counted(analysis.horizon, noun)
         method += f", with T0 = {analysis.t0}, judged on the {analysis.evaluated_on} total of {horizon}"
-        plain = f"Over the {counted(analysis.dr_scores.periods_used, noun)} observed, the plain difference"
-        estimates += f" also draw on the quiet early {noun}s, and"
+        over = f" over the {counted(analysis.dr_scores.periods_used, noun)} observed"
     return (
-        f"{method}. {average_effect(analysis)} {plain} between the groups, with no adjustment, is "
-        f"{with_interval(analysis.difference_in_means())}. {estimates} take the average effect as "
-        f"{number(analysis.belief.posterior.mean[0])}."
+        f"{method}. {average_effect(whole, offer)} All money rests on that. As evidence, the effect "
+        f"measured{over} is {with_interval(analysis.dr_scores.effect.mean())}, and the measured difference "
+        f"between the groups, not adjusted for traits, is {with_interval(analysis.difference_in_means())}."
     )
 
 
 def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
     experiment, dr_scores = analysis.experiment, analysis.dr_scores
     statements = [
+        *[CUSTOM_PRIOR] * (analysis.prior != DEFAULT_PRIOR),
         f"{'Customers' if experiment.design.cluster is None else 'Whole groups of customers'} were "
         "assigned at "
         "random, or by chance that depends only on the waves and traits in the data, and treating "
@@ -112,9 +114,9 @@ def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
     ]
     if analysis.evaluated_on == "projected":
         statements.append(
-            f"After {period_noun(plan)} {dr_scores.periods_used}, the effect lies between nothing and "
-            "what past behaviour predicts. A later payback, or a treatment that keeps acting, would fall "
-            "outside the intervals."
+            f"After {period_noun(plan)} {dr_scores.periods_used}, the effect runs as those of "
+            "offers usually do: it stops, fades or lasts, and is seldom paid back. One that has not begun "
+            "yet would fall outside the intervals."
         )
     elif dr_scores.matured_share < 1:
         statements.append(

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from surrogate_core.inference.prior import DEFAULT_PRIOR
 from surrogate_core.project.description import Description
 from surrogate_core.project.keys import entries_of
 from surrogate_core.project.project import SAVED_NAME, Project
@@ -11,15 +12,19 @@ OUT_NAME = "reproduced"
 
 
 def reproducing_command(project: Project) -> str | None:
-    """Quoted for a POSIX shell. None with a custom imputer, which only the Python API can pass."""
-    if not isinstance(project.description.settings.imputer, str):
+    """Quoted for a POSIX shell. None with a custom imputer, learner or prior, which only Python can pass."""
+    if project.description.settings.is_custom or (
+        project.analysis and project.analysis.prior != DEFAULT_PRIOR
+    ):
         return None
     return shlex.join(["surrogate", "analyze", *options_of(project.description), "--out", OUT_NAME])
 
 
 def command_note(project: Project) -> str:
     if reproducing_command(project) is None:
-        return "This analysis used a custom imputer, so only the Python code that passed it can repeat it."
+        return (
+            "This analysis used a custom imputer, learner or prior, so only its own Python code repeats it."
+        )
     if project.description.files == project.files:
         return "Run this in the folder from which the input files have these names:"
     return f"Save the project as {SAVED_NAME}, then run this in its folder:"

@@ -34,6 +34,16 @@ def percent(share: float) -> str:
     return "over 99%" if 0.99 < share < 1 else f"{round(100 * share):,}%"
 
 
+def a_random(share: float) -> str:
+    """Return a random part in words, such as: a random 24%. Near none or all, it has more digits."""
+    return f"a random {percent(share) if 0.01 <= share <= 0.99 else f'{100 * share:.4g}%'}"
+
+
+def entered_percent(share: float) -> str:
+    """Return a share that the user gave, with all its digits."""
+    return f"{100 * share:g}%"
+
+
 def bounds(interval: Interval, style: Callable[[float], str] = number) -> str:
     return f"95% interval {style(interval.low)} to {style(interval.high)}"
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.inference.intervals import Interval
-from surrogate_core.policy.decision import Decision
-from surrogate_core.policy.plan import Plan
+from surrogate_core.policy.advice import Advice
+from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.rival import Rival
 from surrogate_core.report.formatting import THOUSAND, counted, in_currency, number, percent, with_interval
 from surrogate_core.report.names import TERMS, benefit_unit, outcome_noun
@@ -21,28 +21,29 @@ class Figure:
     help: str = ""
 
 
-def cash_style(decision: Decision) -> Callable[[float], str]:
-    return partial(in_currency, currency=decision.economics.currency or decision.experiment.money.currency)
+def cash_style(advice: Advice) -> Callable[[float], str]:
+    return partial(in_currency, currency=advice.economics.currency or advice.basis.currency)
 
 
 def cash(plan: Plan, value: float) -> str:
-    return cash_style(plan.decision)(value)
+    return cash_style(plan)(value)
 
 
-def average_effect(analysis: Analysis) -> str | None:
-    """None where the arms cannot be compared, since their gap is then no effect."""
+def average_effect(analysis: Analysis, offer: str | None = None) -> str | None:
+    """Return the expected average effect in words; None where the arms cannot be compared."""
     if analysis.withheld:
         return None
     noun = outcome_noun(analysis.experiment)
-    if labels := analysis.experiment.offers:
-        each = [f"{label!r} by {with_interval(analysis.offer(label).ate())}" for label in labels]
-        return f"On average, the offers change {noun} per customer: {'; '.join(each)}."
-    return f"On average, treatment changes {noun} by {with_interval(analysis.ate(), 'per customer')}."
+    if (labels := analysis.experiment.offers) and offer is None:
+        each = [f"{label!r} by {with_interval(analysis.average_effect(offer=label))}" for label in labels]
+        return f"On average, the offers should change {noun} per customer: {'; '.join(each)}."
+    effect = with_interval(analysis.average_effect(offer=offer), "per customer")
+    return f"On average, treatment should change {noun} by {effect}."
 
 
 def amount(plan: Plan, value: float) -> str:
     """A gain: in money once that is entered, and until then in units of the outcome."""
-    return cash(plan, value) if plan.in_money else number(value / (abs(plan.decision.value) or 1))
+    return cash(plan, value) if plan.in_money else number(value / (abs(plan.value) or 1))
 
 
 def ranged(plan: Plan, gain: Interval) -> str:
@@ -55,7 +56,7 @@ def span(plan: Plan, periods: int | None = None) -> str:
 
 
 def period_noun(plan: Plan) -> str:
-    return plan.policy.economics.period_noun(plan.decision.experiment)
+    return plan.economics.period_noun(plan.decision.experiment.basis)
 
 
 def whose(plan: Plan) -> str:
@@ -98,7 +99,7 @@ def _audience_figures(plan: Plan) -> list[Figure]:
     )
     if not sent:
         return [audience]
-    projected = ", projected" * plan.decision.dr_scores.effect.projected
+    projected = ", projected" * plan.decision.dr_scores.projected
     meaning = f"What sending to the audience adds in {span(plan)}, over no campaign. {TERMS['interval'].help}"
     gain = Figure(
         gain_name(plan) + projected, amount(plan, plan.profit.estimate), ranged(plan, plan.profit), meaning
@@ -119,7 +120,10 @@ def _audience_figures(plan: Plan) -> list[Figure]:
     ]
     if (returned := plan.return_on_spend) is not None:
         shown.append(Figure("Return on spend", f"{returned:,.0%}", "profit over cost"))
-    if (improvement := plan.improvement) is not None:
-        meaning = "The list's lead, as a share of all that these customers would earn under that policy."
-        shown.append(Figure("Improvement", f"{improvement:+,.1%}", "on the best blanket policy", meaning))
+    if plan.verdict.best_guess == "target" and plan.verdict.all_over_none.estimate > 0:
+        for_all = max(plan.profit.estimate - plan.lead.estimate, 1e-9)
+        whom = "everyone" if plan.verdict.affordable_share == 1 else "a random group"
+        base = f"on the {cash(plan, for_all)} from treating {whom}"
+        meaning = "How much more profit the list brings than the best blanket policy."
+        shown.append(Figure("Improvement", f"{plan.profit.estimate / for_all - 1:+,.0%}", base, meaning))
     return shown

@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.domain.settings import RECOMMENDED, Method
 
 
@@ -102,7 +103,8 @@ TERMS = {
     ),
     "ate": Term(
         "Average effect",
-        "ATE: what treatment adds to a customer's long-term total on average, adjusted for covariates.",
+        "ATE: what treatment is expected to add to the average customer's long-term total. All money "
+        "rests on it.",
     ),
     "gates": Term(
         "GATE",
@@ -125,7 +127,7 @@ TERMS = {
     ),
     "interval": Term(
         "95% interval",
-        "A confidence interval: what the data cannot rule out, given which customers were drawn.",
+        "The range that holds the true figure 19 times in 20, given which customers were drawn.",
     ),
     "held_out": Term(
         "Held-out customers",
@@ -135,20 +137,24 @@ TERMS = {
     "projected": Term(
         "Projected",
         "The horizon is not observed yet. Estimates weigh the courses that the effect may take by its "
-        "trend so far; intervals span an effect that stops now, follows the forecast, or goes on.",
+        "trend so far; intervals allow for an effect that stops, goes on or is paid back.",
     ),
-    "chance_to_win": Term(
-        "Chance to win",
-        "The chance that the model's list earns more than treating everyone and than treating no "
-        "one. It draws on "
-        "the quiet early results. Proved means that the observed total alone shows it at 95%.",
+    "confidence": Term(
+        "Confidence",
+        "The chance that no other choice earns noticeably more than the advice. From 97.5% the advice is "
+        "proved, from 80% it is likely, and below that it is a close call.",
+    ),
+    "measured": Term(
+        "Measured",
+        "Taken from the outcomes of held-out customers alone. It is noisier than an expected figure, which "
+        "also draws on the model and on the quiet early periods.",
     ),
     "holdout": Term(
         "Holdout",
         "A random share of the audience left untreated, so that the rollout is the next experiment.",
     ),
     "break_even": Term("Break-even cost", "The flat cost per treated customer at which the gain is zero."),
-    "imputer": Term("Imputer", "The regression inside separate and single imputation.", "forecast model"),
+    "imputer": Term("Imputer", "The regression that forecasts later periods.", "forecast model"),
     "splits": Term("Repeated splits", "The paper's repeated 70/30 splits, in place of five folds."),
     "forests": Term("Forests", "Faster forests sized to the data, or EconML's as in the paper."),
     "outliers": Term("Dominant accounts", "The few accounts, such as resellers, that dwarf all others."),
@@ -210,10 +216,15 @@ _NOUNS = {
 }
 
 
+def learner_term(name: str) -> Term:
+    """Return the term for a built-in learner, or for one that Python code passed under this name."""
+    return LEARNER_NAMES.get(name) or Term(re.sub(r"[\W_]+", " ", name), "A learner passed from Python.")
+
+
 def method_name(method: Method) -> str:
     if method == Method():
         return "Recommended"
-    return f"{IMPUTATION_NAMES[method.imputation].label} + {LEARNER_NAMES[method.learner].label}"
+    return f"{IMPUTATION_NAMES[method.imputation].label} + {learner_term(method.learner).label}"
 
 
 def paper_view(where: str) -> str:
@@ -245,11 +256,12 @@ def aim(experiment: Experiment) -> str:
     return f"to {'reduce' if experiment.lower_is_better else 'increase'} {outcome_noun(experiment)}"
 
 
-def money_term(name: str, experiment: Experiment) -> Term:
-    """A term in the data's unit of time; the order value, under the name of what it prices."""
+def money_term(name: str, basis: MoneyBasis) -> Term:
+    """Return a term in the data's unit of time; the order value, under the name of what it prices."""
     if name == "period_unit":
         return TERMS[name]
-    if name != "order_value" or experiment.in_money or experiment.outcome_name in (None, "orders"):
-        return TERMS[name].per(experiment.period_noun)
-    which = "avoided" if experiment.lower_is_better else "more"
-    return Term(f"Value of one {which}", f"It turns {benefit_unit(experiment)} into money.")
+    if name != "order_value" or basis.in_money or basis.outcome_name in (None, "orders"):
+        return TERMS[name].per(basis.period_length or "period")
+    return Term(
+        f"Value of one {'avoided' if basis.lower_is_better else 'more'}", "It turns the outcome into money."
+    )

@@ -10,7 +10,8 @@ import pandas as pd
 
 from surrogate_core.domain.version import VERSION
 from surrogate_core.planning.base import DAYS
-from surrogate_core.planning.experiment_plan import RECIPIENTS_FILE, SHARES, WORTH_HAVING, ExperimentPlan
+from surrogate_core.planning.experiment_plan import RECIPIENTS_FILE, SHARES, ExperimentPlan
+from surrogate_core.planning.learning import WORTH_HAVING
 from surrogate_core.report.charts import Chart, drawing
 from surrogate_core.report.formatting import counted, in_currency, number, percent
 from surrogate_core.report.headline import Figure
@@ -138,7 +139,7 @@ def plan_statements(plan: ExperimentPlan) -> list[str]:
         )
     if not plan.priced:
         return [*statements, "Enter a margin and a cost or discount to see what the test costs."]
-    cost, economics = plan.cost(plan.drawn, plan.share), plan.economics.for_experiment(past)
+    cost, economics = plan.cost(plan.drawn, plan.share), plan.economics.with_order_value(past.basis)
     statements.append(
         f"If the lift is real, the test {'earns' if cost.profit >= 0 else 'loses'} {cash(abs(cost.profit))} "
         "after its costs"
@@ -237,7 +238,7 @@ def plan_json(plan: ExperimentPlan) -> str:
     def cost(size: int, share: float) -> dict[str, float] | None:
         return asdict(plan.cost(size, share)) if plan.priced else None
 
-    noise, unit, curve = plan.noise, plan.economics.unit(plan.base.past), plan.learning
+    noise, unit, curve = plan.noise, plan.economics.unit(plan.base.past.basis), plan.learning
     summary = {
         "version": VERSION,
         "lift": plan.lift,
@@ -302,7 +303,7 @@ def _span(plan: ExperimentPlan, periods: int) -> str:
 
 
 def _noun(plan: ExperimentPlan) -> str:
-    return plan.economics.period_noun(plan.base.past)
+    return plan.economics.period_noun(plan.base.past.basis)
 
 
 def _cash(plan: ExperimentPlan, amount: float) -> str:

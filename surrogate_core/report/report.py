@@ -4,6 +4,7 @@ import json
 import platform
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -13,17 +14,18 @@ from plotly.offline import get_plotlyjs
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.version import VERSION
+from surrogate_core.policy.economics import NO_COSTS
 from surrogate_core.project.project import Project
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.report import charts, tables
 from surrogate_core.report.assumptions import assumptions
 from surrogate_core.report.charts import Chart
+from surrogate_core.report.charts.offers import allocation_chart, for_offer
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.command import command_note, reproducing_command
 from surrogate_core.report.headline import amount, average_effect, figures, span
 from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
-from surrogate_core.report.offers import offer_sections
 from surrogate_core.report.reading import subscription_notes
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.units import analysis_in
@@ -39,7 +41,8 @@ GLOSSARY = (
     "toc",
     "autoc",
     "profit_gain",
-    "chance_to_win",
+    "confidence",
+    "measured",
     "interval",
     "held_out",
 )
@@ -110,52 +113,56 @@ def _risks(project: Project, sensitivity: Chart | None) -> list[str]:
 def _sections(project: Project, analysis: Analysis, sensitivity: Chart | None) -> list[Section]:
     if analysis.withheld:
         return []
-    sections = (offer_sections if analysis.offers else _two_arm_sections)(project, analysis, sensitivity)
-    if analysis.experiment.periods > 1:
-        sections["The groups over time"] = [*charts.arm_charts(analysis.experiment, analysis.history)]
-    return [Section(title, shown) for title, each in sections.items() if (shown := tuple(filter(None, each)))]
-
-
-def _two_arm_sections(
-    project: Project, analysis: Analysis, sensitivity: Chart | None
-) -> dict[str, list[Chart | None]]:
-    economics, priced = project.test_economics, project.plan.in_money
+    economics, plan, timing = project.test_economics, project.plan, describe_timing(project)
+    compared, priced = len(analysis.methods) > 1, plan.in_money
     money_charts = (
         charts.projection_chart,
         charts.policy_chart,
         charts.profit_curve_chart,
         charts.break_even_chart,
         charts.action_map_chart,
+        charts.rule_chart,
     )
-    sections: dict[str, list[Chart | None]] = {
-        "What it earns": [*(chart(analysis, economics) for chart in money_charts if priced), sensitivity],
-        "How well the list ranks customers": [
-            charts.gates_chart(analysis),
-            charts.toc_chart(analysis),
-            *charts.short_and_long_charts(analysis),
-        ],
+    earned = [chart(analysis, economics) for chart in money_charts if priced]
+    sections: dict[str, Sequence[Chart | None]] = {
+        "What it earns": [allocation_chart(analysis, plan), *earned, sensitivity],
         "Against what you use today": all_rival_charts(project),
         "Your own segments": [*all_segment_charts(project)],
-        "Who responds": [
-            charts.rule_chart(analysis, economics) if priced else None,
-            charts.drivers_chart(analysis),
-            charts.profile_chart(analysis),
+    }
+    if compared and priced:
+        by_profit = charts.comparison_charts(analysis, economics)[1]
+        sections["What each method earns"] = [charts.improvement_chart(analysis, economics), by_profit]
+    for label, own in zip(analysis.experiment.offers or [""], analysis.by_offer, strict=True):
+        for title, of_offer in _ranking_sections(own).items():
+            sections[f"{label}: {title}" if label else title] = [for_offer(each, label) for each in of_offer]
+    swept = charts.sweep_charts(project.sweep, economics, reference=analysis) if project.sweep else ()
+    waiting = "How long to wait" + (f": {timing.label.lower()}" if timing else "")
+    sections[waiting] = [charts.blend_chart(analysis), *swept[: 1 + priced]]
+    if analysis.experiment.periods > 1:
+        sections["The groups over time"] = [*charts.arm_charts(analysis.experiment, analysis.history)]
+    return [Section(title, shown) for title, each in sections.items() if (shown := tuple(filter(None, each)))]
+
+
+def _ranking_sections(own: Analysis) -> dict[str, list[Chart | None]]:
+    """Return the sections on one offer, which no money enters."""
+    sections: dict[str, list[Chart | None]] = {
+        "How well the list ranks customers": [
+            charts.gates_chart(own),
+            charts.toc_chart(own),
+            *charts.short_and_long_charts(own),
+        ],
+        "Who responds, and when": [
+            charts.drivers_chart(own),
+            charts.profile_chart(own),
+            charts.course_chart(own),
         ],
     }
-    if len(analysis.methods) > 1:
+    if len(own.methods) > 1:
         sections["Methods compared"] = [
-            charts.gates_comparison_chart(analysis),
-            charts.improvement_chart(analysis, economics) if priced else None,
-            *charts.comparison_charts(analysis, economics)[: 1 + priced],
-            charts.toc_comparison_chart(analysis),
+            charts.gates_comparison_chart(own),
+            charts.comparison_charts(own, NO_COSTS)[0],
+            charts.toc_comparison_chart(own),
         ]
-    swept = charts.sweep_charts(project.sweep, economics, reference=analysis) if project.sweep else ()
-    timing = describe_timing(project)
-    sections["How long to wait" + (f": {timing.label.lower()}" if timing else "")] = [
-        charts.course_chart(analysis),
-        charts.blend_chart(analysis),
-        *swept[: 1 + priced],
-    ]
     return sections
 
 

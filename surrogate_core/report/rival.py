@@ -2,7 +2,7 @@
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.rival import rival_autoc
-from surrogate_core.policy.plan import Plan
+from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.rival import Rival
 from surrogate_core.report.formatting import THOUSAND, percent
 from surrogate_core.report.headline import amount, ranged, rival_name
@@ -28,7 +28,7 @@ def rival_sentence(plan: Plan, rival: Rival) -> str:
     verdict, lead = plan.verdict, rival.lead * THOUSAND
     limited = verdict.best_guess == "treat_all" and verdict.affordable_share < 1
     advice = "treating up to the limit" if limited else ADVICE[verdict.best_guess]
-    advice = advice if plan.policy.economics.rule == "profit" else ADVICE["target"]
+    advice = advice if plan.economics.rule == "profit" else ADVICE["target"]
     claim = f"{advice.capitalize()} {STANDINGS[rival.standing]} {rival_name(rival)}"
     if rival.standing == "same":
         return f"{claim}."

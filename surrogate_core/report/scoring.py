@@ -10,6 +10,7 @@ from surrogate_core.project.model import Scoring
 from surrogate_core.project.origin import sent_rows
 from surrogate_core.report.formatting import counted, joined, money, percent
 from surrogate_core.report.summary import strict_json
+from surrogate_core.report.verdict import confidence_sentence
 
 FILE_NAME = "scoring.json"
 ADVICE = {
@@ -30,6 +31,8 @@ def scoring_sentences(scoring: Scoring) -> list[str]:
         + f", with {size.held_out:,} more held out" * bool(size.held_out)
         + ".",
     ]
+    if scoring.confidence is not None:
+        words.insert(1, confidence_sentence(scoring.confidence))
     if counts := _by_offer(scoring):
         words.append(
             f"Of the recipients, {joined([f'{count:,} get {label!r}' for label, count in counts.items()])}."
@@ -99,6 +102,7 @@ def drift_sentences(scoring: Scoring) -> list[str]:
 def scoring_json(scoring: Scoring) -> str:
     return strict_json(
         best_guess=scoring.best_guess,
+        confidence=scoring.confidence,
         withheld=scoring.withheld,
         audience=scoring.size,
         profit=scoring.profit,

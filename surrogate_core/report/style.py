@@ -41,9 +41,11 @@ SERIES = (Look(ACCENT), Look(GREY, "dash", "square"), Look(HIGHLIGHT, "dot", "di
 
 
 def look_of(method: Method) -> Look:
-    return Look(
-        IMPUTATION_COLOURS[method.imputation], LEARNER_DASHES[method.learner], LEARNER_MARKERS[method.learner]
+    dash, marker = (
+        LEARNER_DASHES.get(method.learner, "longdash"),
+        LEARNER_MARKERS.get(method.learner, "pentagon"),
     )
+    return Look(IMPUTATION_COLOURS[method.imputation], dash, marker)
 
 
 def translucent(colour: str, opacity: float) -> str:

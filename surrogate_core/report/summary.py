@@ -38,6 +38,7 @@ class MethodSummary:
     improvement: float | None
     list_share: float
     verdict: str
+    confidence: float | None
     chance_to_win: float | None
     share_of_oracle: float | None
 
@@ -46,11 +47,7 @@ def summary_json(project: Project) -> str:
     analysis, economics = project.finished_analysis(), project.test_economics
     verdict, words = project.plan.verdict, describe_plan(analysis, project.plan)
     plan = project.plan
-    experiment, history, rule = (
-        analysis.experiment,
-        analysis.history,
-        None if analysis.offers else analysis.rule(economics),
-    )
+    experiment, history, rule = analysis.experiment, analysis.history, analysis.rule(economics)
     return strict_json(
         t0=analysis.t0,
         horizon=analysis.horizon,
@@ -60,6 +57,7 @@ def summary_json(project: Project) -> str:
         periods_observed=analysis.dr_scores.periods_used,
         verdict=verdict.verdict,
         best_guess=verdict.best_guess,
+        confidence=verdict.confidence,
         withheld=verdict.withheld,
         outcome=outcome_unit(experiment),
         lower_is_better=experiment.lower_is_better,
@@ -73,11 +71,12 @@ def summary_json(project: Project) -> str:
         customers_needed=verdict.customers_needed,
         customers_needed_range=verdict.test_sizes and verdict.test_sizes[::2],
         projection=verdict.projection,
-        advice_by_length=plan.advice_by_length,
+        advice_by_length=plan.decision.advice_by_length,
         audience=project.size,
         profit=plan.profit if plan.in_money and not verdict.withheld else None,
         extra_revenue=plan.extra_revenue if plan.in_money else None,
         return_on_spend=plan.return_on_spend,
+        average_effect=analysis.average_effect(),
         ate=analysis.ate(),
         difference_in_means=analysis.difference_in_means(),
         results=[_method_summary(analysis, economics, method) for method in analysis.methods],
@@ -90,7 +89,8 @@ def summary_json(project: Project) -> str:
             {name: getattr(finding, name) for name in ("code", "level", "title", "message", "advice")}
             for finding in analysis.findings
         ],
-        rule=rule and {"text": rule_text(rule)} | asdict(rule),
+        rule=rule
+        and {"text": rule_text(rule), "conditions": rule.conditions, "share": rule.share} | asdict(rule),
         covariates=analysis.covariates_used,
         economics=replace(project.priced_economics, order_value=project.priced_economics.per_order),
         notes=project.campaign.notes,
@@ -128,6 +128,7 @@ def _method_summary(analysis: Analysis, economics: Economics, method: Method) ->
         decision.improvement,
         verdict.list_share,
         verdict.verdict,
+        verdict.confidence,
         verdict.chance_to_win,
         analysis.share_of_oracle(method),
     )

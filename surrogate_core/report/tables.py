@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.settings import name_of
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description
-from surrogate_core.project.project import Project, imputer_name
+from surrogate_core.project.project import Project
 from surrogate_core.report.charts.drawing import band_columns, band_of
-from surrogate_core.report.formatting import NOT_ESTIMABLE, by_offer, number, percent
-from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, money_term
+from surrogate_core.report.formatting import NOT_ESTIMABLE, by_offer, entered_percent, number, percent
+from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, learner_term, money_term
 from surrogate_core.report.verdict import verdict_label
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def pins_table(project: Project) -> pd.DataFrame:
     )
     for field in fields(Economics):
         if any(getattr(pin.economics, field.name) != field.default for pin in project.pins):
-            values = [getattr(plan.policy.economics, field.name) for plan in plans]
+            values = [getattr(plan.economics, field.name) for plan in plans]
             by_offer = any(isinstance(value, tuple) for value in values)
             table[TERMS[field.name].label] = (
                 [_setting(field.name, each) for each in values] if by_offer else values
@@ -83,19 +84,19 @@ def pins_table(project: Project) -> pd.DataFrame:
 
 
 def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
-    settings, imputer = analysis.settings, analysis.settings.imputer
+    settings = analysis.settings
     values = {
         "imputation": ", ".join(IMPUTATION_NAMES[name].label for name in settings.imputation),
-        "learner": ", ".join(LEARNER_NAMES[name].label for name in settings.learner),
+        "learner": ", ".join(learner_term(name).label for name in settings.learner_names),
         "t0": f"{analysis.t0}{' (chosen from the data)' if settings.t0 == 'auto' else ''}",
         "horizon": str(analysis.horizon),
         "covariates": ", ".join(analysis.covariates_used) or "none",
-        "imputer": imputer if isinstance(imputer, str) else imputer_name(imputer),
+        "imputer": name_of(settings.imputer),
         "splits": str(settings.splits or "none: five folds"),
         "forests": settings.forests,
         "seed": str(settings.seed),
     }
-    for field in fields(economics) if economics.is_entered(analysis.experiment.money) else ():
+    for field in fields(economics) if economics.is_entered(analysis.experiment.basis) else ():
         if getattr(economics, field.name) is None:
             continue
         value = getattr(economics, field.name)
@@ -104,7 +105,7 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
         values[field.name] = value or "none"
     return pd.DataFrame(
         {
-            "Setting": [money_term(name, analysis.experiment).glossed for name in values],
+            "Setting": [money_term(name, analysis.experiment.basis).glossed for name in values],
             "Value": list(values.values()),
         }
     )
@@ -125,14 +126,16 @@ def money_words(economics: Economics, offers: tuple[str, ...]) -> str:
 def _setting(name: str, value: float | tuple[float, ...]) -> str:
     if isinstance(value, tuple):
         return " / ".join(_setting(name, each) for each in value)
-    return f"{100 * value:g}%" if name in FRACTIONS else f"{value:,.10g}"
+    return entered_percent(value) if name in FRACTIONS else f"{value:,.10g}"
 
 
 def _cells(name: str, column: pd.Series) -> list[str]:
     def cell(value: object) -> str:
         if not isinstance(value, int | float) or isinstance(value, bool):
             return str(value)
-        if name.startswith("Share") or name in (TERMS[fraction].label for fraction in FRACTIONS):
+        if name in (TERMS[fraction].label for fraction in FRACTIONS):
+            return entered_percent(value)
+        if name.startswith("Share"):
             return percent(value)
         if name in AMOUNTS:
             return f"{value:,.2f}"

@@ -6,17 +6,14 @@ import numpy as np
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
+from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.mix import Mix
-from surrogate_core.policy.plan import Plan
-from surrogate_core.policy.verdict import Projection, Verdict
-from surrogate_core.report.formatting import THOUSAND, counted, joined, money, number, percent
+from surrogate_core.policy.verdict import LIKELY, PROVED, Projection, Verdict
+from surrogate_core.report.formatting import THOUSAND, a_random, counted, joined, money, number, percent
 from surrogate_core.report.headline import amount, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
 from surrogate_core.report.rival import against_rival
 
-# Above this chance, too few posterior draws are wrong to say by how much.
-SURE = 0.99
 _WHOLE = {0.0: "no one", 1.0: "everyone"}
 
 
@@ -39,19 +36,16 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     if verdict.withheld is not None:
         advice = next(finding.advice for finding in analysis.findings if finding.withholds)
         return VerdictText(verdict_label(verdict), verdict_sentence(plan), (advice,))
-    if plan.advice_by_length:
+    if plan.decision.advice_by_length:
         notes.append(_length_question(plan))
-    if verdict.affordable_share:
-        notes.append(_proof(verdict))
+    if not verdict.proved:
+        notes.append(_doubt(plan))
     if verdict.best_guess == "target" and verdict.all_over_none.estimate > 0:
-        lead = verdict.list_gain * THOUSAND
-        notes.append(
-            f"Its lead over treating {everyone(verdict)} is {amount(plan, lead.estimate)} per 1,000 "
-            "of the test's "
-            f"customers ({ranged(plan, lead)})."
-        )
-    if isinstance(mix := plan.decision, Mix) and verdict.best_guess == "target":
-        notes += _of_the_mix(plan, mix)
+        notes.append(_lead(plan))
+    if plan.basis.offers and verdict.best_guess == "target":
+        notes += _of_the_mix(plan)
+    if plan.sent is not None and plan.recipients.any():
+        notes.append("Totals are for the recipients. Figures per 1,000 customers hold no one out.")
     if plan.for_others and plan.recipients.any():
         notes.append("The interval holds if the customers scored respond as like ones did in the test.")
     if analysis.outliers is not None:
@@ -65,13 +59,12 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
         )
     if verdict.projection is not None:
         notes.append(
-            f"Only {analysis.dr_scores.periods_used} of {span(plan)} are observed. The estimate "
-            "follows the effect's "
-            "trend so far, and its interval spans an effect that stops now and one that goes on."
-            f"{_duration(plan)}"
+            f"Only {analysis.dr_scores.periods_used} of {span(plan)} are observed. The estimate follows the "
+            "effect's trend so far, and its interval allows for an effect that stops, goes on or is paid "
+            f"back.{_duration(plan)}"
         )
         notes += filter(None, [reversal(analysis, verdict)])
-    if plan.policy.economics.rule == "positive-effect" and verdict.best_guess != "target":
+    if plan.economics.rule == "positive-effect" and verdict.best_guess != "target":
         notes.append(
             f"The audience does not follow this verdict: under the paper's rule it holds the "
             f"{percent(plan.target.mean())} of customers with an effect above zero, whatever they cost."
@@ -85,10 +78,19 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     )
 
 
-def _of_the_mix(plan: Plan, mix: Mix) -> list[str]:
-    counts = np.bincount(plan.policy.offer[plan.recipients], minlength=len(labels := mix.experiment.offers))
+def _lead(plan: Plan) -> str:
+    lead = plan.lead
+    tie = ", and a shortfall that small counts as a tie" * (plan.verdict.proved and lead.low < 0)
+    rival = f"treating {everyone(plan.verdict)}" + " with the same holdout" * (plan.sent is not None)
+    return (
+        f"The list should earn {amount(plan, lead.estimate)} more than {rival} ({ranged(plan, lead)}{tie})."
+    )
+
+
+def _of_the_mix(plan: Plan) -> list[str]:
+    counts = np.bincount(plan.policy.offer[plan.recipients], minlength=len(labels := plan.basis.offers))
     whom = joined([f"{count:,} get {label!r}" for label, count in zip(labels, counts, strict=True)])
-    label, lead = mix.best_single[0], mix.best_single[1] * THOUSAND
+    label, lead = plan.decision.best_single[0], plan.decision.best_single[1] * THOUSAND
     standing = "beats" if lead.low > 0 else "trails" if lead.high < 0 else "is not shown to beat"
     return [
         f"Of the recipients, {whom}.",
@@ -102,12 +104,12 @@ def verdict_label(verdict: Verdict) -> str:
         return "No verdict"
     limited = verdict.best_guess == "treat_all" and verdict.affordable_share < 1
     label = "Treat up to the limit" if limited else VERDICT_NAMES[verdict.best_guess]
-    marks = ["proved" if verdict.proved else "not yet proved"] + ["projected"] * bool(verdict.projection)
+    marks = [sureness(verdict.confidence or 0.0)] + ["projected"] * bool(verdict.projection)
     return f"{label} ({', '.join(marks)})"
 
 
 def verdict_sentence(plan: Plan) -> str:
-    verdict, offer = plan.verdict, plan.policy.economics.offer_name
+    verdict, offer = plan.verdict, plan.economics.offer_name
     if verdict.withheld is not None:
         return f"No verdict. {verdict.withheld}"
     if not verdict.affordable_share:
@@ -115,51 +117,46 @@ def verdict_sentence(plan: Plan) -> str:
     if verdict.offer is not None:
         offer = repr(verdict.offer) if verdict.best_guess == "treat_all" else None
     action = _action(plan) + (f" with {offer}" if offer else "")
-    sentence = f"{action}: {_expectation(plan)}. {_odds(plan)}"
+    assert verdict.confidence is not None
+    sentence = f"{action}: {_expectation(plan)}. {confidence_sentence(verdict.confidence)}"
     return sentence[0].upper() + sentence[1:] if verdict.projection is None else f"Projected: {sentence}"
 
 
-def chance(share: float) -> str:
-    """No chance from a model reads as certain."""
-    words = percent(min(max(share, 0.001), 0.999))
-    return f"{'an' if words.startswith(('8', '11', '18%', 'over', 'under')) else 'a'} {words} chance"
+def sureness(confidence: float) -> str:
+    """Return the plain word for a confidence."""
+    return "proved" if confidence >= PROVED else "likely" if confidence >= LIKELY else "a close call"
 
 
-def _odds(plan: Plan) -> str:
+def confidence_sentence(confidence: float) -> str:
+    return f"Confidence that this is the best choice: {confidence_words(confidence)}."
+
+
+def confidence_words(confidence: float) -> str:
+    # No chance from a model reads as certain, and none is rounded up to the next word's step.
+    shown = min(max(confidence, 0.001), 0.999 if confidence >= LIKELY else LIKELY - 0.01)
+    return f"{percent(shown)} ({sureness(confidence)})"
+
+
+def _doubt(plan: Plan) -> str:
     verdict = plan.verdict
-    assert verdict.odds is not None
-    odds, limited = verdict.odds, verdict.affordable_share < 1
+    for_all = verdict.all_over_none
     if verdict.best_guess == "target":
-        both = limited and verdict.offer is None
-        rivals = f"treating {everyone(verdict)} and treating no one" if both else "every blanket policy"
-        sure = f"The list has {chance(odds.chance_to_win)} to beat {rivals}"
+        rival = "treating no one" if for_all.estimate <= 0 else f"treating {everyone(verdict)}"
+    elif not for_all.excludes_zero:
+        rival = "treating no one" if verdict.best_guess == "treat_all" else f"treating {everyone(verdict)}"
     else:
-        sure = f"There is {chance(odds.chance_of_best)} that this is the best choice"
-    if odds.chance_of_best > SURE:
-        return f"{sure}."
-    loss = amount(plan, odds.loss_if_wrong * len(plan.target))
+        rival = "choosing among customers" + " or offers" * bool(plan.basis.offers)
+    assert verdict.expected_loss is not None
     unit = "" if plan.in_money else f" in {benefit_unit(plan.decision.experiment)}"
-    return f"{sure}; if that is wrong, expect to give up {loss}{unit}."
-
-
-def _proof(verdict: Verdict) -> str:
-    total = (
-        "by the observed total alone" if verdict.projection is None else "over the projection's whole range"
+    loss = amount(plan, verdict.expected_loss * len(plan.target))
+    return (
+        f"Not yet proved: {rival} may earn more. Weighed by its chance, that risk comes to {loss}{unit}. "
+        f"{_what_would_settle(verdict)}."
     )
-    if verdict.proved:
-        rivals = {"target": "every blanket policy", "treat_all": "treating no one"}
-        rival = rivals.get(verdict.best_guess, f"treating {everyone(verdict)}")
-        unless = "" if verdict.projection is None else ", unless the effect reverses later"
-        return f"Proved: {total}, this beats {rival} at 95%{unless}."
-    pays = verdict.best_guess == "target" and verdict.list_over_none.low > 0
-    rival = f"treating {everyone(verdict)}" if verdict.offer is None else "the best offer for all"
-    shown = f"sending pays, but may not beat {rival}" if pays else "this could be chance"
-    basis = total if verdict.projection is None else "within the projection's range"
-    return f"Not yet proved: {basis}, {shown}. {_what_would_settle(verdict)}."
 
 
 def _duration(plan: Plan) -> str:
-    if periods := plan.policy.economics.offer_periods:
+    if periods := plan.economics.offer_periods:
         return f" The offer is taken to act for {span(plan, periods)}."
     return ""
 
@@ -168,7 +165,7 @@ def _length_question(plan: Plan) -> str:
     answers = [
         f"{_WHOLE.get(each.share, f'{percent(each.share)} of customers')}{_by_offer(each.offers)} "
         f"if it acts for {span(plan, each.offer_periods)}"
-        for each in plan.advice_by_length
+        for each in plan.decision.advice_by_length
     ]
     return (
         "How long does the offer act? The data cannot settle that yet, and the advice depends on it: "
@@ -196,7 +193,7 @@ def _expectation(plan: Plan) -> str:
         )
     gain, whom = (
         plan.verdict.all_over_none * len(plan.target),
-        "all" if plan.verdict.affordable_share == 1 else f"a random {percent(plan.verdict.affordable_share)}",
+        "all" if plan.verdict.affordable_share == 1 else a_random(plan.verdict.affordable_share),
     )
     return (
         f"treating {whom} of {whose(plan)}{_with_offer(plan.verdict)} would change {unit} by "
@@ -212,7 +209,7 @@ def everyone(verdict: Verdict) -> str:
     """Whom the uniform policy treats."""
     if verdict.affordable_share == 1:
         return f"everyone{_with_offer(verdict)}"
-    return f"a random {percent(verdict.affordable_share)}{_with_offer(verdict)}"
+    return f"{a_random(verdict.affordable_share)}{_with_offer(verdict)}"
 
 
 def _with_offer(verdict: Verdict) -> str:

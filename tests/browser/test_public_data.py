@@ -7,7 +7,7 @@ pytestmark = pytest.mark.slow
 
 
 def plain_difference(visitor):
-    return float(re.search(r"with no adjustment, is (-?[\d.]+)", visitor.main.inner_text())[1])
+    return float(re.search(r"not adjusted for traits, is (-?[\d.]+)", visitor.main.inner_text())[1])
 
 
 def test_penn_bonus(visit, public_data):

@@ -25,6 +25,8 @@ def test_two_offers_from_upload_to_recipients(visit, tmp_path):
         visitor.settle()
     expect(visitor.verdict).to_contain_text("Target the model's list")
     visitor.sees("'mail' costs 4.00 per contact. 'voucher' costs 3.00 per contact.")
+    visitor.sees("The mix against the alternatives")
+    visitor.go("What-if on money")
     visitor.sees("Profit against budget")
     visitor.go("Audience and report")
     sent = pd.read_csv(visitor.download("Download the recipients", tmp_path))

@@ -54,9 +54,9 @@ def test_effects_are_in_true_units_for_every_imputation():
         data.experiment, data.history, sc.Settings("all", "causal-forest", t0=3), checks=False
     )
     truth = data.experiment.true_effect.mean()
-    assert analysis.result(sc.Method("separate", "causal-forest")).score.mean() > 1.5 * truth
+    assert analysis.result(sc.Method("separate", "causal-forest")).scores.mean() > 1.5 * truth
     for result in analysis.results:
-        assert result.effect.mean() == pytest.approx(truth, rel=0.2), result.method
+        assert analysis.effects(result.method).mean() == pytest.approx(truth, rel=0.2), result.method
 
 
 def test_few_false_verdicts_and_intervals_that_cover():
@@ -65,16 +65,16 @@ def test_few_false_verdicts_and_intervals_that_cover():
         for scenario, share in verdicts.NULLS
         for seed in range(15)
     )
-    assert runs[["target", "90% chance"]].mean().max() <= 0.05
+    assert runs[["false win", "proved and wrong"]].mean().max() <= 0.05
     # Two standard errors of 60 runs below 95%.
-    assert runs[["ATE", "GATEs", "AUTOC", "profit gain"]].mean().min() >= 0.89
+    assert runs[["average effect", "GATEs", "AUTOC", "profit", "lead"]].mean().min() >= 0.89
 
 
 def test_power_on_one_segment():
-    assert all(verdicts.simulated("one-segment", 0.5, seed, 20_000)[0]["target"] for seed in range(2))
+    assert all(verdicts.simulated("one-segment", 0.5, seed, 20_000)[0]["proved target"] for seed in range(2))
 
 
 def test_a_true_win_is_recognised_in_a_small_test():
     runs = pd.DataFrame(verdicts.simulated("paper", 0.5, seed)[0] for seed in range(10))
     assert runs["truly wins"].all()
-    assert runs["90% chance"].mean() >= 0.45
+    assert runs["likely target"].mean() >= 0.7

@@ -28,7 +28,7 @@ def test_pull_forward_is_flagged_and_not_advised(settings):
     analysis = sc.analyze(data.experiment, data.history, settings)
     assert "surrogacy" in flagged(analysis)
     assert analysis.verdict().best_guess != "treat_all"
-    assert analysis.result().effect.mean() < 0
+    assert analysis.effects().mean() < 0
     assert np.mean(data.experiment.true_effect * analysis.targets()["target"]) > -0.05
 
 

@@ -14,7 +14,7 @@ TRUTH, METHODS = ANALYSIS.experiment.true_effect, sc.Settings(learner="all").met
 
 def ranked_by(*effects):
     results = [
-        replace(ANALYSIS.result(), method=method, effects=effect[:, None], priorities=effect[:, None])
+        replace(ANALYSIS.result(), method=method, predictions=effect, priorities=effect)
         for method, effect in zip(METHODS, effects, strict=False)
     ]
     return replace(ANALYSIS, results=tuple(results))
@@ -27,11 +27,13 @@ def test_a_winner_must_beat_every_other_method():
 
 
 def test_paired_intervals_allow_for_twice_the_naive_variance():
-    analysis, scores = ranked_by(TRUTH, -TRUTH), ANALYSIS.dr_scores.effect.central[:, 0]
+    analysis, scores = ranked_by(TRUTH, -TRUTH), ANALYSIS.dr_scores.effect.values
+    money = sc.Economics(cost=TRUTH.mean())
+    listed = [analysis.decide(money, method).listed.treated * 1 for method in METHODS[:2]]
     one, other = (result.ranking.autoc_influence(scores) for result in analysis.results)
     for lead, terms in [
         (analysis.autoc_difference(*METHODS[:2]), one - other),
-        (analysis.profit_difference(*METHODS[:2]), np.sign(TRUTH) * scores),
+        (analysis.profit_difference(*METHODS[:2], money), np.subtract(*listed) * (scores - money.cost)),
     ]:
         assert lead.estimate == pytest.approx(terms.mean())
         assert lead.high - lead.estimate == pytest.approx(Z95 * np.sqrt(2 * terms.var(ddof=1) / 4000))

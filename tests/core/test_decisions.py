@@ -4,13 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import norm
 
 import surrogate_core as sc
 from surrogate_core.analysis import execution
 from surrogate_core.estimation.models import ridge
-from surrogate_core.inference.intervals import EffectScores
-from surrogate_core.policy.verdict import judge
 
 MONEY = sc.Economics(order_value=30, margin=0.4, cost=8)
 
@@ -24,47 +21,8 @@ def analysis():
     return sc.analyze(replace(data.experiment, coupons_used=coupons * 1.0, current_rule=rule), data.history)
 
 
-ERROR = 2 / np.sqrt(2000)
-
-
-def judged(chosen, inside, outside):
-    """Each half's mean gain has a flat prior."""
-    mean = np.c_[np.where(chosen, inside, outside)]
-    deviations = np.random.default_rng(0).normal(0, ERROR, (20_000, 2))
-    halves = np.array([chosen, ~chosen])[:, :, None] * 1.0
-    net = EffectScores(
-        mean + np.c_[np.tile([2.0, -2.0], 2000)], smoothed=mean, directions=halves, deviations=deviations
-    )
-    return judge(net, chosen, 1.0, 1.0, 1.0)
-
-
-@pytest.mark.parametrize(
-    ("inside", "outside", "expected"),
-    [
-        (1, -1, "target"),
-        (1, 1, "treat_all"),
-        (-1, -1, "treat_none"),
-        (0, -1, "treat_none"),
-        (0.06, -0.06, "inconclusive"),
-    ],
-)
-def test_verdict_from_known_gains(inside, outside, expected):
-    chosen = np.arange(4000) < 2000
-    verdict = judged(chosen, inside, outside)
-    assert verdict.verdict == expected
-    assert verdict.list_gain.estimate == pytest.approx(min(inside, -outside) / 2)
-    if expected == "inconclusive":
-        assert verdict.best_guess == "target"
-        low, median, high = verdict.test_sizes
-        assert low < 2.8**2 * 2 / 0.03**2 < median < (high or np.inf)
-        assert verdict.chance_to_win == pytest.approx(norm.cdf(0.06 / ERROR) ** 2, abs=0.02)
-        # The list gives up whatever either half turns out to lose.
-        loss = ERROR * norm.pdf(0.06 / ERROR) - 0.06 * norm.cdf(-0.06 / ERROR)
-        assert verdict.expected_loss == pytest.approx(loss, rel=0.15)
-
-
 def test_cost_decides_the_audience(analysis):
-    effect = analysis.result().effect
+    effect = analysis.effects()
     assert analysis.verdict(MONEY).verdict == "target"
     assert np.array_equal(analysis.targets(MONEY)["target"], effect * 12 > 8)
     assert np.array_equal(analysis.targets(replace(MONEY, rule="positive-effect"))["target"], effect > 0)
@@ -76,18 +34,18 @@ def test_cost_decides_the_audience(analysis):
 @given(st.floats(0, 1), st.floats(0, 70_000), st.floats(0, 20), st.sampled_from([0, 0.2]))
 def test_cap_and_budget_always_hold(analysis, cap, budget, cost, discount):
     decision = analysis.decide(replace(MONEY, max_share=cap, budget=budget, cost=cost, discount=discount))
-    assert decision.audience.mean() <= cap + 1e-12
-    assert decision.policy.cost[decision.audience].sum() <= budget * (1 + 1e-6)
+    assert decision.target.mean() <= cap + 1e-12
+    assert decision.costs[:, 0][decision.target].sum() <= budget * (1 + 1e-6)
 
 
 def test_a_cap_keeps_the_best_customers(analysis):
-    truth, kept = analysis.experiment.true_effect, analysis.decide(replace(MONEY, max_share=0.1)).audience
+    truth, kept = analysis.experiment.true_effect, analysis.decide(replace(MONEY, max_share=0.1)).target
     assert kept.sum() == 800
-    assert truth[kept].mean() > 1.3 * truth[analysis.decide(MONEY).audience].mean()
+    assert truth[kept].mean() > 1.3 * truth[analysis.decide(MONEY).target].mean()
 
 
 def test_heavy_buyers_are_charged_for_their_own_coupons(analysis):
-    experiment, cost = analysis.experiment, analysis.decide(sc.Economics(30, 0.4, discount=0.2)).policy.cost
+    experiment, cost = analysis.experiment, analysis.decide(sc.Economics(30, 0.4, discount=0.2)).costs[:, 0]
     heavy = experiment.covariates["x1"].to_numpy() > 0.5
     for group in (heavy, ~heavy):
         assert cost[group].mean() == pytest.approx(
@@ -97,9 +55,9 @@ def test_heavy_buyers_are_charged_for_their_own_coupons(analysis):
 
 def test_equations_6_and_7_by_hand(analysis):
     economics, experiment = sc.Economics(30, 0.4, discount=0.15), analysis.experiment
-    chosen, treated = analysis.decide(economics).policy.worth_treating, experiment.treated
+    chosen, treated = analysis.decide(economics).listed.treated, experiment.treated
     value = np.mean((treated == chosen) / 0.5 * experiment.outcomes.sum(axis=1))
-    coupons = chosen.mean() * analysis.decide(economics).policy.cost.mean() / 4.5
+    coupons = chosen.mean() * analysis.decide(economics).costs[:, 0].mean() / 4.5
     assert coupons == pytest.approx(chosen.mean() * experiment.coupons_used[treated].mean(), rel=0.02)
     row = analysis.profit(economics).set_index("policy").loc["list"]
     assert row["policy_value"] == pytest.approx(value)
@@ -108,7 +66,7 @@ def test_equations_6_and_7_by_hand(analysis):
 
 def test_each_policys_gain_covers_its_true_gain(analysis):
     net, table = 12 * analysis.experiment.true_effect - 8, analysis.profit(MONEY).set_index("policy")
-    listed = analysis.decide(MONEY).policy.worth_treating
+    listed = analysis.decide(MONEY).listed.treated
     chances = {
         "list": listed,
         "all": 1,
@@ -153,7 +111,7 @@ def test_changing_the_economics_fits_no_model(analysis, monkeypatch):
 
 
 def test_a_quintile_without_an_arm_is_not_estimable(analysis):
-    top = analysis.result().priorities[:, 0] > 0.75
+    top = analysis.result().priorities > 0.75
     experiment = replace(analysis.experiment, treated=analysis.experiment.treated | top)
     gates = replace(analysis, experiment=experiment).gates()
     assert gates["estimable"].tolist() == [False, True, True, True, True]
@@ -183,9 +141,3 @@ def test_a_date_is_explained_as_a_date(analysis):
     dated = sc.analyze(sc.read_experiment(table, covariates=["signup", "x1", "x4"]))
     assert "signup is after 2024-06-" in " ".join(map(str, dated.rule(sc.Economics(cost=0.5)).conditions))
     assert dated.drivers()["highest_where"][0].startswith("2024-0")
-
-
-def test_a_list_that_looks_worse_is_not_the_best_guess():
-    chosen = np.arange(4000) < 2000
-    verdict = judged(chosen, -0.08, 0.1)
-    assert (verdict.verdict, verdict.best_guess) == ("inconclusive", "treat_all")

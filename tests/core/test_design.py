@@ -7,9 +7,10 @@ import pytest
 from statsmodels.api import OLS
 
 import surrogate_core as sc
-from surrogate_core.inference.intervals import EffectScores, mean_and_error
+from surrogate_core.inference.intervals import mean_and_error
 from surrogate_core.inference.ranking import Ranking, group_means
-from surrogate_core.policy.allocation import Candidates, Policy, Prices
+from surrogate_core.inference.scores import EffectScores, summed_over_offers
+from surrogate_core.policy.allocate import Limits, allocate
 
 
 def test_the_clustered_error_is_the_sandwich_one():
@@ -25,7 +26,6 @@ def test_clusters_of_one_change_no_curve():
     ranking, scores, shares = Ranking(rng.random(2000)), rng.normal(size=2000), np.array([0.1, 0.5, 0.9])
     for statistic, where in [
         (ranking.toc, shares),
-        (ranking.cumulative, shares),
         (group_means, ranking.quintiles()),
     ]:
         assert np.array(statistic(scores, where, np.arange(2000))) == pytest.approx(
@@ -52,8 +52,7 @@ def test_the_chance_of_treatment_is_its_stratums_share():
 
 def test_each_customer_is_judged_on_the_offer_that_earns_most():
     effects, costs = np.array([[3.0, 4], [1, 5], [0, 1]]), np.array([[1.0, 3], [1, 2], [1, 2]])
-    candidates = Candidates(effects, effects, None, np.zeros(3, int), np.arange(3))
-    policy = Policy(candidates, sc.Economics(), Prices(1.0, costs))
-    assert (policy.offer.tolist(), policy.worth_treating.tolist()) == ([0, 1, 0], [True, True, False])
-    net = EffectScores(effects).in_money(1.0, costs).of(policy.offer)
-    assert net.mean(policy.worth_treating).estimate == pytest.approx((2 + 3) / 3)
+    policy = allocate(effects - costs, costs, Limits(None, 1.0, np.arange(3)))
+    assert (policy.offer.tolist(), policy.treated.tolist()) == ([0, 1, 0], [True, True, False])
+    net = summed_over_offers([EffectScores(each) for each in (effects - costs).T], policy.chances(2))
+    assert net.mean().estimate == pytest.approx((2 + 3) / 3)

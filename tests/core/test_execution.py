@@ -26,7 +26,7 @@ def analyze(settings=SETTINGS, **helpers):
 
 
 def effects(analysis):
-    return np.array([result.effect for result in analysis.results])
+    return np.array([analysis.effects(method) for method in analysis.methods])
 
 
 @pytest.mark.slow
@@ -86,7 +86,7 @@ def test_progress_rises_to_one_and_can_cancel():
         analyze(progress=cancel)
 
 
-@pytest.mark.parametrize("broken", ["calibrate", "proxy"])
+@pytest.mark.parametrize("broken", ["recommended", "proxy"])
 def test_a_failure_that_may_pass_is_tried_again(broken, monkeypatch):
     def short_of_memory(*_):
         raise MemoryError

@@ -42,23 +42,21 @@ def test_row_and_column_order_change_no_metric():
 @pytest.mark.slow
 def test_held_out_outcomes_never_reach_the_model_that_scores_them(history, settings):
     before = sc.analyze(DATA.experiment, history, settings, checks=False)
-    held = before.fold == 2
+    # The default method deals the folds several times, so no two customers are always held out together.
+    held = np.arange(700) == 17
     outcomes = DATA.experiment.outcomes.copy()
     outcomes[held] = np.random.default_rng(0).poisson(9, outcomes[held].shape)
     after = sc.analyze(replace(DATA.experiment, outcomes=outcomes), history, settings, checks=False)
     assert not before.failures
     for one, other in zip(before.results, after.results, strict=True):
-        assert np.array_equal(one.score[held], other.score[held])
-        assert np.array_equal(one.effect[held], other.effect[held])
-        assert not np.array_equal(one.effect[~held], other.effect[~held])
+        assert one.scores[held] == other.scores[held] and one.priorities[held] == other.priorities[held]
+        assert not np.array_equal(one.scores[~held], other.scores[~held])
 
 
 def test_a_method_is_the_same_alone_and_among_others():
     method = sc.Method("separate", "causal-forest")
     alone = sc.analyze(DATA.experiment, DATA.history, sc.Settings(method.imputation, method.learner))
-    assert np.array_equal(
-        alone.result().effect, sc.analyze(DATA.experiment, DATA.history, SEVERAL).result(method).effect
-    )
+    assert np.array_equal(alone.effects(), sc.analyze(DATA.experiment, DATA.history, SEVERAL).effects(method))
 
 
 @pytest.mark.parametrize("unit", [1e-3, 1e4])
@@ -67,7 +65,7 @@ def test_the_unit_of_the_outcome_only_rescales_effects(unit):
     scaled = sc.analyze(
         *(replace(each, outcomes=each.outcomes * unit) for each in (DATA.experiment, DATA.history))
     )
-    assert scaled.result().effect / unit == pytest.approx(plain.result().effect, abs=1e-3)
+    assert scaled.effects() / unit == pytest.approx(plain.effects(), abs=1e-3)
     assert scaled.ate().low / unit == pytest.approx(plain.ate().low, abs=1e-4)
 
 

@@ -44,7 +44,7 @@ def test_with_a_fixed_t0_later_periods_leave_the_recommended_score_unchanged():
     before, after = (
         sc.analyze(each, DATA.history, sc.Settings(t0=3)) for each in (DATA.experiment, scrambled_after(3))
     )
-    assert np.array_equal(before.result().score, after.result().score)
+    assert np.array_equal(before.result().scores, after.result().scores)
 
 
 def test_linear_imputers_follow_the_papers_regressions():

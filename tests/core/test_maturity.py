@@ -24,8 +24,8 @@ def test_an_unfinished_experiment_gives_a_range_around_the_truth(projected):
     scores, truth = projected.dr_scores.effect, EARLY.true_effect.mean()
     assert (projected.evaluated_on, projected.horizon) == ("projected", 10)
     so_far = sc.analyze(EARLY, settings=sc.Settings("myopic")).ate()
-    assert scores.if_effect_stops.mean().estimate == pytest.approx(so_far.estimate, abs=0.03)
-    assert scores.if_effect_stops.mean().estimate < truth < scores.if_index_holds.mean().high
+    assert scores.mean().estimate == pytest.approx(so_far.estimate, abs=0.03)
+    assert scores.mean().estimate < truth < projected.posterior().as_indexed.average.max()
     assert projected.ate().low < truth < projected.ate().high
 
 
@@ -35,23 +35,11 @@ def test_projection_names_no_winner_and_refuses_long_term(projected):
     assert "not observed yet" in projected.failures[0].reason
 
 
-def test_a_small_history_widens_the_interval():
-    def added_variance(rows):
-        history = sc.History(DATA.history.covariates[:rows], DATA.history.outcomes[:rows])
-        index = sc.analyze(EARLY, history, checks=False).dr_scores.effect.if_index_holds
-        whole, sampling = (
-            each.mean().high - each.mean().estimate for each in (index, replace(index, bootstrap_draws=None))
-        )
-        return whole**2 - sampling**2
-
-    assert added_variance(80) > 3 * added_variance(5000) > 0
-
-
 def test_the_reversing_effect_cancels_the_gain(projected):
     decision = projected.decide(MONEY)
     verdict = decision.verdict
-    so_far = decision.net.if_effect_stops.mean(decision.audience / decision.audience.mean())
-    assert verdict.verdict == "target"
+    so_far = projected.dr_scores.effect.less(MONEY.cost).mean(decision.target / decision.target.mean())
+    assert verdict.best_guess == "target"
     assert so_far.low < -verdict.projection.reversing_effect < so_far.high
 
 
@@ -66,7 +54,7 @@ def test_partly_matured_data_finds_an_effect_that_only_later_periods_show():
     assert analysis.evaluated_on == "observed"
     assert 0.7 * truth < ate.low < truth < ate.high
     for method in analysis.methods:
-        assert analysis.result(method).effect.mean() == pytest.approx(truth, rel=0.25)
+        assert analysis.effects(method).mean() == pytest.approx(truth, rel=0.25)
         assert analysis.share_of_oracle(method) > 0.8
 
 
@@ -102,9 +90,9 @@ def test_staggered_starts_forecast_each_period_once_for_all_folds(monkeypatch):
     )
     periods, future = [], Forecaster.future
 
-    def counted(self, profiles, early, bootstrap):
-        periods.extend([early.shape[1]] * (bootstrap is None))
-        return future(self, profiles, early, bootstrap)
+    def counted(self, profiles, early):
+        periods.append(early.shape[1])
+        return future(self, profiles, early)
 
     monkeypatch.setattr(Forecaster, "future", counted)
     sc.analyze(experiment, data.history, checks=False)

@@ -8,7 +8,7 @@ import pytest
 
 import surrogate_core as sc
 from surrogate_core.domain.money import Recorded
-from surrogate_core.policy.rule import find_conditions, imitate, meeting
+from surrogate_core.policy.conditions import find_conditions, imitate, meeting
 
 # A thousand customers of each row. The treated spend 45 on average and the controls 20.
 TREATED = [[0, 0, 0], [10, 0, 20], [0, 50, 0], [40, 30, 30]]
@@ -26,9 +26,12 @@ def per_head(analysis, **money):
     """Cost, revenue and profit of treating everyone."""
     plan = analysis.plan(sc.Economics(**{"margin": 0.5, "amounts": "before-discount"} | money))
     assert plan.recipients.all()
-    return pytest.approx(
-        [plan.cost / 8000, plan.extra_revenue / 8000, plan.profit.estimate / 8000], rel=0.005, abs=0.01
-    )
+    assert plan.profit.estimate == pytest.approx(plan.extra_revenue / 2 - plan.cost)
+    return [
+        pytest.approx(plan.cost / 8000, rel=0.005),
+        pytest.approx(plan.extra_revenue / 8000, rel=0.005),
+        pytest.approx(plan.profit.estimate / 8000, abs=0.0025 * plan.extra_revenue / 8000),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +64,8 @@ def test_the_size_of_orders_shows_whether_the_discount_is_already_off(paid):
     table = pd.DataFrame({"treatment": treated * 1, "revenue": at_list * np.where(treated, paid, 1)})
     analysis = sc.analyze(sc.read_experiment(table, outcomes="revenue"), checks=False)
     plan = analysis.plan(sc.Economics(margin=0.8, discount=0.2, offer_periods=1))
-    with_offer, without = at_list[treated].mean(), at_list[~treated].mean()
+    with_offer = at_list[treated].mean()
+    without = paid * with_offer - analysis.average_effect().estimate
     assert plan.profit.estimate / 4000 == pytest.approx(
         0.8 * (with_offer - without) - 0.2 * with_offer, rel=0.01
     )
@@ -148,9 +152,9 @@ def test_a_coupon_that_may_yet_be_used_is_charged():
     early = replace(data.experiment, outcomes=data.experiment.outcomes[:, :2])
     total = data.experiment.outcomes[data.experiment.treated].sum(axis=1)
     analysis = sc.analyze(early, data.history, checks=False)
-    cost = analysis.decide(sc.Economics(coupon_amount=1)).policy.cost
+    cost = analysis.decide(sc.Economics(coupon_amount=1)).costs[:, 0]
     assert cost.mean() == pytest.approx(np.mean(total > 0), rel=0.05)
-    cost = analysis.decide(sc.Economics(discount=0.5, offer_periods=10)).policy.cost
+    cost = analysis.decide(sc.Economics(discount=0.5, offer_periods=10)).costs[:, 0]
     assert cost.mean() == pytest.approx(total.mean() / 2, rel=0.1)
 
 
@@ -185,4 +189,4 @@ def test_a_dearer_offer_never_looks_better(budget):
     guesses = [["treat_all", "target", "treat_none"].index(plan.verdict.best_guess) for plan in plans]
     assert guesses == sorted(guesses) and guesses[19] == 1
     rule = analysis.rule(sc.Economics(40, 0.3, 7, budget=5000))
-    assert 0.6 < rule.share / (5000 / 7 / 6000) < 1.6
+    assert 0.6 < rule.share * rule.affordable / (5000 / 7 / 6000) <= 1 + 1e-9

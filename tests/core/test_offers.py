@@ -11,7 +11,6 @@ from scipy.optimize import linprog
 import surrogate_core as sc
 from surrogate_core.checks.suite import design_checks
 from surrogate_core.policy.knapsack import best_mix
-from surrogate_core.policy.mix import listed
 from surrogate_core.simulation.offers import simulate_offers
 
 OFFERS = {"mail": ("additive", 1.5), "voucher": ("two-channels", 1.5)}
@@ -58,7 +57,7 @@ def test_the_mix_earns_more_than_any_offer_alone_and_says_how_much(drawn, analys
     earned = plan.policy.of_offer(gains)[plan.recipients].sum()
     assert plan.verdict.chance_to_win > 0.9 and plan.profit.low < earned < plan.profit.high
     assert gains.clip(0).sum(axis=0).max() < earned <= gains.max(axis=1).clip(0).sum()
-    single = max((listed(each) * gains).sum() for each in plan.decision.alone)
+    single = max(each.of_offer(gains) @ each.treated for each in plan.decision.own_lists)
     lead = plan.decision.best_single[1] * len(gains)
     assert lead.low < earned - single < lead.high
     for place, label in enumerate(OFFERS):
@@ -71,24 +70,20 @@ def test_the_shared_control_cancels_between_offers(analysis):
     mix = analysis.decide()
     mail, voucher = mix.blankets
 
-    def errors(policy):
-        scores = mix.gain(policy, mix.joint.scores)
-        return scores.central.std(), scores.draws(lambda gains: gains.mean()[None]).std()
-
-    alone = np.mean([errors(mail), errors(voucher)], axis=0)
-    assert errors(mail - voucher) / alone == pytest.approx([1.1, 1.1], abs=0.15)
-    assert errors(mail + voucher) / alone == pytest.approx([1.65, 1.65], abs=0.15)
-    measured = mix.gain(mail).as_measured.mean()
-    assert measured.estimate == pytest.approx(analysis.offer("mail").ate().estimate, abs=0.01)
+    measured = [mix.measured(each).values for each in (mail, voucher)]
+    for one, other in (measured, [mix.draws(mail), mix.draws(voucher)]):
+        alone = np.mean([one.std(), other.std()])
+        assert [np.std(one - other), np.std(one + other)] / alone == pytest.approx([1.1, 1.65], abs=0.15)
+    assert measured[0].mean() == pytest.approx(analysis.offer("mail").ate().estimate, abs=0.01)
 
 
 def test_no_model_that_scores_a_customer_saw_their_outcomes(drawn, analysis):
-    experiment, held = drawn[0].experiment, analysis.fold == 0
-    changed = replace(experiment, outcomes=experiment.outcomes + held[:, None] * experiment.given(1)[:, None])
+    experiment, held = drawn[0].experiment, np.arange(3000) == drawn[0].experiment.given(1).argmax()
+    changed = replace(experiment, outcomes=experiment.outcomes + 3 * held[:, None])
     again = sc.analyze(changed, drawn[0].history, checks=False)
     for before, after in zip(analysis.offers, again.offers, strict=True):
-        assert np.array_equal(before.results[0].effects[held], after.results[0].effects[held])
-    assert after.results[0].effects[~held].mean() > before.results[0].effects[~held].mean() + 1
+        assert before.results[0].scores[held] == after.results[0].scores[held]
+    assert not np.array_equal(after.results[0].scores[~held], before.results[0].scores[~held])
 
 
 def test_limits_hold_and_a_blanket_policy_names_its_offer(analysis):
@@ -103,7 +98,7 @@ def test_limits_hold_and_a_blanket_policy_names_its_offer(analysis):
 
 def test_each_offer_is_priced_on_what_its_own_customers_redeem(drawn, analysis):
     experiment = drawn[0].experiment
-    costs = analysis.decide(sc.Economics(10, discount=(0.1, 0.3), offer_periods=3)).policy.prices.costs
+    costs = analysis.decide(sc.Economics(10, discount=(0.1, 0.3), offer_periods=3)).costs
     bought = [experiment.outcomes[experiment.given(place), :3].sum(axis=1).mean() for place in (0, 1)]
     assert costs.mean(axis=0) == pytest.approx(np.multiply(bought, [1, 3]), rel=0.04)
 
@@ -118,11 +113,24 @@ def test_lower_is_better_and_a_projection(drawn):
     assert np.mean(plan.policy.offer[plan.recipients] == 1) > 0.9
 
 
+def test_the_sweep_the_rule_and_the_break_even_cost_serve_several_offers(drawn, analysis):
+    money = sc.Economics(cost=COSTS)
+    early = replace(drawn[0].experiment, outcomes=drawn[0].experiment.outcomes[:, :3])
+    table = sc.sweep_table(list(sc.sweep_t0(analysis, [3, 10])), money)
+    assert table["list_share"][0] == sc.analyze(early, drawn[0].history).targets(money)["target"].mean()
+    assert table["profit_gain"][1] == pytest.approx(analysis.verdict(money).list_gain.estimate)
+    rule = analysis.rule(money)
+    assert {clause.offer for clause in rule.clauses} == set(OFFERS)
+    assert 0.5 < rule.gain.estimate / analysis.verdict(money).list_gain.estimate <= 1
+    for place, label in enumerate(OFFERS):
+        everyone, listed = analysis.decide(money).break_even_cost(label)
+        assert everyone.estimate == pytest.approx(analysis.average_effect(offer=label).estimate)
+        assert listed.estimate > COSTS[place]
+
+
 def test_what_holds_for_one_offer_only_is_refused(analysis):
     for attempt in (
-        lambda: next(sc.sweep_t0(analysis, [2])),
-        analysis.rule,
-        lambda: analysis.decide().break_even_cost(),
+        lambda: analysis.decide().break_even_cost("letter"),
         lambda: analysis.decide(sc.Economics(cost=(1, 2, 3))),
         lambda: analysis.decide(sc.Economics(rule="positive-effect")),
         lambda: analysis.offer("mail").decide(sc.Economics(cost=(1, 2))),
@@ -185,8 +193,7 @@ def test_waves_that_shift_between_offers_do_not_pass_for_an_effect():
     experiment = read(table_of(arms, wave=wave, period_1=rng.poisson(3 * wave + (arms == "A"))))
     assert experiment.design.stratum_columns == ("wave",)
     mix = sc.analyze(experiment, checks=False).decide()
-    first, second = mix.blankets
-    lead = mix.gain(first - second).mean()
+    lead = mix.measured(*mix.blankets).mean()
     assert lead.low < 1 < lead.high < 1.6
 
 

@@ -100,7 +100,7 @@ def test_a_budget_holds_for_the_coupons_really_used():
         analysis = sc.analyze(
             experiment(x, treated, outcome, coupons_used=treated * rng.poisson(use)), checks=False
         )
-        audience = analysis.decide(sc.Economics(40, 0.3, cost=1, discount=0.3, budget=1000)).audience
+        audience = analysis.decide(sc.Economics(40, 0.3, cost=1, discount=0.3, budget=1000)).target
         spent.append((1 + 12 * use)[audience].sum())
     assert 850 < np.mean(spent) < 1050
 

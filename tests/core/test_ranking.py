@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from surrogate_core.inference.intervals import EffectScores, mean_and_error
-from surrogate_core.inference.ranking import Ranking, group_means, percentiles_within
+from surrogate_core.inference.ranking import Ranking, group_means
 
 REFERENCE = Path(__file__).parent / "reference"
 
@@ -36,14 +35,13 @@ def test_equals_the_definition_with_ties(pairs):
     assert ranking.toc(scores, shares)[0] == pytest.approx(toc, abs=1e-8)
     assert ranking.autoc(scores)[0][0] == pytest.approx(toc.mean(), abs=1e-8)
     assert ranking.qini(scores)[0][0] == pytest.approx(np.mean(toc * shares), abs=1e-8)
-    assert ranking.cumulative(scores, shares)[0] == pytest.approx(np.cumsum(in_order) / count, abs=1e-8)
+    for top, share in enumerate(shares, 1):
+        assert ranking.top(share) @ scores == pytest.approx(in_order[:top].sum(), abs=1e-8)
     assert ranking.quintiles().sum(axis=1) == pytest.approx(np.full(5, count / 5))
 
 
-def test_a_score_constant_within_folds_has_autoc_zero():
-    fold = np.arange(103) % 5
-    priority = percentiles_within(fold * 1.5, fold)
-    estimate, error = Ranking(priority).autoc(np.random.default_rng(0).normal(size=103))
+def test_a_constant_score_has_autoc_zero():
+    estimate, error = Ranking(np.ones(103)).autoc(np.random.default_rng(0).normal(size=103))
     assert (estimate[0], error[0]) == (0, 0)
 
 
@@ -56,29 +54,8 @@ def test_standard_errors_match_the_spread_over_samples():
             ranking.autoc(scores),
             ranking.qini(scores),
             ranking.toc(scores, np.array([0.1, 0.5])),
-            ranking.cumulative(scores, np.array([0.3])),
             group_means(scores, ranking.quintiles()),
         ]
         runs.append(np.hstack(statistics))
     estimates, errors = np.moveaxis(runs, 1, 0)
     assert errors.mean(axis=0) == pytest.approx(estimates.std(axis=0), rel=0.12)
-
-
-def test_the_faster_estimates_give_the_same_intervals():
-    rng = np.random.default_rng(0)
-    central, gap, smoothed = rng.normal(size=(3, 500, 1))
-    scores = EffectScores(
-        central,
-        gap,
-        rng.normal(size=(8, 500, 1)).astype(np.float32),
-        smoothed=smoothed,
-        directions=rng.normal(size=(3, 500, 1)),
-        deviations=rng.normal(0, 5, (200, 3)),
-        foreseeable=np.ones(200, dtype=bool),
-    )
-    ranking, weights = Ranking(rng.integers(0, 50, 500) * 1.0), rng.random(500)
-    for each in (scores, scores.if_index_holds):
-        plain = each.band(lambda values, cluster: mean_and_error(weights * values, cluster))[0]
-        assert vars(each.mean(weights)) == pytest.approx(vars(plain), rel=1e-5)
-        fast = each.band(ranking.autoc, estimates=ranking.autocs)[0]
-        assert vars(fast) == pytest.approx(vars(each.band(ranking.autoc)[0]), rel=1e-5)

@@ -198,7 +198,7 @@ def test_where_lower_is_better_the_audience_is_those_whom_the_offer_keeps(rng):
     targets = analysis.targets(economics)
     assert np.mean(targets["target"] == (effect < 0)) > 0.9
     assert np.corrcoef(targets["effect"], effect)[0, 1] > 0.8 < -np.corrcoef(targets["score"], effect)[0, 1]
-    gain = analysis.verdict(economics).list_over_none
+    gain = analysis.plan(economics).profit * (1 / 5000)
     assert gain.low < np.mean((-100 * effect - 2) * targets["target"]) < gain.high
     assert analysis.autoc().low > 0 > analysis.gates()["actual"][0] and analysis.share_of_oracle() > 0.8
     scored = sc.fit(analysis.experiment).predict(table)
@@ -301,7 +301,7 @@ def test_without_covariates_the_verdict_is_a_blanket_one(seed):
 def test_row_order_changes_nothing_without_ids(rng):
     table = plain(rng, 1500)[0].drop(columns=["customer_id", "age", "basket", "visits_30d"])
     one, other = (analyzed(each) for each in (table, table.sample(frac=1, random_state=1)))
-    assert np.sort(one.result().effect) == pytest.approx(np.sort(other.result().effect))
+    assert np.sort(one.effects()) == pytest.approx(np.sort(other.effects()))
     assert vars(one.ate()) == pytest.approx(vars(other.ate()))
 
 

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
-from surrogate_core.inference.intervals import EffectScores
-from surrogate_core.policy.allocation import Candidates, Policy, Prices
+from surrogate_core.inference.paired import PAIRED_INFLATION
+from surrogate_core.inference.scores import EffectScores
+from surrogate_core.policy.allocate import Limits
 from surrogate_core.policy.rival import priority_of, rival_to
 from surrogate_core.report.rival import rival_warning
 
@@ -94,34 +95,36 @@ def test_unusable_rivals_are_refused():
         read("score", refreshed, timing=("score=after",))
 
 
-def policy(costs, **limits):
-    effects, rows = np.ones((len(costs), 1)), np.arange(len(costs))
-    candidates = Candidates(effects, effects, None, rows % 5, rows)
-    return Policy(candidates, sc.Economics(**limits), Prices(1.0, np.array(costs, dtype=float)[:, None]))
+def rival_of(rule, audience, net, costs=None, budget=None):
+    rows, scores = np.arange(len(net)), EffectScores(net)
+    costs = np.zeros(len(net)) if costs is None else np.array(costs, float)
+
+    def lead_over(theirs):
+        return scores.mean(audience - theirs, PAIRED_INFLATION)
+
+    return rival_to(rule, audience, costs, costs, scores, lead_over, Limits(budget, 1.0, rows), rows % 5)
 
 
 def test_a_rival_keeps_the_budget_and_ties_share_the_cut():
-    limited, net = policy([1, 1, 2, 2, 4, 4], budget=4), EffectScores(np.ones((6, 1)))
-    audience = np.array([0, 0, 0, 0, 1, 0], dtype=bool)
-    graded = rival_to(audience, np.array([3, 3, 2, 2, np.nan, 1]), limited, net)
+    given = np.array([0, 0, 0, 0, 1, 0], dtype=bool), np.ones(6), [1, 1, 2, 2, 4, 4], 4
+    graded = rival_of(np.array([3, 3, 2, 2, np.nan, 1]), *given)
     assert graded.treated == pytest.approx([1, 1, 0.5, 0.5, 0, 0])
-    rule = rival_to(audience, np.arange(6) > 3, limited, net)
+    rule = rival_of(np.arange(6) > 3, *given)
     assert (rule.cut, rule.treated.tolist()) == ("at_limit", [0, 0, 0, 0, 0.5, 0.5])
 
 
 def test_a_score_is_not_tied_to_a_list_size_that_suits_it_badly():
     score = np.linspace(2, 3, 1000)
-    net = EffectScores(np.where(score > 2.4, 1.0, -1.0)[:, None])
-    rival = rival_to(score > 2.9, score, policy(np.zeros(1000)), net)
+    rival = rival_of(score, score > 2.9, np.where(score > 2.4, 1.0, -1.0))
     assert (rival.cut, rival.standing, rival.lead.estimate) == ("own_best", "trails", pytest.approx(-0.5))
 
 
 def test_an_equal_rival_is_seldom_beaten():
-    rng, free, leads = np.random.default_rng(0), policy(np.zeros(2000)), []
+    rng, leads = np.random.default_rng(0), []
     for _ in range(200):
         truth = rng.normal(size=2000)
         ours, theirs = truth + rng.normal(size=(2, 2000))
-        leads.append(rival_to(ours > 0, theirs, free, EffectScores(rng.normal(truth, 6)[:, None])).lead)
+        leads.append(rival_of(theirs, ours > 0, rng.normal(truth, 6)).lead)
     assert np.mean([lead.excludes_zero for lead in leads]) <= 0.05
     assert np.mean([lead.estimate for lead in leads]) <= 0
 
@@ -140,8 +143,8 @@ def test_the_lead_is_measured_and_the_same_everywhere(analysis):
     truth = analysis.experiment.true_effect
     best = against(analysis, 12 * truth > 8)
     decision, table = best.decide(MONEY), best.profit(MONEY).set_index("policy")
-    difference = decision.audience * 1.0 - (12 * truth > 8)
-    measured = np.mean(difference * (12 * analysis.dr_scores.effect.central[:, 0] - 8))
+    difference = decision.target * 1.0 - (12 * truth > 8)
+    measured = np.mean(difference * (12 * analysis.dr_scores.effect.values - 8))
     assert decision.rival.lead.estimate == pytest.approx(measured)
     assert decision.rival.lead.low < np.mean(difference * (12 * truth - 8)) < decision.rival.lead.high
     assert table.at["current", "lead"] == pytest.approx(measured)
@@ -149,11 +152,11 @@ def test_the_lead_is_measured_and_the_same_everywhere(analysis):
 
 
 def test_the_headline_says_who_wins(analysis):
-    truth, listed = analysis.experiment.true_effect, analysis.decide(MONEY).audience
+    truth, listed = analysis.experiment.true_effect, analysis.decide(MONEY).target
     turned = sc.describe_verdict(against(analysis, -truth), MONEY)
     assert "The list beats your score" in turned.sentence and "right end" in turned.notes[-1]
     assert "is the same as your current" in sc.describe_verdict(against(analysis, listed), MONEY).sentence
-    blind = replace(analysis.result(), effects=analysis.result().effects[::-1])
+    blind = replace(analysis.result(), predictions=analysis.result().predictions[::-1])
     worse = sc.describe_verdict(against(replace(analysis, results=(blind,)), truth), MONEY)
     assert "trails your score, so keep to that" in worse.sentence.split(":")[0]
     beaten = against(replace(analysis, results=(blind,)), truth)

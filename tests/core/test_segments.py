@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
-from surrogate_core.inference.intervals import EffectScores
+from surrogate_core.inference.scores import EffectScores
 from surrogate_core.inference.segments import SegmentMeans, segments_of
 from surrogate_core.report.charts.segments import segment_charts
 
@@ -25,7 +25,7 @@ def draw(market, rng, count=4000):
     else:
         outcome = rng.poisson(rng.gamma(0.5, 2, count) * (1 + codes) + treated * effect[codes])
     scores = (outcome - outcome.mean()) * (treated - chance) / chance / (1 - chance)
-    return SegmentMeans(codes, 10, treated, cluster), EffectScores(scores[:, None], cluster=cluster), effect
+    return SegmentMeans(codes, 10, treated, cluster), EffectScores(scores, cluster=cluster), effect
 
 
 @pytest.mark.parametrize("market", ["counts", "uneven", "rare spend", "stores", "whole stores"])
@@ -44,7 +44,7 @@ def test_all_segments_are_covered_together(market):
 def test_large_segments_get_the_textbook_interval():
     rng = np.random.default_rng(0)
     codes, scores = np.arange(20_000) % 2, rng.normal(size=20_000)
-    band = SegmentMeans(codes, 2, rng.random(20_000) < 0.5, None).band(EffectScores(scores[:, None]))
+    band = SegmentMeans(codes, 2, rng.random(20_000) < 0.5, None).band(EffectScores(scores))
     assert band.estimate == pytest.approx([scores[::2].mean(), scores[1::2].mean()])
     assert band.high - band.estimate == pytest.approx(2.2414 / 100, rel=0.02)
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import surrogate_core as sc
-from benchmarks import planted, real
+from benchmarks import planted, real, stages
 from surrogate_core.estimation.learners import recommended
 from surrogate_core.estimation.models.features import Encoder
 from surrogate_core.estimation.models.pooling import level_means
@@ -25,7 +25,7 @@ def districts(rng, count, levels=200):
 
 
 def effects(experiment, history=None, **settings):
-    return sc.analyze(experiment, history, sc.Settings(**settings), checks=False).results[0].effect
+    return sc.analyze(experiment, history, sc.Settings(**settings), checks=False).effects()
 
 
 def test_pooled_means_match_the_posterior_with_a_known_variance():
@@ -72,7 +72,7 @@ def test_wide_categories_share_their_columns():
     encoder = Encoder(traits)
     features = encoder.encode(traits.assign(c0="new"))
     assert features.values.shape[1] == 40
-    assert [len(np.unique(codes)) for codes in features.codes.T] == [1] + [40] * 19
+    assert sorted(len(np.unique(codes)) for codes in features.codes.T) == [1] + [40] * 19
 
 
 def test_trees_add_what_no_shape_describes(monkeypatch):
@@ -102,6 +102,22 @@ def test_more_orders_in_smaller_baskets_are_no_gain():
 
     # Had baskets kept their size, the effect would be 18 on average.
     assert np.abs(effects(campaign(rng, traits, revenue))).mean() < 2
+
+
+@pytest.mark.parametrize("scenario", ["pull-forward", "late-effect"])
+def test_a_large_test_ends_at_the_right_ranking_where_surrogacy_fails(scenario, monkeypatch):
+    monkeypatch.setitem(stages.FAILED_SURROGACY, scenario, 50_000)
+    assert stages.shares(scenario, "recommended", 0)[0]["AUTOC"] > 0.8
+
+
+@pytest.mark.parametrize("imputation", ["recommended", "separate", "myopic", "long-term"])
+def test_effects_follow_the_scores_and_are_of_the_whole_horizon(imputation):
+    data = sc.simulate("paper", customers=3000, strength=2)
+    scored = sc.fit(data.experiment, data.history, sc.Settings(imputation, t0=3)).predict(
+        data.experiment.covariates
+    )
+    assert np.corrcoef(scored.effect, scored.score)[0, 1] > 0.9
+    assert scored.effect.mean() == pytest.approx(data.experiment.true_effect.mean(), rel=0.35)
 
 
 @pytest.mark.slow

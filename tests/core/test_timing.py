@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import surrogate_core as sc
-from surrogate_core.analysis.sweep import had_hindsight, worth_of_waiting
-from surrogate_core.analysis.timing import when_to_decide
+from surrogate_core.analysis.timing import had_hindsight, when_to_decide, worth_of_waiting
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.verdict import describe_plan
 from surrogate_core.simulation.offers import simulate_offers
@@ -29,15 +28,13 @@ def swept():
 def test_a_point_is_the_decision_of_a_user_who_had_only_those_periods(swept):
     analysis, points = swept
     audience = sc.analyze(first(DATA.experiment, 2), DATA.history).targets(MONEY)["target"].to_numpy()
-    net = analysis.dr_scores.effect.central[:, 0] - 1.3
+    net = points[0].effects() - 1.3
     table = sc.sweep_table(points, MONEY)
     assert table["list_share"][0] == audience.mean()
     assert table["profit_gain"][0] == pytest.approx(np.mean(net * audience) - max(net.mean(), 0))
     assert table["list_share"][2] == analysis.targets(MONEY)["target"].mean()
-    steps = worth_of_waiting(points, MONEY, sc.Method())
-    assert steps[["autoc", "profit"]].to_numpy() == pytest.approx(
-        np.diff(table[["autoc", "profit_gain"]], axis=0)
-    )
+    assert table["profit_gain"][2] == pytest.approx(analysis.verdict(MONEY).list_gain.estimate)
+    assert worth_of_waiting(points, sc.Method())["autoc"].to_numpy() == pytest.approx(np.diff(table["autoc"]))
 
 
 def test_without_a_history_the_treated_show_no_later_period():
@@ -71,7 +68,8 @@ def test_an_unfinished_test_is_decided_once_its_advice_is_firm():
     swept = sc.sweep_table(list(sc.sweep_t0(early, [3])), lasting)["profit_gain"][0]
     assert swept == pytest.approx(early.verdict(lasting).gain.estimate, rel=0.5)
     flat = sc.simulate("no-effect", customers=500, history_customers=500, observed_periods=2)
-    assert when_to_decide(sc.analyze(flat.experiment, flat.history), [], sc.Economics()).advice == "wait"
+    flat = sc.analyze(flat.experiment, flat.history)
+    assert when_to_decide(flat, [], sc.Economics(cost=abs(flat.average_effect().estimate))).advice == "wait"
 
 
 @pytest.mark.slow
@@ -80,8 +78,8 @@ def test_an_early_decision_on_a_lift_that_is_paid_back_shows_its_loss():
     analysis, money = sc.analyze(data.experiment, data.history), sc.Economics(cost=0.2)
     points = list(sc.sweep_t0(analysis, [3]))
     row = sc.sweep_table(points, money).iloc[0]
-    true = np.mean((data.experiment.true_effect - 0.2) * points[0].as_known_then.decide(money).audience)
-    assert row["profit_gain_low"] < true < row["profit_gain_high"] < 0
+    true = np.mean((data.experiment.true_effect - 0.2) * points[0].as_known_then.decide(money).target)
+    assert row["profit_gain"] == pytest.approx(true, rel=0.35) and row["profit_gain_high"] < 0
     assert when_to_decide(analysis, points, money).advice == "wait"
 
 
@@ -90,11 +88,11 @@ def test_an_unfinished_test_asks_how_long_the_offer_acts_where_that_changes_the_
     money = sc.Economics(cost=1.5)
     plan = early.plan(money)
     stated = [early.targets(replace(money, offer_periods=length))["target"].mean() for length in (1, 2, 6)]
-    assert sorted(each.share for each in plan.advice_by_length) == [min(stated), max(stated)]
+    assert sorted(each.share for each in plan.decision.advice_by_length) == [min(stated), max(stated)]
     assert min(stated) + 0.1 < max(stated)
     assert describe_plan(early, plan).notes[0].startswith("How long does the offer act?")
     for settled in (replace(money, offer_periods=2), sc.Economics(cost=100)):
-        assert not early.plan(settled).advice_by_length
+        assert not early.plan(settled).decision.advice_by_length
 
 
 def test_it_also_asks_where_only_the_choice_of_offer_hangs_on_the_length():
@@ -102,7 +100,7 @@ def test_it_also_asks_where_only_the_choice_of_offer_hangs_on_the_length():
     early = sc.analyze(first(data.experiment, 2), data.history, checks=False)
     money = sc.Economics(cost=(0, 2))
     plan = early.plan(money)
-    one, other = plan.advice_by_length
+    one, other = plan.decision.advice_by_length
     for each in (one, other):
         sent = early.targets(replace(money, offer_periods=each.offer_periods))["offer"]
         assert each.share > 0.95 and each.offers["large"] == (sent == "large").mean()
@@ -123,3 +121,13 @@ def test_a_lift_that_is_mostly_paid_back_means_waiting():
     history = replace(flat.history, outcomes=flat.history.outcomes + 2)
     timing = when_to_decide(sc.analyze(experiment, history), [], sc.Economics(cost=2))
     assert timing.advice == "wait" and timing.early_periods_mislead
+
+
+def test_an_early_audience_that_loses_money_is_no_reason_to_decide_early(swept):
+    analysis, points = swept
+    for cost in np.linspace(4, 12, 9):
+        money = sc.Economics(cost=cost)
+        timing = when_to_decide(analysis, points, money)
+        if timing.advice == "at_period":
+            then, final = timing.leads
+            assert then >= 0.85 * final - analysis.verdict(money).tie

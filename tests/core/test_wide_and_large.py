@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
+from benchmarks import stages
 from surrogate_core.estimation.folds import shuffled_order
 from surrogate_core.estimation.learners import recommended
 from surrogate_core.estimation.learners.binned_forest import BinnedForest
@@ -17,6 +18,7 @@ from surrogate_core.estimation.models import ridge
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.features import Encoder
 from surrogate_core.estimation.models.layout import cuts_below
+from surrogate_core.estimation.models.ordering import by_content
 from tests.sending.terms import compare_terms
 
 
@@ -42,29 +44,38 @@ def test_screening_sees_no_held_out_outcome():
     experiment, _ = campaign(400, 130, lambda x: np.zeros(len(x)))
     history = sc.History(experiment.covariates, experiment.outcomes)
     before = sc.analyze(experiment, history, checks=False)
-    held, pull = before.fold == 1, 50 * experiment.covariates[["x99"]].to_numpy()
+    held, pull = np.arange(400) == experiment.covariates["x99"].argmax(), 10
     changed = replace(experiment, outcomes=experiment.outcomes + pull * held[:, None])
     after = sc.analyze(changed, history, checks=False)
-    assert np.array_equal(before.result().effect[held], after.result().effect[held])
+    assert before.result().scores[held] == after.result().scores[held]
 
 
-def test_with_customers_to_spare_one_fit_of_trees_does_as_well_as_cross_fitting(monkeypatch):
+def test_trees_on_a_part_of_a_large_test_still_add_to_the_shapes(monkeypatch):
     experiment, truth = campaign(12_000, 3, lambda x: np.sin(5 * x["x2"]))
     compare_terms(monkeypatch, experiment.covariates)
 
     def accuracy(most):
-        monkeypatch.setattr(recommended, "MAX_BOOSTED_ROWS", most)
+        monkeypatch.setattr(recommended, "MAX_SEARCHED_ROWS", most)
         return np.corrcoef(sc.fit(experiment).predict(experiment.covariates).effect, truth)[0, 1]
 
-    once, cross_fitted, no_trees = accuracy(6000), accuracy(6001), accuracy(1000)
-    assert once > max(cross_fitted - 0.02, no_trees + 0.02)
+    assert accuracy(6000) > accuracy(1000) + 0.02
+
+
+@pytest.mark.slow
+def test_the_default_is_level_with_a_t_learner_on_a_wide_table():
+    ours, peer = (
+        np.mean([stages.shares("wide tangled", method, seed)[0]["AUTOC"] for seed in range(3)])
+        for method in ("recommended", "LightGBM T-learner")
+    )
+    assert ours >= peer
 
 
 def test_cells_expand_to_every_segment():
     frame = campaign(300, 2, lambda x: x["x0"])[0].covariates.assign(x2=np.arange(300) % 2 * 1.0)
     profiles = Profiles(Encoder(frame).encode(frame), np.ones(300))
     shapes = replace(Shapes.of_single_inputs(profiles), paired=(2, 0, 1))
-    ranks, cuts, expected = profiles.features.ranks.T, [SEGMENT_CUTS, SEGMENT_CUTS, [0]], []
+    ranks, expected = profiles.features.ranks.T, []
+    cuts = [[0] if binary else SEGMENT_CUTS for binary in profiles.features.binary]
     for pair in combinations(shapes.paired, 2):
         one, other = ([(ranks[at] > cut) == up for up in (True, False) for cut in cuts[at]] for at in pair)
         expected += [ranks[pair[0]] * ranks[pair[1]], *(a & b for a in one for b in other)]
@@ -93,7 +104,9 @@ def test_customers_are_sorted_by_content_with_gaps_last():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.choice([0.0, -0.0, 1, np.nan], (500, 10))).add_prefix("x")
     ties = rng.permutation(500)
-    expected = np.lexsort([ties, *frame.to_numpy().T[::-1]])[np.random.default_rng(3).permutation(500)]
+    expected = np.lexsort([ties, *frame[by_content(frame)].to_numpy().T[::-1]])[
+        np.random.default_rng(3).permutation(500)
+    ]
     assert np.array_equal(shuffled_order(frame, [ties], 3), expected)
 
 

@@ -56,7 +56,7 @@ def test_subscriptions_give_the_result_of_their_period_table():
     assert one.ate() == other.ate()
     assert len(one.methods) == 2
     for method in one.methods:
-        np.testing.assert_array_equal(one.result(method).effect, other.result(method).effect)
+        np.testing.assert_array_equal(one.effects(method), other.effects(method))
 
 
 def test_either_table_may_be_the_subscriptions():
@@ -273,7 +273,11 @@ def test_a_price_that_is_the_treatment_is_revenue_and_no_covariate():
     cheaper = NEW.assign(monthly_price=NEW["monthly_price"] * np.where(NEW["treatment"], 0.5, 1))
     experiment = sc.read_experiment(cheaper)
     assert {*experiment.covariates} == {"channel", "age"}
-    assert Purchases(experiment, None, 4).are_after_discount(sc.Economics(discount=0.5, offer_periods=4))
+    assert (
+        Purchases(experiment, None, 4)
+        .facts.terms(sc.Economics(discount=0.5, offer_periods=4), experiment.basis)
+        .net_of_discount
+    )
     np.testing.assert_array_equal(experiment.outcomes[:, 0], cheaper["monthly_price"])
     two_prices = NEW.assign(monthly_price=np.where(NEW["treatment"], 8, 12)).drop(columns="treatment")
     assert "monthly_price" in asked(two_prices).choices

@@ -55,7 +55,7 @@ def test_the_analysis_has_the_planned_standard_error(name):
     # A sample may miss the largest buyers. That luck is the benchmark's to measure.
     traits, past, _ = market(name, lift, everyone=True)(20_000, rng)
     plan, history = plan_on(traits, past, name, lift, False), sc.History(traits, past)
-    tests = [as_test(*draw(plan.customers, rng), 0.5) for _ in range(8)]
+    tests = [as_test(*draw(plan.customers, rng), 0.5) for _ in range(16)]
     found = [measure_experiment(test, history, sc.Settings())[0].effect.mean() for test in tests]
     error = np.mean([each.high - each.low for each in found]) / 2 / 1.96
     assert 0.75 < NormalDist().cdf(lift * past.sum(axis=1).mean() / error - 1.96) < 0.85
@@ -155,5 +155,5 @@ def test_the_groups_are_balanced_seeded_and_blind_to_row_order():
 
 
 def test_a_list_of_the_planned_size_is_worth_having():
-    """One draw of a share whose mean should be 0.75."""
-    assert list_share("age", 0)[0]["share"] > 0.6
+    """Four draws of a share whose mean should be 0.75."""
+    assert np.mean([list_share("age", seed)[0]["share"] for seed in range(4)]) > 0.6

@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 import surrogate_core as sc
 from surrogate_core.project.project import Pin
 from surrogate_core.report import charts
+from surrogate_core.report.assumptions import assumptions
 from surrogate_core.report.formatting import money
 from surrogate_core.report.headline import figures
 from surrogate_core.report.scoring import sending_advice
 from surrogate_core.report.summary import summary_json
 from surrogate_core.report.tables import pins_table
-from tests.presentation.cases import projected_case
+from tests.presentation.cases import MONEY, clear_case, projected_case
 
 
 @cache
@@ -112,3 +113,30 @@ def test_an_empty_list_is_not_said_to_be_sent():
         sending_advice(replace(base, economics=sc.Economics(cost=cost)).audience(), "it") for cost in (0, 1e6)
     ]
     assert advice == ["Send to everyone in it.", "No one is to be treated, so it lists no one."]
+
+
+def test_the_improvement_tile_follows_from_the_figures_beside_it():
+    plan = clear_case().analysis.plan(sc.Economics(40, 0.625, 2))
+    tile = figures(plan)[5]
+    for_all = plan.verdict.all_over_none.estimate * len(plan.target)
+    assert (tile.label, tile.value) == ("Improvement", f"{plan.profit.estimate / for_all - 1:+.0%}")
+    assert f"{for_all:,.0f}" in tile.detail
+    assert "margin of 62.5%" in " ".join(assumptions(clear_case().analysis, plan))
+
+
+def test_the_long_term_outcome_has_one_lead_on_every_page():
+    project, waiting = clear_case(), sc.Method("long-term")
+    compared = project.analysis.compare(MONEY).set_index("imputation").at["long-term", "profit_gain"]
+    swept = sc.sweep_table(project.sweep, MONEY).query("imputation == 'long-term'")["profit_gain"]
+    assert [*swept, compared] == pytest.approx(
+        [project.analysis.verdict(MONEY, waiting).list_gain.estimate] * (len(swept) + 1)
+    )
+
+
+def test_the_surrogacy_finding_passes_only_where_its_band_holds_zero():
+    for seed in range(6):
+        data = sc.simulate("paper", customers=3000, history_customers=500, horizon=5, seed=seed)
+        findings = sc.analyze(data.experiment, data.history, sc.Settings(t0=2, splits=4)).findings
+        [found] = (each for each in findings if each.code == "surrogacy")
+        [point] = (each for each in found.evidence.points if each.label == "2")
+        assert ("Chance can explain" in found.message) == (point.low <= 0 <= point.high)

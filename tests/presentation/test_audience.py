@@ -24,7 +24,7 @@ def rows_of(data):
 
 def scored(rows, effect=50.0):
     ids, effects = np.array([f"N{row}" for row in rows], dtype=object), np.full(len(rows), effect)
-    return Scored(effects[:, None], effects[:, None], Method(), ids, None, np.asarray(rows))
+    return Scored(effects[:, None], effects[:, None], Method(), ids, None, np.asarray(rows), effects[:, None])
 
 
 def held_out(rows, effect=50.0, **options):
@@ -61,7 +61,13 @@ def test_the_holdout_records_each_rows_chance():
     assert set(targets["propensity"]) == {0.7}
     assert targets["treatment"].mean() == pytest.approx(0.7, abs=0.07)
     assert len(others) and not others[["treatment", "propensity"]].any(axis=None)
-    assert list(audience_table(clear_case().analysis, MONEY)) == ["customer_id", "score", "effect", "target"]
+    assert list(audience_table(clear_case().analysis, MONEY)) == [
+        "customer_id",
+        "score",
+        "effect",
+        "target",
+        "gain",
+    ]
 
 
 def test_the_holdout_depends_on_the_seed_and_key_but_not_on_scores_or_row_order():

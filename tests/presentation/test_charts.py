@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from surrogate_core.analysis.sweep import worth_of_waiting
+from surrogate_core.analysis.timing import sweep_table
 from surrogate_core.domain.settings import Method
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.economics import Economics
@@ -27,7 +27,7 @@ def leaves(node):
 
 
 def with_priority(analysis, priority):
-    return replace(analysis, results=(replace(analysis.results[0], priorities=priority.reshape(-1, 1)),))
+    return replace(analysis, results=(replace(analysis.results[0], priorities=priority),))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_quintile_that_lacks_an_arm_is_marked():
     )
     assert [note.text for note in chart.figure.layout.annotations] == ["not estimable"] * 4
     assert "cannot be compared" in chart.sentence
-    assert readable(chart.table)["Actual (95% interval)"][0] == "not estimable"
+    assert readable(chart.table)["Measured (95% interval)"][0] == "not estimable"
 
 
 def test_an_interval_that_covers_zero_makes_no_claim():
@@ -90,24 +90,20 @@ def test_an_interval_that_covers_zero_makes_no_claim():
     assert charts.audit_chart(audit, analysis.experiment).sentence.startswith("The data cannot tell")
 
 
-def test_policies_are_per_thousand_and_show_no_percentage_on_a_loss():
+def test_policies_are_per_thousand():
     analysis = clear_case().analysis
     chart, policies = charts.policy_chart(analysis, MONEY), analysis.profit(MONEY)
     assert chart.table["Whom to treat"].iloc[-1] == "Current rule"
     assert np.allclose(chart.table["Profit per 1,000"], 1000 * policies["gain"])
     assert np.allclose(chart.table["Earned per customer (the paper's formula)"], policies["paper_profit"])
-    assert "an improvement of" in chart.sentence
-    losing = replace(
-        analysis, dr_scores=replace(analysis.dr_scores, untreated=analysis.dr_scores.untreated - 1e3)
-    )
-    assert "an improvement of" not in charts.policy_chart(losing, MONEY).sentence
+    assert f"by {money(1000 * analysis.verdict(MONEY).list_gain.estimate)} per 1,000" in chart.sentence
 
 
 def test_the_chosen_point_is_the_audience():
     analysis = clear_case().analysis
     point = charts.profit_curve_chart(analysis, MONEY).figure.data[-1]
     assert point.x[0] == pytest.approx(analysis.targets(MONEY)["target"].mean())
-    assert point.y[0] == pytest.approx(1000 * analysis.verdict(MONEY).list_over_none.estimate)
+    assert point.y[0] == pytest.approx(analysis.plan(MONEY).profit.estimate / 2)
 
 
 @pytest.mark.parametrize(
@@ -150,9 +146,9 @@ def test_the_sweep_draws_the_long_term_level_and_prices_the_wait():
     level = ranking.figure.data[-1]
     assert level.line.color == look_of(Method("long-term")).colour
     assert level.y == pytest.approx([project.analysis.autoc(Method("long-term")).estimate] * 2)
-    [worth] = worth_of_waiting(project.sweep, MONEY, Method())["profit"]
-    assert "from period 1 to 2" in profit.sentence
-    assert f"{money(1000 * worth)} per 1,000 customers" in profit.sentence
+    assert "from period 1 to 2" in ranking.sentence
+    for lead in sweep_table(early_only, MONEY)["profit_gain"]:
+        assert f"{money(1000 * lead)} per 1,000 customers" in profit.sentence
 
 
 def test_presenting_and_saving_import_no_model_library():

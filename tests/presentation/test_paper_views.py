@@ -36,8 +36,8 @@ def test_on_the_opening_sample_a_proxy_ranks_far_better_than_waiting():
         np.average(early, weights=part * treated) - np.average(early, weights=part * ~treated)
         for part in analysis.result(sc.Method("myopic")).ranking.quintiles()
     ]
-    assert short.table["Actual"].tolist() == pytest.approx(plain, abs=0.08)
-    assert short.table["Predicted"].mean() == pytest.approx(np.mean(plain), abs=0.05)
+    assert short.table["Measured"].tolist() == pytest.approx(plain, abs=0.08)
+    assert short.table["The model's raw score"].mean() == pytest.approx(np.mean(plain), abs=0.05)
 
 
 def test_gates_over_all_periods_are_the_usual_ones_and_later_periods_are_refused():
@@ -54,9 +54,9 @@ def test_the_grid_holds_each_methods_improvement_and_its_table_the_measured_one(
     assert cells.tolist() == pytest.approx(analysis.compare(MONEY)["improvement"].tolist())
 
     value = MONEY.order_value * MONEY.margin
-    net = value * analysis.dr_scores.effect.central[:, 0] - MONEY.cost
+    net = value * analysis.dr_scores.effect.values - MONEY.cost
     blanket = value * analysis.dr_scores.untreated.mean() + max(net.mean(), 0)
-    lists = [analysis.decide(MONEY, method).policy.worth_treating for method in analysis.methods]
+    lists = [analysis.decide(MONEY, method).listed.treated for method in analysis.methods]
     plain = [100 * ((net * listed).mean() - max(net.mean(), 0)) / blanket for listed in lists]
     assert chart.table["As measured, %"].tolist() == pytest.approx(plain, rel=0.02)
 

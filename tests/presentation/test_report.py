@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 
-import numpy as np
 import pandas as pd
 import pytest
 from markupsafe import escape
@@ -52,9 +51,7 @@ def test_reports_on_unfinished_and_minimal_experiments(case, words):
 
 def test_the_summary_is_strict_json_with_null_for_what_is_not_estimable():
     analysis = clear_case().analysis
-    by_arm = replace(
-        analysis.results[0], priorities=np.c_[analysis.experiment.treated + analysis.tie_break / 1e5]
-    )
+    by_arm = replace(analysis.results[0], priorities=analysis.experiment.treated + analysis.tie_break / 1e5)
     text = summary_json(
         replace(clear_case(), analysis=replace(analysis, results=(by_arm, analysis.results[1])))
     )

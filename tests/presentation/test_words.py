@@ -15,7 +15,7 @@ from surrogate_core.report.verdict import describe_verdict, reversal, verdict_la
 from tests.presentation.cases import HTML, IMAGE, MONEY, bare_case, clear_case, projected_case
 
 GAIN = Interval(1.2, 0.8, 1.6)
-TARGET = Verdict("target", "target", GAIN, GAIN, GAIN, GAIN, GAIN, 0.34, 1.0, None, None, None)
+TARGET = Verdict("target", 0.99, GAIN, GAIN, GAIN, 0.99, 0.0, 0, 0.34, 0.01, 1.0)
 
 
 def test_every_method_and_setting_has_a_name_and_its_own_look():
@@ -75,13 +75,13 @@ def test_the_sentence_follows_the_verdict():
     )
     assert re.match(r"Treat no one: treating all of .* would change profit by -", sentence(cost=900))
     assert "no room" in sentence(budget=0)
-    assert "over 99% chance to beat every blanket policy. The list beats your current rule: " in sentence()
+    assert "best choice: over 99% (proved). The list beats your current rule: " in sentence()
     unsure = describe_verdict(bare_case().analysis, Economics())
     assert re.match(
-        r"Treat .*% chance that this is the best choice; if that is wrong, expect to", unsure.sentence
+        r"Treat .* Confidence that this is the best choice: \d+% \(a close call\)", unsure.sentence
     )
     assert re.match(r"Not yet proved: .* settle", unsure.notes[0])
-    limited = replace(TARGET, verdict="treat_all", best_guess="treat_all", affordable_share=0.4)
+    limited = replace(TARGET, best_guess="treat_all", affordable_share=0.4)
     assert verdict_label(limited) == "Treat up to the limit (proved)"
 
 

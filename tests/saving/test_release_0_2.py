@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
-from surrogate_core.project.formats.format2 import PROJECT
-from surrogate_core.project.formats.model1 import MODEL
+from surrogate_core.project.formats import format2, model1, model2
+from surrogate_core.project.formats.format3 import PROJECT
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.formats.tables import TableReader
 from surrogate_core.project.store import Store
@@ -46,8 +46,10 @@ def test_the_files_are_as_they_were_saved():
 
 @pytest.mark.parametrize("name", ["example.zip", "offers.zip"])
 def test_a_project_opens_with_every_value(name):
-    project = sc.open_project(FOLDER / name)
-    assert_holds(PROJECT.write(project), document(name, "project"))
+    project, then = sc.open_project(FOLDER / name), document(name, "project")
+    assert_holds(PROJECT.write(project), format2.upgrade(then))
+    for result, old in zip(project.analysis.results, then["analysis"]["results"], strict=True):
+        assert_same(result.scores, old["scores"][:, 0])
     assert "Reproduce this report" in sc.render_report(project)
 
 
@@ -61,7 +63,9 @@ def test_a_model_opens_with_every_value_and_scores_as_it_did():
         sc.open_model(FOLDER / "model.zip"),
         pd.read_csv(FOLDER / "scored.csv", keep_default_na=False),
     )
-    assert_holds(MODEL.write(model), document("model.zip", "model"))
+    shared, _ = model1.upgrade(document("model.zip", "model"))
+    keys = model2.describe.keys(sc.SavedModel, ["evidence"])
+    assert_holds({key: keys[key].write(getattr(model, key)) for key in shared}, shared)
     pd.testing.assert_frame_equal(model.score(FOLDER / "test.csv").audience, then, check_dtype=False)
 
 

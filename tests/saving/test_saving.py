@@ -13,10 +13,11 @@ from sklearn.linear_model import Ridge
 from surrogate_core.analysis.execution import Runner
 from surrogate_core.analysis.run import analyze
 from surrogate_core.domain.errors import InputError, SurrogateError
-from surrogate_core.domain.settings import Settings
+from surrogate_core.domain.settings import Settings, Unsaved
+from surrogate_core.policy.allocate import with_offer
 from surrogate_core.project.formats import tables
 from surrogate_core.project.formats.archive import open_project, project_bytes, save_project
-from surrogate_core.project.project import Project, UnsavedImputer
+from surrogate_core.project.project import Project
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.command import reproducing_command
 from surrogate_core.report.summary import summary_json
@@ -64,8 +65,10 @@ def with_first_table(data, values, **options):
 def assert_same(one, other):
     if is_dataclass(one):
         assert type(one) is type(other)
-        for field in fields(one):
+        for field in (each for each in fields(one) if each.init):
             assert_same(getattr(one, field.name), getattr(other, field.name))
+    elif isinstance(one, dict):
+        assert_same(tuple(one.items()), tuple(other.items()))
     elif isinstance(one, tuple):
         for pair in zip(one, other, strict=True):
             assert_same(*pair)
@@ -94,7 +97,7 @@ def test_data_can_be_saved_before_any_analysis(project):
 def test_the_file_is_json_and_parquet_and_says_what_it_holds(saved):
     contents = members(saved)
     manifest = json.loads(contents.pop("project.json"), parse_constant=pytest.fail)
-    assert manifest["version"] == 2
+    assert manifest["version"] == 3
     assert "customer's id" in manifest["notice"]
     assert all(data.startswith(b"PAR1") for data in contents.values())
 
@@ -104,7 +107,7 @@ def test_a_custom_imputer_is_kept_by_name_and_never_replaced(project):
     settings = Settings("single", t0=1, imputer=Ridge())
     fitted = Project(project.campaign, settings, analysis=analyze(experiment, history, settings))
     reopened = reopen(project_bytes(reopen(project_bytes(fitted))))
-    assert reopened.settings.imputer == UnsavedImputer("Ridge")
+    assert reopened.settings.imputer == Unsaved("Ridge")
     assert reopened.analysis.autoc() == fitted.analysis.autoc()
     assert reproducing_command(reopened) is None
     with pytest.raises(SurrogateError, match="Ridge was saved by name only"):
@@ -118,7 +121,7 @@ def test_a_custom_imputer_is_kept_by_name_and_never_replaced(project):
         (lambda data: b"customer_id,target\n", "not a project"),
         (lambda data: zipped({"sheet.xml": b""}), "not a project"),
         (lambda data: zipped({"project.json": b"[]"}), "not a project"),
-        (lambda data: with_manifest(data, b'"version": 2', b'"version": 3'), "format 3 by a newer"),
+        (lambda data: with_manifest(data, b'"version": 3', b'"version": 4'), "format 4 by a newer"),
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: zipped({"project.json": b"[" * 100_000}), "damaged"),
         (lambda data: zipped({"project.json": members(data)["project.json"]}), "damaged"),
@@ -169,7 +172,8 @@ def test_missing_and_unwritable_paths(project, tmp_path):
 def test_the_saved_audience_stands_whatever_a_later_release_would_advise(monkeypatch):
     project = replace(clear_case(), holdout=0.3)
     data, sent = project_bytes(project), project.audience()
-    monkeypatch.setattr("surrogate_core.policy.plan.advised_audience", lambda policy, _: policy.cost < 1e9)
+    everyone = with_offer(0, np.ones(len(sent), bool))
+    monkeypatch.setattr("surrogate_core.policy.advice.allocate", lambda *_: everyone)
     monkeypatch.setattr("surrogate_core.project.audience.holdout_draws", lambda ids, *_: np.ones(len(ids)))
     reopened = reopen(project_bytes(reopen(data)))
     pd.testing.assert_frame_equal(reopened.audience(), sent)
@@ -177,3 +181,12 @@ def test_the_saved_audience_stands_whatever_a_later_release_would_advise(monkeyp
     cheaper = replace(reopened, economics=replace(project.economics, cost=1)).audience()
     assert cheaper["target"].sum() > sent["target"].sum()
     assert cheaper["treatment"][sent["target"] == 1].equals(sent["treatment"][sent["target"] == 1])
+
+
+@pytest.mark.parametrize(("everyone", "action"), [(True, "treat_all"), (False, "treat_none")])
+def test_the_verdict_is_on_the_saved_audience_where_todays_advice_differs(everyone, action):
+    saved = clear_case().export()
+    verdict = replace(
+        clear_case(), exported=replace(saved, target=saved.target * False | everyone)
+    ).plan.verdict
+    assert verdict.best_guess == action and verdict.confidence < 0.01 and verdict.gain.high < 0

@@ -1,3 +1,4 @@
+import io
 import json
 import zipfile
 from dataclasses import replace
@@ -11,7 +12,7 @@ import pytest
 import surrogate_core as sc
 from surrogate_core.analysis.execution import Runner
 from surrogate_core.estimation.programs import trees
-from surrogate_core.project.formats.model1 import model_bytes
+from surrogate_core.project.formats.model2 import model_bytes
 from surrogate_core.project.steps import model_of
 from surrogate_core.readers.files import batches
 from surrogate_core.readers.files.source import NamedBytes
@@ -52,8 +53,6 @@ def test_a_saved_model_chooses_as_the_analysis_does_under_any_money(project, sav
         assert found.profit == pytest.approx(expected.plan.profit.estimate)
         guesses.add(found.best_guess)
     assert {"target", "treat_none"} <= guesses
-    with pytest.raises(sc.InputError, match="yearly rate"):
-        model.score(FRAME, economics=replace(MONEY, yearly_rate=0.1, period_unit="week"))
 
 
 def test_batches_of_any_kind_give_the_same_audience(saved, tmp_path, monkeypatch):
@@ -95,7 +94,9 @@ def test_the_file_is_plain_and_holds_no_customer(saved, tmp_path):
         members = {name: archive.read(name) for name in archive.namelist()}
     assert {Path(name).suffix for name in members} <= {".json", ".parquet"}
     assert not any(DATA.experiment.ids[7].encode() in data for data in members.values())
-    assert sc.open_model(saved).evidence.sizes.min() >= 5
+    # Only the models' terms and the test's moments are kept, and neither has a row for each customer.
+    tables = [data for name, data in members.items() if name.endswith(".parquet")]
+    assert len(DATA.experiment) not in {len(pd.read_parquet(io.BytesIO(data))) for data in tables}
 
     def changed(change):
         document = json.loads(members["model.json"])
@@ -105,8 +106,8 @@ def test_the_file_is_plain_and_holds_no_customer(saved, tmp_path):
                 archive.writestr(name, data)
         return tmp_path / "other.zip"
 
-    with pytest.raises(sc.InputError, match="format 2"):
-        sc.open_model(changed(lambda document: document.update(version=2)))
+    with pytest.raises(sc.InputError, match="format 3"):
+        sc.open_model(changed(lambda document: document.update(version=3)))
     with pytest.raises(sc.InputError, match="damaged"):
         sc.open_model(changed(lambda document: document["model"]["predictor"]["program"]["steps"].pop(0)))
     with pytest.raises(sc.InputError, match="damaged"):

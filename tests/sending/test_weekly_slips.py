@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
-from surrogate_core.project.formats.model1 import open_model
+from surrogate_core.project.formats.model2 import open_model
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.report.scoring import holdout_warning
 from tests.sending.shop import Shop

@@ -33,7 +33,7 @@ GOOD = table("a,1,30,1,1,0", "b,0,40,0,0,2", "c,1,50,0,3,1")
 def test_the_dashboard_gives_the_results_of_the_api(analysed):
     analysis = analysed().results.analysis
     direct = analyze(analysis.experiment, analysis.history)
-    np.testing.assert_array_equal(analysis.result().effect, direct.result().effect)
+    np.testing.assert_array_equal(analysis.effects(), direct.effects())
 
 
 def test_an_analysis_of_replaced_data_is_never_shown(loaded, finish):

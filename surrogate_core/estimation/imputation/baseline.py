@@ -12,7 +12,6 @@ from surrogate_core.estimation.models.ridge import fit_ridge
 
 # Baselines divide residuals, so an extreme one would hand a few customers all the weight.
 LOWEST, HIGHEST = 0.05, 30.0
-LOWEST_CORRECTION = 0.1
 # A handful of huge accounts would otherwise set every slope.
 WINSOR_QUANTILE = 0.998
 # A signed outcome is moved this many standard deviations from zero, where log-linear is close to linear.
@@ -25,9 +24,9 @@ REFUND_SHARE = 0.02
 
 
 class Baseline:
-    """A log-linear model, corrected by trees where they help. It predicts multiples of the average."""
+    """A log-linear model of the untreated total over its mean, corrected by trees where they help."""
 
-    def __init__(self, features: Features, total: Floats, seed: int) -> None:
+    def __init__(self, features: Features, total: Floats) -> None:
         if np.count_nonzero(total < 0) > REFUND_SHARE * np.count_nonzero(total > 0):
             total = total - total.mean() + SIGNED_SHIFT * total.std()
         relative = total.clip(0)
@@ -51,12 +50,12 @@ class Baseline:
         self._levels = LevelTables({})
         for place, count in enumerate(features.code_counts):
             table = level_means(features.codes[:, place], count, relative / mean, np.sqrt(mean)).means
-            self._levels.tables[place] = (1 + table).clip(LOWEST_CORRECTION)
+            self._levels.tables[place] = (1 + table).clip(LOWEST)
             mean = mean * self._levels.tables[place][features.codes[:, place]]
-        self._trees = fit_correction(features.values, relative / mean - 1, np.sqrt(mean), seed)
+        self._trees = fit_correction(features.values, relative / mean - 1, np.sqrt(mean))
 
     def predict(self, features: Features) -> Floats:
-        correction = (1 + self._trees.predict(features.values)).clip(LOWEST_CORRECTION)
+        correction = (1 + self._trees.predict(features.values)).clip(LOWEST)
         correction = correction * self._levels.columns(features).prod(axis=0)
         return (self._linear(self._design(features)) * correction).clip(LOWEST, HIGHEST)
 

@@ -1,12 +1,16 @@
 """The surrogate index: what a customer has bought so far, plus a forecast of the rest of the horizon."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.settings import Regressor
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.imputation.panel import Panel, control_histories, last_marked
+from surrogate_core.estimation.imputation.regression import fit_imputer
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.layout import chunks, side_by_side, take_rows
 from surrogate_core.estimation.models.ridge import fit_ridge
@@ -21,28 +25,32 @@ COVARIATE_SCALE = 0.1
 class Forecaster:
     """Learned from untreated customers, who must be in random order."""
 
-    def __init__(self, history: Panel, seed: int) -> None:
+    def __init__(self, history: Panel) -> None:
         history = history.take(slice(MAX_HISTORY_ROWS))
-        self.baseline = Baseline(history.features, history.outcomes.sum(axis=1), seed)
+        self.baseline = Baseline(history.features, history.outcomes.sum(axis=1))
         past = Profiles(history.features, self.baseline.predict(history.features))
         self._columns = past.leading
         self._past = past.select(self._columns)
         self._outcomes = history.outcomes
         self._unit = np.abs(history.outcomes).mean() or 1.0
 
-    def future(
-        self, profiles: Profiles, early: Floats, bootstrap: np.random.Generator | None = None
-    ) -> Floats:
-        """The expected total after the periods in `early`. `bootstrap` reweights the history at random."""
+    def future(self, profiles: Profiles, early: Floats) -> Floats:
+        """The expected total after the periods in `early`."""
         period = early.shape[1]
         later = self._outcomes[:, period:].sum(axis=1)
         weights = 1 / self._past.baseline
-        if bootstrap is not None:
-            weights = weights * bootstrap.exponential(size=len(weights))
         model = fit_ridge(self._design(self._past, self._outcomes[:, :period]), later, weights)
         profiles = profiles.select(self._columns)
         parts = [model.predict(self._design(profiles.take(rows), early[rows])) for rows in chunks(len(early))]
         return np.concatenate(parts).clip(min(later.min(), 0), later.max())
+
+    def imputed_future(
+        self, profiles: Profiles, early: Floats, imputer: str | Regressor, seed: int
+    ) -> Floats:
+        """The expected total after the periods in `early`, by trees or a custom regressor."""
+        past, later = np.hsplit(self._outcomes, [early.shape[1]])
+        predict = fit_imputer(imputer, np.c_[self._past.features.values, past], later.sum(axis=1), seed)
+        return predict(np.c_[profiles.features.select(self._columns).values, early])
 
     def _design(self, profiles: Profiles, early: Floats) -> Floats:
         period, baseline = early.shape[1], profiles.baseline
@@ -80,26 +88,31 @@ class SurrogateIndex:
     def future(self, period: int) -> Floats:
         """NaN for customers not yet observed for that long."""
         if period not in self._futures:
-            self._futures[period] = self.forecast(period)
+            self._futures[period] = self._by_group(period, Forecaster.future)
         return self._futures[period]
 
     def at(self, period: int) -> Floats:
         return self.so_far(period) + self.future(period)
 
-    def forecast(self, period: int, bootstrap: np.random.Generator | None = None) -> Floats:
+    def with_imputer(self, imputer: str | Regressor, periods: Iterable[int], seed: int) -> "SurrogateIndex":
+        """Return this index with its forecasts after `periods` made by trees or a custom regressor."""
+        future = partial(Forecaster.imputed_future, imputer=imputer, seed=seed)
+        return replace(self, _futures=self._futures | {at: self._by_group(at, future) for at in periods})
+
+    def _by_group(self, period: int, predict: Callable[[Forecaster, Profiles, Floats], Floats]) -> Floats:
         seen = self.panel.seen_through(period)
         future = np.where(seen, 0.0, np.nan)
         for forecaster, group in self.groups if period < self.panel.horizon else []:
             if (rows := group & seen).any():
                 early = take_rows(self.panel.outcomes[:, :period], rows)
-                future[rows] = forecaster.future(self.profiles.take(rows), early, bootstrap)
+                future[rows] = predict(forecaster, self.profiles.take(rows), early)
         return future
 
 
-def fit_index(panel: Panel, treated: Flags, forecaster: Forecaster | None, seed: int) -> SurrogateIndex:
+def fit_index(panel: Panel, treated: Flags, forecaster: Forecaster | None) -> SurrogateIndex:
     """Without a forecaster from history, the panel's own controls teach."""
     if forecaster is None:
-        groups = [(Forecaster(history, seed), rows) for history, rows in control_histories(panel, treated)]
+        groups = [(Forecaster(history), rows) for history, rows in control_histories(panel, treated)]
     else:
         groups = [(forecaster, np.ones(len(panel), dtype=bool))]
     baseline = np.empty(len(panel))

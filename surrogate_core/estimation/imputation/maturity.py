@@ -23,10 +23,6 @@ class LongTerm:
     if_effect_stops: Floats
     if_index_holds: Floats
 
-    @property
-    def halfway(self) -> Floats:
-        return (self.if_effect_stops + self.if_index_holds) / 2
-
 
 def follow_ups(outcomes: Floats, depth: int) -> list[int]:
     """The periods up to `depth` at which some customer's record ends."""

@@ -49,16 +49,21 @@ def _predict(
         past, early, design = past / unit, early / unit, _interacted
         predict = fit_ridge(design(history.features.values, past), target).predict
     else:
-        from surrogate_core.estimation.models.scikit import HistGradientBoostingRegressor, clone
-
         design = _side_by_side
-        trees = HistGradientBoostingRegressor(
-            max_iter=TREES, max_leaf_nodes=LEAVES, early_stopping=False, random_state=seed
-        )
-        model = trees if imputer == "trees" else clone(imputer, safe=False)
-        model.fit(design(history.features.values, past), target)
-        predict = model.predict
+        predict = fit_imputer(imputer, design(history.features.values, past), target, seed)
     return np.concatenate([predict(design(values[rows], early[rows])) for rows in chunks(len(early))])
+
+
+def fit_imputer(
+    imputer: str | Regressor, design: Floats, target: Floats, seed: int
+) -> Callable[[Floats], Floats]:
+    """Fit boosted trees or a copy of a custom regressor, and return the function that predicts."""
+    from surrogate_core.estimation.models.scikit import HistGradientBoostingRegressor, seeded_copy
+
+    trees = HistGradientBoostingRegressor(max_iter=TREES, max_leaf_nodes=LEAVES, early_stopping=False)
+    model = seeded_copy(trees if imputer == "trees" else imputer, seed)
+    model.fit(design, target)
+    return lambda rows: np.asarray(model.predict(rows), dtype=float).reshape(len(rows))
 
 
 def _side_by_side(values: Floats, early: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """Give every learner the pooled effect of each customer's level of a wide category, as one more covariate."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.learners.training import TrainingSet
-from surrogate_core.estimation.models.centring import Units, noise_level, winsorized
+from surrogate_core.estimation.models.centring import noise_level, winsorized
 from surrogate_core.estimation.models.pooling import LevelTables, Pooled, pool, sums_by
 
 INNER_FOLDS = 10
@@ -22,14 +21,15 @@ class LevelSums:
     """Both end in one row a level and one column an arm."""
 
     @classmethod
-    def of(cls, codes: Ints, size: int, treated: Flags, signals: Floats, reach: Floats) -> list["LevelSums"]:
-        """One for each row of `signals`, which have unit noise and move by `reach` with a level's mean."""
+    def of(cls, codes: Ints, size: int, treated: Flags, signal: Floats, reach: Floats) -> "LevelSums":
+        """Sum a signal by level and arm. It has unit noise, and moves by `reach` with a level's mean."""
         cells = 2 * codes.astype(int) + treated
-        information, *gradients = (
-            sums_by(cells, reach * term, 2 * size).reshape(size, 2) for term in (reach, *signals)
+        information, gradient = (
+            sums_by(cells, reach * term, 2 * size).reshape(size, 2) for term in (reach, signal)
         )
-        shares = information / (information.sum(axis=0) + 1e-300)
-        return [cls(gradient - shares * gradient.sum(axis=0), information) for gradient in gradients]
+        return cls(
+            gradient - information / (information.sum(axis=0) + 1e-300) * gradient.sum(axis=0), information
+        )
 
     def effects(self) -> Pooled:
         gradient, information = self.gradient, self.information
@@ -39,13 +39,6 @@ class LevelSums:
         return pool(gradient[:, 1] - shared * gradient.sum(axis=1), information[:, 1] * (1 - shared))
 
 
-def level_effects(units: Units, signals: Floats, reach: Floats) -> Iterator[list[Pooled]]:
-    """For each wide category, one a row of `signals`."""
-    features = units.profiles.features
-    for codes, size in zip(features.codes.T, features.code_counts, strict=True):
-        yield [sums.effects() for sums in LevelSums.of(codes, size, units.treated, signals, reach)]
-
-
 def with_level_effects(data: TrainingSet) -> tuple[TrainingSet, LevelTables]:
     """Only categories whose levels show different effects. A training customer's comes from the others."""
     units, profiles, features = data.units, data.units.profiles, data.units.profiles.features
@@ -53,12 +46,12 @@ def with_level_effects(data: TrainingSet) -> tuple[TrainingSet, LevelTables]:
         return data, LevelTables({})
     noise = noise_level(data.residual, profiles.baseline)
     signal = winsorized(data.residual / noise, data.outcome)
-    signals, reach = signal[None] / (signal.std() + 1e-12), np.sqrt(profiles.baseline) / noise
+    signal, reach = signal / (signal.std() + 1e-12), np.sqrt(profiles.baseline) / noise
     fold, tables, columns = np.arange(len(units)) % INNER_FOLDS, {}, []
-    for place, [pooled] in enumerate(level_effects(units, signals, reach)):
+    for place, (codes, size) in enumerate(zip(features.codes.T, features.code_counts, strict=True)):
+        pooled = LevelSums.of(codes, size, units.treated, signal, reach).effects()
         if pooled.log_evidence > np.log(len(features.code_counts)):
-            codes, size = features.codes[:, place], features.code_counts[place]
-            [by_fold] = LevelSums.of(fold * size + codes, INNER_FOLDS * size, units.treated, signals, reach)
+            by_fold = LevelSums.of(fold * size + codes, INNER_FOLDS * size, units.treated, signal, reach)
             gradient, information = (each.reshape(INNER_FOLDS, size, 2) for each in vars(by_fold).values())
             others = map(LevelSums, gradient.sum(axis=0) - gradient, information.sum(axis=0) - information)
             spread = pooled.means[codes].std()

@@ -7,7 +7,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.estimation.learners.forests import Forest
-from surrogate_core.estimation.learners.training import Fit, TrainingSet
+from surrogate_core.estimation.learners.training import Predictor, TrainingSet
 from surrogate_core.estimation.models.centring import Profiles
 
 LASSO_FOLDS, LASSO_PENALTIES = 5, 30
@@ -35,7 +35,9 @@ class ArmContrast:
     forest: Forest
 
     def predict(self, profiles: Profiles) -> Floats:
-        return _treated_less_control(self.forest.predict, profiles.features.values)
+        values = profiles.features.values
+        control, treated = (self.forest.predict(np.c_[values, np.full(len(values), arm)]) for arm in (0, 1))
+        return treated - control
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,47 +49,40 @@ class Linear:
         return profiles.features.values @ self.slopes + self.intercept
 
 
-def s_learner(data: TrainingSet) -> Fit:
+def s_learner(data: TrainingSet) -> Predictor:
     forest = data.plan.of_outcomes(np.column_stack([data.values, data.units.treated]), data.forest_outcome)
-    return Fit(ArmContrast(forest), _treated_less_control(forest.out_of_bag, data.values))
+    return ArmContrast(forest)
 
 
-def t_learner(data: TrainingSet) -> Fit:
-    control, treated = data.expected_by_arm
-    return Fit(ForestSum(data.arm_forests, (-1.0, 1.0)), treated - control)
+def t_learner(data: TrainingSet) -> Predictor:
+    return ForestSum(data.arm_forests, (-1.0, 1.0))
 
 
-def x_learner(data: TrainingSet) -> Fit:
+def x_learner(data: TrainingSet) -> Predictor:
     control, treated = data.expected_by_arm
     imputed = np.where(data.units.treated, data.forest_outcome - control, treated - data.forest_outcome)
     forests = data.fit_by_arm(data.plan.of_effects, imputed)
     share = float(data.units.treated.mean())
-    weights = share, 1 - share
-    return Fit(ForestSum(forests, weights), np.array(weights) @ np.array(data.predict_by_arm(forests)))
+    return ForestSum(forests, (share, 1 - share))
 
 
-def causal_forest(data: TrainingSet) -> Fit:
+def causal_forest(data: TrainingSet) -> Predictor:
     forest = data.plan.causal(data.values, data.units.treatment_residual, data.residual)
-    return Fit(ForestSum((forest,)), forest.out_of_bag(data.values))
+    return ForestSum((forest,))
 
 
-def r_lasso(data: TrainingSet) -> Fit:
-    from surrogate_core.estimation.models.scikit import KFold, Lasso, LassoCV
+def r_lasso(data: TrainingSet) -> Predictor:
+    from surrogate_core.estimation.models.scikit import LassoCV
 
     treatment_residual, values = data.units.treatment_residual, data.values.astype(float)
     pseudo, weights = data.residual / treatment_residual, treatment_residual**2
-    folds = KFold(LASSO_FOLDS)
-    tuned = LassoCV(alphas=LASSO_PENALTIES, cv=folds).fit(values, pseudo, sample_weight=weights)
-    training = np.empty(len(values))
-    for fitted, held in folds.split(values):
-        lasso = Lasso(alpha=tuned.alpha_).fit(values[fitted], pseudo[fitted], sample_weight=weights[fitted])
-        training[held] = values[held] @ lasso.coef_ + tuned.intercept_
+    tuned = LassoCV(alphas=LASSO_PENALTIES, cv=LASSO_FOLDS).fit(values, pseudo, sample_weight=weights)
     # At the largest penalty, rounding can leave a coefficient of 1e-17 that would still rank customers.
     slopes = np.where(np.abs(tuned.coef_) > 1e-9 * pseudo.std(), tuned.coef_, 0)
-    return Fit(Linear(slopes, tuned.intercept_), training)
+    return Linear(slopes, tuned.intercept_)
 
 
-def dr_policy(data: TrainingSet) -> Fit:
+def dr_policy(data: TrainingSet) -> Predictor:
     """Classify the sign of the doubly robust score, with its size as the cost of an error."""
     rewards = data.units.doubly_robust(data.forest_outcome, *data.expected_by_arm)
     stakes = np.abs(rewards) + 1e-12
@@ -96,15 +91,10 @@ def dr_policy(data: TrainingSet) -> Fit:
     baseline = data.units.profiles.baseline
     offset = np.log(baseline) - np.log(baseline).mean()
     power = offset @ np.log(stakes + STAKE_FLOOR * stakes.mean()) / (offset @ offset + 1.0)
-    return Fit(ForestSum((forest,), power=power), forest.out_of_bag(data.values) * baseline**power)
+    return ForestSum((forest,), power=power)
 
 
-def _treated_less_control(predict: Callable[[Floats], Floats], values: Floats) -> Floats:
-    control, treated = (predict(np.column_stack([values, np.full(len(values), arm)])) for arm in (0, 1))
-    return treated - control
-
-
-LEARNERS: dict[str, Callable[[TrainingSet], Fit]] = {
+LEARNERS: dict[str, Callable[[TrainingSet], Predictor]] = {
     "s": s_learner,
     "t": t_learner,
     "x": x_learner,

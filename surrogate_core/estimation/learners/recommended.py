@@ -1,8 +1,8 @@
-"""The recommended learner: a Bayesian average over shapes of the effect, on three scales.
+"""The recommended learner: a Bayesian average over shapes of the effect, stacked with boosted trees.
 
 An effect may be a share of what a customer buys anyway, or the same amount for heavy and light buyers.
-Each scale is fitted with weights that even out the noise, and weighted by its evidence. On larger data,
-boosted trees add what no shape describes, as far as held-out customers bear them out.
+Each such scale is fitted with weights that even out the noise, and weighted by its evidence. On larger
+data, trees add what no shape describes, as far as held-out customers bear them out.
 """
 
 from dataclasses import dataclass, replace
@@ -11,130 +11,143 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from surrogate_core.domain.arrays import Floats, Ints
-from surrogate_core.estimation.learners.arm_trees import ArmTrees, fit_arm_trees
-from surrogate_core.estimation.learners.levels import level_effects
+from surrogate_core.estimation.learners.effect_trees import fit_effect_trees, tree_inputs
 from surrogate_core.estimation.learners.shapes import PRODUCT, Shapes
-from surrogate_core.estimation.learners.sparse import SparsePrior, fit_sparse, log_bayes_factors
-from surrogate_core.estimation.learners.training import Fit, Predictor, TrainingSet
+from surrogate_core.estimation.learners.sparse import fit_sparse, log_bayes_factors, log_evidence_of
+from surrogate_core.estimation.learners.training import Predictor, TrainingSet
 from surrogate_core.estimation.models.centring import Profiles, Units, noise_level, winsorized
 from surrogate_core.estimation.models.features import SEARCHED_COLUMNS
 from surrogate_core.estimation.models.layout import chunks, side_by_side
+from surrogate_core.estimation.programs.trees import Trees
 
-# Sizes and priors below were tuned on benchmarks/accuracy.py and real.py.
-# The log evidence of an average effect counts in full up to about this, and only as its logarithm beyond.
-AVERAGE_EVIDENCE_CAP = 15.0
-# The covariates that show most get steps and humps; the very first also get products and segments.
-MAX_CURVED = 10
-# Where not all covariates get a line, this many of those that show most always do.
-MAX_LINED = 30
-MAX_PAIRED, MAX_PAIRED_ON_LARGE_DATA = 4, 2
-MAX_SCREENED_ROWS = 100_000
+# The priors were tuned on the benchmarks; benchmarks/stages.py shows what each part earns.
+# Equally likely powers of the baseline that multiply the effect, and the one by which windows are compared.
+SCALES, USUAL_SCALE = np.linspace(1, 0, 3), 0.75
+# The average effect's prior standard deviation, in those of the noise.
+AVERAGE_SIZE = 0.1
+# The same for a pattern spread thinly over all covariates. It has one of these sizes, or as likely none.
+DIFFUSE_SIZES = np.array([0.03, 0.08])
+# For what the proxy misses of the total, each shape's prior chance is multiplied by this.
+SCEPTICISM = 0.15
+# The prior mean, and standard deviation, of each tree learner's weight. It is up to twice this where trees
+# also predict the outcome better than lines do.
+TREE_WEIGHT = 0.1
+# The shapes are cross-fitted too if this share of what trees add to the expected outcome holds up.
+STACKING_FOLDS, CROSS_FITTED_FROM = 3, 0.5
 # Below these, trees found nothing that the shapes had missed.
-MIN_BOOSTED_ROWS, MIN_BOOSTED_ARM, MAX_BOOSTED_ROWS = 4000, 200, 200_000
-# The weights that trees may get, and their priors' standard deviations in the outcome and in the effect.
-TREE_WEIGHTS, OUTCOME_TREES_SD, EFFECT_TREES_SD = np.linspace(0, 1.5, 61), 0.7, 0.2
-# Trees that improve the expected outcome are likely to improve the effect, with this share of the weight.
-CARRIED_OVER = 0.4
-# Powers of the baseline that multiply the effect, with their prior chances.
-SCALES = ((1.0, 0.55), (0.6, 0.2), (0.0, 0.25))
-# The power by which windows are compared.
-USUAL_SCALE = 0.75
-# Sizes of a thinly spread pattern that a window may show.
-DIFFUSE_SIZES = np.array([0.03, 0.08, 0.16])
-# A shape's z-score has one of four prior standard deviations, from a faint one to a fixed effect size.
-SMALLEST_Z, LARGEST_Z, LARGEST_EFFECT_SIZE, Z_SIZES = 1.5, 3.0, 0.2, 4
-# A shape that covers few customers is scaled as if it had this share of a constant's information.
-MIN_INFORMATION_SHARE = 0.03
-
-
-@dataclass(frozen=True)
-class EffectPrior:
-    """Sizes are in standard deviations of the noise."""
-
-    average: float
-    presence: tuple[float, ...]
-    """The chances that a first, second, ... shape is present."""
-    diffuse: tuple[tuple[float, float], ...]
-    """Sizes of a pattern spread thinly over all covariates, with their chances."""
-    least_noise: float = 1e-12
-    """At 1, clipping takes no credit for the noise that it removes."""
-
-
-WEAK_PRIOR = EffectPrior(0.1, (0.8, 0.5, 0.3, 0.15, 0.1, 0.1, 0.1), ((0.0, 0.5), (0.03, 0.3), (0.08, 0.2)))
-# For what the proxy has missed, which is nothing where surrogacy holds.
-SCEPTICAL_PRIOR = EffectPrior(0.003, (0.1, 0.03, 0.03), ((0.0, 0.98), (0.04, 0.02)), least_noise=1.0)
+MIN_BOOSTED_ROWS, MIN_BOOSTED_ARM = 4000, 200
+# The search for shapes and the trees use at most this many customers.
+MAX_SEARCHED_ROWS = 100_000
+# The covariates that show most get a line, steps and a hump; the very first also get products and segments.
+MAX_SCREENED, MAX_PAIRED, MAX_PAIRED_ON_LARGE_DATA = 10, 4, 2
 
 
 @dataclass(frozen=True, eq=False)
 class ShapeModel:
+    """The posterior mean of the effect, as a weighted sum of shapes on each scale."""
+
     shapes: Shapes
     by_scale: Floats
     """For each scale (rows), a constant and then one coefficient a shape."""
+
+    def times(self, weight: float) -> "ShapeModel":
+        return replace(self, by_scale=weight * self.by_scale)
 
     def predict(self, profiles: Profiles) -> Floats:
         weights = self.by_scale @ self.shapes.expansion()
         slopes = weights[:, 1:].astype(np.float32)
         parts = [slopes @ self.shapes.columns(profiles.take(rows)) for rows in chunks(len(profiles))]
-        scales = np.array([profiles.baseline**power for power, _ in SCALES])
+        scales = np.array([profiles.baseline**power for power in SCALES])
         return ((np.hstack(parts) + weights[:, :1]) * scales).sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
 class ShapesAndTrees:
-    shapes: Predictor
-    trees: ArmTrees
-    weights: Floats
-    """Of a constant, the shapes and the trees."""
+    """The stacked model: shapes and boosted trees, each already weighted, and a constant."""
+
+    shapes: ShapeModel
+    trees: Trees
+    level: float
 
     def predict(self, profiles: Profiles) -> Floats:
-        return self.weights[0] + self.weights[1:] @ [
-            self.shapes.predict(profiles),
-            self.trees.predict(profiles),
-        ]
+        return self.shapes.predict(profiles) + self.trees.predict(*tree_inputs(profiles).T)[0] + self.level
 
 
-def recommended(data: TrainingSet) -> Fit:
-    units, few = data.units, slice(MAX_BOOSTED_ROWS)
-    own, beyond = units.take(few), (0, max(0, len(units) - MAX_BOOSTED_ROWS))
-    if len(own) < MIN_BOOSTED_ROWS or min(own.treated.sum(), (~own.treated).sum()) < MIN_BOOSTED_ARM:
-        return fit_shapes(data, WEAK_PRIOR)
-    # With as many customers again, one fit on those takes the place of cross-fitting.
-    used = slice(2 * len(own) if len(units) >= 2 * len(own) else len(own))
-    noise = noise_level(data.residual, units.profiles.baseline)[used]
-    linear = (data.outcome - data.residual)[used]
-    signal = winsorized(data.residual[used] / noise, data.outcome[used])
-    trees, (control, treated) = fit_arm_trees(
-        units.take(used), linear + signal * noise, 1 / noise, len(own), data.plan.seed
+@dataclass(frozen=True, eq=False)
+class Corrected:
+    """The effect on the proxy, plus the effect on what the proxy misses of the observed total."""
+
+    on_proxy: Predictor
+    missed: Predictor
+
+    def predict(self, profiles: Profiles) -> Floats:
+        return self.on_proxy.predict(profiles) + self.missed.predict(profiles)
+
+
+def corrected(data: TrainingSet, total: Floats) -> Predictor:
+    """The recommended learner, corrected where surrogacy clearly fails. `total` is on the proxy's scale."""
+    on_proxy, missed = recommended(data), total - data.outcome
+    if missed.std() <= 1e-9 * total.std():
+        return on_proxy
+    return Corrected(on_proxy, fit_shapes(replace(data, outcome=missed), sceptical=True))
+
+
+def recommended(data: TrainingSet) -> Predictor:
+    """Fit the shapes and, with enough customers, stack them with boosted trees on held-out predictions."""
+    few = slice(MAX_SEARCHED_ROWS)
+    units, outcome = data.units.take(few), data.outcome[few]
+    if len(units) < MIN_BOOSTED_ROWS or min(units.treated.sum(), (~units.treated).sum()) < MIN_BOOSTED_ARM:
+        return fit_shapes(data)
+    noise = noise_level(data.residual, data.units.profiles.baseline)[few]
+    linear, residual = outcome - data.residual[few], noise * winsorized(data.residual[few] / noise, outcome)
+    fold = np.argsort(np.argsort(units.treated, kind="stable")) % STACKING_FOLDS
+    trees = fit_effect_trees(units, linear + residual, 1 / noise, fold)
+
+    # What the trees add to the expected outcome is noise that the shapes need not see.
+    added = trees.outcome - linear
+    trust = float(np.clip(added @ (residual / noise**2) / (added @ (added / noise**2) + 1e-300), 0, 1))
+    added *= trust
+    shapes = fit_shapes(data, np.pad(added, (0, len(data.units) - len(units))))
+    effect = shapes.predict(units.profiles)
+    # Judging the shapes in sample favours them, which is worth the time saved where trees add little.
+    for held in (fold == label for label in range(STACKING_FOLDS) if trust > CROSS_FITTED_FROM):
+        others = replace(data, units=units.take(~held), outcome=outcome[~held])
+        effect[held] = fit_shapes(others, added[~held]).predict(units.profiles.take(held))
+
+    dose, gaps = units.treatment_residual / noise, trees.effects - effect
+    levels = np.average(gaps, axis=1, weights=dose**2)
+    weights = _stacking_weights(
+        dose * (gaps - levels[:, None]), (residual - added) / noise - dose * effect, TREE_WEIGHT * (1 + trust)
     )
-    noise, linear, signal = noise[few], linear[few], signal[few]
-    contrast = treated - control
-
-    # What trees add to the expected outcome is noise that the shapes need not see.
-    added = (control + own.propensity * contrast - linear) / noise
-    trust = _weight(added, signal, 0, OUTCOME_TREES_SD)
-    added = trust * added
-    shapes = fit_shapes(data, WEAK_PRIOR, np.pad(added * noise, beyond))
-
-    dose, effect = own.treatment_residual / noise, shapes.training_scores[few]
-    known = np.column_stack([np.ones(len(own)), effect])
-    overlap = np.linalg.lstsq(known * dose[:, None], contrast * dose)[0]
-    new = contrast - known @ overlap
-    weight = _weight(dose * new, signal - added - dose * effect, CARRIED_OVER * trust, EFFECT_TREES_SD)
-    model = ShapesAndTrees(shapes.predictor, trees, np.r_[[0, 1] - weight * overlap, weight])
-    # Those beyond the trees' rows only calibrate level and slope, for which the shapes will do.
-    return Fit(model, shapes.training_scores + np.pad(weight * new, beyond), shrunk=True)
+    stacked = Trees.added(zip(trees.learners, weights, strict=True))
+    return ShapesAndTrees(shapes.times(1 - weights.sum()), stacked, float(-weights @ levels))
 
 
-def fit_shapes(data: TrainingSet, prior: EffectPrior, explained: Floats | float = 0.0) -> Fit:
-    """`explained` is a further part of the outcome that owes nothing to the arm."""
+def fit_shapes(data: TrainingSet, explained: Floats | float = 0.0, sceptical: bool = False) -> ShapeModel:
+    """Return the posterior mean of the shapes. `explained` is a part of the outcome to be taken out first.
+
+    A `sceptical` prior expects no effect at all, and so fits only the few shapes that clearly show one.
+    """
     units, profiles, residual = data.units, data.units.profiles, data.residual - explained
     noise = noise_level(residual, profiles.baseline)
     signal, dose = winsorized(residual / noise, data.outcome), units.treatment_residual / noise
     # The baseline chooses the lines of the diffuse part: the effect itself would choose its own noise.
     diffuse = np.r_[profiles.leading, len(profiles.features.binary)]
     shapes = _screened(units, signal, dose, diffuse)
-    model = ShapeModel(shapes, _coefficients(shapes, len(diffuse), profiles, signal, dose, prior))
-    return Fit(model, model.predict(profiles), shrunk=True)
+    # Clipping a heavy tail must not make the evidence against the proxy look stronger.
+    spread = max(signal.std(), 1.0 if sceptical else 1e-12)
+    grams, gradients = _moments(shapes, profiles, signal / spread, dose / spread)
+    priors: list[tuple[float, Floats, Floats]]
+    if sceptical:
+        # The average is then one more shape, which may be absent like the others.
+        priors = [(1.0, np.zeros(1), SCEPTICISM * np.r_[1 / gradients.shape[1], shapes.prior()])]
+    else:
+        average, chances, lines = len(units) * AVERAGE_SIZE**2, np.r_[0, shapes.prior()], len(diffuse)
+        priors = [(1.0, np.array([average]), chances)]
+        for size in DIFFUSE_SIZES:
+            variances = np.r_[average, np.full(lines, len(units) * size**2 / lines)]
+            priors.append((1 / len(DIFFUSE_SIZES), variances, chances))
+    return ShapeModel(shapes, _coefficients(grams, gradients, priors))
 
 
 def evidence_of_effect(units: Units, outcomes: Floats, residuals: Floats) -> Floats:
@@ -147,25 +160,19 @@ def evidence_of_effect(units: Units, outcomes: Floats, residuals: Floats) -> Flo
     signals = signals / (signals.std(axis=0) + 1e-12)
     reach = profiles.baseline**USUAL_SCALE / shape
     dose, shapes = units.treatment_residual * reach, Shapes.of_single_inputs(profiles)
-    overall = _log_evidence(dose @ signals / np.linalg.norm(dose), len(units))
+    overall = log_evidence_of(dose @ signals / np.linalg.norm(dose))
     by_shape = _shape_evidence(shapes, profiles, signals, dose) + np.log(shapes.prior())[:, None]
-    by_category = [
-        [each.log_evidence for each in pooled] for pooled in level_effects(units, signals.T, reach)
-    ]
-    by_category = np.reshape(by_category, (-1, len(overall))) - np.log(len(shapes.binary))
-    pattern = logsumexp(
-        np.vstack([by_shape, by_category, _diffuse_evidence(profiles, signals, dose)]), axis=0
-    )
-    # A large average effect hints at the right window, but only a pattern can rank customers.
-    average = AVERAGE_EVIDENCE_CAP * np.log1p(np.logaddexp(0, overall) / AVERAGE_EVIDENCE_CAP)
-    return average + np.logaddexp(0, pattern)
+    pattern = logsumexp(np.vstack([by_shape, _diffuse_evidence(profiles, signals, dose)]), axis=0)
+    return np.logaddexp(0, overall) + np.logaddexp(0, pattern)
 
 
-def _weight(held_out: Floats, signal: Floats, prior_mean: float, prior_sd: float) -> float:
-    """The posterior mean of a slope. Folds train on each other, which doubles the variance."""
-    fit = TREE_WEIGHTS * (held_out @ signal) - TREE_WEIGHTS**2 * (held_out @ held_out) / 2
-    log_prior = -(((TREE_WEIGHTS - prior_mean) / prior_sd) ** 2) / 2
-    return float(softmax(fit / (2 * signal.var() + 1e-12) + log_prior) @ TREE_WEIGHTS)
+def _stacking_weights(gaps: Floats, left: Floats, size: float) -> Floats:
+    """The most probable weights, none negative, for the learners' gaps to the shapes (rows) on the R-loss."""
+    from scipy.optimize import nnls
+
+    prior = np.eye(len(gaps)) * (left.std() + 1e-12) / size
+    weights = nnls(np.vstack([gaps.T, prior]), np.r_[left, size * np.diag(prior)])[0]
+    return weights / max(1, weights.sum())
 
 
 def _diffuse_evidence(profiles: Profiles, signals: Floats, dose: Floats) -> Floats:
@@ -176,11 +183,6 @@ def _diffuse_evidence(profiles: Profiles, signals: Floats, dose: Floats) -> Floa
     variances = len(dose) * DIFFUSE_SIZES**2 / len(spectrum)
     evidence = log_bayes_factors(basis.T @ (lines.T @ signals), spectrum.clip(0)[:, None], variances)
     return logsumexp(evidence.sum(axis=1), axis=0) - np.log(len(variances))
-
-
-def _sizes(rows: int) -> Floats:
-    """Prior variances of a shape's z-score."""
-    return np.geomspace(SMALLEST_Z, max(LARGEST_Z, LARGEST_EFFECT_SIZE * np.sqrt(rows)), Z_SIZES) ** 2
 
 
 def _shape_evidence(shapes: Shapes, profiles: Profiles, signals: Floats, dose: Floats) -> Floats:
@@ -195,7 +197,7 @@ def _shape_evidence(shapes: Shapes, profiles: Profiles, signals: Floats, dose: F
     mean, gradient = sums[:, 0], sums[:, 1:]
     information = np.clip(square - mean**2, 1e-6, None) * (dose @ dose)
     z = gradient / np.sqrt(information)[:, None] / (signals.std(axis=0) + 1e-12)
-    return _log_evidence(z, len(dose))
+    return log_evidence_of(z)
 
 
 def _product_evidence(ranks: Floats, signal: Floats, dose: Floats, strength: Floats) -> Floats:
@@ -205,20 +207,15 @@ def _product_evidence(ranks: Floats, signal: Floats, dose: Floats, strength: Flo
     partners = ranks.T[strong]
     z = partners @ moved / np.sqrt(partners**2 @ moved**2 + 1e-12)
     z[np.arange(len(strong)), strong] = 0
-    by_pair = _log_evidence(z, len(dose))
+    by_pair = log_evidence_of(z)
     evidence = logsumexp(by_pair, axis=0)
     evidence[strong] = logsumexp(by_pair, axis=1)
     return evidence + np.log(2 * PRODUCT / len(strength) ** 2)
 
 
-def _log_evidence(z: Floats, rows: int) -> Floats:
-    sizes = _sizes(rows)
-    return logsumexp(log_bayes_factors(z, np.ones(1), sizes), axis=0) - np.log(len(sizes))
-
-
 def _screened(units: Units, signal: Floats, dose: Floats, diffuse: Ints) -> Shapes:
     """Keep curves and pairs for the covariates that show most, alone or in a product."""
-    few = slice(MAX_SCREENED_ROWS)
+    few = slice(MAX_SEARCHED_ROWS)
     profiles = units.profiles.take(few)
     singles = Shapes.of_single_inputs(profiles)
     signal, dose = signal[few], dose[few] * np.sqrt(profiles.baseline)
@@ -229,9 +226,9 @@ def _screened(units: Units, signal: Floats, dose: Floats, diffuse: Ints) -> Shap
         strength[:-1], _product_evidence(profiles.features.ranks, signal, dose, strength[:-1])
     )
     ranked = [int(place) for place in np.argsort(-strength, kind="stable")]
-    lines = np.r_[diffuse, np.setdiff1d(ranked[:MAX_LINED], diffuse)]
-    curved = [place for place in ranked if not singles.binary[place]][:MAX_CURVED]
-    paired = ranked[: MAX_PAIRED if len(units) <= MAX_SCREENED_ROWS else MAX_PAIRED_ON_LARGE_DATA]
+    lines = np.r_[diffuse, np.setdiff1d(ranked[:MAX_SCREENED], diffuse)]
+    curved = [place for place in ranked if not singles.binary[place]][:MAX_SCREENED]
+    paired = ranked[: MAX_PAIRED if len(units) <= MAX_SEARCHED_ROWS else MAX_PAIRED_ON_LARGE_DATA]
     return replace(singles, lines=lines, curved=tuple(curved), paired=tuple(paired))
 
 
@@ -245,40 +242,32 @@ def _moments(shapes: Shapes, profiles: Profiles, signal: Floats, dose: Floats) -
         # Single precision within a chunk doubles the speed, and chunks add up in double.
         block = np.empty((len(columns) + 2, len(own)), np.float32)
         block[-1] = signal[rows]
-        for scale, (power, _) in enumerate(SCALES):
+        for scale, power in enumerate(SCALES):
             block[0] = dose[rows] * own.baseline**power
             np.multiply(columns, block[0], out=block[1:-1])
             moments[scale] += block @ block.T
     return expansion @ moments[:, :-1, :-1] @ expansion.T, moments[:, -1, :-1] @ expansion.T
 
 
-def _coefficients(
-    shapes: Shapes, lines: int, profiles: Profiles, signal: Floats, dose: Floats, effect_prior: EffectPrior
-) -> Floats:
-    """For each scale a constant and a coefficient a shape, already weighted by the scale's evidence.
+def _coefficients(grams: Floats, gradients: Floats, priors: list[tuple[float, Floats, Floats]]) -> Floats:
+    """For each scale a constant and a coefficient a shape, weighted by the evidence of scale and prior.
 
-    The first `lines` shapes may also hold a diffuse pattern.
+    A prior has its odds, the variances of the leading columns' Gaussian part, and each column's chance.
     """
-    count, chances = len(signal), np.r_[0, shapes.prior()]
-    grams, gradients = _moments(shapes, profiles, signal, dose)
-    noise = max(signal.std(), effect_prior.least_noise)
-    prior = SparsePrior(chances, _sizes(count), effect_prior.presence)
     fits, evidence = [], []
-    for scale, (gram, gradient) in enumerate(zip(grams / noise**2, gradients / noise**2, strict=True)):
+    for scale, (gram, gradient) in enumerate(zip(grams, gradients, strict=True)):
         # Centre each shape and give it unit information, so that coefficients are z-scores.
         mean = np.r_[0, gram[0, 1:] / gram[0, 0]]
         centred = gram - np.outer(mean, gram[0])
         centred -= np.outer(centred[:, 0], mean)
-        information = np.diag(centred)
-        usable = information > 1e-6 * gram[0, 0]
-        unit = usable / np.sqrt(np.maximum(information, MIN_INFORMATION_SHARE * gram[0, 0]))
+        information, least = np.diag(centred), 1e-6 * gram[0, 0]
+        unit = (information > least) / np.sqrt(information.clip(least))
         standard = centred * unit * unit[:, None], (gradient - mean * gradient[0]) * unit
-        for size, chance in effect_prior.diffuse:
-            dense = count * np.r_[effect_prior.average**2, np.full(lines if size else 0, size**2 / lines)]
-            posterior = fit_sparse(*standard, dense, prior)
+        for odds, dense, chances in priors:
+            posterior = fit_sparse(*standard, dense, chances)
             fit = np.zeros((len(SCALES), len(chances)))
             fit[scale] = posterior.coefficients * unit
             fit[scale, 0] -= mean @ fit[scale]
             fits.append(fit)
-            evidence.append(posterior.log_evidence + np.log(chance * SCALES[scale][1]))
+            evidence.append(posterior.log_evidence + np.log(odds))
     return np.tensordot(softmax(evidence), fits, axes=1)

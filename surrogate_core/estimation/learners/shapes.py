@@ -1,19 +1,19 @@
-"""The shapes that an effect may take: lines, steps, humps and two-covariate segments."""
+"""The shapes that an effect may take: lines, steps, humps, products and two-covariate segments."""
 
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import ndtri
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.features import STEP_CUTS
 
-SEGMENT_CUTS = ndtri([0.3, 0.5, 0.7]).astype(np.float32)
+# A segment's sides lie at the inner steps.
+SEGMENT_CUTS = STEP_CUTS[1:-1]
 # The prior chance that a pattern in the effect is of each kind.
-LINE, STEP, HUMP, PRODUCT, SEGMENT = 0.45, 0.2, 0.12, 0.05, 0.18
+LINE, STEP, HUMP, PRODUCT, SEGMENT = 0.45, 0.2, 0.1, 0.05, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Shapes:
     lines: Ints
     """Inputs that get a line."""
     curved: tuple[int, ...]
-    """Inputs that also get steps and humps."""
+    """Inputs that also get steps and a hump."""
     paired: tuple[int, ...] = ()
     """Inputs whose pairs get products and segments."""
 
@@ -38,7 +38,7 @@ class Shapes:
         """One row a shape, one column a customer; but a pair has its fewer cells in place of its segments."""
         inputs = np.vstack([profiles.features.ranks.T, np.log(profiles.baseline)], dtype=np.float32)
         bent = inputs[list(self.curved)][:, None]
-        curves = np.concatenate([bent > STEP_CUTS[:, None], np.exp(-(bent**2)), np.abs(bent)], axis=1)
+        curves = np.concatenate([bent > STEP_CUTS[:, None], np.exp(-(bent**2))], axis=1)
         parts = [inputs[self.lines], curves.reshape(-1, len(profiles))]
         bands = {place: self._bands(inputs[place], place) for place in self.paired}
         for first, second in combinations(self.paired, 2):
@@ -64,16 +64,16 @@ class Shapes:
         inputs = len(self.binary)
         pairs = max(1, (inputs - 1) * (inputs - 2) // 2)
         chances = [np.where(self.binary, LINE + STEP + HUMP, LINE)[self.lines] / inputs]
-        curves = np.r_[np.full(len(STEP_CUTS), STEP / len(STEP_CUTS)), HUMP / 2, HUMP / 2]
+        curves = np.r_[np.full(len(STEP_CUTS), STEP / len(STEP_CUTS)), HUMP]
         chances += [curves / inputs for _ in self.curved]
         for pair in combinations(self.paired, 2):
-            segments = len(list(product(*(range(2 * len(self._cuts(place))) for place in pair))))
+            segments = len(self.sides(pair[0])) * len(self.sides(pair[1]))
             chances.append(np.r_[PRODUCT, np.full(segments, SEGMENT / segments)] / pairs)
         return np.concatenate(chances)
 
     def owners(self) -> Ints:
         """The input behind each shape of a single input."""
-        return np.r_[self.lines, np.repeat(self.curved, len(STEP_CUTS) + 2)].astype(int)
+        return np.r_[self.lines, np.repeat(self.curved, len(STEP_CUTS) + 1)].astype(int)
 
     def _cuts(self, place: int) -> Floats:
         return np.zeros(1, dtype=np.float32) if self.binary[place] else SEGMENT_CUTS

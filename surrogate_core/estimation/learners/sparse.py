@@ -8,21 +8,16 @@ noise has variance 1.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logsumexp
 
 from surrogate_core.domain.arrays import Floats
 
 # Sweeps stop once the log evidence gains less than this, which no longer moves a model's weight.
 MAX_SWEEPS, TOLERANCE = 8, 0.02
-
-
-@dataclass(frozen=True, eq=False)
-class SparsePrior:
-    chances: Floats
-    """That an effect lies in each column."""
-    variances: Floats
-    """Equally likely sizes of an effect."""
-    presence: tuple[float, ...]
-    """That a first, second, ... effect exists."""
+# Equally likely prior variances of a column's z-score.
+VARIANCES = np.geomspace(2, 8, 3) ** 2
+# The chances that a first, second, ... effect exists.
+PRESENCE = 0.8 / np.arange(1, 6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +33,13 @@ def log_bayes_factors(gradient: Floats, information: Floats, variances: Floats) 
     return (gradient**2 * sizes / growth - np.log(growth)) / 2
 
 
-def fit_sparse(gram: Floats, gradient: Floats, dense_variances: Floats, prior: SparsePrior) -> Posterior:
+def log_evidence_of(z: Floats) -> Floats:
+    """Return the log Bayes factor of an effect against none, for each z-score."""
+    return logsumexp(log_bayes_factors(z, np.ones(1), VARIANCES), axis=0) - np.log(len(VARIANCES))
+
+
+def fit_sparse(gram: Floats, gradient: Floats, dense_variances: Floats, chances: Floats) -> Posterior:
+    """Fit the regression. `chances` holds the prior chance that a single effect lies in each column."""
     dense, root = len(dense_variances), np.sqrt(dense_variances)
     precision = np.eye(dense) + root[:, None] * gram[:dense, :dense] * root
     covariance = root[:, None] * np.linalg.inv(precision) * root
@@ -47,27 +48,27 @@ def fit_sparse(gram: Floats, gradient: Floats, dense_variances: Floats, prior: S
     evidence = (gradient[:dense] @ dense_mean - np.linalg.slogdet(precision)[1]) / 2
 
     sparse = _single_effects(
-        gram - gram[:dense].T @ through_dense, gradient - gram[:dense].T @ dense_mean, prior
+        gram - gram[:dense].T @ through_dense, gradient - gram[:dense].T @ dense_mean, chances
     )
     coefficients = sparse.coefficients.copy()
     coefficients[:dense] += dense_mean - through_dense @ sparse.coefficients
     return Posterior(coefficients, evidence + sparse.log_evidence)
 
 
-def _single_effects(gram: Floats, gradient: Floats, prior: SparsePrior) -> Posterior:
+def _single_effects(gram: Floats, gradient: Floats, chances: Floats) -> Posterior:
     information = np.diag(gram).clip(0)
-    spread = prior.variances[:, None] / (1 + prior.variances[:, None] * information)
-    log_prior = np.log(prior.chances / len(prior.variances) + 1e-300)
-    log_prior = log_prior + log_bayes_factors(0 * gradient, information, prior.variances)
-    means, fitted = np.zeros((2, len(prior.presence), len(gradient)))
-    bounds, bound = np.zeros(len(prior.presence)), -np.inf
+    spread = VARIANCES[:, None] / (1 + VARIANCES[:, None] * information)
+    log_prior = np.log(chances / len(VARIANCES) + 1e-300)
+    log_prior = log_prior + log_bayes_factors(0 * gradient, information, VARIANCES)
+    means, fitted = np.zeros((2, len(PRESENCE), len(gradient)))
+    bounds, bound = np.zeros(len(PRESENCE)), -np.inf
     for _ in range(MAX_SWEEPS):
-        for effect, presence in enumerate(prior.presence):
+        for effect, presence in enumerate(PRESENCE):
             left = gradient - fitted.sum(axis=0) + fitted[effect]
             log_odds = log_prior + spread * left**2 / 2
             peak = max(log_odds.max(), 0.0)
             odds = presence * np.exp(log_odds - peak)
-            total = odds.sum() + (1 - presence * prior.chances.sum()) * np.exp(-peak)
+            total = odds.sum() + (1 - presence * chances.sum()) * np.exp(-peak)
             means[effect] = (odds * spread).sum(axis=0) * left / total
             fitted[effect] = gram @ means[effect]
             bounds[effect] = peak + np.log(total) + means[effect] @ (fitted[effect] / 2 - left)

@@ -13,18 +13,9 @@ from surrogate_core.estimation.models.centring import Profiles, Units
 
 
 class Predictor(Protocol):
-    """It holds no training data."""
+    """A fitted learner, which gives each customer's effect on the proxy."""
 
     def predict(self, profiles: Profiles) -> Floats: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    predictor: Predictor
-    training_scores: Floats
-    """Out of bag, unless `shrunk`."""
-    shrunk: bool = False
-    """True for posterior means, whose spread needs no correction."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +45,14 @@ class TrainingSet:
 
     @cached_property
     def expected_by_arm(self) -> tuple[Floats, Floats]:
-        """Of `forest_outcome`."""
-        return self.predict_by_arm(self.arm_forests)
-
-    def fit_by_arm(self, fit: Callable[[Floats, Floats], Forest], outcome: Floats) -> tuple[Forest, Forest]:
-        treated = self.units.treated
-        return fit(self.values[~treated], outcome[~treated]), fit(self.values[treated], outcome[treated])
-
-    def predict_by_arm(self, forests: tuple[Forest, Forest]) -> tuple[Floats, Floats]:
-        """Both forests' predictions for all training customers, out of bag in a forest's own arm."""
+        """Each arm's expected `forest_outcome` for all training customers, out of bag in their own arm."""
         predictions = np.empty((2, len(self.units)))
-        for arm, forest in enumerate(forests):
+        for arm, forest in enumerate(self.arm_forests):
             own = self.units.treated == arm
             predictions[arm, own] = forest.out_of_bag(self.values[own])
             predictions[arm, ~own] = forest.predict(self.values[~own])
         return predictions[0], predictions[1]
+
+    def fit_by_arm(self, fit: Callable[[Floats, Floats], Forest], outcome: Floats) -> tuple[Forest, Forest]:
+        treated = self.units.treated
+        return fit(self.values[~treated], outcome[~treated]), fit(self.values[treated], outcome[treated])

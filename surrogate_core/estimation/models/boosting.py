@@ -13,7 +13,7 @@ from surrogate_core.estimation.programs.trees import LEAF, Trees
 
 BINS = 63
 BINNED_ROWS = 20_000
-MIN_CORRECTED_ROWS = 400
+MIN_TESTED_ROWS = 400
 HELD_OUT_EVERY = 4
 # Small trees; early stopping ends nearly every fit before the last.
 MAX_TREES, LEARNING_RATE, PATIENCE = 200, 0.1, 6
@@ -70,7 +70,7 @@ def trees_of(booster: lightgbm.Booster, unit: float = 1.0) -> Trees:
     return Trees(roots, feature, threshold, left, right, values[None])
 
 
-def tree_settings(rows: int, seed: int) -> dict[str, Any]:
+def tree_settings(rows: int, seed: int = 0) -> dict[str, Any]:
     return {
         "learning_rate": LEARNING_RATE,
         "num_leaves": LEAVES if rows < LARGE_DATA_ROWS else LARGE_DATA_LEAVES,
@@ -90,6 +90,8 @@ def tree_settings(rows: int, seed: int) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Correction:
+    """Trees that add to a simpler model, or None where they would not help."""
+
     trees: BinnedTrees | None = None
 
     def predict(self, values: Floats) -> Floats:
@@ -101,10 +103,10 @@ def held_out(rows: int) -> Flags:
 
 
 def fit_correction(
-    values: Floats, residual: Floats, weights: Floats, seed: int, least_z: float = CONFIRMING_Z
+    values: Floats, residual: Floats, weights: Floats, seed: int = 0, least_z: float = CONFIRMING_Z
 ) -> Correction:
-    """Keep the trees only if held-out rows confirm them by `least_z` standard errors."""
-    if len(values) < MIN_CORRECTED_ROWS or not np.ptp(residual):
+    """Return trees for the residual, if held-out rows confirm them by `least_z` standard errors."""
+    if len(values) < MIN_TESTED_ROWS or not np.ptp(residual):
         return Correction()
     trees, held = BinnedTrees.fit(values, residual, weights, seed), held_out(len(values))
     plain = residual[held] - np.average(residual[~held], weights=weights[~held])

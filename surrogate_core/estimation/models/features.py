@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.models.layout import side_by_side, take_rows
+from surrogate_core.estimation.models.ordering import by_content
 
 # A category of up to this many levels gives a column for each. Wider ones are pooled; see pooling.py.
 FEW_LEVELS = 12
@@ -99,10 +100,10 @@ class _Column:
 
 
 class Encoder:
-    """Columns are sorted by name, so their order in a file changes nothing."""
+    """Turns covariates into `Features`. Columns and levels go by content, so names change nothing."""
 
     def __init__(self, covariates: pd.DataFrame) -> None:
-        names = by_name(covariates)
+        names = by_content(covariates)
         levels = {name: _common_levels(covariates[name]) for name in names}
         self._wide = [name for name in names if len(levels[name] or ()) > FEW_LEVELS]
         # Their order does not matter here, and sorted numbers are read several times faster.
@@ -156,10 +157,6 @@ class Encoder:
         )
 
 
-def by_name(covariates: pd.DataFrame) -> list[str]:
-    return sorted(covariates.columns, key=lambda name: (name.strip().casefold(), name))
-
-
 def _columns(name: str, series: pd.Series, levels: tuple[str, ...]) -> list[_Column]:
     known = series.dropna()
     has_gaps = MIN_LEVEL_COUNT <= len(series) - len(known) < len(series)
@@ -168,15 +165,18 @@ def _columns(name: str, series: pd.Series, levels: tuple[str, ...]) -> list[_Col
         return columns + (_number(name, known.to_numpy(dtype=float)) if len(known) else [])
     if len(known) == len(series) and known.nunique() <= 2:
         levels = levels[1:]
-    return columns + [_Column(name, f"{name} = {level}", level) for level in sorted(levels)]
+    return columns + [_Column(name, f"{name} = {level}", level) for level in levels]
 
 
 def _common_levels(series: pd.Series) -> tuple[str, ...] | None:
-    """The most common first. None for a number."""
+    """A category's levels, by size and then by first appearance. None for a number."""
     if pd.api.types.is_numeric_dtype(series):
         return None
-    counts = series.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return tuple(map(str, counts.index[counts >= MIN_LEVEL_COUNT]))
+    codes, labels = pd.factorize(series)
+    counts = np.bincount(codes[codes >= 0])
+    return tuple(
+        str(labels[at]) for at in np.argsort(-counts, kind="stable") if counts[at] >= MIN_LEVEL_COUNT
+    )
 
 
 def _number(name: str, values: Floats) -> list[_Column]:

@@ -88,10 +88,7 @@ def estimate_propensity(
                     codes[held]
                 ]
     residual = treated - chance
-    if (
-        fit_correction(features.values[few], residual[few], even[few], seed, least_z=TREES_Z).trees
-        is not None
-    ):
+    if fit_correction(features.values[few], residual[few], even[few], seed, TREES_Z).trees:
         for fitted, held in held_out:
             trees = BinnedTrees.fit(features.values[fitted], residual[fitted], even[fitted], seed)
             chance[held] += trees.predict(features.values[held])

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
-from surrogate_core.estimation.calibration import Calibration
 from surrogate_core.estimation.imputation import baseline as baselines
 from surrogate_core.estimation.learners import forests
 from surrogate_core.estimation.learners.binned_forest import LEAST_WEIGHT, BinnedForest
+from surrogate_core.estimation.learners.custom import FittedEstimator
 from surrogate_core.estimation.learners.paper import ArmContrast, ForestSum, Linear
-from surrogate_core.estimation.learners.recommended import SCALES, ShapeModel, ShapesAndTrees
+from surrogate_core.estimation.learners.recommended import SCALES, Corrected, ShapeModel, ShapesAndTrees
 from surrogate_core.estimation.learners.shapes import Shapes
 from surrogate_core.estimation.model import CateModel
 from surrogate_core.estimation.models.boosting import BinnedTrees, Correction, trees_of
@@ -21,6 +21,7 @@ from surrogate_core.estimation.models.features import STEP_CUTS, Encoder
 from surrogate_core.estimation.models.pooling import LevelTables
 from surrogate_core.estimation.models.ridge import Ridge
 from surrogate_core.estimation.programs.program import TREES, Program
+from surrogate_core.estimation.programs.python_step import PYTHON
 from surrogate_core.estimation.programs.terms import ONE, Term, mean, program, term, total
 from surrogate_core.estimation.programs.trees import LEAF, Trees
 from surrogate_core.estimation.spending import SpendingModel
@@ -52,9 +53,8 @@ def compiled(encoder: Encoder, cate: CateModel, *spending: SpendingModel) -> Pro
     scores, effects = [], []
     for offer in cate.offers:
         own = inputs.with_columns(inputs.pooled(offer.levels))
-        score = _predicted(offer.learner, own, baseline)
-        effects.append(_calibrated(offer.calibration, score, own, baseline))
-        scores.append(effects[-1] if offer.ranks_by_effect else score)
+        scores.append(_predicted(offer.learner, own, baseline))
+        effects.append(scores[-1] * offer.ratio)
     return program(scores, effects, [part for each in spending for part in _spending(each, inputs, baseline)])
 
 
@@ -96,18 +96,8 @@ def _baseline(model: baselines.Baseline, inputs: Inputs) -> Term:
         .clip(*np.log(limits))
         .then("exp")
     )
-    correction = (_forest(model._trees, inputs.values) + 1).clip(baselines.LOWEST_CORRECTION)
+    correction = (_forest(model._trees, inputs.values) + 1).clip(baselines.LOWEST)
     return usual.then("product", correction, *inputs.pooled(model._levels)).clip(*limits)
-
-
-def _calibrated(found: Calibration, score: Term, inputs: Inputs, baseline: Term) -> Term:
-    effect = ((score - found.centre) * found.slope + found.level) * found.ratio
-    effect = effect * (1 + found.bias_slope) + found.bias_level
-    if found.missed is not None:
-        effect = effect + _predicted(found.missed, inputs, baseline)
-    if found.direct is not None:
-        effect = effect + (_predicted(found.direct, inputs, baseline) - effect) * found.direct_weight
-    return effect + found.shift
 
 
 def _spending(model: SpendingModel, inputs: Inputs, baseline: Term) -> list[Term]:
@@ -141,6 +131,11 @@ def _predicted(learner: object, inputs: Inputs, baseline: Term) -> Term:
 
 
 @_predicted.register
+def _(learner: FittedEstimator, inputs: Inputs, baseline: Term) -> Term:
+    return Term(PYTHON, tuple(inputs.values), {}, learner.of_columns)
+
+
+@_predicted.register
 def _(learner: Linear, inputs: Inputs, baseline: Term) -> Term:
     return total(inputs.values, learner.slopes, learner.intercept)
 
@@ -161,20 +156,24 @@ def _(learner: ShapeModel, inputs: Inputs, baseline: Term) -> Term:
     lines = [*inputs.ranks, baseline.then("log").then("single")]
     by_scale = [
         _shapes(learner.shapes, lines, coefficients) * baseline**power
-        for coefficients, (power, _) in zip(learner.by_scale, SCALES, strict=True)
+        for coefficients, power in zip(learner.by_scale, SCALES, strict=True)
     ]
     return total(by_scale, np.ones(len(by_scale)))
 
 
 @_predicted.register
 def _(learner: ShapesAndTrees, inputs: Inputs, baseline: Term) -> Term:
-    trees = _forest(learner.trees.contrast, [*inputs.values, baseline.then("single")])
-    parts = _predicted(learner.shapes, inputs, baseline), trees
-    return total(parts, learner.weights[1:], learner.weights[0])
+    trees = _forest(learner.trees, [*inputs.values, baseline.then("single")])
+    return _predicted(learner.shapes, inputs, baseline) + trees + learner.level
+
+
+@_predicted.register
+def _(learner: Corrected, inputs: Inputs, baseline: Term) -> Term:
+    return _predicted(learner.on_proxy, inputs, baseline) + _predicted(learner.missed, inputs, baseline)
 
 
 def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:
-    """The steps in one input, or the segments of two, add up to one table."""
+    """The weighted sum of the shapes. The segments of two inputs add up to one table."""
     left = iter(coefficients)
 
     def take(count: int) -> Floats:
@@ -183,11 +182,12 @@ def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:
     constant, terms = take(1), [lines[place] for place in shapes.lines]
     weights = [*take(len(terms))]
     for line in (lines[place] for place in shapes.curved):
-        steps = line.then("bin", cuts=STEP_CUTS * 1.0).then(
-            "lookup", table=np.r_[0, take(len(STEP_CUTS)).cumsum()]
-        )
-        terms += [steps, (line * line * -1).then("exp"), line.then("maximum", line * -1)]
-        weights += [1.0, *take(2)]
+        table = np.r_[0, take(len(STEP_CUTS)).cumsum()]
+        terms += [
+            line.then("bin", cuts=STEP_CUTS * 1.0).then("lookup", table=table),
+            (line * line * -1).then("exp"),
+        ]
+        weights += [1.0, *take(1)]
     for pair in combinations(shapes.paired, 2):
         one, other = (lines[place].then("bin", cuts=shapes._cuts(place) * 1.0) for place in pair)
         first, second = map(shapes.sides, pair)

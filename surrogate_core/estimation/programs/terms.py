@@ -1,12 +1,13 @@
 """Write a program as formulas. A step written twice runs once, and one that nothing needs not at all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from surrogate_core.estimation.programs.program import Program, Step
+from surrogate_core.estimation.programs.python_step import PythonStep
 
 Operand: TypeAlias = "Term | float"
 
@@ -16,6 +17,8 @@ class Term:
     operation: str
     inputs: tuple["Term | str", ...]
     arrays: dict[str, np.ndarray]
+    function: Callable[..., Any] | None = None
+    """What a Python step calls."""
 
     def then(self, operation: str, *others: "Term", **arrays: Any) -> "Term":
         return term(operation, self, *others, **arrays)
@@ -61,10 +64,11 @@ def program(scores: Sequence[Term], effects: Sequence[Term], spending: Sequence[
     def place_of(own: Term) -> int:
         if own not in places:
             inputs = tuple(each if isinstance(each, str) else place_of(each) for each in own.inputs)
-            content = own.operation, inputs, *((each.shape, each.tobytes()) for each in own.arrays.values())
-            places[own] = by_content.setdefault(content, len(steps))
+            arrays = ((each.shape, each.tobytes()) for each in own.arrays.values())
+            places[own] = by_content.setdefault((own.operation, inputs, own.function, *arrays), len(steps))
             if places[own] == len(steps):
-                steps.append(Step(own.operation, inputs, own.arrays))
+                parts = own.operation, inputs, own.arrays
+                steps.append(PythonStep(*parts, function=own.function) if own.function else Step(*parts))
         return places[own]
 
     outputs = [tuple(map(place_of, group)) for group in (scores, effects, spending)]

@@ -13,14 +13,14 @@ import pyarrow as pa
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.limits import Limit, LimitError
 from surrogate_core.project.disk import write_file
-from surrogate_core.project.formats import format1, format2
+from surrogate_core.project.formats import format1, format2, format3
 from surrogate_core.project.formats.consistency import check_consistent
 from surrogate_core.project.formats.tables import UNPACKED, TableReader, TableWriter
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
 from surrogate_core.readers.files.source import NamedBytes
 
 FORMAT = "surrogate-targeting-project"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "project.json"
 MANIFEST_BYTES = Limit(50_000_000, f"bytes in {MANIFEST}", UNPACKED.remedy)
 BROKEN = (
@@ -38,7 +38,7 @@ def save_project(project: Project, path: str | os.PathLike[str]) -> None:
 
 
 def project_bytes(project: Project) -> bytes:
-    document = format2.PROJECT.write(
+    document = format3.PROJECT.write(
         replace(project, exported=project.export() if project.analysis else None)
     )
     manifest = {"format": FORMAT, "version": FORMAT_VERSION, "notice": CONTAINS_CUSTOMER_DATA}
@@ -90,7 +90,9 @@ def _read(name: str, archive: zipfile.ZipFile) -> Project:
         document = format1.upgrade(format1.read(manifest["project"], tables))
     else:
         document = tables.unpack(manifest["project"])
-    project: Project = format2.PROJECT.read(document)
+    if manifest["version"] <= 2:
+        document = format2.upgrade(document)
+    project: Project = format3.PROJECT.read(document)
     check_consistent(project)
     return project
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.domain.settings import LEARNERS
 from surrogate_core.estimation.results import Scored
 from surrogate_core.inference.segments import MOST_SEGMENTS
 from surrogate_core.project.formats.schema import LARGEST
@@ -36,6 +37,8 @@ def _conditions(project: Project) -> Iterator[bool]:
         if scored is not None:
             yield from _scored(customers, scored, project.analysis)
     yield _same_rows(project.exported) and _same_rows(project.exported and project.exported.inherited)
+    if project.exported and (effects := project.exported.effects) is not None:
+        yield effects.shape[1] == (len(project.campaign.experiment.offers) or 1) and _usable(project.exported)
     if project.exported and (offer := project.exported.offer) is not None:
         yield 0 <= offer.min() <= offer.max() < len(project.campaign.experiment.offers)
 
@@ -43,7 +46,10 @@ def _conditions(project: Project) -> Iterator[bool]:
 def _scored(customers: Customers | None, scored: Scored, analysis: Analysis | None) -> Iterator[bool]:
     yield _same_rows(scored) and len(scored.ids) > 0 and _usable(scored)
     yield customers is None or len(customers) == len(scored.ids)
-    yield scored.scores.shape == scored.effects.shape and scored.effects.shape[1] > 0
+    yield (
+        scored.scores.shape == scored.effects.shape == scored.predictions.shape
+        and scored.effects.shape[1] > 0
+    )
     if analysis is not None:
         own, theirs = (
             None if each is None else each.shape[1] for each in (analysis.dr_scores.spending, scored.spending)
@@ -69,8 +75,8 @@ def _analysis(analysis: Analysis) -> Iterator[bool]:
     yield bool(analysis.results) and _same_rows(experiment, *parts) and all(map(_usable, parts))
     yield 1 <= scores.periods_used <= scores.horizon <= 10_000 and 0 <= scores.matured_share <= 1
     yield bool(((scores.propensity > 0) & (scores.propensity < 1)).all())
-    for places in (analysis.fold, analysis.tie_break, scores.effect.cluster):
-        yield places is None or bool(((places >= -1) & (places < len(experiment))).all())
+    for places in (analysis.fold + 1, analysis.tie_break):
+        yield 0 <= places.min() <= places.max() <= len(experiment)
     if (outliers := analysis.outliers) is not None:
         rows = outliers.rows
         yield (
@@ -78,14 +84,16 @@ def _analysis(analysis: Analysis) -> Iterator[bool]:
             and len({*rows}) == len(rows)
             and 0 <= min(rows) <= max(rows) < len(experiment) + len(rows)
         )
-    shape, draws = scores.effect.central.shape, scores.effect.bootstrap_draws
-    yield shape[1] > 0 and (draws is None or draws.shape[1:] == shape)
+    for each in filter(None, [scores, analysis.known_then]):
+        yield _same_rows(experiment, each, each.effect) and _usable(each) and _usable(each.effect)
+        yield (groups := each.effect.cluster) is None or 0 <= groups.min() <= groups.max() < len(experiment)
+        yield all(len(metric) == len(experiment) and _bounded(metric) for metric in each.metrics.values())
     yield {*analysis.settings.methods} <= {*analysis.methods, *(each.method for each in analysis.failures)}
     for window in analysis.windows:
         yield 0 <= window.forecast_share <= 1 and bool(np.isfinite(window.weight))
     for result in analysis.results:
-        yield result.scores.shape == result.effects.shape == result.priorities.shape == shape
-        yield 0 <= result.instability <= 1
+        yield 0 <= result.instability <= 1 and 1 <= result.window <= scores.horizon
+        yield result.method.learner in (*LEARNERS, *analysis.settings.learner_names)
     yield len(analysis.offers) == len(experiment.offers)
     for label, own in zip(experiment.offers, analysis.offers, strict=True):
         yield _same_rows(experiment, own, *own.results) and all(map(_usable, [own, *own.results]))
@@ -103,7 +111,7 @@ def _numbers(part: object) -> list[np.ndarray]:
 
 
 def _same_rows(*parts: object) -> bool:
-    return len({len(value) for part in parts for value in _arrays(part) if value.ndim < 3}) <= 1
+    return len({len(value) for part in parts for value in _arrays(part)}) <= 1
 
 
 def _bounded(values: np.ndarray) -> bool:

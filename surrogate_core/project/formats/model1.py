@@ -1,208 +1,172 @@
-"""Model format 1, key by key. Keys may be added, but never renamed or given another meaning."""
+"""The upgrade from model format 1, of release 0.2.0. Such a model keeps the list and effects that it gave.
 
-import io
-import json
-import os
-import zipfile
-from pathlib import Path
+It holds no regressions, but a posterior mean and a discount for each length of the offer that it can price.
+"""
+
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Any, get_args
 
 import numpy as np
-import pandas as pd
 
-from surrogate_core.checks.drift import Distribution
-from surrogate_core.domain.errors import InputError, SurrogateError
-from surrogate_core.domain.limits import LimitError
-from surrogate_core.domain.money import Recorded
-from surrogate_core.domain.settings import Method
-from surrogate_core.estimation.programs.program import Program, Step
-from surrogate_core.estimation.targeting import TargetingModel
-from surrogate_core.inference.intervals import Interval
-from surrogate_core.policy.allocation import Candidates
-from surrogate_core.policy.evidence import Evidence, OfferEffects, Usage
-from surrogate_core.policy.mix_evidence import MixEvidence
-from surrogate_core.policy.redemption import AmountsSeen
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.money import MoneyBasis
+from surrogate_core.inference.intervals import Z95
+from surrogate_core.inference.posterior import DRAWS, EffectCurve
+from surrogate_core.inference.prior import DEFAULT_PRIOR
+from surrogate_core.policy.advice import Advice, Saved
+from surrogate_core.policy.costs import Candidates, CostModel, Discount
+from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.evidence import EffectEvidence, Evidence
 from surrogate_core.policy.verdict import Action
-from surrogate_core.project.formats.archive import BROKEN, MANIFEST_BYTES
 from surrogate_core.project.formats.description import ECONOMICS
-from surrogate_core.project.formats.format2 import ENROLMENT, SUBSCRIBERS
-from surrogate_core.project.formats.origin import ORIGIN
 from surrogate_core.project.formats.schema import (
+    ARRAY,
     FLAG,
     NAME,
     NAMES,
     NUMBER,
-    TEXT,
     WHOLE,
-    Entry,
-    by_name,
     checked,
     optional,
     record,
-    scalar,
     several,
 )
-from surrogate_core.project.formats.tables import TableReader, TableWriter
 from surrogate_core.project.model import SavedModel
-from surrogate_core.readers.files.source import NamedBytes, load_file
 
-FORMAT, VERSION = "surrogate-targeting-model", 1
-MANIFEST, FILE_NAME = "model.json", "model.zip"
-LONGEST_LIST = 500
-
-
-def _array(node: Any) -> np.ndarray:
-    values = np.asarray(node)
-    return values.astype(object) if values.dtype.kind == "U" else values
-
-
-# A short array is a list in the JSON, and a long one a table.
-ARRAY = Entry(_array, lambda values: values.tolist() if values.size <= LONGEST_LIST else values)
-MONEY = record(
-    Recorded,
-    margin=optional(ARRAY),
-    cost=optional(ARRAY),
-    margin_column=NAME,
-    cost_column=NAME,
-    currency=NAME,
-)
-PREDICTOR = record(
-    TargetingModel,
-    method=record(Method, imputation=TEXT, learner=TEXT),
-    t0=WHOLE,
-    horizon=WHOLE,
-    seed=WHOLE,
-    direction=WHOLE,
-    offers=NAMES,
-    money=MONEY,
-    subscribers=optional(SUBSCRIBERS),
-    covariates=by_name(optional(NAMES)).of("levels"),
-    program=record(
-        Program,
-        steps=several(record(Step, operation=TEXT, inputs=several(scalar(int, str)), arrays=by_name(ARRAY))),
-        scores=several(WHOLE),
-        effects=several(WHOLE),
-        spending=several(WHOLE),
-    ),
-)
-OFFER_EFFECTS = record(
-    OfferEffects,
+_OUTLOOK = record(
+    SimpleNamespace,
     periods=optional(WHOLE),
     timing=NUMBER,
     stretch=NUMBER,
-    projected=FLAG,
-    effects=ARRAY,
-    at_ends=ARRAY,
     curve=ARRAY,
-    average=record(Interval, estimate=NUMBER, low=NUMBER, high=NUMBER),
-    chance_of_ranking=NUMBER,
-    amounts=record(AmountsSeen, largest_share=NUMBER, usual_order=NUMBER, recorded=optional(NUMBER)),
+    average=record(SimpleNamespace, low=NUMBER, high=NUMBER, estimate=NUMBER),
+    amounts=record(SimpleNamespace, largest_share=NUMBER, usual_order=NUMBER, recorded=optional(NUMBER)),
     usages=several(
         record(
-            Usage,
-            share_off=FLAG,
-            counted=FLAG,
-            own_size=FLAG,
+            SimpleNamespace,
             coefficients=ARRAY,
             least=NUMBER,
-            by_count=FLAG,
-            by_size=FLAG,
-            sizes_as_paid=FLAG,
+            **dict.fromkeys(
+                ["share_off", "counted", "own_size", "by_count", "by_size", "sizes_as_paid"], FLAG
+            ),
         )
     ),
 )
-GROUPS = record(
-    Candidates,
-    effects=ARRAY,
-    priorities=ARRAY,
-    spending=optional(ARRAY),
-    fold=ARRAY,
-    tie_break=ARRAY,
-    money=MONEY,
-)
-EVIDENCE = record(
-    Evidence,
-    sizes=ARRAY,
-    groups=GROUPS,
-    ends=GROUPS,
-    outlooks=several(OFFER_EFFECTS).of("by_length"),
-    economics=ECONOMICS,
-    best_guess=checked(get_args(Action).__contains__).of("guess"),
-    withheld=NAME,
-    in_money=FLAG,
-    lower_is_better=FLAG,
-    order_value=optional(NUMBER),
-    period_length=NAME,
-    has_discounts=FLAG,
-    usual_order_size=optional(NUMBER).of("usual_size"),
-)
-MIX_EVIDENCE = record(
-    MixEvidence,
-    labels=NAMES,
-    offers=several(EVIDENCE),
-    economics=ECONOMICS,
-    best_guess=checked(get_args(Action).__contains__).of("guess"),
-    blanket=WHOLE,
-)
-MODEL = record(
-    SavedModel,
-    predictor=PREDICTOR,
-    evidence=Entry(
-        lambda node: (MIX_EVIDENCE if "offers" in node else EVIDENCE).read(node),
-        lambda value: (MIX_EVIDENCE if isinstance(value, MixEvidence) else EVIDENCE).write(value),
-    ),
-    origin=ORIGIN,
-    enrolment=optional(ENROLMENT),
-    listed=NAMES,
-    holdout=NUMBER,
-    holdout_key=TEXT,
-    distributions=several(
-        record(Distribution, covariate=TEXT, cuts=optional(ARRAY), levels=NAMES, counts=ARRAY)
-    ),
-)
+_OUTLOOK_KEYS = ("periods", "timing", "stretch", "curve", "average", "amounts", "usages")
 
 
-def model_bytes(model: SavedModel) -> bytes:
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        tables = TableWriter(archive)
-        document = {"format": FORMAT, "version": VERSION, "model": tables.pack(MODEL.write(model))}
-        tables.add(MANIFEST, json.dumps(document, allow_nan=False).encode())
-    return buffer.getvalue()
+@dataclass(frozen=True, eq=False)
+class _Offer:
+    """One offer's outlooks, by the number of periods for which it acts."""
 
+    outlooks: dict[int | None, Any]
 
-def open_model(source: str | os.PathLike[str] | NamedBytes) -> SavedModel:
-    file = source if isinstance(source, NamedBytes) else load_file(Path(source))
-    version = None
-    try:
-        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-            MANIFEST_BYTES.check(archive.getinfo(MANIFEST).file_size, file.name)
-            tables = TableReader(file.name, archive)
-            document = json.loads(tables.member(MANIFEST))
-            if document["format"] != FORMAT or (version := document["version"]) != VERSION:
-                raise ValueError("another format")
-            model: SavedModel = MODEL.read(tables.unpack(document["model"]))
-        _try_out(model)
-    except LimitError:
-        raise
-    except (*BROKEN, SurrogateError, StopIteration) as error:
-        if isinstance(version, int) and version > VERSION:
-            problem = f"this model is in format {version}, and this release reads format {VERSION}. Upgrade."
-        else:
-            problem = (
-                "this is not a model saved by Surrogate Targeting, or it is damaged. Save the model again."
+    def outlook(self, economics: Economics) -> Any:
+        if (periods := economics.offer_periods) not in self.outlooks:
+            raise InputError(
+                f"The model cannot price an offer of {periods} periods. Save it again.", "offer-periods"
             )
-        raise InputError(f"{file.name}: {problem}") from error
-    return model
+        return self.outlooks[periods]
+
+    def curve(self, economics: Economics) -> EffectCurve:
+        """Only the average effect's uncertainty was kept."""
+        outlook = self.outlook(economics)
+        knots, effects = outlook.curve
+        normal = np.random.default_rng(0).standard_normal(DRAWS // 2)
+        errors = np.r_[normal, -normal] * (outlook.average.high - outlook.average.low) / 2 / Z95
+        return EffectCurve(knots, np.array([np.ones(len(knots)), effects]), np.c_[errors, np.ones(DRAWS)])
+
+    def discount(self, economics: Economics, basis: MoneyBasis) -> Discount:
+        outlook, count, share = self.outlook(economics), economics.coupons_per_customer, economics.discount
+        count = count or None if basis.lower_is_better else count
+        kind = bool(share), count is not None, economics.order_value in (None, basis.order_value)
+        [usage] = (each for each in outlook.usages if (each.share_off, each.counted, each.own_size) == kind)
+        seen = outlook.amounts
+        off = economics.coupon_amount if seen.recorded is None else seen.recorded
+        net = min(share or off / seen.usual_order, 0.9) < seen.largest_share
+        net = net if economics.amounts is None else economics.amounts == "after-discount"
+        rate = share / max(1 - share, 0.01) if net and usage.sizes_as_paid else share
+        rate = 1.0 if basis.records_discounts else rate or economics.coupon_amount
+        scale = rate * (count or 0.0) ** usage.by_count * economics.per_order**usage.by_size
+        return Discount(scale * usage.coefficients, scale * usage.least, net)
 
 
-def _try_out(model: SavedModel) -> None:
-    """Parts that do not fit each other fail here, and not halfway through a long list."""
-    kinds = {name: float if levels is None else "str" for name, levels in model.predictor.levels.items()}
-    blank = pd.DataFrame(np.nan, range(2), list(kinds)).astype(kinds)
-    scores, effects, spending = model.predictor.evaluate(blank)
-    if model.predictor.offers != model.evidence.outline.offers:
-        raise ValueError("other offers")
-    candidates = Candidates(effects, scores, spending, np.zeros(2, int), np.arange(2))
-    model.evidence.advice(model.economics, candidates, None, 1.0)
-    for each in model.distributions:
-        each.drift(each.count(blank[each.covariate]), 0)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Evidence(Evidence):
+    """The outlooks of format 1, in place of regressions."""
+
+    offers: tuple[_Offer, ...]
+
+    def curves(self, economics: Economics) -> list[EffectCurve]:
+        return [offer.curve(economics) for offer in self.offers]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Model(SavedModel):
+    """A model of format 1, with the advice that it stored for its own money."""
+
+    evidence: _Evidence
+    action: Action
+    blanket_offer: int
+
+    def advice(self, economics: Economics, candidates: Candidates, sent: Flags | None) -> Advice:
+        basis, own = self.evidence.costs.basis, self.economics
+        if economics.yearly_rate != own.yearly_rate or (
+            own.yearly_rate and economics.unit(basis) != own.unit(basis)
+        ):
+            raise InputError(
+                "Another yearly rate needs the test's own periods. Save the model again.", "yearly-rate"
+            )
+        outlooks = [offer.outlook(economics) for offer in self.evidence.offers]
+        stretch, timing = np.array([(each.stretch, each.timing) for each in outlooks]).T
+        saved = Saved(candidates.predictions * stretch, timing=timing)
+        if economics.with_order_value(basis) == own.with_order_value(basis) and economics.budget is None:
+            saved = replace(saved, action=(self.action, self.blanket_offer))
+        return Advice(self.evidence, candidates, economics, sent, saved)
+
+
+def upgrade(old: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """Return the keys that format 2 shares with this model, and what builds the model from their values."""
+    evidence, predictor = old["evidence"], old["predictor"]
+    parts = evidence.get("offers", [evidence])
+    offers = tuple(
+        _Offer(
+            {
+                each["periods"]: _OUTLOOK.read({key: each[key] for key in _OUTLOOK_KEYS})
+                for each in part["outlooks"]
+            }
+        )
+        for part in parts
+    )
+    first, money = parts[0], parts[0]["groups"]["money"]
+    basis = MoneyBasis(
+        FLAG.read(first["in_money"]),
+        FLAG.read(first["lower_is_better"]),
+        optional(NUMBER).read(first["order_value"]),
+        NAME.read(first["period_length"]),
+        currency=NAME.read(money.get("currency")),
+        offers=NAMES.read(evidence.get("labels", [])),
+        own_margins=money.get("margin") is not None,
+        own_costs=money.get("cost") is not None,
+        records_discounts=FLAG.read(first["has_discounts"]),
+    )
+    sizes = tuple(optional(NUMBER).read(part.get("usual_order_size")) for part in parts)
+    own: dict[str, Any] = {
+        "evidence": _Evidence(
+            EffectEvidence((), None, DEFAULT_PRIOR),
+            CostModel(basis, sizes, offers),
+            int(np.sum(first["sizes"])),
+            NAME.read(first["withheld"]),
+            offers=offers,
+        ),
+        "economics": ECONOMICS.read(evidence["economics"]),
+        "action": checked(get_args(Action).__contains__).read(evidence["best_guess"]),
+        "blanket_offer": WHOLE.read(evidence.get("blanket", 0)),
+    }
+    # Its program gave the effects themselves.
+    unchanged = {"slope": 1.0, "intercept": 0.0, "knots": None, "effects": None}
+    shared = {key: part for key, part in old.items() if key != "evidence"}
+    shared["predictor"] = predictor | {"calibrations": [unchanged] * len(parts)}
+    return shared, lambda **values: _Model(**values, **own)

@@ -4,12 +4,14 @@ A document is JSON's dicts, lists and scalars, with arrays and frames. Reading c
 and raises TypeError or ValueError. A file never chooses what is built.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 
 
 def _as_it_is(value: Any) -> Any:
@@ -94,4 +96,45 @@ NAME, NAMES = optional(TEXT), several(TEXT)
 FRAME = checked(lambda node: isinstance(node, pd.DataFrame))
 # Ids and numbers may have been given as whole numbers.
 IDS, FLAGS, WHOLES, NUMBERS = array("Oiu"), array("b"), array("iu"), array("fiu")
-MATRIX, MATRICES = array("fiu", 2), array("fiu", 3)
+MATRIX = array("fiu", 2)
+
+LONGEST_LIST = 500
+
+
+def _listed(node: Any) -> np.ndarray:
+    values = np.asarray(node)
+    return values.astype(object) if values.dtype.kind == "U" else values
+
+
+# A short array is a list in the JSON, and a long one a table.
+ARRAY = Entry(_listed, lambda values: values.tolist() if values.size <= LONGEST_LIST else values)
+
+
+class Records:
+    """Describes dataclasses by their annotations, with a field's name as its key, and remembers each."""
+
+    def __init__(self, known: Mapping[Any, Entry]) -> None:
+        plain = {str: TEXT, int: WHOLE, float: NUMBER, bool: FLAG, bytes: scalar(bytes), pd.DataFrame: FRAME}
+        self.known = {**plain, Floats: NUMBERS, Ints: WHOLES, Flags: FLAGS, **known}
+
+    def __call__(self, kind: Any, without: Sequence[str] = (), /, **given: Entry) -> Entry:
+        """Return the entry for a dataclass. `given` are the keys that its annotations do not settle."""
+        settled = [*without, *given, *(each.attribute for each in given.values())]
+        self.known[kind] = record(kind, **self.keys(kind, settled), **given)
+        return self.known[kind]
+
+    def keys(self, kind: Any, without: Sequence[str | None] = ()) -> dict[str, Entry]:
+        names = [each.name for each in fields(kind) if each.init and each.name not in without]
+        return {name: self._entry(get_type_hints(kind)[name]) for name in names}
+
+    def _entry(self, hint: Any) -> Entry:
+        origin, parts = get_origin(hint), get_args(hint)
+        if hint in self.known:
+            return self.known[hint]
+        if origin is Literal:
+            return checked(parts.__contains__)
+        if parts[1:] == (type(None),):
+            return optional(self._entry(parts[0]))
+        if origin in (dict, Mapping):
+            return by_name(self._entry(parts[1]))
+        return several(self._entry(parts[0])) if origin is tuple else self(hint)

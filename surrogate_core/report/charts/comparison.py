@@ -15,9 +15,9 @@ from surrogate_core.report.charts.ranking import share_labels, toc_figure
 from surrogate_core.report.formatting import THOUSAND, joined, money, number, per_thousand, with_interval
 from surrogate_core.report.names import (
     IMPUTATION_NAMES,
-    LEARNER_NAMES,
     TERMS,
     benefit_unit,
+    learner_term,
     method_name,
 )
 from surrogate_core.report.style import IMPUTATION_COLOURS, TRUTH, look_of
@@ -39,7 +39,7 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
     rows = analysis.compare(economics)
     names = {
         TERMS["imputation"].label: [IMPUTATION_NAMES[name].label for name in rows["imputation"]],
-        TERMS["learner"].label: [LEARNER_NAMES[name].label for name in rows["learner"]],
+        TERMS["learner"].label: [learner_term(name).label for name in rows["learner"]],
     }
     autoc_table = pd.DataFrame(
         names
@@ -61,7 +61,7 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
     )
     return (
         Chart(
-            drawing.labelled("Ranking quality (AUTOC) by method", analysis),
+            drawing.labelled("Measured ranking quality (AUTOC) by method", analysis),
             _standing_sentence(analysis, leaders),
             _grid(leads, "autoc", 1, autoc_axis(analysis)),
             autoc_table,
@@ -78,10 +78,10 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
 def _grid(rows: pd.DataFrame, measure: str, factor: float, axis: str) -> go.Figure:
     """One row a learner and one colour an imputation. With a single learner, one row an imputation."""
     grouped = rows["learner"].nunique() > 1
-    part, names = ("learner", LEARNER_NAMES) if grouped else ("imputation", IMPUTATION_NAMES)
+    part, term = ("learner", learner_term) if grouped else ("imputation", IMPUTATION_NAMES.__getitem__)
     places, shown = pd.factorize(rows[part])
     imputations = list(dict.fromkeys(rows["imputation"]))
-    figure = drawing.rows_figure([names[name].label for name in shown], axis)
+    figure = drawing.rows_figure([term(name).label for name in shown], axis)
     if grouped:
         height = 150 + len(shown) * (24 + 12 * len(imputations))
         figure.update_layout(height=height, showlegend=True, margin_t=drawing.LEGEND_ROOM)
@@ -131,7 +131,7 @@ def _listed(methods: Sequence[Method], analysis: Analysis) -> str:
     for imputation in dict.fromkeys(method.imputation for method in methods):
         fitted = [method for method in analysis.methods if method.imputation == imputation]
         own, others = (
-            [LEARNER_NAMES[each.learner].label for each in fitted if (each in methods) == among]
+            [learner_term(each.learner).label for each in fitted if (each in methods) == among]
             for among in (True, False)
         )
         learners = joined(own)

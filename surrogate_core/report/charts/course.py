@@ -23,10 +23,10 @@ def course_chart(analysis: Analysis) -> Chart | None:
             band = drawing.band_in(rows, "effect")
             drawing.add_line(figure, rows["period"], band, name.capitalize(), look, labels, markers=True)
     unit = f"in {outcome_noun(analysis.experiment)} per customer"
-    sentence = f"Over the horizon the effect adds up to {with_interval(analysis.ate(), unit)}."
+    sentence = f"The measured effects add up to {with_interval(analysis.dr_scores.effect.mean(), unit)}."
     if seen < analysis.horizon:
         later = number(course["effect"].iloc[seen:].sum())
-        sentence += f" Of that, {later} is projected for the time after {noun} {seen}."
+        sentence += f" Another {later} is projected for the time after {noun} {seen}."
     columns = drawing.band_columns(axis, drawing.band_in(course, "effect"))
     table = pd.DataFrame({noun.capitalize(): course["period"], "Source": course["source"], **columns})
     return Chart(f"The effect, {noun} by {noun}", sentence, figure, table)

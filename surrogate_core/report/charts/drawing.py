@@ -43,7 +43,11 @@ class Chart:
 
 
 def labelled(title: str, analysis: Analysis) -> str:
-    return f"{title} (projected)" if analysis.evaluated_on == "projected" else title
+    """Return a title that says if its figures are projected, and then does not call them measured."""
+    if analysis.evaluated_on == "observed":
+        return title
+    title = title.removeprefix("Measured ")
+    return f"{title[0].upper()}{title[1:]} (projected)"
 
 
 def effect_axis(analysis: Analysis) -> str:

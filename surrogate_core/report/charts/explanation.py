@@ -11,14 +11,13 @@ from surrogate_core.readers.cells.dates import day_text
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.escaping import plotly_text
-from surrogate_core.report.formatting import counted, joined, number, per_thousand, percent
+from surrogate_core.report.formatting import a_random, counted, joined, number, per_thousand, percent
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TERMS
 from surrogate_core.report.style import IMPUTATION_COLOURS, NEUTRAL, look_of, translucent
 
 MOST_ROWS = 10
 NOTABLE_SHARE = 0.05
-OVER_THE_LIMIT = 1.05
 UNPROVEN = "; the ranking is not shown to beat chance, so this may be noise"
 FORECAST_PARTS = {0.0: "Observed so far", 1.0: "With the full forecast"}
 
@@ -138,7 +137,11 @@ def profile_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
 
 
 def rule_text(rule: Rule) -> str:
-    return " and ".join(map(str, rule.conditions))
+    """Return the conditions. With several offers, a customer gets that of the first clause that they meet."""
+    clauses = [(each.offer, " and ".join(map(str, each.conditions))) for each in rule.clauses]
+    return "; otherwise ".join(
+        text if offer is None else f"{offer!r}{f' where {text}' * bool(text)}" for offer, text in clauses
+    )
 
 
 def rule_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart | None:
@@ -147,25 +150,16 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
         return None
     decision = analysis.decide(economics, method)
     verdict, lead = decision.verdict, per_thousand(rule.gain, style=cash_style(decision))
-    whom = f"customers whose {rule_text(rule)} ({percent(rule.share)} of all)"
-    if rule.share_of_gain is None:
-        sentence = (
-            f"The list is closest to {whom}, but the list itself is not shown to lead: "
-            f"on held-out customers such a rule leads the best blanket policy by {lead}."
-        )
+    whom = "sending" if analysis.offers else "treating customers whose"
+    sentence = f"The list is closest to {whom} {rule_text(rule)} ({percent(rule.share)} of all). "
+    if rule.affordable < 1:
+        sentence += f"Your limit allows {a_random(rule.affordable)} of them. Within it, that"
     else:
-        kept = f"keeps about {percent(rule.share_of_gain)} of the list's lead"
-        if not 0.01 <= rule.share_of_gain <= 0.99:
-            kept = (
-                "does about as well as the list"
-                if rule.share_of_gain > 0.99
-                else "keeps none of the list's lead"
-            )
-        opening = "Treat" if rule.gain.low > 0 else "The list is closest to"
-        sentence = f"{opening} {whom}: on held-out customers such a rule {kept}, at {lead}."
-    if verdict.affordable_share < 1 and rule.share > OVER_THE_LIMIT * verdict.list_share:
-        listed = percent(verdict.list_share)
-        sentence += f" It takes in more than the list's {listed}, so cap the send to keep your limit."
+        sentence += "That"
+    sentence += f" rule should lead the best blanket policy by {lead}"
+    if rule.share_of_gain is not None and rule.share_of_gain > 0:
+        sentence += f", which is {percent(min(rule.share_of_gain, 1))} of the list's lead"
+    sentence += "."
     gains = {POLICY_NAMES["list"]: verdict.list_gain, "The simple rule": rule.gain}
     looks = [look_of(analysis.result(method).method), NEUTRAL]
     title = drawing.labelled("A simple rule for your CRM", analysis)
@@ -173,4 +167,4 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
 
 
 def _caveat(analysis: Analysis, method: Method | None) -> str:
-    return "" if analysis.autoc(method).low > 0 else UNPROVEN
+    return "" if analysis.so_far.autoc(method).low > 0 else UNPROVEN

@@ -13,7 +13,7 @@ from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.charts.ranking import FIFTHS, fifths_chart, fifths_figure, gates_sentence
 from surrogate_core.report.formatting import counted, joined, number, percent
-from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, method_name
+from surrogate_core.report.names import IMPUTATION_NAMES, learner_term, method_name
 from surrogate_core.report.style import IMPUTATION_COLOURS, Look
 
 MARKERS = dict(
@@ -45,12 +45,14 @@ def gates_comparison_chart(analysis: Analysis, learner: str | None = None) -> Ch
         )
         drops[method] = analysis.experiment.direction * (band.estimate[0] - band.estimate[-1])
     sentence = (
-        "A steeper curve is a better list. The top fifth's lead over the bottom fifth measures "
+        "A steeper curve is a better list. The top fifth's lead over the bottom fifth is "
         f"{_contrast(drops, partial(number, digits=2))}; where intervals overlap, the order may be chance."
     )
     if shares := {each: share for each in methods if (share := analysis.share_of_oracle(each)) is not None}:
         sentence += f" In truth, the share of the best possible ranking is {_contrast(shares, percent)}."
-    title = drawing.labelled(f"GATEs by the outcome learned from ({LEARNER_NAMES[learner].label})", analysis)
+    title = drawing.labelled(
+        f"Measured GATEs by the outcome learned from ({learner_term(learner).label})", analysis
+    )
     return Chart(title, sentence, figure, pd.concat(tables, ignore_index=True))
 
 
@@ -82,13 +84,15 @@ def short_and_long_charts(analysis: Analysis, learner: str | None = None) -> tup
     charts = []
     for title, method, periods in zip(titles, (short, long), (analysis.t0, None), strict=True):
         gates, result = analysis.gates(method, periods).drop(columns="predicted"), analysis.result(method)
-        # Raw, since calibration would hide the overconfidence that this view is for.
+        # Raw, since the posterior would hide the overconfidence that this view is for.
         if own and learner != "dr-policy":
-            raw = analysis.experiment.direction * result.score
+            raw = analysis.experiment.direction * result.scores
             gates["predicted"] = group_means(raw, result.ranking.quintiles())[0]
-        sentence = f"Ranked by {method_name(method)}. {gates_sentence(analysis, method, gates)}"
-        measured = "Actual" if periods else None
-        charts.append(fifths_chart(title, sentence, analysis, method, gates, measured))
+        sentence = f"Ranked by {method_name(method)}. {gates_sentence(analysis, method, gates, not periods)}"
+        measured = "Measured" if periods else None
+        charts.append(
+            fifths_chart(title, sentence, analysis, method, gates, measured, "The model's raw score")
+        )
     # On one scale, so that the noise of the long term shows.
     ends = pd.concat(chart.table for chart in charts).drop(columns=["Fifth", "Treated", "Control"])
     low, high = min(float(ends.min().min()), 0.0), max(float(ends.max().max()), 0.0)

@@ -12,7 +12,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import NOT_ESTIMABLE, counted
-from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, method_name
+from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, learner_term, method_name
 from surrogate_core.report.style import GAIN, GREY, LOSS, translucent
 
 # Translucent, so that the theme's own text colour reads on every cell.
@@ -35,7 +35,7 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
     cells = pd.DataFrame(
         {
             "row": [IMPUTATION_NAMES[method.imputation].label for method in known],
-            "column": [LEARNER_NAMES[method.learner].label for method in known],
+            "column": [learner_term(method.learner).label for method in known],
             "value": band.estimate,
             "text": [
                 f"{share:z.1%}{CLEAR_MARK * bool(sure)}"
@@ -53,9 +53,9 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
         for place in (band.estimate.argmin(), band.estimate.argmax())
     )
     sentence = (
-        f"Against the best blanket policy, the lists change profit by {worst} to {best}. A star marks an "
-        "interval that excludes zero; the highest figure is flattered by chance. These are cautious "
-        "estimates, as on Results, which shrink what a noisy test shows."
+        "As in the paper, the base is all that customers earn under the best blanket policy, including what "
+        f"they buy anyway. The lists should change that by {worst} to {best}. A star marks an interval that "
+        "excludes zero; the highest figure is flattered by chance."
     )
     table = pd.DataFrame(
         {
@@ -66,18 +66,14 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
             ),
         }
     )
-    if not analysis.offers:
-        table[MEASURED] = measured = [100 * _as_measured(each) for each in known.values()]
-        sentence += (
-            f" Measured without shrinking, as in the paper, they run from {min(measured):+z.1f}% to "
-            f"{max(measured):+z.1f}%."
-        )
+    table[MEASURED] = measured = [100 * _as_measured(each) for each in known.values()]
+    sentence += f" As measured, they run from {min(measured):+z.1f}% to {max(measured):+z.1f}%."
     title = drawing.labelled("Profit improvement by method", analysis)
     return Chart(title, sentence, _grid(cells, TERMS["learner"].glossed, zmid=0), table)
 
 
 def _as_measured(decision: Decision) -> float:
-    return decision.share_of_blanket(decision.measured_lead(decision.policy.worth_treating).estimate) or 0.0
+    return decision.share_of_blanket(decision.measured_lead(decision.listed).estimate) or 0.0
 
 
 def accuracy_chart(accuracy: pd.DataFrame, analysis: Analysis) -> Chart | None:

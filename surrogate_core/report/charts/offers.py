@@ -1,4 +1,4 @@
-"""The mix of several offers: who gets which, and what it earns against simpler policies."""
+"""The mix of several offers: who gets which, and what each budget earns."""
 
 from dataclasses import replace
 
@@ -6,15 +6,12 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.mix import Mix
-from surrogate_core.policy.plan import Plan
+from surrogate_core.policy.decision import Decision, Plan
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.charts.profit import GAIN, GAIN_AXIS
-from surrogate_core.report.formatting import THOUSAND, joined, money, per_thousand, percent
+from surrogate_core.report.formatting import THOUSAND, joined, money, percent
 from surrogate_core.report.headline import amount, cash_style, gain_name, whose
-from surrogate_core.report.style import GREY, IMPUTATION_COLOURS, LEARNER_DASHES, NEUTRAL, Look
+from surrogate_core.report.style import GREY, IMPUTATION_COLOURS, LEARNER_DASHES, Look
 
 MIX = "The mix of offers"
 MIX_LOOK, *_COLOURS = map(Look, IMPUTATION_COLOURS.values())
@@ -27,12 +24,13 @@ def offer_look(place: int) -> Look:
 
 
 def for_offer(chart: Chart | None, label: str) -> Chart | None:
-    return chart and replace(chart, title=f"{label}: {chart.title}")
+    """Return the chart with an offer's label, if there is one, before its title."""
+    return replace(chart, title=f"{label}: {chart.title}") if chart and label else chart
 
 
 def allocation_chart(analysis: Analysis, plan: Plan) -> Chart | None:
-    """None without recipients."""
-    if not plan.recipients.any():
+    """Return who gets which offer; None with a single offer, or without recipients."""
+    if not (analysis.offers and plan.recipients.any()):
         return None
     labels = analysis.experiment.offers
     groups = [plan.recipients & (plan.policy.offer == place) for place in range(len(labels))]
@@ -41,13 +39,13 @@ def allocation_chart(analysis: Analysis, plan: Plan) -> Chart | None:
         [*(int(each.sum()) for each in groups), int((~plan.recipients).sum())],
     )
     gains = [float(plan.gains[each].sum()) for each in groups]
-    unit = 1.0 if plan.in_money else abs(plan.decision.value) or 1.0
+    unit = 1.0 if plan.in_money else abs(plan.value) or 1.0
     table = pd.DataFrame(
         {
             "Offer": names,
             "Customers": counts,
             "Share": np.divide(counts, len(plan.target)),
-            "Cost": [*(float(plan.policy.cost[each].sum()) for each in groups), 0.0],
+            "Cost": [*(float(plan.policy.of_offer(plan.costs)[each].sum()) for each in groups), 0.0],
             gain_name(plan): np.r_[gains, 0.0] / unit,
         }
     )
@@ -69,7 +67,7 @@ def allocation_chart(analysis: Analysis, plan: Plan) -> Chart | None:
     ]
     sentence = f"Of {whose(plan)}, {'; '.join(parts)}."
     if not plan.for_others and plan.verdict.best_guess == "target":
-        covariates = analysis.experiment.covariates[list(analysis.covariates_used)]
+        covariates = analysis.covariates
         traits = covariates.drop(columns=list(analysis.experiment.dates), errors="ignore")
         for label, group in zip(labels, groups, strict=True):
             if marks := _marks(traits, group):
@@ -99,42 +97,9 @@ def _marks(covariates: pd.DataFrame, group: np.ndarray) -> list[str]:
     return [words for _, words in sorted(marks, reverse=True)[:TRAITS_SHOWN]]
 
 
-def mix_chart(analysis: Analysis, economics: Economics) -> Chart:
-    mix = analysis.decide(economics)
-    assert isinstance(mix, Mix)
-    policies, style = mix.policies().query("policy != 'none'"), cash_style(mix)
-    names = [
-        {
-            "list": MIX,
-            "all": f"{'All' if share == 1 else f'A random {percent(share)}'}: {offer}",
-            "own_list": f"Its own list: {offer}",
-        }[policy]
-        for policy, offer, share in zip(policies["policy"], policies["offer"], policies["share"], strict=True)
-    ]
-    gain = drawing.band_in(policies, "gain", THOUSAND)
-    table = pd.DataFrame(
-        {
-            "Whom to treat": names,
-            "Share": policies["share"].to_numpy(),
-            "Cost per 1,000": policies["cost"].to_numpy() * THOUSAND,
-            **drawing.band_columns(GAIN, gain),
-            **drawing.band_columns("The mix's lead", drawing.band_in(policies, "lead", THOUSAND)),
-        }
-    )
-    label, lead = mix.best_single
-    sentence = (
-        f"The mix leads the best blanket policy by {per_thousand(mix.verdict.list_gain, style=style)}, "
-        f"and the best list with a single offer ({label!r}) by {per_thousand(lead, style=style)}. "
-        "Both intervals allow for having picked the best rival."
-    )
-    figure = drawing.interval_rows(names, gain, [MIX_LOOK, *[NEUTRAL] * (len(names) - 1)], GAIN_AXIS)
-    return Chart(drawing.labelled("The mix against the alternatives", analysis), sentence, figure, table)
-
-
-def budget_chart(analysis: Analysis, economics: Economics) -> Chart | None:
+def budget_chart(analysis: Analysis, mix: Decision) -> Chart | None:
     """None where nothing that costs money is worth sending."""
-    mix = analysis.decide(economics)
-    curve, style = mix.curve(), cash_style(mix)
+    curve, style, economics = mix.curve(), cash_style(mix), mix.economics
     budgets = curve["budget"].unique() * THOUSAND
     if len(budgets) < 2:
         return None

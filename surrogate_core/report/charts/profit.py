@@ -10,45 +10,66 @@ from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
+from surrogate_core.report.charts.offers import MIX, budget_chart
 from surrogate_core.report.charts.ranking import SHARE_AXIS, share_labels
-from surrogate_core.report.formatting import THOUSAND, per_thousand, percent
+from surrogate_core.report.formatting import THOUSAND, a_random, per_thousand, percent
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, method_name
 from surrogate_core.report.style import GREY, NEUTRAL, Look, look_of, translucent
 from surrogate_core.report.verdict import everyone, projected_range
 
-GAIN = "Profit per 1,000"
+GAIN, MEASURED = "Profit per 1,000", "As measured"
 GAIN_AXIS = "Profit over no campaign, per 1,000 of the test's customers"
+PER_CUSTOMER = {
+    "profit": "Earned per customer in all",
+    "policy_value": "Policy value (IPW)",
+    "paper_profit": "Earned per customer (the paper's formula)",
+}
 
 
 def policy_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
     decision = analysis.decide(economics, method)
     policies, look = decision.policies(), look_of(analysis.result(method).method)
-    names = [POLICY_NAMES[policy] for policy in policies["policy"]]
-    over_limit = policies["share"] > max(decision.verdict.affordable_share, decision.verdict.list_share)
-    over_limit &= policies["policy"] != "current"
-    labels = [
-        f"{name} (over the limit)" if over else name for name, over in zip(names, over_limit, strict=True)
-    ]
+    verdict, labels = decision.verdict, []
+    for policy, offer, share in policies[["policy", "offer", "share"]].itertuples(index=False):
+        name = POLICY_NAMES.get(policy, "")
+        if analysis.offers:
+            whom = (
+                "Its own list"
+                if policy == "own_list"
+                else "All"
+                if share == 1
+                else a_random(share).capitalize()
+            )
+            name = f"{whom}: {offer}" if offer else MIX if policy == "list" else name
+        elif policy != "current" and share > max(verdict.affordable_share, verdict.list_share):
+            name += " (over the limit)"
+        labels.append(name)
     gain = drawing.band_in(policies, "gain", THOUSAND)
     looks = [look if policy == "list" else NEUTRAL for policy in policies["policy"]]
     table = pd.DataFrame(
         {
             "Whom to treat": labels,
             "Share": policies["share"],
+            "Cost per 1,000": policies["cost"] * THOUSAND,
             **drawing.band_columns(GAIN, gain),
-            "Earned per customer in all": policies["profit"],
-            "Policy value (IPW)": policies["policy_value"],
-            "Earned per customer (the paper's formula)": policies["paper_profit"],
+            **drawing.band_columns(MEASURED, drawing.band_in(policies, "measured", THOUSAND)),
+            **{title: policies[name] for name, title in PER_CUSTOMER.items() if name in policies},
         }
     )
     figure = drawing.interval_rows(labels, gain, looks, GAIN_AXIS)
-    title = drawing.labelled("The list against the alternatives", analysis)
+    title = drawing.labelled(f"The {'mix' if analysis.offers else 'list'} against the alternatives", analysis)
     return Chart(title, _policy_sentence(decision, policies), figure, table)
 
 
 def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
     verdict, per_1000 = decision.verdict, partial(per_thousand, style=cash_style(decision))
+    if decision.basis.offers:
+        label, lead = decision.best_single
+        return (
+            f"The mix should lead the best blanket policy by {per_1000(verdict.list_gain)}, "
+            f"and the best list with a single offer ({label!r}) by {per_1000(lead)}."
+        )
     if verdict.list_share in (0, 1):
         return (
             f"The list holds {'everyone' if verdict.list_share else 'no one'}, so choosing gains nothing; "
@@ -56,26 +77,22 @@ def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
         )
     rival = "no one" if verdict.all_over_none.estimate <= 0 else everyone(verdict)
     gain = verdict.list_gain
-    if gain.low > 0:
-        sentence = f"The list leads the best blanket policy (treating {rival}) by {per_1000(gain)}"
-        if (improvement := decision.improvement) is not None:
-            sentence += f", an improvement of {improvement:.1%}"
-    elif gain.high < 0:
-        sentence = f"The list trails the best blanket policy (treating {rival}) by {per_1000(gain * -1)}"
-    else:
-        sentence = (
-            f"The data does not show that the list beats the best blanket policy (treating {rival}): the "
-            f"difference is {per_1000(gain)}"
-        )
+    sentence = f"The list should lead the best blanket policy (treating {rival}) by {per_1000(gain)}"
+    if verdict.best_guess != "target":
+        sentence += ", which is too little to prefer it"
     if (current := policies[policies["policy"] == "current"]).size:
         lead = drawing.band_in(current, "lead")[0]
         standing = "beats" if lead.low > 0 else "trails" if lead.high < 0 else "is not clearly different from"
-        sentence += f"; it {standing} the current rule"
+        sentence += f"; as measured, it {standing} the current rule"
     return f"{sentence}."
 
 
-def profit_curve_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
+def profit_curve_chart(
+    analysis: Analysis, economics: Economics, method: Method | None = None
+) -> Chart | None:
     decision, method = analysis.decide(economics, method), analysis.result(method).method
+    if analysis.offers:
+        return budget_chart(analysis, decision)
     curve, verdict, look = decision.curve(), decision.verdict, look_of(method)
     band, labels = drawing.band_in(curve, "gain", THOUSAND), share_labels(curve["share"])
     random = curve["random"] * THOUSAND
@@ -84,11 +101,7 @@ def profit_curve_chart(analysis: Analysis, economics: Economics, method: Method 
     drawing.add_line(figure, curve["share"], band, method_name(method), look, labels)
     drawing.add_line(figure, curve["share"], random, "Random order", Look(GREY, "dash"), labels)
 
-    # Each fold has its own cut, so the audience's gain can lie a little off the curve.
-    share, gain = (
-        float(decision.audience.mean()),
-        decision.gain_of(decision.audience),
-    )
+    share, gain = decision.policy.share, decision.gain_of(decision.policy)
     chosen = drawing.band_of([gain], THOUSAND)
     drawing.add_dots(
         figure, [share], chosen, "The audience", Look(look.colour, marker="diamond"), [percent(share)]
@@ -102,9 +115,8 @@ def profit_curve_chart(analysis: Analysis, economics: Economics, method: Method 
         sentence = "The audience is empty: no part of the list is shown to pay within these costs and limits."
     else:
         sentence = (
-            f"Treating {percent(share)} of the test's customers brings a profit of "
-            f"{per_thousand(gain, 'over no campaign', cash_style(decision))}"
-            f"{'' if gain.excludes_zero else ', which could be chance'}."
+            f"Treating {percent(share)} of the test's customers should bring a profit of "
+            f"{per_thousand(gain, 'over no campaign', cash_style(decision))}."
         )
     table = pd.DataFrame(
         {"Share": curve["share"], **drawing.band_columns(GAIN, band), "Random order, per 1,000": random}

@@ -8,7 +8,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import NOT_ESTIMABLE, bounds, number, percent, with_interval
+from surrogate_core.report.formatting import NOT_ESTIMABLE, bounds, counted, number, percent, with_interval
 from surrogate_core.report.names import benefit_unit, method_name, outcome_noun
 from surrogate_core.report.style import GREY, TRUTH, Look, look_of, translucent
 
@@ -17,11 +17,16 @@ SHARE_AXIS = "Share of customers, from the top of the list"
 
 
 def gates_chart(analysis: Analysis, method: Method | None = None) -> Chart:
-    gates, title = (
-        analysis.gates(method),
-        drawing.labelled("GATEs: the effect by fifth of the list", analysis),
+    so_far = analysis.dr_scores.periods_used if analysis.dr_scores.projected else None
+    gates, title = analysis.gates(method, so_far), _so_far("GATEs: the effect by fifth of the list", analysis)
+    return fifths_chart(
+        title, gates_sentence(analysis, method, gates, False), analysis, method, gates, "Measured"
     )
-    return fifths_chart(title, gates_sentence(analysis, method, gates), analysis, method, gates)
+
+
+def _so_far(title: str, analysis: Analysis) -> str:
+    seen = counted(analysis.dr_scores.periods_used, analysis.experiment.period_noun)
+    return f"{title} (first {seen})" if analysis.dr_scores.projected else title
 
 
 def fifths_figure(analysis: Analysis) -> go.Figure:
@@ -36,6 +41,7 @@ def fifths_chart(
     method: Method | None,
     gates: pd.DataFrame,
     measured: str | None = None,
+    bars: str = "Expected",
 ) -> Chart:
     """`measured` names the dots; by default, for what the whole horizon's total is."""
     colour, figure = look_of(analysis.result(method).method).colour, fifths_figure(analysis)
@@ -44,17 +50,17 @@ def fifths_chart(
         np.arange(len(FIFTHS)),
         pd.DataFrame({"Fifth": FIFTHS}),
     )
-    measured = measured or ("Actual" if analysis.evaluated_on == "observed" else "Projected")
+    measured = measured or ("Measured" if analysis.evaluated_on == "observed" else "Projected")
     if "predicted" in gates:
         figure.add_bar(
             x=(places - 0.17).tolist(),
             y=gates["predicted"].tolist(),
             width=0.3,
-            name="Predicted",
+            name=bars,
             marker={"color": translucent(colour, 0.3), "line": {"color": colour, "width": 1}},
-            **drawing.hover((f"Predicted, {fifth}" for fifth in FIFTHS), gates["predicted"]),
+            **drawing.hover((f"{bars}, {fifth}" for fifth in FIFTHS), gates["predicted"]),
         )
-        table["Predicted"] = gates["predicted"]
+        table[bars] = gates["predicted"]
     drawing.add_dots(figure, places + 0.1, actual, f"{measured}, with 95% interval", Look(colour), FIFTHS)
     table = table.assign(**drawing.band_columns(measured, actual))
     if "true" in gates:
@@ -70,7 +76,9 @@ def fifths_chart(
     return Chart(title, sentence, figure, table)
 
 
-def gates_sentence(analysis: Analysis, method: Method | None, gates: pd.DataFrame) -> str:
+def gates_sentence(analysis: Analysis, method: Method | None, gates: pd.DataFrame, whole: bool = True) -> str:
+    """`whole` says that the GATEs are of the horizon's total, and not of its first periods."""
+    how = "projected" if whole and analysis.evaluated_on == "projected" else "measured"
     actual = drawing.band_in(gates, "actual")
     top, bottom = actual[0], actual[-1]
     if not np.ptp(analysis.result(method).priorities):
@@ -85,7 +93,7 @@ def gates_sentence(analysis: Analysis, method: Method | None, gates: pd.DataFram
     else:
         meaning = "but their intervals overlap, so this chart alone does not show that they differ"
     return (
-        f"Treatment changes {outcome_noun(analysis.experiment)} per customer by "
+        f"As {how}, treatment changes {outcome_noun(analysis.experiment)} per customer by "
         f"{with_interval(top, 'in the top fifth')} and by {with_interval(bottom, 'in the bottom fifth')}, "
         f"{meaning}."
     )
@@ -103,6 +111,7 @@ def share_labels(shares: pd.Series) -> list[str]:
 
 
 def toc_chart(analysis: Analysis, method: Method | None = None) -> Chart:
+    title, analysis = _so_far("TOC curve: how far the top of the list leads", analysis), analysis.so_far
     method, toc = analysis.result(method).method, analysis.toc(method)
     band, shares, labels = drawing.band_in(toc, "toc"), toc["share"], share_labels(toc["share"])
     figure, look = toc_figure(analysis), look_of(method)
@@ -118,12 +127,8 @@ def toc_chart(analysis: Analysis, method: Method | None = None) -> Chart:
         meaning = f"The list is {'better' if autoc.low > 0 else 'worse'} than a random order"
     else:
         meaning = "The data does not show that the list beats a random order"
-    sentence = f"{meaning}: the area under this curve (AUTOC) is {number(autoc.estimate)} ({bounds(autoc)})"
+    area = "the measured area under this curve (AUTOC)"
+    sentence = f"{meaning}: {area} is {number(autoc.estimate)} ({bounds(autoc)})"
     if (of_oracle := analysis.share_of_oracle(method)) is not None:
         sentence += f", and its true area is {percent(of_oracle)} of the best possible"
-    return Chart(
-        drawing.labelled("TOC curve: how far the top of the list leads", analysis),
-        f"{sentence}.",
-        figure,
-        table,
-    )
+    return Chart(title, f"{sentence}.", figure, table)

@@ -8,6 +8,7 @@ from surrogate_core.analysis.rival import autoc_over_rival, compare_rival, has_r
 from surrogate_core.domain.settings import Method
 from surrogate_core.inference.intervals import Band
 from surrogate_core.inference.ranking import Ranking
+from surrogate_core.policy.allocate import with_offer
 from surrogate_core.policy.decision import CURVE_POINTS
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.report.charts import drawing
@@ -53,12 +54,13 @@ def rival_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, ...]:
     ranked = chart("Ranking", sentence, tocs[0]["share"], [drawing.band_in(toc, "toc") for toc in tocs])
     if not plan.in_money:
         return (ranked,)
-    shares, net = np.linspace(0, 1, CURVE_POINTS), plan.decision.measured_net.in_money(THOUSAND, 0.0)
+    everyone = with_offer(0, np.ones(len(plan.target)))
+    shares, net = np.linspace(0, 1, CURVE_POINTS), plan.decision.measured(everyone).times(THOUSAND)
 
     def curve(ranking: Ranking, inflation: float) -> Band:
         return net.band(lambda scores, cluster: ranking.cumulative(scores, shares, cluster), inflation)
 
-    bands = [curve(Ranking(plan.policy.priority), plan.decision.inflation), curve(rival_ranking(analysis), 1)]
+    bands = [curve(plan.decision.ranking, plan.decision.inflation), curve(rival_ranking(analysis), 1)]
     axis = "Measured profit per 1,000 of the test's customers"
     return ranked, chart("Profit", rival_sentence(plan, rival), pd.Series(shares), bands, axis)
 
@@ -71,7 +73,7 @@ def rival_methods_chart(analysis: Analysis, economics: Economics) -> Chart | Non
     methods = [Method(*pair) for pair in zip(rows["imputation"], rows["learner"], strict=True)]
     names, autoc = [*map(method_name, methods)], drawing.band_in(rows, "autoc_lead")
     table = pd.DataFrame({"Method": names, **drawing.band_columns("Lead in AUTOC", autoc)})
-    if economics.is_entered(analysis.experiment.money):
+    if economics.is_entered(analysis.experiment.basis):
         profit = drawing.band_in(rows, "profit_lead", THOUSAND)
         table = table.assign(**drawing.band_columns("Lead in profit per 1,000", profit))
     sentence = (

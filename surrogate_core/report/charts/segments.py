@@ -55,7 +55,7 @@ def _charts(
         _claims(shown, "versus_rest", *ends) or "No segment clearly responds differently from the rest."
     )
     effect = chart("effect", differing, drawing.effect_axis(analysis))
-    if not economics.is_entered(analysis.experiment.money):
+    if not economics.is_entered(analysis.experiment.basis):
         return (effect,)
     paying = _claims(shown, "profit", "pays", "loses money") or "No segment clearly pays or loses money."
     return effect, chart("profit", paying, "Profit per treated customer")

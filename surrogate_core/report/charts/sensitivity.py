@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from surrogate_core.policy.plan import Plan
+from surrogate_core.policy.decision import Plan
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
@@ -21,7 +21,7 @@ INPUTS = ("margin", "order_value", "cost", "discount", "coupon_amount", "budget"
 def sensitivity_chart(project: Project) -> Chart | None:
     """Each input is moved alone. For one that was entered, the audience is chosen anew."""
     plan, rows = project.plan, []
-    economics, profit = plan.policy.economics, plan.profit.estimate
+    economics, profit = plan.economics, plan.profit.estimate
     for name in (name for name in INPUTS if plan.in_money and getattr(economics, name)):
         most = 1.0 if name in FRACTIONS else np.inf
         values = [
@@ -29,7 +29,7 @@ def sensitivity_chart(project: Project) -> Chart | None:
             for step in (-CHANGE, CHANGE)
         ]
         profits = [project.plan_for(replace(economics, **{name: value})).profit.estimate for value in values]
-        rows.append([money_term(name, plan.decision.experiment).label, *profits])
+        rows.append([money_term(name, plan.basis).label, *profits])
     for name, total in _recorded(plan).items():
         rows.append([name, profit - CHANGE * total, profit + CHANGE * total])
     steps = [f"{CHANGE:.0%} lower", f"{CHANGE:.0%} higher"]
@@ -63,12 +63,12 @@ def _recorded(plan: Plan) -> dict[str, float]:
     """What each input that comes from the data adds to the profit of today's audience."""
     if not plan.in_money:
         return {}
-    money, sent = plan.policy.candidates.money, plan.recipients
+    money, sent = plan.candidates.money, plan.recipients
     own_costs = 0.0 if money.cost is None else float(money.cost[sent].sum())
     totals = {"Cost in the data": -own_costs}
     if money.margin is not None:
         totals["Margin in the data"] = plan.profit.estimate + plan.cost
     if plan.decision.experiment.money.discounts is not None:
-        contacts = plan.policy.of_offer(np.asarray(plan.policy.economics.cost, float))[sent].sum()
+        contacts = plan.policy.of_offer(np.atleast_2d(plan.economics.cost))[sent].sum()
         totals["Discount in the data"] = own_costs + contacts - plan.cost
     return totals

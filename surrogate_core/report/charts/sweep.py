@@ -1,19 +1,18 @@
 """Results against T0, and what waiting one more period is worth."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.sweep import sweep_table, worth_of_waiting
+from surrogate_core.analysis.timing import sweep_table, worth_of_waiting
 from surrogate_core.domain.settings import LONG_TERM, Method
-from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.comparison import PROFIT_AXIS, autoc_axis
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import THOUSAND, per_thousand, with_interval
+from surrogate_core.report.formatting import THOUSAND, counted, per_thousand, with_interval
 from surrogate_core.report.names import TERMS, method_name
 from surrogate_core.report.style import Look, look_of
 
@@ -35,9 +34,9 @@ def sweep_charts(
         level = level[(level["imputation"] == LONG_TERM) & level["learner"].isin(rows["learner"])]
         rows = pd.concat([rows, *(level.assign(t0=point.t0) for point in points)], ignore_index=True)
     method = method or min(points[0].methods, key=lambda each: each.imputation == LONG_TERM)
-    steps = worth_of_waiting(points, economics, method)
+    steps = worth_of_waiting(points, method)
     names = [method_name(Method(*pair)) for pair in rows[["imputation", "learner"]].to_numpy()]
-    period = economics.period_noun(points[0].experiment)
+    period = economics.period_noun(points[0].experiment.basis)
 
     def chart(title: str, measure: str, factor: float, axis: str, sentence: str) -> Chart:
         columns = drawing.band_columns(axis, drawing.band_in(rows, measure, factor))
@@ -46,18 +45,29 @@ def sweep_charts(
             drawing.labelled(title, points[0]), sentence, _figure(rows, measure, factor, axis, period), table
         )
 
-    ranking = _waiting(steps, method, "autoc", "AUTOC", period, with_interval)
-    profit = _waiting(steps, method, "profit", "profit", period, per_thousand)
+    own = rows[(rows["imputation"] == method.imputation) & (rows["learner"] == method.learner)]
     return (
-        chart(f"Ranking quality by {period}s waited (T0)", "autoc", 1, autoc_axis(points[0]), ranking),
         chart(
-            f"Measured lead of the audience advised after each {period}",
+            f"Measured ranking quality by {period}s waited (T0)",
+            "autoc",
+            1,
+            autoc_axis(points[0]),
+            _waiting(steps, method, period),
+        ),
+        chart(
+            f"Lead of the audience advised after each {period}",
             "profit_gain",
             THOUSAND,
             PROFIT_AXIS,
-            profit,
+            _leads(own, method, period),
         ),
     )
+
+
+def _leads(rows: pd.DataFrame, method: Method, period: str) -> str:
+    leads, places = drawing.band_in(rows, "profit_gain"), dict.fromkeys([0, len(rows) - 1])
+    ends = [f"{per_thousand(leads[at])} after {counted(rows['t0'].iloc[at], period)}" for at in places]
+    return f"With {method_name(method)}, the audience leads by {', and by '.join(ends)}."
 
 
 def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str, period: str) -> go.Figure:
@@ -81,24 +91,15 @@ def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str, period: 
     return figure
 
 
-def _waiting(
-    steps: pd.DataFrame,
-    method: Method,
-    measure: str,
-    noun: str,
-    period: str,
-    words: Callable[[Interval], str],
-) -> str:
+def _waiting(steps: pd.DataFrame, method: Method, period: str) -> str:
     if steps.empty:
         return "A second T0 is needed to say what waiting is worth."
-    changes = drawing.band_in(steps, measure)
+    changes = drawing.band_in(steps, "autoc")
     clear = [place for place in range(len(steps)) if changes[place].low > 0]
     place = clear[-1] if clear else int(changes.estimate.argmax())
     step = f"from {period} {steps['from_t0'].iloc[place]} to {steps['to_t0'].iloc[place]}"
-    opening, change = f"With {method_name(method)},", words(changes[place])
+    opening, change = f"With {method_name(method)},", with_interval(changes[place])
     if not clear:
-        return (
-            f"{opening} no extra wait clearly raises {noun}: the best step, {step}, changes it by {change}."
-        )
+        return f"{opening} no extra wait clearly raises AUTOC: the best step, {step}, changes it by {change}."
     rest = "; no later step clearly adds more" if place < len(steps) - 1 else ""
-    return f"{opening} waiting {step} raises {noun} by {change}{rest}."
+    return f"{opening} waiting {step} raises AUTOC by {change}{rest}."

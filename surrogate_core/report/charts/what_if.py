@@ -12,7 +12,7 @@ from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import THOUSAND, money, percent, with_interval
+from surrogate_core.report.formatting import THOUSAND, entered_percent, money, with_interval
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TERMS, VERDICT_NAMES
 from surrogate_core.report.style import ACCENT, GREY, HIGHLIGHT, NEUTRAL, Look, look_of, translucent
@@ -28,11 +28,14 @@ OTHER_FILLS = {
 }
 
 
-def action_map_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
+def action_map_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart | None:
+    """Return the advice at each margin and cost; None with several offers, which have no one cost."""
+    if analysis.offers:
+        return None
     decision = analysis.decide(economics, method)
     margins = _through(economics.margin, _round_steps(min(1, 2 * economics.margin) or 1)[1:])
     rows = [f"{100 * margin:.4g}%" for margin in margins]
-    at = f"At a margin of {percent(economics.margin)}"
+    at = f"At a margin of {entered_percent(economics.margin)}"
     if own_margins := analysis.experiment.money.margin is not None:
         margins, rows, at = np.array([economics.margin]), ["Own"], "At each customer's own margin"
     costs = _through(economics.cost, _round_steps(_high_cost(decision)))
@@ -103,10 +106,9 @@ def _add_cells(
 
 def _high_cost(decision: Decision) -> float:
     """A cost that few customers would repay."""
-    strong = (
-        float(np.quantile(decision.policy.of_offer(decision.policy.gains), 0.9)) + decision.economics.cost
-    )
-    return 1.3 * max(strong, decision.economics.cost) or abs(decision.value) or 1
+    flat = float(np.mean(decision.economics.cost))
+    strong = float(np.quantile(decision.gains_by_offer.max(axis=1), 0.9)) + flat
+    return 1.3 * max(strong, flat) or abs(decision.value) or 1
 
 
 def _round_steps(top: float) -> Floats:
@@ -133,30 +135,32 @@ def _map_sentence(cells: pd.DataFrame, decision: Decision, at: str, names: dict[
 
 
 def break_even_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
-    decision = analysis.decide(economics, method)
-    (for_all, for_list), cash = decision.break_even_cost(), cash_style(decision)
-    costs, looks = {POLICY_NAMES["all"]: for_all}, [NEUTRAL]
-    sentence = f"Treating everyone breaks even at a cost of {with_interval(for_all, 'a customer', cash)}"
-    if for_all.estimate <= 0:
-        sentence = (
-            "Even with no flat cost, treating everyone is estimated to return "
-            f"{with_interval(for_all, 'a customer', cash)}"
-        )
-    if for_list is not None:
-        costs[POLICY_NAMES["list"]] = for_list
-        looks.append(look_of(analysis.result(method).method))
-        sentence += f"; today's list breaks even at {with_interval(for_list, '', cash)}"
-    table = pd.DataFrame(
-        {
-            "Whom to treat": list(costs),
-            **drawing.band_columns("Break-even cost", drawing.band_of(costs.values())),
-        }
-    )
-    rows = drawing.band_of([*costs.values(), Interval(*[economics.cost] * 3)])
-    labels, looks = [*costs, "What you pay"], [*looks, Look(HIGHLIGHT, marker="diamond")]
-    figure = drawing.interval_rows(labels, rows, looks, "Break-even cost per treated customer")
+    decision, own = analysis.decide(economics, method), look_of(analysis.result(method).method)
+    cash, sentences = cash_style(decision), []
+    rows: dict[str, tuple[Interval, Look]] = {}
+    paid = []
+    for place, label in enumerate(analysis.experiment.offers or [None]):
+        (for_all, for_list), cost = decision.break_even_cost(label), economics.of_offer(place).cost
+        named, whom = (f"{label}: ", f"everyone with {label!r}") if label else ("", "everyone")
+        rows[named + POLICY_NAMES["all"]] = for_all, NEUTRAL
+        each = with_interval(for_all, "a customer", cash)
+        sentence = f"Treating {whom} breaks even at a cost of {each}"
+        if for_all.estimate <= 0:
+            sentence = f"Even with no flat cost, treating {whom} is expected to return {each}"
+        if for_list is not None:
+            rows[named + POLICY_NAMES["list"]] = for_list, own
+            part = "its part of " * bool(label)
+            sentence += f"; {part}today's list breaks even at {with_interval(for_list, '', cash)}"
+        paid.append(f"{named}What you pay")
+        rows[paid[-1]] = Interval(cost, cost, cost), Look(HIGHLIGHT, marker="diamond")
+        sentences.append(f"{sentence}, and you pay {cash(cost)}.")
+    if economics.has_discount(decision.basis) or decision.basis.own_costs:
+        sentences.append("These are flat costs, on top of discounts and each customer's own cost.")
+    costs, looks = zip(*rows.values(), strict=True)
+    band = drawing.band_of(costs)
+    table = pd.DataFrame({"Whom to treat": list(rows), **drawing.band_columns("Break-even cost", band)})
+    figure = drawing.interval_rows(list(rows), band, looks, "Break-even cost per treated customer")
     title = drawing.labelled(TERMS["break_even"].label, analysis)
-    sentence += f", and you pay {cash(economics.cost)}"
-    if decision.pricing.has_discount(economics) or decision.experiment.money.cost is not None:
-        sentence += ". These are flat costs, on top of discounts and each customer's own cost"
-    return Chart(title, f"{sentence}.", figure, table)
+    return Chart(
+        title, " ".join(sentences), figure, table[~table["Whom to treat"].isin(paid)].reset_index(drop=True)
+    )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.execution import Progress
-from surrogate_core.analysis.sweep import had_hindsight, sweep_t0
+from surrogate_core.analysis.timing import had_hindsight
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.project import steps
@@ -105,6 +105,8 @@ def start_sweep(workspace: Workspace, results: Results, settings: Settings, t0s:
     missing = [t0 for t0 in t0s if t0 not in sweep.points]
 
     def produce(progress: Progress) -> Iterator[Analysis]:
+        from surrogate_core.analysis.sweep import sweep_t0
+
         for place, t0 in enumerate(missing):
             part = part_of(progress, place, len(missing), f"T0 = {t0}")
             yield from sweep_t0(template, [t0], executor=POOL, cache=cache, progress=part)

@@ -1,4 +1,4 @@
-"""A workspace as the store keeps it, key by key. It shares most parts with a saved project."""
+"""A workspace as the store keeps it. It shares most parts with a saved project."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,30 +6,28 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.errors import AmbiguityError
-from surrogate_core.inference.intervals import Interval
-from surrogate_core.project.auditing import Audit, OfferGrade
+from surrogate_core.policy.economics import Economics
 from surrogate_core.project.description import Description
-from surrogate_core.project.formats import format2
-from surrogate_core.project.formats.format2 import ANALYSIS, CHOICES, ECONOMICS, FILES
+from surrogate_core.project.formats import format3
 from surrogate_core.project.formats.schema import (
     FLAG,
     NAME,
     NAMES,
-    NUMBER,
     TEXT,
-    WHOLE,
     Entry,
+    Records,
     by_name,
     optional,
     record,
-    scalar,
     several,
 )
+from surrogate_core.project.project import Pin, ScoredList
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.table import Table, as_text
 from surrogate_core.ui.state.jobs import Ending, Jobs, Work
-from surrogate_core.ui.state.uploads import Attempt, Upload
+from surrogate_core.ui.state.uploads import Attempt
 from surrogate_core.ui.state.workspace import Dataset, Graded, Results, Sweep, Whom, Workspace
 
 
@@ -53,38 +51,15 @@ def _workspace(**parts: Any) -> Workspace:
     return Workspace(**parts)
 
 
-FILE = record(NamedBytes, name=TEXT, data=scalar(bytes))
-DESCRIPTION = record(
-    Description,
-    files=FILES,
-    choices=CHOICES,
-    settings=format2.SETTINGS,
-    economics=ECONOMICS,
-    holdout=NUMBER,
-    holdout_key=NAME,
-    segments=NAMES,
-)
-UPLOAD = record(
-    Upload,
-    customers=FILE,
-    history=optional(FILE),
-    orders=optional(FILE),
-    choices=CHOICES,
-    described=optional(DESCRIPTION),
-    undated_start=NAME,
-    config=optional(FILE),
-)
-HEAD = record(
+describe = Records(format3.describe.known)
+FILE, ANALYSIS = describe(NamedBytes), describe.known[Analysis]
+describe(
     Table,
-    name=TEXT,
     cells=Entry(
         lambda columns: pa.table({name: pa.array(cells, pa.string()) for name, cells in columns}),
         lambda cells: [[name, as_text(cells[name]).to_pylist()] for name in cells.column_names],
     ),
     row_numbers=Entry(lambda numbers: np.array(numbers, int), np.ndarray.tolist),
-    notes=NAMES,
-    sheet=NAME,
-    sheets=NAMES,
 )
 QUESTION = record(
     lambda message, **rest: AmbiguityError(message, **rest),
@@ -94,68 +69,24 @@ QUESTION = record(
     choices=NAMES,
     file=NAME,
 )
-ATTEMPT: Entry = record(
+ATTEMPT: Entry = describe(
     Attempt,
-    upload=UPLOAD,
-    heads=by_name(HEAD),
-    roles=format2.ROLES,
-    arms=NAMES,
-    order_columns=format2.ORDER_COLUMNS,
-    problem=NAME,
+    ["campaign"],
     question=optional(QUESTION),
-    notices=NAMES,
     earlier=optional(Entry(lambda node: ATTEMPT.read(node), lambda attempt: ATTEMPT.write(attempt))),
 )
-DATASET = record(
-    Dataset,
-    campaign=format2.CAMPAIGN,
-    title=TEXT,
-    reading=optional(ATTEMPT),
-    files=FILES,
-    choices=CHOICES,
-    made_up=FLAG,
+POINTS = Entry(
+    lambda node: {point.t0: point for point in map(ANALYSIS.read, node)},
+    lambda points: list(map(ANALYSIS.write, list(points.values()))),
 )
 RESULTS = record(
     dict,
     analysis=ANALYSIS,
-    sweep=record(
-        Sweep,
-        methods=several(format2.METHOD),
-        points=Entry(
-            lambda node: {point.t0: point for point in map(ANALYSIS.read, node)},
-            lambda points: list(map(ANALYSIS.write, list(points.values()))),
-        ),
-    ),
+    sweep=describe(Sweep, points=POINTS),
     whom=Entry(Whom.__getitem__, lambda whom: whom.name),
-    lists=several(format2.SCORED_LIST),
-    exported=optional(format2.AUDIENCE),
+    lists=several(describe.known[ScoredList]),
+    exported=optional(format3.AUDIENCE),
     notices=NAMES,
-)
-INTERVAL = record(Interval, estimate=NUMBER, low=NUMBER, high=NUMBER)
-GRADED = record(
-    Graded,
-    audit=record(
-        Audit,
-        customers=WHOLE,
-        unmatched=WHOLE,
-        share=NUMBER,
-        rollout=FLAG,
-        over_none=INTERVAL,
-        over_all=optional(INTERVAL),
-        gain=INTERVAL,
-        predicted_effect=optional(NUMBER),
-        actual_effect=optional(INTERVAL),
-        outliers=WHOLE,
-        per_unit=optional(NUMBER),
-        horizon=optional(WHOLE),
-        start=NAME,
-        caveats=NAMES,
-        offers=several(record(OfferGrade, offer=TEXT, targeted=WHOLE, gain=INTERVAL)),
-        limited=FLAG,
-    ),
-    file_name=TEXT,
-    experiment=format2.EXPERIMENT,
-    economics=ECONOMICS,
 )
 ENTERED = Entry(
     lambda node: FILE.read(node) if isinstance(node, dict) else node,
@@ -166,15 +97,15 @@ WORKSPACE = record(
     id=TEXT,
     name=NAME,
     page=NAME,
-    dataset=optional(DATASET),
+    dataset=optional(describe(Dataset, ["memo"])),
     stalled=optional(ATTEMPT),
-    description=DESCRIPTION,
-    typed_economics=ECONOMICS,
+    description=describe(Description),
+    typed_economics=describe.known[Economics],
     entered=by_name(ENTERED),
     notices=NAMES,
-    pins=format2.PINS,
+    pins=several(describe(Pin)),
     results=optional(RESULTS),
     results_outdated=FLAG,
-    graded=optional(GRADED),
+    graded=optional(describe(Graded)),
     running=Entry(_interrupted, lambda jobs: [work.name for work in list(jobs.running)]).of("jobs"),
 )

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from threading import Lock
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 from cachetools import LRUCache, cached
@@ -17,7 +17,6 @@ from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import Method, Settings
-from surrogate_core.planning.experiment_plan import ExperimentPlan
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import ExportedAudience
 from surrogate_core.project.auditing import Audit
@@ -30,6 +29,10 @@ from surrogate_core.report.formatting import counted
 from surrogate_core.report.tutorial.trials import Replication
 from surrogate_core.ui.state.jobs import Jobs, Work
 from surrogate_core.ui.state.uploads import Attempt, Upload
+
+if TYPE_CHECKING:
+    # It loads the libraries that fit models, for which the first page should not wait.
+    from surrogate_core.planning.experiment_plan import ExperimentPlan
 
 Made = TypeVar("Made")
 REMEMBERED = 64
@@ -162,7 +165,7 @@ class Workspace:
     graded: Graded | None = None
     weekly: tuple[object, Scoring] | None = None
     """What a saved model was last asked, and its answer."""
-    planned: tuple[object, ExperimentPlan] | None = None
+    planned: "tuple[object, ExperimentPlan] | None" = None
     memo: Memo = field(default_factory=Memo)
     trials: tuple[Replication, ...] = ()
     resets: int = 0
@@ -197,7 +200,9 @@ class Workspace:
     def economics(self) -> Economics:
         """With the data's own order value, unless one was entered."""
         economics = self.description.economics
-        return economics.for_experiment(self.dataset.campaign.experiment) if self.dataset else economics
+        return (
+            economics.with_order_value(self.dataset.campaign.experiment.basis) if self.dataset else economics
+        )
 
     @property
     def attempt(self) -> Attempt | None:

@@ -15,12 +15,14 @@ from surrogate_core.project.origin import fingerprint, sent_rows
 from surrogate_core.project.project import Project
 from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.report.charts.offers import allocation_chart
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.names import TERMS
 from surrogate_core.report.rival import rival_warning
 from surrogate_core.report.scoring import holdout_warning, sending_advice
 from surrogate_core.report.tables import sortable
 from surrogate_core.ui import messages
+from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.loading.questions import start_asking
 from surrogate_core.ui.loading.sources import template_button
@@ -28,7 +30,6 @@ from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.side_files import start_scoring
 from surrogate_core.ui.state.visits import current_visit
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
-from surrogate_core.ui.views.offers import show_allocation
 from surrogate_core.ui.views.verdict import show_headline
 
 PREVIEW_ROWS = 5
@@ -117,7 +118,7 @@ def show_audience(workspace: Workspace, project: Project) -> None:
     show_headline(project)
     if warning := rival_warning(project.plan):
         messages.warning(warning)
-    show_allocation(project)
+    show_chart(allocation_chart(project.finished_analysis(), project.plan))
     offer_audience(workspace, project.audience())
 
 

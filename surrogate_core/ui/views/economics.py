@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import streamlit as st
 
-from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.policy.economics import PERIODS_A_YEAR, Economics
 from surrogate_core.report.names import TERMS, money_term
 from surrogate_core.report.tables import FRACTIONS
@@ -30,7 +30,7 @@ AMOUNTS_ARE = {
 
 
 def type_economics(
-    workspace: Workspace, experiment: Experiment, with_limits: bool = True, unfinished: bool = False
+    workspace: Workspace, basis: MoneyBasis, with_limits: bool = True, unfinished: bool = False
 ) -> Economics:
     """Each field has its value as its default, since one in a closed popover loses any other state."""
     before, typed = workspace.economics, dict[str, Any]()
@@ -39,7 +39,7 @@ def type_economics(
         return f"typed-{name}-{workspace.revision}"
 
     def amount(name: str) -> None:
-        term, value, share = money_term(name, experiment), getattr(before, name), name in FRACTIONS
+        term, value, share = money_term(name, basis), getattr(before, name), name in FRACTIONS
         scale = 100.0 if share else 1.0
         shown = round((value or 0) * scale, 9)
         label = f"{term.label}, %" if share else term.label
@@ -60,16 +60,16 @@ def type_economics(
         )
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        offer = _offer(before, experiment, key("offer"), typed)
-        for name in _inputs(offer, experiment):
+        offer = _offer(before, basis, key("offer"), typed)
+        for name in _inputs(offer, basis):
             with st.container(width=160):
                 amount(name)
         if offer == "periods":
-            typed["offer_periods"] = _offer_periods(before, experiment, key("offer_periods"), 160)
+            typed["offer_periods"] = _offer_periods(before, basis, key("offer_periods"), 160)
         asks_length = offer in ("contact", "amount", SEVERAL)
         if asks_length and unfinished:
             typed["offer_periods"] = _offer_periods(
-                replace(before, **typed), experiment, key("acts"), 160, unless_stated=None
+                replace(before, **typed), basis, key("acts"), 160, unless_stated=None
             )
         with st.popover("More", wrap=False):
             if with_limits:
@@ -80,15 +80,15 @@ def type_economics(
                 amount("max_share")
             if asks_length and not unfinished:
                 typed["offer_periods"] = _offer_periods(
-                    replace(before, **typed), experiment, key("acts"), "stretch", unless_stated=None
+                    replace(before, **typed), basis, key("acts"), "stretch", unless_stated=None
                 )
-            if offer in ("amount", "order", SEVERAL) and experiment.coupons_used is None:
+            if offer in ("amount", "order", SEVERAL) and not basis.records_coupons:
                 amount("coupons_per_customer")
                 typed["coupons_per_customer"] = typed["coupons_per_customer"] or None
-            if experiment.in_money:
+            if basis.in_money:
                 choice("amounts", AMOUNTS_ARE)
             amount("yearly_rate")
-            if experiment.period_length is None or before.period_unit:
+            if basis.period_length is None or before.period_unit:
                 choice(
                     "period_unit", {None: "Not known"} | {unit: unit.capitalize() for unit in PERIODS_A_YEAR}
                 )
@@ -98,7 +98,7 @@ def type_economics(
             if with_limits and offer != SEVERAL:
                 typed["rule"] = _rule(before, key("rule"))
     if offer == SEVERAL:
-        typed |= type_offers(before, experiment, key("offers"))
+        typed |= type_offers(before, basis, key("offers"))
     if (after := replace(before, **typed)) != before:
         workspace.edit_economics(after)
         workspace.typed_economics = workspace.description.economics
@@ -106,14 +106,14 @@ def type_economics(
 
 
 def slide_economics(workspace: Workspace, results: Results) -> None:
-    before, experiment, moved = workspace.economics, results.analysis.experiment, dict[str, Any]()
-    anchor = workspace.typed_economics.for_experiment(experiment)
+    before, basis, moved = workspace.economics, results.analysis.experiment.basis, dict[str, Any]()
+    anchor = workspace.typed_economics.with_order_value(basis)
 
     def key(name: str) -> str:
         return f"slider-{name}-{workspace.revision}"
 
     def slider(name: str, typical: float = 0.0) -> None:
-        term, value = money_term(name, experiment), getattr(before, name)
+        term, value = money_term(name, basis), getattr(before, name)
         if name in FRACTIONS:
             shown = round(100.0 * value, 9)
             chosen = st.slider(term.label, 0.0, 100.0, shown, 1.0, "%g%%", key(name), term.help)
@@ -125,23 +125,23 @@ def slide_economics(workspace: Workspace, results: Results) -> None:
             term.label, 0.0, max(top, value), float(value), step, "%g", key(name), term.help
         )
 
-    earned = results.memo(_strong_effect, results) * anchor.margin * abs(anchor.revenue_per_unit(experiment))
+    earned = results.memo(_strong_effect, results) * anchor.margin * abs(anchor.revenue_per_unit(basis))
     cost = float(np.mean(anchor.cost)) or earned / 2
     usual = {
         "order_value": anchor.order_value or results.memo(_usual_amount, results),
         "cost": cost,
         "coupon_amount": anchor.coupon_amount or earned,
     }
-    offer = _offer(before, experiment, key("offer"), moved, "stretch")
-    for name in _inputs(offer, experiment):
+    offer = _offer(before, basis, key("offer"), moved, "stretch")
+    for name in _inputs(offer, basis):
         slider(name, usual.get(name, 0.0))
     if offer == "periods":
-        moved["offer_periods"] = _offer_periods(before, experiment, key("offer_periods"), "stretch")
+        moved["offer_periods"] = _offer_periods(before, basis, key("offer_periods"), "stretch")
     if offer == SEVERAL:
-        moved |= type_offers(before, experiment, key("offers"))
+        moved |= type_offers(before, basis, key("offers"))
     slider("max_share")
     if st.toggle("Limit the budget", before.budget is not None, key=key("budgeted")):
-        slider("budget", anchor.budget or float(f"{cost * len(experiment) / SLIDER_REACH:.2g}"))
+        slider("budget", anchor.budget or float(f"{cost * len(results.analysis.fold) / SLIDER_REACH:.2g}"))
     else:
         moved["budget"] = None
     if offer != SEVERAL:
@@ -151,15 +151,15 @@ def slide_economics(workspace: Workspace, results: Results) -> None:
 
 def _offer(
     economics: Economics,
-    experiment: Experiment,
+    basis: MoneyBasis,
     key: str,
     changes: dict[str, Any],
     width: int | Literal["stretch"] = 270,
 ) -> str:
     """Ask what the offer is. Another kind clears in `changes` what belonged to the earlier one."""
-    if experiment.offers:
+    if basis.offers:
         return SEVERAL
-    if experiment.money.discounts is not None:
+    if basis.records_discounts:
         st.selectbox("The offer", ["The discounts in your data"], disabled=True, key=key, width=width)
         return "contact"
     kind = (
@@ -182,9 +182,9 @@ def _offer(
     return chosen
 
 
-def _inputs(offer: str, experiment: Experiment) -> list[str]:
-    names = ["order_value"] * (not experiment.in_money or offer in ("order", SEVERAL))
-    names += ["margin"] * (experiment.money.margin is None)
+def _inputs(offer: str, basis: MoneyBasis) -> list[str]:
+    names = ["order_value"] * (not basis.in_money or offer in ("order", SEVERAL))
+    names += ["margin"] * (not basis.own_margins)
     if offer == SEVERAL:
         return names
     return [*names, "cost", *{"contact": [], "amount": ["coupon_amount"]}.get(offer, ["discount"])]
@@ -192,12 +192,12 @@ def _inputs(offer: str, experiment: Experiment) -> list[str]:
 
 def _offer_periods(
     economics: Economics,
-    experiment: Experiment,
+    basis: MoneyBasis,
     key: str,
     width: int | Literal["stretch"],
     unless_stated: int | None = 1,
 ) -> int | None:
-    term = TERMS["offer_periods"].per(economics.period_noun(experiment))
+    term = TERMS["offer_periods"].per(economics.period_noun(basis))
     value = economics.offer_periods or unless_stated
     return st.number_input(
         term.label, 1, None, value, key=key, help=term.help, placeholder="Unknown", width=width
@@ -212,7 +212,7 @@ def slider_range(typical: float) -> tuple[float, float]:
 
 
 def _strong_effect(results: Results) -> float:
-    return float(np.quantile(np.abs(results.analysis.result().effect), 0.9))
+    return float(np.quantile(np.abs(results.analysis.effects()), 0.9))
 
 
 def _usual_amount(results: Results) -> float:

@@ -6,10 +6,9 @@ from itertools import count
 import streamlit as st
 
 from surrogate_core.analysis.execution import Progress
-from surrogate_core.domain.campaign import Campaign
 from surrogate_core.project import steps
 from surrogate_core.project.description import Description
-from surrogate_core.project.formats.model1 import FILE_NAME, model_bytes
+from surrogate_core.project.formats.model2 import FILE_NAME, model_bytes
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
 from surrogate_core.readers.files.source import NamedBytes
@@ -17,7 +16,7 @@ from surrogate_core.ui import pages
 from surrogate_core.ui.fields import ask_for_file
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import POOL, Work
-from surrogate_core.ui.state.workspace import Dataset, Workspace
+from surrogate_core.ui.state.workspace import Workspace
 from surrogate_core.ui.views.audience import choose_holdout
 from surrogate_core.ui.views.economics import type_economics
 
@@ -57,7 +56,7 @@ def ask_for_earlier_audiences(workspace: Workspace) -> tuple[NamedBytes, ...]:
 
 def type_model_money(workspace: Workspace, model: SavedModel) -> Description:
     own = workspace.memo(_workspace_of, model)
-    type_economics(own, model.evidence.outline)
+    type_economics(own, model.evidence.costs.basis)
     choose_holdout(own, model.holdout_key)
     return own.description
 
@@ -65,7 +64,8 @@ def type_model_money(workspace: Workspace, model: SavedModel) -> Description:
 def _workspace_of(model: SavedModel) -> Workspace:
     """The model's money is not that of the campaign that is loaded, so its fields edit another workspace."""
     return Workspace(
-        dataset=Dataset(Campaign(model.evidence.outline), FILE_NAME),
-        description=Description(economics=model.economics, holdout=model.holdout),
+        description=Description(
+            economics=model.economics.with_order_value(model.evidence.costs.basis), holdout=model.holdout
+        ),
         resets=id(model),
     )

@@ -1,28 +1,23 @@
-"""Several offers: what each costs, their mix, and one of them at a time."""
+"""Several offers: what each costs, and one of them at a time."""
 
 from typing import Any
 
 import streamlit as st
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.policy.economics import Economics
-from surrogate_core.project.project import Project
-from surrogate_core.report.charts.offers import allocation_chart, budget_chart, mix_chart
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.names import TERMS
-from surrogate_core.ui.figures import once_at_rest, show_chart
-from surrogate_core.ui.state.workspace import Memo
-from surrogate_core.ui.views.verdict import has_money_to_show
 
 TAKES_OFF = {"discount": "% off", "coupon_amount": "Amount off"}
 
 
-def type_offers(economics: Economics, experiment: Experiment, key: str) -> dict[str, Any]:
+def type_offers(economics: Economics, basis: MoneyBasis, key: str) -> dict[str, Any]:
     """Each offer's cost and discount, as changes to `economics`."""
     typed: dict[str, list[float]] = {"cost": [], "discount": [], "coupon_amount": []}
-    with st.grid(min(len(experiment.offers), 3), min_column_width=240, border=True):
-        for place, label in enumerate(experiment.offers):
+    with st.grid(min(len(basis.offers), 3), min_column_width=240, border=True):
+        for place, label in enumerate(basis.offers):
             before, own = economics.of_offer(place), f"{key}-{place}"
             with st.container(key=f"offer-{place}", gap="xsmall"):
                 st.markdown(f"**{markdown_text(label)}**")
@@ -33,7 +28,7 @@ def type_offers(economics: Economics, experiment: Experiment, key: str) -> dict[
                     )
                 )
                 off = {"discount": before.discount, "coupon_amount": before.coupon_amount}
-                if experiment.money.discounts is None:
+                if not basis.records_discounts:
                     off = _type_discount(before, own)
                 for name, value in off.items():
                     typed[name].append(value)
@@ -56,19 +51,6 @@ def _type_discount(before: Economics, key: str) -> dict[str, float]:
         "Discount", 0.0, 100.0 if kind == "discount" else None, shown, 1.0, "%g", f"{kind}-{key}"
     )
     return dict.fromkeys(TAKES_OFF, 0.0) | {kind: value if entered == shown else round(entered / scale, 11)}
-
-
-def show_allocation(project: Project) -> None:
-    if project.campaign.experiment.offers:
-        show_chart(allocation_chart(project.finished_analysis(), project.plan))
-
-
-def show_mix(memo: Memo, project: Project) -> None:
-    analysis, economics = project.finished_analysis(), project.test_economics
-    show_allocation(project)
-    if has_money_to_show(project):
-        show_chart(memo(mix_chart, analysis, economics), TERMS["held_out"].help)
-        show_chart(once_at_rest(memo, budget_chart, analysis, economics))
 
 
 def choose_offer(analysis: Analysis) -> Analysis:

@@ -64,7 +64,7 @@ def show_plan(workspace: Workspace, plan: ExperimentPlan) -> None:
         # The plan's money is not that of the campaign that is loaded, so its fields edit another workspace.
         own = workspace.memo(_money_of_plans)
         own.dataset = Dataset(Campaign(plan.base.past), plan.base.past.source)
-        type_economics(own, plan.base.past, with_limits=False)
+        type_economics(own, plan.base.past.basis, with_limits=False)
     plan = replace(
         plan, economics=own.description.economics, share=round(share / 100, 9), size=size, start=start
     )

@@ -5,7 +5,7 @@ from typing import Literal
 
 import streamlit as st
 
-from surrogate_core.domain.settings import MAX_SEED, MAX_SPLITS, Settings
+from surrogate_core.domain.settings import MAX_SEED, MAX_SPLITS, RECOMMENDED, Settings
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, Term
 from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Dataset
@@ -20,7 +20,12 @@ def edit_settings(settings: Settings, dataset: Dataset, noun: str, key: str) -> 
     with left:
         imputation = _names(TERMS["imputation"].per(noun), IMPUTATION_NAMES, tuple(settings.imputation), key)
     with right:
-        learner = _names(TERMS["learner"], LEARNER_NAMES, tuple(settings.learner), key)
+        learner = _names(
+            TERMS["learner"],
+            LEARNER_NAMES,
+            tuple(name for name in settings.learner_names if name in LEARNER_NAMES) or (RECOMMENDED,),
+            key,
+        )
 
     campaign = dataset.campaign
     longest = (campaign.history or campaign.experiment).periods

@@ -1,11 +1,9 @@
 """The controls and charts of the T0 sweep."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.sweep import had_hindsight
+from surrogate_core.analysis.timing import had_hindsight
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts import accuracy_chart, sweep_charts
@@ -56,9 +54,7 @@ def choose_sweep(workspace: Workspace, results: Results, noun: str) -> range:
         reference = [LONG_TERM] if analysis.evaluated_on == "observed" else []
 
         def start() -> None:
-            settings = replace(
-                analysis.settings, imputation=imputations + reference, learner=headline.learner
-            )
+            settings = analysis.settings.only(headline).with_imputations(imputations + reference)
             start_sweep(workspace, results, settings, t0s)
 
         start_button("Try each T0", start, key="sweep", disabled=not imputations)
@@ -100,7 +96,7 @@ def show_sweep(results: Results, project: Project) -> None:
     if has_money_to_show(project):
         show_chart(
             profit,
-            "Each audience is chosen from what was known then, and judged on all that is observed now.",
+            "Each audience is chosen from what was known then, and valued by all that is observed now.",
         )
     show_chart(ranking, TERMS["autoc"].help)
     failures = dict.fromkeys(failure for point in points for failure in point.failures)

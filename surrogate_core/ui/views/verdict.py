@@ -21,7 +21,7 @@ def show_verdict(project: Project) -> None:
     text = describe_plan(project.finished_analysis(), plan)
     verdict, rival = plan.verdict, plan.decision.rival
     box = st.info if verdict.best_guess == "treat_none" else st.success
-    if not verdict.is_firm or plan.advice_by_length or (rival and rival.standing == "trails"):
+    if not verdict.is_firm or plan.decision.advice_by_length or (rival and rival.standing == "trails"):
         box = st.warning
     with st.container(key="verdict", gap="xsmall"):
         (st.error if plan.verdict.withheld else box)(f"#### {markdown_text(text.sentence)}")
@@ -31,7 +31,7 @@ def show_verdict(project: Project) -> None:
 def show_headline(project: Project, with_effect: bool = False) -> None:
     shown, analysis = figures(project.plan), project.finished_analysis()
     if with_effect and len(shown) < TILES_A_ROW and not (analysis.withheld or analysis.offers):
-        effect, label = analysis.ate(), f"Average effect, {outcome_noun(analysis.experiment)}"
+        effect, label = analysis.average_effect(), f"Average effect, {outcome_noun(analysis.experiment)}"
         shown.append(Figure(label, number(effect.estimate), bounds(effect), TERMS["ate"].help))
     with st.grid(TILES_A_ROW, min_column_width=150, border=True):
         for figure in shown:

@@ -1,0 +1,172 @@
+"""The summary of a test from which its posterior follows: a regression for each block of periods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.inference.intervals import Z95, mean_and_error, share_beyond_chance
+from surrogate_core.inference.period_scores import PeriodScores
+
+MAX_BLOCKS = 6
+KNOTS = 33
+# The scores of so many customers are clipped. As a share that vanishes in a large test, and so does its bias.
+CLIPPED = 60
+NOISE_ROWS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """DR scores regressed on some terms, block by block. Vectors run term by term, then by block."""
+
+    mapping: Floats
+    """Times the terms' coefficients, this gives what `measured` estimates."""
+    measured: Floats
+    noise: Floats
+    """The sampling covariance of `measured`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """One offer's DR scores, regressed on functions of the held-out predictions. It holds no customer's row.
+
+    The terms are a constant, a line, two bends and the baseline.
+    """
+
+    knots: Floats
+    """Quantiles of the predictions."""
+    basis: Floats
+    """Each term but the baseline at the knots, one a row. They are orthonormal over the test's customers."""
+    quiet: Regression
+    """With the largest scores clipped, and each customer weighted by their precision."""
+    plain: Regression
+    """With every customer as they are, and without the baseline."""
+    baseline: Floats
+    """The baseline's own coefficients on the terms."""
+    usual: Floats
+    """The usual size of the outcome in each period of the horizon."""
+    periods: int
+    """How many of those periods are observed."""
+    centre: float
+    spread: float
+    """The mean and the standard deviation of the predictions."""
+    window: int
+    """The predictions are of the effect on the total of so many first periods."""
+    forecast_ratio: float = 0.0
+    """How far the surrogate index's forecast moves with the total so far."""
+    forecast_effect: float = 0.0
+    """The measured average effect on that forecast."""
+
+    @classmethod
+    def of(cls, data: PeriodScores, predictions: Floats, window: int, instability: float) -> "Moments":
+        """`instability` is the share of the predictions that is noise from training on the other folds."""
+        knots, shapes = _shapes(predictions)
+        terms = _at(predictions, knots, shapes)
+        # Quiet customers speak for noisy ones only as far as the effect does not differ between them.
+        rest = data.baseline - terms @ (data.baseline @ terms / len(terms))
+        terms = np.column_stack([terms, rest / rest.std() if rest.std() > 1e-9 else 0 * rest])
+        periods, ratio, effect = data.scores.shape[1], 0.0, 0.0
+        by_block = np.add.reduceat(data.scores, block_edges(0, periods)[:-1], axis=1)
+        if data.forecast is not None:
+            so_far = by_block.sum(axis=1)
+            ratio = max(0.0, float(data.forecast @ so_far / (so_far @ so_far + 1e-300)))
+            effect = float(data.forecast.mean())
+        # Folds that train on each other share noise. Unsteady ones also say less of the whole test's model.
+        shared, unsteady = np.sqrt(1 + instability), 1 + 2 * instability
+        return cls(
+            knots,
+            shapes,
+            _regression(data, _clipped(by_block, data), data.weight, terms, unsteady),
+            _regression(data, by_block, np.ones(len(terms)), terms[:, :-1], shared),
+            data.baseline @ terms / len(terms),
+            data.usual,
+            periods,
+            float(predictions.mean()),
+            float(predictions.std()),
+            window,
+            ratio,
+            effect,
+        )
+
+
+def block_edges(start: int, end: int) -> Ints:
+    """Return the bounds of the blocks that these periods form."""
+    return np.unique(np.linspace(start, end, MAX_BLOCKS + 1).astype(int))
+
+
+def correlation_between(offers: Sequence[tuple[Moments, PeriodScores, Floats, Flags]], unit: Ints) -> Floats:
+    """Return, for each term, the correlation of the offers' errors, which comes from their shared controls.
+
+    Each offer comes with its scores and predictions, and its rows in the whole test. `unit` numbers the
+    customers or clusters that were randomized.
+    """
+    influence = np.zeros((len(offers[0][0].basis), len(offers), unit.max() + 1))
+    for place, (moments, data, predictions, rows) in enumerate(offers):
+        total = data.scores.sum(axis=1)
+        error = data.weight * (total - total.mean())
+        for term, shape in enumerate(_at(predictions, moments.knots, moments.basis).T):
+            influence[term, place] = np.bincount(unit[rows], error * shape, influence.shape[2])
+    influence /= np.linalg.norm(influence, axis=2, keepdims=True) + 1e-300
+    return np.where(np.eye(len(offers), dtype=bool), 1.0, influence @ influence.mT)
+
+
+def _at(predictions: Floats, knots: Floats, shapes: Floats) -> Floats:
+    return np.array([np.interp(predictions, knots, shape) for shape in shapes]).T
+
+
+def _shapes(predictions: Floats) -> tuple[Floats, Floats]:
+    """Return the knots and, at those, a constant, a line and two bends. Each has unit variance, or none."""
+    places = np.linspace(0, 1, KNOTS)
+    knots, first = np.unique(np.quantile(predictions, places), return_index=True)
+    line = (knots - predictions.mean()) / (predictions.std() or 1.0)
+    raw = np.array([np.ones(len(knots)), line, places[first], np.abs(places[first] - 0.5)])
+    terms = _at(predictions, knots, raw)
+    gram, mix = terms.T @ terms / len(terms), np.eye(len(raw))
+    for term in range(1, len(raw)):
+        mix[term] -= (mix[:term] @ gram[term]) @ mix[:term]
+        left = mix[term] @ gram @ mix[term]
+        mix[term] *= 1 / np.sqrt(left) if left > 1e-10 * gram[term, term] else 0.0
+    return knots, mix @ raw
+
+
+def _clipped(scores: Floats, data: PeriodScores) -> Floats:
+    """Return the scores with the largest drawn in. Their mean moves only as far as chance explains."""
+    mean, weight = scores.mean(axis=0), data.weight
+    # Scores are larger in a small arm, whose big buyers must count as those of the other do.
+    size = np.linalg.norm(scores - mean, axis=1) * data.pooling + 1e-300
+    surprise, count = size * np.sqrt(weight), min(CLIPPED, len(scores) // 20 + 1)
+    # Where few customers buy at all, theirs are the ordinary scores.
+    limit = max(np.partition(surprise, -count)[-count], np.sqrt(np.mean(surprise**2)))
+    kept = np.minimum(1, limit / surprise)
+    # Big buyers share in an effect, so all scores are scaled up by what clipping takes off their sizes.
+    clipped = (mean + (scores - mean) * kept[:, None]) / np.average(kept, weights=size * weight)
+    shift, error = mean_and_error((scores - clipped).sum(axis=1) * weight)
+    restored = share_beyond_chance(shift, Z95 * error) * np.average(scores - clipped, 0, weight)
+    return np.asarray(clipped + restored)
+
+
+def _regression(
+    data: PeriodScores, scores: Floats, weight: Floats, terms: Floats, inflation: float
+) -> Regression:
+    count, width = terms.shape
+    information = terms.T @ (terms * weight[:, None]) / count
+    root = np.linalg.cholesky(information + 1e-9 * np.eye(width))
+    whitened = terms @ np.linalg.inv(root).T
+    weighted = whitened * weight[:, None] / count
+    measured = weighted.T @ scores
+    errors = scores - whitened @ measured
+    step = -(-count // NOISE_ROWS)
+    # Noise read from a small arm would discount just those blocks that hold its big buyers.
+    pooled = (errors.T * data.pooling).T
+    influence = np.sqrt(step) * (weighted[::step, :, None] * pooled[::step, None, :]).reshape(
+        -1, measured.size
+    )
+    # Only what depends on the predictions shares noise with their training.
+    widening = np.r_[1.0, np.full(width - 1, inflation)] * data.design_effect(
+        weighted * errors.sum(axis=1)[:, None]
+    )
+    scale = np.repeat(widening, scores.shape[1])
+    noise = influence.T @ influence * np.outer(scale, scale)
+    floor = 1e-4 * noise.diagonal().mean() + 1e-18 * np.mean(measured**2) + 1e-100
+    return Regression(root.T, measured.ravel(), noise + floor * np.eye(len(noise)))

@@ -1,0 +1,268 @@
+"""The one path from evidence to an audience: for one offer or many, on the test's customers or on others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.money import MoneyBasis
+from surrogate_core.inference.intervals import Interval, credible_interval, credible_lead
+from surrogate_core.inference.posterior import EffectCurve
+from surrogate_core.policy.allocate import Limits, Policy, allocate, with_offer
+from surrogate_core.policy.costs import Candidates, Prices
+from surrogate_core.policy.economics import Economics
+from surrogate_core.policy.evidence import Evidence
+from surrogate_core.policy.verdict import Action, Projection, Verdict, judge, withhold
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """What a saved file fixes of an audience. Today's advice supplies whatever is None."""
+
+    effects: Floats | None = None
+    """By customer and offer, the effects that an earlier release listed and drew up its list on."""
+    policy: Policy | None = None
+    action: tuple[Action, int] | None = None
+    """The advice, and the offer that "everyone" meant."""
+    timing: Floats | float = 1.0
+    """The present value of `effects`, as a share of their plain sum."""
+
+
+def action_of(policy: Policy) -> tuple[Action, int]:
+    """Return the action that an audience amounts to, and the offer of its first customer."""
+    for_all = policy.treated.all() and not np.ptp(policy.offer)
+    return "treat_all" if for_all else "target" if policy.treated.any() else "treat_none", int(
+        policy.offer[0]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    """What to do with some customers under some money. Totals are for recipients, over no campaign."""
+
+    evidence: Evidence
+    candidates: Candidates
+    economics: Economics
+    sent: Flags | None = None
+    """Who gets the offer if targeted. The others are held out."""
+    saved: Saved = field(default_factory=Saved)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "economics", self.economics.with_order_value(self.basis))
+        self.economics.check(self.basis)
+
+    @property
+    def basis(self) -> MoneyBasis:
+        return self.evidence.costs.basis
+
+    @property
+    def in_money(self) -> bool:
+        return self.economics.is_entered(self.basis)
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(self.economics.budget, self.economics.max_share, self.candidates.tie_break, self.sent)
+
+    @cached_property
+    def prices(self) -> Prices:
+        return self.evidence.costs.prices(self.economics, self.candidates)
+
+    @property
+    def costs(self) -> Floats:
+        """What each offer costs on each customer."""
+        return np.broadcast_to(self.prices.costs, self.candidates.predictions.shape)
+
+    @property
+    def value(self) -> float:
+        """The mean profit on one more unit of the outcome."""
+        return float(self.prices.value.mean())
+
+    @cached_property
+    def curves(self) -> Sequence[EffectCurve]:
+        """Each offer's effect on the total, in present values."""
+        return self.evidence.curves(self.economics)
+
+    @cached_property
+    def effects(self) -> Floats:
+        """The posterior mean of each offer's effect on each customer, in present values."""
+        return self._at(self.curves)
+
+    @cached_property
+    def gains_by_offer(self) -> Floats:
+        """What each offer is expected to earn on each customer."""
+        return self.prices.value * self.effects - self.prices.net_costs
+
+    @cached_property
+    def listed(self) -> Policy:
+        """The model's list: the policy that is expected to earn most, unless the paper's rule draws it up."""
+        effects = self.effects if self.saved.effects is None else self.saved.effects * self.saved.timing
+        if self.economics.rule == "profit":
+            return allocate(self.prices.value * effects - self.prices.net_costs, self.costs, self.limits)
+        benefit = effects[:, 0] * self.basis.direction
+        return with_offer(0, self.limits.best_first(benefit > 0, benefit, self.costs[:, 0]))
+
+    @cached_property
+    def blankets(self) -> list[Policy]:
+        """Each offer for all, or for the random share that the limits allow."""
+        return [
+            with_offer(place, np.broadcast_to(self.limits.affordable_share(cost), len(cost)))
+            for place, cost in enumerate(self.costs.T)
+        ]
+
+    def draws(self, policy: Policy, curves: Sequence[EffectCurve] | None = None) -> Floats:
+        """Return posterior draws of what any policy earns per customer, over no campaign."""
+        worth = policy.of_offer(self.prices.value) * policy.treated
+        total: Any = -np.sum(policy.of_offer(self.prices.net_costs) * policy.treated)
+        for place, (curve, positions) in enumerate(zip(curves or self.curves, self._positions, strict=True)):
+            own = worth if len(self.curves) == 1 else worth * (policy.offer == place)
+            total = total + (curve.total(positions, own) if own.any() else 0 * curve.average)
+        return np.asarray(total / len(self.candidates))
+
+    def gain_of(self, policy: Policy) -> Interval:
+        """Return what any policy earns per customer, over no campaign."""
+        return credible_interval(self.draws(policy))
+
+    def lead_of(self, policy: Policy) -> Interval:
+        """Return any policy's lead per customer over the best blanket policy."""
+        own = self.draws(self._comparable(policy))
+        return credible_lead(own, np.c_[self._blanket_draws, 0 * own])
+
+    @cached_property
+    def choice(self) -> Verdict:
+        """The verdict, without the readings of a projection."""
+        shares = np.array([each.treated[0] for each in self.blankets])
+        listed = self.draws(self._comparable(self.listed))
+        found = judge(
+            listed, self._blanket_draws, self.listed.share, shares, self.evidence.customers, self.saved.action
+        )
+        found = replace(found, offer=self.basis.offers[found.blanket_offer] if self.basis.offers else None)
+        return found if self.evidence.withheld is None else withhold(found, self.evidence.withheld)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if self.evidence.withheld or self.evidence.effects.moments[0].periods == self.evidence.horizon:
+            return self.choice
+        # More customers cannot show what later periods will bring, so there is no test size.
+        return replace(self.choice, projection=self._projection(), test_sizes=None)
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The advised audience. Under the paper's rule it is the list, whatever the verdict."""
+        if self.saved.policy is not None:
+            return self.saved.policy
+        verdict = self.choice
+        if verdict.best_guess == "target" or (self.economics.rule != "profit" and not verdict.withheld):
+            return self.listed
+        if verdict.best_guess == "treat_none":
+            return replace(self.listed, treated=np.zeros(len(self.candidates), bool))
+        everyone, place = np.ones(len(self.candidates), bool), verdict.blanket_offer
+        order = None if self.saved.effects is None else self.saved.effects[:, place] * self.basis.direction
+        return with_offer(place, self.limits.best_first(everyone, order, self.costs[:, place]))
+
+    @property
+    def target(self) -> Flags:
+        return self.policy.treated.astype(bool, copy=False)
+
+    @cached_property
+    def recipients(self) -> Flags:
+        return self.target if self.sent is None else self.target & self.sent
+
+    @property
+    def effect(self) -> Floats:
+        """Each customer's expected change in the outcome, with their own offer."""
+        if self.saved.effects is not None:
+            return self.policy.of_offer(self.saved.effects)
+        if not self.economics.yearly_rate:
+            return self.policy.of_offer(self.effects)
+        plain = self.evidence.effects.posteriors(self.economics.offer_periods)
+        return self.policy.of_offer(self._at([each.total for each in plain]))
+
+    @property
+    def gains(self) -> Floats:
+        """What sending their own offer to each customer is expected to earn."""
+        return self.policy.of_offer(self.gains_by_offer)
+
+    @property
+    def cost(self) -> float:
+        return self._over_recipients(self.costs)
+
+    @property
+    def extra_revenue(self) -> float:
+        """At list prices, so that its margin less the cost is the profit."""
+        at_list = self.effects * self.prices.order_size + self.prices.taken_off
+        return self.economics.revenue_per_unit(self.basis) * self._over_recipients(at_list) + 0.0
+
+    @cached_property
+    def profit(self) -> Interval:
+        draws = self.draws(replace(self.policy, treated=self.recipients)) * len(self.candidates)
+        return credible_interval(draws + 0.0, self._over_recipients(self.gains_by_offer))
+
+    @cached_property
+    def lead(self) -> Interval:
+        """The total by which `profit` exceeds that of the best blanket policy with the same holdout."""
+        sent = 1.0 if self.sent is None else self.sent
+        own, *rivals = (
+            self.draws(replace(each, treated=each.treated * sent)) for each in (self.policy, *self.blankets)
+        )
+        return credible_lead(own, np.column_stack([*rivals, 0 * own])) * len(self.candidates)
+
+    @property
+    def return_on_spend(self) -> float | None:
+        return self.profit.estimate / self.cost if self.cost else None
+
+    def columns(self, ids: Any, scores: Floats, holdout: float) -> dict[str, Any]:
+        """Return the columns of `targets.csv`. An audience of an earlier release has no `gain`."""
+        columns = {"customer_id": ids, "score": self.policy.of_offer(scores), "effect": self.effect}
+        columns["target"] = self.target.astype(int)
+        if holdout:
+            columns["treatment"] = self.recipients.astype(int)
+            columns["propensity"] = self.target * round(1 - holdout, 12)
+        if labels := self.basis.offers:
+            columns["offer"] = np.array([*labels, ""], object)[np.where(self.target, self.policy.offer, -1)]
+        return columns | ({"gain": self.gains} if self.saved.effects is None else {})
+
+    @cached_property
+    def _positions(self) -> list[Floats]:
+        own = zip(self.curves, self.candidates.predictions.T, strict=True)
+        return [curve.positions(predictions) for curve, predictions in own]
+
+    @cached_property
+    def _blanket_draws(self) -> Floats:
+        return np.column_stack([self.draws(self._comparable(each)) for each in self.blankets])
+
+    def _comparable(self, policy: Policy) -> Policy:
+        """The held out use no budget, so policies are compared on the rest, who stand for all."""
+        if self.sent is None or self.economics.budget is None or not self.sent.any():
+            return policy
+        return replace(policy, treated=policy.treated * (self.sent / self.sent.mean()))
+
+    def _at(self, curves: Sequence[EffectCurve]) -> Floats:
+        return np.column_stack([curve.at(own) for curve, own in zip(curves, self._positions, strict=True)])
+
+    def _over_recipients(self, by_offer: Floats) -> float:
+        return float(self.policy.of_offer(by_offer)[self.recipients].sum())
+
+    def _projection(self) -> Projection:
+        posteriors, verdict = self.evidence.in_present_values(self.economics), self.choice
+        blanket, sign = self.blankets[verdict.blanket_offer], 1 if verdict.all_over_none.estimate > 0 else -1
+
+        def lead(curves: Sequence[EffectCurve]) -> Interval:
+            for_all = self.draws(blanket, curves)
+            if verdict.best_guess != "target":
+                return credible_interval(sign * for_all)
+            return credible_interval(self.draws(self.listed, curves) - for_all * (sign > 0))
+
+        so_far, treated = (
+            [each.so_far for each in posteriors],
+            self.listed if verdict.best_guess == "target" else blanket,
+        )
+        worth = abs(self.value) * treated.share
+        return Projection(
+            lead(so_far),
+            lead([each.as_indexed for each in posteriors]),
+            -float(self.draws(treated, so_far).mean()) / worth if worth else None,
+            lead([each.unfaded for each in posteriors]),
+        )

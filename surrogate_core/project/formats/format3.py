@@ -1,0 +1,68 @@
+"""Project format 3. Keys may be added, but never renamed or given another meaning.
+
+A key is its field's name, so a field that is renamed needs `.of` here.
+"""
+
+from datetime import date
+
+from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.results import OfferResults, Outliers
+from surrogate_core.domain.choices import Arms
+from surrogate_core.domain.cohorts import Customers, Experiment, History
+from surrogate_core.domain.design import Design
+from surrogate_core.domain.settings import IMPUTATIONS, Method, Settings, Unsaved, name_of
+from surrogate_core.domain.subscribers import Subscribers
+from surrogate_core.estimation.results import Scored
+from surrogate_core.inference.scores import DRScores, EffectScores
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.audience import Draws, ExportedAudience
+from surrogate_core.project.formats.schema import (
+    IDS,
+    MATRIX,
+    NAMES,
+    NUMBER,
+    TEXT,
+    Entry,
+    Records,
+    array,
+    checked,
+    one_or_several,
+    optional,
+    scalar,
+    several,
+)
+from surrogate_core.project.project import Project
+
+DAY = Entry(lambda node: str(date.fromisoformat(node)))
+ARM = scalar(str, int, bool)
+# A learner or an imputer that the user passed as an object is saved by its name alone.
+MODEL_NAME = Entry(
+    lambda node: Unsaved(TEXT.read(node["custom"])) if isinstance(node, dict) else TEXT.read(node),
+    lambda value: value if isinstance(value, str) else {"custom": name_of(value)},
+)
+
+describe = Records({})
+describe(Arms, control=optional(ARM), treated=optional(one_or_several(ARM)))
+describe(Settings, imputation=NAMES, learner=several(MODEL_NAME), t0=scalar(str, int), imputer=MODEL_NAME)
+describe(Economics, **dict.fromkeys(["cost", "discount", "coupon_amount"], one_or_several(NUMBER)))
+describe(
+    Subscribers,
+    audience=checked(("new", "existing", "former", "prospects").__contains__),
+    **dict.fromkeys(["first_start", "last_start", "last_day"], DAY),
+)
+describe(Design, cluster=optional(IDS), stratum=optional(IDS))
+describe(Experiment, ids=IDS, outcomes=MATRIX, current_rule=optional(array("bfiu")))
+describe(History, outcomes=MATRIX)
+describe(Customers, ids=IDS)
+
+describe(Method, imputation=checked(IMPUTATIONS.__contains__))
+describe(EffectScores, ["directions", "deviations"])
+describe(DRScores, spending=optional(MATRIX))
+describe(OfferResults, spending=MATRIX)
+describe(Outliers, ids=IDS)
+describe(Analysis, ["offer_periods"])
+describe(Scored, ids=IDS, scores=MATRIX, effects=MATRIX, predictions=MATRIX, spending=optional(MATRIX))
+describe(Draws, ids=IDS)
+
+AUDIENCE = describe(ExportedAudience, effects=optional(MATRIX))
+PROJECT = describe(Project, audience=optional(AUDIENCE).of("exported"))

@@ -1,0 +1,108 @@
+"""Model format 2. Keys may be added, but never renamed or given another meaning."""
+
+import io
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.errors import InputError, SurrogateError
+from surrogate_core.domain.limits import LimitError
+from surrogate_core.domain.money import Recorded
+from surrogate_core.domain.subscribers import Subscribers
+from surrogate_core.estimation.programs.program import Step
+from surrogate_core.estimation.programs.python_step import PYTHON
+from surrogate_core.estimation.targeting import TargetingModel
+from surrogate_core.policy.costs import Candidates, DiscountModel, Redemption
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.formats import format3, model1
+from surrogate_core.project.formats.archive import BROKEN, MANIFEST_BYTES
+from surrogate_core.project.formats.description import ECONOMICS
+from surrogate_core.project.formats.origin import ORIGIN
+from surrogate_core.project.formats.schema import (
+    ARRAY,
+    NAMES,
+    Records,
+    by_name,
+    optional,
+    record,
+    scalar,
+    several,
+)
+from surrogate_core.project.formats.tables import TableReader, TableWriter
+from surrogate_core.project.model import SavedModel
+from surrogate_core.project.origin import Origin
+from surrogate_core.readers.files.source import NamedBytes, load_file
+
+FORMAT, VERSION = "surrogate-targeting-model", 2
+MANIFEST, FILE_NAME = "model.json", "model.zip"
+
+
+describe = Records({Floats: ARRAY, Ints: ARRAY, Economics: ECONOMICS, Origin: ORIGIN})
+describe.known[Subscribers] = format3.describe.known[Subscribers]
+describe.known[DiscountModel] = describe(Redemption)
+describe(Recorded, ["discounts", "first_order", "after_discount"])
+describe(Step, inputs=several(scalar(int, str)), arrays=by_name(ARRAY))
+describe(TargetingModel, covariates=by_name(optional(NAMES)).of("levels"))
+MODEL = describe(SavedModel)
+
+
+def model_bytes(model: SavedModel) -> bytes:
+    if any(step.operation == PYTHON for step in model.predictor.program.steps):
+        raise InputError(
+            f"A model of {model.predictor.method.learner} cannot be saved without pickle, which would let "
+            "the file run code. Score with `fit(...).predict` in Python, or choose a built-in learner.",
+            "learner",
+        )
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        tables = TableWriter(archive)
+        document = {"format": FORMAT, "version": VERSION, "model": tables.pack(MODEL.write(model))}
+        tables.add(MANIFEST, json.dumps(document, allow_nan=False).encode())
+    return buffer.getvalue()
+
+
+def open_model(source: str | os.PathLike[str] | NamedBytes) -> SavedModel:
+    file = source if isinstance(source, NamedBytes) else load_file(Path(source))
+    version = None
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+            MANIFEST_BYTES.check(archive.getinfo(MANIFEST).file_size, file.name)
+            tables = TableReader(file.name, archive)
+            document = json.loads(tables.member(MANIFEST))
+            if document["format"] != FORMAT or (version := document["version"]) not in (1, VERSION):
+                raise ValueError("another format")
+            keys, build = tables.unpack(document["model"]), SavedModel
+            if version == 1:
+                keys, build = model1.upgrade(keys)
+            model: SavedModel = record(build, **describe.keys(SavedModel)).read(keys)
+        _try_out(model)
+    except LimitError:
+        raise
+    except (*BROKEN, SurrogateError, StopIteration) as error:
+        if isinstance(version, int) and version > VERSION:
+            problem = f"this model is in format {version}, and this release reads up to {VERSION}. Upgrade."
+        else:
+            problem = (
+                "this is not a model saved by Surrogate Targeting, or it is damaged. Save the model again."
+            )
+        raise InputError(f"{file.name}: {problem}") from error
+    return model
+
+
+def _try_out(model: SavedModel) -> None:
+    """Parts that do not fit each other fail here, and not halfway through a long list."""
+    kinds = {name: float if levels is None else "str" for name, levels in model.predictor.levels.items()}
+    blank = pd.DataFrame(np.nan, range(2), list(kinds)).astype(kinds)
+    _, predictions, spending = model.predictor.evaluate(blank)
+    if model.predictor.offers != model.evidence.costs.basis.offers:
+        raise ValueError("other offers")
+    if not np.isfinite(
+        model.advice(model.economics, Candidates(predictions, spending, np.arange(2)), None).gains
+    ).all():
+        raise ValueError("no finite gains")
+    for each in model.distributions:
+        each.drift(each.count(blank[each.covariate]), 0)
