@@ -1,6 +1,8 @@
 """Run tasks here, in worker processes or on a cluster, with the same results."""
 
 import os
+import signal
+import time
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -13,10 +15,11 @@ from concurrent.futures import (
 )
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from multiprocessing import Pipe
+from multiprocessing import Pipe, connection
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from threading import Lock, Thread
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.domain.errors import SurrogateError, WorkerError
@@ -25,7 +28,7 @@ from surrogate_core.estimation.threads import one_thread
 Progress: TypeAlias = Callable[[float, str], None]
 """Called with the share done and the current step, several times a second. Raise in it to cancel."""
 
-POLL_SECONDS = 0.2
+POLL_SECONDS, NOTICE_SECONDS = 0.2, 2
 MAX_LOCAL_WORKERS = 8
 ASSUMED_CLUSTER_WORKERS = 16
 # Larger tasks are not queued ahead, since each holds a copy of its fold.
@@ -52,7 +55,7 @@ class WorkerPool(Executor):
     def __init__(self, workers: int | None = None, idle_seconds: float = 300) -> None:
         self.workers = workers or _local_workers()
         self._idle_seconds, self._lock = idle_seconds, Lock()
-        self._pool: Executor | None = None
+        self._pool: Any = None
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         from loky import ProcessPoolExecutor
@@ -60,7 +63,7 @@ class WorkerPool(Executor):
         with self._lock:
             if self._pool is not None:
                 try:
-                    return self._pool.submit(fn, *args, **kwargs)
+                    return cast(Future[Any], self._pool.submit(fn, *args, **kwargs))
                 except BrokenExecutor:
                     self._pool.shutdown(wait=False)
             threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -72,7 +75,10 @@ class WorkerPool(Executor):
                 initargs=self._lifeline[:1],
                 env=threads,
             )
-            return self._pool.submit(fn, *args, **kwargs)
+            # loky has no public way to its workers or to their pipe.
+            watched = self._pool._processes, self._pool._result_queue._writer
+            Thread(target=_end_after_a_death, args=watched, daemon=True).start()
+            return cast(Future[Any], self._pool.submit(fn, *args, **kwargs))
 
     def warm_up(self) -> None:
         """Start the workers and their imports now, without waiting for them."""
@@ -81,8 +87,7 @@ class WorkerPool(Executor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         with self._lock:
-            pool: Any = self._pool
-            self._pool = None
+            pool, self._pool = self._pool, None
         if pool is not None:
             pool.shutdown(wait=wait, kill_workers=True)
 
@@ -98,6 +103,19 @@ def _local_workers() -> int:
     from loky import cpu_count
 
     return int(min(cpu_count(), MAX_LOCAL_WORKERS))
+
+
+def _end_after_a_death(workers: dict[int, BaseProcess], results: Connection) -> None:
+    """A worker that dies halfway through a result leaves the pool reading until all writers close."""
+    while not results.closed:
+        dead = {pid for pid, worker in list(workers.items()) if connection.wait([worker.sentinel], 0)}
+        # In this time the pool clears away any death that it has noticed.
+        time.sleep(NOTICE_SECONDS)
+        if not dead.isdisjoint(list(workers)):
+            for pid in {*workers} - dead:
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGTERM)
+            results.close()
 
 
 def _leave_with_parent(lifeline: Connection) -> None:

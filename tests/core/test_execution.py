@@ -1,5 +1,6 @@
+import inspect
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -42,6 +43,18 @@ def test_workers_change_no_result_and_a_killed_one_is_replaced():
         there = analyze(executor=pool)
     assert np.array_equal(effects(here), effects(there))
     assert (here.ate(), here.findings) == (there.ate(), there.findings)
+
+
+def test_a_worker_that_dies_halfway_through_a_result_does_not_stall_the_pool():
+    def die_while_answering():
+        frame = next(each.frame for each in inspect.stack() if "result_queue" in each.frame.f_locals)
+        os.write(frame.f_locals["result_queue"]._writer.fileno(), (1000).to_bytes(4) + b"half")
+        os._exit(9)
+
+    with sc.WorkerPool(2) as pool:
+        with pytest.raises(BrokenExecutor):
+            pool.submit(die_while_answering).result(60)
+        assert pool.submit(abs, -1).result(60) == 1
 
 
 def test_finished_fits_are_reused():

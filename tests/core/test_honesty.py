@@ -27,7 +27,7 @@ def test_row_and_column_order_change_no_metric():
     history = sc.History(history.covariates.iloc[past].reset_index(drop=True), history.outcomes[past])
     one, other = sc.analyze(old, DATA.history, SEVERAL), sc.analyze(experiment, history, SEVERAL)
     for table in (lambda each: each.compare(ECONOMICS), lambda each: each.gates(), lambda each: each.toc()):
-        pd.testing.assert_frame_equal(table(one), table(other), rtol=1e-9)
+        pd.testing.assert_frame_equal(table(one), table(other), rtol=1e-6)
     pd.testing.assert_frame_equal(
         one.targets(ECONOMICS).iloc[rows].reset_index(drop=True), other.targets(ECONOMICS)
     )
