@@ -1,7 +1,7 @@
 """Lay out the tasks that fit every method on every fold."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -186,10 +186,7 @@ class Fitter:
 def _without_outliers(history: History, horizon: int) -> History:
     if not len(outliers := dominant_rows(history.outcomes[:, :horizon])):
         return history
-    rows = np.delete(np.arange(len(history)), outliers)
-    lifetime = None if history.lifetime is None else history.lifetime[rows]
-    covariates = history.covariates.iloc[rows].reset_index(drop=True)
-    return replace(history, covariates=covariates, outcomes=history.outcomes[rows], lifetime=lifetime)
+    return history.take(np.delete(np.arange(len(history)), outliers))
 
 
 def _all_or_refusal(fits: list[Any]) -> list[Any] | Refusal:

@@ -20,6 +20,9 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import NOTHING_RECORDED, MoneyBasis, Recorded
 from surrogate_core.domain.subscribers import Subscribers
 
+Signals: TypeAlias = Mapping[str, Floats]
+"""Early signs of the outcome, such as visits, by name. Each has one row a customer and one column for each of
+its first periods, with NaN where not yet observed. One that is measured once is 0 until its period."""
 Levels: TypeAlias = Mapping[str, tuple[str, ...] | None]
 """For each covariate, a category's spellings or None for a number."""
 
@@ -63,6 +66,7 @@ class History:
     """Built from the experiment's own order log, whose earlier stretch it shows."""
     usual_horizon: int | None = None
     """Unless another is given. The oldest subscribers reach much further, but are few."""
+    signals: Signals = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.covariates))
@@ -76,7 +80,17 @@ class History:
 
     @cached_property
     def fingerprint(self) -> str:
-        return _digest(covariates=self.covariates, outcomes=self.outcomes, lifetime=self.lifetime)
+        signals = {f"signal {name}": values for name, values in self.signals.items()}
+        return _digest(covariates=self.covariates, outcomes=self.outcomes, lifetime=self.lifetime, **signals)
+
+    def take(self, rows: Ints) -> "History":
+        return replace(
+            self,
+            covariates=self.covariates.iloc[rows].reset_index(drop=True),
+            outcomes=self.outcomes[rows],
+            lifetime=None if self.lifetime is None else self.lifetime[rows],
+            signals={name: values[rows] for name, values in self.signals.items()},
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +135,7 @@ class Experiment:
     """Each customer's place in `offers`; -1 for a control."""
     metrics: Mapping[str, Floats] = field(default_factory=dict)
     """Further results by name, such as unsubscribes, with one number a customer. None is a covariate."""
+    signals: Signals = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))
@@ -211,6 +226,7 @@ class Experiment:
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
         arrays["metrics"] = {name: values[rows] for name, values in self.metrics.items()}
+        arrays["signals"] = {name: values[rows] for name, values in self.signals.items()}
         covariates = self.covariates.iloc[rows].reset_index(drop=True)
         return replace(
             self, covariates=covariates, design=self.design.take(rows), money=self.money.take(rows), **arrays
@@ -260,6 +276,7 @@ class Experiment:
             **{name: part for name, part in vars(self.design).items() if isinstance(part, np.ndarray)},
             **self.money.arrays,
             **{f"metric {name}": values for name, values in self.metrics.items()},
+            **{f"signal {name}": values for name, values in self.signals.items()},
             **({"offer": self.offer} if self.offers else {}),
         )
 
@@ -292,6 +309,12 @@ def _check_cohort(cohort: History | Experiment, rows: int) -> None:
             raise InputError(f"{cohort.source}: `{name}` has {len(value)} rows, not {rows}.")
     if cohort.outcomes.ndim != 2 or cohort.outcomes.shape[1] == 0:
         raise InputError(f"{cohort.source}: `outcomes` needs one row a customer and one column a period.")
+    for name, values in cohort.signals.items():
+        if np.ndim(values) != 2 or len(values) != rows or not values.size or np.isinf(values).any():
+            raise InputError(
+                f"{cohort.source}: the signal {name!r} needs one row a customer and one column a period, "
+                "of finite numbers."
+            )
     if np.isinf(cohort.outcomes).any():
         raise InputError(f"{cohort.source}: an outcome is infinite.")
     unseen = np.isnan(cohort.outcomes)

@@ -55,6 +55,8 @@ class MoneyBasis:
     own_costs: bool = False
     records_discounts: bool = False
     records_coupons: bool = False
+    season: tuple[float, ...] = ()
+    """If the test met a peak or a dip: each observed period's level, as a multiple of the normal one."""
 
     @property
     def direction(self) -> int:

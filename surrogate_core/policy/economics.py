@@ -11,8 +11,10 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
+from surrogate_core.domain.offer import OFFER_KINDS, Offer
 
 AMOUNTS = ("before-discount", "after-discount")
+LEVELS = ("normal", "tested")
 PERIODS_A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4.0, "year": 1.0}
 PerOffer: TypeAlias = Any
 """A number, or a sequence with one for each offer in the order of their labels."""
@@ -51,6 +53,12 @@ class Economics:
     period_unit: str | None = None
     currency: str | None = None
     offer_name: str | None = None
+    offer_kind: str | None = None
+    """One of `OFFER_KINDS`. It rules out courses that a projection must otherwise allow for."""
+    level: str = "normal"
+    """Where the test ran in a peak or a dip: whether money is for `normal` periods, or as `tested`."""
+    decide_now: bool = False
+    """Whether to send today's best list, even if the advice is to wait."""
 
     def __post_init__(self) -> None:
         for name in (name for name in PER_OFFER if np.ndim(getattr(self, name))):
@@ -65,7 +73,13 @@ class Economics:
             raise InputError("Give one value for all offers, or one for each.", *self._options)
         if self.rule not in ("profit", "positive-effect"):
             raise InputError(f"rule is {self.rule!r}; use 'profit' or 'positive-effect'.")
-        for name, allowed in [("amounts", AMOUNTS), ("period_unit", tuple(PERIODS_A_YEAR))]:
+        choices = {
+            "amounts": AMOUNTS,
+            "period_unit": PERIODS_A_YEAR,
+            "offer_kind": OFFER_KINDS,
+            "level": LEVELS,
+        }
+        for name, allowed in choices.items():
             if getattr(self, name) not in (None, *allowed):
                 raise InputError(f"{name} is {getattr(self, name)!r}; use one of: {', '.join(allowed)}.")
         if self.offer_periods is not None and self.offer_periods < 1:
@@ -77,6 +91,10 @@ class Economics:
         sign = self.currency or ""
         if len(sign) > 4 or not all(mark.isalpha() or unicodedata.category(mark) == "Sc" for mark in sign):
             raise InputError(f"The currency is {sign!r}; write a sign or a code, such as $ or EUR.")
+
+    @property
+    def offer(self) -> Offer:
+        return Offer(self.offer_periods, self.offer_kind)
 
     @property
     def by_offer(self) -> dict[str, tuple[float, ...]]:
@@ -155,6 +173,11 @@ class Economics:
         if not self.yearly_rate or (unit := self.unit(basis)) is None:
             return np.ones(horizon)
         return np.asarray((1 + self.yearly_rate) ** (-(np.arange(horizon) + 0.5) / PERIODS_A_YEAR[unit]))
+
+    def period_worth(self, basis: MoneyBasis, horizon: int) -> Floats:
+        """Return what a unit of the outcome in each period counts for: at the start, and at this `level`."""
+        season = basis.season if self.level == "normal" else ()
+        return self.present_weights(basis, horizon) / np.r_[season, np.ones(horizon)][:horizon]
 
     @property
     def per_order(self) -> float:

@@ -9,8 +9,9 @@ from typing import Any
 
 from surrogate_core.domain import choices as allowed
 from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.offer import OFFER_KINDS
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS
-from surrogate_core.policy.economics import AMOUNTS, PERIODS_A_YEAR
+from surrogate_core.policy.economics import AMOUNTS, LEVELS, PERIODS_A_YEAR
 from surrogate_core.project.description import Description
 
 DEFAULTS = Description()
@@ -286,6 +287,8 @@ MONEY = Section(
         _number(
             "offer-periods", "the offer acts in the first N periods (default: one coupon, at any time)", int
         ),
+        _pick("offer-kind", "how the offer acts, for projections (default: not known)", OFFER_KINDS),
+        _pick("level", "for a test in a peak: the periods that money is for (default: normal)", LEVELS),
         _number("coupons-per-customer", "the mean over all treated (default: one for each who buys)"),
         _pick("amounts", "what the data's amounts are (default: from the data)", AMOUNTS),
         _number("yearly-rate", "discounts later money to the start, such as 0.1"),
@@ -300,6 +303,7 @@ LIMITS = Section(
     (
         _number("budget", "the most to spend on those who are sent the offer"),
         _number("max-share", "the largest fraction to treat"),
+        Key("decide-now", "draw up today's best list, even if the advice is to wait", kind=bool),
         _pick(
             "rule",
             "list those who repay their cost (default), or as the paper does, anyone with a positive effect",
