@@ -22,6 +22,7 @@ from benchmarks.planted import (
 from benchmarks.truth import Truth, gain
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.offer import Offer
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.verdict import LIKELY, PROVED
 from surrogate_core.simulation.scenarios import SCENARIOS
@@ -53,14 +54,14 @@ def planted(kind: str, periods: int, seed: int) -> list[Row]:
     effect = analysis.experiment.true_effect
     durations = [None] if periods == PERIODS else [None, ACTING[kind]]
     return [
-        judged(analysis.lasting(acting), effect, float(effect.mean()))
+        judged(analysis.knowing(Offer(acting)), effect, float(effect.mean()))
         | {"duration stated": acting is not None}
         for acting in durations
     ]
 
 
 def judged(analysis: Analysis, effect: Floats, cost: float) -> Row:
-    decision = analysis.decide(sc.Economics(cost=cost, offer_periods=analysis.offer_periods))
+    decision = analysis.decide(sc.Economics(cost=cost, offer_periods=analysis.terms.periods))
     verdict, gates, net = decision.verdict, analysis.gates(), effect - cost
     lead, earned = gain(net, decision.listed.treated > 0), float(np.mean(net * decision.listed.treated))
     actions = {"target": earned, "treat_all": float(net.mean()), "treat_none": 0.0}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from surrogate_core.analysis.measured import MeasuredAnalysis
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
 from surrogate_core.inference.intervals import Interval
@@ -24,6 +25,11 @@ from surrogate_core.policy.verdict import Verdict
 
 class Analysis(MeasuredAnalysis):
     """What `analyze` returns. With several offers, money and audiences are those of their best mix."""
+
+    @property
+    def basis(self) -> MoneyBasis:
+        """What the data settles about money, with any peak that the test met."""
+        return replace(self.experiment.basis, season=self.dr_scores.season)
 
     def candidates(self, method: Method | None = None) -> Candidates:
         """Return the test's customers as one method sees them while they are held out."""
@@ -45,7 +51,7 @@ class Analysis(MeasuredAnalysis):
             "sizes", lambda: tuple(usual_size(each.experiment, each.dr_scores.spending) for each in offers)
         )
         discounts = tuple(each._redemption(method) for each in offers) if with_discounts else ()
-        costs = CostModel(self.experiment.basis, sizes, discounts)
+        costs = CostModel(self.basis, sizes, discounts)
         return Evidence(self.effect_evidence(method), costs, len(self.experiment), self.withheld)
 
     def decide(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Decision:
@@ -162,13 +168,11 @@ class Analysis(MeasuredAnalysis):
 
     def _in_present_values(self, economics: Economics) -> Sequence[EffectScores]:
         """Return each offer's DR scores for all customers. Every method is judged on the same ones."""
-        worth, found = economics.present_weights(self.experiment.basis, self.horizon), []
+        worth, found = economics.period_worth(self.basis, self.horizon), []
         for each in self.by_offer:
             scores = each.periods.weighted(each.dr_scores.effect, worth)
             if self.dr_scores.projected:
-                scores = (
-                    each.effect_evidence().posteriors(economics.offer_periods, worth)[0].projected(scores)
-                )
+                scores = each.effect_evidence().posteriors(economics.offer, worth)[0].projected(scores)
             found.append(scores)
         return among_all_arms(
             self.experiment, self.dr_scores, [each.dr_scores for each in self.by_offer], found

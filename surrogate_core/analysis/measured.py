@@ -12,6 +12,7 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.finding import Finding
+from surrogate_core.domain.offer import UNKNOWN_OFFER, Offer
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.estimation.results import Window
 from surrogate_core.inference import explanation
@@ -58,14 +59,14 @@ class MeasuredAnalysis:
     findings: tuple[Finding, ...]
     outliers: Outliers | None = None
     """`experiment` and all figures are without them."""
-    offer_periods: int | None = None
-    """How long the offer acts, if that is known."""
+    terms: Offer = UNKNOWN_OFFER
+    """What is known of how the offer acts."""
     known_then: DRScores | None = None
     """For a point of the T0 sweep, the scores that its decision could go by."""
     offers: tuple[OfferResults, ...] = ()
     prior: EffectPrior = DEFAULT_PRIOR
     _known: dict[object, Memory] = field(default_factory=dict, init=False, repr=False)
-    """Finished work by method. None of it depends on `offer_periods`."""
+    """Finished work by method. None of it depends on `terms`."""
 
     @property
     def horizon(self) -> int:
@@ -102,12 +103,12 @@ class MeasuredAnalysis:
             )
         return self.by_offer[labels.index(label)]
 
-    def lasting(self, periods: int | None) -> Self:
-        """Return the same results, for an offer that acts in the first `periods` periods."""
-        if periods != self.offer_periods and periods not in self._twins:
-            self._twins[periods] = replace(self, offer_periods=periods)
-            vars(self._twins[periods])["_known"] = self._known
-        return self._twins.get(periods, self)
+    def knowing(self, terms: Offer) -> Self:
+        """Return the same results for an offer of this length and kind, as `Economics.offer` gives them."""
+        if terms != self.terms and terms not in self._twins:
+            self._twins[terms] = replace(self, terms=terms)
+            vars(self._twins[terms])["_known"] = self._known
+        return self._twins.get(terms, self)
 
     @cached_property
     def as_known_then(self) -> Self:
@@ -144,7 +145,7 @@ class MeasuredAnalysis:
         return self._memory(method).once("offers", joined)
 
     def posterior(self, method: Method | None = None) -> EffectPosterior:
-        return self._own_evidence(self.result(method).method).posteriors(self.offer_periods)[0]
+        return self._own_evidence(self.result(method).method).posteriors(self.terms)[0]
 
     def effects(self, method: Method | None = None) -> Floats:
         """Return each customer's expected effect over the horizon: the posterior mean at their prediction."""
@@ -159,7 +160,7 @@ class MeasuredAnalysis:
         if offer is None:
             return credible_interval(self.posterior(method).total.average)
         place = self.by_offer.index(self.offer(offer))
-        curve = self.effect_evidence(method).posteriors(self.offer_periods)[place].total
+        curve = self.effect_evidence(method).posteriors(self.terms)[place].total
         own = self.offers[place].results[self.results.index(self.result(method))].predictions
         return credible_interval(curve.total(curve.positions(own), np.full(len(own), 1 / len(own))))
 
@@ -293,7 +294,7 @@ class MeasuredAnalysis:
         )
 
     @cached_property
-    def _twins(self) -> dict[int | None, Self]:
+    def _twins(self) -> dict[Offer, Self]:
         return {}
 
     def _memory(self, key: object) -> Memory:
@@ -302,7 +303,9 @@ class MeasuredAnalysis:
     def _own_evidence(self, method: Method) -> EffectEvidence:
         def regressed() -> EffectEvidence:
             result = self.result(method)
-            moments = Moments.of(self.periods, result.predictions, result.window, result.instability)
+            moments = Moments.of(
+                self.periods, result.predictions, result.window, result.instability, result.signal_share
+            )
             return EffectEvidence((moments,), None, self.prior)
 
         return self._memory(method).once("effects", regressed)
@@ -337,7 +340,7 @@ class MeasuredAnalysis:
                     offers=(),
                 ),
             )
-            .lasting(self.offer_periods)
+            .knowing(self.terms)
         )
 
     @property

@@ -26,6 +26,8 @@ class MethodResult:
     instability: float
     """From 0 to 1: how much of the ranking is noise from the training sample."""
     window: int
+    signal_share: float = 0.0
+    """The predictions also hold this share of the effect on what early signals foretell."""
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -89,6 +89,7 @@ def cross_fit(
 
     t0 = median_low(nuisances.blend.t0 for nuisances in by_fold)
     windows = {RECOMMENDED: median_low(each.blend.median for each in by_fold), LONG_TERM: study.depth}
+    signal_share = float(np.mean([each.signal_share for each in by_fold]))
 
     def results(place: int) -> tuple[MethodResult, ...]:
         """Place 0 is the whole test, and each offer follows."""
@@ -98,7 +99,8 @@ def cross_fit(
             if more and isinstance(extra := more[place].get(method), list):
                 predictions, rows = predictions + extra, rows + further
             window = windows.get(method.imputation, t0)
-            found.append(join(method, predictions, rows, study, experiment.direction, window))
+            result = join(method, predictions, rows, study, experiment.direction, window)
+            found.append(replace(result, signal_share=signal_share * (method.imputation == RECOMMENDED)))
         return tuple(found)
 
     context = Context(
@@ -249,7 +251,7 @@ def _models(fitter: Fitter, analysis: Analysis) -> list[TargetingModel]:
                 for own, held_out, each in zip(
                     models[method].predict(profiles.take(probe)).effects.T,
                     analysis.candidates(method).predictions[analysis.tie_break < PROBE_ROWS].T,
-                    analysis.effect_evidence(method).posteriors(analysis.offer_periods),
+                    analysis.effect_evidence(method).posteriors(analysis.terms),
                     strict=True,
                 )
             )

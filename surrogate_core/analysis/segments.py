@@ -40,7 +40,7 @@ def segment_effects(analysis: Analysis, by: str | Segments, economics: Economics
         raise InputError(f"{by!r} is not among the covariates: {listed(experiment.covariates.columns, 30)}.")
     if len(codes) != len(experiment):
         raise InputError(f"The segments of {segments.column!r} are those of another experiment.")
-    analysis = analysis.lasting(economics.offer_periods)
+    analysis = analysis.knowing(economics.offer)
     plan, count = analysis.plan(economics), len(segments.labels)
     sizes = np.bincount(codes, minlength=count).clip(1)
     tables = []

@@ -20,9 +20,9 @@ TOLERATED_LOSS = 0.15
 
 @dataclass(frozen=True)
 class Timing:
-    """Advice on when to decide."""
+    """When to decide the next test like a finished one."""
 
-    advice: Literal["now", "at_period", "wait"]
+    advice: Literal["at_period", "wait"]
     period: int
     """When to decide; for `wait`, the last period that does not suffice."""
     leads: tuple[float, float] | None = None
@@ -70,15 +70,13 @@ def worth_of_waiting(points: Sequence[Analysis], method: Method) -> pd.DataFrame
 
 
 def when_to_decide(analysis: Analysis, points: Sequence[Analysis], economics: Economics) -> Timing | None:
-    """Return the timing for this test if it is unfinished, and else for the next like it.
+    """Return the timing for the next test like this one. That of a running test is `Advice.timing`.
 
-    There is none without a verdict or, for a finished test, without an earlier point.
+    There is none for a running test, without a verdict, or without an earlier point.
     """
     now, seen = analysis.decide(economics), analysis.dr_scores.periods_used
-    if analysis.withheld:
+    if analysis.withheld or seen < analysis.horizon:
         return None
-    if seen < analysis.horizon:
-        return Timing("now" if now.choice.is_firm else "wait", seen)
     if any(finding.code == "surrogacy" and finding.flagged for finding in analysis.findings):
         return Timing("wait", seen - 1, early_periods_mislead=True)
     final, timing = now.lead_of(now.policy).estimate, None

@@ -10,6 +10,7 @@ from surrogate_core.checks.outliers import outliers
 from surrogate_core.checks.overlap import overlap
 from surrogate_core.checks.post_treatment import post_treatment
 from surrogate_core.checks.sample_ratio import sample_ratio
+from surrogate_core.checks.signals import signals
 from surrogate_core.checks.surrogacy import surrogacy
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.cohorts import Experiment
@@ -37,4 +38,5 @@ def run_checks(study: Study, context: Context) -> tuple[Finding, ...]:
         comparability(study, context),
         accuracy(study, index, context),
         surrogacy(study, index, units, context),
+        *signals(study, index, units, context),
     )

@@ -30,8 +30,8 @@ def surrogacy(study: Study, index: SurrogateIndex, units: Units, context: Contex
             "skipped",
             "Too early to check the projection",
             f"This cannot be checked yet: {study.depth} of {horizon} {periods} are observed. The results "
-            "allow for an effect that stops, goes on or is paid back.",
-            "An effect that has not begun yet would lie outside their range. Audit at the horizon.",
+            "allow for an effect that stops, builds, starts late or is paid back.",
+            "Audit at the horizon.",
         )
     if not (tested := tuple(t0 for t0 in tested if t0 < horizon)):
         return Finding(

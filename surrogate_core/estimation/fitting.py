@@ -1,7 +1,7 @@
 """Fit methods on one set of training customers: a fold, or the whole experiment."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from surrogate_core.estimation.imputation.forecast import SurrogateIndex, fit_in
 from surrogate_core.estimation.imputation.maturity import long_term
 from surrogate_core.estimation.imputation.panel import Panel
 from surrogate_core.estimation.imputation.proxies import proxy
+from surrogate_core.estimation.imputation.signalled import credit
 from surrogate_core.estimation.learners.custom import fit_custom
 from surrogate_core.estimation.learners.forests import ForestPlan
 from surrogate_core.estimation.learners.levels import with_level_effects
 from surrogate_core.estimation.learners.paper import LEARNERS
 from surrogate_core.estimation.learners.recommended import corrected, recommended
-from surrogate_core.estimation.learners.training import Predictor, TrainingSet
+from surrogate_core.estimation.learners.training import Predictor, Sum, TrainingSet
 from surrogate_core.estimation.model import CateModel, OfferModel
 from surrogate_core.estimation.models.centring import Profiles, Units
 from surrogate_core.estimation.models.features import Features
@@ -50,6 +51,10 @@ class FoldNuisances:
     blend: Blend
     long_term: Floats
     """The total of the observed periods, plus what any later ones bring without treatment."""
+    signalled: Floats | None
+    """What early signals foretell of the rest of the horizon."""
+    signal_share: float
+    """The weight of the effect on that in the recommended imputation's predictions."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,10 @@ def fit_nuisances(fold: Fold, t0s: tuple[int, ...], depth: int, settings: Settin
     blend = blend_windows(index, units, t0s)
     total = long_term(index, units.treated, depth).if_effect_stops
     baselines = tuple(model.baseline for model, _ in index.groups)
-    return FoldNuisances(ready, baselines, index.profiles.baseline, blend, total)
+    # With a fixed T0, the signals foretell all that follows it.
+    foretold = index.signalled(t0s[-1], depth if settings.t0 == "auto" else t0s[-1])
+    share = 0.0 if foretold is None else credit(index, units, foretold, t0s[-1])
+    return FoldNuisances(ready, baselines, index.profiles.baseline, blend, total, foretold, share)
 
 
 def impute(
@@ -114,16 +122,21 @@ def fit_models(
     except Exception as error:
         return [_refusal(error)] * len(learners)
 
+    def fit(name: str, data: TrainingSet) -> Predictor:
+        if name in settings.custom_learners:
+            return fit_custom(settings.custom_learners[name], data)
+        return LEARNERS.get(name, recommended)(data)
+
+    to_come = None
+    if imputation == RECOMMENDED and nuisances.signalled is not None:
+        to_come = replace(data, outcome=nuisances.signalled * nuisances.signal_share / ratio)
     results: list[CateModel | Predictions | Refusal] = []
     for name in learners:
-        learner: Predictor
         try:
-            if imputation == name == RECOMMENDED and settings.t0 == "auto":
-                learner = corrected(data, nuisances.long_term / ratio)
-            elif name in settings.custom_learners:
-                learner = fit_custom(settings.custom_learners[name], data)
-            else:
-                learner = LEARNERS.get(name, recommended)(data)
+            corrects = imputation == name == RECOMMENDED and settings.t0 == "auto"
+            learner = corrected(data, nuisances.long_term / ratio) if corrects else fit(name, data)
+            if to_come is not None:
+                learner = Sum(learner, fit(name, to_come))
             model = CateModel(nuisances.baseline_models, (OfferModel(levels, learner, ratio),))
             results.append(model if held_out is None else model.predict(model.profiles(held_out)))
         except Exception as error:

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.estimation.imputation.blend import signal_periods
 from surrogate_core.estimation.imputation.forecast import SurrogateIndex, fit_index
 from surrogate_core.estimation.imputation.maturity import long_term
 from surrogate_core.estimation.models.centring import Units
+from surrogate_core.estimation.season import season
 from surrogate_core.estimation.spending import Spending, held_out_spending
 from surrogate_core.estimation.study import Study
 from surrogate_core.inference.intervals import cluster_freedom
-from surrogate_core.inference.scores import FORECAST, DRScores, EffectScores
+from surrogate_core.inference.scores import FORECAST, SIGNALLED, DRScores, EffectScores
 
 # From this share in the smaller arm, both arms show their noise equally well.
 EVEN_SPLIT = 0.45
@@ -54,6 +56,10 @@ def measure(study: Study, spending: Spending, metrics: Mapping[str, Floats]) -> 
     further = {name: np.asarray(each, float)[study.order] for name, each in metrics.items()}
     if study.depth < horizon:
         further[FORECAST] = readings.if_index_holds - readings.if_effect_stops
+    if (foretold := index.signalled(*signal_periods(study.panel.outcomes, study.depth))) is not None:
+        # Late starters count as the rest of their arm.
+        by_arm = pd.Series(foretold).groupby(study.treated).transform("mean").to_numpy()
+        further[SIGNALLED] = np.where(np.isnan(foretold), np.nan_to_num(by_arm), foretold)
     return DRScores(
         effect,
         study.restore(readings.if_effect_stops),
@@ -64,6 +70,7 @@ def measure(study: Study, spending: Spending, metrics: Mapping[str, Floats]) -> 
         study.depth,
         float(study.panel.seen_through(horizon).mean()),
         {name: scores_and_untreated(each)[0] for name, each in further.items()},
+        season(study, index),
     )
 
 

@@ -47,6 +47,7 @@ def among(nuisances: FoldNuisances, rows: Flags) -> FoldNuisances:
         baseline=nuisances.baseline[kept],
         blend=replace(nuisances.blend, proxy=nuisances.blend.proxy[kept]),
         long_term=nuisances.long_term[kept],
+        signalled=None if nuisances.signalled is None else nuisances.signalled[kept],
     )
 
 

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, levels_of
-from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.coverage import history_reach, refuse_small_arms, usable_periods
 from surrogate_core.estimation.folds import folds_by_arm, shuffled_order
-from surrogate_core.estimation.imputation.blend import candidate_t0s
+from surrogate_core.estimation.imputation.blend import candidate_t0s, signal_periods
 from surrogate_core.estimation.imputation.forecast import Forecaster, SurrogateIndex, fit_index
 from surrogate_core.estimation.imputation.maturity import follow_ups
 from surrogate_core.estimation.imputation.panel import Panel
+from surrogate_core.estimation.imputation.signals import matched
 from surrogate_core.estimation.models.features import Encoder
 from surrogate_core.estimation.models.propensity import estimate_propensity, share_within
 from surrogate_core.estimation.screening import one_arm_covariates
@@ -66,10 +66,9 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
     lifetime = None if experiment.lifetime is None else experiment.lifetime[order]
     design = experiment.design.take(order)
     cluster = None if design.cluster is None else pd.factorize(design.cluster)[0]
-    panel, fold = (
-        Panel(encoder.encode(shuffled), outcomes, lifetime, cluster),
-        folds_by_arm(treated, cluster, seed),
-    )
+    signals = {name: values[order] for name, values in experiment.signals.items()}
+    panel = Panel(encoder.encode(shuffled), outcomes, lifetime, cluster, signals)
+    fold = folds_by_arm(treated, cluster, seed)
     propensity = chances(experiment, order, panel, fold, seed)
     past = None
     if history is not None and history_reach(history) >= horizon:
@@ -77,19 +76,16 @@ def prepare(experiment: Experiment, history: History | None, horizon: int, seed:
         undated = history.covariates.assign(**dict.fromkeys(experiment.dates, np.nan))
         history = replace(history, covariates=match_frame(history.source, undated, levels)[list(levels)])
         past = _past(history, encoder, horizon, experiment.dates)
+    panel, past = matched(panel, past, history.source if history else "")
     offers = [experiment.given(place)[order] for place in range(len(experiment.offers))]
     depth = min(usable_periods(panel.outcomes, arm) for arm in (treated, *offers))
-    if depth < horizon and not np.nanstd(panel.outcomes[:, :depth], axis=0).any():
-        raise InputError(
-            f"{experiment.source}: every customer has the same outcome in the {depth} of {horizon} periods "
-            "observed, so no effect can show yet. Wait for more periods."
-        )
     index = None
     if past is not None:
         index = fit_index(panel, treated, Forecaster(past))
         # Made here, these forecasts serve every fold.
         for period in {*candidate_t0s(panel.outcomes, depth), *follow_ups(panel.outcomes, depth)}:
             index.future(period)
+        index.signalled(*signal_periods(panel.outcomes, depth))
     return Study(
         order,
         encoder,
@@ -130,7 +126,7 @@ def _identities(experiment: Experiment) -> list[np.ndarray | pa.Array]:
 
 def _past(history: History, encoder: Encoder, horizon: int, dates: tuple[str, ...]) -> Panel:
     outcomes = _to_horizon(history.outcomes, horizon)
-    panel = Panel(encoder.encode(history.covariates), outcomes, history.lifetime)
+    panel = Panel(encoder.encode(history.covariates), outcomes, history.lifetime, None, history.signals)
     # Another cohort's dates say nothing of this one's, so they are held at the experiment's mean.
     dated = np.flatnonzero([name in dates for name in encoder.covariates])
     panel.features.values[:, dated] = panel.features.ranks[:, dated] = 0

@@ -1,5 +1,6 @@
 """A mixture of multivariate normals, which stays one under linear measurements."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,22 @@ class NormalMixture:
     weights: Floats
     means: Floats
     covariances: Floats
+
+    @classmethod
+    def of(cls, parts: Sequence["NormalMixture"]) -> "NormalMixture":
+        """Return the mixture of all these parts' components, with the weights that they have."""
+        return cls(*map(np.concatenate, zip(*(vars(each).values() for each in parts), strict=True)))
+
+    def plus(self, other: "NormalMixture") -> "NormalMixture":
+        """Return the distribution of the sum with an independent variable."""
+        return NormalMixture.of(
+            [
+                NormalMixture(self.weights * weight, self.means + mean, self.covariances + covariance)
+                for weight, mean, covariance in zip(
+                    other.weights, other.means, other.covariances, strict=True
+                )
+            ]
+        )
 
     @property
     def mean(self) -> Floats:

@@ -7,13 +7,14 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.inference.intervals import Z95, mean_and_error, share_beyond_chance
-from surrogate_core.inference.period_scores import PeriodScores
+from surrogate_core.inference.period_scores import NOISE_ROWS, PeriodScores
 
 MAX_BLOCKS = 6
 KNOTS = 33
 # The scores of so many customers are clipped. As a share that vanishes in a large test, and so does its bias.
 CLIPPED = 60
-NOISE_ROWS = 200_000
+# Weights and covariates cut a standard error to no less than this share, and clusters raise it no further.
+EFFICIENCIES = (0.3, 10.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,12 @@ class Regression:
     measured: Floats
     noise: Floats
     """The sampling covariance of `measured`."""
+
+    @property
+    def totals(self) -> tuple[Floats, Floats]:
+        """`measured` summed over the blocks, and the standard errors of those sums."""
+        summing = np.kron(np.eye(len(self.mapping)), np.ones(len(self.measured) // len(self.mapping)))
+        return summing @ self.measured, np.sqrt((summing @ self.noise @ summing.T).diagonal())
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +64,26 @@ class Moments:
     """How far the surrogate index's forecast moves with the total so far."""
     forecast_effect: float = 0.0
     """The measured average effect on that forecast."""
+    signalled: Regression | None = None
+    """That of what early signals foretell of the periods to come, as one block."""
+    unit: float = 0.0
+    """The amount of the outcome that 1 stands for in `usual`."""
+    later_errors: Floats | None = None
+    """The standard error with which the effect of 1, 2, … further periods will be measured."""
 
     @classmethod
-    def of(cls, data: PeriodScores, predictions: Floats, window: int, instability: float) -> "Moments":
-        """`instability` is the share of the predictions that is noise from training on the other folds."""
+    def of(
+        cls,
+        data: PeriodScores,
+        predictions: Floats,
+        window: int,
+        instability: float,
+        signal_share: float = 0.0,
+    ) -> "Moments":
+        """`instability` is the share of the predictions that is noise from training on the other folds.
+
+        They also hold `signal_share` of the effect on what early signals foretell.
+        """
         knots, shapes = _shapes(predictions)
         terms = _at(predictions, knots, shapes)
         # Quiet customers speak for noisy ones only as far as the effect does not differ between them.
@@ -74,20 +97,45 @@ class Moments:
             effect = float(data.forecast.mean())
         # Folds that train on each other share noise. Unsteady ones also say less of the whole test's model.
         shared, unsteady = np.sqrt(1 + instability), 1 + 2 * instability
+        quiet = _regression(data, _clipped(by_block, data), data.weight, terms, unsteady)
+        centre, spread, signalled, later_errors = predictions.mean(), predictions.std(), None, None
+        if data.signalled is not None:
+            signalled = _regression(data, data.signalled[:, None], np.ones(len(terms)), terms, shared)
+            average, slope = signal_share * signalled.measured[:2]
+            # Signals that rank well also rank the window's own effect, by as much as its size suggests.
+            least = min(spread, abs(slope) * data.usual[:window].sum() / data.usual[periods:].sum())
+            centre, spread = centre - average, max(spread - slope, least)
+        if (plain := data.plain_errors) is not None:
+            own = quiet.totals[1][0]
+            later_errors = plain[1:] * (np.clip(own / plain[0], *EFFICIENCIES) if plain[0] else 1.0)
         return cls(
             knots,
             shapes,
-            _regression(data, _clipped(by_block, data), data.weight, terms, unsteady),
+            quiet,
             _regression(data, by_block, np.ones(len(terms)), terms[:, :-1], shared),
             data.baseline @ terms / len(terms),
             data.usual,
             periods,
-            float(predictions.mean()),
-            float(predictions.std()),
+            float(centre),
+            float(spread),
             window,
             ratio,
             effect,
+            signalled,
+            data.unit,
+            later_errors,
         )
+
+    @property
+    def error(self) -> float:
+        """The standard error of the average effect so far."""
+        return float(self.quiet.totals[1][0])
+
+    @property
+    def clarity(self) -> float:
+        """The largest z-score of an effect so far: on the outcome or the signals, on average or by rank."""
+        measured = (each.totals for each in filter(None, [self.quiet, self.signalled]))
+        return max(float(np.abs(sums / errors)[:2].max()) for sums, errors in measured)
 
 
 def block_edges(start: int, end: int) -> Ints:

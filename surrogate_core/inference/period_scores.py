@@ -7,12 +7,13 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, periods_observed
 from surrogate_core.inference.intervals import Z95, student
-from surrogate_core.inference.scores import FORECAST, DRScores, EffectScores
+from surrogate_core.inference.scores import FORECAST, SIGNALLED, DRScores, EffectScores
 
 # Noise grows as one of these powers of the baseline, which counts as at least this share of its mean.
 NOISE_POWERS, LEAST_BASELINE = np.linspace(0, 2, 9), 0.2
 # Of the mean level. An offer can act where nothing is usually bought.
 LEVEL_FLOOR = 0.02
+NOISE_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,12 @@ class PeriodScores:
     """Times a score's error, this gives it the size expected before the arms were drawn."""
     forecast: Floats | None = None
     """In a projection, the DR scores of the surrogate index's forecast."""
+    signalled: Floats | None = None
+    """The same for what early signals foretell."""
+    unit: float = 0.0
+    """The amount of the outcome that 1 stands for in `usual`."""
+    plain_errors: Floats | None = None
+    """A difference in means' standard error: for the observed total, then for 1, 2, … further periods."""
 
     def total_of(self, periods: slice) -> EffectScores:
         return EffectScores(self.scores[:, periods].sum(axis=1), cluster=self.cluster, freedom=self.freedom)
@@ -79,7 +86,10 @@ def period_scores(experiment: Experiment, history: History | None, dr: DRScores)
 
     covering = history if history is not None and dr.projected else experiment
     usual = np.nanmean(np.abs(covering.outcomes[:, : dr.horizon]), axis=0)
-    usual = usual / (usual.mean() or 1.0) + LEVEL_FLOOR
+    unit = float(usual.mean())
+    usual = usual / (unit or 1.0) + LEVEL_FLOOR
+    if covering is history:
+        usual[: len(dr.season)] *= dr.season
     so_far, shares = dr.effect.values, usual[: dr.periods_used]
     # The total's own scores draw on every covariate, and allow for strata and late starters.
     scores += np.outer(so_far - scores.sum(axis=1), shares / shares.sum())
@@ -94,7 +104,16 @@ def period_scores(experiment: Experiment, history: History | None, dr: DRScores)
         dr.effect.freedom,
         pooling,
         dr.metrics.get(FORECAST),
+        dr.metrics.get(SIGNALLED),
+        unit,
+        _plain_errors(covering.outcomes[:, : dr.horizon], dr) if dr.projected else None,
     )
+
+
+def _plain_errors(outcomes: Floats, dr: DRScores) -> Floats:
+    observed, later = np.hsplit(outcomes[~np.isnan(outcomes[:, -1])][:NOISE_ROWS], [dr.periods_used])
+    spread = np.r_[observed.sum(axis=1).std(), later.cumsum(axis=1).std(axis=0)]
+    return np.asarray(spread / np.sqrt(np.sum(dr.propensity * (1 - dr.propensity))))
 
 
 def _noise(squares: Floats, baseline: Floats) -> Floats:

@@ -9,16 +9,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.offer import UNKNOWN_OFFER, Offer
 from surrogate_core.inference.intervals import Z95, share_beyond_chance, z_for_best_of
-from surrogate_core.inference.mixture import NormalMixture
 from surrogate_core.inference.moments import MAX_BLOCKS, Moments, Regression, block_edges
 from surrogate_core.inference.prior import EffectPrior
+from surrogate_core.inference.prior_mixture import prior_mixture
 from surrogate_core.inference.scores import EffectScores
 
 DRAWS = 4000
-# The predicted average comes from the same customers, so its prior spans at least so many standard errors.
-LEVEL_ERRORS = 3.0
 # In standard errors: how far the average effect, and each other term, may lie from the measured scores.
 AVERAGE_GAP, OTHER_GAP = 2.5, 4.0
 
@@ -73,6 +72,8 @@ class EffectPosterior:
     """The total effect if the lift so far goes on to the horizon."""
     later: Floats
     """Draws of the average effect in each period still to come."""
+    later_slope: Floats
+    """The same for the effect's slope on the predictions."""
 
     def projected(self, so_far: EffectScores) -> EffectScores:
         """Return DR scores carried to the horizon, for judging rankings and segments before it.
@@ -94,7 +95,7 @@ def posteriors(
     offers: Sequence[Moments],
     correlation: Floats | None,
     prior: EffectPrior,
-    offer_periods: int | None = None,
+    offer: Offer = UNKNOWN_OFFER,
     worth: Floats | None = None,
 ) -> tuple[EffectPosterior, ...]:
     """Return each offer's posterior. The draws are fixed, so that a chance moves only with the data.
@@ -102,14 +103,14 @@ def posteriors(
     `correlation` ties the draws of several offers, term by term. `worth` weighs each period in the totals.
     """
     rng, terms = np.random.default_rng(0), len(offers[0].basis)
-    normal = rng.standard_normal((2 * terms + MAX_BLOCKS + 1, DRAWS, len(offers)))
+    normal = rng.standard_normal((2 * terms + 2 * MAX_BLOCKS, DRAWS, len(offers)))
     if correlation is not None:
         sizes, axes = np.linalg.eigh(correlation)
         normal[:terms] = normal[:terms] @ (axes * np.sqrt(sizes.clip(0))[:, None, :] @ axes.mT)
     # The offer that looks best may have been lucky, and no prior ties the offers together.
     normal[0] *= z_for_best_of(len(offers)) / Z95
     return tuple(
-        _posterior(moments, prior, offer_periods, worth, own, (rng.permutation(DRAWS) + 0.5) / DRAWS)
+        _posterior(moments, prior, offer, worth, own, (rng.permutation(DRAWS) + 0.5) / DRAWS)
         for moments, own in zip(offers, normal.T, strict=True)
     )
 
@@ -117,7 +118,7 @@ def posteriors(
 def _posterior(
     data: Moments,
     prior: EffectPrior,
-    offer_periods: int | None,
+    offer: Offer,
     worth: Floats | None,
     normal: Floats,
     quantile: Floats,
@@ -128,9 +129,9 @@ def _posterior(
     valued = data.usual * (1.0 if worth is None else worth)
     sizes = np.add.reduceat(data.usual, edges[:-1])
     value, term = np.add.reduceat(valued, edges[:-1]) / sizes, np.eye(len(data.baseline))[:shown]
-    # The total, its observed part, and the average effect in each block to come.
-    wanted = np.vstack([np.kron(term, value), np.kron(term, value * seen), np.kron(term[0], block[~seen])])
-    found = _prior_mixture(data, prior, edges, offer_periods).given(
+    # The total, its observed part, and the average effect and the slope in each block to come.
+    wanted = np.vstack([np.kron(term, value), np.kron(term, value * seen), np.kron(term[:2], block[~seen])])
+    found = prior_mixture(data, prior, edges, offer).given(
         np.kron(data.quiet.mapping, block[seen]), data.quiet.measured, data.quiet.noise, wanted
     )
     total, so_far, later = np.hsplit(found.draws(normal[:, : len(wanted)], quantile), [shown, 2 * shown])
@@ -140,15 +141,12 @@ def _posterior(
         _measured_draws(data.plain, value[seen], normal[:, :shown]),
         np.arange(DRAWS) < prior.distrust * DRAWS,
     )
-    unforeseen = prior.unforeseen * to_come * normal[:, -1:] * measured
     gap = measured.mean(axis=0) - so_far.mean(axis=0)
     # Weights and the prior can bias the estimate, so it closes a gap that chance cannot explain.
     allowed = np.where(np.arange(shown), OTHER_GAP, AVERAGE_GAP)
     gap *= share_beyond_chance(gap, allowed * measured.std(axis=0))
-    total, so_far = (
-        each + gap + (doubt := distrusted[:, None] * change) - doubt.mean(axis=0)
-        for each, change in [(total, measured - so_far - gap + unforeseen), (so_far, measured - so_far - gap)]
-    )
+    doubt = distrusted[:, None] * (measured - so_far - gap)
+    total, so_far = (each + gap + doubt - doubt.mean(axis=0) for each in (total, so_far))
 
     later_block = np.searchsorted(edges, np.arange(periods, horizon), "right") - 1
     later_worth = valued[periods:].sum() / (data.usual[periods:].sum() or 1.0)
@@ -156,11 +154,9 @@ def _posterior(
     forecast[:, 0] += data.forecast_effect - forecast[:, 0].mean()
     readings = total, so_far, so_far + later_worth * forecast, so_far * (1 + to_come)
     whole, observed, as_indexed, unfaded = (EffectCurve(data.knots, data.basis, each) for each in readings)
-    by_period = later[:, later_block - seen.sum()] * data.usual[periods:] / sizes[later_block]
-    # What the distrusted draws add to the total is spread over the periods to come.
-    added = (total - so_far)[:, 0] - later @ value[~seen]
-    by_period += np.outer(added, data.usual[periods:] / (valued[periods:].sum() or 1.0))
-    return EffectPosterior(whole, observed, as_indexed, unfaded, by_period)
+    shares = data.usual[periods:] / sizes[later_block]
+    average, slope = (each[:, later_block - seen.sum()] * shares for each in np.hsplit(later, 2))
+    return EffectPosterior(whole, observed, as_indexed, unfaded, average, slope)
 
 
 def _measured_draws(plain: Regression, value: Floats, normal: Floats) -> Floats:
@@ -168,58 +164,3 @@ def _measured_draws(plain: Regression, value: Floats, normal: Floats) -> Floats:
     summing = np.kron(np.eye(len(plain.mapping)), value)
     noise = summing @ plain.noise @ summing.T
     return np.asarray(summing @ plain.measured + (normal - normal.mean(axis=0)) @ np.linalg.cholesky(noise).T)
-
-
-def _prior_mixture(
-    data: Moments, prior: EffectPrior, edges: Ints, offer_periods: int | None
-) -> NormalMixture:
-    """Return the prior of each term's coefficient in each block: a size times a course."""
-    chance, mean, spread, reach = _courses(data, prior, edges, offer_periods)
-    terms, quiet = len(data.baseline), data.quiet
-    blocks = len(quiet.measured) // terms
-    error = np.sqrt(quiet.noise[:blocks, :blocks].sum())
-    level = np.hypot(np.abs(quiet.measured[:blocks]).sum(), error)
-    # Where the predictions do not say, an effect is expected to grow with the baseline, give or take as much.
-    term = np.eye(terms)
-    average, by_baseline = term[0] + data.baseline[-1] * term[-1], np.outer(data.baseline, data.baseline)
-    by_level, shape = np.outer(average, average), mean[:, :, None] * mean[:, None, :]
-    shared = level**2 * (np.kron(by_baseline, shape) + np.kron(by_level + by_baseline, spread))
-    reach = reach[:, None]
-    weights, means, covariances = [], [], []
-    for trust in prior.trusts:
-        slope = trust.slope * data.spread * term[1]
-        sizes = np.diag(np.array([0, trust.slope_sd, *[trust.bend_sd] * (terms - 2)]) * data.spread) ** 2
-        varying = reach[:, None] ** 2 * (np.kron(sizes, shape) + np.kron(sizes + np.diag(slope**2), spread))
-        level_sd = np.hypot(trust.level_sd * np.hypot(data.centre * reach, error), LEVEL_ERRORS * error)
-        weights.append(trust.chance * chance)
-        means.append(reach * np.kron(data.centre * term[0] + slope, mean))
-        covariances.append(shared + varying + level_sd[:, None] ** 2 * np.kron(by_level, shape))
-    return NormalMixture(np.concatenate(weights), np.vstack(means), np.vstack(covariances))
-
-
-def _courses(
-    data: Moments, prior: EffectPrior, edges: Ints, offer_periods: int | None
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return each course's chance, mean and covariance by block, scaled to move the observed total by 1.
-
-    Last comes how many times that total exceeds the total of the predictions' window.
-    """
-    period = np.arange(len(data.usual))
-    blocks = ((edges[:-1, None] <= period) & (period < edges[1:, None])) * data.usual
-    seen, sizes = edges[1:] <= data.periods, blocks.sum(axis=1)
-    later = data.forecast_ratio * sizes * ~seen / (sizes[~seen].sum() or 1.0)
-    # The index has never seen the offer, so it cannot foretell one that is known to act still.
-    indexed = prior.as_indexed * (not seen.all() and (offer_periods or 0) <= data.periods)
-    onward = np.diag(seen * 1.0) + prior.index_share * np.outer(later, seen)
-    found = []
-    for chance, lift, covariance in prior.lifts(len(period), offer_periods):
-        typical = data.usual * np.hypot(lift, np.sqrt(covariance.diagonal()))
-        size = typical[: data.periods].sum()
-        mean, spread = blocks @ lift / size, blocks @ covariance @ blocks.T / size**2
-        reach = size / typical[: data.window].sum()
-        found.append((chance * (1 - indexed), mean, spread, reach))
-        if indexed:
-            spread = onward @ spread @ onward.T + prior.index_share_sd**2 * np.outer(later, later)
-            found.append((chance * indexed, onward @ mean, spread, reach))
-    chances, means, spreads, reaches = map(np.array, zip(*found, strict=True))
-    return chances, means, spreads, reaches

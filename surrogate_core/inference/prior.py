@@ -1,6 +1,5 @@
 """The prior: how effects run over time and vary between customers. It is a value that is passed in."""
 
-from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -9,9 +8,6 @@ from scipy.special import softmax
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.errors import InputError
 
-# The shares of the horizon that stand for all lengths of an offer.
-LENGTHS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
-
 
 @dataclass(frozen=True)
 class Course:
@@ -19,10 +15,12 @@ class Course:
 
     chance: float
     carryover: float
-    """The lift that stays after the offer. A negative one is a payback, which lasts as long as the offer."""
+    """The lift that stays after the offer."""
     carryover_sd: float
     builds: bool = False
-    """Whether the lift grows in a line while the offer acts, as it does when the offer keeps customers."""
+    """Whether the lift grows in a line, as when the offer keeps customers. That may outlast it."""
+    repaid: float = 0.0
+    """The share of all the lift that customers pay back by buying less afterwards."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,11 @@ class EffectPrior:
     """What is believed of an offer's effect before its test is seen. docs/method.md explains each part."""
 
     courses: tuple[Course, ...] = (
-        Course(0.28, 0.0, 0.0),
-        Course(0.35, 0.4, 0.3),
-        Course(0.22, 1.0, 0.4, builds=True),
-        Course(0.07, -1.5, 1.2),
-        Course(0.08, 0.5, 2.5),
+        Course(0.22, 0.0, 0.0),
+        Course(0.28, 0.4, 0.3),
+        Course(0.27, 1.0, 0.4, builds=True),
+        Course(0.18, 0.0, 0.0, repaid=0.85),
+        Course(0.05, 0.5, 2.5),
     )
     usual_duration: float = 0.3
     """The median time for which an offer acts, as a share of the horizon."""
@@ -60,6 +58,18 @@ class EffectPrior:
     """The standard deviation, at the horizon, of a random walk that multiplies the lift."""
     patternless: float = 0.04
     """The chance that the lift follows no course: it then jumps about, or wanders on from where it is."""
+    repaid_sd: float = 0.3
+    """The standard deviation of the share that a payback takes."""
+    late_start: float = 0.15
+    """The chance that nothing happens until one of the `late_starts`, which are shares of the horizon."""
+    late_starts: tuple[float, ...] = (0.1, 0.2, 0.3, 0.45)
+    late_lift_sd: float = 0.2
+    """The standard deviation of such an effect before it has begun, as a share of the usual outcome."""
+    as_signalled: float = 0.7
+    """The chance that what early signals foretell comes true, after one of the `signal_lags`."""
+    signal_lags: tuple[float, ...] = (0.0, 0.15, 0.3)
+    signal_share_sd: float = 0.4
+    """The standard deviation of the share of it that does."""
     as_indexed: float = 0.4
     """The chance that the surrogate index foretells the periods not yet observed."""
     index_share: float = 0.6
@@ -73,23 +83,23 @@ class EffectPrior:
     """The ranking is noise, the model is about right, or it is far off."""
     distrust: float = 0.35
     """The share of the posterior's draws that ignores all of the above, and follows the measured scores."""
-    unforeseen: float = 1.5
-    """In those draws, the standard deviation of the lift still to come, as a multiple of the lift so far."""
 
     def __post_init__(self) -> None:
         parts: list[Course | Trust] = [*self.courses, *self.trusts]
         shares = np.array(
             [*(part.chance for part in parts), self.patternless, self.as_indexed, self.distrust]
         )
-        shares = np.r_[shares, self.whole_horizon, self.usual_duration]
-        if not (self.courses and self.trusts and ((shares >= 0) & (shares <= 1)).all()):
+        shares = np.r_[shares, self.whole_horizon, self.usual_duration, self.late_start, self.as_signalled]
+        shares = np.r_[shares, self.late_starts, self.signal_lags]
+        listed = self.courses and self.trusts and self.late_starts and self.signal_lags
+        if not (listed and ((shares >= 0) & (shares <= 1)).all()):
             raise InputError(
-                "A prior needs courses and trusts, and each chance or share must be from 0 to 1."
+                "A prior's lists may not be empty, and each chance or share must be from 0 to 1."
             )
         sizes = [*(size for part in parts for size in astuple(part)), self.drift, self.duration_sd]
+        sizes += [self.repaid_sd, self.late_lift_sd, self.signal_share_sd]
         if not (
-            np.all(np.abs([*sizes, self.index_share, self.index_share_sd, self.unforeseen]) < 1e3)
-            and self.duration_sd > 0
+            np.all(np.abs([*sizes, self.index_share, self.index_share_sd]) < 1e3) and self.duration_sd > 0
         ):
             raise InputError("A prior's sizes must be below 1,000, and its `duration_sd` above 0.")
 
@@ -99,26 +109,6 @@ class EffectPrior:
         if len(lengths) == 1 or lengths[-1] < horizon:
             return np.asarray(softmax(-(distance**2) / 2))
         return np.r_[(1 - self.whole_horizon) * softmax(-(distance[:-1] ** 2) / 2), self.whole_horizon]
-
-    def lifts(self, horizon: int, offer_periods: int | None) -> Iterator[tuple[float, Floats, Floats]]:
-        """Yield each course's chance, its lift in each period, and the covariance around that lift."""
-        period = np.arange(1, horizon + 1)
-        walk = self.drift**2 * np.minimum.outer(period - 1, period - 1) / horizon
-        lengths = np.unique(np.ceil(np.array(LENGTHS) * horizon - 1e-9)).astype(int)
-        if offer_periods is not None:
-            lengths = np.array([min(offer_periods, horizon)])
-        for last, weight in zip(lengths, self.duration_chances(lengths, horizon), strict=True):
-            acting = period <= last
-            for course in self.courses:
-                after = ~acting & ((course.carryover >= 0) | (period <= 2 * last + 1))
-                # A lift that builds up starts at some time within the first period.
-                missing = course.builds * acting * (last - period) / (last - 0.5)
-                lift, onset = acting - missing + course.carryover * after, missing / (2 * last - 1)
-                covariance = walk * np.outer(lift, lift) + course.carryover_sd**2 * np.outer(after, after)
-                covariance += np.outer(onset, onset)
-                yield (1 - self.patternless) * weight * course.chance, lift, covariance
-        yield self.patternless / 2, np.ones(horizon), np.eye(horizon)
-        yield self.patternless / 2, np.zeros(horizon), np.minimum.outer(period, period) * 1.0
 
 
 DEFAULT_PRIOR = EffectPrior()

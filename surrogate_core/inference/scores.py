@@ -20,6 +20,8 @@ from surrogate_core.inference.intervals import (
 
 FORECAST = "forecast"
 """The metric that holds the surrogate index's forecast of the periods not yet observed."""
+SIGNALLED = "signalled"
+"""The metric that holds what early signals foretell of those periods."""
 
 Statistic: TypeAlias = Callable[[Floats, Ints | None], tuple[Floats, Floats]]
 """From customers' scores and clusters to estimates, which are linear in the scores, and their errors."""
@@ -136,7 +138,9 @@ class DRScores:
     matured_share: float
     """The share of customers observed for the whole horizon."""
     metrics: Mapping[str, Floats] = field(default_factory=dict)
-    """The scores of further metrics by name: the experiment's own and, in a projection, `FORECAST`."""
+    """The scores of further metrics by name: the experiment's own and, in a projection, the forecasts."""
+    season: tuple[float, ...] = ()
+    """If the test met a peak or a dip: each observed period's level, as a multiple of the normal one."""
 
     @property
     def projected(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +16,10 @@ from surrogate_core.policy.costs import Candidates, Prices
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
 from surrogate_core.policy.verdict import Action, Projection, Verdict, judge, withhold
+from surrogate_core.policy.waiting import Waiting, weigh_waiting
+
+# An effect has shown once it has a z-score of this size.
+MOVED = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,14 +147,42 @@ class Advice:
 
     @cached_property
     def verdict(self) -> Verdict:
-        if self.evidence.withheld or self.evidence.effects.moments[0].periods == self.evidence.horizon:
+        if not self.evidence.unfinished:
             return self.choice
+        waits = self.timing.advice == "wait"
         # More customers cannot show what later periods will bring, so there is no test size.
-        return replace(self.choice, projection=self._projection(), test_sizes=None)
+        return replace(self.choice, projection=self._projection(), test_sizes=None, waits=waits)
+
+    @cached_property
+    def timing(self) -> Waiting:
+        """Whether to decide today or to wait. It does not depend on `decide_now`."""
+        if not self.evidence.unfinished:
+            return Waiting()
+        moments, previews = self.evidence.effects.moments, self.evidence.previews(self.economics)
+        too_early = all(each.clarity < MOVED for each in moments)
+        return weigh_waiting(
+            previews,
+            self.curves,
+            self.candidates.predictions,
+            self.prices,
+            self.limits,
+            moments[0].periods,
+            too_early,
+        )
+
+    @property
+    def on_hold(self) -> bool:
+        """Whether no one is sent the offer yet, because the advice is to wait."""
+        return not self.economics.decide_now and self.saved.policy is None and self.timing.advice == "wait"
+
+    @cached_property
+    def today(self) -> Self:
+        """This advice with today's best list as its audience, even while it is on hold."""
+        return replace(self, economics=replace(self.economics, decide_now=True)) if self.on_hold else self
 
     @cached_property
     def policy(self) -> Policy:
-        """The advised audience. Under the paper's rule it is the list, whatever the verdict."""
+        """Today's best audience. Under the paper's rule it is the list, whatever the verdict."""
         if self.saved.policy is not None:
             return self.saved.policy
         verdict = self.choice
@@ -164,7 +196,7 @@ class Advice:
 
     @property
     def target(self) -> Flags:
-        return self.policy.treated.astype(bool, copy=False)
+        return self.policy.treated.astype(bool, copy=False) & (not self.on_hold)
 
     @cached_property
     def recipients(self) -> Flags:
@@ -175,9 +207,9 @@ class Advice:
         """Each customer's expected change in the outcome, with their own offer."""
         if self.saved.effects is not None:
             return self.policy.of_offer(self.saved.effects)
-        if not self.economics.yearly_rate:
+        if not (self.economics.yearly_rate or self.basis.season):
             return self.policy.of_offer(self.effects)
-        plain = self.evidence.effects.posteriors(self.economics.offer_periods)
+        plain = self.evidence.effects.posteriors(self.economics.offer)
         return self.policy.of_offer(self._at([each.total for each in plain]))
 
     @property

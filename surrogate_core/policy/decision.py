@@ -11,6 +11,7 @@ import pandas as pd
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.offer import ONGOING, RETENTION
 from surrogate_core.inference.intervals import Interval, credible_band, credible_interval, credible_lead
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
@@ -179,17 +180,20 @@ class Decision(Advice):
         With a percentage off one order, a length would describe another offer at another cost.
         """
         economics, scores = self.economics, self.dr_scores
-        if self.evidence.withheld or not scores.projected or economics.offer_periods or economics.discount:
+        stated = economics.offer_periods or economics.offer_kind in (ONGOING, RETENTION)
+        if not self.evidence.unfinished or stated or economics.discount:
             return ()
         lengths = [*np.unique(np.linspace(1, scores.periods_used, LENGTHS_TRIED).round()), scores.horizon]
-        stated = {int(length): self._with(offer_periods=int(length)) for length in lengths}
-        sent = {length: np.where(each.target, each.policy.offer, -1) for length, each in stated.items()}
-        changed, pair = max((np.mean(sent[a] != sent[b]), (a, b)) for a, b in combinations(stated, 2))
+        given = {int(length): self._with(offer_periods=int(length)) for length in lengths}
+        sent = {
+            length: np.where(each.policy.treated, each.policy.offer, -1) for length, each in given.items()
+        }
+        changed, pair = max((np.mean(sent[a] != sent[b]), (a, b)) for a, b in combinations(given, 2))
         return tuple(
             AdviceIf(
                 length,
-                stated[length].choice.best_guess,
-                stated[length].policy.share,
+                given[length].choice.best_guess,
+                given[length].policy.share,
                 {label: float(np.mean(sent[length] == at)) for at, label in enumerate(self.basis.offers)},
             )
             for length in (pair if changed >= DIFFERENT else ())
@@ -236,7 +240,7 @@ class Decision(Advice):
 
     @cached_property
     def _untreated_profit(self) -> float:
-        worth = self.economics.present_weights(self.basis, self.evidence.horizon)
+        worth = self.economics.period_worth(self.basis, self.evidence.horizon)
         timing = np.average(worth, weights=self.evidence.effects.moments[0].usual)
         return float(np.mean(self.prices.value[:, 0] * self.dr_scores.untreated) * timing)
 

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.offer import Offer
 from surrogate_core.inference.moments import Moments
 from surrogate_core.inference.posterior import EffectCurve, EffectPosterior, posteriors
+from surrogate_core.inference.preview import Preview, preview
 from surrogate_core.inference.prior import EffectPrior
 from surrogate_core.policy.costs import CostModel
 from surrogate_core.policy.economics import Economics
@@ -21,14 +23,19 @@ class EffectEvidence:
     prior: EffectPrior
     _known: Memory = field(default_factory=Memory, init=False)
 
-    def posteriors(
-        self, offer_periods: int | None, worth: Floats | None = None
-    ) -> tuple[EffectPosterior, ...]:
+    def posteriors(self, offer: Offer, worth: Floats | None = None) -> tuple[EffectPosterior, ...]:
         """Return each offer's posterior. `worth` weighs each period, as for present values."""
         worth = None if worth is None or (worth == 1).all() else worth
         return self._known.once(
-            (offer_periods, None if worth is None else worth.tobytes()),
-            lambda: posteriors(self.moments, self.correlation, self.prior, offer_periods, worth),
+            (offer, None if worth is None else worth.tobytes()),
+            lambda: posteriors(self.moments, self.correlation, self.prior, offer, worth),
+        )
+
+    def previews(self, offer: Offer, worth: Floats) -> tuple[Preview, ...]:
+        """Return what each offer's posterior may say after further periods."""
+        own = enumerate(zip(self.moments, self.posteriors(offer, worth), strict=True))
+        return self._known.once(
+            ("previews", offer, worth.tobytes()), lambda: tuple(preview(*each, seed) for seed, each in own)
         )
 
 
@@ -47,11 +54,19 @@ class Evidence:
     def horizon(self) -> int:
         return len(self.effects.moments[0].usual)
 
+    @property
+    def unfinished(self) -> bool:
+        """Whether later periods have yet to show, of a test that supports a verdict."""
+        return not self.withheld and any(each.periods < len(each.usual) for each in self.effects.moments)
+
+    def previews(self, economics: Economics) -> tuple[Preview, ...]:
+        return self.effects.previews(economics.offer, economics.period_worth(self.costs.basis, self.horizon))
+
     def curves(self, economics: Economics) -> list[EffectCurve]:
         """Return each offer's effect on the total, in present values."""
         return [each.total for each in self.in_present_values(economics)]
 
     def in_present_values(self, economics: Economics) -> tuple[EffectPosterior, ...]:
         """Return each offer's posterior, with later periods discounted at the yearly rate."""
-        worth = economics.present_weights(self.costs.basis, self.horizon)
-        return self.effects.posteriors(economics.offer_periods, worth)
+        worth = economics.period_worth(self.costs.basis, self.horizon)
+        return self.effects.posteriors(economics.offer, worth)

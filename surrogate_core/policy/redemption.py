@@ -43,7 +43,10 @@ class OrderFacts:
 
     def terms(self, economics: Economics, basis: MoneyBasis) -> DiscountTerms:
         """Return how to price the offer that `economics` describes."""
-        net, weights = self.net_of_discount(economics), economics.present_weights(basis, len(self.coupons))
+        # A share off what is bought shrinks with it in normal periods. A coupon costs the same in any.
+        follows_level = economics.discount and (economics.offer_periods or basis.in_money)
+        weigh = economics.period_worth if follows_level else economics.present_weights
+        net, weights = self.net_of_discount(economics), weigh(basis, len(self.coupons))
         weights = weights * (np.arange(len(weights)) < (economics.offer_periods or len(weights)))
         if basis.records_discounts:
             return DiscountTerms("discounts", np.ones(1), net)

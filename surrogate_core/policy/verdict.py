@@ -63,10 +63,12 @@ class Verdict:
     """Why the test supports no verdict. No one is then advised for treatment."""
     offer: str | None = None
     """The label of `blanket_offer`, if there are several."""
+    waits: bool = False
+    """Whether the advice is to wait. `best_guess` is then what today's evidence favours."""
 
     @property
     def proved(self) -> bool:
-        return self.confidence is not None and self.confidence >= PROVED
+        return self.confidence is not None and self.confidence >= PROVED and not self.waits
 
     @property
     def verdict(self) -> Action | Literal["inconclusive"]:

@@ -117,7 +117,7 @@ class Project:
     def finished_analysis(self) -> Analysis:
         if self.analysis is None:
             raise InputError("There are no results yet. Run the analysis first.")
-        return self.analysis.lasting(self.economics.offer_periods)
+        return self.analysis.knowing(self.economics.offer)
 
     @property
     def priced_economics(self) -> Economics:
@@ -129,7 +129,11 @@ class Project:
         plan, kept = self.plan_for(self.economics), self._kept
         said = self.economics, self.holdout, self.holdout_key
         as_saved = kept is not None and (kept.economics, kept.holdout, kept.holdout_key) == said
-        if kept is None or not as_saved:
+        if (
+            kept is None
+            or not as_saved
+            or (plan.on_hold and kept.target is not None and not kept.target.any())
+        ):
             return plan
         plan = replace(plan, saved=Saved(kept.effects))
         if kept.target is None:

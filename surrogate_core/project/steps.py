@@ -84,9 +84,7 @@ def fitted(
     return replace(
         project,
         analysis=analysis,
-        scored=score(
-            analysis.lasting(project.economics.offer_periods), project.customers, executor, cache, progress
-        ),
+        scored=score(analysis.knowing(project.economics.offer), project.customers, executor, cache, progress),
     )
 
 

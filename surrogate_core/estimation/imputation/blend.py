@@ -61,6 +61,11 @@ def candidate_t0s(outcomes: Floats, depth: int) -> tuple[int, ...]:
     return tuple(sorted({*map(int, spaced), min(usual_t0(horizon), last), *whole}))
 
 
+def signal_periods(outcomes: Floats, depth: int) -> tuple[int, int]:
+    """Return the periods whose signals most customers have, and those after which the forecast starts."""
+    return candidate_t0s(outcomes, depth)[-1], depth
+
+
 def blend_windows(index: SurrogateIndex, units: Units, t0s: tuple[int, ...]) -> Blend:
     """Average the windows' outcomes by posterior weight. Everyone must have completed the last of `t0s`."""
     horizon, amounts = index.panel.horizon, _usual_amounts(index, t0s[-1])

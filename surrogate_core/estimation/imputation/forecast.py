@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.cohorts import Signals
 from surrogate_core.domain.settings import Regressor
 from surrogate_core.estimation.imputation.baseline import Baseline
 from surrogate_core.estimation.imputation.panel import Panel, control_histories, last_marked
 from surrogate_core.estimation.imputation.regression import fit_imputer
+from surrogate_core.estimation.imputation.signals import SignalTerms
 from surrogate_core.estimation.models.centring import Profiles
 from surrogate_core.estimation.models.layout import chunks, side_by_side, take_rows
 from surrogate_core.estimation.models.ridge import fit_ridge
@@ -31,7 +33,8 @@ class Forecaster:
         past = Profiles(history.features, self.baseline.predict(history.features))
         self._columns = past.leading
         self._past = past.select(self._columns)
-        self._outcomes = history.outcomes
+        self._outcomes, self._signals = history.outcomes, history.signals
+        self.mean_baseline = float(past.baseline.mean())
         self._unit = np.abs(history.outcomes).mean() or 1.0
 
     def future(self, profiles: Profiles, early: Floats) -> Floats:
@@ -43,6 +46,18 @@ class Forecaster:
         profiles = profiles.select(self._columns)
         parts = [model.predict(self._design(profiles.take(rows), early[rows])) for rows in chunks(len(early))]
         return np.concatenate(parts).clip(min(later.min(), 0), later.max())
+
+    def signalled(self, profiles: Profiles, signals: Signals, known: int, after: int) -> Floats:
+        """The expected total after period `after`, from the signals of the first `known` periods.
+
+        Purchases are left out, so that outcomes can later bear the signals out or not.
+        """
+        terms, later = SignalTerms(self._signals, known), self._outcomes[:, after:].sum(axis=1)
+        design = _with_signals(self._past, terms.of(self._signals, len(later)))
+        model = fit_ridge(design, later, 1 / self._past.baseline, free=1)
+        profiles, own = profiles.select(self._columns), terms.of(signals, len(profiles))
+        parts = [model.predict(_with_signals(profiles.take(rows), own[rows])) for rows in chunks(len(own))]
+        return np.concatenate(parts)
 
     def imputed_future(
         self, profiles: Profiles, early: Floats, imputer: str | Regressor, seed: int
@@ -68,6 +83,13 @@ class Forecaster:
         return side_by_side(*columns, covariates, covariates * (state == 0)[:, None], dtype=float)
 
 
+def _with_signals(profiles: Profiles, terms: Floats) -> Floats:
+    baseline = profiles.baseline
+    by_baseline = terms * np.log(baseline, dtype=np.float32)[:, None]
+    scaled = np.hstack([terms, by_baseline]) * np.sqrt(baseline, dtype=np.float32)[:, None]
+    return side_by_side(baseline, scaled, COVARIATE_SCALE * profiles.features.values)
+
+
 @dataclass(frozen=True, eq=False)
 class SurrogateIndex:
     """Forecasts for an experiment's customers, each from a forecaster that never saw them."""
@@ -75,7 +97,7 @@ class SurrogateIndex:
     panel: Panel
     profiles: Profiles
     groups: list[tuple[Forecaster, Flags]]
-    _futures: dict[int, Floats] = field(default_factory=dict)
+    _futures: dict[int | tuple[int, int], Floats] = field(default_factory=dict)
 
     def take(self, rows: Ints | Flags | slice) -> "SurrogateIndex":
         groups = [(forecaster, group[rows]) for forecaster, group in self.groups]
@@ -90,6 +112,21 @@ class SurrogateIndex:
         if period not in self._futures:
             self._futures[period] = self._by_group(period, Forecaster.future)
         return self._futures[period]
+
+    def signalled(self, known: int, after: int) -> Floats | None:
+        """What the first `known` periods' signals foretell of the total after period `after`, if anything.
+
+        It is NaN for customers not yet observed for that long.
+        """
+        if not self.panel.signals or after == self.panel.horizon:
+            return None
+        if (known, after) not in self._futures:
+            self._futures[known, after] = foretold = np.full(len(self.panel), np.nan)
+            for forecaster, group in self.groups:
+                if (rows := group & self.panel.seen_through(known)).any():
+                    signals = {name: values[rows] for name, values in self.panel.signals.items()}
+                    foretold[rows] = forecaster.signalled(self.profiles.take(rows), signals, known, after)
+        return self._futures[known, after]
 
     def at(self, period: int) -> Floats:
         return self.so_far(period) + self.future(period)

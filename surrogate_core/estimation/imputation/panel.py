@@ -1,10 +1,11 @@
 """Customers with their outcomes by period, as imputers see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.cohorts import Signals
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.models.features import Features
 from surrogate_core.estimation.models.layout import take_rows
@@ -20,6 +21,7 @@ class Panel:
     """One column for each period of the horizon, NaN where not yet observed."""
     lifetime: Floats | None = None
     cluster: Ints | None = None
+    signals: Signals = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -27,7 +29,8 @@ class Panel:
     def take(self, rows: Ints | Flags | slice) -> "Panel":
         lifetime = None if self.lifetime is None else self.lifetime[rows]
         cluster = None if self.cluster is None else self.cluster[rows]
-        return Panel(self.features.take(rows), take_rows(self.outcomes, rows), lifetime, cluster)
+        signals = {name: values[rows] for name, values in self.signals.items()}
+        return Panel(self.features.take(rows), take_rows(self.outcomes, rows), lifetime, cluster, signals)
 
     @property
     def horizon(self) -> int:

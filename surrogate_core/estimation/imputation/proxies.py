@@ -24,12 +24,12 @@ def proxy(
         rows = group & seen
         columns = teacher.features.closest_to(teacher.outcomes.sum(axis=1))
         narrowed = replace(teacher, features=teacher.features.select(columns))
-        inputs = narrowed, panel.features.select(columns).values[rows], panel.outcomes[rows, :t0]
+        own = replace(panel, features=panel.features.select(columns)).take(rows)
         if name == "bgnbd":
-            result[rows] = bgnbd.impute(*inputs)
+            result[rows] = bgnbd.impute(narrowed, own.features.values, own.outcomes[:, :t0])
         else:
             impute = regression.separate if name == "separate" else regression.single
-            result[rows] = impute(*inputs, settings.imputer, settings.seed)
+            result[rows] = impute(narrowed, own, t0, settings.imputer, settings.seed)
     if not np.isfinite(result[seen]).all():
         raise MethodError("The imputer predicted a value that is not a finite number.")
     return result

@@ -8,6 +8,7 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.settings import Regressor
 from surrogate_core.estimation.imputation.panel import Panel
+from surrogate_core.estimation.imputation.signals import SignalTerms
 from surrogate_core.estimation.models.layout import chunks
 from surrogate_core.estimation.models.ridge import fit_ridge
 
@@ -17,14 +18,14 @@ MAX_INTERACTIONS = 400
 TREES, LEAVES = 80, 8
 
 
-def single(history: Panel, values: Floats, early: Floats, imputer: str | Regressor, seed: int) -> Floats:
-    return _predict(history, history.outcomes.sum(axis=1), values, early, imputer, seed)
+def single(history: Panel, panel: Panel, t0: int, imputer: str | Regressor, seed: int) -> Floats:
+    return _predict(history, history.outcomes.sum(axis=1), panel, t0, imputer, seed)
 
 
-def separate(history: Panel, values: Floats, early: Floats, imputer: str | Regressor, seed: int) -> Floats:
+def separate(history: Panel, panel: Panel, t0: int, imputer: str | Regressor, seed: int) -> Floats:
     lifetime = lifetimes_of(history)
     rate = history.outcomes.sum(axis=1) / lifetime
-    return np.multiply(*(_predict(history, part, values, early, imputer, seed) for part in (lifetime, rate)))
+    return np.multiply(*(_predict(history, part, panel, t0, imputer, seed) for part in (lifetime, rate)))
 
 
 def last_purchase(outcomes: Floats) -> Floats:
@@ -40,18 +41,19 @@ def lifetimes_of(history: Panel) -> Floats:
 
 
 def _predict(
-    history: Panel, target: Floats, values: Floats, early: Floats, imputer: str | Regressor, seed: int
+    history: Panel, target: Floats, panel: Panel, t0: int, imputer: str | Regressor, seed: int
 ) -> Floats:
-    past = history.outcomes[:, : early.shape[1]]
-    predict: Callable[[Floats], Floats]
-    if imputer == "linear":
-        unit = past.std() or 1.0
-        past, early, design = past / unit, early / unit, _interacted
-        predict = fit_ridge(design(history.features.values, past), target).predict
-    else:
-        design = _side_by_side
-        predict = fit_imputer(imputer, design(history.features.values, past), target, seed)
-    return np.concatenate([predict(design(values[rows], early[rows])) for rows in chunks(len(early))])
+    linear, signals = imputer == "linear", SignalTerms(history.signals, t0)
+    unit = (history.outcomes[:, :t0].std() or 1.0) if linear else 1.0
+
+    def design(own: Panel) -> Floats:
+        values, early = own.features.values, own.outcomes[:, :t0] / unit
+        parts = [_interacted(values, early)] if linear else [values, early]
+        return np.hstack([*parts, signals.of(own.signals, len(own))])
+
+    past = design(history)
+    predict = fit_ridge(past, target).predict if linear else fit_imputer(imputer, past, target, seed)
+    return np.concatenate([predict(design(panel.take(rows))) for rows in chunks(len(panel))])
 
 
 def fit_imputer(
@@ -64,10 +66,6 @@ def fit_imputer(
     model = seeded_copy(trees if imputer == "trees" else imputer, seed)
     model.fit(design, target)
     return lambda rows: np.asarray(model.predict(rows), dtype=float).reshape(len(rows))
-
-
-def _side_by_side(values: Floats, early: Floats) -> Floats:
-    return np.hstack([values, early])
 
 
 def _interacted(values: Floats, early: Floats) -> Floats:

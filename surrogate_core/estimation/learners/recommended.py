@@ -14,7 +14,7 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.estimation.learners.effect_trees import fit_effect_trees, tree_inputs
 from surrogate_core.estimation.learners.shapes import PRODUCT, Shapes
 from surrogate_core.estimation.learners.sparse import fit_sparse, log_bayes_factors, log_evidence_of
-from surrogate_core.estimation.learners.training import Predictor, TrainingSet
+from surrogate_core.estimation.learners.training import Predictor, Sum, TrainingSet
 from surrogate_core.estimation.models.centring import Profiles, Units, noise_level, winsorized
 from surrogate_core.estimation.models.features import SEARCHED_COLUMNS
 from surrogate_core.estimation.models.layout import chunks, side_by_side
@@ -73,23 +73,12 @@ class ShapesAndTrees:
         return self.shapes.predict(profiles) + self.trees.predict(*tree_inputs(profiles).T)[0] + self.level
 
 
-@dataclass(frozen=True, eq=False)
-class Corrected:
-    """The effect on the proxy, plus the effect on what the proxy misses of the observed total."""
-
-    on_proxy: Predictor
-    missed: Predictor
-
-    def predict(self, profiles: Profiles) -> Floats:
-        return self.on_proxy.predict(profiles) + self.missed.predict(profiles)
-
-
 def corrected(data: TrainingSet, total: Floats) -> Predictor:
     """The recommended learner, corrected where surrogacy clearly fails. `total` is on the proxy's scale."""
     on_proxy, missed = recommended(data), total - data.outcome
     if missed.std() <= 1e-9 * total.std():
         return on_proxy
-    return Corrected(on_proxy, fit_shapes(replace(data, outcome=missed), sceptical=True))
+    return Sum(on_proxy, fit_shapes(replace(data, outcome=missed), sceptical=True))
 
 
 def recommended(data: TrainingSet) -> Predictor:

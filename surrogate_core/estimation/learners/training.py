@@ -19,6 +19,17 @@ class Predictor(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class Sum:
+    """The effects on two parts of an outcome, added up."""
+
+    first: Predictor
+    second: Predictor
+
+    def predict(self, profiles: Profiles) -> Floats:
+        return self.first.predict(profiles) + self.second.predict(profiles)
+
+
+@dataclass(frozen=True, eq=False)
 class TrainingSet:
     """Training customers with one outcome. Its learners share its fits."""
 

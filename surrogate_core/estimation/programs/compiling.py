@@ -13,8 +13,9 @@ from surrogate_core.estimation.learners import forests
 from surrogate_core.estimation.learners.binned_forest import LEAST_WEIGHT, BinnedForest
 from surrogate_core.estimation.learners.custom import FittedEstimator
 from surrogate_core.estimation.learners.paper import ArmContrast, ForestSum, Linear
-from surrogate_core.estimation.learners.recommended import SCALES, Corrected, ShapeModel, ShapesAndTrees
+from surrogate_core.estimation.learners.recommended import SCALES, ShapeModel, ShapesAndTrees
 from surrogate_core.estimation.learners.shapes import Shapes
+from surrogate_core.estimation.learners.training import Sum
 from surrogate_core.estimation.model import CateModel
 from surrogate_core.estimation.models.boosting import BinnedTrees, Correction, trees_of
 from surrogate_core.estimation.models.features import STEP_CUTS, Encoder
@@ -168,8 +169,8 @@ def _(learner: ShapesAndTrees, inputs: Inputs, baseline: Term) -> Term:
 
 
 @_predicted.register
-def _(learner: Corrected, inputs: Inputs, baseline: Term) -> Term:
-    return _predicted(learner.on_proxy, inputs, baseline) + _predicted(learner.missed, inputs, baseline)
+def _(learner: Sum, inputs: Inputs, baseline: Term) -> Term:
+    return _predicted(learner.first, inputs, baseline) + _predicted(learner.second, inputs, baseline)
 
 
 def _shapes(shapes: Shapes, lines: list[Term], coefficients: Floats) -> Term:

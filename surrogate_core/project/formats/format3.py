@@ -60,7 +60,7 @@ describe(EffectScores, ["directions", "deviations"])
 describe(DRScores, spending=optional(MATRIX))
 describe(OfferResults, spending=MATRIX)
 describe(Outliers, ids=IDS)
-describe(Analysis, ["offer_periods"])
+describe(Analysis, ["terms"])
 describe(Scored, ids=IDS, scores=MATRIX, effects=MATRIX, predictions=MATRIX, spending=optional(MATRIX))
 describe(Draws, ids=IDS)
 

@@ -1,0 +1,85 @@
+"""The courses that an offer's lift may take, under a prior and what is known of the offer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.offer import ONGOING, RETENTION, SHORT, STOCK_UP, Offer
+from surrogate_core.inference.prior import Course, EffectPrior
+
+# The shares of the horizon that stand for all lengths of an offer.
+LENGTHS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
+# A payback's delay and its length, as multiples of the offer's length. Each pair is as likely.
+PAYBACKS = ((0.0, 1.5), (0.0, 4.0), (0.5, 4.0), (1.0, 2.5))
+# The kind of offer that is known for a payback, or for a lift that builds, makes it so much likelier.
+LIKELIER = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Lift:
+    """A normal distribution of the lift in each period, up to its size."""
+
+    chance: float
+    mean: Floats
+    covariance: Floats
+    paid_back: bool = False
+
+
+def lifts(prior: EffectPrior, horizon: int, offer: Offer) -> list[Lift]:
+    """Return every course that the offer may take."""
+    period, kind = np.arange(1, horizon + 1), offer.kind
+    found = [lift for course in prior.courses for lift in _variants(prior, course, horizon, offer)]
+    if kind not in (SHORT, STOCK_UP):
+        chance = prior.late_start / (1 - prior.late_start + 1e-9) / len(prior.late_starts)
+        starts = np.floor(np.array(prior.late_starts) * horizon)
+        found += [_drifting(prior, chance, (period > start) * 1.0) for start in starts if 0 < start < horizon]
+    total = sum(each.chance for each in found) / (1 - prior.patternless + 1e-9) or 1.0
+    return [
+        *(replace(each, chance=each.chance / total) for each in found),
+        Lift(prior.patternless / 2, np.ones(horizon), np.eye(horizon)),
+        Lift(prior.patternless / 2, np.zeros(horizon), np.minimum.outer(period, period) * 1.0),
+    ]
+
+
+def _variants(prior: EffectPrior, course: Course, horizon: int, offer: Offer) -> Iterator[Lift]:
+    """Yield a course for each length of the offer, unless the offer's kind rules it out."""
+    kind, period = offer.kind, np.arange(1, horizon + 1)
+    typical = (course.builds and kind == RETENTION) or (course.repaid and kind == STOCK_UP)
+    chance = course.chance * (LIKELIER if typical else 1)
+    if (course.repaid and kind in (SHORT, RETENTION)) or (course.builds and kind in (SHORT, STOCK_UP)):
+        return
+    lengths = np.unique(np.ceil(np.array(LENGTHS) * horizon - 1e-9)).astype(int)
+    if not course.builds:
+        if stated := offer.periods or horizon * (kind == ONGOING):
+            lengths = np.array([min(stated, horizon)])
+        elif kind in (SHORT, STOCK_UP):
+            lengths = lengths[: max(1, len(lengths) - 1)]
+    for last, weight in zip(lengths, prior.duration_chances(lengths, horizon), strict=True):
+        acting = period <= last
+        # A lift that builds up starts at some time within the first period.
+        missing = course.builds * acting * (last - period) / (last - 0.5)
+        lift = acting - missing + course.carryover * ~acting
+        doubts = [course.carryover_sd * ~acting, missing / (2 * last - 1)]
+        if not course.repaid or last == horizon:
+            yield _drifting(prior, chance * weight, lift, *doubts)
+            continue
+        for delay, length in PAYBACKS:
+            start = last * (1 + delay)
+            whole = np.diff(np.r_[0, period].clip(start, start + length * last)) / length
+            each = _drifting(
+                prior,
+                chance * weight / len(PAYBACKS),
+                lift - course.repaid * whole,
+                *doubts,
+                prior.repaid_sd * whole,
+            )
+            yield replace(each, paid_back=True)
+
+
+def _drifting(prior: EffectPrior, chance: float, lift: Floats, *doubts: Floats) -> Lift:
+    """`doubts` are independent ways in which the lift may differ, each by one standard deviation."""
+    steps = np.arange(len(lift))
+    walk = prior.drift**2 * np.minimum.outer(steps, steps) / len(lift)
+    return Lift(chance, lift, walk * np.outer(lift, lift) + sum(np.outer(each, each) for each in doubts))

@@ -1,0 +1,111 @@
+"""The prior of a test's regression coefficients, block by block, as a mixture of normals."""
+
+import numpy as np
+
+from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.offer import ONGOING, RETENTION, Offer
+from surrogate_core.inference.courses import Lift, lifts
+from surrogate_core.inference.intervals import share_beyond_chance
+from surrogate_core.inference.mixture import NormalMixture
+from surrogate_core.inference.moments import Moments, Regression
+from surrogate_core.inference.prior import EffectPrior
+
+# The predicted average comes from the same customers, so its prior spans at least so many standard errors.
+LEVEL_ERRORS = 3.0
+
+
+def prior_mixture(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) -> NormalMixture:
+    """Return the prior of each term's coefficient in each block: a size times a course."""
+    period = np.arange(len(data.usual))
+    blocks = ((edges[:-1, None] <= period) & (period < edges[1:, None])) * data.usual
+    courses = lifts(prior, len(period), offer)
+    unseen = [
+        each
+        for each in courses
+        if not each.covariance[: data.periods].any() and not each.mean[: data.periods].any()
+    ]
+    # Neither the index nor the signals have ever seen a payback, so they cannot speak against one.
+    paid_back = [each for each in courses if each.paid_back]
+    others = [each for each in courses if not each.paid_back and each not in unseen]
+    # Nor can the index foretell an offer that is known to act still.
+    acts_still = (offer.periods or 0) > data.periods or offer.kind in (ONGOING, RETENTION)
+    indexed = prior.as_indexed * (data.periods < len(period) and not acts_still)
+    parts = [
+        _begun(data, prior, blocks, others, indexed),
+        *(_not_begun(data, prior, blocks, each) for each in unseen),
+    ]
+    mixture = NormalMixture.of(parts)
+    if data.signalled is not None:
+        mixture = mixture.plus(_signalled(data, data.signalled, prior, blocks))
+    return NormalMixture.of([mixture, _begun(data, prior, blocks, paid_back, 0.0)]) if paid_back else mixture
+
+
+def _begun(
+    data: Moments, prior: EffectPrior, blocks: Floats, courses: list[Lift], indexed: float
+) -> NormalMixture:
+    """Return the prior of effects that have begun, whose size the predictions tell."""
+    chance, mean, spread, reach = _scaled(data, prior, blocks, courses, indexed)
+    terms, error = len(data.baseline), data.error
+    level = np.hypot(np.abs(np.split(data.quiet.measured, terms)[0]).sum(), error)
+    # Where the predictions do not say, an effect is expected to grow with the baseline, give or take as much.
+    term = np.eye(terms)
+    average, by_baseline = term[0] + data.baseline[-1] * term[-1], np.outer(data.baseline, data.baseline)
+    by_level, shape = np.outer(average, average), mean[:, :, None] * mean[:, None, :]
+    shared = level**2 * (np.kron(by_baseline, shape) + np.kron(by_level + by_baseline, spread))
+    reach, parts = reach[:, None], []
+    for trust in prior.trusts:
+        slope = trust.slope * data.spread * term[1]
+        sizes = np.diag(np.array([0, trust.slope_sd, *[trust.bend_sd] * (terms - 2)]) * data.spread) ** 2
+        varying = reach[:, None] ** 2 * (np.kron(sizes, shape) + np.kron(sizes + np.diag(slope**2), spread))
+        level_sd = np.hypot(trust.level_sd * np.hypot(data.centre * reach, error), LEVEL_ERRORS * error)
+        covariances = shared + varying + level_sd[:, None] ** 2 * np.kron(by_level, shape)
+        means = reach * np.kron(data.centre * term[0] + slope, mean)
+        parts.append(NormalMixture(trust.chance * chance, means, covariances))
+    return NormalMixture.of(parts)
+
+
+def _scaled(
+    data: Moments, prior: EffectPrior, blocks: Floats, courses: list[Lift], indexed: float
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return each course's chance, mean and covariance by block, scaled to move the observed total by 1.
+
+    Last comes how many times that total exceeds the total of the predictions' window. With the chance
+    `indexed`, the surrogate index says what follows the observed periods.
+    """
+    seen, sizes = blocks[:, : data.periods].any(axis=1), blocks.sum(axis=1)
+    later = data.forecast_ratio * sizes * ~seen / (sizes[~seen].sum() or 1.0)
+    onward = np.diag(seen * 1.0) + prior.index_share * np.outer(later, seen)
+    found = []
+    for lift in courses:
+        typical = data.usual * np.hypot(lift.mean, np.sqrt(lift.covariance.diagonal()))
+        size = typical[: data.periods].sum()
+        mean, spread = blocks @ lift.mean / size, blocks @ lift.covariance @ blocks.T / size**2
+        reach = size / (typical[: data.window].sum() or size)
+        found.append((lift.chance * (1 - indexed), mean, spread, reach))
+        if indexed:
+            spread = onward @ spread @ onward.T + prior.index_share_sd**2 * np.outer(later, later)
+            found.append((lift.chance * indexed, onward @ mean, spread, reach))
+    chances, means, spreads, reaches = map(np.array, zip(*found, strict=True))
+    return chances, means, spreads, reaches
+
+
+def _not_begun(data: Moments, prior: EffectPrior, blocks: Floats, lift: Lift) -> NormalMixture:
+    """Return the prior of an effect that starts later, in either direction and in step with the baseline."""
+    direction = np.eye(len(data.baseline))[0] + data.baseline
+    by_block = blocks @ (np.outer(lift.mean, lift.mean) + lift.covariance) @ blocks.T
+    covariance = (prior.late_lift_sd * data.unit) ** 2 * np.kron(np.outer(direction, direction), by_block)
+    return NormalMixture(np.array([lift.chance]), np.zeros((1, len(covariance))), covariance[None])
+
+
+def _signalled(data: Moments, signals: Regression, prior: EffectPrior, blocks: Floats) -> NormalMixture:
+    """Return what the signals add: nothing, or the lift that they foretell, from some period on."""
+    effect = signals.measured * share_beyond_chance(signals.measured, np.sqrt(signals.noise.diagonal()))
+    doubt = signals.noise + prior.signal_share_sd**2 * np.outer(effect, effect)
+    period = np.arange(len(data.usual))
+    starts = np.floor(np.array(prior.signal_lags) * len(period))
+    by_block = (period >= starts[:, None]) @ blocks.T
+    by_block /= by_block[:, ~blocks[:, : data.periods].any(axis=1)].sum(axis=1, keepdims=True)
+    by_block = np.vstack([0 * by_block[0], by_block])
+    weights = np.r_[1 - prior.as_signalled, np.full(len(starts), prior.as_signalled / len(starts))]
+    shapes = by_block[:, :, None] * by_block[:, None, :]
+    return NormalMixture(weights, np.kron(effect, by_block), np.kron(doubt, shapes))
