@@ -23,7 +23,7 @@ with st.container(border=True):
     choose_holdout(workspace, as_project(workspace, results).key)
     project = as_project(workspace, results)
     with verdict:
-        show_verdict(project)
+        show_verdict(project, workspace)
     if results.whom is Whom.TEST or results.chosen_list is not None:
         show_audience(workspace, project)
 

@@ -22,6 +22,7 @@ from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.offers import choose_offer
 from surrogate_core.ui.views.verdict import has_money_to_show
+from surrogate_core.ui.views.waiting import say_which_list
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
 ALL_METHODS = len(Settings("all", "all").methods)
@@ -80,6 +81,7 @@ def show_ranking(analysis: Analysis, economics: Economics) -> None:
 
 
 economics = project.test_economics
+say_which_list(project.plan)
 if not analysis.offers:
     show_ranking(analysis, economics)
 if has_money_to_show(project):

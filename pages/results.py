@@ -2,7 +2,7 @@ import streamlit as st
 
 from surrogate_core.report import charts
 from surrogate_core.report.assumptions import method_note
-from surrogate_core.report.charts.offers import allocation_chart
+from surrogate_core.report.charts.offers import allocation_chart, for_offer
 from surrogate_core.report.names import TERMS, paper_view
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import once_at_rest, show_chart, side_by_side
@@ -14,6 +14,7 @@ from surrogate_core.ui.views.offers import choose_offer
 from surrogate_core.ui.views.rival import show_rival
 from surrogate_core.ui.views.segments import show_segments
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
+from surrogate_core.ui.views.waiting import say_which_list
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
 st.title("Results", anchor=False)
@@ -32,16 +33,27 @@ analysis = whole = shown_analysis(results, project)
 economics, priced = project.test_economics, has_money_to_show(project)
 noun = analysis.experiment.period_noun
 with decision:
-    show_verdict(project)
+    show_verdict(project, workspace)
     show_doubts(analysis)
-    show_headline(project, with_effect=True)
+    show_headline(project, workspace, with_effect=True)
+
+if analysis.evaluated_on == "projected":
+    st.header("What is still to come", anchor=False)
+    for label, own in zip(analysis.experiment.offers or [""], analysis.by_offer, strict=True):
+        course = memo(charts.course_chart, own, project.plan.timing.until)
+        show_chart(for_offer(course, label), TERMS["projected"].help)
+    if priced:
+        show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
+    for finding in analysis.findings:
+        if finding.code == "signals":
+            show_chart(charts.evidence_chart(finding), "Signals are early actions, such as visits.")
 
 st.header("The evidence", anchor=False)
+say_which_list(project.plan)
 if analysis.offers:
     show_chart(allocation_chart(analysis, project.plan))
     if priced:
         show_chart(memo(charts.policy_chart, analysis, economics), TERMS["held_out"].help)
-        show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
     show_rival(project, memo)
     show_segments(workspace, results)
     # The rest is of one offer, whose money is not the campaign's.
@@ -52,12 +64,6 @@ side_by_side(
 )
 if priced:
     show_chart(memo(charts.policy_chart, analysis, economics), TERMS["held_out"].help)
-
-if analysis.evaluated_on == "projected":
-    st.header("What is still to come", anchor=False)
-    if priced:
-        show_chart(memo(charts.projection_chart, analysis, economics), TERMS["projected"].help)
-    show_chart(memo(charts.course_chart, analysis), TERMS["projected"].help)
 
 if not results.analysis.offers:
     show_rival(project, memo)

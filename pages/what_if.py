@@ -10,6 +10,7 @@ from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.economics import slide_economics
 from surrogate_core.ui.views.scenarios import pin_form, show_pins
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
+from surrogate_core.ui.views.waiting import say_which_list
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
 workspace = open_page(
@@ -29,7 +30,8 @@ project = as_project(workspace, results)
 economics = project.test_economics
 with outcome:
     show_verdict(project)
-    show_headline(project)
+    show_headline(project, workspace)
+    say_which_list(project.plan)
     show_chart(allocation_chart(analysis, project.plan))
     if has_money_to_show(project):
         show_chart(memo(profit_curve_chart, analysis, economics))

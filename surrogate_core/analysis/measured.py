@@ -193,12 +193,20 @@ class MeasuredAnalysis:
         return difference_in_means(self.experiment, self.dr_scores.periods_used)
 
     def course(self) -> pd.DataFrame:
-        """Return the average effect in each period: `measured` so far, then `projected`."""
-        later, seen = self.posterior().later, range(self.dr_scores.periods_used)
-        rows = [self.periods.total_of(slice(period, period + 1)).mean() for period in seen]
-        sources = ["measured"] * len(rows) + ["projected"] * later.shape[1]
-        table = pd.DataFrame([row.columns("effect") for row in (*rows, *map(credible_interval, later.T))])
-        return table.assign(period=table.index + 1, source=sources)
+        """Return the average effect up to each period: `measured` so far, and `expected` from the last on."""
+        posterior, seen = self.posterior(), self.dr_scores.periods_used
+        total = self.periods.total_of(slice(0))
+        rows = []
+        for scores in self.periods.scores.T:
+            total = replace(total, values=total.values + scores)
+            rows.append(total.mean())
+        # Counted back from the total, so that the course ends exactly at `average_effect`.
+        to_come = np.c_[posterior.later[:, ::-1].cumsum(axis=1)[:, ::-1], np.zeros(len(posterior.later))]
+        rows += map(credible_interval, posterior.total.average - to_come.T)
+        return pd.DataFrame([row.columns("effect") for row in rows]).assign(
+            period=[*range(1, seen + 1), *range(seen, self.horizon + 1)],
+            source=["measured"] * seen + ["expected"] * to_come.shape[1],
+        )
 
     def autoc(self, method: Method | None = None) -> Interval:
         return self.benefit.band(self.result(method).ranking.autoc, self.inflation(method))[0]

@@ -27,7 +27,7 @@ def segment_effects(analysis: Analysis, by: str | Segments, economics: Economics
     The segments are those of a covariate, or of one of `Campaign.segments`.
     `effect` and `profit` are per treated customer, and their intervals hold for all rows together.
     `versus_rest` is the effect less that on all other customers.
-    `targeted` is the share in the advised audience.
+    `targeted` is the share in the advised audience, or in today's best list while that is on hold.
     """
     experiment, outliers = analysis.experiment, analysis.outliers
     if analysis.withheld is not None:
@@ -60,6 +60,8 @@ def segment_effects(analysis: Analysis, by: str | Segments, economics: Economics
             ("versus_rest", means.band(own.scores, less_the_rest=True)),
         ]:
             table[name], table[f"{name}_low"], table[f"{name}_high"] = band.estimate, band.low, band.high
-        table["targeted"] = np.bincount(codes, plan.target & (plan.policy.offer == place), count) / sizes
+        table["targeted"] = (
+            np.bincount(codes, plan.today.target & (plan.policy.offer == place), count) / sizes
+        )
         tables.append(table.assign(offer=experiment.offers[place]) if analysis.offers else table)
     return pd.concat(tables, ignore_index=True)

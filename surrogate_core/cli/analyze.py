@@ -9,6 +9,7 @@ from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs, same_file
 from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value, say_reading
+from surrogate_core.domain.offer import OFFER_KINDS
 from surrogate_core.project import config, keys, steps
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_files
@@ -19,7 +20,9 @@ from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.report.assumptions import money_assumed
 from surrogate_core.report.headline import average_effect, figures
 from surrogate_core.report.names import LEVEL_NAMES, method_name
+from surrogate_core.report.offer_kind import open_question
 from surrogate_core.report.rival import rival_warning
+from surrogate_core.report.season import season_note
 from surrogate_core.report.verdict import describe_plan
 
 FILES = ("summary.json", "report.html", config.FILE_NAME)
@@ -107,10 +110,14 @@ def _say_results(project: Project) -> None:
     say("\n".join([verdict.sentence, *verdict.notes, *filter(None, [money_assumed(plan)]), ""]))
     for figure in figures(plan):
         say(f"{figure.label}: {figure.value} ({figure.detail}).")
+    if not analysis.withheld and (season := season_note(plan.basis, plan.economics)):
+        say(season)
+        sending.say_other_level(plan.economics)
     if effect := average_effect(analysis):
         say(effect)
-    if plan.decision.advice_by_length:
-        say("Say how long the offer acts with --offer-periods.")
+    if open_question(plan):
+        kind = f"what kind of offer it is with --offer-kind ({', '.join(OFFER_KINDS)}), and "
+        say(f"Say {kind * (plan.economics.offer_kind is None)}how long it runs with --offer-periods.")
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
     for title, lines in segment_lines(project).items():
         say_list(title, lines)

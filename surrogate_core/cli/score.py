@@ -74,6 +74,8 @@ def run(args: argparse.Namespace) -> None:
     say_list("Drift", words.drift_sentences(scoring))
     sending.say_money(said, model.predictor.offers)
     say("\n".join(words.scoring_sentences(scoring)))
+    if scoring.basis.season:
+        sending.say_other_level(scoring.economics)
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
     if (args.out / "report.html").exists():
         say(f"The report and summary in {args.out} are of the analysis, and not of this audience.")

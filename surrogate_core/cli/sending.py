@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from surrogate_core.cli.terminal import say, say_list
+from surrogate_core.policy.economics import Economics
 from surrogate_core.project import keys
-from surrogate_core.project.audience import recipients
+from surrogate_core.project.audience import is_on_hold, recipients
 from surrogate_core.project.description import Description
 from surrogate_core.project.formats.origin import FILE_NAME
 from surrogate_core.project.spreadsheet import csv_parts, xlsx_bytes
@@ -44,10 +45,17 @@ def say_money(description: Description, offers: tuple[str, ...]) -> None:
     say_list("Money and audience", (f"--{name} {by_offer(value, offers)}" for name, value in money.items()))
 
 
+def say_other_level(economics: Economics) -> None:
+    say(f"For the other level, use --level {'tested' if economics.level == 'normal' else 'normal'}.")
+
+
 def say_what_to_send(audience: pd.DataFrame, paths: dict[str, Path]) -> None:
     from surrogate_core.report.scoring import holdout_warning, sending_advice
 
     if warning := holdout_warning(audience):
         say(warning)
     advice = sending_advice(audience, str(paths["recipients.csv"]))
-    say(f"{advice} Keep targets.csv, with the others, for the audit.")
+    if is_on_hold(audience):
+        say(f"{advice} To draw up today's best list anyway, add --decide-now.")
+    else:
+        say(f"{advice} Keep targets.csv, with the others, for the audit.")

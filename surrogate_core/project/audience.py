@@ -13,6 +13,7 @@ from surrogate_core.domain.choices import UNDECIDED, Formats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
+from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.advice import Advice
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import NO_COSTS, Economics
@@ -28,6 +29,8 @@ from surrogate_core.readers.files.source import Source, read_table
 EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"
 # A few slips or guests do not make a column of addresses something else.
 NEARLY_ALL = 0.9
+# Only an audience that is on hold has this column. It tells its zeros from the advice to treat no one.
+WAIT_UNTIL = "wait_until"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class AudienceSize:
     targeted: int
     held_out: int
     cost: float
+
+
+@dataclass(frozen=True)
+class HeldList:
+    """Today's best list, while the audience is on hold. Money is the total over those it would be sent to."""
+
+    recipients: int
+    cost: float
+    profit: Interval | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +107,39 @@ def planned_table(
     origin: Origin,
     made: str | None = None,
 ) -> pd.DataFrame:
-    table = analysis.audience(plan, method, scored, holdout)
+    table = with_hold(analysis.audience(plan, method, scored, holdout), plan)
     return with_origin(table, origin.for_list(table, plan, scored is not None, made))
+
+
+def with_hold(audience: pd.DataFrame, advice: Advice) -> pd.DataFrame:
+    if advice.on_hold:
+        audience[WAIT_UNTIL] = advice.timing.until
+    return audience
+
+
+def is_on_hold(audience: pd.DataFrame) -> bool:
+    return WAIT_UNTIL in audience and not audience["target"].any()
+
+
+def refuse_on_hold(audience: pd.DataFrame) -> None:
+    if is_on_hold(audience):
+        raise InputError(
+            "This audience was on hold, since the advice was to wait, so it has no recipients to grade. "
+            "Audit the audience that was sent: a later one, or one that was drawn up by deciding now."
+        )
+
+
+def held_list(advice: Advice, with_profit: bool) -> HeldList | None:
+    """Return today's best list; None unless the audience is on hold."""
+    if not advice.on_hold:
+        return None
+    today = advice.today
+    return HeldList(int(today.recipients.sum()), today.cost, today.profit if with_profit else None)
+
+
+def risk_total(advice: Advice) -> float:
+    """Return what deciding today is expected to give up, over all customers who are not held out."""
+    return advice.timing.risk * (len(advice.candidates) if advice.sent is None else int(advice.sent.sum()))
 
 
 def recipients(audience: pd.DataFrame) -> pd.DataFrame:
@@ -128,6 +171,8 @@ def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.Da
     for name, column in [("target", table.require("target")), ("treatment", table.find("treatment"))]:
         if column is not None:
             audience[name] = read_flags(table, column, formats).astype(int)
+    if table.find(WAIT_UNTIL) is not None:
+        refuse_on_hold(audience.assign(**{WAIT_UNTIL: 0}))
     for name in ("effect", "propensity"):
         if (column := table.find(name)) is not None:
             audience[name] = values = read_numbers(table, column, formats)

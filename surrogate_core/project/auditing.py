@@ -14,6 +14,7 @@ from surrogate_core.inference.intervals import Interval
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.scores import lead_over_best
 from surrogate_core.policy.economics import Economics
+from surrogate_core.project.audience import refuse_on_hold
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.measured import affordable_shares, measured_gains, offers_sent
 from surrogate_core.project.origin import Origin
@@ -81,6 +82,7 @@ def audit(
     """
     from surrogate_core.analysis.run import measure_experiment
 
+    refuse_on_hold(audience)
     if not audience["customer_id"].is_unique:
         raise InputError("The audience file lists a customer twice.")
     place = pd.Index(audience["customer_id"]).get_indexer(pd.Index(experiment.ids))

@@ -14,6 +14,7 @@ from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.estimation.results import Scored
 from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.policy.advice import Advice
@@ -21,7 +22,16 @@ from surrogate_core.policy.costs import Candidates
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
 from surrogate_core.policy.verdict import Action
-from surrogate_core.project.audience import AudienceSize, audience_size, recipients
+from surrogate_core.policy.waiting import Waiting
+from surrogate_core.project.audience import (
+    AudienceSize,
+    HeldList,
+    audience_size,
+    held_list,
+    recipients,
+    risk_total,
+    with_hold,
+)
 from surrogate_core.project.description import check_holdout
 from surrogate_core.project.formats.origin import with_origin
 from surrogate_core.project.holdout import holdout_draws
@@ -48,6 +58,13 @@ class Scoring:
     """None until money is entered."""
     drift: tuple[Drift, ...]
     notes: tuple[str, ...]
+    timing: Waiting
+    risk: float
+    """What deciding today is expected to give up."""
+    today: HeldList | None
+    """Today's best list, while the advice to wait leaves the audience empty."""
+    economics: Economics
+    basis: MoneyBasis
 
     @property
     def recipients(self) -> pd.DataFrame:
@@ -133,7 +150,7 @@ class SavedModel:
         verdict, table = advice.choice, pd.DataFrame(advice.columns(ids, scores, holdout), copy=False)
         origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
         return Scoring(
-            with_origin(table, origin.for_list(table, advice, True, as_of.exported)),
+            with_origin(with_hold(table, advice), origin.for_list(table, advice, True, as_of.exported)),
             audience_size(advice),
             verdict.best_guess,
             # Format 1 kept too little of the posterior to say.
@@ -142,6 +159,11 @@ class SavedModel:
             advice.profit.estimate if advice.in_money else None,
             drift,
             notes,
+            advice.timing,
+            risk_total(advice),
+            held_list(advice, advice.in_money),
+            advice.economics,
+            advice.basis,
         )
 
     def advice(self, economics: Economics, candidates: Candidates, sent: Flags | None) -> Advice:

@@ -8,6 +8,7 @@ from surrogate_core.policy.redemption import has_order_sizes
 from surrogate_core.report.formatting import counted, entered_percent, joined, percent, with_interval
 from surrogate_core.report.headline import average_effect, cash, period_noun, span
 from surrogate_core.report.names import aim, method_name
+from surrogate_core.report.offer_kind import offer_assumed
 
 CUSTOM_PRIOR = "The figures rest on a prior that was given in Python, and not on the default one."
 
@@ -113,11 +114,7 @@ def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
         "of which customers were in the test, not a mistake in these assumptions.",
     ]
     if analysis.evaluated_on == "projected":
-        statements.append(
-            f"After {period_noun(plan)} {dr_scores.periods_used}, the effect runs as those of "
-            "offers usually do: it stops, fades or lasts, and is seldom paid back. One that has not begun "
-            "yet would fall outside the intervals."
-        )
+        statements.append(offer_assumed(plan))
     elif dr_scores.matured_share < 1:
         statements.append(
             f"The {percent(dr_scores.matured_share)} of customers observed for the whole horizon show how "

@@ -10,7 +10,7 @@ from surrogate_core.policy.advice import Advice
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.rival import Rival
 from surrogate_core.report.formatting import THOUSAND, counted, in_currency, number, percent, with_interval
-from surrogate_core.report.names import TERMS, benefit_unit, outcome_noun
+from surrogate_core.report.names import TERMS, TODAYS_LIST, benefit_unit, outcome_noun
 
 
 @dataclass(frozen=True)
@@ -80,13 +80,34 @@ def rival_name(rival: Rival) -> str:
 
 
 def figures(plan: Plan) -> list[Figure]:
+    own = _held_figures(plan) if plan.on_hold else _audience_figures(plan)
     if (rival := plan.decision.rival) is None:
-        return _audience_figures(plan)
+        return own
     lead = rival.lead * THOUSAND
     detail = f"per 1,000 customers; {ranged(plan, lead)}"
     meaning = "What the advice adds to what you do today, as measured on the test's customers."
-    shown = Figure(f"Lead over {rival_name(rival)}", amount(plan, lead.estimate), detail, meaning)
-    return [*_audience_figures(plan), shown]
+    label = f"Lead over {rival_name(rival)}" + ", if sent today" * plan.on_hold
+    return [*own, Figure(label, amount(plan, lead.estimate), detail, meaning)]
+
+
+def _held_figures(plan: Plan) -> list[Figure]:
+    today, until = plan.today, f"until after {period_noun(plan)} {plan.timing.until}"
+    sent, share = int(today.recipients.sum()), f"{percent(today.recipients.mean())} of {whose(plan)}"
+    cost = f", at a cost of {cash(plan, today.cost)}" * bool(sent and plan.in_money)
+    shown = [
+        Figure("Audience", "On hold", until, "The advice is to wait, so no list is drawn up yet."),
+        Figure(
+            TODAYS_LIST,
+            f"{sent:,}" if sent else "Still empty",
+            share + cost if sent else f"later {period_noun(plan)}s may fill it",
+            "Those who would be sent the offer if you decided now.",
+        ),
+    ]
+    if not sent:
+        return shown
+    gain, meaning = today.profit, f"What that list adds in {span(plan)}. {TERMS['interval'].help}"
+    label = f"{gain_name(plan)}, if sent today"
+    return [*shown, Figure(label, amount(plan, gain.estimate), ranged(plan, gain), meaning)]
 
 
 def _audience_figures(plan: Plan) -> list[Figure]:

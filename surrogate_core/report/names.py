@@ -136,8 +136,9 @@ TERMS = {
     "oracle": Term("Best possible", "The oracle: a ranking by the true effect, known only in a simulation."),
     "projected": Term(
         "Projected",
-        "The horizon is not observed yet. Estimates weigh the courses that the effect may take by its "
-        "trend so far; intervals allow for an effect that stops, goes on or is paid back.",
+        "The horizon is not observed yet. Estimates weigh the courses that the effect may take. Ranges allow "
+        "for a payback, an effect that builds and one that has not begun, unless the data or the kind of "
+        "offer rules them out.",
     ),
     "confidence": Term(
         "Confidence",
@@ -168,7 +169,19 @@ TERMS = {
     "coupon_amount": Term(
         "Amount off", "The money that is taken off one order. Only those who buy redeem it."
     ),
-    "offer_periods": Term("Offer periods", "The offer acts for so many periods. It shapes projections."),
+    "offer_periods": Term("Offer periods", "The offer runs for so many periods."),
+    "offer_kind": Term(
+        "Kind of offer",
+        "An answer rules out courses that the projection must otherwise allow for, such as customers who "
+        "buy ahead and then buy less. If in doubt, leave it open: a wrong answer makes the range too narrow.",
+    ),
+    "level": Term(
+        "Money is for",
+        "The test ran in a peak or a dip. Choose the periods in which you will send the offer.",
+    ),
+    "decide_now": Term(
+        "Decide now", "Draws up the list although the advice is to wait. Switch it off to wait again."
+    ),
     "coupons_per_customer": Term(
         "Coupons per treated customer", "The mean over all treated. Left at 0, each one who buys uses one."
     ),
@@ -186,6 +199,7 @@ TERMS = {
     ),
 }
 
+TODAYS_LIST = "Today's best list"
 VERDICT_NAMES = {
     "target": "Target the list",
     "treat_all": "Treat everyone",

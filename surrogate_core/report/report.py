@@ -27,9 +27,11 @@ from surrogate_core.report.headline import amount, average_effect, figures, span
 from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
 from surrogate_core.report.reading import subscription_notes
+from surrogate_core.report.season import season_note
 from surrogate_core.report.timing import describe_timing
 from surrogate_core.report.units import analysis_in
 from surrogate_core.report.verdict import describe_plan
+from surrogate_core.report.waiting import shown_list_note
 
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "econml", "lifetimes", "duckdb")
 GLOSSARY = (
@@ -64,6 +66,8 @@ def render_report(project: Project) -> str:
         analysis=analysis,
         verdict=describe_plan(analysis, plan),
         figures=figures(plan),
+        season=None if analysis.withheld else season_note(plan.basis, plan.economics),
+        which_list=shown_list_note(plan),
         horizon=span(plan),
         offer=project.economics.offer_name,
         risks=_risks(project, sensitivity),
@@ -79,7 +83,11 @@ def render_report(project: Project) -> str:
         versions=_versions(),
         command=reproducing_command(project),
         command_note=command_note(project),
-        glossary=[TERMS[name].per(analysis.experiment.period_noun) for name in GLOSSARY],
+        glossary=[
+            TERMS[name].per(analysis.experiment.period_noun)
+            for name in GLOSSARY
+            if name != "confidence" or not plan.verdict.waits
+        ],
     )
 
 
@@ -99,14 +107,16 @@ def render(template: str, **values: object) -> str:
 
 
 def _risks(project: Project, sensitivity: Chart | None) -> list[str]:
-    plan, analysis = project.plan, project.finished_analysis()
+    plan, analysis = project.plan.today, project.finished_analysis()
     if (average := average_effect(analysis)) is None:
         return []
     if not plan.recipients.any():
         return [average]
     low, high = (amount(plan, end) for end in (plan.profit.low, plan.profit.high))
     loss = "so a loss cannot be ruled out" if plan.profit.low < 0 else "so a loss is unlikely"
-    risks = [f"The test's own luck leaves the result between {low} and {high}, {loss}.", average]
+    doubt = "What is not yet known" if plan.evidence.unfinished else "The test's own luck"
+    result = "the result" + " of today's best list" * project.plan.on_hold
+    risks = [f"{doubt} leaves {result} between {low} and {high}, {loss}.", average]
     return risks + ([sensitivity.sentence] if sensitivity else [])
 
 
@@ -124,20 +134,25 @@ def _sections(project: Project, analysis: Analysis, sensitivity: Chart | None) -
         charts.rule_chart,
     )
     earned = [chart(analysis, economics) for chart in money_charts if priced]
+    offers = list(zip(analysis.experiment.offers or [""], analysis.by_offer, strict=True))
+    courses = [for_offer(charts.course_chart(own, plan.timing.until), label) for label, own in offers]
+    running = plan.evidence.unfinished
+    earns = "What today's best list would earn" if plan.on_hold else "What it earns"
     sections: dict[str, Sequence[Chart | None]] = {
-        "What it earns": [allocation_chart(analysis, plan), *earned, sensitivity],
+        "What is still to come": courses * running,
+        earns: [allocation_chart(analysis, plan), *earned, sensitivity],
         "Against what you use today": all_rival_charts(project),
         "Your own segments": [*all_segment_charts(project)],
     }
     if compared and priced:
         by_profit = charts.comparison_charts(analysis, economics)[1]
         sections["What each method earns"] = [charts.improvement_chart(analysis, economics), by_profit]
-    for label, own in zip(analysis.experiment.offers or [""], analysis.by_offer, strict=True):
+    for label, own in offers:
         for title, of_offer in _ranking_sections(own).items():
             sections[f"{label}: {title}" if label else title] = [for_offer(each, label) for each in of_offer]
     swept = charts.sweep_charts(project.sweep, economics, reference=analysis) if project.sweep else ()
     waiting = "How long to wait" + (f": {timing.label.lower()}" if timing else "")
-    sections[waiting] = [charts.blend_chart(analysis), *swept[: 1 + priced]]
+    sections[waiting] = [*courses * (not running), charts.blend_chart(analysis), *swept[: 1 + priced]]
     if analysis.experiment.periods > 1:
         sections["The groups over time"] = [*charts.arm_charts(analysis.experiment, analysis.history)]
     return [Section(title, shown) for title, each in sections.items() if (shown := tuple(filter(None, each)))]
@@ -151,11 +166,7 @@ def _ranking_sections(own: Analysis) -> dict[str, list[Chart | None]]:
             charts.toc_chart(own),
             *charts.short_and_long_charts(own),
         ],
-        "Who responds, and when": [
-            charts.drivers_chart(own),
-            charts.profile_chart(own),
-            charts.course_chart(own),
-        ],
+        "Who responds": [charts.drivers_chart(own), charts.profile_chart(own)],
     }
     if len(own.methods) > 1:
         sections["Methods compared"] = [

@@ -6,7 +6,7 @@ from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.rival import Rival
 from surrogate_core.report.formatting import THOUSAND, percent
 from surrogate_core.report.headline import amount, ranged, rival_name
-from surrogate_core.report.names import benefit_unit
+from surrogate_core.report.names import TODAYS_LIST, benefit_unit
 
 ADVICE = {"target": "the list", "treat_all": "treating everyone", "treat_none": "treating no one"}
 STANDINGS = {
@@ -29,6 +29,7 @@ def rival_sentence(plan: Plan, rival: Rival) -> str:
     limited = verdict.best_guess == "treat_all" and verdict.affordable_share < 1
     advice = "treating up to the limit" if limited else ADVICE[verdict.best_guess]
     advice = advice if plan.economics.rule == "profit" else ADVICE["target"]
+    advice = TODAYS_LIST if plan.on_hold else advice
     claim = f"{advice.capitalize()} {STANDINGS[rival.standing]} {rival_name(rival)}"
     if rival.standing == "same":
         return f"{claim}."
@@ -42,7 +43,7 @@ def rival_sentence(plan: Plan, rival: Rival) -> str:
 
 def rival_warning(plan: Plan) -> str | None:
     """For wherever the recipients are handed over."""
-    if (rival := plan.decision.rival) is None or rival.standing != "trails":
+    if plan.on_hold or (rival := plan.decision.rival) is None or rival.standing != "trails":
         return None
     return f"These recipients are not those of {rival_name(rival)}, which earns more. Send to its choice."
 
@@ -61,6 +62,8 @@ def against_rival(
     own = [f"The lead over {name} is as measured, with no help from the model. Here {how}."]
     if rival.is_score and rival_autoc(analysis).high < 0:
         own.append("Your score ranks worse than chance. Check that it is read from the right end.")
+    if plan.on_hold:
+        return label, sentence, (claim, *notes, *own)
     return (
         f"{label}; {STANDINGS[rival.standing].removeprefix('is ')} {name}",
         f"{claim} Failing that: {sentence}" if rival.standing == "trails" else f"{sentence} {claim}",

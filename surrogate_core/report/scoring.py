@@ -5,12 +5,15 @@ from dataclasses import asdict
 import pandas as pd
 
 from surrogate_core.estimation.coverage import MIN_ARM
+from surrogate_core.project.audience import is_on_hold
 from surrogate_core.project.auditing import has_holdout
 from surrogate_core.project.model import Scoring
 from surrogate_core.project.origin import sent_rows
 from surrogate_core.report.formatting import counted, joined, money, percent
+from surrogate_core.report.season import season_note, season_summary
 from surrogate_core.report.summary import strict_json
 from surrogate_core.report.verdict import confidence_sentence
+from surrogate_core.report.waiting import held_list_words, timing_summary, wait_label
 
 FILE_NAME = "scoring.json"
 ADVICE = {
@@ -21,7 +24,25 @@ ADVICE = {
 
 
 def scoring_sentences(scoring: Scoring) -> list[str]:
-    size = scoring.size
+    season = None if scoring.withheld else season_note(scoring.basis, scoring.economics)
+    return [*_advice(scoring), *filter(None, [season])]
+
+
+def _advice(scoring: Scoring) -> list[str]:
+    size, timing, noun = scoring.size, scoring.timing, scoring.economics.period_noun(scoring.basis)
+    early = ["It is too early to tell: the offer has not moved anything yet."] * timing.too_early
+    risk = [f"Deciding today is expected to give up {money(scoring.risk)} in profit."] * (
+        scoring.profit is not None
+    )
+    if scoring.today is not None:
+        return [
+            f"{wait_label(timing, noun)} of the test, with a model saved then.",
+            *early,
+            *risk,
+            held_list_words(
+                scoring.today, size.customers, f"the {size.customers:,} customers scored", "in profit", money
+            ),
+        ]
     words = [
         f"The test supports no verdict. {scoring.withheld}"
         if scoring.withheld
@@ -31,8 +52,11 @@ def scoring_sentences(scoring: Scoring) -> list[str]:
         + f", with {size.held_out:,} more held out" * bool(size.held_out)
         + ".",
     ]
-    if scoring.confidence is not None:
+    if timing.advice == "wait":
+        words[1:1] = [f"Waiting until after {noun} {timing.until} of the test was advised.", *early, *risk]
+    elif scoring.confidence is not None:
         words.insert(1, confidence_sentence(scoring.confidence))
+        words[:0] = ["No effect shows, and waiting is unlikely to help."] * timing.too_early
     if counts := _by_offer(scoring):
         words.append(
             f"Of the recipients, {joined([f'{count:,} get {label!r}' for label, count in counts.items()])}."
@@ -51,6 +75,8 @@ def _by_offer(scoring: Scoring) -> dict[str, int]:
 
 
 def sending_advice(audience: pd.DataFrame, file: str) -> str:
+    if is_on_hold(audience):
+        return f"The advice is to wait, so {file} lists no one yet."
     if not sent_rows(audience).any():
         return f"No one is to be treated, so {file} lists no one."
     return (
@@ -104,6 +130,8 @@ def scoring_json(scoring: Scoring) -> str:
         best_guess=scoring.best_guess,
         confidence=scoring.confidence,
         withheld=scoring.withheld,
+        timing=timing_summary(scoring.timing, scoring.today),
+        season=season_summary(scoring.basis, scoring.economics),
         audience=scoring.size,
         profit=scoring.profit,
         recipients_by_offer=_by_offer(scoring) or None,

@@ -12,6 +12,7 @@ from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import Method
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.economics import Economics
+from surrogate_core.project.audience import held_list
 from surrogate_core.project.auditing import Audit
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts.audit import audit_sentence
@@ -22,7 +23,9 @@ from surrogate_core.report.formatting import THOUSAND
 from surrogate_core.report.knowledge import rival_summary, segments_summary
 from surrogate_core.report.names import outcome_unit
 from surrogate_core.report.offers import offer_summaries
+from surrogate_core.report.season import season_summary
 from surrogate_core.report.verdict import describe_plan
+from surrogate_core.report.waiting import timing_summary
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ def summary_json(project: Project) -> str:
         best_guess=verdict.best_guess,
         confidence=verdict.confidence,
         withheld=verdict.withheld,
+        timing=timing_summary(plan.timing, held_list(plan, plan.in_money)),
+        season=season_summary(plan.basis, plan.economics),
         outcome=outcome_unit(experiment),
         lower_is_better=experiment.lower_is_better,
         sentence=words.sentence,

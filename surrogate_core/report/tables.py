@@ -1,6 +1,6 @@
 """Tables that stand without a chart, and any table made easy to read."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,8 +14,8 @@ from surrogate_core.project.description import Description
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts.drawing import band_columns, band_of
 from surrogate_core.report.formatting import NOT_ESTIMABLE, by_offer, entered_percent, number, percent
-from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, learner_term, money_term
-from surrogate_core.report.verdict import verdict_label
+from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, TODAYS_LIST, learner_term, money_term
+from surrogate_core.report.verdict import plan_label
 
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
@@ -61,19 +61,21 @@ def sortable(table: pd.DataFrame) -> "Styler":
 
 def pins_table(project: Project) -> pd.DataFrame:
     """One row a scenario, for the customers scored. Of the inputs, those that any scenario sets are shown."""
-    plans = [project.plan_for(pin.economics) for pin in project.pins]
+    now = project.economics.decide_now
+    advised = [project.plan_for(replace(pin.economics, decide_now=now)) for pin in project.pins]
+    plans, held = [plan.today for plan in advised], any(plan.on_hold for plan in advised)
     table = pd.DataFrame(
         {
             "Scenario": [pin.name for pin in project.pins],
-            "Verdict": [verdict_label(plan.verdict) for plan in plans],
-            "Recipients": [int(plan.recipients.sum()) for plan in plans],
+            "Verdict": [plan_label(plan) for plan in advised],
+            TODAYS_LIST if held else "Recipients": [int(plan.recipients.sum()) for plan in plans],
             "Cost": [plan.cost for plan in plans],
             **band_columns(
                 "Profit", band_of(plan.profit if plan.in_money else plan.profit * np.nan for plan in plans)
             ),
         }
     )
-    for field in fields(Economics):
+    for field in (field for field in fields(Economics) if field.name != "decide_now"):
         if any(getattr(pin.economics, field.name) != field.default for pin in project.pins):
             values = [getattr(plan.economics, field.name) for plan in plans]
             by_offer = any(isinstance(value, tuple) for value in values)
@@ -97,10 +99,12 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
         "seed": str(settings.seed),
     }
     for field in fields(economics) if economics.is_entered(analysis.experiment.basis) else ():
-        if getattr(economics, field.name) is None:
-            continue
         value = getattr(economics, field.name)
-        if isinstance(value, int | float | tuple):
+        if value is None or value is False or (field.name == "level" and not analysis.basis.season):
+            continue
+        if value is True:
+            value = "yes"
+        elif isinstance(value, int | float | tuple):
             value = _setting(field.name, value)
         values[field.name] = value or "none"
     return pd.DataFrame(

@@ -1,31 +1,25 @@
 """When to decide, in plain words."""
 
 from surrogate_core.analysis.timing import when_to_decide
+from surrogate_core.policy.decision import Plan
 from surrogate_core.project.project import Project
-from surrogate_core.report.formatting import THOUSAND
+from surrogate_core.report.formatting import THOUSAND, percent
 from surrogate_core.report.headline import amount, period_noun, span
-from surrogate_core.report.verdict import VerdictText, confidence_words
+from surrogate_core.report.offer_kind import open_question, projection_note
+from surrogate_core.report.verdict import VerdictText
+from surrogate_core.report.waiting import wait_label, wait_reason, why_not_to_wait
 
 
 def describe_timing(project: Project) -> VerdictText | None:
     analysis, plan = project.finished_analysis(), project.plan
+    if plan.evidence.unfinished:
+        return _of_a_running_test(plan)
     timing = when_to_decide(analysis, project.sweep, project.test_economics)
     if timing is None or plan.verdict.confidence is None:
         return None
     noun = period_noun(plan)
-    label = {"now": "Decide now", "at_period": f"Decide at {noun} {timing.period}", "wait": "Wait"}[
-        timing.advice
-    ]
+    label = "Wait" if timing.advice == "wait" else f"Decide at {noun} {timing.period}"
     after = span(plan, timing.period)
-    if plan.verdict.projection is not None:
-        sure = confidence_words(plan.verdict.confidence)
-        reason = f"after {after}, the confidence in the advice on Results is {sure}"
-        note = (
-            f"Only {timing.period} of {span(plan)} are observed. No one can know yet whether customers will "
-            "pay the lift back, or whether an effect starts later. Earlier decisions are judged on the same "
-            "projection, not on final outcomes."
-        )
-        return VerdictText(label, f"{label}: {reason}.", (note,))
     if timing.early_periods_mislead:
         reason = (
             f"the checks show that early {noun}s mislead here, so let such a campaign run all {span(plan)}"
@@ -41,3 +35,13 @@ def describe_timing(project: Project) -> VerdictText | None:
     if not plan.verdict.proved:
         note += " Its advice is not yet proved, and the timing rests on the same evidence."
     return VerdictText(label, f"{label}: {reason}.", (note,))
+
+
+def _of_a_running_test(plan: Plan) -> VerdictText:
+    timing, noun = plan.timing, period_noun(plan)
+    notes = (*filter(None, [open_question(plan)]), projection_note(plan))
+    if timing.advice == "wait":
+        back = percent(min(timing.gain / timing.risk, 1))
+        won = f"Waiting until then should win back {back} of what deciding today gives up."
+        return VerdictText(wait_label(timing, noun), wait_reason(plan), (won, *notes))
+    return VerdictText("Decide now", f"Decide now: {why_not_to_wait(plan)}.", notes)

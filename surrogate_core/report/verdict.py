@@ -8,13 +8,13 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import Economics
-from surrogate_core.policy.verdict import LIKELY, PROVED, Projection, Verdict
+from surrogate_core.policy.verdict import LIKELY, PROVED, Verdict
 from surrogate_core.report.formatting import THOUSAND, a_random, counted, joined, money, number, percent
-from surrogate_core.report.headline import amount, ranged, span, whose
+from surrogate_core.report.headline import amount, period_noun, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
+from surrogate_core.report.offer_kind import open_question, projection_note
 from surrogate_core.report.rival import against_rival
-
-_WHOLE = {0.0: "no one", 1.0: "everyone"}
+from surrogate_core.report.waiting import no_effect_shows, wait_label, wait_overruled, wait_sentence
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,15 @@ def describe_verdict(analysis: Analysis, economics: Economics, method: Method | 
 
 
 def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) -> VerdictText:
-    verdict, notes = plan.verdict, []
+    verdict, notes = plan.verdict, list[str]()
     if verdict.withheld is not None:
         advice = next(finding.advice for finding in analysis.findings if finding.withholds)
         return VerdictText(verdict_label(verdict), verdict_sentence(plan), (advice,))
-    if plan.decision.advice_by_length:
-        notes.append(_length_question(plan))
-    if not verdict.proved:
+    notes += filter(None, [open_question(plan)])
+    if not (verdict.proved or verdict.waits):
         notes.append(_doubt(plan))
-    if verdict.best_guess == "target" and verdict.all_over_none.estimate > 0:
-        notes.append(_lead(plan))
-    if plan.basis.offers and verdict.best_guess == "target":
-        notes += _of_the_mix(plan)
-    if plan.sent is not None and plan.recipients.any():
-        notes.append("Totals are for the recipients. Figures per 1,000 customers hold no one out.")
-    if plan.for_others and plan.recipients.any():
-        notes.append("The interval holds if the customers scored respond as like ones did in the test.")
+    if not plan.on_hold:
+        notes += _of_the_audience(plan)
     if analysis.outliers is not None:
         left_out = counted(len(analysis.outliers.ids), "account")
         notes.append(f"The test is read without {left_out} far larger than all others.")
@@ -58,13 +51,8 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
             0, f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}'
         )
     if verdict.projection is not None:
-        notes.append(
-            f"Only {analysis.dr_scores.periods_used} of {span(plan)} are observed. The estimate follows the "
-            "effect's trend so far, and its interval allows for an effect that stops, goes on or is paid "
-            f"back.{_duration(plan)}"
-        )
-        notes += filter(None, [reversal(analysis, verdict)])
-    if plan.economics.rule == "positive-effect" and verdict.best_guess != "target":
+        notes.append(projection_note(plan))
+    if plan.economics.rule == "positive-effect" and verdict.best_guess != "target" and not plan.on_hold:
         notes.append(
             f"The audience does not follow this verdict: under the paper's rule it holds the "
             f"{percent(plan.target.mean())} of customers with an effect above zero, whatever they cost."
@@ -73,9 +61,20 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
         notes.append(
             "No margin or cost is entered, so the offer counts as free and only its effect is judged."
         )
-    return VerdictText(
-        *against_rival(analysis, plan, verdict_label(verdict), verdict_sentence(plan), (*notes,))
-    )
+    return VerdictText(*against_rival(analysis, plan, plan_label(plan), verdict_sentence(plan), (*notes,)))
+
+
+def _of_the_audience(plan: Plan) -> list[str]:
+    verdict, notes = plan.verdict, []
+    if verdict.best_guess == "target" and verdict.all_over_none.estimate > 0:
+        notes.append(_lead(plan))
+    if plan.basis.offers and verdict.best_guess == "target":
+        notes += _of_the_mix(plan)
+    if plan.sent is not None and plan.recipients.any():
+        notes.append("Totals are for the recipients. Figures per 1,000 customers hold no one out.")
+    if plan.for_others and plan.recipients.any():
+        notes.append("The interval holds if the customers scored respond as like ones did in the test.")
+    return notes
 
 
 def _lead(plan: Plan) -> str:
@@ -99,12 +98,17 @@ def _of_the_mix(plan: Plan) -> list[str]:
     ]
 
 
+def plan_label(plan: Plan) -> str:
+    return wait_label(plan.timing, period_noun(plan)) if plan.on_hold else verdict_label(plan.verdict)
+
+
 def verdict_label(verdict: Verdict) -> str:
     if verdict.withheld is not None:
         return "No verdict"
     limited = verdict.best_guess == "treat_all" and verdict.affordable_share < 1
     label = "Treat up to the limit" if limited else VERDICT_NAMES[verdict.best_guess]
-    marks = [sureness(verdict.confidence or 0.0)] + ["projected"] * bool(verdict.projection)
+    sure = "waiting was advised" if verdict.waits else sureness(verdict.confidence or 0.0)
+    marks = [sure] + ["projected"] * bool(verdict.projection)
     return f"{label} ({', '.join(marks)})"
 
 
@@ -114,12 +118,18 @@ def verdict_sentence(plan: Plan) -> str:
         return f"No verdict. {verdict.withheld}"
     if not verdict.affordable_share:
         return "Treat no one: the cap or budget leaves no room for treatment."
+    if plan.on_hold:
+        return wait_sentence(plan)
     if verdict.offer is not None:
         offer = repr(verdict.offer) if verdict.best_guess == "treat_all" else None
     action = _action(plan) + (f" with {offer}" if offer else "")
     assert verdict.confidence is not None
-    sentence = f"{action}: {_expectation(plan)}. {confidence_sentence(verdict.confidence)}"
-    return sentence[0].upper() + sentence[1:] if verdict.projection is None else f"Projected: {sentence}"
+    sure = wait_overruled(plan) if verdict.waits else confidence_sentence(verdict.confidence)
+    sentence = f"{action}: {_expectation(plan)}. {sure}"
+    if verdict.projection is None:
+        return sentence[0].upper() + sentence[1:]
+    opening = f"{no_effect_shows(plan)} " * (plan.timing.too_early and not verdict.waits)
+    return f"{opening}Projected: {sentence}"
 
 
 def sureness(confidence: float) -> str:
@@ -153,29 +163,6 @@ def _doubt(plan: Plan) -> str:
         f"Not yet proved: {rival} may earn more. Weighed by its chance, that risk comes to {loss}{unit}. "
         f"{_what_would_settle(verdict)}."
     )
-
-
-def _duration(plan: Plan) -> str:
-    if periods := plan.economics.offer_periods:
-        return f" The offer is taken to act for {span(plan, periods)}."
-    return ""
-
-
-def _length_question(plan: Plan) -> str:
-    answers = [
-        f"{_WHOLE.get(each.share, f'{percent(each.share)} of customers')}{_by_offer(each.offers)} "
-        f"if it acts for {span(plan, each.offer_periods)}"
-        for each in plan.decision.advice_by_length
-    ]
-    return (
-        "How long does the offer act? The data cannot settle that yet, and the advice depends on it: "
-        f"treat {', but '.join(answers)}. Until that is stated, the advice weighs every length."
-    )
-
-
-def _by_offer(shares: dict[str, float]) -> str:
-    parts = [f"{percent(share)} with {label}" for label, share in shares.items() if share]
-    return f" ({', '.join(parts)})" if parts else ""
 
 
 def _expectation(plan: Plan) -> str:
@@ -216,12 +203,18 @@ def _with_offer(verdict: Verdict) -> str:
     return "" if verdict.offer is None else f" with {verdict.offer!r}"
 
 
-def projected_range(projection: Projection) -> str:
+def chosen_action(verdict: Verdict) -> str:
+    return "today's best choice" if verdict.waits else "the advised action"
+
+
+def projected_range(verdict: Verdict) -> str:
+    projection = verdict.projection
+    assert projection is not None
     ends = projection.if_effect_stops, projection.if_index_holds, projection.if_effect_goes_on
     stops, holds, goes_on = (money(end.estimate * THOUSAND) for end in ends)
     return (
-        f"The advised action's lead per 1,000 customers is {stops} if the effect stops now, {holds} if the "
-        f"forecast from past customers is right, and {goes_on} if the effect goes on."
+        f"Per 1,000 customers, {chosen_action(verdict)} leads by {stops} if the effect stops now, {holds} if "
+        f"the forecast from past customers is right, and {goes_on} if the effect goes on."
     )
 
 
@@ -256,5 +249,5 @@ def _what_would_settle(verdict: Verdict) -> str:
         )
         return f"A test of {size} customers would probably settle it"
     if verdict.projection is not None:
-        return "Waiting longer would narrow that range"
+        return "Waiting is not expected to add enough to be worth the time"
     return "The difference is too small for a test of practical size to settle"

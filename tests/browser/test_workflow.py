@@ -76,7 +76,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
 
     visitor.go("When to decide")
     visitor.press("Try each T0")
-    visitor.sees("audience advised after each week")
+    visitor.sees("best list after each week")
     visitor.settle()
     expect(visitor.main.locator(".st-key-timing h4")).to_contain_text(re.compile("^(Decide at week|Wait)"))
     visitor.main.get_by_text("Numbers").first.click()

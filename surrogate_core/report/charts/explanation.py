@@ -13,7 +13,7 @@ from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.escaping import plotly_text
 from surrogate_core.report.formatting import a_random, counted, joined, number, per_thousand, percent
 from surrogate_core.report.headline import cash_style
-from surrogate_core.report.names import POLICY_NAMES, TERMS
+from surrogate_core.report.names import POLICY_NAMES, TERMS, TODAYS_LIST
 from surrogate_core.report.style import IMPUTATION_COLOURS, NEUTRAL, look_of, translucent
 
 MOST_ROWS = 10
@@ -151,7 +151,8 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
     decision = analysis.decide(economics, method)
     verdict, lead = decision.verdict, per_thousand(rule.gain, style=cash_style(decision))
     whom = "sending" if analysis.offers else "treating customers whose"
-    sentence = f"The list is closest to {whom} {rule_text(rule)} ({percent(rule.share)} of all). "
+    listed = TODAYS_LIST if decision.on_hold else "The list"
+    sentence = f"{listed} is closest to {whom} {rule_text(rule)} ({percent(rule.share)} of all). "
     if rule.affordable < 1:
         sentence += f"Your limit allows {a_random(rule.affordable)} of them. Within it, that"
     else:

@@ -30,8 +30,9 @@ def for_offer(chart: Chart | None, label: str) -> Chart | None:
 
 def allocation_chart(analysis: Analysis, plan: Plan) -> Chart | None:
     """Return who gets which offer; None with a single offer, or without recipients."""
-    if not (analysis.offers and plan.recipients.any()):
+    if not (analysis.offers and plan.today.recipients.any()):
         return None
+    title, plan = "Who gets which offer" + " on today's best list" * plan.on_hold, plan.today
     labels = analysis.experiment.offers
     groups = [plan.recipients & (plan.policy.offer == place) for place in range(len(labels))]
     names, counts = (
@@ -72,7 +73,7 @@ def allocation_chart(analysis: Analysis, plan: Plan) -> Chart | None:
         for label, group in zip(labels, groups, strict=True):
             if marks := _marks(traits, group):
                 sentence += f" Those with {label!r} tend to have {joined(marks)}."
-    return Chart("Who gets which offer", sentence, figure, table)
+    return Chart(title, sentence, figure, table)
 
 
 def _marks(covariates: pd.DataFrame, group: np.ndarray) -> list[str]:

@@ -14,9 +14,9 @@ from surrogate_core.report.charts.offers import MIX, budget_chart
 from surrogate_core.report.charts.ranking import SHARE_AXIS, share_labels
 from surrogate_core.report.formatting import THOUSAND, a_random, per_thousand, percent
 from surrogate_core.report.headline import cash_style
-from surrogate_core.report.names import POLICY_NAMES, method_name
+from surrogate_core.report.names import POLICY_NAMES, TODAYS_LIST, method_name
 from surrogate_core.report.style import GREY, NEUTRAL, Look, look_of, translucent
-from surrogate_core.report.verdict import everyone, projected_range
+from surrogate_core.report.verdict import chosen_action, everyone, projected_range, reversal
 
 GAIN, MEASURED = "Profit per 1,000", "As measured"
 GAIN_AXIS = "Profit over no campaign, per 1,000 of the test's customers"
@@ -32,7 +32,7 @@ def policy_chart(analysis: Analysis, economics: Economics, method: Method | None
     policies, look = decision.policies(), look_of(analysis.result(method).method)
     verdict, labels = decision.verdict, []
     for policy, offer, share in policies[["policy", "offer", "share"]].itertuples(index=False):
-        name = POLICY_NAMES.get(policy, "")
+        name = TODAYS_LIST if policy == "list" and decision.on_hold else POLICY_NAMES.get(policy, "")
         if analysis.offers:
             whom = (
                 "Its own list"
@@ -103,16 +103,15 @@ def profit_curve_chart(
 
     share, gain = decision.policy.share, decision.gain_of(decision.policy)
     chosen = drawing.band_of([gain], THOUSAND)
-    drawing.add_dots(
-        figure, [share], chosen, "The audience", Look(look.colour, marker="diamond"), [percent(share)]
-    )
+    name = TODAYS_LIST if decision.on_hold else "The audience"
+    drawing.add_dots(figure, [share], chosen, name, Look(look.colour, marker="diamond"), [percent(share)])
     figure.update_traces(marker_size=14, selector=-1)
     if (limit := max(verdict.affordable_share, share)) < 1 and verdict.affordable_share < 1:
         figure.add_vrect(limit, 1, fillcolor=translucent(GREY, 0.12), line_width=0, opacity=1)
         figure.add_annotation(x=1, y=1, yref="paper", xanchor="right", text="Over the limit", showarrow=False)
 
     if share == 0:
-        sentence = "The audience is empty: no part of the list is shown to pay within these costs and limits."
+        sentence = f"{name} is empty: no group of customers is shown to pay within these costs and limits."
     else:
         sentence = (
             f"Treating {percent(share)} of the test's customers should bring a profit of "
@@ -137,4 +136,5 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
     }
     looks = [NEUTRAL, look_of(analysis.result(method).method), NEUTRAL, NEUTRAL]
     title = "The range of the projection"
-    return drawing.gains_chart(title, projected_range(projection), gains, looks, "Lead of the advised action")
+    sentence = " ".join(filter(None, [projected_range(verdict), reversal(analysis, verdict)]))
+    return drawing.gains_chart(title, sentence, gains, looks, f"Lead of {chosen_action(verdict)}")

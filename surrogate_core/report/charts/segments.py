@@ -11,9 +11,11 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import counted, joined
+from surrogate_core.report.names import TODAYS_LIST
 from surrogate_core.report.style import ACCENT, Look
 
 NAMED = 4
+TARGETED = "Share in the audience"
 
 
 def segment_charts(analysis: Analysis, segments: Segments, economics: Economics) -> tuple[Chart, ...]:
@@ -22,8 +24,13 @@ def segment_charts(analysis: Analysis, segments: Segments, economics: Economics)
         return ()
     rows = segment_effects(analysis, segments, economics)
     named = rows.groupby("offer", sort=False) if analysis.offers else [("", rows)]
+    renamed = {TARGETED: f"Share on {TODAYS_LIST.lower()}"} if analysis.decide(economics).on_hold else {}
     return tuple(
-        replace(chart, title=f"{offer!s}: {chart.title}") if offer else chart
+        replace(
+            chart,
+            title=f"{offer!s}: {chart.title}" if offer else chart.title,
+            table=chart.table.rename(columns=renamed),
+        )
         for offer, own in named
         for chart in _charts(analysis, segments, economics, own)
     )
@@ -77,6 +84,6 @@ def _table(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
             "Customers": rows["customers"],
             "Treated": rows["treated"],
             **drawing.band_columns(measure.capitalize(), drawing.band_in(rows, measure)),
-            "Share in the audience": rows["targeted"],
+            TARGETED: rows["targeted"],
         }
     )

@@ -20,8 +20,9 @@ INPUTS = ("margin", "order_value", "cost", "discount", "coupon_amount", "budget"
 
 def sensitivity_chart(project: Project) -> Chart | None:
     """Each input is moved alone. For one that was entered, the audience is chosen anew."""
-    plan, rows = project.plan, []
-    economics, profit = plan.economics, plan.profit.estimate
+    plan, rows = project.plan.today, []
+    economics, profit = replace(plan.economics, decide_now=True), plan.profit.estimate
+    whose = " from today's best list" * project.plan.on_hold
     for name in (name for name in INPUTS if plan.in_money and getattr(economics, name)):
         most = 1.0 if name in FRACTIONS else np.inf
         values = [
@@ -39,7 +40,7 @@ def sensitivity_chart(project: Project) -> Chart | None:
     table = table.loc[swing[swing > 0].sort_values(ascending=False, kind="stable").index]
     if table.empty:
         return None
-    figure = drawing.rows_figure(list(table["Input"]), "Change in the audience's profit")
+    figure = drawing.rows_figure(list(table["Input"]), f"Change in the profit{whose or ' from the audience'}")
     for step, colour in zip(steps, (GREY, ACCENT), strict=True):
         figure.add_bar(
             x=(table[step] - profit).tolist(),
@@ -52,7 +53,7 @@ def sensitivity_chart(project: Project) -> Chart | None:
         )
     name, lower, higher = table.iloc[0]
     sentence = (
-        f"The profit of {cash(plan, profit)} hangs most on the {name.lower()}: {steps[0]} it is "
+        f"The profit of {cash(plan, profit)}{whose} hangs most on the {name.lower()}: {steps[0]} it is "
         f"{cash(plan, lower)}, and {steps[1]} it is {cash(plan, higher)}."
     )
     figure.update_layout(barmode="overlay", showlegend=True, xaxis_nticks=4)

@@ -6,15 +6,15 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.timing import sweep_table, worth_of_waiting
+from surrogate_core.analysis.timing import decided_then, sweep_table, worth_of_waiting
 from surrogate_core.domain.settings import LONG_TERM, Method
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.comparison import PROFIT_AXIS, autoc_axis
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import THOUSAND, counted, per_thousand, with_interval
+from surrogate_core.report.formatting import THOUSAND, counted, joined, per_thousand, with_interval
 from surrogate_core.report.names import TERMS, method_name
-from surrogate_core.report.style import Look, look_of
+from surrogate_core.report.style import HIGHLIGHT, Look, look_of
 
 
 def sweep_charts(
@@ -38,29 +38,57 @@ def sweep_charts(
     names = [method_name(Method(*pair)) for pair in rows[["imputation", "learner"]].to_numpy()]
     period = economics.period_noun(points[0].experiment.basis)
 
+    is_own = (rows["imputation"] == method.imputation) & (rows["learner"] == method.learner)
+    own, priced = rows[is_own], economics.is_entered(points[0].experiment.basis)
+    until = {
+        point.t0: decided_then(point, economics, method).timing.until
+        for point in points
+        if method in point.methods
+    }
+    advice = {t0: f"Wait until after {period} {end}" if end else "Decide" for t0, end in until.items()}
+    waited = own[own["t0"].map(until).notna()]
+
     def chart(title: str, measure: str, factor: float, axis: str, sentence: str) -> Chart:
         columns = drawing.band_columns(axis, drawing.band_in(rows, measure, factor))
         table = pd.DataFrame({"Method": names, "T0": rows["t0"], **columns})
-        return Chart(
-            drawing.labelled(title, points[0]), sentence, _figure(rows, measure, factor, axis, period), table
-        )
+        table["Advice then"] = rows["t0"].map(advice).where(is_own)
+        figure = _figure(rows, measure, factor, axis, period)
+        if len(waited):
+            figure.add_scatter(
+                x=waited["t0"].tolist(),
+                y=(waited[measure] * factor).tolist(),
+                name="The advice then was to wait",
+                mode="markers",
+                marker={"symbol": "circle-open", "size": 18, "color": HIGHLIGHT, "line": {"width": 2}},
+                hoverinfo="skip",
+            )
+        return Chart(drawing.labelled(title, points[0]), sentence, figure, table)
 
-    own = rows[(rows["imputation"] == method.imputation) & (rows["learner"] == method.learner)]
+    then = _advice_then(until, period)
     return (
         chart(
             f"Measured ranking quality by {period}s waited (T0)",
             "autoc",
             1,
             autoc_axis(points[0]),
-            _waiting(steps, method, period),
+            _waiting(steps, method, period) + then * (not priced),
         ),
         chart(
-            f"Lead of the audience advised after each {period}",
+            f"Lead of the best list after each {period}",
             "profit_gain",
             THOUSAND,
             PROFIT_AXIS,
-            _leads(own, method, period),
+            _leads(own, method, period) + then,
         ),
+    )
+
+
+def _advice_then(until: dict[int, int | None], period: str) -> str:
+    if not (waits := [str(t0) for t0, end in until.items() if end]):
+        return " At no T0 shown would the advice have been to wait."
+    return (
+        f" After {period}{'s' * (len(waits) > 1)} {joined(waits)}, the advice would have been to wait; the "
+        "chart shows the list of deciding anyway."
     )
 
 

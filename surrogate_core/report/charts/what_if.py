@@ -40,6 +40,8 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
         margins, rows, at = np.array([economics.margin]), ["Own"], "At each customer's own margin"
     costs = _through(economics.cost, _round_steps(_high_cost(decision)))
     cells, names = decision.action_map(margins, costs), dict(VERDICT_NAMES)
+    if decision.verdict.waits:
+        cells["verdict"], names["inconclusive"] = "inconclusive", "Still open"
     if economics.budget is not None or economics.max_share < 1:
         names["treat_all"] = "Treat up to the limit"
     fills = OTHER_FILLS | {"target": translucent(look_of(analysis.result(method).method).colour, 0.55)}
@@ -127,11 +129,13 @@ def _map_sentence(cells: pd.DataFrame, decision: Decision, at: str, names: dict[
     row, cash = cells[cells["margin"] == decision.economics.margin], cash_style(decision)
     changes = row[row["best_guess"] != row["best_guess"].shift()]
     first, *others = (f'"{names[verdict].lower()}"' for verdict in changes["best_guess"])
-    opening = f"{at}, the advice is {first}"
+    waits = decision.verdict.waits
+    opening = f"{at}, today's best choice is {first}" if waits else f"{at}, the advice is {first}"
+    mark = "The question marks mean that later results may change it." if waits else UNPROVED
     if not others:
-        return f"{opening} at every cost shown. {UNPROVED}"
+        return f"{opening} at every cost shown. {mark}"
     steps = [f"{name} by {cash(cost)}" for name, cost in zip(others, changes["cost"].iloc[1:], strict=True)]
-    return f"{opening} with no flat cost; as the cost rises it turns to {', then '.join(steps)}. {UNPROVED}"
+    return f"{opening} with no flat cost; as the cost rises it turns to {', then '.join(steps)}. {mark}"
 
 
 def break_even_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.errors import InputError
-from surrogate_core.project.audience import read_audience, recipients
+from surrogate_core.project.audience import is_on_hold, read_audience, recipients
 from surrogate_core.project.formats.origin import FILE_NAME as RECORD_NAME
 from surrogate_core.project.origin import fingerprint, sent_rows
 from surrogate_core.project.project import Project
@@ -115,7 +115,7 @@ def choose_holdout(workspace: Workspace, usual_key: str) -> None:
 
 
 def show_audience(workspace: Workspace, project: Project) -> None:
-    show_headline(project)
+    show_headline(project, workspace)
     if warning := rival_warning(project.plan):
         messages.warning(warning)
     show_chart(allocation_chart(project.finished_analysis(), project.plan))
@@ -123,6 +123,12 @@ def show_audience(workspace: Workspace, project: Project) -> None:
 
 
 def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
+    if is_on_hold(table):
+        messages.note(
+            "There is no list to download while the advice is to wait. To send today's best list anyway, "
+            'switch on "Decide now" above.'
+        )
+        return
     record, kept = NamedBytes(RECORD_NAME, table.attrs["origin"].encode()), current_visit().kept
 
     def remembered(make: Callable[[], bytes]) -> bytes:

@@ -12,6 +12,7 @@ from surrogate_core.policy.economics import PERIODS_A_YEAR, Economics
 from surrogate_core.report.names import TERMS, money_term
 from surrogate_core.report.tables import FRACTIONS
 from surrogate_core.ui.state.workspace import Results, Workspace
+from surrogate_core.ui.views.offer_kind import ask_offer_kind
 from surrogate_core.ui.views.offers import type_offers
 
 SLIDER_REACH = 3
@@ -67,7 +68,9 @@ def type_economics(
         if offer == "periods":
             typed["offer_periods"] = _offer_periods(before, basis, key("offer_periods"), 160)
         asks_length = offer in ("contact", "amount", SEVERAL)
-        if asks_length and unfinished:
+        # Among several offers, the length decides whether a percentage is off one order or off all.
+        prices_length = offer in ("periods", "order") or (offer == SEVERAL and bool(before.discount))
+        if asks_length and unfinished and prices_length:
             typed["offer_periods"] = _offer_periods(
                 replace(before, **typed), basis, key("acts"), 160, unless_stated=None
             )
@@ -99,6 +102,9 @@ def type_economics(
                 typed["rule"] = _rule(before, key("rule"))
     if offer == SEVERAL:
         typed |= type_offers(before, basis, key("offers"))
+    if unfinished:
+        known = replace(before, offer_periods=typed.get("offer_periods", before.offer_periods)).offer
+        typed |= ask_offer_kind(known, before.period_noun(basis), key("kind"), prices_length)
     if (after := replace(before, **typed)) != before:
         workspace.edit_economics(after)
         workspace.typed_economics = workspace.description.economics

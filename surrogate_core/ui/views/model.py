@@ -19,6 +19,7 @@ from surrogate_core.ui.state.jobs import POOL, Work
 from surrogate_core.ui.state.workspace import Workspace
 from surrogate_core.ui.views.audience import choose_holdout
 from surrogate_core.ui.views.economics import type_economics
+from surrogate_core.ui.views.waiting import choose_level, choose_to_decide
 
 
 def offer_model(workspace: Workspace, project: Project) -> None:
@@ -56,7 +57,12 @@ def ask_for_earlier_audiences(workspace: Workspace) -> tuple[NamedBytes, ...]:
 
 def type_model_money(workspace: Workspace, model: SavedModel) -> Description:
     own = workspace.memo(_workspace_of, model)
-    type_economics(own, model.evidence.costs.basis)
+    basis, running = model.evidence.costs.basis, model.evidence.unfinished
+    type_economics(own, basis, unfinished=running)
+    if basis.season:
+        choose_level(own, own.economics.period_noun(basis))
+    if running:
+        choose_to_decide(own)
     choose_holdout(own, model.holdout_key)
     return own.description
 

@@ -1,21 +1,26 @@
 """The controls and charts of the T0 sweep."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.timing import had_hindsight
+from surrogate_core.analysis.timing import decided_then, had_hindsight
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED
+from surrogate_core.policy.economics import Economics
 from surrogate_core.project.project import Project
-from surrogate_core.report.charts import accuracy_chart, sweep_charts
+from surrogate_core.report.charts import Chart, accuracy_chart, course_chart, sweep_charts
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import joined
 from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, method_name, paper_view
 from surrogate_core.report.timing import describe_timing
+from surrogate_core.report.units import analysis_in
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.state.fitting import start_accuracy, start_sweep
 from surrogate_core.ui.state.workspace import Results, Workspace
+from surrogate_core.ui.views.offers import choose_offer
 from surrogate_core.ui.views.verdict import has_money_to_show
 
 USUAL_LAST_T0 = 6
@@ -105,8 +110,34 @@ def show_sweep(results: Results, project: Project) -> None:
     )
 
 
+def show_course(results: Results, project: Project, analysis: Analysis) -> None:
+    """Show the effect's course: as it stands, or as it looked at a T0 that was tried."""
+    noun, own = analysis.experiment.period_noun, choose_offer(analysis)
+    earlier = {
+        f"After {noun} {point.t0}": point
+        for point in project.sweep
+        if point.known_then is not None and point.methods[0].imputation != LONG_TERM
+    }
+    times = [*earlier, "Today"]
+    when = st.segmented_control("As it looked", times, default="Today", required=True) if earlier else "Today"
+    if when in earlier:
+        place = analysis.by_offer.index(own)
+        chart = results.memo(_course_then, earlier[when], project.test_economics, place)
+    else:
+        chart = results.memo(course_chart, own, project.plan.timing.until)
+    show_chart(chart, TERMS["ate"].help)
+
+
+def _course_then(point: Analysis, economics: Economics, place: int) -> Chart | None:
+    then = analysis_in(economics.period_unit, point.as_known_then.knowing(economics.offer))
+    chart = course_chart(then.by_offer[place], decided_then(point, economics, point.methods[0]).timing.until)
+    return chart and replace(chart, title=f"{chart.title}, after {then.experiment.period_noun} {point.t0}")
+
+
 def show_timing(project: Project) -> None:
     if (text := describe_timing(project)) is not None:
         with st.container(key="timing", gap="xsmall"):
-            (st.warning if text.label == "Wait" else st.success)(f"#### {markdown_text(text.sentence)}")
+            (st.warning if text.label.startswith("Wait") else st.success)(
+                f"#### {markdown_text(text.sentence)}"
+            )
             messages.bullets(text.notes)

@@ -1,0 +1,39 @@
+"""The one question about the offer of a running test."""
+
+from typing import Any
+
+import streamlit as st
+
+from surrogate_core.domain.offer import SHORT, STOCK_UP, Offer
+from surrogate_core.report.names import TERMS
+from surrogate_core.report.offer_kind import ANSWERS, QUESTION
+
+# Options and earlier projects can state a length without a kind.
+LENGTH_ONLY = "length"
+
+
+def ask_offer_kind(offer: Offer, noun: str, key: str, length_is_priced: bool) -> dict[str, Any]:
+    """Return the answer as changes to the economics. A length that prices a discount is left alone."""
+    periods = None if length_is_priced else offer.periods
+    before = offer.kind or (LENGTH_ONLY if periods else None)
+    answers = ANSWERS | ({LENGTH_ONLY: "I only know how long it runs"} if before == LENGTH_ONLY else {})
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = st.selectbox(
+            QUESTION,
+            answers,
+            list(answers).index(before),
+            answers.__getitem__,
+            key,
+            TERMS["offer_kind"].help,
+            width=460,
+        )
+        if length_is_priced:
+            return {"offer_kind": kind}
+        if kind in (SHORT, STOCK_UP) or (periods and kind == before):
+            label = f"For how many {noun}s?"
+            periods = st.number_input(
+                label, 1, None, periods, key=f"{key}-periods", placeholder="Not known", width=180
+            )
+        else:
+            periods = None
+    return {"offer_kind": None if kind == LENGTH_ONLY else kind, "offer_periods": periods}
