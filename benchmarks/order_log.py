@@ -26,17 +26,17 @@ from surrogate_core.readers.reading import read_experiment
 from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.simulation.frames import experiment_frame
 
-PARTS = ("log", "table", "workbook")
+PARTS = ("log", "events", "table", "workbook")
 UNQUOTED = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
 WEEKS = 12
 LINES_PER_CUSTOMER = 20
 START = np.datetime64("2025-10-01", "s")
 
 
-def write_log(folder: Path, lines: int) -> None:
+def write_log(folder: Path, lines: int, people: int | None = None) -> None:
     """A year of orders with about two lines each, one in twenty failed."""
     rng = np.random.default_rng(0)
-    people, orders = lines // LINES_PER_CUSTOMER, lines // 2
+    people, orders = people or lines // LINES_PER_CUSTOMER, lines // 2
     ids = pa.array([f"C{number:07d}" for number in range(people)])
     order = np.sort(rng.integers(0, orders, lines))
     placed = np.datetime64("2025-01-01", "s") + np.sort(rng.integers(0, 365 * 86_400, orders))
@@ -50,6 +50,20 @@ def write_log(folder: Path, lines: int) -> None:
     arms = {"customer_id": ids, "treatment": rng.integers(0, 2, people), "start_date": START.repeat(people)}
     for name, columns in [("orders", log), ("assignments", arms)]:
         pyarrow.csv.write_csv(pa.table(columns), folder / f"{name}.csv", UNQUOTED)
+
+
+def write_events(folder: Path, lines: int) -> None:
+    """A year of twelve kinds of events, beside an order log with a tenth of the rows."""
+    rng, people = np.random.default_rng(1), lines // LINES_PER_CUSTOMER
+    write_log(folder, lines // 10, people)
+    events = {
+        "customer_id": pa.array([f"C{number:07d}" for number in range(people)]).take(
+            rng.integers(0, people, lines)
+        ),
+        "event_time": np.datetime64("2025-01-01", "s") + np.sort(rng.integers(0, 365 * 86_400, lines)),
+        "event_name": pa.array([f"event_{number}" for number in range(12)]).take(rng.integers(0, 12, lines)),
+    }
+    pyarrow.csv.write_csv(pa.table(events), folder / "events.csv", UNQUOTED)
 
 
 def write_table(folder: Path, customers: int) -> None:
@@ -85,10 +99,18 @@ def bare_query(folder: Path) -> int:
     return int(np.asarray(weekly["orders"])[(week >= 0) & (week < WEEKS)].sum())
 
 
-def whole_campaign(folder: Path) -> int:
+def whole_campaign(folder: Path, events: Path | None = None) -> int:
     choices = Choices(order_rules=OrderRules(horizon=WEEKS))
-    campaign = read_order_campaign(folder / "orders.csv", folder / "assignments.csv", choices)
+    campaign = read_order_campaign(folder / "orders.csv", folder / "assignments.csv", choices, events)
     return int(campaign.experiment.outcomes.sum())
+
+
+def without_events(folder: Path) -> int:
+    return whole_campaign(folder)
+
+
+def with_events(folder: Path) -> int:
+    return whole_campaign(folder, folder / "events.csv")
 
 
 def wide_table(folder: Path) -> int:
@@ -111,12 +133,13 @@ def measure(work: Callable[[Path], int], folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--lines", type=int, default=10_000_000, help="rows of the order log")
+    parser.add_argument("--lines", type=int, default=10_000_000, help="rows of the order or event log")
     parser.add_argument("--customers", type=int, default=1_000_000, help="rows of the wide table")
     parser.add_argument("--rows", type=int, default=100_000, help="rows of the workbook")
     args = parser.parse_args()
     parts: dict[str, tuple[Callable[[Path, int], None], int, list[Callable[[Path], int]]]] = {
         "log": (write_log, args.lines, [bare_query, whole_campaign]),
+        "events": (write_events, args.lines, [without_events, with_events]),
         "table": (write_table, args.customers, [wide_table]),
         "workbook": (write_workbook, args.rows, [workbook]),
     }

@@ -10,7 +10,7 @@ from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.sending import say_money
 from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
-from surrogate_core.domain.choices import Choices, OrderRules
+from surrogate_core.domain.choices import NONE, Choices, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.project import keys, steps
@@ -96,6 +96,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _load(description: Description, offers: tuple[str, ...]) -> Project:
     """A rollout's arms need not be the audience's offers, so the audit matches the money to those."""
+    if description.choices.roles.signals or description.files.events:
+        # Matured outcomes need no signals, and a newer export may lack them.
+        description = keys.with_entries(description, {"signals": (*description.choices.roles.signals, NONE)})
     unpriced = replace(description, economics=description.economics.of_offer(0))
     try:
         project = steps.load(unpriced)

@@ -9,12 +9,12 @@ from surrogate_core.project import keys
 from surrogate_core.project.config import FILE_NAME, read_description
 from surrogate_core.project.description import Description
 
-_ORDER_LOG = [key.name for key in keys.ORDER_COLUMNS.keys + keys.ORDER_RULES.keys]
+_ORDER_LOG = [key.name for key in keys.ORDER_COLUMNS.keys + keys.EVENTS.keys + keys.ORDER_RULES.keys]
 _HISTORY = [key.name for key in keys.HISTORY.keys]
 _READING = [key.name for section in (keys.FILES, *keys.READING) for key in section.keys]
 # An option also overrides the keys of a file that cannot go with it.
 _DISPLACES = {
-    "experiment": ["data-from", "orders", "assignments", "score-all", *_ORDER_LOG],
+    "experiment": ["data-from", "orders", "assignments", "events", "score-all", *_ORDER_LOG],
     "orders": ["data-from", "experiment", "history", "outcome", "period-column", "in-money", *_HISTORY],
     "data-from": [*_READING, "score", "score-all"],
     "current-rule-column": ["current-rule-order"],

@@ -66,6 +66,11 @@ class Roles:
     margin: str | None = None
     cost: str | None = None
     """Of treating each customer, in either arm."""
+    signals: tuple[str, ...] = ()
+    """Columns or patterns, or beside an order log the names of events. `activated=2` gives an undated column
+    its period. With `none` among them no signal is used, and the columns named are only set aside."""
+    signal_columns: tuple[str, ...] = ()
+    """The columns that hold the signals. The reader fills these in."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +118,7 @@ class FileFormats:
     orders: Formats = Formats()
     assignments: Formats = Formats()
     score: Formats = Formats()
+    events: Formats = Formats()
 
 
 @dataclass(frozen=True)
@@ -158,6 +164,17 @@ class OrderColumns:
     """Money taken off the order."""
     code: str | None = None
     """Filled on orders that used a coupon."""
+
+
+@dataclass(frozen=True)
+class EventChoices:
+    """What the columns of an event log are for."""
+
+    customer: str | None = None
+    time: str | None = None
+    name: str | None = None
+    """`none` makes all events one kind."""
+    zone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -285,6 +302,7 @@ class Choices:
     file_formats: FileFormats = FileFormats()
     history: HistoryChoices = HistoryChoices()
     subscriptions: SubscriptionChoices = SubscriptionChoices()
+    events: EventChoices = EventChoices()
 
     def formats_of(self, file: str) -> Formats:
         own = {name: value for name, value in vars(getattr(self.file_formats, file)).items() if value}
@@ -332,6 +350,9 @@ class Choices:
         if name.startswith("order_"):
             change = {name.removeprefix("order_"): choice}
             return replace(self, order_columns=replace(self.order_columns, **change))
+        if name.startswith("event_"):
+            change = {name.removeprefix("event_"): choice}
+            return replace(self, events=replace(self.events, **change))
         if name == "start_column":
             return replace(self, roles=replace(self.roles, start=choice))
         if name in ("customer", "treatment"):

@@ -28,6 +28,7 @@ class Files:
     score_all: bool = False
     database: str | None = None
     """A URL. Its password is used, but never shown or saved."""
+    events: str | None = None
 
     def __post_init__(self) -> None:
         if self.database is not None:

@@ -81,6 +81,7 @@ FILES = Section(
         _file("history", "earlier, untreated customers or their subscriptions"),
         _file("orders", "an order log or subscriptions, in place of experiment and history"),
         _file("assignments", "who was in which arm; goes with the order log"),
+        _file("events", "visits and other events by customer and time; goes with the order log"),
         _file("data-from", "take the data from a saved project"),
         Key("database", "such as sqlite:///shop.db; inputs then name tables or .sql files", metavar="URL"),
     ),
@@ -105,6 +106,12 @@ ROLES = Section(
         Key("covariates", "use exactly these covariates"),
         Key("categorical", "covariates whose numbers are codes"),
         Key("ignore", "columns to leave out"),
+        Key(
+            "signals",
+            "early signs of the outcome, such as 'visits_week_*' activated=2 (known after period 2), names "
+            "of events, or 'none' (default: further period columns that the history has too)",
+            metavar="NAME",
+        ),
         Key("propensity-column", "each customer's chance of treatment", "propensity"),
         Key("coupons-used-column", "how many coupons each customer used", "coupons_used"),
         Key("discount-column", "money that each customer got off during the campaign", "discount"),
@@ -202,6 +209,16 @@ ORDER_COLUMNS = Section(
         Key("order-discount", "money taken off the order", "discount"),
         Key("order-code", "filled on orders that used a coupon", "code"),
         Key("order-ignore", "columns to leave out", "ignore"),
+    ),
+)
+EVENTS = Section(
+    "columns of the event log (found by name unless given)",
+    "choices events",
+    (
+        Key("event-customer", "the id that the group list uses too", "customer"),
+        Key("event-time", "the date, with or without a time", "time"),
+        Key("event-name", "what happened, or 'none' if all rows are of one kind", "name"),
+        Key("event-zone", "of event times that state none (default: the order log's)", "zone", "ZONE"),
     ),
 )
 ORDER_RULES = Section(
@@ -324,7 +341,10 @@ ROLLOUT = Section(
 SEGMENTS = Section(
     "segments", "", (Key("segment-by", "show measured effect and profit by these columns", "segments"),)
 )
-READING = (ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, HISTORY, ORDER_COLUMNS, ORDER_RULES, SUBSCRIPTIONS)
+READING = (
+    *(ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, HISTORY),
+    *(ORDER_COLUMNS, EVENTS, ORDER_RULES, SUBSCRIPTIONS),
+)
 SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT, SEGMENTS)
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
 

@@ -57,7 +57,8 @@ def load(description: Description) -> Project:
         history = files.source(files.history) if files.history else None
         # A live table is read once, so that the test and the customers to score see the same orders.
         orders = read_table(orders) if isinstance(orders, Query) else orders
-        campaign = read_data(listed, history, orders, description.reading_choices)
+        events = files.source(files.events) if files.events else None
+        campaign = read_data(listed, history, orders, description.reading_choices, events)
         beside, orders = orders, listed if files.score_all and orders is None else orders
         campaign = with_segments(
             campaign, description.segments, listed, description.choices, beside or history
@@ -88,11 +89,17 @@ def fitted(
     )
 
 
-def read_data(listed: Source, history: Source | None, orders: Source | None, choices: Choices) -> Campaign:
+def read_data(
+    listed: Source,
+    history: Source | None,
+    orders: Source | None,
+    choices: Choices,
+    events: Source | None = None,
+) -> Campaign:
     """`listed` is the experiment's table, or the group list that goes with `orders`."""
     if orders is None:
         return read_campaign(listed, history, choices)
-    campaign = read_order_campaign(orders, listed, choices)
+    campaign = read_order_campaign(orders, listed, choices, events)
     if history is not None and campaign.experiment.subscribers is None:
         raise InputError("An order log supplies experiment and history. Drop those.", "experiment", "history")
     return campaign if history is None else with_history(campaign, history)
@@ -202,6 +209,12 @@ def _refuse_mixed_routes(description: Description) -> None:
             raise InputError("Score a file or the whole log, not both.", "score", "score-all")
     elif not files.experiment:
         raise InputError("Give an experiment, or an order log with its group list.", "experiment", "orders")
+    elif files.events:
+        raise InputError(
+            "An event log goes with an order log. Beside a customer table, give signals as its columns.",
+            "orders",
+            "signals",
+        )
     elif for_orders and not _is_export(description, "experiment", "history"):
         raise InputError(f"{for_orders[0]} applies only to an order log.", for_orders[0], "orders")
     unused = [
@@ -209,5 +222,7 @@ def _refuse_mixed_routes(description: Description) -> None:
     ]
     if unused and not _is_export(description, "orders", "experiment", "history"):
         raise InputError(f"{unused[0]} applies only to subscriptions, and no file holds them.", unused[0])
+    if not files.events and (unused := [*keys.entries_of(description, keys.EVENTS)]):
+        raise InputError(f"{unused[0]} applies only to an event log.", unused[0], "events")
     if not files.history and (unused := [*keys.entries_of(description, keys.HISTORY)]):
         raise InputError(f"{unused[0]} applies only to a history file.", unused[0], "history")

@@ -1,5 +1,6 @@
 """A table of earlier, untreated customers, read to match an experiment."""
 
+from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
@@ -15,6 +16,7 @@ from surrogate_core.readers.covariates import column_kind, match_covariates, rea
 from surrogate_core.readers.outcomes import observation_notes, read_outcomes
 from surrogate_core.readers.period_names import period_runs, span, whole_run
 from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.signals import SignalTable, past_signals, signals_like
 from surrogate_core.readers.table import Table, name_key
 from surrogate_core.readers.totals import parts_of
 
@@ -26,15 +28,22 @@ FEWEST_TO_COMPARE = 20
 
 
 def history_from(
-    table: Table, like: Experiment | None, choices: Choices
+    table: Table, like: Experiment | None, choices: Choices, unasked: bool = False
 ) -> tuple[History, Roles, tuple[str, ...]]:
-    """With the roles that it was read by, and notes. `choices.roles` are the experiment's."""
+    """With the roles that it was read by, and notes. `choices.roles` are the experiment's.
+
+    The experiment's signals must be in it too, unless they were found `unasked`.
+    """
     formats = choices.formats
     known = (
         choices.roles.covariates if like is None else tuple(name for name in like.levels if table.find(name))
     )
-    roles = suggest_roles(table, _given_roles(table, choices, known))
-    table, outcomes = read_outcomes(table, roles, formats)
+    found = {} if like is None else signals_like(table, like, choices.roles.signals)
+    # Signals that the user named cannot be the outcome, however the history spells them.
+    aside = tuple(column for each in found.values() for column in each.columns if not unasked)
+    given = replace(_given_roles(table, choices, known), signals=choices.roles.signals, ignore=aside)
+    roles = suggest_roles(table, given)
+    whole, (table, outcomes) = table, read_outcomes(table, roles, formats)
     read_unique_ids(table, roles.customer)
     treated = were_treated(table, roles.treatment, choices.arms, choices.roles.treatment)
     notes = observation_notes(table, outcomes[~treated])
@@ -47,7 +56,7 @@ def history_from(
         raise InputError(
             f"{table.name}: no customer is untreated and observed. A history needs such customers."
         )
-    table = table.where(keep)
+    past, table = SignalTable(whole, table, roles, outcomes, keep, formats), table.where(keep)
     if like is None:
         covariates = read_covariates(table, roles.covariates, choices.roles.categorical, formats)
     else:
@@ -59,7 +68,10 @@ def history_from(
     history = History(covariates, outcomes[keep], lifetime, table.name)
     if like is not None and choices.history.units is None:
         _ask_if_other_units(history, roles, like, choices.roles)
-    return history, roles, notes
+    if like is None:
+        return history, roles, notes
+    signals, more = past_signals(past, like, found, not unasked)
+    return replace(history, signals=signals), roles, notes + more
 
 
 def _given_roles(table: Table, choices: Choices, covariates: tuple[str, ...]) -> Roles:

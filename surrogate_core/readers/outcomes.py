@@ -39,7 +39,7 @@ def read_outcomes(table: Table, roles: Roles, formats: Formats) -> tuple[Table, 
     outcomes = np.empty((len(table), len(roles.outcomes)))
     for period, column in enumerate(roles.outcomes):
         outcomes[:, period] = read_numbers(table, column, formats)
-    between = _blank_between(outcomes)
+    between = blank_between(outcomes)
     if formats.blank_periods is None and between.any():
         period = int(between.any(axis=0).argmax())
         column = roles.outcomes[period]
@@ -68,7 +68,8 @@ def observation_notes(table: Table, outcomes: Floats) -> tuple[str, ...]:
 
 
 def _no_outcome(table: Table, roles: Roles) -> InputError:
-    spare = [name for name in table.columns if name not in (roles.customer, roles.treatment, roles.period)]
+    taken = (roles.customer, roles.treatment, roles.period, *roles.signal_columns)
+    spare = [name for name in table.columns if name not in taken]
     runs = likeliest_runs(spare)
     if len(runs) > 1:
         question = f"{table.name}: there are several runs of period columns. Which is the outcome?"
@@ -102,8 +103,7 @@ def _refuse_skipped_numbers(table: Table, columns: tuple[str, ...]) -> None:
 def _from_long(table: Table, roles: Roles, period: str, formats: Formats) -> tuple[Table, Floats]:
     if roles.customer is None or len(roles.outcomes) > 1:
         raise InputError(f"{table.name}: a long table needs a customer column and one outcome column.")
-    _, customers = distinct(read_ids(table, roles.customer))
-    periods = _period_positions(table, period, formats)
+    customers, periods = long_places(table, roles, formats)
     count, length = int(customers.max()) + 1, int(periods.max()) + 1
     limits.PERIODS.check(length, table.name)
     limits.CELLS.check(count * length, table.name)
@@ -115,12 +115,18 @@ def _from_long(table: Table, roles: Roles, period: str, formats: Formats) -> tup
     )
     outcomes = np.full((count, length), np.nan)
     outcomes[customers, periods] = read_numbers(table, roles.outcomes[0], formats)
-    between = _blank_between(outcomes)
+    between = blank_between(outcomes)
     if formats.blank_periods is None and (between.any() or _zeros_left_out(outcomes)):
         lacking = np.asarray((between if between.any() else np.isnan(outcomes)).any(axis=1))
         question = f"{table.locate(roles.customer, lacking[customers])}: some periods have no row or a blank."
         raise AmbiguityError(f"{question} {_MEANINGS}", "blank-periods", period, BLANK_PERIODS)
     return _one_row_each(table, roles, customers), _settle_blanks(table, outcomes, between, formats)
+
+
+def long_places(table: Table, roles: Roles, formats: Formats) -> tuple[Ints, Ints]:
+    """For each row of a long table, its customer's place and its period's."""
+    _, customers = distinct(read_ids(table, roles.customer or ""))
+    return customers, _period_positions(table, roles.period or "", formats)
 
 
 def _period_positions(table: Table, column: str, formats: Formats) -> Ints:
@@ -174,7 +180,7 @@ def _one_row_each(table: Table, roles: Roles, customers: Ints) -> Table:
     return Table(table.name, pa.table(columns), table.row_numbers[first])
 
 
-def _blank_between(outcomes: Floats) -> Flags:
+def blank_between(outcomes: Floats) -> Flags:
     blank = np.isnan(outcomes)
     return np.asarray(blank & np.logical_or.accumulate(~blank[:, ::-1], axis=1)[:, ::-1])
 

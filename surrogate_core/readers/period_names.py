@@ -52,6 +52,21 @@ class PeriodRun:
         return span(self.columns) if self.calendar_unit or self.pattern == "*" else self.pattern
 
     @property
+    def subject(self) -> str:
+        """What is counted: `visits`, of `visits_week_*`."""
+        before, _, after = self.pattern.partition("*")
+        if word := self._unit_word:
+            before = re.sub(rf"(?i){word}s?[\W_]*$", "", before)
+            after = re.sub(rf"(?i)^(st|nd|rd|th)?[\W_]*{word}s?(?![^\W_])", "", after)
+        parts = (part.strip(" _-.:()[]") for part in (before, after))
+        return " ".join(filter(None, parts)) or self.name
+
+    def label(self, place: int) -> str:
+        """The number or date in one column's name."""
+        before, _, after = map(name_key, self.pattern.partition("*"))
+        return name_key(self.columns[place]).removeprefix(before).removesuffix(after)
+
+    @property
     def unit(self) -> str | None:
         return self.calendar_unit or _UNIT.get(self._unit_word or "")
 

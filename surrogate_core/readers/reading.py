@@ -29,13 +29,15 @@ from surrogate_core.readers.outcomes import observation_notes, period_length, re
 from surrogate_core.readers.recorded.money import CURRENCY_NAMES, find_currency, money_notes, read_margins
 from surrogate_core.readers.recorded.offers import Offer, read_offer
 from surrogate_core.readers.roles import arm_column, no_treatment_column, suggest_roles
+from surrogate_core.readers.signal_names import check_named, named_signals
+from surrogate_core.readers.signals import SignalTable, asked_for, shared_signals, with_signals
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions, refuse_price_as_outcome
 from surrogate_core.readers.subscriptions.dates import without_log_end
 from surrogate_core.readers.subscriptions.experiment import subscription_test
 from surrogate_core.readers.subscriptions.groups import lists_groups_of
 from surrogate_core.readers.subscriptions.history import any_history, derived_history
 from surrogate_core.readers.subscriptions.scoring import lists_subscribers, read_subscribers
-from surrogate_core.readers.table import Table, name_key, unused_notes
+from surrogate_core.readers.table import Table, listed, name_key, unused_notes
 from surrogate_core.readers.unsuited import left_out
 
 
@@ -56,6 +58,7 @@ def read_experiment(
     margin_column: str | None = None,
     cost_column: str | None = None,
     current_rule: str | None = None,
+    signals: str | Sequence[str] = (),
     formats: Formats = UNDECIDED.formats,
     design: DesignChoices = UNDECIDED.design,
 ) -> Experiment:
@@ -73,6 +76,7 @@ def read_experiment(
         margin=margin_column,
         cost=cost_column,
         current_rule=current_rule,
+        signals=_names(signals),
     )
     choices = Choices(roles, Arms(control, treated), formats, design=design)
     return _any_campaign(read_table(source, formats), choices).experiment
@@ -88,7 +92,7 @@ def read_history(
     formats: Formats = UNDECIDED.formats,
     units: str | None = None,
 ) -> History:
-    """Read earlier, untreated customers, with the covariates of the experiment `like` if it is given.
+    """Read earlier, untreated customers, with the covariates and signals of the experiment `like` if given.
 
     `units="same"` accepts a history whose level is far from that experiment's.
     """
@@ -137,7 +141,10 @@ def read_campaign(
         _refuse_swapped(table, past, choices)
     beside = past is not None and lists_groups_of(table, past, choices)
     with choices.reading("experiment") as own:
-        campaign = subscription_campaign(past, table, own) if past and beside else _any_campaign(table, own)
+        if past and beside:
+            campaign = subscription_campaign(past, table, own)
+        else:
+            campaign = _any_campaign(table, own, None if choices.history.units == "other" else past)
     made = with_sheets(
         replace(campaign.choices, formats=choices.formats),
         experiment=table.sheet,
@@ -149,9 +156,11 @@ def read_campaign(
 
 def subscription_campaign(export: Table, groups: Table | None, choices: Choices) -> Campaign:
     """The export is rewritten as a period table and read as one. Earlier subscribers are the history."""
+    if asked_for(choices.roles):
+        raise InputError(f"{export.name} holds subscriptions, which cannot have signals.", "signals")
     test = subscription_test(export, groups, choices)
     formats = choices.formats_of("experiment" if groups is None else "assignments")
-    read = _campaign(test.table, replace(choices, roles=test.roles, formats=formats))
+    read = _campaign(test.table, replace(choices, roles=test.roles, formats=formats), None)
     money = replace(read.experiment.money, currency=test.currency)
     experiment = replace(
         read.experiment,
@@ -178,10 +187,18 @@ def with_history(campaign: Campaign, history: Source) -> Campaign:
     if choices.history.units == "other":
         return replace(campaign, notes=(*campaign.notes, f"{table.name} is in other units, and is left out."))
     with choices.reading("history") as own:
-        read, roles, notes = any_history(table, campaign.experiment, own)
+        unasked = not choices.roles.signals
+        read, roles, notes = any_history(table, campaign.experiment, own, unasked)
     made = replace(choices.history, customer=roles.customer, outcomes=roles.outcomes, period=roles.period)
     notes = campaign.notes + table.notes + notes
-    return replace(campaign, history=read, notes=notes, choices=replace(choices, history=made))
+    experiment, choices = campaign.experiment, replace(choices, history=made)
+    if experiment.signals:
+        experiment = replace(experiment, signals={name: experiment.signals[name] for name in read.signals})
+    if unasked and read.signals:
+        notes += (
+            f"Both files have {listed(read.signals)} by {experiment.period_noun}, used as early signals.",
+        )
+    return replace(campaign, experiment=experiment, history=read, notes=notes, choices=choices)
 
 
 def _refuse_swapped(experiment: Table, history: Table, choices: Choices) -> None:
@@ -210,20 +227,29 @@ def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:
         )
 
 
-def _any_campaign(table: Table, choices: Choices) -> Campaign:
+def _any_campaign(table: Table, choices: Choices, past: Table | None = None) -> Campaign:
     if holds_subscriptions(table, choices):
         return subscription_campaign(table, None, choices)
     refuse_price_as_outcome(table, choices)
-    return _campaign(table, choices)
+    return _campaign(table, choices, past)
 
 
-def _campaign(table: Table, choices: Choices) -> Campaign:
+def _campaign(table: Table, choices: Choices, past: Table | None) -> Campaign:
+    """Signals that are not named are those that the history, `past`, has too."""
+    check_named(table, choices.roles.signals)
     roles = suggest_roles(table, choices.roles)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
     whole, (table, outcomes) = table, read_outcomes(table, roles, choices.formats)
     split = split_arms(table, roles.treatment, choices.arms)
     kept = split.compared & ~np.isnan(outcomes[:, 0])
+    test = SignalTable(whole, table, roles, outcomes, kept, choices.formats)
+    signals = named_signals(whole, asked_for(roles))
+    if past is not None and not roles.signals:
+        signals = shared_signals(test, past, set(map(whole.find, choices.roles.covariates)))
+        found = tuple(column for each in signals for column in each.columns)
+        covariates = tuple(name for name in roles.covariates if name not in found)
+        roles = replace(roles, signal_columns=found, covariates=covariates)
     offer = read_offer(whole, roles, choices, outcomes, split.treated, kept)
     roles = offer.roles
     notes = whole.notes + left_out_notes(whole, roles)
@@ -238,12 +264,15 @@ def _campaign(table: Table, choices: Choices) -> Campaign:
     experiment = build_experiment(table, offer, split, outcomes, choices.formats)
     if length := period_length(whole, roles, choices.formats):
         notes += (f"{table.name}: each period is read as one {length}.",)
+    experiment = replace(experiment, period_length=length)
+    experiment, signal_notes = with_signals(experiment, test, signals, bool(roles.signals))
     campaign = Campaign(
-        replace(experiment, period_length=length),
-        notes=notes + offer.notes + money_notes(experiment),
+        experiment,
+        notes=notes + offer.notes + money_notes(experiment) + signal_notes,
         choices=replace(choices, roles=roles, arms=split.arms),
     )
-    return with_design(campaign, without_money(table, roles), split, kept, choices)
+    table = without_money(table, roles).without(roles.signal_columns)
+    return with_design(campaign, table, split, kept, choices)
 
 
 def without_money(table: Table, roles: Roles) -> Table:

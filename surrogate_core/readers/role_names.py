@@ -48,5 +48,6 @@ def taken_columns(roles: Roles) -> set[str | None]:
         roles.start,
         *roles.outcomes,
         *roles.ignore,
+        *roles.signal_columns,
         *special,
     }

@@ -28,6 +28,7 @@ from surrogate_core.readers.role_names import (
     TREATMENT_NAMES,
     taken_columns,
 )
+from surrogate_core.readers.signal_names import named_signals
 from surrogate_core.readers.table import Table, listed, name_key
 from surrogate_core.readers.totals import parts_of
 from surrogate_core.readers.unsuited import names_groups, unsuited
@@ -46,7 +47,9 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
 
     An assignment list has a start date in place of outcomes.
     """
-    roles = _as_named_in(table, given)
+    # Beside an order log, signals name events.
+    signals = () if assignments else named_signals(table, given.signals)
+    roles = _as_named_in(table, given, tuple(column for each in signals for column in each.columns))
 
     def free(*names: str) -> str | None:
         return table.first_of(names, skip=taken_columns(roles) | set(roles.covariates))
@@ -89,24 +92,25 @@ def holds_codes(table: Table, column: str) -> bool:
     return bool((grouping or not numeric.all()) and matches(words.filter(numeric), r"^\d+(\.0)?$").all())
 
 
-def _as_named_in(table: Table, given: Roles) -> Roles:
+def _as_named_in(table: Table, given: Roles, signal_columns: tuple[str, ...]) -> Roles:
     """The same roles under the table's own spelling of each name."""
     named: dict[str, Any] = {}
     for field in fields(given):
         value = getattr(given, field.name)
         if isinstance(value, str):
             named[field.name] = table.require(value)
-        elif isinstance(value, tuple):
+        elif isinstance(value, tuple) and not field.name.startswith("signal"):
             columns = (column for name in value for column in columns_named(table, name))
             named[field.name] = tuple(dict.fromkeys(columns))
-    roles = replace(given, **named)
-    roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in roles.ignore))
+    roles, unfit = replace(given, **named, signal_columns=signal_columns), {*named["ignore"], *signal_columns}
+    roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in unfit))
     special = [getattr(roles, role) for role in SPECIAL_ROLES + MONEY_ROLES]
-    used = [roles.customer, roles.treatment, roles.period, roles.start, *special]
+    used = [roles.customer, roles.treatment, roles.period, roles.start, *special, *signal_columns]
     used += [*roles.outcomes, *(name for name in roles.covariates if name != roles.current_rule)]
     for column in filter(None, used):
         if used.count(column) > 1:
-            raise InputError(f"{table.name}: column {column!r} is given two roles. Choose one.")
+            options = ["signals"] * (column in signal_columns)
+            raise InputError(f"{table.name}: column {column!r} is given two roles. Choose one.", *options)
     return roles
 
 

@@ -75,6 +75,17 @@ TEMPLATES: dict[str, Template] = {
         "5004,00102,2025-03-11 08:30,64.00,refunded\n"
         "5005,00101,2025-03-16 19:20,31.00,paid\n",
     ),
+    "events": Template(
+        "events.csv",
+        "One row a visit, sign-in or other event, over the same span as the orders. "
+        "They show an effect before orders do.",
+        "customer_id,event_time,event_name\n"
+        "00101,2025-02-10 09:02,visit\n"
+        "00101,2025-03-04 11:48,visit\n"
+        "00101,2025-03-04 11:57,add_to_cart\n"
+        "00102,2025-03-05 20:31,visit\n"
+        "00103,2025-03-16 18:10,visit\n",
+    ),
     "assignments": Template(
         "assignments.csv",
         "Everyone in the campaign, buyers or not: the arm, the start date and any other covariates.",

@@ -149,7 +149,7 @@ def _following_treatment(table: Table, roles: Roles) -> dict[str, str]:
         found |= dict.fromkeys(_summaries(table, totals, roles), "it adds up the outcomes")
     if roles.period and roles.customer:
         spare = tuple(column for column in table.columns if column not in taken_columns(roles))
-        found |= dict.fromkeys(_changing(table, spare, roles.customer), "it changes from period to period")
+        found |= dict.fromkeys(changing(table, spare, roles.customer), "it changes from period to period")
     return found
 
 
@@ -180,7 +180,7 @@ def _in_step(values: Floats, total: Floats) -> bool:
 
 
 @once_a_table
-def _changing(table: Table, columns: tuple[str, ...], customer: str) -> tuple[str, ...]:
+def changing(table: Table, columns: tuple[str, ...], customer: str) -> tuple[str, ...]:
     """Columns of a long table that later rows change or fill in. One customer's conflict is refused later."""
     _, customers = distinct(table.text(customer))
     first = np.unique(customers, return_index=True)[1][customers]

@@ -1,7 +1,10 @@
 """How the files were read, in plain sentences. Each names the keys of the description that change it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+
+import numpy as np
 
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices
@@ -195,6 +198,27 @@ def _outcome(campaign: Campaign, description: Description) -> Statement:
     return Statement("Outcome", sentence, ("outcome", "period-column"))
 
 
+def _signals(campaign: Campaign, description: Description) -> Statement | None:
+    experiment, roles, events = campaign.experiment, campaign.choices.roles, campaign.choices.events
+    keys: tuple[str, ...] = ("signals",)
+    if description.files.events:
+        keys += ("event-name", "event-customer", "event-time", "event-zone")
+    if not experiment.signals:
+        early = experiment.periods < _horizon_used(campaign, description)
+        possible = early and description.files.experiment and experiment.subscribers is None
+        if not (possible or roles.signals or roles.signal_columns or description.files.events):
+            return None
+        return Statement("Signals", "No early signals, such as weekly visits, are used.", keys)
+    noun, by_span = experiment.period_noun, defaultdict(list)
+    for name, values in experiment.signals.items():
+        last = values.shape[1]
+        once = last == 1 or not (events.time or np.nan_to_num(values[:, :-1]).any())
+        by_span[f"after {noun} {last}" if once else f"in {noun}s 1 to {last}"].append(repr(name))
+    spans = "; ".join(f"{joined(names)} {span}" for span, names in by_span.items())
+    what = "Events are counted as early signals, and" if events.time else "Early signals"
+    return Statement("Signals", f"{what} help to forecast the outcome: {spans}.", keys)
+
+
 def _unit(campaign: Campaign, description: Description) -> Statement:
     per = (
         ""
@@ -265,7 +289,7 @@ def _formats(campaign: Campaign, description: Description) -> Statement | None:
     keys = tuple(f"{file}-{option}" for file, words in said.items() for option in words)
     if not keys:
         return None
-    periodless = ("orders-blank-periods", "assignments-blank-periods")
+    periodless = ("orders-blank-periods", "assignments-blank-periods", "events-blank-periods")
     return Statement("Files", " ".join(sentences), tuple(key for key in keys if key not in periodless))
 
 
@@ -306,6 +330,7 @@ _STATEMENTS: tuple[Callable[[Campaign, Description], Statement | None], ...] = (
     _zone,
     _outcome,
     _unit,
+    _signals,
     _direction,
     _horizon,
     _history,

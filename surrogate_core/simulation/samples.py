@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import Choices, OrderRules
+from surrogate_core.domain.choices import Choices, OrderRules, Roles
 from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
 from surrogate_core.readers.files.source import NamedBytes, load_file
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
 from surrogate_core.simulation.offers import simulate_offers
+from surrogate_core.simulation.trial import trial_frames
 
 CDNOW_START = pd.Timestamp("1998-01-01")
 CDNOW_MONTHS = 6
@@ -64,6 +65,12 @@ def offers_campaign() -> Campaign:
     experiment = replace(drawn.experiment, covariates=drawn.experiment.covariates.rename(columns=names))
     history = replace(drawn.history, covariates=drawn.history.covariates.rename(columns=names))
     return as_simulated(Campaign(experiment, replace(history, source="simulated history")))
+
+
+def trial_campaign() -> Campaign:
+    names = ("simulated free trial", "simulated earlier trials")
+    test, history = map(NamedBytes, names, map(_csv, trial_frames()))
+    return as_simulated(read_campaign(test, history, Choices(Roles(signals=("visits_week_*",)))))
 
 
 def cdnow_campaign() -> Campaign:
@@ -140,6 +147,16 @@ SAMPLES: dict[str, Sample] = {
         margin=0.3,
         cost=7.0,
         load=partial(simulated_campaign, "experiment.csv", "history.csv"),
+    ),
+    "trial": Sample(
+        "Free trial, still running (simulated)",
+        "12,000 simulated trial users, half of whom got a guided set-up, in week 3 of 26. No one is billed "
+        "before week 5, but their weekly visits are early signals, and 8,000 earlier users show what a "
+        "visit is worth.",
+        order_value=1.0,
+        margin=0.8,
+        cost=4.0,
+        load=trial_campaign,
     ),
     "cdnow": Sample(
         "CDNOW order log (real orders, simulated campaign)",

@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import ROOT
+from tests.data.test_events import EVENTS, GROUPS, ORDERS
 
 SAMPLES = ROOT / "sample_data"
 
@@ -63,3 +64,18 @@ def test_the_simulator_keeps_typed_sizes(visit):
     visitor.press("Simulate the campaign")
     visitor.sees("12 weeks: 4 observed")
     assert visitor.count("Treated") + visitor.count("Control") == 700
+
+
+def test_an_event_log_gives_signals_that_can_be_cleared(visit, tmp_path):
+    visitor = visit("data")
+    for label, frame in {"Orders": ORDERS, "Who was in": GROUPS, "Visits and other": EVENTS}.items():
+        frame.to_csv(path := tmp_path / f"{label}.csv", index=False)
+        visitor.upload(label, path)
+    visitor.press("Read the files")
+    visitor.sees("Events are counted as early signals")
+    visitor.settle()
+    visitor.main.locator(".st-key-statement-Signals").get_by_role("button", name="Change").click()
+    form = visitor.page.get_by_test_id("stPopoverBody")
+    form.get_by_test_id("stMultiSelect").get_by_role("button", name="Clear all").click()
+    form.get_by_role("button", name="Apply").click()
+    visitor.sees("No early signals")

@@ -48,7 +48,8 @@ def test_every_part_of_a_description_has_a_key():
             if section.part == part
             for key in section.keys
         }
-        assert named | {"horizon"} == {field.name for field in fields(holder)} | {"horizon"}
+        derived = {"horizon", "signal_columns"}
+        assert named | derived == {field.name for field in fields(holder)} | derived
 
 
 def test_a_description_survives_the_command_line_and_its_file(tmp_path, monkeypatch):

@@ -65,6 +65,7 @@ def _cohorts(*cohorts: Experiment | History | Customers | None) -> Iterator[bool
         for _, column in cohort.covariates.items():
             yield _bounded(column.to_numpy(float)) if column.dtype.kind in "fiub" else column.dtype == "str"
         yield all(map(_bounded, _numbers(cohort)))
+        yield isinstance(cohort, Customers) or all(map(_bounded, cohort.signals.values()))
 
 
 def _analysis(analysis: Analysis) -> Iterator[bool]:

@@ -25,6 +25,7 @@ from surrogate_core.project.formats.schema import (
     Entry,
     Records,
     array,
+    by_name,
     checked,
     one_or_several,
     optional,
@@ -51,8 +52,8 @@ describe(
     **dict.fromkeys(["first_start", "last_start", "last_day"], DAY),
 )
 describe(Design, cluster=optional(IDS), stratum=optional(IDS))
-describe(Experiment, ids=IDS, outcomes=MATRIX, current_rule=optional(array("bfiu")))
-describe(History, outcomes=MATRIX)
+describe(Experiment, ids=IDS, outcomes=MATRIX, signals=by_name(MATRIX), current_rule=optional(array("bfiu")))
+describe(History, outcomes=MATRIX, signals=by_name(MATRIX))
 describe(Customers, ids=IDS)
 
 describe(Method, imputation=checked(IMPUTATIONS.__contains__))

@@ -14,6 +14,7 @@ FILE_NAMES = {
     "history": "the past customers",
     "orders": "the orders",
     "assignments": "the group list",
+    "events": "the events",
     "score": "the customers to score",
 }
 

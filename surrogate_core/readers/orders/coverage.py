@@ -13,6 +13,8 @@ NEIGHBOURING_DAYS = 28
 LEAST_ORDERS, ABSURD_DAYS = 10, 3650
 # A whole day falls this many standard deviations short once in a hundred times.
 SHORT = 2.33
+# A log that is silent for more than this many of its usual gaps was cut.
+QUIET_GAPS = 14
 
 
 def covered_days(days: Ints) -> tuple[int, int]:

@@ -75,7 +75,7 @@ def read_lines(
     with ThreadPoolExecutor(1) as pool:
         hashes = None if columns.id is None else pool.submit(order_hashes, table, columns.id)
         ids, keys, customer = read_customers(table, columns.customer, export.guest)
-        time = _times(table, columns.time, columns.clock, formats)
+        time = read_times(table, columns.time, columns.clock, formats, "order-time")
         time, zone = with_stated_zone(table, columns.time, time, rules.log_zone, export.zone, columns.ignore)
         money = read_money(table, columns, export, rules, formats)
         priced = None
@@ -130,12 +130,10 @@ def read_lines(
     )
 
 
-def _times(table: Table, column: str, clock: str | None, formats: Formats) -> Moments:
+def read_times(table: Table, column: str, clock: str | None, formats: Formats, option: str) -> Moments:
     moments = read_moments(table, column, formats)
     if not moments.known.any():
-        raise InputError(
-            f"{table.name}, column {column!r}: every date is blank. Choose another.", "order-time"
-        )
+        raise InputError(f"{table.name}, column {column!r}: every date is blank. Choose another.", option)
     if clock is None:
         return moments
     local = np.where(moments.known, moments.local // DAY * DAY + read_clock(table, clock), NO_TIME)

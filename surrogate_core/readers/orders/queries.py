@@ -142,6 +142,19 @@ class Ledger:
         sums = (np.bincount(position, each[number], len(cohort.customer)) for each in values)
         return [_rounded(each.astype(float)) for each in sums]
 
+    def events_in(self, events: pd.DataFrame, cohort: Cohort) -> list[Ints]:
+        """The customer's position, the period and the kind of each event in the cohort's periods."""
+        self._register("cohort", cohort)
+        self.database.register("events", events)
+        found = self.database.execute(
+            """
+            SELECT position::INTEGER, periods_between(start, placed)::SMALLINT, kind
+            FROM events JOIN cohort USING (customer)
+            WHERE placed >= start AND periods_between(start, placed) < periods
+            """
+        ).fetchnumpy()
+        return [np.asarray(column) for column in found.values()]
+
     def covariates(self, cohort: Cohort, lookback_days: int) -> pd.DataFrame:
         """What was known of each customer strictly before the start."""
         self._register("cohort", cohort)

@@ -8,7 +8,7 @@ import pandas as pd
 from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.campaign import Campaign, Enrolment
-from surrogate_core.domain.choices import UNDECIDED, Choices, OrderColumns, OrderRules
+from surrogate_core.domain.choices import NONE, UNDECIDED, Choices, OrderColumns, OrderRules
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import split_arms
@@ -18,6 +18,9 @@ from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.assignments import read_assignments, refuse_swapped
+from surrogate_core.readers.orders.coverage import QUIET_GAPS
+from surrogate_core.readers.orders.event_counts import event_signals
+from surrogate_core.readers.orders.events import read_event_log
 from surrogate_core.readers.orders.log import OrderLog, read_date, read_order_log
 from surrogate_core.readers.orders.queries import COVARIATES, Cohort, Ledger, open_ledger
 from surrogate_core.readers.orders.starts import PastCohort, common_clock, find_enrolment, past_cohort
@@ -26,26 +29,34 @@ from surrogate_core.readers.orders.traits import like_experiment, traits_in_log
 from surrogate_core.readers.reading import build_experiment, subscription_campaign, without_money
 from surrogate_core.readers.recorded.money import money_notes
 from surrogate_core.readers.recorded.offers import read_offer, treated_got_more
+from surrogate_core.readers.signals import asked_for
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.table import listed
 
 USUAL_HORIZON = {"day": 60, "week": 12, "month": 6}
 LONG_ENOUGH = {"day": 28, "week": 8, "month": 4}
-QUIET_DAYS = 14
 
 
 def read_order_campaign(
-    orders: Source | OrderLog, assignments: Source, choices: Choices = UNDECIDED
+    orders: Source | OrderLog, assignments: Source, choices: Choices = UNDECIDED, events: Source | None = None
 ) -> Campaign:
-    """Count orders or revenue in periods from each customer's start, with a history from the same log."""
+    """Count orders or revenue in periods from each customer's start, with a history from the same log.
+
+    `events` are counted in the same periods, as early signals.
+    """
+    events = None if NONE in choices.roles.signals else events
     table = open_file("assignments", assignments, choices)
     # In a list, so that the log's reader can take the only reference and free the text.
     opened = (
         [] if isinstance(orders, OrderLog) else [open_file("orders", orders, choices, (assignments, table))]
     )
     if opened and holds_subscriptions(opened[0], choices, as_log=True):
+        if events is not None:
+            raise InputError(f"{opened[0].name} holds subscriptions, and events need an order log.", "events")
         choices = with_sheets(choices, assignments=table.sheet, orders=opened[0].sheet)
         return subscription_campaign(opened[0], table, choices)
+    if events is None and asked_for(choices.roles):
+        raise InputError("Beside an order log, signals name events. Give the event log.", "events", "signals")
     try:
         with choices.reading("assignments") as own:
             assigned = read_assignments(table, own)
@@ -105,6 +116,17 @@ def read_order_campaign(
             launch=date_text(launch),
         )
         experiment, columns, offer_notes = _with_log_money(experiment, ledger, cohort)
+        event_notes: list[str] = []
+        if events is not None:
+            happened = read_event_log(events, choices, assigned.ids, log, in_utc, start_zone)
+            ids, arms = assigned.ids.filter(keep), experiment.treated
+            signals, earlier, event_notes = event_signals(
+                ledger, happened, roles.signals, ids, arms, cohort, past.cohort
+            )
+            experiment = replace(experiment, signals=signals)
+            history = history and replace(history, signals=earlier)
+            choices = replace(with_sheets(choices, events=happened.sheet), events=happened.columns)
+            event_notes[:0] = happened.notes
 
     rules = replace(rules, horizon=horizon, lookback_days=lookback)
     written = assigned.start.local[keep]
@@ -130,6 +152,7 @@ def read_order_campaign(
         *offer.notes,
         *offer_notes,
         *money_notes(experiment),
+        *event_notes,
     ]
     if too_late := int((split.compared & ~keep).sum()):
         notes.append(f"Left out {too_late:,} customers whose first {rules.period_length} ends after the log.")
@@ -203,7 +226,7 @@ def _refuse_uncovered(log: OrderLog, launch: int, observed: Ints, rules: OrderRu
         )
     # A busy log that begins late was cut; a quiet one may just have had no order yet.
     days_between_orders = (log.end - log.begin) / DAY / len(log.orders.placed)
-    if (log.begin - launch) // DAY > QUIET_DAYS * days_between_orders:
+    if (log.begin - launch) // DAY > QUIET_GAPS * days_between_orders:
         raise InputError(
             f"{covers}, but the campaign starts on {date_text(launch)}. Export orders from before the start."
         )

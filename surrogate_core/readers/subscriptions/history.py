@@ -55,7 +55,7 @@ class Past:
 
 
 def any_history(
-    table: Table, like: Experiment | None, choices: Choices
+    table: Table, like: Experiment | None, choices: Choices, unasked: bool = False
 ) -> tuple[History, Roles, tuple[str, ...]]:
     """From periods or from subscriptions, whichever kind the experiment is."""
     own, test = choices.history, like.subscribers if like else None
@@ -64,7 +64,7 @@ def any_history(
     if not holds_subscriptions(table, asked):
         if like is not None and test is not None:
             table = _with_blanks(table, [name for name in like.levels if name in (*DERIVED, test.price)])
-        return history_from(table, like, choices)
+        return history_from(table, like, choices, unasked)
     if like is not None and not like.in_money and np.isin(np.nan_to_num(like.outcomes), (0, 1)).all():
         asked = replace(asked, subscriptions=replace(said, price=NONE))
     past, notes = _read_past(table, like, asked)

@@ -28,6 +28,11 @@ LABELS = {
     "start": "Or one start for all customers",
     "outcome": "The outcome's columns, in order of time",
     "period-column": "Column with the period, if each has a row",
+    "signals": "Early signals",
+    "event-name": "Column with the event's name",
+    "event-customer": "Column with the event's customer",
+    "event-time": "Column with the event's time",
+    "event-zone": "Time zone of the events",
     "order-time": "Column with the order's date",
     "log-zone": "Time zone of the orders",
     "start-zone": "Time zone of the starts",
@@ -96,11 +101,14 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: st
         return Arms(
             treated=st.multiselect(label, offered, Arms(treated=value).offers, key=key, wrap=True)
         ).treated
+    if name == "signals":
+        return _pick_signals(label, offered, value, key)
     if section.takes_several(spec):
         return tuple(st.multiselect(label, dict.fromkeys([*offered, *value]), value, key=key, wrap=True))
     if name == "cluster-column":
         return _pick_groups(label, offered, value, key)
     if section is keys.DESIGN or name in (
+        "event-name",
         "subscription-end",
         "subscription-price",
         "subscription-interval",
@@ -110,6 +118,22 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: st
     if offered:
         return pick(label, [None, *offered], value, key)
     return st.text_input(label, value or "", key=key, placeholder=AUTOMATIC).strip() or None
+
+
+def _pick_signals(label: str, offered: Sequence[str], value: tuple[str, ...], key: str) -> tuple[str, ...]:
+    """Clearing the field says that there are none, or they would be found again."""
+    shown = () if NONE in value else value
+    picked = st.multiselect(
+        label,
+        dict.fromkeys([*offered, *shown]),
+        shown,
+        key=key,
+        help="Visits and the like, measured after the start. For a column without a date, type the period "
+        "after which it was known, as in activated=2. You can also type an event's name.",
+        accept_new_options=True,
+        wrap=True,
+    )
+    return value if tuple(picked) == shown else tuple(picked) or (NONE,)
 
 
 def _pick_groups(label: str, columns: Sequence[str], value: str | None, key: str) -> str | None:

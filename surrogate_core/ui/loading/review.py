@@ -91,10 +91,13 @@ def _edited_rules(workspace: Workspace, rules: OrderRules, key: str) -> OrderRul
 
 
 def _edited_files(attempt: Attempt, choices: Choices, key: str) -> Choices:
-    """Sheets and the history's columns. Once the files are loaded, the confirmation offers these."""
+    """Sheets, signals and other files' columns. Once the files are loaded, the confirmation offers these."""
     shown = {f"{file}-sheet": (head.sheet,) for file, head in attempt.heads.items() if head.sheet}
-    of_history = [each.name for each in keys.HISTORY.keys if "history" in attempt.heads]
-    return _edited(of_history, shown, attempt, choices, f"stalled-{key}")
+    sections = {"history": keys.HISTORY, "events": keys.EVENTS}
+    names = [each.name for file in sections if file in attempt.heads for each in sections[file].keys]
+    if choices.roles.signals or {"experiment", "events"} & {*attempt.heads}:
+        names.append("signals")
+    return _edited(names, shown, attempt, choices, f"stalled-{key}")
 
 
 def _edited(names: list[str], shown: dict[str, Any], attempt: Attempt, choices: Choices, key: str) -> Choices:

@@ -49,7 +49,7 @@ def to_ignore(columns: Sequence[str], released: Iterable[str], now: Roles | Orde
 def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Roles, Arms]:
     before, from_orders = attempt.roles, attempt.upload.orders is not None or attempt.of_subscriptions
     said = attempt.upload.choices.roles
-    picked: dict[str, Any] = {}
+    picked: dict[str, Any] = {"signals": before.signals, "signal_columns": before.signal_columns}
 
     def one(role: str, term: Term) -> None:
         picked[role] = pick_column(term, columns, getattr(before, role), f"{role}-{key}")
@@ -85,13 +85,13 @@ def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Role
         roles = replace(roles, covariates=())
     # Only what was changed counts as said, so that the next export gets suggestions of its own.
     changes = {name: value for name, value in vars(roles).items() if value != getattr(before, name)}
-    changes["in_money"] = roles.in_money
+    changes |= {"in_money": roles.in_money, "signals": said.signals, "signal_columns": ()}
     return replace(said, **changes), arms if roles.treatment == before.treatment else Arms()
 
 
 def settled_roles(before: Roles, picked: Roles, columns: Sequence[str]) -> Roles:
     """A trait that was given another role stops being a trait, and nothing cleared is suggested again."""
-    taken = named_columns(replace(picked, covariates=(), categorical=()))
+    taken = named_columns(replace(picked, covariates=(), categorical=(), signals=()))
     # The model may see the team's score too, if that is then picked as a trait.
     taken -= {before.current_rule} & {picked.current_rule}
     traits = tuple(name for name in picked.covariates if name not in taken)

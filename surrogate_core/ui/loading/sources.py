@@ -77,14 +77,20 @@ def _described_file(label: str, name: str, *other_templates: tuple[str, str]) ->
 
 
 def _order_log(workspace: Workspace) -> None:
-    left, right = st.columns(2)
+    left, middle, right = st.columns(3)
     with left:
         orders = _described_file("Orders", "orders")
-    with right:
+    with middle:
         assignments = _described_file("Who was in which group", "assignments")
+    with right:
+        events = _described_file("Visits and other events (optional)", "events")
     label, entered = "Campaign start, if the group list has no dates", workspace.entered
     start = entered["start"] = ask_for_date(label, entered.get("start"), "campaign-start", width=320)
-    ready = Upload(assignments, None, orders, undated_start=start) if orders and assignments else None
+    ready = (
+        Upload(assignments, None, orders, undated_start=start, events=events)
+        if orders and assignments
+        else None
+    )
     _read_button(workspace, ready)
 
 

@@ -9,6 +9,7 @@ import streamlit as st
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.project import keys
 from surrogate_core.project.description import with_horizon
+from surrogate_core.readers.signal_names import entries_for
 from surrogate_core.report.charts import arm_charts
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.names import TERMS, paper_view
@@ -100,6 +101,9 @@ def _offer_change(workspace: Workspace, dataset: Dataset, statement: Statement) 
             shown = section.value(as_read, spec)
             if name == "planned-share":
                 shown = round(dataset.campaign.experiment.planned_share, 3)
+            if name == "signals":
+                columns = dataset.campaign.choices.roles.signal_columns
+                shown = shown or entries_for(dataset.campaign.experiment.signals, columns)
             if name == "cluster-column":
                 shown = shown or dataset.campaign.experiment.design.cluster_column
             if (value := key_field(name, shown, dataset.reading, f"{name}-{key}", noun)) != shown:

@@ -12,6 +12,7 @@ from surrogate_core.readers.arms import arm_labels, is_flag, label_key
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.period_names import period_runs
 from surrogate_core.readers.roles import arm_column, columns_named
+from surrogate_core.readers.signal_names import unmatched
 from surrogate_core.readers.subscriptions.traits import DERIVED
 from surrogate_core.readers.table import Table, listed
 
@@ -31,7 +32,8 @@ def file_of(name: str, listing: str) -> str | None:
         return None
     if section is keys.SUBSCRIPTIONS:
         return "orders" if listing == "assignments" else listing
-    return "history" if section is keys.HISTORY else "orders" if section is keys.ORDER_COLUMNS else listing
+    files = {keys.HISTORY: "history", keys.ORDER_COLUMNS: "orders", keys.EVENTS: "events"}
+    return files.get(section, listing)
 
 
 def without_formats(choices: Choices, file: str) -> Carried:
@@ -100,6 +102,11 @@ def fitted_to(choices: Choices, tables: Mapping[str, Table], before: Mapping[str
             entries[name] = kept if isinstance(value, tuple) else value
         else:
             del entries[name]
+    if "events" not in tables:
+        signals = entries.pop("signals", ())
+        gone = unmatched(tables[listing], signals) if listing == "experiment" else [*signals]
+        entries["signals"] = tuple(each for each in signals if each not in gone)
+        words += [f"These files have no {listed(gone)}, so that choice (signals) is dropped."] * bool(gone)
     fitted = keys.with_entries(Description(choices=UNDECIDED), entries).choices
     return with_horizon(fitted, choices.order_rules.horizon), words
 

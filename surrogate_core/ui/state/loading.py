@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import HistoryChoices
+from surrogate_core.domain.choices import EventChoices, HistoryChoices
 from surrogate_core.domain.settings import Settings
 from surrogate_core.estimation.coverage import choose_horizon
 from surrogate_core.policy.economics import Economics
@@ -40,6 +40,8 @@ def start_reading(workspace: Workspace, upload: Upload) -> None:
             choices = with_horizon(choices, workspace.settings.horizon)
         if upload.history is None:
             choices = replace(choices, history=HistoryChoices())
+        if upload.events is None:
+            choices = replace(choices, events=EventChoices())
         start_upload(workspace, replace(upload, choices=choices, described=attempt.upload.described), earlier)
 
 

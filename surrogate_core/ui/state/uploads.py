@@ -13,6 +13,8 @@ from surrogate_core.readers.arms import MOST_ARMS, arm_labels
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Handover, NamedBytes
 from surrogate_core.readers.orders.columns import suggest_order_columns
+from surrogate_core.readers.period_names import period_runs
+from surrogate_core.readers.role_names import taken_columns
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.subscriptions.groups import roles_in
@@ -37,6 +39,7 @@ class Upload:
     """The start, should the group list have no dates."""
     config: NamedBytes | None = None
     """The campaign.toml that has been applied to these choices."""
+    events: NamedBytes | None = None
 
     @property
     def files(self) -> Files:
@@ -48,7 +51,8 @@ class Upload:
         """By the key of each file. The one with the arms comes first."""
         history = {"history": self.history} if self.history else {}
         if self.orders is not None:
-            return {"assignments": self.customers, "orders": self.orders} | history
+            events = {"events": self.events} if self.events else {}
+            return {"assignments": self.customers, "orders": self.orders} | history | events
         return {"experiment": self.customers} | history
 
 
@@ -87,10 +91,21 @@ class Attempt:
         """The columns, labels or sheets that a key of the description can name."""
         if key in ("control", "treated"):
             return list(self.arms)
+        if key == "signals":
+            return self._possible_signals()
         if key.endswith("-sheet"):
             return list(self.heads[key.removesuffix("-sheet")].sheets)
         head = self.heads.get(carrying.file_of(key, next(iter(self.upload.sources))) or "")
         return [] if head is None else list(head.columns)
+
+    def _possible_signals(self) -> list[str]:
+        if self.upload.orders is not None:
+            return list(self.campaign.experiment.signals if self.campaign else ())
+        taken = taken_columns(replace(self.roles, ignore=(), signal_columns=()))
+        spare = [column for column in self.columns if column not in taken]
+        runs = [run for run in period_runs(spare) if len(run.columns) > 1]
+        in_runs = {column for run in runs for column in run.columns}
+        return [*(run.name for run in runs), *(column for column in spare if column not in in_runs)]
 
 
 def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None = None) -> Attempt:
@@ -118,7 +133,8 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
         progress(0.5, "Checking the columns" if orders is None else "Counting orders")
         log = None if orders is None else Handover(tables.pop("orders"))
         del orders
-        campaign = read_data(table, tables.get("history"), log, choices)
+        events = Handover(tables.pop("events")) if "events" in tables else None
+        campaign = read_data(table, tables.get("history"), log, choices, events)
         read = campaign.choices.roles
         roles = replace(
             attempt.roles, covariates=read.covariates, discount=read.discount, coupons_used=read.coupons_used
