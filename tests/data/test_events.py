@@ -85,6 +85,11 @@ def test_a_week_that_the_events_cover_in_part_is_unobserved(end):
     assert any("ends before the orders" in note for note in campaign.notes)
 
 
+def test_a_gap_in_the_export_is_pointed_out():
+    notes = read(EVENTS[~EVENTS["timestamp"].between("2025-02-20", "2025-03-10")]).notes
+    assert any("no event between 2025-02-19 and 2025-03-10" in note for note in notes)
+
+
 def written(frame, column, zone):
     times = frame[column].dt.tz_localize("America/New_York", nonexistent="shift_forward").dt.tz_convert(zone)
     return frame.assign(**{column: times.dt.strftime("%Y-%m-%d %H:%M:%S%z")})
