@@ -20,7 +20,7 @@ def open_question(plan: Plan) -> str | None:
     """Return the question, where an answer may shorten the wait or change the list."""
     lists = [
         f"{_WHOLE.get(each.share, f'{percent(each.share)} of customers')}{_by_offer(each.offers)} "
-        f"if it runs for {span(plan, each.offer_periods)}"
+        f"if the offer runs for {span(plan, each.offer_periods)}"
         for each in plan.decision.advice_by_length
     ]
     unknown = plan.economics.offer_kind is None
@@ -47,7 +47,7 @@ def projection_note(plan: Plan) -> str:
     ruled_out = joined([name.partition(" (")[0] for name, possible in courses.items() if not possible])
     return (
         f"Only {scores.periods_used} of {span(plan)} are observed."
-        + f" The range allows for {held}." * bool(held)
+        + f" The range allows for {held or 'some of the effect to last'}."
         + f" What you said of the offer rules out {ruled_out}." * bool(ruled_out)
     )
 

@@ -121,7 +121,9 @@ def money_words(economics: Economics, offers: tuple[str, ...]) -> str:
     for key, value in keys.entries_of(Description(economics=economics), keys.MONEY).items():
         name = key.replace("-", "_")
         term = TERMS[name].per(economics.period_unit or "period") if name == "offer_periods" else TERMS[name]
-        if isinstance(value, tuple):
+        if name == "level":
+            value = f"the {value} level"
+        elif isinstance(value, tuple):
             value = by_offer(tuple(_setting(name, each) for each in value), offers)
         parts.append(f"{term.label.lower()} {value if isinstance(value, str) else _setting(name, value)}")
     return "; ".join(parts)

@@ -98,7 +98,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     later.press("Open the project")
     expect(later.verdict).to_have_text(verdict)
     later.go("When to decide")
-    later.sees("audience advised after each week")
+    later.sees("best list after each week")
     later.go("What-if on money")
     later.sees("Pinned scenarios")
     later.go("Audience and report")

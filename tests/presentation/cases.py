@@ -57,6 +57,19 @@ def projected_case():
 
 
 @cache
+def waiting_case():
+    """Two of ten weeks are observed, at a cost that leaves the choice open."""
+    drawn = simulate("one-segment", customers=1500, history_customers=600, observed_periods=2)
+    experiment = replace(drawn.experiment, period_length="week")
+    analysis = analyze(experiment, drawn.history)
+    even = MONEY.order_value * MONEY.margin * analysis.average_effect().estimate
+    economics = replace(MONEY, cost=round(even, 2))
+    project = Project(Campaign(experiment, drawn.history), analysis.settings, economics, analysis)
+    assert project.plan.on_hold and project.plan.today.recipients.any()
+    return project
+
+
+@cache
 def bare_case():
     """No effect, no covariates, no history and one outcome."""
     drawn = simulate("no-effect", customers=300, history_customers=100, horizon=1).experiment

@@ -39,7 +39,10 @@ def course_chart(analysis: Analysis, until: int | None = None) -> Chart | None:
             f"The advice is to come back after {noun} {until}." if until else "The advice is not to wait."
         )
         _mark(
-            figure, until or seen, analysis.horizon, f"Come back after {noun} {until}" if until else "Decide"
+            figure,
+            until or seen,
+            analysis.horizon,
+            f"Come back after {noun} {until}" if until else "Decide now",
         )
     else:
         sentence += f"With the noise weighed, the expected effect is {with_interval(ends[1])}."

@@ -33,6 +33,8 @@ def sweep_charts(
         level = sweep_table([reference], economics)
         level = level[(level["imputation"] == LONG_TERM) & level["learner"].isin(rows["learner"])]
         rows = pd.concat([rows, *(level.assign(t0=point.t0) for point in points)], ignore_index=True)
+    # A blanket policy's lead over itself is rounding noise, which the axis would magnify.
+    rows = rows.round(dict.fromkeys(rows.filter(like="profit_gain"), 12))
     method = method or min(points[0].methods, key=lambda each: each.imputation == LONG_TERM)
     steps = worth_of_waiting(points, method)
     names = [method_name(Method(*pair)) for pair in rows[["imputation", "learner"]].to_numpy()]
@@ -87,15 +89,17 @@ def _advice_then(until: dict[int, int | None], period: str) -> str:
     if not (waits := [str(t0) for t0, end in until.items() if end]):
         return " At no T0 shown would the advice have been to wait."
     return (
-        f" After {period}{'s' * (len(waits) > 1)} {joined(waits)}, the advice would have been to wait; the "
-        "chart shows the list of deciding anyway."
+        f" After {period}{'s' * (len(waits) > 1)} {joined(waits)}, the advice would have been to wait. "
+        "The chart shows what deciding anyway would have brought."
     )
 
 
 def _leads(rows: pd.DataFrame, method: Method, period: str) -> str:
     leads, places = drawing.band_in(rows, "profit_gain"), dict.fromkeys([0, len(rows) - 1])
+    if not (leads.low.any() or leads.high.any()):
+        return f"With {method_name(method)}, every T0 chose the best blanket policy, so none has a lead."
     ends = [f"{per_thousand(leads[at])} after {counted(rows['t0'].iloc[at], period)}" for at in places]
-    return f"With {method_name(method)}, the audience leads by {', and by '.join(ends)}."
+    return f"With {method_name(method)}, the list leads by {', and by '.join(ends)}."
 
 
 def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str, period: str) -> go.Figure:

@@ -4,19 +4,23 @@ from typing import Any
 
 import streamlit as st
 
-from surrogate_core.domain.offer import SHORT, STOCK_UP, Offer
+from surrogate_core.domain.offer import OFFER_KINDS, SHORT, STOCK_UP, Offer
 from surrogate_core.report.names import TERMS
 from surrogate_core.report.offer_kind import ANSWERS, QUESTION
 
 # Options and earlier projects can state a length without a kind.
 LENGTH_ONLY = "length"
+# A widget takes None for no answer at all.
+UNKNOWN = "unknown"
 
 
 def ask_offer_kind(offer: Offer, noun: str, key: str, length_is_priced: bool) -> dict[str, Any]:
     """Return the answer as changes to the economics. A length that prices a discount is left alone."""
     periods = None if length_is_priced else offer.periods
-    before = offer.kind or (LENGTH_ONLY if periods else None)
-    answers = ANSWERS | ({LENGTH_ONLY: "I only know how long it runs"} if before == LENGTH_ONLY else {})
+    before = offer.kind or (LENGTH_ONLY if periods else UNKNOWN)
+    answers = {kind or UNKNOWN: words for kind, words in ANSWERS.items()}
+    if before == LENGTH_ONLY:
+        answers[LENGTH_ONLY] = "I only know how long it runs"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.selectbox(
             QUESTION,
@@ -27,8 +31,9 @@ def ask_offer_kind(offer: Offer, noun: str, key: str, length_is_priced: bool) ->
             TERMS["offer_kind"].help,
             width=460,
         )
+        stated = {"offer_kind": kind if kind in OFFER_KINDS else None}
         if length_is_priced:
-            return {"offer_kind": kind}
+            return stated
         if kind in (SHORT, STOCK_UP) or (periods and kind == before):
             label = f"For how many {noun}s?"
             periods = st.number_input(
@@ -36,4 +41,4 @@ def ask_offer_kind(offer: Offer, noun: str, key: str, length_is_priced: bool) ->
             )
         else:
             periods = None
-    return {"offer_kind": None if kind == LENGTH_ONLY else kind, "offer_periods": periods}
+    return {**stated, "offer_periods": periods}
