@@ -10,7 +10,7 @@ from scipy.special import expit
 import surrogate_core as sc
 from surrogate_core.domain.arrays import Floats
 
-WEEKS = 20
+WEEKS, PAST_CUSTOMERS = 20, 10_000
 WEEK = np.arange(1, WEEKS + 1)
 
 
@@ -105,7 +105,7 @@ def shop(name: str, customers: int, seed: int) -> Campaign:
 
     treated = rng.random(customers) < 0.5
     traits, revenue, visits, effect = cohort(customers, treated * 1.0)
-    past_traits, past_revenue, past_visits, _ = cohort(10_000, np.zeros(10_000))
+    past_traits, past_revenue, past_visits, _ = cohort(PAST_CUSTOMERS, np.zeros(PAST_CUSTOMERS))
     ids, cost = (
         np.arange(customers).astype(str).astype(object),
         course.cost * margin * past_revenue.sum(axis=1).mean(),

@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.offer import ONGOING, RETENTION, SHORT, STOCK_UP, Offer
 from surrogate_core.inference.prior import Course, EffectPrior
 
-# The shares of the horizon that stand for all lengths of an offer.
-LENGTHS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
-# A payback's delay and its length, as multiples of the offer's length. Each pair is as likely.
-PAYBACKS = ((0.0, 1.5), (0.0, 4.0), (0.5, 4.0), (1.0, 2.5))
+# The shares of the horizon that stand for all lengths of an offer, beside its first few periods.
+LENGTHS, FIRST_PERIODS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0), 4
+# Each of those lengths is as likely in this share of the prior, which the usual length does not settle.
+ANY_LENGTH = 0.3
+# The shares of the horizon for which a lift may build up, which are as likely.
+BUILDING = (0.25, 0.4, 0.6, 1.0)
+# A payback's delay and its length, as multiples of the offer's length, and how much its periods differ.
+PAYBACKS, UNEVENNESS = ((0.0, 1.5), (0.0, 4.0), (0.4, 2.0), (0.5, 4.0), (1.0, 2.5)), 0.4
 # The kind of offer that is known for a payback, or for a lift that builds, makes it so much likelier.
 LIKELIER = 4
 
@@ -50,13 +54,7 @@ def _variants(prior: EffectPrior, course: Course, horizon: int, offer: Offer) ->
     chance = course.chance * (LIKELIER if typical else 1)
     if (course.repaid and kind in (SHORT, RETENTION)) or (course.builds and kind in (SHORT, STOCK_UP)):
         return
-    lengths = np.unique(np.ceil(np.array(LENGTHS) * horizon - 1e-9)).astype(int)
-    if not course.builds:
-        if stated := offer.periods or horizon * (kind == ONGOING):
-            lengths = np.array([min(stated, horizon)])
-        elif kind in (SHORT, STOCK_UP):
-            lengths = lengths[: max(1, len(lengths) - 1)]
-    for last, weight in zip(lengths, prior.duration_chances(lengths, horizon), strict=True):
+    for last, weight in zip(*_lengths(prior, course, horizon, offer), strict=True):
         acting = period <= last
         # A lift that builds up starts at some time within the first period.
         missing = course.builds * acting * (last - period) / (last - 0.5)
@@ -75,7 +73,22 @@ def _variants(prior: EffectPrior, course: Course, horizon: int, offer: Offer) ->
                 *doubts,
                 prior.repaid_sd * whole,
             )
-            yield replace(each, paid_back=True)
+            yield replace(
+                each, covariance=each.covariance + np.diag((UNEVENNESS * whole) ** 2), paid_back=True
+            )
+
+
+def _lengths(prior: EffectPrior, course: Course, horizon: int, offer: Offer) -> tuple[Ints, Floats]:
+    """Return the numbers of periods for which the lift may act or build, and their chances."""
+    lengths = np.ceil(np.array(BUILDING if course.builds else LENGTHS) * horizon - 1e-9).astype(int)
+    if course.builds:
+        return lengths, np.full(len(lengths), 1 / len(lengths))
+    lengths = np.union1d(lengths, np.arange(1, min(FIRST_PERIODS, horizon) + 1))
+    if stated := offer.periods or horizon * (offer.kind == ONGOING):
+        lengths = np.array([min(stated, horizon)])
+    elif offer.kind in (SHORT, STOCK_UP):
+        lengths = lengths[: max(1, len(lengths) - 1)]
+    return lengths, (1 - ANY_LENGTH) * prior.duration_chances(lengths, horizon) + ANY_LENGTH / len(lengths)
 
 
 def _drifting(prior: EffectPrior, chance: float, lift: Floats, *doubts: Floats) -> Lift:

@@ -1,13 +1,13 @@
 """The summary of a test from which its posterior follows: a regression for each block of periods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.inference.intervals import Z95, mean_and_error, share_beyond_chance
-from surrogate_core.inference.period_scores import NOISE_ROWS, PeriodScores
+from surrogate_core.inference.period_scores import LEVEL_FLOOR, NOISE_ROWS, PeriodScores
 
 MAX_BLOCKS = 6
 KNOTS = 33
@@ -98,6 +98,10 @@ class Moments:
         # Folds that train on each other share noise. Unsteady ones also say less of the whole test's model.
         shared, unsteady = np.sqrt(1 + instability), 1 + 2 * instability
         quiet = _regression(data, _clipped(by_block, data), data.weight, terms, unsteady)
+        if silent := data.plain_errors is not None and by_block.std() < 1e-6 * data.unit:
+            # Before anyone can buy, as in a free trial, an effect of exactly 0 says nothing of the lift.
+            doubt = (LEVEL_FLOOR * data.unit) ** 2 * np.eye(len(quiet.noise))
+            quiet = replace(quiet, measured=0 * quiet.measured, noise=doubt)
         centre, spread, signalled, later_errors = predictions.mean(), predictions.std(), None, None
         if data.signalled is not None:
             signalled = _regression(data, data.signalled[:, None], np.ones(len(terms)), terms, shared)
@@ -107,7 +111,9 @@ class Moments:
             centre, spread = centre - average, max(spread - slope, least)
         if (plain := data.plain_errors) is not None:
             own = quiet.totals[1][0]
-            later_errors = plain[1:] * (np.clip(own / plain[0], *EFFICIENCIES) if plain[0] else 1.0)
+            later_errors = plain[1:] * (
+                np.clip(own / plain[0], *EFFICIENCIES) if plain[0] and not silent else 1.0
+            )
         return cls(
             knots,
             shapes,

@@ -42,10 +42,10 @@ class EffectPrior:
     """What is believed of an offer's effect before its test is seen. docs/method.md explains each part."""
 
     courses: tuple[Course, ...] = (
-        Course(0.22, 0.0, 0.0),
-        Course(0.28, 0.4, 0.3),
-        Course(0.27, 1.0, 0.4, builds=True),
-        Course(0.18, 0.0, 0.0, repaid=0.85),
+        Course(0.2, 0.0, 0.0),
+        Course(0.25, 0.4, 0.3),
+        Course(0.26, 1.0, 0.4, builds=True),
+        Course(0.24, 0.0, 0.0, repaid=0.9),
         Course(0.05, 0.5, 2.5),
     )
     usual_duration: float = 0.3
@@ -60,12 +60,12 @@ class EffectPrior:
     """The chance that the lift follows no course: it then jumps about, or wanders on from where it is."""
     repaid_sd: float = 0.3
     """The standard deviation of the share that a payback takes."""
-    late_start: float = 0.15
+    late_start: float = 0.22
     """The chance that nothing happens until one of the `late_starts`, which are shares of the horizon."""
     late_starts: tuple[float, ...] = (0.1, 0.2, 0.3, 0.45)
     late_lift_sd: float = 0.2
-    """The standard deviation of such an effect before it has begun, as a share of the usual outcome."""
-    as_signalled: float = 0.7
+    """The standard deviation of a lift that has yet to show, as a share of the usual outcome."""
+    as_signalled: float = 0.8
     """The chance that what early signals foretell comes true, after one of the `signal_lags`."""
     signal_lags: tuple[float, ...] = (0.0, 0.15, 0.3)
     signal_share_sd: float = 0.4

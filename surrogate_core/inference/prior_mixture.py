@@ -1,17 +1,23 @@
 """The prior of a test's regression coefficients, block by block, as a mixture of normals."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.offer import ONGOING, RETENTION, Offer
 from surrogate_core.inference.courses import Lift, lifts
-from surrogate_core.inference.intervals import share_beyond_chance
+from surrogate_core.inference.intervals import Z95, share_beyond_chance
 from surrogate_core.inference.mixture import NormalMixture
 from surrogate_core.inference.moments import Moments, Regression
 from surrogate_core.inference.prior import EffectPrior
 
 # The predicted average comes from the same customers, so its prior spans at least so many standard errors.
 LEVEL_ERRORS = 3.0
+# The lift to come may be so many times that which has clearly shown, as one standard deviation.
+GROWTH = 5.0
+# The chance that there is no effect but what signals foretell, once they foretell well over this lift.
+WHOLE_STORY, MATERIAL_LIFT = 0.5, 0.05
 
 
 def prior_mixture(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) -> NormalMixture:
@@ -36,7 +42,16 @@ def prior_mixture(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) 
     ]
     mixture = NormalMixture.of(parts)
     if data.signalled is not None:
-        mixture = mixture.plus(_signalled(data, data.signalled, prior, blocks))
+        added = _signalled(data, data.signalled, prior, blocks)
+        # The larger the lift that signals foretell, the likelier it is that they tell the whole story.
+        foretold = np.linalg.norm(data.signalled.measured[:2]) / data.usual[data.periods :].sum()
+        alone = WHOLE_STORY * foretold**2 / (foretold**2 + (MATERIAL_LIFT * data.unit) ** 2 + 1e-300)
+        mixture = NormalMixture.of(
+            [
+                replace(mixture, weights=mixture.weights * (1 - alone)).plus(added),
+                replace(added, weights=added.weights * alone * mixture.weights.sum()),
+            ]
+        )
     return NormalMixture.of([mixture, _begun(data, prior, blocks, paid_back, 0.0)]) if paid_back else mixture
 
 
@@ -61,7 +76,26 @@ def _begun(
         covariances = shared + varying + level_sd[:, None] ** 2 * np.kron(by_level, shape)
         means = reach * np.kron(data.centre * term[0] + slope, mean)
         parts.append(NormalMixture(trust.chance * chance, means, covariances))
-    return NormalMixture.of(parts)
+    return _within_reason(data, prior, blocks, NormalMixture.of(parts))
+
+
+def _within_reason(
+    data: Moments, prior: EffectPrior, blocks: Floats, mixture: NormalMixture
+) -> NormalMixture:
+    """Keep the lift to come near those that offers have, or that this one has shown, lest noise grow."""
+    if not (later := ~blocks[:, : data.periods].any(axis=1)).any():
+        return mixture
+    sums, errors = data.quiet.totals
+    shown = (
+        np.linalg.norm((sums * share_beyond_chance(sums, Z95 * errors))[:2])
+        / data.usual[: data.periods].sum()
+    )
+    reach = (
+        np.hypot(prior.late_lift_sd * data.unit, GROWTH * shown) * data.usual[data.periods :].sum() + 1e-50
+    )
+    terms = np.eye(len(data.baseline))
+    bounded = mixture.given(np.kron(terms, later), 0 * sums, reach**2 * terms, np.eye(mixture.means.shape[1]))
+    return replace(bounded, weights=mixture.weights)
 
 
 def _scaled(

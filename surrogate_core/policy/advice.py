@@ -16,7 +16,7 @@ from surrogate_core.policy.costs import Candidates, Prices
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
 from surrogate_core.policy.verdict import Action, Projection, Verdict, judge, withhold
-from surrogate_core.policy.waiting import Waiting, weigh_waiting
+from surrogate_core.policy.waiting import Sample, Waiting, weigh_waiting
 
 # An effect has shown once it has a z-score of this size.
 MOVED = 2.5
@@ -160,15 +160,8 @@ class Advice:
             return Waiting()
         moments, previews = self.evidence.effects.moments, self.evidence.previews(self.economics)
         too_early = all(each.clarity < MOVED for each in moments)
-        return weigh_waiting(
-            previews,
-            self.curves,
-            self.candidates.predictions,
-            self.prices,
-            self.limits,
-            moments[0].periods,
-            too_early,
-        )
+        sample = Sample.of(self.curves, self.candidates.predictions, self.prices, self.limits)
+        return weigh_waiting(previews, sample, moments[0].periods, too_early)
 
     @property
     def on_hold(self) -> bool:

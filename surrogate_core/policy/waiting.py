@@ -6,15 +6,19 @@ from typing import Literal
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.inference.posterior import EffectCurve
 from surrogate_core.inference.preview import Preview
 from surrogate_core.policy.allocate import Limits
 from surrogate_core.policy.costs import Prices
 from surrogate_core.policy.verdict import TIE
 
-# A wait must add this share of the stake if it lasts a whole horizon, and in proportion if it is shorter.
-PRICE_OF_TIME = 0.25
+# The share of the stake that a wait for the whole horizon must add. It grows with the square of the time.
+PRICE_OF_TIME = 0.35
+# An offer is meant to help, which the prior does not know. So time costs this much less until it shows.
+PATIENCE = 8
+# The next look can advise waiting again, so it comes once this share of the gain is in, or of the horizon.
+FIRST_GAIN, SHORTEST_WAIT = 0.4, 0.1
 # So many customers, spread evenly over the ranking, stand for all.
 SAMPLED = 200
 
@@ -34,78 +38,99 @@ class Waiting:
     """Whether neither the outcome nor any signal has moved yet."""
 
 
-def weigh_waiting(
-    previews: Sequence[Preview],
-    curves: Sequence[EffectCurve],
-    predictions: Floats,
-    prices: Prices,
-    limits: Limits,
-    observed: int,
-    too_early: bool,
-) -> Waiting:
-    """Return the wait that adds most beyond the price of its time, or else the advice to decide."""
-    order = np.argsort(predictions[:: len(predictions) // SAMPLED**2 + 1].sum(axis=1), kind="stable")
-    rows = order[((np.arange(SAMPLED) + 0.5) / SAMPLED * len(order)).astype(int)]
-    rows *= len(predictions) // SAMPLED**2 + 1
-    value, net, cost = (
-        np.broadcast_to(each, predictions.shape)[rows].T
-        for each in (prices.value, prices.net_costs, prices.costs)
-    )
-    budget = None if limits.budget is None else limits.budget / _sent(limits) * SAMPLED
-    unknown = np.random.default_rng(0).standard_normal(cost.shape)
-    unknown = (unknown - unknown.mean(axis=1, keepdims=True)) / unknown.std(axis=1, keepdims=True)
-    terms = [
-        np.array([np.interp(own, curve.knots, term) for term in curve.basis])
-        for curve, own in zip(curves, predictions[rows].T, strict=True)
-    ]
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A few customers who stand for all. Arrays are by offer and customer, after any axis of futures."""
 
-    def earned(effects: Sequence[Floats]) -> float:
-        """From each offer's effects, with one row a future."""
-        return _best_list(np.stack(effects, axis=1) * value - net, cost, budget, limits.max_share)
+    terms: Floats
+    """By offer, term and customer, the terms of the effect's curve."""
+    luck: Floats
+    """Standard normals: each customer's place among differences that today's model does not see."""
+    value: Floats
+    net_costs: Floats
+    costs: Floats
+    budget: float | None
+    max_share: float
 
-    today = [
-        curve.coefficients.mean(axis=0, keepdims=True) @ own for curve, own in zip(curves, terms, strict=True)
-    ]
-    periods, now = previews[0].periods, earned(today)
-    gains = (
-        np.array(
-            [
-                earned(
-                    [
-                        each.coefficients[look] @ own + np.outer(each.found[look], hidden)
-                        for each, own, hidden in zip(previews, terms, unknown, strict=True)
-                    ]
-                )
-                for look in range(len(periods))
-            ]
+    @classmethod
+    def of(
+        cls, curves: Sequence[EffectCurve], predictions: Floats, prices: Prices, limits: Limits
+    ) -> "Sample":
+        rows = _spread_over(predictions.sum(axis=1))
+        terms = [
+            [np.interp(own, curve.knots, term) for term in curve.basis]
+            for curve, own in zip(curves, predictions[rows].T, strict=True)
+        ]
+        luck = np.random.default_rng(0).standard_normal((len(curves), SAMPLED // 2))
+        value, net_costs, costs = (
+            np.broadcast_to(each, predictions.shape)[rows].T
+            for each in (prices.value, prices.net_costs, prices.costs)
         )
-        - now
+        sent = len(predictions) if limits.sent is None else max(1, int(limits.sent.sum()))
+        budget = None if limits.budget is None else limits.budget / sent * SAMPLED
+        # Neighbours in the ranking get opposite luck, so that it adds nothing by chance.
+        return cls(np.array(terms), np.kron(luck, [1, -1]), value, net_costs, costs, budget, limits.max_share)
+
+    def gains(self, coefficients: Floats, unseen_sd: Floats) -> Floats:
+        """Return what each offer earns on each customer, from arrays by offer and future."""
+        effects = coefficients @ self.terms + unseen_sd[:, :, None] * self.luck[:, None, :]
+        return np.asarray(effects.swapaxes(0, 1) * self.value - self.net_costs)
+
+    def best_list(self, gains: Floats) -> Floats:
+        """Return each customer's chance of each offer, in the list that gains most within the limits."""
+        offer, gain = gains.argmax(axis=1), gains.max(axis=1)
+        taken = (gain > 0) * 1.0
+        if self.budget is not None or self.max_share < 1:
+            cost = np.take_along_axis(self.costs, offer, axis=0) + 1e-100
+            order = np.argsort(-(gain if self.budget is None else gain / cost), axis=1)
+            cost = np.take_along_axis(cost, order, axis=1)
+            # The last customer to fit counts in part, since each stands for many.
+            room = self.max_share * SAMPLED - np.arange(SAMPLED) + 0 * cost
+            if self.budget is not None:
+                room = np.minimum(room, 1 + (self.budget - cost.cumsum(axis=1)) / cost)
+            taken *= np.take_along_axis(room.clip(0, 1), order.argsort(axis=1), axis=1)
+        return np.asarray((offer[:, None] == np.arange(len(self.costs))[:, None]) * taken[:, None])
+
+    def worst_blanket(self, gains: Floats) -> Floats:
+        """Return what the worse of treating everyone and no one earns in each future."""
+        spent = self.costs.sum(axis=1) + 1e-100
+        share = np.minimum(self.max_share, np.inf if self.budget is None else self.budget / spent)
+        return np.asarray((gains.mean(axis=2) * share).max(axis=1).clip(max=0))
+
+
+def weigh_waiting(previews: Sequence[Preview], sample: Sample, observed: int, too_early: bool) -> Waiting:
+    """Return the wait that adds most beyond the price of its time, or else the advice to decide.
+
+    Each future counts by the share of its own stake that waiting gains. So a large profit in one future does
+    not excuse a list that is wholly wrong in another.
+    """
+    truth, unseen, today, then, found = (
+        np.array([getattr(each, name) for each in previews])
+        for name in ("truth", "unseen", "today", "then", "found")
     )
-    for_all = (np.vstack(today) * value - net).mean(axis=1) * [
-        limits.affordable_share(each) for each in np.broadcast_to(prices.costs, predictions.shape).T
-    ]
-    stake = now + gains.max() - min(0.0, for_all.max())
-    best = int(np.argmax(worth := gains - stake * PRICE_OF_TIME * (periods - observed) / periods[-1]))
-    risk = max(0.0, float(gains.max()))
-    if worth[best] <= 0 or gains[best] <= TIE * stake:
-        return Waiting(risk=risk, too_early=too_early)
-    return Waiting("wait", int(periods[best]), float(gains[best]), risk, too_early)
+    whole = sample.gains(truth, unseen)
+    stake = _earned(sample.best_list(whole), whole) - sample.worst_blanket(whole)
+    # Where little can be earned or lost, a wrong list does not matter.
+    stake = stake.clip(TIE * stake.mean() + 1e-100)
+    now, added = sample.best_list(sample.gains(today[:, None], 0 * unseen[:, :1])), []
+    for coefficients, sd in zip(then.swapaxes(0, 1), found.swapaxes(0, 1), strict=True):
+        added.append(_earned(sample.best_list(sample.gains(coefficients, sd)) - now, sample.gains(truth, sd)))
+    periods, shares, gains = previews[0].periods, (added / stake).mean(axis=1), np.mean(added, axis=1).clip(0)
+    waited = (periods - observed) / periods[-1]
+    price = PRICE_OF_TIME / (PATIENCE if too_early and 2 * observed < periods[-1] else 1)
+    best = int(np.argmax(worth := shares - price * (periods**2 - observed**2) / periods[-1] ** 2))
+    if worth[best] <= TIE / 2:
+        return Waiting(risk=float(gains.max()), too_early=too_early)
+    best = min([best, *np.flatnonzero((shares >= FIRST_GAIN * shares[best]) & (waited >= SHORTEST_WAIT))])
+    return Waiting("wait", int(periods[best]), float(gains[best]), float(gains.max()), too_early)
 
 
-def _sent(limits: Limits) -> int:
-    return len(limits.tie_break) if limits.sent is None else max(1, int(limits.sent.sum()))
+def _earned(chances: Floats, gains: Floats) -> Floats:
+    return np.asarray((chances * gains).sum(axis=1).mean(axis=1))
 
 
-def _best_list(gains: Floats, costs: Floats, budget: float | None, max_share: float) -> float:
-    """Return the mean gain of each future's best list. `gains` are by future, offer and customer."""
-    gain = gains.max(axis=1).clip(0)
-    if budget is None and max_share == 1:
-        return float(gain.mean())
-    cost = np.take_along_axis(costs, gains.argmax(axis=1), axis=0) + 1e-100
-    order = np.argsort(-(gain if budget is None else gain / cost), axis=1)
-    gain, cost = (np.take_along_axis(each, order, axis=1) for each in (gain, cost))
-    # The last customer to fit counts in part, since each stands for many.
-    taken = (max_share * SAMPLED - np.arange(SAMPLED)).clip(0, 1)
-    if budget is not None:
-        taken = np.minimum(taken, (1 + (budget - cost.cumsum(axis=1)) / cost).clip(0, 1))
-    return float((gain * taken).mean())
+def _spread_over(ranking: Floats) -> Ints:
+    """Return rows at even quantiles of a ranking. A long one is thinned first."""
+    step = len(ranking) // SAMPLED**2 + 1
+    order = np.argsort(ranking[::step], kind="stable")
+    return step * order[((np.arange(SAMPLED) + 0.5) / SAMPLED * len(order)).astype(int)]

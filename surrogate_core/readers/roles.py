@@ -13,6 +13,7 @@ from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric,
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design import clusters
 from surrogate_core.readers.design.chances import may_be_chance
+from surrogate_core.readers.design.later_columns import named_as_earlier
 from surrogate_core.readers.design.names import words_of
 from surrogate_core.readers.id_columns import id_rank, likeliest_id
 from surrogate_core.readers.period_names import THROUGH, likeliest_runs, period_runs
@@ -37,6 +38,7 @@ _ARM_FLAG = re.compile(
     r"(is|in)?(global)?(control|h[oe]ld(out|back)|withheld|untreated|nottreated|kontroll)(group|gruppe)?(flag|yn)?"
 )
 _MONEY = re.compile(r"revenue|spend|sales|amount|profit|gmv|umsatz|[$€£]", re.IGNORECASE)
+_ORDERS = re.compile(r"order|purchase|booking|transaction", re.IGNORECASE)
 _CODE = re.compile(
     rf"{clusters.PLACES}|no|nr|number|code|id|channel|segment|group|type|category|tier|plan|department|source"
 )
@@ -207,6 +209,9 @@ def _with_outcomes(table: Table, roles: Roles) -> Roles:
             # Months beside a result that is not their total may well be the months before the campaign.
             results = named + table.all_of(RESPONSE_NAMES, skip)
             runs = [] if any(not parts_of(table, column) for column in results) else runs
+        # Beside visits and the like, the one run of sales is the outcome. The others may be its signals.
+        sales = [run for run in runs if _MONEY.search(run.subject) or _ORDERS.search(run.subject)]
+        runs = sales if len(sales) == 1 and not named_as_earlier(sales[0].subject) else runs
         if single and (not runs or runs[0].rank < 3):
             roles = replace(roles, outcomes=(single,))
         elif len(runs) == 1:

@@ -11,6 +11,7 @@ def upgrade(old: Node) -> Node:
     """Return a project in format 3. Keys that are not named here are the same in both formats."""
     analysis, scored = old.get("analysis"), old.get("scored")
     return old | {
+        **_decided(old, analysis, "economics"),
         "analysis": analysis and _analysis(analysis),
         "sweep": list(map(_analysis, old.get("sweep", []))),
         "scored": scored and _scored(scored),
@@ -26,14 +27,22 @@ def upgrade_workspace(old: Node) -> Node:
     analysis, sweep, lists = results["analysis"], results["sweep"], results["lists"]
     scored = [each["scored"] for each in lists]
     return old | {
+        **_decided(old, analysis, "typed_economics"),
+        "description": old["description"] | _decided(old["description"], analysis, "economics"),
         "results": results
         | {
             "analysis": _analysis(analysis),
             "sweep": sweep | {"points": list(map(_analysis, sweep["points"]))},
             "lists": [each | {"scored": _scored(each["scored"])} for each in lists],
             "exported": results["exported"] and _audience(results["exported"], analysis, scored),
-        }
+        },
     }
+
+
+def _decided(old: Node, analysis: Node | None, key: str) -> Node:
+    """Release 0.2.0 never advised waiting with a running test's list, so that list stands."""
+    running = analysis and analysis["dr_scores"]["periods_used"] < analysis["dr_scores"]["horizon"]
+    return {key: old.get(key, {}) | {"decide_now": True}} if running else {}
 
 
 def _analysis(old: Node) -> Node:
@@ -93,6 +102,7 @@ def _audience(old: Node, analysis: Node | None, lists: list[Node]) -> Node:
     """The audience keeps the effects that it showed, unless those were projected anew on each opening."""
     saved, effects = old["effect"], None
     new = {key: part for key, part in old.items() if key != "effect"} | {"predictions": saved}
+    new |= _decided(old, analysis, "economics")
     if analysis is None:
         return new
     for scored in lists:

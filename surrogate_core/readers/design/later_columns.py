@@ -131,6 +131,23 @@ def ask_about_movers(experiment: Experiment, columns: list[str]) -> None:
         raise _question(f"{experiment.source}: {name!r} {cause}.", name)
 
 
+def ask_about_signal_movers(experiment: Experiment, columns: list[str]) -> None:
+    """Raise for a column that differs between the arms and explains a signal's move. No outcome need have."""
+    experiment = experiment if len(experiment) <= MAX_ROWS else experiment.take(_spread(len(experiment)))
+    for signal, values in experiment.signals.items():
+        sample = _sample(replace(experiment, outcomes=np.nansum(values, axis=1, dtype=float)[:, None]))
+        plain, error = sample.gap(sample.outcome)
+        for name in (name for name in columns if not named_as_earlier(name)):
+            adjusted, z = _adjusted(sample, _bins(experiment.covariates[name]))
+            level = LEVEL / len(columns) / len(experiment.signals)
+            if abs(adjusted - plain) > MATERIAL_MOVE * error and abs(z) > scipy.special.ndtri(1 - level / 2):
+                raise _question(
+                    f"{experiment.source}: {name!r} differs between the arms, and moves with the signal "
+                    f"{signal!r}. If it is an early result too, name it among the signals.",
+                    name,
+                )
+
+
 def sign_of_lateness(experiment: Experiment, name: str, column: pd.Series) -> str | None:
     """For a column that customers are selected by. Any trace of the arm in it biases what they show."""
     if held := holding_the_outcome(replace(experiment, covariates=column.to_frame(name)), [name]):

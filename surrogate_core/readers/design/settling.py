@@ -22,7 +22,11 @@ from surrogate_core.readers.design.clusters import (
     unit_codes,
 )
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
-from surrogate_core.readers.design.later_columns import ask_about_movers, holding_the_outcome
+from surrogate_core.readers.design.later_columns import (
+    ask_about_movers,
+    ask_about_signal_movers,
+    holding_the_outcome,
+)
 from surrogate_core.readers.design.split import worst_split
 from surrogate_core.readers.design.waves import ask_about_ids, comparable, find_strata
 from surrogate_core.readers.rival import with_rival
@@ -87,10 +91,11 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
             for name in experiment.covariates.columns
             if name not in unfit and not _one_armed(experiment, name)
         ]
-        ask_about_movers(
-            replace(experiment, covariates=experiment.covariates[used]),
-            [name for name in doubtful if name in used],
-        )
+        for ask in (ask_about_movers, ask_about_signal_movers):
+            ask(
+                replace(experiment, covariates=experiment.covariates[used]),
+                [name for name in doubtful if name in used],
+            )
     unfit = {name: reason for name, reason in unfit.items() if name in experiment.covariates}
     notes += [f"not used as a covariate, since {reason}: {listed([name])}." for name, reason in unfit.items()]
 
