@@ -79,7 +79,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.sees("best list after each week")
     visitor.settle()
     expect(visitor.main.locator(".st-key-timing h4")).to_contain_text(re.compile("^(Decide at week|Wait)"))
-    visitor.main.get_by_text("Numbers").first.click()
+    visitor.main.get_by_text("Numbers").nth(1).click()
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
     assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 3
 
