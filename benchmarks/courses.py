@@ -64,7 +64,7 @@ UNSEEN = {
 }
 DUDS = {
     "nothing": Course(0.0 * WEEK, 0.0 * WEEK, _readers, 0.04, "short", 2),
-    "visits only": Course(0.0 * WEEK, 0.8 * _during(1, 4), _readers, 0.04, "short", 4),
+    "visits only": Course(0.0 * WEEK, 0.8 * _during(1, WEEKS), _readers, 0.04, "ongoing"),
 }
 COURSES = TUNING | UNSEEN | DUDS
 

@@ -11,10 +11,6 @@ from surrogate_core.inference.prior import Course, EffectPrior
 
 # The shares of the horizon that stand for all lengths of an offer, beside its first few periods.
 LENGTHS, FIRST_PERIODS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0), 4
-# Each of those lengths is as likely in this share of the prior, which the usual length does not settle.
-ANY_LENGTH = 0.3
-# The shares of the horizon for which a lift may build up, which are as likely.
-BUILDING = (0.25, 0.4, 0.6, 1.0)
 # A payback's delay and its length, as multiples of the offer's length, and how much its periods differ.
 PAYBACKS, UNEVENNESS = ((0.0, 1.5), (0.0, 4.0), (0.4, 2.0), (0.5, 4.0), (1.0, 2.5)), 0.4
 # The kind of offer that is known for a payback, or for a lift that builds, makes it so much likelier.
@@ -31,10 +27,10 @@ class Lift:
     paid_back: bool = False
 
 
-def lifts(prior: EffectPrior, horizon: int, offer: Offer) -> list[Lift]:
-    """Return every course that the offer may take."""
-    period, kind = np.arange(1, horizon + 1), offer.kind
-    found = [lift for course in prior.courses for lift in _variants(prior, course, horizon, offer)]
+def lifts(prior: EffectPrior, usual: Floats, offer: Offer) -> list[Lift]:
+    """Return every course that the offer may take. `usual` is the size of the outcome in each period."""
+    horizon, period, kind = len(usual), np.arange(1, len(usual) + 1), offer.kind
+    found = [lift for course in prior.courses for lift in _variants(prior, course, usual, offer)]
     if kind not in (SHORT, STOCK_UP):
         chance = prior.late_start / (1 - prior.late_start + 1e-9) / len(prior.late_starts)
         starts = np.floor(np.array(prior.late_starts) * horizon)
@@ -47,9 +43,9 @@ def lifts(prior: EffectPrior, horizon: int, offer: Offer) -> list[Lift]:
     ]
 
 
-def _variants(prior: EffectPrior, course: Course, horizon: int, offer: Offer) -> Iterator[Lift]:
+def _variants(prior: EffectPrior, course: Course, usual: Floats, offer: Offer) -> Iterator[Lift]:
     """Yield a course for each length of the offer, unless the offer's kind rules it out."""
-    kind, period = offer.kind, np.arange(1, horizon + 1)
+    horizon, period, kind = len(usual), np.arange(1, len(usual) + 1), offer.kind
     typical = (course.builds and kind == RETENTION) or (course.repaid and kind == STOCK_UP)
     chance = course.chance * (LIKELIER if typical else 1)
     if (course.repaid and kind in (SHORT, RETENTION)) or (course.builds and kind in (SHORT, STOCK_UP)):
@@ -60,12 +56,17 @@ def _variants(prior: EffectPrior, course: Course, horizon: int, offer: Offer) ->
         missing = course.builds * acting * (last - period) / (last - 0.5)
         lift = acting - missing + course.carryover * ~acting
         doubts = [course.carryover_sd * ~acting, missing / (2 * last - 1)]
+        # It may also compound, or level off.
+        doubts.append(course.builds * lift * period / horizon)
         if not course.repaid or last == horizon:
             yield _drifting(prior, chance * weight, lift, *doubts)
             continue
         for delay, length in PAYBACKS:
             start = last * (1 + delay)
-            whole = np.diff(np.r_[0, period].clip(start, start + length * last)) / length
+            span = min(length * last, max(horizon - start, last))
+            during = np.diff(np.r_[0, period].clip(start, start + span))
+            # The fall in each period that takes back all that was gained, as far as the horizon reaches.
+            whole = during * (acting @ usual) / (during @ usual or 1.0) * during.sum() / span
             each = _drifting(
                 prior,
                 chance * weight / len(PAYBACKS),
@@ -80,7 +81,7 @@ def _variants(prior: EffectPrior, course: Course, horizon: int, offer: Offer) ->
 
 def _lengths(prior: EffectPrior, course: Course, horizon: int, offer: Offer) -> tuple[Ints, Floats]:
     """Return the numbers of periods for which the lift may act or build, and their chances."""
-    lengths = np.ceil(np.array(BUILDING if course.builds else LENGTHS) * horizon - 1e-9).astype(int)
+    lengths = np.ceil(np.array(prior.building if course.builds else LENGTHS) * horizon - 1e-9).astype(int)
     if course.builds:
         return lengths, np.full(len(lengths), 1 / len(lengths))
     lengths = np.union1d(lengths, np.arange(1, min(FIRST_PERIODS, horizon) + 1))
@@ -88,7 +89,8 @@ def _lengths(prior: EffectPrior, course: Course, horizon: int, offer: Offer) -> 
         lengths = np.array([min(stated, horizon)])
     elif offer.kind in (SHORT, STOCK_UP):
         lengths = lengths[: max(1, len(lengths) - 1)]
-    return lengths, (1 - ANY_LENGTH) * prior.duration_chances(lengths, horizon) + ANY_LENGTH / len(lengths)
+    usual = prior.duration_chances(lengths, horizon)
+    return lengths, usual + prior.any_length * (1 / len(lengths) - usual)
 
 
 def _drifting(prior: EffectPrior, chance: float, lift: Floats, *doubts: Floats) -> Lift:

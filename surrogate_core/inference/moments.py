@@ -70,6 +70,8 @@ class Moments:
     """The amount of the outcome that 1 stands for in `usual`."""
     later_errors: Floats | None = None
     """The standard error with which the effect of 1, 2, … further periods will be measured."""
+    breaks: tuple[int, ...] = ()
+    """Periods after which a block ends too, so that a peak's money can be told from the rest."""
 
     @classmethod
     def of(
@@ -90,7 +92,7 @@ class Moments:
         rest = data.baseline - terms @ (data.baseline @ terms / len(terms))
         terms = np.column_stack([terms, rest / rest.std() if rest.std() > 1e-9 else 0 * rest])
         periods, ratio, effect = data.scores.shape[1], 0.0, 0.0
-        by_block = np.add.reduceat(data.scores, block_edges(0, periods)[:-1], axis=1)
+        by_block = np.add.reduceat(data.scores, block_edges(0, periods, data.breaks)[:-1], axis=1)
         if data.forecast is not None:
             so_far = by_block.sum(axis=1)
             ratio = max(0.0, float(data.forecast @ so_far / (so_far @ so_far + 1e-300)))
@@ -130,6 +132,7 @@ class Moments:
             signalled,
             data.unit,
             later_errors,
+            data.breaks,
         )
 
     @property
@@ -144,9 +147,9 @@ class Moments:
         return max(float(np.abs(sums / errors)[:2].max()) for sums, errors in measured)
 
 
-def block_edges(start: int, end: int) -> Ints:
+def block_edges(start: int, end: int, breaks: Sequence[int] = ()) -> Ints:
     """Return the bounds of the blocks that these periods form."""
-    return np.unique(np.linspace(start, end, MAX_BLOCKS + 1).astype(int))
+    return np.unique(np.r_[np.linspace(start, end, MAX_BLOCKS + 1), breaks].astype(int))
 
 
 def correlation_between(offers: Sequence[tuple[Moments, PeriodScores, Floats, Flags]], unit: Ints) -> Floats:

@@ -13,7 +13,7 @@ from surrogate_core.inference.scores import FORECAST, SIGNALLED, DRScores, Effec
 NOISE_POWERS, LEAST_BASELINE = np.linspace(0, 2, 9), 0.2
 # Of the mean level. An offer can act where nothing is usually bought.
 LEVEL_FLOOR = 0.02
-NOISE_ROWS = 200_000
+NOISE_ROWS, MOST_BREAKS = 200_000, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,8 @@ class PeriodScores:
     """The amount of the outcome that 1 stands for in `usual`."""
     plain_errors: Floats | None = None
     """A difference in means' standard error: for the observed total, then for 1, 2, … further periods."""
+    breaks: tuple[int, ...] = ()
+    """The periods after which a peak or a dip starts or ends."""
 
     def total_of(self, periods: slice) -> EffectScores:
         return EffectScores(self.scores[:, periods].sum(axis=1), cluster=self.cluster, freedom=self.freedom)
@@ -107,6 +109,7 @@ def period_scores(experiment: Experiment, history: History | None, dr: DRScores)
         dr.metrics.get(SIGNALLED),
         unit,
         _plain_errors(covering.outcomes[:, : dr.horizon], dr) if dr.projected else None,
+        tuple(map(int, np.flatnonzero(np.diff(np.sign(np.log(dr.season))))[:MOST_BREAKS] + 1)),
     )
 
 

@@ -124,7 +124,7 @@ def _posterior(
     quantile: Floats,
 ) -> EffectPosterior:
     periods, horizon, shown = data.periods, len(data.usual), len(data.basis)
-    edges = np.union1d(block_edges(0, periods), block_edges(periods, horizon))
+    edges = np.union1d(block_edges(0, periods, data.breaks), block_edges(periods, horizon))
     block, seen = np.eye(len(edges) - 1), edges[1:] <= periods
     valued = data.usual * (1.0 if worth is None else worth)
     sizes = np.add.reduceat(data.usual, edges[:-1])
@@ -152,6 +152,10 @@ def _posterior(
     later_worth = valued[periods:].sum() / (data.usual[periods:].sum() or 1.0)
     forecast = data.forecast_ratio * so_far
     forecast[:, 0] += data.forecast_effect - forecast[:, 0].mean()
+    if data.signalled is not None:
+        # Signals and purchases foretell the same effect, so the one that has moved further speaks.
+        foretold = data.signalled.measured[:shown]
+        forecast = max(forecast, foretold + 0 * forecast, key=lambda each: np.linalg.norm(each.mean(axis=0)))
     readings = total, so_far, so_far + later_worth * forecast, so_far * (1 + to_come)
     whole, observed, as_indexed, unfaded = (EffectCurve(data.knots, data.basis, each) for each in readings)
     shares = data.usual[periods:] / sizes[later_block]

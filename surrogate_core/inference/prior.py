@@ -42,10 +42,10 @@ class EffectPrior:
     """What is believed of an offer's effect before its test is seen. docs/method.md explains each part."""
 
     courses: tuple[Course, ...] = (
-        Course(0.2, 0.0, 0.0),
-        Course(0.25, 0.4, 0.3),
+        Course(0.22, 0.0, 0.0),
+        Course(0.28, 0.4, 0.3),
         Course(0.26, 1.0, 0.4, builds=True),
-        Course(0.24, 0.0, 0.0, repaid=0.9),
+        Course(0.19, 0.0, 0.0, repaid=1.0),
         Course(0.05, 0.5, 2.5),
     )
     usual_duration: float = 0.3
@@ -54,11 +54,15 @@ class EffectPrior:
     """The standard deviation of that time's logarithm."""
     whole_horizon: float = 0.2
     """The chance that the offer acts throughout instead."""
+    any_length: float = 0.3
+    """The share of the prior in which every length is as likely, whatever the last three fields say."""
+    building: tuple[float, ...] = (0.25, 0.5, 1.0)
+    """The shares of the horizon for which a lift may build up, which are as likely."""
     drift: float = 0.6
     """The standard deviation, at the horizon, of a random walk that multiplies the lift."""
     patternless: float = 0.04
     """The chance that the lift follows no course: it then jumps about, or wanders on from where it is."""
-    repaid_sd: float = 0.3
+    repaid_sd: float = 0.5
     """The standard deviation of the share that a payback takes."""
     late_start: float = 0.22
     """The chance that nothing happens until one of the `late_starts`, which are shares of the horizon."""
@@ -90,8 +94,8 @@ class EffectPrior:
             [*(part.chance for part in parts), self.patternless, self.as_indexed, self.distrust]
         )
         shares = np.r_[shares, self.whole_horizon, self.usual_duration, self.late_start, self.as_signalled]
-        shares = np.r_[shares, self.late_starts, self.signal_lags]
-        listed = self.courses and self.trusts and self.late_starts and self.signal_lags
+        shares = np.r_[shares, self.late_starts, self.signal_lags, self.building, self.any_length]
+        listed = self.courses and self.trusts and self.late_starts and self.signal_lags and self.building
         if not (listed and ((shares >= 0) & (shares <= 1)).all()):
             raise InputError(
                 "A prior's lists may not be empty, and each chance or share must be from 0 to 1."

@@ -15,7 +15,7 @@ from surrogate_core.inference.prior import EffectPrior
 # The predicted average comes from the same customers, so its prior spans at least so many standard errors.
 LEVEL_ERRORS = 3.0
 # The lift to come may be so many times that which has clearly shown, as one standard deviation.
-GROWTH = 5.0
+GROWTH = 8.0
 # The chance that there is no effect but what signals foretell, once they foretell well over this lift.
 WHOLE_STORY, MATERIAL_LIFT = 0.5, 0.05
 
@@ -24,7 +24,7 @@ def prior_mixture(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) 
     """Return the prior of each term's coefficient in each block: a size times a course."""
     period = np.arange(len(data.usual))
     blocks = ((edges[:-1, None] <= period) & (period < edges[1:, None])) * data.usual
-    courses = lifts(prior, len(period), offer)
+    courses = lifts(prior, data.usual, offer)
     unseen = [
         each
         for each in courses

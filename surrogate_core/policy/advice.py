@@ -18,9 +18,6 @@ from surrogate_core.policy.evidence import Evidence
 from surrogate_core.policy.verdict import Action, Projection, Verdict, judge, withhold
 from surrogate_core.policy.waiting import Sample, Waiting, weigh_waiting
 
-# An effect has shown once it has a z-score of this size.
-MOVED = 2.5
-
 
 @dataclass(frozen=True, eq=False)
 class Saved:
@@ -158,10 +155,12 @@ class Advice:
         """Whether to decide today or to wait. It does not depend on `decide_now`."""
         if not self.evidence.unfinished:
             return Waiting()
-        moments, previews = self.evidence.effects.moments, self.evidence.previews(self.economics)
-        too_early = all(each.clarity < MOVED for each in moments)
+        effects = self.evidence.effects
+        if effects.too_early and effects.too_small:
+            return Waiting(too_early=True)
         sample = Sample.of(self.curves, self.candidates.predictions, self.prices, self.limits)
-        return weigh_waiting(previews, sample, moments[0].periods, too_early)
+        previews = self.evidence.previews(self.economics)
+        return weigh_waiting(previews, sample, effects.moments[0].periods, effects.too_early)
 
     @property
     def on_hold(self) -> bool:
@@ -278,7 +277,7 @@ class Advice:
             for_all = self.draws(blanket, curves)
             if verdict.best_guess != "target":
                 return credible_interval(sign * for_all)
-            return credible_interval(self.draws(self.listed, curves) - for_all * (sign > 0))
+            return credible_lead(self.draws(self.listed, curves), np.c_[for_all, 0 * for_all])
 
         so_far, treated = (
             [each.so_far for each in posteriors],

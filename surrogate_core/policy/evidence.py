@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.offer import Offer
+from surrogate_core.inference.intervals import Z95
 from surrogate_core.inference.moments import Moments
 from surrogate_core.inference.posterior import EffectCurve, EffectPosterior, posteriors
 from surrogate_core.inference.preview import Preview, preview
@@ -11,6 +12,9 @@ from surrogate_core.inference.prior import EffectPrior
 from surrogate_core.policy.costs import CostModel
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.memory import Memory
+
+# An effect has shown once it has a z-score of this size.
+MOVED = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,21 @@ class EffectEvidence:
     """With several offers, that of their errors for each term."""
     prior: EffectPrior
     _known: Memory = field(default_factory=Memory, init=False)
+
+    @property
+    def too_early(self) -> bool:
+        """Whether neither the outcome nor any signal has moved yet."""
+        return all(each.clarity < MOVED for each in self.moments)
+
+    @property
+    def too_small(self) -> bool:
+        """Whether all the periods to come could not tell a lift of the usual size from chance."""
+        return all(
+            self.prior.late_lift_sd * each.unit * each.usual[each.periods :].sum()
+            < Z95 * each.later_errors[-1]
+            for each in self.moments
+            if each.later_errors is not None
+        )
 
     def posteriors(self, offer: Offer, worth: Floats | None = None) -> tuple[EffectPosterior, ...]:
         """Return each offer's posterior. `worth` weighs each period, as for present values."""

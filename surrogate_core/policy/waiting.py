@@ -15,8 +15,9 @@ from surrogate_core.policy.verdict import TIE
 
 # The share of the stake that a wait for the whole horizon must add. It grows with the square of the time.
 PRICE_OF_TIME = 0.35
-# An offer is meant to help, which the prior does not know. So time costs this much less until it shows.
-PATIENCE = 8
+# Time costs this much less in the first few periods, and in the first half of a test that shows nothing yet:
+# an offer is meant to help, which the prior does not know.
+PATIENCE, FIRST_PERIODS = 8, 3
 # The next look can advise waiting again, so it comes once this share of the gain is in, or of the horizon.
 FIRST_GAIN, SHORTEST_WAIT = 0.4, 0.1
 # So many customers, spread evenly over the ranking, stand for all.
@@ -117,7 +118,8 @@ def weigh_waiting(previews: Sequence[Preview], sample: Sample, observed: int, to
         added.append(_earned(sample.best_list(sample.gains(coefficients, sd)) - now, sample.gains(truth, sd)))
     periods, shares, gains = previews[0].periods, (added / stake).mean(axis=1), np.mean(added, axis=1).clip(0)
     waited = (periods - observed) / periods[-1]
-    price = PRICE_OF_TIME / (PATIENCE if too_early and 2 * observed < periods[-1] else 1)
+    patient = (too_early or observed <= FIRST_PERIODS) and 2 * observed < periods[-1]
+    price = PRICE_OF_TIME / (PATIENCE if patient else 1)
     best = int(np.argmax(worth := shares - price * (periods**2 - observed**2) / periods[-1] ** 2))
     if worth[best] <= TIE / 2:
         return Waiting(risk=float(gains.max()), too_early=too_early)

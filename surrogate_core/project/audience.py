@@ -67,7 +67,7 @@ class ExportedAudience:
     economics: Economics
     holdout: float
     target: Flags | None = None
-    """None in an upgraded file that did not store it."""
+    """None while the advice is to wait, and in an upgraded file that did not store it."""
     inherited: Draws | None = None
     """Draws of release 0.1.0, which no key repeats. These customers keep them until a key is given."""
     holdout_key: str | None = None

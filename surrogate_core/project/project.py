@@ -129,11 +129,7 @@ class Project:
         plan, kept = self.plan_for(self.economics), self._kept
         said = self.economics, self.holdout, self.holdout_key
         as_saved = kept is not None and (kept.economics, kept.holdout, kept.holdout_key) == said
-        if (
-            kept is None
-            or not as_saved
-            or (plan.on_hold and kept.target is not None and not kept.target.any())
-        ):
+        if kept is None or not as_saved:
             return plan
         plan = replace(plan, saved=Saved(kept.effects))
         if kept.target is None:
@@ -178,7 +174,7 @@ class Project:
             self._predictions,
             self.economics,
             self.holdout,
-            self.plan.target,
+            None if self.plan.on_hold else self.plan.target,
             self.inherited,
             self.holdout_key,
             offer,

@@ -8,6 +8,7 @@ from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import NONE, UNDECIDED, Arms, Choices, DesignChoices, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.policy.economics import NO_COSTS, Economics
+from surrogate_core.project.audience import refuse_on_hold
 from surrogate_core.project.auditing import Audit, audit, has_holdout
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.readers.cells.dates import date_text
@@ -36,6 +37,7 @@ def newer_choices(choices: Choices) -> Choices:
 def read_rollout(
     audience: pd.DataFrame, orders: Source, sent: str | None, choices: Choices, horizon: int | None
 ) -> Campaign:
+    refuse_on_hold(audience)
     if not has_holdout(audience):
         raise InputError(
             "This audience kept no holdout, so there is no one to compare its recipients with. Keep one next "

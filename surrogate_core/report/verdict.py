@@ -212,12 +212,11 @@ def projected_range(verdict: Verdict) -> str:
     assert projection is not None
     ends = projection.if_effect_stops, projection.if_index_holds, projection.if_effect_goes_on
     stops, holds, goes_on = (money(end.estimate * THOUSAND) for end in ends)
-    for_none = verdict.best_guess == "treat_all" or (
-        verdict.best_guess == "target" and verdict.all_over_none.estimate <= 0
-    )
+    rivals = {"target": "the best blanket policy", "treat_all": "treating no one"}
+    rival = rivals.get(verdict.best_guess, f"treating {everyone(verdict)}")
     return (
-        f"Per 1,000 customers, {chosen_action(verdict)} leads treating "
-        f"{'no one' if for_none else everyone(verdict)} by {stops} if the effect stops now, {holds} if the "
+        f"Per 1,000 customers, {chosen_action(verdict)} leads {rival} "
+        f"by {stops} if the effect stops now, {holds} if the "
         f"forecast from past customers is right, and {goes_on} if the effect goes on."
     )
 

@@ -117,7 +117,7 @@ def test_the_sweep_the_rule_and_the_break_even_cost_serve_several_offers(drawn, 
     money = sc.Economics(cost=COSTS)
     early = replace(drawn[0].experiment, outcomes=drawn[0].experiment.outcomes[:, :3])
     table = sc.sweep_table(list(sc.sweep_t0(analysis, [3, 10])), money)
-    assert table["list_share"][0] == sc.analyze(early, drawn[0].history).targets(money)["target"].mean()
+    assert table["list_share"][0] == sc.analyze(early, drawn[0].history).decide(money).today.target.mean()
     assert table["profit_gain"][1] == pytest.approx(analysis.verdict(money).list_gain.estimate)
     rule = analysis.rule(money)
     assert {clause.offer for clause in rule.clauses} == set(OFFERS)

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 import surrogate_core as sc
+from surrogate_core.domain.offer import Offer
 
 pytestmark = pytest.mark.slow
 
@@ -124,10 +125,11 @@ class TestSubscriptionWithLastinglyLowerChurn:
         verdict = analysis.verdict(sc.Economics(cost=1.5))
         assert (verdict.verdict, verdict.customers_needed) == ("inconclusive", None)
         assert analysis.verdict(sc.Economics(cost=1, offer_periods=12)).best_guess == "treat_all"
-        listed = analysis.targets(sc.Economics(cost=1, offer_periods=12))
-        assert listed["effect"].mean() == pytest.approx(analysis.lasting(12).ate().estimate, rel=0.3)
+        listed = analysis.targets(sc.Economics(cost=1, offer_periods=12, decide_now=True))
+        assert listed["effect"].mean() == pytest.approx(analysis.knowing(Offer(12)).ate().estimate, rel=0.3)
         assert analysis.verdict(sc.Economics(cost=6)).verdict == "treat_none"
 
     def test_nothing_is_said_before_anyone_could_leave(self):
-        with pytest.raises(sc.InputError, match="no effect can show yet"):
-            self.analyze(1)
+        decision = self.analyze(1).decide(sc.Economics(cost=0.5))
+        assert decision.timing.too_early and decision.timing.advice == "wait"
+        assert not decision.today.target.any()

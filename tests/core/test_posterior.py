@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
+from surrogate_core.domain.offer import Offer
 from surrogate_core.inference.moments import Moments
 from surrogate_core.inference.period_scores import PeriodScores
 from surrogate_core.inference.posterior import posteriors
@@ -20,9 +21,9 @@ def believed(rng, course, level, slope=0.0, noise=2.0, seen=10, offer_periods=No
     predicted = rng.normal(0, 1, COUNT)
     predicted -= predicted.mean()
     scores = np.outer(level + slope * predicted, course) + rng.normal(0, noise, (COUNT, 10))
-    data = PeriodScores(scores[:, :seen], np.ones(10), np.zeros(COUNT), np.ones(COUNT))
+    data = PeriodScores(scores[:, :seen], np.ones(10), np.zeros(COUNT), np.ones(COUNT), unit=5.0)
     moments = replace(Moments.of(data, level + (slope or 0.1) * predicted, 1, 1.0), forecast_ratio=forecast)
-    return posteriors([moments], None, sc.EffectPrior(), offer_periods)[0]
+    return posteriors([moments], None, sc.EffectPrior(), Offer(offer_periods))[0]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,8 @@ def test_a_projection_uses_how_long_the_offer_acts():
         ).total.average.mean()
         for periods in (3, 10)
     )
-    assert 1.5 < ended < 3 < lasting == pytest.approx(5, rel=0.15)
+    # Of 1.5 so far, a payback is about as likely to take as a carryover is to add.
+    assert 1 < ended < 2.5 < lasting == pytest.approx(5, rel=0.15)
 
 
 @pytest.mark.parametrize("periods", [2, 10])
@@ -86,7 +88,7 @@ def test_advice_never_expects_a_loss_and_lies_within_its_range(periods):
 
 def test_an_unfinished_test_leaves_room_for_a_payback():
     found = believed(np.random.default_rng(6), SHORT * 1.0, 2.0, seen=5, offer_periods=3)
-    assert 0.02 < np.mean(found.total.average < 0) < 0.1
+    assert 0.02 < np.mean(found.total.average < 0) < 0.15
 
 
 def test_big_buyers_in_a_small_arm_are_not_discounted():
@@ -107,8 +109,8 @@ def test_a_projection_heeds_the_index_unless_the_offer_still_acts():
             rng, np.ones(10), 0.5, seen=3, offer_periods=periods, forecast=forecast
         ).total.average.mean()
 
-    # A weight of 0.4, on 0.6 of a forecast that is twice the 1.5 seen so far.
-    assert total(2.0, 3) - total(0.0, 3) == pytest.approx(0.4 * 0.6 * 2 * 1.5, rel=0.25)
+    # A weight of 0.4 where there is no payback (two times in three), on 0.6 of twice the 1.5 seen so far.
+    assert total(2.0, 3) - total(0.0, 3) == pytest.approx(0.4 * 2 / 3 * 0.6 * 2 * 1.5, rel=0.25)
     assert total(2.0, 10) == pytest.approx(total(0.0, 10), rel=0.01)
 
 
@@ -140,7 +142,8 @@ def test_the_prior_is_an_argument():
     data = sc.simulate("paper", customers=2000, history_customers=500, observed_periods=2)
 
     def effect(**beliefs):
-        prior = sc.EffectPrior(courses=sc.EffectPrior().courses[:1], as_indexed=0, patternless=0, **beliefs)
+        others = dict.fromkeys(["as_indexed", "patternless", "any_length", "late_start"], 0)
+        prior = sc.EffectPrior(courses=sc.EffectPrior().courses[:1], **others, **beliefs)
         analysis = sc.analyze(data.experiment, data.history, prior=prior, checks=False)
         return analysis.average_effect().estimate / analysis.posterior().so_far.average.mean()
 

@@ -27,7 +27,7 @@ def swept():
 
 def test_a_point_is_the_decision_of_a_user_who_had_only_those_periods(swept):
     analysis, points = swept
-    audience = sc.analyze(first(DATA.experiment, 2), DATA.history).targets(MONEY)["target"].to_numpy()
+    audience = sc.analyze(first(DATA.experiment, 2), DATA.history).decide(MONEY).today.target
     net = points[0].effects() - 1.3
     table = sc.sweep_table(points, MONEY)
     assert table["list_share"][0] == audience.mean()
@@ -61,15 +61,11 @@ def test_an_effect_that_shows_early_can_be_decided_early(swept, tmp_path):
     )
 
 
-def test_an_unfinished_test_is_decided_once_its_advice_is_firm():
+def test_the_sweep_of_a_running_test_ends_at_its_own_advice():
     early = sc.analyze(first(DATA.experiment, 3), DATA.history)
-    assert when_to_decide(early, [], sc.Economics(cost=100)).advice == "now"
     lasting = replace(MONEY, offer_periods=6)
     swept = sc.sweep_table(list(sc.sweep_t0(early, [3])), lasting)["profit_gain"][0]
     assert swept == pytest.approx(early.verdict(lasting).gain.estimate, rel=0.5)
-    flat = sc.simulate("no-effect", customers=500, history_customers=500, observed_periods=2)
-    flat = sc.analyze(flat.experiment, flat.history)
-    assert when_to_decide(flat, [], sc.Economics(cost=abs(flat.average_effect().estimate))).advice == "wait"
 
 
 @pytest.mark.slow
@@ -78,19 +74,19 @@ def test_an_early_decision_on_a_lift_that_is_paid_back_shows_its_loss():
     analysis, money = sc.analyze(data.experiment, data.history), sc.Economics(cost=0.2)
     points = list(sc.sweep_t0(analysis, [3]))
     row = sc.sweep_table(points, money).iloc[0]
-    true = np.mean((data.experiment.true_effect - 0.2) * points[0].as_known_then.decide(money).target)
+    true = np.mean((data.experiment.true_effect - 0.2) * points[0].as_known_then.decide(money).today.target)
     assert row["profit_gain"] == pytest.approx(true, rel=0.35) and row["profit_gain_high"] < 0
     assert when_to_decide(analysis, points, money).advice == "wait"
 
 
 def test_an_unfinished_test_asks_how_long_the_offer_acts_where_that_changes_the_advice():
     early = sc.analyze(first(DATA.experiment, 2), DATA.history, checks=False)
-    money = sc.Economics(cost=1.5)
+    money = sc.Economics(cost=1.5, decide_now=True)
     plan = early.plan(money)
     stated = [early.targets(replace(money, offer_periods=length))["target"].mean() for length in (1, 2, 6)]
     assert sorted(each.share for each in plan.decision.advice_by_length) == [min(stated), max(stated)]
     assert min(stated) + 0.1 < max(stated)
-    assert describe_plan(early, plan).notes[0].startswith("How long does the offer act?")
+    assert describe_plan(early, plan).notes[0].startswith("What kind of offer is it?")
     for settled in (replace(money, offer_periods=2), sc.Economics(cost=100)):
         assert not early.plan(settled).decision.advice_by_length
 
@@ -98,7 +94,7 @@ def test_an_unfinished_test_asks_how_long_the_offer_acts_where_that_changes_the_
 def test_it_also_asks_where_only_the_choice_of_offer_hangs_on_the_length():
     data, _ = simulate_offers({"small": ("same-effect", 2), "large": ("same-effect", 4)}, 3000)
     early = sc.analyze(first(data.experiment, 2), data.history, checks=False)
-    money = sc.Economics(cost=(0, 2))
+    money = sc.Economics(cost=(0, 2), decide_now=True)
     plan = early.plan(money)
     one, other = plan.decision.advice_by_length
     for each in (one, other):

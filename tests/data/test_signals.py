@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 import surrogate_core as sc
 from surrogate_core.cli import main
 from surrogate_core.domain.choices import Choices, Formats, Roles
-from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys, steps
 from surrogate_core.project.config import description_bytes
 from surrogate_core.project.formats.archive import open_project, project_bytes
@@ -80,11 +80,10 @@ def test_blanks_beside_written_zeros_are_not_yet_observed(read):
     assert_array_equal(zero.experiment.signals["visits"][2:], [[4, 0], [0, 3]])
 
 
-def test_a_shared_run_is_found_once_the_outcome_is_known(read):
-    with pytest.raises(AmbiguityError, match="Which is the outcome"):
-        read()
+def test_a_shared_run_beside_the_sales_is_found_unasked(read):
     outcome = {"outcomes": ("revenue_week_*",)}
-    found = read(**outcome)
+    found = read()
+    assert found.choices.roles.outcomes[0] == "revenue_week_1"
     assert list(found.experiment.signals) == ["visits"] and told(found, "used as early signals")
     assert not told(found, "not used as a covariate")
     for other in (

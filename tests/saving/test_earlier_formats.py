@@ -63,7 +63,7 @@ def test_a_format_1_file_that_fills_every_part_opens_whole():
         assert all(np.size(value) and value is not None for value in values)
     experiment = old.campaign.experiment
     assert (len(experiment), old.settings.seed, experiment.order_value) == (100, 3, 19.9)
-    assert old.economics == sc.Economics(20, 0.4, 1, 0.1, 1, budget=50)
+    assert old.economics == sc.Economics(20, 0.4, 1, 0.1, 1, budget=50, decide_now=True)
     assert (old.pins[0].name, old.pins[0].economics.cost, old.holdout) == ("Dearer", 2, 0.1)
     assert (old.files.experiment, old.choices.roles.ignore) == ("my campaign.csv", ("name",))
     assert experiment.covariates["region"].isna().sum() == 5

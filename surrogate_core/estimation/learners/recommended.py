@@ -124,7 +124,7 @@ def fit_shapes(data: TrainingSet, explained: Floats | float = 0.0, sceptical: bo
     diffuse = np.r_[profiles.leading, len(profiles.features.binary)]
     shapes = _screened(units, signal, dose, diffuse)
     # Clipping a heavy tail must not make the evidence against the proxy look stronger.
-    spread = max(signal.std(), 1.0 if sceptical else 1e-12)
+    spread = max(signal.std(), 1.0 * sceptical) or 1.0
     grams, gradients = _moments(shapes, profiles, signal / spread, dose / spread)
     priors: list[tuple[float, Floats, Floats]]
     if sceptical:

@@ -43,7 +43,8 @@ class TrainingSet:
 
     @cached_property
     def residual(self) -> Floats:
-        return self.units.centre(self.outcome)
+        # Of an outcome that is the same for all, centring would leave rounding errors to be fitted.
+        return self.units.centre(self.outcome) * bool(np.ptp(self.outcome))
 
     @property
     def forest_outcome(self) -> Floats:
