@@ -1,8 +1,10 @@
 """Follow the advice to wait or decide, week by week, and compare it with deciding in a fixed week."""
 
+import os
 from dataclasses import replace
 from functools import cache
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from benchmarks.harness import Row, options, replicate, show
 from benchmarks.launches import LAUNCHES, launch
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.cohorts import Signals
+from surrogate_core.domain.offer import Offer
 from surrogate_core.policy.advice import Advice
 
 CUSTOMERS, FIRST_WEEK = 20_000, 3
@@ -27,6 +30,11 @@ PLANTED = {
 }
 # Planted tests are small, so they are quick and their results vary more.
 PLANTED_A_SEED = 3
+TRIALS = {
+    "Penn": ("penn_bonus", "short"),
+    "Job Corps": ("jobcorps_quarterly", "retention"),
+    "CTN-0027": ("ctn27_weekly", "ongoing"),
+}
 
 
 def campaign(name: str, seed: int) -> Campaign:
@@ -93,9 +101,26 @@ def followed(name: str, signals: str, seed: int) -> list[Row]:
     return [row]
 
 
+def projected(trial: str) -> list[Row]:
+    """Project a real trial from its first quarter. The controls' later periods stand in for a history."""
+    file, kind = TRIALS[trial]
+    whole = sc.read_experiment(Path(os.environ["SURROGATE_PUBLIC_DATA"]) / f"{file}.csv")
+    finished = sc.analyze(whole, checks=False)
+    early, final = next(sc.sweep_t0(finished, [whole.periods // 4])).as_known_then, finished.ate()
+    readings = {"final, measured": final, "projected": early.average_effect()}
+    readings["answered"] = early.knowing(Offer(None, kind)).average_effect()
+    texts = {
+        name: f"{each.estimate:.2f} ({each.low:.2f} to {each.high:.2f})" for name, each in readings.items()
+    }
+    return [texts | {"advice": early.decide().timing.advice}]
+
+
 def main() -> None:
-    args = options(__doc__, 5, ["none", "real", "useless"])
-    for signals in args.parts:
+    args = options(__doc__, 5, ["none", "real", "useless", "trials"])
+    if "trials" in args.parts:
+        rows = replicate("trials", projected, [{"trial": name} for name in TRIALS], args)
+        show("Real trials", rows.set_index("trial"))
+    for signals in (part for part in args.parts if part != "trials"):
         names = {"none": [*LAUNCHES, *COURSES, *PLANTED], "real": [*LAUNCHES, *COURSES], "useless": LAUNCHES}
         cases = [
             {"name": name, "signals": signals, "seed": FIRST_SEED + seed}

@@ -41,7 +41,7 @@ def test_signals_find_who_responds_before_anyone_is_billed():
     assert decision.today.profit.low < test.gains[decision.today.target].sum() < decision.today.profit.high
     [finding] = (each for each in analysis.findings if each.code == "signals")
     assert [point.label for point in finding.evidence.points] == ["activated", "visits"]
-    # Activation explains 0.46² × 0.25 / (0.26 × 0.74) = 27% of who pays, and who pays 80% of the revenue.
+    # Activation explains 0.46² * 0.25 / (0.26 * 0.74) = 27% of who pays, and who pays 80% of the revenue.
     assert finding.evidence.points[0].value == pytest.approx(22, abs=4)
 
 
@@ -169,7 +169,7 @@ def test_each_futures_list_keeps_the_limits_as_the_real_one_does(budget, cap):
 
 
 class TestPeaks:
-    """Half of the customers order 60% more in the first two weeks of a test whose baskets are `level` times the usual."""
+    """Half of the customers order 60% more for two weeks. Baskets are `level` times the usual."""
 
     def analyze(self, level, past_level=(1,), weeks=3):
         rng, count = np.random.default_rng(0), 6000
