@@ -24,8 +24,8 @@ from surrogate_core.inference.period_scores import PeriodScores, period_scores
 from surrogate_core.inference.posterior import EffectPosterior
 from surrogate_core.inference.prior import DEFAULT_PRIOR, EffectPrior
 from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means
-from surrogate_core.inference.scores import DRScores, EffectScores
-from surrogate_core.policy.evidence import EffectEvidence
+from surrogate_core.inference.scores import SIGNALLED, DRScores, EffectScores
+from surrogate_core.policy.evidence import MOVED, EffectEvidence
 from surrogate_core.policy.memory import Memory
 
 TOC_SHARES = np.arange(1, 51) / 50
@@ -119,12 +119,21 @@ class MeasuredAnalysis:
         offers = tuple(replace(each, dr_scores=each.known_then or each.dr_scores) for each in self.offers)
         return replace(self, experiment=experiment, dr_scores=then, known_then=None, offers=offers)
 
+    @property
+    def only_signals_moved(self) -> bool:
+        """Whether early signals show an effect and the outcome does not. `so_far` then measures on those."""
+        if SIGNALLED not in self.dr_scores.metrics:
+            return False
+        own = self._own_evidence(self.result().method).moments[0]
+        return own.quiet.clarity < MOVED <= own.clarity
+
     @cached_property
     def so_far(self) -> Self:
         """The same ranking with the observed periods as its horizon, to measure it without a projection."""
         if not self.dr_scores.projected:
             return self
-        scores = replace(self.dr_scores, horizon=self.dr_scores.periods_used)
+        effect = self._scores_of(SIGNALLED, None) if self.only_signals_moved else self.dr_scores.effect
+        scores = replace(self.dr_scores, effect=effect, horizon=self.dr_scores.periods_used)
         return replace(self, experiment=replace(self.experiment, true_effect=None), dr_scores=scores)
 
     def effect_evidence(self, method: Method | None = None) -> EffectEvidence:

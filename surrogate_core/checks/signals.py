@@ -53,7 +53,7 @@ def signals(study: Study, index: SurrogateIndex, units: Units, context: Context)
     message = (
         f"For held-out {who} customers, the forecast explains {max(plain, 0):.1%} of the variation "
         f"after {noun} {after} without signals, and {max(whole, 0):.1%} with them. "
-    ) + (f"Each on its own, {'; '.join(carrying)}." if carrying else "None adds much.")
+    ) + (f"Alone, {'; '.join(carrying)}." if carrying else "None adds much.")
     level: Level = "ok" if carrying else "skipped"
     title, advice = f"Early signals {'improve' if carrying else 'add little to'} the forecast", ""
     if study.depth == study.panel.horizon:

@@ -46,6 +46,9 @@ def measure(study: Study, spending: Spending, metrics: Mapping[str, Floats]) -> 
 
     readings = long_term(index, study.treated, study.depth)
     values, untreated, modelled = scores_and_untreated(readings.if_effect_stops)
+    if study.depth < horizon and not np.nanstd(study.panel.outcomes[:, : study.depth], axis=0).any():
+        # Where all have done the same so far, the scores are rounding errors.
+        values, modelled = np.zeros((2, len(values)))
     propensity = study.restore(study.propensity)
     effect = EffectScores(
         values,

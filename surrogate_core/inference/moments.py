@@ -33,6 +33,11 @@ class Regression:
         summing = np.kron(np.eye(len(self.mapping)), np.ones(len(self.measured) // len(self.mapping)))
         return summing @ self.measured, np.sqrt((summing @ self.noise @ summing.T).diagonal())
 
+    @property
+    def clarity(self) -> float:
+        """The larger z-score of the effect: on average, or by rank."""
+        return float(np.abs(np.divide(*self.totals))[:2].max())
+
 
 @dataclass(frozen=True, eq=False)
 class Moments:
@@ -142,9 +147,8 @@ class Moments:
 
     @property
     def clarity(self) -> float:
-        """The largest z-score of an effect so far: on the outcome or the signals, on average or by rank."""
-        measured = (each.totals for each in filter(None, [self.quiet, self.signalled]))
-        return max(float(np.abs(sums / errors)[:2].max()) for sums, errors in measured)
+        """The largest z-score of an effect so far, on the outcome or on the signals."""
+        return max(each.clarity for each in filter(None, [self.quiet, self.signalled]))
 
 
 def block_edges(start: int, end: int, breaks: Sequence[int] = ()) -> Ints:

@@ -39,6 +39,7 @@ def test_signals_find_who_responds_before_anyone_is_billed():
     decision = analysis.decide(test.economics)
     assert earned(test, decision) > 0.85 and not decision.timing.too_early
     assert decision.today.profit.low < test.gains[decision.today.target].sum() < decision.today.profit.high
+    assert analysis.only_signals_moved and analysis.so_far.autoc().low > 1
     [finding] = (each for each in analysis.findings if each.code == "signals")
     assert [point.label for point in finding.evidence.points] == ["activated", "visits"]
     # Activation explains 0.46² * 0.25 / (0.26 * 0.74) = 27% of who pays, and who pays 80% of the revenue.

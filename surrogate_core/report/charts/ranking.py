@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
+from surrogate_core.inference.scores import SIGNALLED
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import NOT_ESTIMABLE, bounds, counted, number, percent, with_interval
@@ -19,12 +20,16 @@ SHARE_AXIS = "Share of customers, from the top of the list"
 def gates_chart(analysis: Analysis, method: Method | None = None) -> Chart:
     so_far = analysis.dr_scores.periods_used if analysis.dr_scores.projected else None
     gates, title = analysis.gates(method, so_far), _so_far("GATEs: the effect by fifth of the list", analysis)
+    if analysis.only_signals_moved:
+        gates = analysis.gates(method, metric=SIGNALLED).drop(columns="predicted")
     return fifths_chart(
         title, gates_sentence(analysis, method, gates, False), analysis, method, gates, "Measured"
     )
 
 
 def _so_far(title: str, analysis: Analysis) -> str:
+    if analysis.only_signals_moved:
+        return f"{title} (as the signals foretell)"
     seen = counted(analysis.dr_scores.periods_used, analysis.experiment.period_noun)
     return f"{title} (first {seen})" if analysis.dr_scores.projected else title
 
@@ -83,6 +88,7 @@ def gates_sentence(analysis: Analysis, method: Method | None, gates: pd.DataFram
     top, bottom = actual[0], actual[-1]
     if not np.ptp(analysis.result(method).priorities):
         return "The model gives every customer the same priority, so the fifths do not differ."
+    how = "the signals foretell" if analysis.only_signals_moved and how == "measured" else how
     if not (top.estimable and bottom.estimable):
         return "The top or bottom fifth lacks treated or control customers, so the two cannot be compared."
     better, worse = (each * analysis.experiment.direction for each in (top, bottom))
