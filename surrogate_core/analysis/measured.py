@@ -25,7 +25,7 @@ from surrogate_core.inference.posterior import EffectPosterior
 from surrogate_core.inference.prior import DEFAULT_PRIOR, EffectPrior
 from surrogate_core.inference.ranking import QUINTILES, Ranking, group_means
 from surrogate_core.inference.scores import SIGNALLED, DRScores, EffectScores
-from surrogate_core.policy.evidence import MOVED, EffectEvidence
+from surrogate_core.policy.evidence import EffectEvidence
 from surrogate_core.policy.memory import Memory
 
 TOC_SHARES = np.arange(1, 51) / 50
@@ -124,8 +124,8 @@ class MeasuredAnalysis:
         """Whether early signals show an effect and the outcome does not. `so_far` then measures on those."""
         if SIGNALLED not in self.dr_scores.metrics:
             return False
-        own = self._own_evidence(self.result().method).moments[0]
-        return own.quiet.clarity < MOVED <= own.clarity
+        own = self._own_evidence(self.result().method)
+        return own.outcome_unmoved and not own.too_early
 
     @cached_property
     def so_far(self) -> Self:

@@ -1,7 +1,7 @@
 """Lay out the tasks that fit every method on every fold."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -63,7 +63,8 @@ class Fitter:
     ) -> "Fitter":
         """With `seen`, later periods are hidden from every fit."""
         horizon = choose_horizon(experiment, history, settings.horizon)
-        design = experiment.numbered, settings.outliers, seen
+        known = None if settings.t0 == "auto" or not experiment.signals else settings.t0
+        design = experiment.numbered, settings.outliers, seen, known
         key = (experiment.fingerprint, history and history.fingerprint, design, horizon, settings.seed)
         outliers = dominant_rows(experiment.outcomes[:, :horizon])
         if settings.outliers == "exclude":
@@ -72,7 +73,10 @@ class Fitter:
             history = history and _without_outliers(history, horizon)
         if seen is not None:
             experiment = experiment.after(seen, history_reach(history) < horizon)
-        task = Task(key, lambda: (prepare, experiment, history, horizon, settings.seed))
+        early = replace(
+            experiment, signals={name: each[:, :known] for name, each in experiment.signals.items()}
+        )
+        task = Task(key, lambda: (prepare, early, history, horizon, settings.seed))
         [study] = runner.run([task], "Learning from past customers", (0, 0.1), len(experiment))
         if settings.t0 != "auto" and settings.t0 > study.depth:
             limit = "the horizon is" if study.depth == horizon else f"{experiment.source} covers only"

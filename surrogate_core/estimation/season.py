@@ -42,5 +42,9 @@ def season(study: Study, index: SurrogateIndex) -> tuple[float, ...]:
     gaps = np.array([ratio, np.log(level / around.clip(1e-300))]) - normal
     far = (gaps > least).all(axis=0) | (gaps < -least).all(axis=0)
     # Noise may hide in single periods what all of them show together.
-    far |= in_a_peak and lasting > max(np.log(FAR), np.linalg.norm(error) / len(error)) and (gaps[0] > 0)
+    far |= (
+        in_a_peak
+        and lasting > max(np.log(FAR), np.linalg.norm(error) / len(error))
+        and (gaps[0] > np.log(FAR) / 2)
+    )
     return tuple(map(float, np.exp(gaps[0] * far))) if far.any() else ()

@@ -11,8 +11,9 @@ from surrogate_core.inference.prior import Course, EffectPrior
 
 # The shares of the horizon that stand for all lengths of an offer, beside its first few periods.
 LENGTHS, FIRST_PERIODS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0), 4
-# A payback's delay and its length, as multiples of the offer's length, and how much its periods differ.
-PAYBACKS, UNEVENNESS = ((0.0, 1.5), (0.0, 4.0), (0.4, 2.0), (0.5, 4.0), (1.0, 2.5)), 0.4
+# A payback's delay and length, as multiples of the offer's length, and how much its periods differ.
+# One lasts to the horizon, and so hardly shows in any period.
+PAYBACKS, UNEVENNESS = ((0.0, 1.5), (0.0, 4.0), (0.4, 2.0), (0.5, 4.0), (1.0, 2.5), (0.0, np.inf)), 0.4
 # The kind of offer that is known for a payback, or for a lift that builds, makes it so much likelier.
 LIKELIER = 4
 

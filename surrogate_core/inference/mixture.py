@@ -32,6 +32,10 @@ class NormalMixture:
             ]
         )
 
+    def mapped(self, wanted: Floats) -> "NormalMixture":
+        """Return the distribution of `wanted @ x`."""
+        return NormalMixture(self.weights, self.means @ wanted.T, wanted @ self.covariances @ wanted.T)
+
     @property
     def mean(self) -> Floats:
         return self.weights @ self.means

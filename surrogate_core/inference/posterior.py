@@ -14,7 +14,7 @@ from surrogate_core.domain.offer import UNKNOWN_OFFER, Offer
 from surrogate_core.inference.intervals import Z95, share_beyond_chance, z_for_best_of
 from surrogate_core.inference.moments import MAX_BLOCKS, Moments, Regression, block_edges
 from surrogate_core.inference.prior import EffectPrior
-from surrogate_core.inference.prior_mixture import prior_mixture
+from surrogate_core.inference.prior_mixture import late_turn, prior_mixture
 from surrogate_core.inference.scores import EffectScores
 
 DRAWS = 4000
@@ -134,6 +134,7 @@ def _posterior(
     found = prior_mixture(data, prior, edges, offer).given(
         np.kron(data.quiet.mapping, block[seen]), data.quiet.measured, data.quiet.noise, wanted
     )
+    found = found.plus(late_turn(data, prior, edges, offer).mapped(wanted))
     total, so_far, later = np.hsplit(found.draws(normal[:, : len(wanted)], quantile), [shown, 2 * shown])
     to_come = valued[periods:].sum() / valued[:periods].sum()
     # A prior that is wrong would be sure of itself, so some draws follow the measured scores instead.

@@ -67,6 +67,8 @@ class EffectPrior:
     late_start: float = 0.22
     """The chance that nothing happens until one of the `late_starts`, which are shares of the horizon."""
     late_starts: tuple[float, ...] = (0.1, 0.2, 0.3, 0.45)
+    late_turn: float = 0.15
+    """The chance that such an effect is still to come on top of any course, as a gain may follow a dip."""
     late_lift_sd: float = 0.2
     """The standard deviation of a lift that has yet to show, as a share of the usual outcome."""
     as_signalled: float = 0.8
@@ -74,6 +76,8 @@ class EffectPrior:
     signal_lags: tuple[float, ...] = (0.0, 0.15, 0.3)
     signal_share_sd: float = 0.4
     """The standard deviation of the share of it that does."""
+    signal_builds: float = 0.3
+    """The chance that it then grows on in a line, as it has since the start."""
     as_indexed: float = 0.4
     """The chance that the surrogate index foretells the periods not yet observed."""
     index_share: float = 0.6
@@ -90,11 +94,12 @@ class EffectPrior:
 
     def __post_init__(self) -> None:
         parts: list[Course | Trust] = [*self.courses, *self.trusts]
-        shares = np.array(
-            [*(part.chance for part in parts), self.patternless, self.as_indexed, self.distrust]
-        )
-        shares = np.r_[shares, self.whole_horizon, self.usual_duration, self.late_start, self.as_signalled]
-        shares = np.r_[shares, self.late_starts, self.signal_lags, self.building, self.any_length]
+        shares = np.r_[
+            [part.chance for part in parts],
+            [self.patternless, self.as_indexed, self.distrust, self.whole_horizon, self.usual_duration],
+            [self.any_length, self.late_start, self.late_turn, self.as_signalled, self.signal_builds],
+            [*self.late_starts, *self.signal_lags, *self.building],
+        ]
         listed = self.courses and self.trusts and self.late_starts and self.signal_lags and self.building
         if not (listed and ((shares >= 0) & (shares <= 1)).all()):
             raise InputError(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats, Ints
-from surrogate_core.domain.offer import ONGOING, RETENTION, Offer
+from surrogate_core.domain.offer import ONGOING, RETENTION, SHORT, STOCK_UP, Offer
 from surrogate_core.inference.courses import Lift, lifts
 from surrogate_core.inference.intervals import Z95, share_beyond_chance
 from surrogate_core.inference.mixture import NormalMixture
@@ -22,27 +22,21 @@ WHOLE_STORY, MATERIAL_LIFT = 0.5, 0.05
 
 def prior_mixture(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) -> NormalMixture:
     """Return the prior of each term's coefficient in each block: a size times a course."""
-    period = np.arange(len(data.usual))
-    blocks = ((edges[:-1, None] <= period) & (period < edges[1:, None])) * data.usual
-    courses = lifts(prior, data.usual, offer)
-    unseen = [
-        each
-        for each in courses
-        if not each.covariance[: data.periods].any() and not each.mean[: data.periods].any()
-    ]
+    blocks, courses = _blocks(data, edges), lifts(prior, data.usual, offer)
+    unseen = _unseen(data, courses)
     # Neither the index nor the signals have ever seen a payback, so they cannot speak against one.
     paid_back = [each for each in courses if each.paid_back]
     others = [each for each in courses if not each.paid_back and each not in unseen]
     # Nor can the index foretell an offer that is known to act still.
     acts_still = (offer.periods or 0) > data.periods or offer.kind in (ONGOING, RETENTION)
-    indexed = prior.as_indexed * (data.periods < len(period) and not acts_still)
+    indexed = prior.as_indexed * (data.periods < len(data.usual) and not acts_still)
     parts = [
         _begun(data, prior, blocks, others, indexed),
         *(_not_begun(data, prior, blocks, each) for each in unseen),
     ]
     mixture = NormalMixture.of(parts)
     if data.signalled is not None:
-        added = _signalled(data, data.signalled, prior, blocks)
+        added = _signalled(data, data.signalled, prior, blocks, offer)
         # The larger the lift that signals foretell, the likelier it is that they tell the whole story.
         foretold = np.linalg.norm(data.signalled.measured[:2]) / data.usual[data.periods :].sum()
         alone = WHOLE_STORY * foretold**2 / (foretold**2 + (MATERIAL_LIFT * data.unit) ** 2 + 1e-300)
@@ -53,6 +47,29 @@ def prior_mixture(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) 
             ]
         )
     return NormalMixture.of([mixture, _begun(data, prior, blocks, paid_back, 0.0)]) if paid_back else mixture
+
+
+def late_turn(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) -> NormalMixture:
+    """Return what a further effect may add that has not begun. No observed period bears on it."""
+    blocks = _blocks(data, edges)
+    parts = [_not_begun(data, prior, blocks, each) for each in _unseen(data, lifts(prior, data.usual, offer))]
+    chance = prior.late_turn * len(parts) / len(prior.late_starts)
+    size = len(blocks) * len(data.baseline)
+    covariances = np.zeros((2, size, size))
+    covariances[1] = sum(each.covariances[0] / len(parts) for each in parts)
+    kept = slice(1 + bool(chance))
+    return NormalMixture(np.array([1 - chance, chance])[kept], np.zeros((2, size))[kept], covariances[kept])
+
+
+def _blocks(data: Moments, edges: Ints) -> Floats:
+    """Return the usual outcome by block and period. Times a lift, it gives each block's effect."""
+    period = np.arange(len(data.usual))
+    return ((edges[:-1, None] <= period) & (period < edges[1:, None])) * data.usual
+
+
+def _unseen(data: Moments, courses: list[Lift]) -> list[Lift]:
+    seen = slice(data.periods)
+    return [each for each in courses if not (each.mean[seen].any() or each.covariance[seen].any())]
 
 
 def _begun(
@@ -115,10 +132,12 @@ def _scaled(
         size = typical[: data.periods].sum()
         mean, spread = blocks @ lift.mean / size, blocks @ lift.covariance @ blocks.T / size**2
         reach = size / (typical[: data.window].sum() or size)
-        found.append((lift.chance * (1 - indexed), mean, spread, reach))
-        if indexed:
+        # The index expects a lift to last, so it cannot speak for one that is over.
+        share = indexed * bool(typical[data.periods - 1])
+        found.append((lift.chance * (1 - share), mean, spread, reach))
+        if share:
             spread = onward @ spread @ onward.T + prior.index_share_sd**2 * np.outer(later, later)
-            found.append((lift.chance * indexed, onward @ mean, spread, reach))
+            found.append((lift.chance * share, onward @ mean, spread, reach))
     chances, means, spreads, reaches = map(np.array, zip(*found, strict=True))
     return chances, means, spreads, reaches
 
@@ -131,15 +150,18 @@ def _not_begun(data: Moments, prior: EffectPrior, blocks: Floats, lift: Lift) ->
     return NormalMixture(np.array([lift.chance]), np.zeros((1, len(covariance))), covariance[None])
 
 
-def _signalled(data: Moments, signals: Regression, prior: EffectPrior, blocks: Floats) -> NormalMixture:
-    """Return what the signals add: nothing, or the lift that they foretell, from some period on."""
+def _signalled(
+    data: Moments, signals: Regression, prior: EffectPrior, blocks: Floats, offer: Offer
+) -> NormalMixture:
+    """Return what the signals add: nothing, the lift that they foretell from some period on, or more."""
     effect = signals.measured * share_beyond_chance(signals.measured, np.sqrt(signals.noise.diagonal()))
     doubt = signals.noise + prior.signal_share_sd**2 * np.outer(effect, effect)
-    period = np.arange(len(data.usual))
-    starts = np.floor(np.array(prior.signal_lags) * len(period))
-    by_block = (period >= starts[:, None]) @ blocks.T
-    by_block /= by_block[:, ~blocks[:, : data.periods].any(axis=1)].sum(axis=1, keepdims=True)
-    by_block = np.vstack([0 * by_block[0], by_block])
-    weights = np.r_[1 - prior.as_signalled, np.full(len(starts), prior.as_signalled / len(starts))]
-    shapes = by_block[:, :, None] * by_block[:, None, :]
-    return NormalMixture(weights, np.kron(effect, by_block), np.kron(doubt, shapes))
+    period, at_once = np.arange(len(data.usual)), offer.kind in (SHORT, STOCK_UP)
+    starts = np.floor(np.array([0.0] if at_once else prior.signal_lags) * len(period))
+    builds = 0.0 if at_once else prior.signal_builds
+    # Signals foretell what the offer has done to customers so far. It may go on doing it.
+    shapes = np.vstack([0 * period, (period + 0.5) / data.periods, period >= starts[:, None]])
+    by_block = shapes @ blocks.T / data.usual[data.periods :].sum()
+    weights = prior.as_signalled * np.r_[builds, np.full(len(starts), (1 - builds) / len(starts))]
+    covariances = np.kron(doubt, by_block[:, :, None] * by_block[:, None, :])
+    return NormalMixture(np.r_[1 - prior.as_signalled, weights], np.kron(effect, by_block), covariances)

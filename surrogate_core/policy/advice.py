@@ -9,6 +9,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.money import MoneyBasis
+from surrogate_core.domain.offer import SHORT
 from surrogate_core.inference.intervals import Interval, credible_interval, credible_lead
 from surrogate_core.inference.posterior import EffectCurve
 from surrogate_core.policy.allocate import Limits, Policy, allocate, with_offer
@@ -17,6 +18,8 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
 from surrogate_core.policy.verdict import Action, Projection, Verdict, judge, withhold
 from surrogate_core.policy.waiting import Sample, Waiting, weigh_waiting
+
+FIRST_PERIODS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +163,12 @@ class Advice:
             return Waiting(too_early=True)
         sample = Sample.of(self.curves, self.candidates.predictions, self.prices, self.limits)
         previews = self.evidence.previews(self.economics)
-        return weigh_waiting(previews, sample, effects.moments[0].periods, effects.too_early)
+        observed = effects.moments[0].periods
+        # An offer is meant to help, which the prior does not know. And the first periods cost little.
+        patient = effects.outcome_unmoved or (
+            observed <= FIRST_PERIODS and self.economics.offer_kind != SHORT
+        )
+        return replace(weigh_waiting(previews, sample, observed, patient), too_early=effects.too_early)
 
     @property
     def on_hold(self) -> bool:

@@ -183,7 +183,8 @@ class Decision(Advice):
         stated = economics.offer_periods or economics.offer_kind in (ONGOING, RETENTION)
         if not self.evidence.unfinished or stated or economics.discount:
             return ()
-        lengths = [*np.unique(np.linspace(1, scores.periods_used, LENGTHS_TRIED).round()), scores.horizon]
+        lengths = [*np.unique(np.linspace(1, scores.periods_used, LENGTHS_TRIED).round())]
+        lengths += [scores.horizon] * (economics.offer_kind is None or len(lengths) == 1)
         given = {int(length): self._with(offer_periods=int(length)) for length in lengths}
         sent = {
             length: np.where(each.policy.treated, each.policy.offer, -1) for length, each in given.items()

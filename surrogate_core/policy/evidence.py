@@ -33,6 +33,10 @@ class EffectEvidence:
         return all(each.clarity < MOVED for each in self.moments)
 
     @property
+    def outcome_unmoved(self) -> bool:
+        return all(each.quiet.clarity < MOVED for each in self.moments)
+
+    @property
     def too_small(self) -> bool:
         """Whether all the periods to come could not tell a lift of the usual size from chance."""
         return all(

@@ -15,10 +15,9 @@ from surrogate_core.policy.verdict import TIE
 
 # The share of the stake that a wait for the whole horizon must add. It grows with the square of the time.
 PRICE_OF_TIME = 0.35
-# Time costs this much less in the first few periods, and in the first half of a test that shows nothing yet:
-# an offer is meant to help, which the prior does not know.
-PATIENCE, FIRST_PERIODS = 8, 3
-# The next look can advise waiting again, so it comes once this share of the gain is in, or of the horizon.
+# Time costs this much less while patience is due, in the first half of the horizon.
+PATIENCE = 8
+# The next look can advise waiting again, so it comes once this share of the gain, and of the horizon, is in.
 FIRST_GAIN, SHORTEST_WAIT = 0.4, 0.1
 # So many customers, spread evenly over the ranking, stand for all.
 SAMPLED = 200
@@ -99,7 +98,7 @@ class Sample:
         return np.asarray((gains.mean(axis=2) * share).max(axis=1).clip(max=0))
 
 
-def weigh_waiting(previews: Sequence[Preview], sample: Sample, observed: int, too_early: bool) -> Waiting:
+def weigh_waiting(previews: Sequence[Preview], sample: Sample, observed: int, patient: bool) -> Waiting:
     """Return the wait that adds most beyond the price of its time, or else the advice to decide.
 
     Each future counts by the share of its own stake that waiting gains. So a large profit in one future does
@@ -117,14 +116,13 @@ def weigh_waiting(previews: Sequence[Preview], sample: Sample, observed: int, to
     for coefficients, sd in zip(then.swapaxes(0, 1), found.swapaxes(0, 1), strict=True):
         added.append(_earned(sample.best_list(sample.gains(coefficients, sd)) - now, sample.gains(truth, sd)))
     periods, shares, gains = previews[0].periods, (added / stake).mean(axis=1), np.mean(added, axis=1).clip(0)
-    waited = (periods - observed) / periods[-1]
-    patient = (too_early or observed <= FIRST_PERIODS) and 2 * observed < periods[-1]
-    price = PRICE_OF_TIME / (PATIENCE if patient else 1)
-    best = int(np.argmax(worth := shares - price * (periods**2 - observed**2) / periods[-1] ** 2))
-    if worth[best] <= TIE / 2:
-        return Waiting(risk=float(gains.max()), too_early=too_early)
-    best = min([best, *np.flatnonzero((shares >= FIRST_GAIN * shares[best]) & (waited >= SHORTEST_WAIT))])
-    return Waiting("wait", int(periods[best]), float(gains[best]), float(gains.max()), too_early)
+    price = PRICE_OF_TIME / (PATIENCE if patient and 2 * observed < periods[-1] else 1)
+    worth = shares - price * (periods**2 - observed**2) / periods[-1] ** 2
+    looks = np.flatnonzero(periods >= min(observed + SHORTEST_WAIT * periods[-1], periods[-1]))
+    if worth[best := looks[worth[looks].argmax()]] <= TIE / 2:
+        return Waiting(risk=float(gains.max()))
+    best = looks[np.argmax(shares[looks] >= FIRST_GAIN * shares[best])]
+    return Waiting("wait", int(periods[best]), float(gains[best]), float(gains.max()))
 
 
 def _earned(chances: Floats, gains: Floats) -> Floats:

@@ -22,6 +22,9 @@ def season_note(basis: MoneyBasis, economics: Economics) -> str | None:
         if economics.level == "normal"
         else f"{totals} for {noun}s like those tested, not for normal ones."
     )
+    # Only the user can tell a peak that has lasted all along from a test on better customers.
+    if economics.level == "normal" and min(levels) > 1:
+        meant += " If that was no peak, and these customers always buy more, choose the level as tested."
     return f"Compared with past customers, the control group ran at {unusual}. {meant}"
 
 

@@ -11,7 +11,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.verdict import LIKELY, PROVED, Verdict
 from surrogate_core.report.formatting import THOUSAND, a_random, counted, joined, money, number, percent
 from surrogate_core.report.headline import amount, period_noun, ranged, span, whose
-from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name
+from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name, outcome_noun
 from surrogate_core.report.offer_kind import open_question, projection_note
 from surrogate_core.report.rival import against_rival
 from surrogate_core.report.waiting import no_effect_shows, wait_label, wait_overruled, wait_sentence
@@ -52,6 +52,11 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
         )
     if verdict.projection is not None:
         notes.append(projection_note(plan))
+    if analysis.only_signals_moved:
+        notes.append(
+            f"The offer has moved the early signals, but not yet {outcome_noun(analysis.experiment)}. The "
+            "figures rest on those signals, and an offer can raise them without selling more."
+        )
     if plan.economics.rule == "positive-effect" and verdict.best_guess != "target" and not plan.on_hold:
         notes.append(
             f"The audience does not follow this verdict: under the paper's rule it holds the "

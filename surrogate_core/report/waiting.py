@@ -21,7 +21,7 @@ def wait_reason(plan: Plan) -> str:
     """Return the advice to wait, and what deciding today would give up."""
     early = f" It is too early to tell: {_unmoved(plan)}." * plan.timing.too_early
     label = wait_label(plan.timing, period_noun(plan))
-    return f"{label}.{early} Deciding today is expected to give up {_risk(plan)}."
+    return f"{label}.{early} Deciding today is expected to give up {_risk(plan)}, against a later list."
 
 
 def wait_sentence(plan: Plan) -> str:
@@ -95,5 +95,5 @@ def _unit(plan: Plan) -> str:
 def _unmoved(plan: Plan) -> str:
     experiment = plan.decision.experiment
     outcome, seen = outcome_noun(experiment), plan.decision.dr_scores.periods_used
-    what = f"moved neither {outcome} nor any signal" if experiment.signals else f"not moved {outcome}"
-    return f"in {counted(seen, period_noun(plan))}, the offer has {what}"
+    what = f"{outcome} or in any signal" if experiment.signals else outcome
+    return f"in {counted(seen, period_noun(plan))}, there is no clear change in {what}"

@@ -69,6 +69,21 @@ def test_the_papers_imputations_use_signals_up_to_t0_only(imputation):
     assert np.corrcoef(scores(3), test.gains)[0, 1] > 0.6
 
 
+def test_with_a_fixed_t0_later_signals_change_no_effect():
+    test = shopped("interest first", 3000, 0)
+    visits = test.experiment.signals["visits"].copy()
+    visits[:, 3:] = visits[::-1, 3:]
+    other = replace(test, experiment=replace(test.experiment, signals={"visits": visits}))
+    assert np.array_equal(
+        *(at(each, 6, True, settings=sc.Settings(t0=3)).effects() for each in (test, other))
+    )
+
+
+def test_no_list_is_released_on_signals_alone():
+    test = launched("free trial", 6000, 2)
+    assert at(test, 4, True).decide(test.economics).on_hold
+
+
 def test_useless_signals_leave_the_list_alone():
     test, plain = week_3("coupon")
     rng = np.random.default_rng(0)
@@ -155,7 +170,7 @@ def test_a_payback_takes_back_what_was_gained_however_sales_fade(periods):
     usual = 0.9 ** np.arange(40)
     courses = lifts(sc.EffectPrior(), usual, Offer(periods))
     assert sum(each.chance for each in courses) == pytest.approx(1)
-    assert [each.mean @ usual for each in courses if each.paid_back] == pytest.approx([0] * 5, abs=1e-9)
+    assert [each.mean @ usual for each in courses if each.paid_back] == pytest.approx([0] * 6, abs=1e-9)
     assert not any(each.paid_back for each in lifts(sc.EffectPrior(), usual, Offer(periods, "short")))
 
 

@@ -142,7 +142,7 @@ def test_the_prior_is_an_argument():
     data = sc.simulate("paper", customers=2000, history_customers=500, observed_periods=2)
 
     def effect(**beliefs):
-        others = dict.fromkeys(["as_indexed", "patternless", "any_length", "late_start"], 0)
+        others = dict.fromkeys(["as_indexed", "patternless", "any_length", "late_start", "late_turn"], 0)
         prior = sc.EffectPrior(courses=sc.EffectPrior().courses[:1], **others, **beliefs)
         analysis = sc.analyze(data.experiment, data.history, prior=prior, checks=False)
         return analysis.average_effect().estimate / analysis.posterior().so_far.average.mean()
