@@ -53,7 +53,7 @@ def shown_list_note(plan: Plan) -> str | None:
         return None
     return (
         f"The advice is to wait until after {period_noun(plan)} {plan.timing.until}. Every list, rule and "
-        f"profit shown here is that of {TODAYS_LIST.lower()}, which may still change."
+        f"figure shown here is that of {TODAYS_LIST.lower()}, which may still change."
     )
 
 

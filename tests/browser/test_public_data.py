@@ -16,7 +16,8 @@ def test_penn_bonus(visit, public_data):
     expect(visitor.figure("Treated")).to_have_text("10,559")
     visitor.analyse()
     assert plain_difference(visitor) == -0.557
-    assert float(visitor.figure("Average effect").inner_text()) == pytest.approx(-0.557, abs=0.21)
+    # The expected effect is shrunk towards zero, but by less than two of the published standard errors.
+    assert -0.557 < float(visitor.figure("Average effect").inner_text()) < -0.557 + 2 * 0.21
 
 
 def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit, public_data):

@@ -162,7 +162,8 @@ def test_a_saved_model_waits_as_its_analysis_does(tmp_path):
     )
     assert not model.score(customers).audience["target"].any()
     sent = model.score(customers, economics=replace(test.economics, decide_now=True)).audience["target"]
-    assert np.mean(sent == project.plan.today.target) > 0.95
+    scored = model.predict(customers)
+    assert sent.any() and np.array_equal(sent, analysis.plan(test.economics, None, scored).today.target)
 
 
 @pytest.mark.parametrize("periods", [1, 2, 5])

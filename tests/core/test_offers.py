@@ -106,7 +106,7 @@ def test_each_offer_is_priced_on_what_its_own_customers_redeem(drawn, analysis):
 def test_lower_is_better_and_a_projection(drawn):
     experiment = drawn[0].experiment
     early = replace(experiment, outcomes=experiment.outcomes[:, :4], lower_is_better=True)
-    plan = sc.analyze(early, drawn[0].history, checks=False).plan(sc.Economics(cost=(0.1, 0.2)))
+    plan = sc.analyze(early, drawn[0].history, checks=False).plan(sc.Economics(cost=(0.1, 0.2))).today
     earned = plan.policy.of_offer(-drawn[1] - [0.1, 0.2])[plan.recipients].sum()
     assert plan.verdict.projection is not None and earned > 0 and plan.profit.low < earned < plan.profit.high
     # Only the voucher puts some customers off.

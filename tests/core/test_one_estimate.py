@@ -45,6 +45,7 @@ def moneys(count):
             max_share=rng.choice([1, 1, 0.3]),
             offer_periods=rng.choice([None, 2, 10]),
             yearly_rate=rng.choice([0, 0.3]),
+            decide_now=True,
         )
 
 
@@ -108,7 +109,7 @@ def test_two_seeds_share_most_of_their_recipients():
 
 @pytest.mark.parametrize("budget", [None, 3000])
 def test_with_a_holdout_the_lead_is_of_the_same_recipients_as_the_profit(project, budget):
-    plan = replace(project, economics=replace(MONEY, cost=2, budget=budget), holdout=0.4).plan
+    plan = replace(project, economics=replace(MONEY, cost=2, budget=budget), holdout=0.4).plan.today
     for_all = [plan.gains_by_offer[plan.sent, at].sum() * each.share for at, each in enumerate(plan.blankets)]
     assert plan.lead.estimate == pytest.approx(plan.profit.estimate - max(0, *for_all), abs=1e-6)
 

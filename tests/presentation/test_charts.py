@@ -143,8 +143,7 @@ def test_the_sweep_draws_the_long_term_level_and_prices_the_wait():
     project = clear_case()
     early_only = [replace(point, results=point.results[:1]) for point in project.sweep[::-1]]
     ranking, profit = charts.sweep_charts(early_only, MONEY, reference=project.analysis)
-    level = ranking.figure.data[-1]
-    assert level.line.color == look_of(Method("long-term")).colour
+    [level] = (each for each in ranking.figure.data if each.line.color == look_of(Method("long-term")).colour)
     assert level.y == pytest.approx([project.analysis.autoc(Method("long-term")).estimate] * 2)
     assert "from period 1 to 2" in ranking.sentence
     for lead in sweep_table(early_only, MONEY)["profit_gain"]:

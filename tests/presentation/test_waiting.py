@@ -57,7 +57,7 @@ def test_deciding_now_gives_the_list_and_keeps_the_advice():
 @pytest.mark.parametrize(
     ("timing", "words"),
     [
-        (Waiting("wait", 5, 1.0, 2.0, True), "It is too early to tell: in 2 weeks, the offer has not moved"),
+        (Waiting("wait", 5, 1.0, 2.0, True), "It is too early to tell: in 2 weeks, there is no clear change"),
         (Waiting(too_early=True), "No effect shows"),
     ],
 )

@@ -37,7 +37,9 @@ def test_a_released_project_gives_the_audience_that_it_gave(name, tmp_path):
 def test_a_released_target_keeps_its_draw_under_other_advice(name):
     project = sc.open_project(FOLDER / "released" / f"{name}.zip")
     sent = pd.read_csv(FOLDER / "released" / f"{name}_targets.csv")
-    wider = replace(project, economics=sc.Economics(max_share=0.1, rule="positive-effect")).audience()
+    wider = replace(
+        project, economics=sc.Economics(max_share=0.1, rule="positive-effect", decide_now=True)
+    ).audience()
     both = (sent["target"] == 1) & (wider["target"] == 1)
     assert both.any() and not wider["target"].equals(sent["target"])
     assert wider["treatment"][both].tolist() == sent["treatment"][both].tolist()

@@ -149,6 +149,7 @@ def test_an_unfinished_test_is_labelled_projected_and_a_failed_method_gives_its_
     workspace.edit(settings=Settings(("recommended", "long-term")))
     start_analysis(workspace)
     finish(workspace.jobs)
+    workspace.edit_economics(replace(workspace.economics, decide_now=True))
     results = words(opened(pages.RESULTS, workspace))
     assert "Projected:" in results.replace("\u2060", "")
     assert "The range of the projection" in results
