@@ -57,13 +57,13 @@ TUNING = {
     "slow payback": Course(
         1.5 * _during(1, 1) - 0.12 * _during(2, 12), _during(1, 1), _newcomers, 0.015, "stock-up", 1
     ),
+    "half paid back": Course(
+        1.4 * _during(1, 2) - 0.2 * _during(4, 10), _during(1, 2), _readers, 0.025, "stock-up", 2
+    ),
 }
 UNSEEN = {
     "fading": Course(0.9 * 0.8**WEEK, 0.7 * 0.8**WEEK, _newcomers, 0.06, "short"),
     "late and brief": Course(0.9 * _during(6, 11), 0.3 * _during(1, 11), _newcomers, 0.06, "retention"),
-    "half paid back": Course(
-        1.4 * _during(1, 2) - 0.2 * _during(4, 10), _during(1, 2), _readers, 0.025, "stock-up", 2
-    ),
     "steady": Course(0.3 * _during(1, WEEKS), 0.3 * _during(1, WEEKS), _bargain_hunters, 0.12, "ongoing"),
 }
 DUDS = {

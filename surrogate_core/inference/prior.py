@@ -45,7 +45,7 @@ class EffectPrior:
         Course(0.22, 0.0, 0.0),
         Course(0.28, 0.4, 0.3),
         Course(0.26, 1.0, 0.4, builds=True),
-        Course(0.19, 0.0, 0.0, repaid=1.0),
+        Course(0.19, 0.0, 0.0, repaid=0.75),
         Course(0.05, 0.5, 2.5),
     )
     usual_duration: float = 0.3
@@ -62,7 +62,7 @@ class EffectPrior:
     """The standard deviation, at the horizon, of a random walk that multiplies the lift."""
     patternless: float = 0.04
     """The chance that the lift follows no course: it then jumps about, or wanders on from where it is."""
-    repaid_sd: float = 0.5
+    repaid_sd: float = 0.6
     """The standard deviation of the share that a payback takes."""
     late_start: float = 0.22
     """The chance that nothing happens until one of the `late_starts`, which are shares of the horizon."""

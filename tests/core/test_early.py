@@ -167,11 +167,12 @@ def test_a_saved_model_waits_as_its_analysis_does(tmp_path):
 
 
 @pytest.mark.parametrize("periods", [1, 2, 5])
-def test_a_payback_takes_back_what_was_gained_however_sales_fade(periods):
+def test_a_payback_takes_back_its_share_of_the_gain_however_sales_fade(periods):
     usual = 0.9 ** np.arange(40)
     courses = lifts(sc.EffectPrior(), usual, Offer(periods))
     assert sum(each.chance for each in courses) == pytest.approx(1)
-    assert [each.mean @ usual for each in courses if each.paid_back] == pytest.approx([0] * 6, abs=1e-9)
+    kept = [each.mean @ usual / usual[:periods].sum() for each in courses if each.paid_back]
+    assert kept == pytest.approx([0.25] * 6)
     assert not any(each.paid_back for each in lifts(sc.EffectPrior(), usual, Offer(periods, "short")))
 
 
