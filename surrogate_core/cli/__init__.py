@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from surrogate_core.domain.errors import (
     OUT_OF_MEMORY,
     AmbiguityError,
     InputError,
+    Question,
     SurrogateError,
     lacks_memory,
 )
@@ -57,6 +59,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _in_options(error: SurrogateError) -> str:
+    if isinstance(error, Question):
+        replies = (f"\n  --{key} {shlex.quote(value)}: {words}" for key, value, words in error.replies)
+        return error.message + "".join(replies)
     if isinstance(error, AmbiguityError) and error.choices == ("yes", "no"):
         return f"{error.message} Give --{error.option} or --no-{error.option}."
     if isinstance(error, AmbiguityError):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.errors import AmbiguityError, InputError, Question
 
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("day-first", "month-first")
@@ -122,6 +122,19 @@ class FileFormats:
 
 
 @dataclass(frozen=True)
+class RowChoices:
+    """Which rows of a test's files count. Each entry reads `COLUMN=VALUE`."""
+
+    only: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for entry in (*self.only, *self.drop):
+            if "=" not in entry:
+                raise InputError(f"{entry!r} must be written as COLUMN=VALUE.", "only-rows", "drop-rows")
+
+
+@dataclass(frozen=True)
 class HistoryChoices:
     """What a history's columns are for, where they are not named as the experiment's are."""
 
@@ -164,6 +177,8 @@ class OrderColumns:
     """Money taken off the order."""
     code: str | None = None
     """Filled on orders that used a coupon."""
+    charges: tuple[str, ...] = ()
+    """Further parts of the amount that are no revenue, such as tips and duties."""
 
 
 @dataclass(frozen=True)
@@ -277,17 +292,6 @@ class DesignChoices:
             if entry.rpartition("=")[2] not in ("before", "after") or "=" not in entry:
                 raise InputError(f"timing is {entry!r}; write NAME=before or NAME=after.")
 
-    def answer(self, option: str, choice: str) -> "DesignChoices | None":
-        """None for a question about something else."""
-        changes: dict[str, dict[str, Any]] = {
-            "cluster-column": {"cluster": choice},
-            "wave-column": {"waves": choice},
-            "lower-is-better": {"lower_is_better": choice == "yes"},
-            "timing": {"timing": (*self.timing, choice)},
-            "current-rule-order": {"rule_order": choice},
-        }
-        return replace(self, **changes[option]) if option in changes else None
-
 
 @dataclass(frozen=True)
 class Choices:
@@ -303,6 +307,7 @@ class Choices:
     history: HistoryChoices = HistoryChoices()
     subscriptions: SubscriptionChoices = SubscriptionChoices()
     events: EventChoices = EventChoices()
+    rows: RowChoices = RowChoices()
 
     def formats_of(self, file: str) -> Formats:
         own = {name: value for name, value in vars(getattr(self.file_formats, file)).items() if value}
@@ -326,40 +331,36 @@ class Choices:
         """These choices, with the reply to one question added. Only `treated` takes several."""
         if isinstance(choice, list | tuple):
             return replace(self, arms=replace(self.arms, treated=choice))
-        choice = str(choice)
-        if design := self.design.answer(ambiguity.option, choice):
-            return replace(self, design=design)
-        name = ambiguity.option.replace("-", "_")
-        change: dict[str, Any] = {name: choice}
-        if ambiguity.option in FORMAT_OPTIONS:
-            if (file := ambiguity.file) is None:
-                return replace(self, formats=self.formats.answer(ambiguity.option, choice))
-            return self.with_formats(file, getattr(self.file_formats, file).answer(ambiguity.option, choice))
-        if ambiguity.key == "history-outcome":
-            return replace(self, history=replace(self.history, outcomes=(choice,)))
-        if name.startswith(("subscription_", "price_", "overlaps")):
-            change = {name.removeprefix("subscription_"): choice}
-            return replace(self, subscriptions=replace(self.subscriptions, **change))
-        if name == "history_units":
-            return replace(self, history=replace(self.history, units=choice))
-        if name == "outcome":
-            return replace(self, roles=replace(self.roles, outcomes=(choice,)))
-        if name == "status_means":
-            meanings = (*self.order_rules.status_meanings, choice)
-            return replace(self, order_rules=replace(self.order_rules, status_meanings=meanings))
-        if name.startswith("order_"):
-            change = {name.removeprefix("order_"): choice}
-            return replace(self, order_columns=replace(self.order_columns, **change))
-        if name.startswith("event_"):
-            change = {name.removeprefix("event_"): choice}
-            return replace(self, events=replace(self.events, **change))
-        if name == "start_column":
-            return replace(self, roles=replace(self.roles, start=choice))
-        if name in ("customer", "treatment"):
-            return replace(self, roles=replace(self.roles, **change))
-        if name in ("control", "treated"):
-            return replace(self, arms=replace(self.arms, **change))
-        return replace(self, order_rules=replace(self.order_rules, **change))
+        option, value = ambiguity.option, str(choice)
+        if option == Question.OPTION:
+            option, _, value = value.partition("=")
+        if option in FORMAT_OPTIONS and (file := ambiguity.file):
+            return self.with_formats(file, getattr(self.file_formats, file).answer(option, value))
+        if option in FORMAT_OPTIONS:
+            return replace(self, formats=self.formats.answer(option, value))
+        part, name = self._place_of(f"{ambiguity.file}-{option}" if ambiguity.file else option)
+        holder = getattr(self, part)
+        said: Any = value == "yes" if name == "lower_is_better" else value
+        if isinstance(getattr(getattr(UNDECIDED, part), name), tuple):
+            said = (value,) if name == "outcomes" else (*getattr(holder, name), value)
+        change: dict[str, Any] = {part: replace(holder, **{name: said})}
+        return replace(self, **change)
+
+    def _place_of(self, key: str) -> tuple[str, str]:
+        """The part of the choices that a key of the description sets, and the field in it."""
+        prefix, _, rest = key.partition("-")
+        parts, name = ([_PARTS[prefix]], rest) if prefix in _PARTS else (_UNPREFIXED, key)
+        name = _FIELDS.get(name, name.removesuffix("-column").removesuffix("-rows").replace("-", "_"))
+        parts = ["roles"] if key == "start-column" else parts
+        return next(part for part in parts if hasattr(getattr(self, part), name)), name
 
 
+_PARTS = {"order": "order_columns", "event": "events", "subscription": "subscriptions", "history": "history"}
+_UNPREFIXED = ["order_rules", "roles", "arms", "design", "rows", "subscriptions"]
+_FIELDS = {
+    "outcome": "outcomes",
+    "status-means": "status_meanings",
+    "wave-column": "waves",
+    "current-rule-order": "rule_order",
+}
 UNDECIDED = Choices()

@@ -1,5 +1,8 @@
 """Failures whose message is written for the user. Messages are plain text and may quote users' text."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 
 class SurrogateError(Exception):
     """Base of every failure that is shown without a traceback."""
@@ -37,6 +40,32 @@ class AmbiguityError(InputError):
 
     def __str__(self) -> str:
         return f"{self.message} Set {self.option} to one of: {', '.join(map(repr, self.choices))}."
+
+
+class Reply(NamedTuple):
+    """One answer to a `Question`: a key of the campaign's description, its value, and that in plain words."""
+
+    key: str
+    value: str
+    words: str
+
+    @property
+    def choice(self) -> str:
+        return f"{self.key}={self.value}"
+
+
+class Question(AmbiguityError):
+    """An ambiguity whose answers set different keys. Each of its `choices` reads `key=value`."""
+
+    OPTION = "reply"
+
+    def __init__(self, question: str, column: str | None, replies: Sequence[Reply]) -> None:
+        super().__init__(question, self.OPTION, column, tuple(reply.choice for reply in replies))
+        self.args = question, column, replies
+        self.replies, self.options = tuple(replies), tuple(dict.fromkeys(reply.key for reply in replies))
+
+    def __str__(self) -> str:
+        return f"{self.message} Answer one of: {', '.join(map(repr, self.choices))}."
 
 
 class MethodError(SurrogateError):

@@ -172,6 +172,14 @@ FILE_FORMATS = Section(
         if key.name != "blank-periods" or file in ("experiment", "history")
     ),
 )
+ROWS = Section(
+    "rows of the experiment, group list or order log (default: all)",
+    "choices rows",
+    (
+        Key("only-rows", "keep only the rows with one of these values", "only", "COLUMN=VALUE"),
+        Key("drop-rows", "leave out the rows with these values", "drop", "COLUMN=VALUE"),
+    ),
+)
 HISTORY = Section(
     "columns of the history (found as the experiment's are unless given)",
     "choices history",
@@ -204,6 +212,7 @@ ORDER_COLUMNS = Section(
         Key("order-currency", "checked to be the same throughout", "currency"),
         Key("order-tax", "taken off the amount", "tax"),
         Key("order-shipping", "taken off the amount", "shipping"),
+        Key("order-charges", "tips, duties and the like; taken off the amount", "charges"),
         Key("order-subtotal", "the most that an order's revenue can be", "subtotal"),
         Key("order-parent", "on a refund's row, the sale that it belongs to", "parent"),
         Key("order-discount", "money taken off the order", "discount"),
@@ -342,7 +351,7 @@ SEGMENTS = Section(
     "segments", "", (Key("segment-by", "show measured effect and profit by these columns", "segments"),)
 )
 READING = (
-    *(ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, HISTORY),
+    *(ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, ROWS, HISTORY),
     *(ORDER_COLUMNS, EVENTS, ORDER_RULES, SUBSCRIPTIONS),
 )
 SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT, SEGMENTS)

@@ -24,6 +24,7 @@ from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.covariates import column_kind, match_covariates, read_covariates
 from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
+from surrogate_core.readers.files.selection import require_selected_columns
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.outcomes import observation_notes, period_length, read_outcomes
 from surrogate_core.readers.recorded.money import CURRENCY_NAMES, find_currency, money_notes, read_margins
@@ -137,6 +138,7 @@ def read_campaign(
     """Read an experiment and its history, with notes on what was assumed or left out."""
     table = open_file("experiment", experiment, choices)
     past = None if history is None else open_file("history", history, choices, (experiment, table))
+    require_selected_columns(choices.rows, table)
     if past is not None:
         _refuse_swapped(table, past, choices)
     beside = past is not None and lists_groups_of(table, past, choices)

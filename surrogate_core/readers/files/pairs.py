@@ -6,6 +6,7 @@ from pathlib import Path
 
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.errors import AmbiguityError
+from surrogate_core.readers.files.selection import select_rows
 from surrogate_core.readers.files.source import NamedBytes, Source, read_table
 from surrogate_core.readers.table import Table
 
@@ -17,6 +18,7 @@ FILE_NAMES = {
     "events": "the events",
     "score": "the customers to score",
 }
+_OF_THE_TEST = ("experiment", "orders", "assignments", "payments")
 
 
 def open_file(
@@ -33,7 +35,8 @@ def open_file(
         except AmbiguityError as asked:
             question = asked.message.replace("is meant?", f"holds {FILE_NAMES[file]}?")
             raise AmbiguityError(question, asked.option, asked.column, asked.choices) from None
-    return replace(table, name=f"{table.name} ({table.sheet})") if shared and table.sheet else table
+    table = replace(table, name=f"{table.name} ({table.sheet})") if shared and table.sheet else table
+    return select_rows(table, choices.rows) if file in _OF_THE_TEST else table
 
 
 def with_sheets(choices: Choices, **sheets: str | None) -> Choices:

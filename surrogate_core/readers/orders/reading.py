@@ -16,6 +16,7 @@ from surrogate_core.readers.cells.dates import DAY, date_text, moment_text
 from surrogate_core.readers.cells.ids import no_one_in_common, refuse_respelled
 from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
+from surrogate_core.readers.files.selection import require_selected_columns
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.assignments import read_assignments, refuse_swapped
 from surrogate_core.readers.orders.coverage import QUIET_GAPS
@@ -50,6 +51,8 @@ def read_order_campaign(
     opened = (
         [] if isinstance(orders, OrderLog) else [open_file("orders", orders, choices, (assignments, table))]
     )
+    if opened:
+        require_selected_columns(choices.rows, table, opened[0])
     if opened and holds_subscriptions(opened[0], choices, as_log=True):
         if events is not None:
             raise InputError(f"{opened[0].name} holds subscriptions, and events need an order log.", "events")

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from surrogate_core.domain.choices import Choices
-from surrogate_core.domain.errors import AmbiguityError
+from surrogate_core.domain.errors import AmbiguityError, Question
 from surrogate_core.policy.economics import PERIODS_A_YEAR
 from surrogate_core.ui import messages
 from surrogate_core.ui.gates import start_button
@@ -90,6 +90,8 @@ def ask(
         f"{question.column}=before": "It was known before the start: adjust for it",
         f"{question.column}=after": "It was measured after the start: leave it out",
     }
+    if isinstance(question, Question):
+        wording |= {reply.choice: reply.words for reply in question.replies}
     wording |= own_words or {}
     with st.container(border=True):
         st.subheader("One question about your file", anchor=False, icon=":material/help:")
