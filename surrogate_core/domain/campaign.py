@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
+from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.segments import Segments
@@ -96,3 +97,6 @@ class Campaign:
     enrolment: Enrolment | None = None
     segments: tuple[Segments, ...] = ()
     """What the results are split by."""
+    lead_in: Floats | None = None
+    """From an order log: the mean outcome of the controls, and below it of the treated, in the periods just
+    before their starts, oldest first."""

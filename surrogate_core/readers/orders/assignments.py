@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.choices import DATE_ORDERS, STARTS_FROM, Choices, Formats, Roles
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.arms import arm_labels, label_key, only_one_arm
@@ -12,13 +13,13 @@ from surrogate_core.readers.cells.dates import DAY, Moments, date_text, read_mom
 from surrogate_core.readers.cells.ids import matching_keys, read_ids
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.files.source import Source, read_table
+from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import suggest_order_columns
-from surrogate_core.readers.orders.exports import named
 from surrogate_core.readers.orders.log import read_date
 from surrogate_core.readers.orders.zones import require_zone, with_stated_zone
-from surrogate_core.readers.reading import left_out_notes
 from surrogate_core.readers.roles import has_repeats, no_treatment_column, suggest_roles
-from surrogate_core.readers.table import Table, distinct
+from surrogate_core.readers.table import Table, distinct, unused_notes
+from surrogate_core.readers.unsuited import left_out
 
 # These could as well be the day of a sign-up, or of the export.
 _ANY_DATE = ("date", "timestamp", "time", "datetime")
@@ -41,38 +42,50 @@ class Assignments:
 def read_assignments(source: Source, choices: Choices) -> Assignments:
     table = read_table(source, choices.formats)
     roles = suggest_roles(table, choices.roles, assignments=True)
-    if roles.customer is None:
-        question = f"{table.name}: there is no column 'customer_id'. Which column names the customer?"
-        raise AmbiguityError(question, "customer", None, table.columns)
-    if roles.treatment is None:
-        raise no_treatment_column(table, roles)
+    customer, treatment = customer_and_arm(table, roles)
     # One label beside blanks, as in a column of crosses, is refused for its blanks.
-    has_blanks = "" in table.text(roles.treatment).unique().to_pylist()
-    if len(labels := arm_labels(table, roles.treatment)) == 1 and not has_blanks:
-        raise only_one_arm(f"{table.name}, column {roles.treatment!r}", labels)
-    notes = table.notes + left_out_notes(table, roles)
-    ids, customer, treatment = read_ids(table, roles.customer), roles.customer, roles.treatment
-    vague = roles.start in named(table, _ANY_DATE) and not named(table, _EXPOSURE_MARKS)
-    if vague and choices.roles.start is None:
-        roles = replace(roles, start=None)
-    start, zone = _starts(table, roles, choices)
-    _, customers = distinct(matching_keys(ids))
-    by_time = np.argsort(start.in_utc(), kind="stable")
-    _, earliest = np.unique(customers[by_time], return_index=True)
-    first = by_time[earliest]
+    has_blanks = "" in table.text(treatment).unique().to_pylist()
+    if len(labels := arm_labels(table, treatment)) == 1 and not has_blanks:
+        raise only_one_arm(f"{table.name}, column {treatment!r}", labels)
+    reasons = {entry.column: entry.reason for entry in left_out(table, roles)}
+    notes, ids = table.notes + unused_notes(table.name, reasons), read_ids(table, customer)
+    roles = without_vague_start(table, roles, choices)
+    start, zone = read_starts(table, roles.start, choices)
+    first = first_rows(table, distinct(matching_keys(ids))[1], treatment, start.in_utc())
     if len(first) < len(table):
-        words, codes = distinct(table.text(treatment))
-        arms = np.array([label_key(label) for label in words.to_pylist()], dtype=object)[codes]
-        table.refuse(
-            customer,
-            arms != arms[first][customers],
-            "duplicate customers with different arms. Remove them, since neither arm describes them.",
-        )
         notes += (f"{table.name}: {len(table) - len(first):,} rows repeat a customer; the earliest is used.",)
     start = Moments(start.local[first], None if start.offset is None else start.offset[first])
     return Assignments(
         table.take(first), roles, treatment, ids.take(first).combine_chunks(), start, zone, notes
     )
+
+
+def customer_and_arm(table: Table, roles: Roles) -> tuple[str, str]:
+    """Return the two columns that every group list needs, or ask for them."""
+    if roles.customer is None:
+        question = f"{table.name}: there is no column 'customer_id'. Which column names the customer?"
+        raise AmbiguityError(question, "customer", None, table.columns)
+    if roles.treatment is None:
+        raise no_treatment_column(table, roles)
+    return roles.customer, roles.treatment
+
+
+def without_vague_start(table: Table, roles: Roles, choices: Choices) -> Roles:
+    """Drop a suggested start column that could hold any date."""
+    vague = roles.start in named(table, _ANY_DATE) and not named(table, _EXPOSURE_MARKS)
+    return replace(roles, start=None) if vague and choices.roles.start is None else roles
+
+
+def first_rows(table: Table, customers: Ints, treatment: str, times: Ints) -> Ints:
+    """Return each customer's earliest row, in order of their codes. All their rows must name one arm."""
+    by_time = np.argsort(times, kind="stable")
+    _, earliest, places = np.unique(customers[by_time], return_index=True, return_inverse=True)
+    if len(earliest) < len(table):
+        words, codes = distinct(table.text(treatment))
+        arms = np.array([label_key(label) for label in words.to_pylist()], dtype=object)[codes][by_time]
+        problem = "duplicate customers with different arms. Remove them, since neither arm describes them."
+        table.refuse(treatment, (arms != arms[earliest][places])[np.argsort(by_time)], problem)
+    return by_time[earliest]
 
 
 def refuse_swapped(orders: Source, assignments: Source, choices: Choices) -> None:
@@ -95,18 +108,19 @@ def refuse_swapped(orders: Source, assignments: Source, choices: Choices) -> Non
         )
 
 
-def _starts(table: Table, roles: Roles, choices: Choices) -> tuple[Moments, str | None]:
+def read_starts(table: Table, column: str | None, choices: Choices) -> tuple[Moments, str | None]:
+    """Return each row's start, from the column or from the one date given, and its time zone."""
     rules = choices.order_rules
     if rules.start_zone is not None:
         require_zone(rules.start_zone, "start-zone")
-    if rules.start is None or (rules.start_from == "list" and roles.start is not None):
-        starts = _own_starts(table, roles, choices)
+    if rules.start is None or (rules.start_from == "list" and column is not None):
+        starts = _own_starts(table, column, choices)
         # A zone that varies by row is where the customer lives, not the clock of the export.
-        homes = tuple(column for column in table.columns if len(table.head().text(column).unique()) > 1)
-        return with_stated_zone(table, roles.start or "", starts, rules.start_zone, ignore=homes)
+        homes = tuple(name for name in table.columns if len(table.head().text(name).unique()) > 1)
+        return with_stated_zone(table, column or "", starts, rules.start_zone, ignore=homes)
     start = read_date(rules.start, "start", choices.formats)
-    if roles.start is not None and rules.start_from is None:
-        _refuse_other_days(table, roles.start, int(start.local[0]), choices.formats)
+    if column is not None and rules.start_from is None:
+        _refuse_other_days(table, column, int(start.local[0]), choices.formats)
     offset = None if start.offset is None else start.offset.repeat(len(table))
     starts = Moments(start.local.repeat(len(table)), offset)
     return with_stated_zone(table, "", starts, rules.start_zone, ignore=table.columns)
@@ -131,20 +145,20 @@ def _refuse_other_days(table: Table, column: str, start: int, formats: Formats) 
     )
 
 
-def _own_starts(table: Table, roles: Roles, choices: Choices) -> Moments:
-    if roles.start is None:
+def _own_starts(table: Table, column: str | None, choices: Choices) -> Moments:
+    if column is None:
         problem = f"{table.name}: there is no column 'start_date'."
-        if dates := tuple(column for column in table.columns if column_kind(table, column) == "date"):
+        if dates := tuple(name for name in table.columns if column_kind(table, name) == "date"):
             question = (
                 f"{problem} A date such as {dates[0]!r} may be a sign-up's or the export's. "
                 "Unless one start date holds for all, which column has the campaign's start?"
             )
             raise AmbiguityError(question, "start-column", None, dates)
         raise InputError(f"{problem} Add one, or give one start date for everyone.", "start")
-    starts = read_moments(table, roles.start, choices.formats)
-    table.refuse(
-        roles.start,
-        ~starts.known,
-        "the start is blank. Control customers need one too: when they would have been treated.",
-    )
+    starts = read_moments(table, column, choices.formats)
+    if (given := choices.order_rules.start) is not None:
+        filled = np.where(starts.known, starts.local, read_date(given, "start", choices.formats).local)
+        return replace(starts, local=filled)
+    problem = "the start is blank. Control customers need one too: when they would have been treated."
+    table.refuse(column, ~starts.known, problem, "start")
     return starts

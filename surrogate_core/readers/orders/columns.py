@@ -1,7 +1,8 @@
 """Suggest what each column of an order log is for: by its export, else by name, tested against the rows."""
 
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from surrogate_core.readers.arms import is_flag
 from surrogate_core.readers.cells.dates import looks_like_date
 from surrogate_core.readers.cells.numbers import GAPS, NO, POINT, is_one_of, matches, try_numbers
 from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.finder import RoleFinder, named
 from surrogate_core.readers.id_columns import names_customer
-from surrogate_core.readers.orders.exports import Export, named, recognise
+from surrogate_core.readers.orders.exports import Export, recognise
 from surrogate_core.readers.orders.identifiers import NO_ID, words_of
 from surrogate_core.readers.recorded.money import CURRENCY_NAMES
 from surrogate_core.readers.role_names import CUSTOMER_NAMES, OTHER_CUSTOMER_NAMES
@@ -98,21 +100,14 @@ _ROWS_TO_COMPARE, _FEWEST_ALIKE = 100_000, 5
 
 def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_columns) -> OrderColumns:
     """Fill in the columns that `given` leaves empty. One that cannot be told stays empty."""
-    ignore, head, export = tuple(map(table.require, given.ignore)), table.head(), recognise(table)
-    found: dict[str, Any] = {
-        field.name: table.require(name)
-        for field in fields(given)
-        if isinstance(name := getattr(given, field.name), str)
-    }
+    ignore, charges = (tuple(map(table.require, names)) for names in (given.ignore, given.charges))
+    head, export = table.head(), recognise(table)
+    finder = RoleFinder(table, vars(given), (*ignore, *charges))
+    found, suggest = finder.found, finder.suggest
 
     def free(role: str, usual: tuple[str, ...]) -> list[str]:
-        taken = [*found.values(), *ignore]
         own = export.columns.get(role)
-        return [] if own == () else named(table, own or (), taken) or named(table, usual, taken)
-
-    def suggest(role: str, columns: list[str]) -> None:
-        if role not in found and columns:
-            found[role] = columns[0]
+        return [] if own == () else finder.free(own or ()) or finder.free(usual)
 
     for role, usual in _NAMES.items():
         columns = free(role, usual)
@@ -121,22 +116,23 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
         suggest(role, columns)
     if not export.name:
         for role, usual in _REVERSALS.items():
-            suggest(role, [column for column in free(role, usual) if _shows_reversals(table, column, role)])
+            suggest(role, usual, partial(_shows_reversals, table, role))
         if given.cancelled is None and _describes_customers(table, found.get("cancelled"), found):
             del found["cancelled"]
     if _needs_converting(table, export, found, ignore, given):
         for role, names in export.converted.items():
             if getattr(given, role) is None:
                 found.pop(role, None)
-                suggest(role, named(table, names, ignore))
+                suggest(role, names)
     if "time" not in found:
         dates = [column for column in table.columns if column_kind(head, column) == "date"]
-        suggest("time", [column for column in dates if len(dates) == 1 and column not in ignore])
+        suggest("time", dates if len(dates) == 1 else ())
     clocks = free("clock", ("time", "time_of_day", "order_time", "uhrzeit"))
-    if "time" in found and _is_clock(head, found["time"]) and not given.time:
-        clocks = [found.pop("time")]
+    if (time := found.get("time")) and _is_clock(head, time) and not given.time:
+        del found["time"]
+        clocks = [time]
         suggest("time", free("time", ("date",)))
-    suggest("clock", [column for column in clocks if _is_clock(head, column)])
+    suggest("clock", clocks, partial(_is_clock, head))
     if not export.name and given.id is None and (grouping := _groups_rows(head, found, ignore)):
         found["id"] = grouping
     if found.get("amount") in named(table, UNIT_PRICES):
@@ -144,8 +140,9 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
     elif "amount" in found and given.amount is None:
         # An amount that the user names is taken as it stands.
         for role, usual in PARTS_OF_AMOUNT.items():
-            suggest(role, [column for column in free(role, usual) if _holds_money(table, column)])
-    return replace(given, **found, ignore=ignore)
+            suggest(role, free(role, usual), partial(_holds_money, table))
+    roles: dict[str, Any] = {**found, "ignore": ignore, "charges": charges}
+    return replace(given, **roles)
 
 
 def customer_column_for(table: Table, keys: pa.Array, ignore: tuple[str, ...]) -> str | None:
@@ -190,7 +187,7 @@ def _describes_customers(table: Table, column: str | None, found: dict[str, Any]
     return len(alike) >= _FEWEST_ALIKE and bool(alike.mean() > _FILLED)
 
 
-def _shows_reversals(table: Table, column: str, role: str) -> bool:
+def _shows_reversals(table: Table, role: str, column: str) -> bool:
     words, _ = words_of(table, column)
     if not len(filled := words.filter(~is_one_of(words, GAPS))):
         return False

@@ -16,9 +16,9 @@ from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.files.memory import release_memory
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
 from surrogate_core.readers.orders.coverage import QUIET_GAPS, covered_days, ends_midday
-from surrogate_core.readers.orders.exports import named
 from surrogate_core.readers.orders.identifiers import read_customers, words_of
 from surrogate_core.readers.orders.lines import read_times
 from surrogate_core.readers.orders.log import OrderLog

@@ -1,7 +1,6 @@
 """The exports that are known by their header. A new one is one entry here and one whole-header test."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from surrogate_core.readers.table import Table, name_key
@@ -272,17 +271,3 @@ def recognise(table: Table) -> Export:
 
 def has_required(table: Table, export: Export) -> bool:
     return all(map(table.find, export.required))
-
-
-def named(table: Table, names: Iterable[str], skip: Iterable[str | None] = ()) -> list[str]:
-    """The columns of these names, then those that add a unit or zone, as `Amount ($)` and `date_utc` do."""
-    free = [column for column in table.columns if column not in set(skip)]
-    keys = list(map(name_key, names))
-    spelled = [(spell(column), column) for spell in (name_key, bare_key) for column in free]
-    halves = spelled[: len(free)], spelled[len(free) :]
-    found = (column for half in halves for key in keys for own, column in half if own == key)
-    return list(dict.fromkeys(found))
-
-
-def bare_key(column: str) -> str:
-    return name_key(re.sub(r"\s*\([^)]*\)$|(?i:[ _](in[ _])?(utc|gmt|cents|usd|eur|gbp))$", "", column))

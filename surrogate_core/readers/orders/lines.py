@@ -21,8 +21,9 @@ from surrogate_core.readers.cells.numbers import (
     read_numbers,
     try_numbers,
 )
+from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import ORDER_IDS, TOTALS, holds_dates
-from surrogate_core.readers.orders.exports import Export, named
+from surrogate_core.readers.orders.exports import Export
 from surrogate_core.readers.orders.identifiers import NO_PARENT, order_hashes, read_customers, words_of
 from surrogate_core.readers.orders.money import Money, read_money, with_discounts
 from surrogate_core.readers.orders.states import BLANK, State

@@ -8,8 +8,9 @@ from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import AMOUNTS_PER, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME
+from surrogate_core.readers.finder import bare_key
 from surrogate_core.readers.orders.columns import TOTALS
-from surrogate_core.readers.orders.exports import Export, bare_key
+from surrogate_core.readers.orders.exports import Export
 from surrogate_core.readers.orders.grouping import (
     all_repeat,
     fill_down,

@@ -10,8 +10,9 @@ from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.choices import AMOUNT_UNITS, TAX_AND_SHIPPING, Formats, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.numbers import mostly_equal, read_numbers
+from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import PARTS_OF_AMOUNT, SUBTOTALS, TOTALS
-from surrogate_core.readers.orders.exports import EXPORTS, Export, has_required, named
+from surrogate_core.readers.orders.exports import EXPORTS, Export, has_required
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.recorded.money import find_currency
 from surrogate_core.readers.recorded.offers import (

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.campaign import Reconciliation, Tally
 from surrogate_core.domain.choices import OrderRules
 from surrogate_core.readers.cells.dates import DAY, NO_TIME
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 COVARIATES = ("recency_days", "prior_orders", "prior_spend", "tenure_days", "first_order_value")
 MONEY_COVARIATES = ("prior_spend", "first_order_value")
+LEAD_IN = 12
 
 _PERIODS_BETWEEN = {
     "day": f"(finish - start) // {DAY}",
@@ -110,6 +111,28 @@ class Ledger:
         outcomes.flat[found["cell"]] = _rounded(np.asarray(found["value"]))
         outcomes[np.arange(outcomes.shape[1]) >= cohort.periods[:, None]] = np.nan
         return outcomes
+
+    def lead_in(self, cohort: Cohort, treated: Flags) -> Floats | None:
+        """Each arm's mean outcome in the whole periods that the log shows before every start."""
+        count = min(
+            LEAD_IN, int(self.periods_between(np.array([self.log.begin]), int(cohort.start.min()))[0])
+        )
+        if not count:
+            return None
+        self._register("cohort", cohort)
+        self.database.register("arms", pd.DataFrame({"position": np.arange(len(treated)), "arm": treated}))
+        found = self.database.execute(
+            """
+            SELECT (arm::INTEGER + 1) * $count - 1 - periods_between(placed + 1, start) AS cell,
+                   sum(CASE WHEN $revenue THEN final_amount ELSE 1 END)::DOUBLE AS value
+            FROM orders JOIN cohort USING (customer) JOIN arms USING (position)
+            WHERE counts AND placed < start AND periods_between(placed + 1, start) < $count
+            GROUP BY cell
+            """,
+            {"count": count, "revenue": self.measure == "revenue"},
+        ).fetchnumpy()
+        totals = np.bincount(np.asarray(found["cell"], int), found["value"], 2 * count).reshape(2, count)
+        return _rounded(totals / np.bincount(treated, minlength=2).clip(1)[:, None])
 
     def first_amounts(self, cohort: Cohort) -> Floats:
         """Of each customer's first order among the outcomes; NaN without one."""

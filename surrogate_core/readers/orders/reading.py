@@ -112,6 +112,7 @@ def read_order_campaign(
                 covariates, ledger.outcomes(past.cohort), source=f"history from {log.name}", derived=True
             )
         reconciliation = ledger.reconcile(cohort, past.cohort)
+        lead_in = ledger.lead_in(cohort, experiment.treated)
         experiment = replace(
             experiment,
             order_value=mean_order_value(ledger, launch),
@@ -171,7 +172,7 @@ def read_order_campaign(
         order_columns=columns,
         order_rules=rules,
     )
-    campaign = Campaign(experiment, history, reconciliation, tuple(notes), made, enrolment)
+    campaign = Campaign(experiment, history, reconciliation, tuple(notes), made, enrolment, lead_in=lead_in)
     return with_design(campaign, without_money(assigned.table, roles), split, keep, given)
 
 

@@ -9,8 +9,9 @@ from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import STATUS_MEANINGS, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.numbers import GAPS, NO, YES, is_one_of
+from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import STATUSES
-from surrogate_core.readers.orders.exports import Export, named
+from surrogate_core.readers.orders.exports import Export
 from surrogate_core.readers.orders.identifiers import NO_PARENT, words_of
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.table import Table, listed, name_key

@@ -11,7 +11,7 @@ import pandas as pd
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import NO_TIME, Moments
-from surrogate_core.readers.orders.exports import named
+from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.table import Table, listed
 
