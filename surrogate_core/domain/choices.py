@@ -25,7 +25,15 @@ NONE = "none"
 PRICES_PER = ("bill", "month")
 OVERLAPS = ("add", "replace")
 HISTORY_UNITS = ("same", "other")
-FORMAT_OPTIONS = ("decimal", "date-order", "blank-periods", "sheet")
+ENCODINGS = {
+    "windows-1252": "Western European",
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "windows-1253": "Greek",
+    "windows-1254": "Turkish",
+    "windows-1257": "Baltic",
+}
+FORMAT_OPTIONS = ("decimal", "date-order", "blank-periods", "sheet", "encoding")
 SPECIAL_ROLES = ("propensity", "coupons_used", "current_rule", "lifetime", "true_effect")
 MONEY_ROLES = ("discount", "margin", "cost")
 
@@ -100,9 +108,12 @@ class Formats:
     blank_periods: str | None = None
     sheets: tuple[str, ...] = ()
     """Each workbook is read at the first of these sheets that it has."""
+    encoding: str | None = None
+    """Of a text file that is not Unicode."""
 
     def __post_init__(self) -> None:
         _check_options(self, decimal=DECIMALS, date_order=DATE_ORDERS, blank_periods=BLANK_PERIODS)
+        _check_options(self, encoding=tuple(ENCODINGS))
 
     def answer(self, option: str, choice: str) -> "Formats":
         value: Any = (*self.sheets, choice) if option == "sheet" else choice
@@ -325,7 +336,7 @@ class Choices:
             own = asked.option in FORMAT_OPTIONS or (file, asked.option) == ("history", "outcome")
             if asked.file is not None or not own:
                 raise
-            raise AmbiguityError(asked.message, asked.option, asked.column, asked.choices, file) from None
+            raise asked.restated(asked.message, file) from None
 
     def answer(self, ambiguity: AmbiguityError, choice: str | Sequence[str]) -> "Choices":
         """These choices, with the reply to one question added. Only `treated` takes several."""

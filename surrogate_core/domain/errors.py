@@ -31,15 +31,24 @@ class AmbiguityError(InputError):
         column: str | None,
         choices: tuple[str, ...],
         file: str | None = None,
+        words: tuple[str, ...] = (),
     ) -> None:
         self.key = option if file is None else f"{file}-{option}"
         """The key of the description that answers for this file alone."""
         super().__init__(question, self.key)
-        self.args = question, option, column, choices, file
+        self.args = question, option, column, choices, file, words
         self.option, self.column, self.choices, self.file = option, column, choices, file
+        self.words = words
+        """What each choice means, where that depends on the file."""
 
     def __str__(self) -> str:
-        return f"{self.message} Set {self.option} to one of: {', '.join(map(repr, self.choices))}."
+        meanings = "".join(
+            f" {each}: {words}." for each, words in zip(self.choices, self.words, strict=False)
+        )
+        return f"{self.message} Set {self.option} to one of: {', '.join(map(repr, self.choices))}.{meanings}"
+
+    def restated(self, question: str, file: str | None) -> "AmbiguityError":
+        return AmbiguityError(question, self.option, self.column, self.choices, file, self.words)
 
 
 class Reply(NamedTuple):
@@ -60,7 +69,8 @@ class Question(AmbiguityError):
     OPTION = "reply"
 
     def __init__(self, question: str, column: str | None, replies: Sequence[Reply]) -> None:
-        super().__init__(question, self.OPTION, column, tuple(reply.choice for reply in replies))
+        choices, words = tuple(reply.choice for reply in replies), tuple(reply.words for reply in replies)
+        super().__init__(question, self.OPTION, column, choices, words=words)
         self.args = question, column, replies
         self.replies, self.options = tuple(replies), tuple(dict.fromkeys(reply.key for reply in replies))
 

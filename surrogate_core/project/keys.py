@@ -158,6 +158,7 @@ FORMATS = Section(
         _pick("date-order", "for 01/05/2024", allowed.DATE_ORDERS),
         _pick("blank-periods", "what blanks mean if one precedes a filled period", allowed.BLANK_PERIODS),
         Key("sheet", "the sheet to read in each workbook", "sheets", "NAME"),
+        _pick("encoding", "the alphabet of a text file that is not Unicode", tuple(allowed.ENCODINGS)),
     ),
 )
 FILE_FORMATS = Section(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.choices import ENCODINGS, Choices
 from surrogate_core.estimation.coverage import MIN_HISTORY, choose_horizon, history_reach, usable_periods
 from surrogate_core.project.description import Description
 from surrogate_core.readers.files.pairs import FILE_NAMES
@@ -301,7 +301,8 @@ def _format_words(choices: Choices, file: str) -> dict[str, str]:
         "blank-periods": formats.blank_periods,
     }
     sheet = {"sheet": f"sheet {sheets[0]!r}"} if sheets else {}
-    return sheet | {option: _FORMAT_WORDS[answer] for option, answer in answers.items() if answer}
+    text = {"encoding": f"{ENCODINGS[formats.encoding]} text"} if formats.encoding else {}
+    return sheet | text | {option: _FORMAT_WORDS[answer] for option, answer in answers.items() if answer}
 
 
 def _longest(campaign: Campaign) -> int:

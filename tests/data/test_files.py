@@ -10,9 +10,10 @@ import pytest
 from openpyxl import Workbook
 
 from surrogate_core.domain import limits
-from surrogate_core.domain.choices import Formats
+from surrogate_core.domain.choices import Choices, Formats
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import NamedBytes, read_table
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign, read_experiment
@@ -106,7 +107,8 @@ FORMS = {
 def test_writing_a_table_and_reading_it_back_changes_nothing(form):
     for seed in range(8):
         written = random_experiment(seed)
-        read = read_experiment(NamedBytes("export", FORMS[form](experiment_frame(written))))
+        file = NamedBytes("export", FORMS[form](experiment_frame(written)))
+        read = read_experiment(file, formats=Formats(encoding="windows-1252"))
         pd.testing.assert_frame_equal(experiment_frame(read), experiment_frame(written))
         assert read.fingerprint == written.fingerprint
 
@@ -124,8 +126,34 @@ def test_an_accent_late_in_a_large_windows_file():
     assert read_table(NamedBytes("late.csv", data)).text("city")[-1].as_py() == "Köln"
 
 
+@pytest.mark.parametrize(
+    ("word", "page"),
+    [
+        ("Иванов7", "windows-1251"),
+        ("Ж", "windows-1251"),
+        ("«Москва»", "windows-1251"),
+        ("Gdańsk", "windows-1250"),
+        ("Paweł", "windows-1250"),
+        ("Šťastný", "windows-1250"),
+        ("Αθήνα", "windows-1253"),
+        ("Işık", "windows-1254"),
+        ("crème", "windows-1252"),
+    ],
+)
+def test_a_word_that_depends_on_the_code_page_is_asked_about_and_then_survives(word, page):
+    text = "id;label\r\n" + "a;5 €\r\n" * 3000 + f"b;{word}\r\n"
+    file = NamedBytes("excel.csv", text.encode(page))
+    with pytest.raises(AmbiguityError) as asked:
+        open_file("history", file, Choices())
+    assert asked.value.key == "history-encoding"
+    assert word.strip("«»7") in asked.value.words[asked.value.choices.index(page)]
+    choices = Choices().answer(asked.value, page)
+    for each in (file, NamedBytes("unicode.csv", text.encode())):
+        assert open_file("history", each, choices).text("label")[-1].as_py() == word
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("value", ["7,25\u00a0€", "½", "É", "£3", "“µ”"])
+@pytest.mark.parametrize("value", ["7,25\u00a0€", "½", "Größe", "£3", "“µ”"])
 def test_signs_survive_each_encoding(encoding, value):
     for count in (1, 40):
         data = ("id;price\r\n" + f"a;{value}\r\n" * count).encode(encoding)

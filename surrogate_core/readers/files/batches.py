@@ -71,8 +71,8 @@ def _of_file(path: Path, formats: Formats) -> Iterator[Table]:
                 quotes, end = data.count(b'"'), len(data) + BATCH_BYTES // 100
                 while quotes % 2 and len(data) < end and (line := stream.readline()):
                     data, quotes = data + line, quotes + line.count(b'"')
-                delimiter = delimiter or delimiter_of(path.name, data)
-                table = read_delimited(path.name, head + data, delimiter)
+                delimiter = delimiter or delimiter_of(path.name, data, formats.encoding)
+                table = read_delimited(path.name, head + data, formats.encoding, delimiter)
                 head = head or b"".join(data.splitlines(keepends=True)[: table.row_numbers[0] - 1])
                 part = data_rows(replace(table, row_numbers=table.row_numbers + before))
                 yield part if stream.peek(1) else without_footer(part)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from codecs import BOM_UTF8
 from itertools import islice
@@ -11,19 +10,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# Not on first use: beside another thread's imports, its look-up of codecs can fail until a restart.
+from clevercsv import Detector
+
 from surrogate_core.domain import limits
 from surrogate_core.domain.errors import InputError
+from surrogate_core.readers.files.encoding import encoding_of
 from surrogate_core.readers.files.layout import HEAD_ROWS, build_table, check_size, equals, header_position
 from surrogate_core.readers.table import Table
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = ["\t", ";", ",", "|"]
 HEAD_BYTES = 1_000_000
 SAMPLE_CHARACTERS = 10_000
 
 
-def read_delimited(name: str, data: bytes, delimiter: str | None = None) -> Table:
-    encoding = _encoding(name, data)
+def read_delimited(name: str, data: bytes, code_page: str | None, delimiter: str | None = None) -> Table:
+    encoding = encoding_of(name, data, code_page)
     head = _head(data, encoding)
     delimiter = delimiter or _delimiter("".join(head))
     try:
@@ -49,8 +51,8 @@ def read_delimited(name: str, data: bytes, delimiter: str | None = None) -> Tabl
     return build_table(name, header, columns[: len(header)], position + 2)
 
 
-def delimiter_of(name: str, data: bytes) -> str:
-    return _delimiter("".join(_head(data, _encoding(name, data))))
+def delimiter_of(name: str, data: bytes, code_page: str | None) -> str:
+    return _delimiter("".join(_head(data, encoding_of(name, data, code_page))))
 
 
 def _head(data: bytes, encoding: str) -> list[str]:
@@ -59,20 +61,7 @@ def _head(data: bytes, encoding: str) -> list[str]:
     return list(islice(io.StringIO(text, newline=None), HEAD_ROWS))
 
 
-def _encoding(name: str, data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # Its score for odd characters counts against prices and short files, so the first that decodes is taken.
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=None)
-    if encoding is None or "\0" in data[:4].decode(encoding, "replace"):
-        raise InputError(f"{name}: this is not UTF-8, UTF-16 or Windows text. Save it as CSV UTF-8 or xlsx.")
-    return encoding.replace("_", "-")
-
-
 def _delimiter(head: str) -> str:
-    from clevercsv import Detector
-
     # The comma of "Jan 5, 2025" or of a title would win over a semicolon.
     dialect = Detector().detect(head[:SAMPLE_CHARACTERS].replace("\0", "").replace(", ", " "), DELIMITERS)
     # A single column has none.

@@ -34,7 +34,7 @@ def open_file(
             table = read_table(source, own.formats, taken)
         except AmbiguityError as asked:
             question = asked.message.replace("is meant?", f"holds {FILE_NAMES[file]}?")
-            raise AmbiguityError(question, asked.option, asked.column, asked.choices) from None
+            raise asked.restated(question, None) from None
     table = replace(table, name=f"{table.name} ({table.sheet})") if shared and table.sheet else table
     return select_rows(table, choices.rows) if file in _OF_THE_TEST else table
 

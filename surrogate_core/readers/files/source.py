@@ -5,7 +5,9 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -52,6 +54,18 @@ class Handover:
 
 
 Source: TypeAlias = str | os.PathLike[str] | NamedBytes | pd.DataFrame | Query | Table | Handover
+_KEPT_OPEN: ContextVar[dict[Hashable, Table] | None] = ContextVar("kept_open", default=None)
+
+
+@contextmanager
+def kept_open() -> Iterator[dict[Hashable, Table]]:
+    """Meanwhile each file or query is opened once, however often it is read. Yields the opened tables."""
+    tables: dict[Hashable, Table] = {}
+    token = _KEPT_OPEN.set(tables)
+    try:
+        yield tables
+    finally:
+        _KEPT_OPEN.reset(token)
 
 
 def read_table(source: Source, formats: Formats = UNDECIDED.formats, taken: str | None = None) -> Table:
@@ -60,6 +74,16 @@ def read_table(source: Source, formats: Formats = UNDECIDED.formats, taken: str 
         return source
     if isinstance(source, Handover):
         return source.take()
+    if (tables := _KEPT_OPEN.get()) is None or isinstance(source, pd.DataFrame):
+        return _open(source, formats, taken)
+    if (key := (source, formats.sheets, formats.encoding, taken)) not in tables:
+        tables[key] = _open(source, formats, taken)
+    return tables[key]
+
+
+def _open(
+    source: str | os.PathLike[str] | NamedBytes | pd.DataFrame | Query, formats: Formats, taken: str | None
+) -> Table:
     if isinstance(source, pd.DataFrame):
         table = data_rows(read_frame("data frame", source))
     elif isinstance(source, Query):
@@ -99,7 +123,7 @@ def _read_bytes(file: NamedBytes, formats: Formats, taken: str | None) -> Table:
         raise InputError(
             f"{file.name}: this is an old xls workbook or has a password. Save it as plain xlsx or CSV."
         )
-    return without_footer(data_rows(read_delimited(file.name, data)))
+    return without_footer(data_rows(read_delimited(file.name, data, formats.encoding)))
 
 
 def _zipped_parts(name: str, data: bytes) -> dict[str, bytes]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
 from enum import Enum
 from importlib import import_module
@@ -101,7 +102,7 @@ class Job(Generic[Outcome]):
         except _CancelledError:
             pass
         except AmbiguityError as asked:
-            self.failure = Ending(asked.message, question=AmbiguityError(*asked.args))
+            self.failure = Ending(asked.message, question=copy(asked))
         except Exception as error:
             self.failure = Ending(explained(error))
         release_memory()

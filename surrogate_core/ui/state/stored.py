@@ -68,6 +68,7 @@ QUESTION = record(
     column=NAME,
     choices=NAMES,
     file=NAME,
+    words=NAMES,
 )
 ATTEMPT: Entry = describe(
     Attempt,

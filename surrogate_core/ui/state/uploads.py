@@ -1,5 +1,6 @@
 """Uploaded files, and one attempt to read them into a campaign."""
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -142,7 +143,7 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
         return replace(attempt, campaign=campaign, roles=roles, order_columns=campaign.choices.order_columns)
     except AmbiguityError as asked:
         # A copy, because the traceback would keep the whole table in memory.
-        return replace(attempt, question=AmbiguityError(*asked.args))
+        return replace(attempt, question=copy(asked))
     except InputError as error:
         return replace(attempt, problem=explained(error))
 
