@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Ints
-from surrogate_core.domain.choices import AUDIENCES, STARTS_FROM, Choices, Roles
+from surrogate_core.domain.choices import AUDIENCES, Choices, Roles
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.dates import day_text
+from surrogate_core.readers.cells.dates import DAY, day_text
 from surrogate_core.readers.cells.ids import (
     matching_keys,
     no_one_in_common,
@@ -19,6 +19,12 @@ from surrogate_core.readers.cells.ids import (
     refuse_respelled,
 )
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of
+from surrogate_core.readers.orders.assignments import (
+    customer_and_arm,
+    first_rows,
+    read_starts,
+    without_vague_start,
+)
 from surrogate_core.readers.roles import arm_column, no_treatment_column, suggest_roles
 from surrogate_core.readers.subscriptions.book import Book, read_book
 from surrogate_core.readers.subscriptions.columns import (
@@ -31,9 +37,9 @@ from surrogate_core.readers.subscriptions.columns import (
     holds_subscriptions,
     subscriber_column,
 )
-from surrogate_core.readers.subscriptions.dates import NEVER, given_day, read_days
+from surrogate_core.readers.subscriptions.dates import NEVER, read_days
 from surrogate_core.readers.subscriptions.traits import DERIVED
-from surrogate_core.readers.table import Table, distinct, same_values
+from surrogate_core.readers.table import Table, distinct
 
 # Roles whose column may be the export's, or worked out from it.
 OF_ANY_FILE = ("current_rule", "margin", "cost")
@@ -97,14 +103,12 @@ def open_test(export: Table, groups: Table | None, choices: Choices) -> tuple[Bo
             book = read_book(export, columns, key, own)
         roles = replace(roles, start=columns.test_start, customer=key)
         return book, *_one_row_each(export, book.owners, arm), roles
-    if (listed_by := roles.customer) is None:
-        question = f"{groups.name}: which column names the customer?"
-        raise AmbiguityError(question, "customer", None, groups.columns)
-    if roles.start and not choices.roles.start and roles.start in map(groups.find, ("date", "timestamp")):
-        if choices.order_rules.start is None:
-            question = f"{groups.name}: {roles.start!r} may be the export's date. Is it the campaign's start?"
-            raise AmbiguityError(question, "start-column", roles.start, (roles.start,))
-        roles = replace(roles, start=None)
+    listed_by = customer_and_arm(groups, roles)[0]
+    if choices.order_rules.start is not None:
+        roles = without_vague_start(groups, roles, choices)
+    elif without_vague_start(groups, roles, choices) != roles:
+        # This asks whether the date is the campaign's start.
+        read_starts(groups, None, choices)
     likeliest = matching_column(export, groups.text(listed_by), subscriber_column(export, None))[0]
     if (key := said.customer or choices.order_columns.customer or likeliest) is None:
         question = f"{export.name}: which column names the customer, as {groups.name} does?"
@@ -128,14 +132,10 @@ def _without_earlier_ends(export: Table, columns: Columns, choices: Choices) -> 
 
 def _one_row_each(table: Table, customer: Ints, arm: str) -> tuple[Table, Ints]:
     """Each customer's first row that names an arm, and whose it is. The others are outside the test."""
-    codes = same_values(table.text(arm))[0]
-    words = table.text(arm)
-    rows = np.flatnonzero(~is_one_of(words, tuple(gap for gap in GAPS if gap != "none")))
-    owners, first = np.unique(customer[rows], return_index=True)
-    conflict = np.zeros(len(table), bool)
-    conflict[rows] = codes[rows] != codes[rows[first]][np.searchsorted(owners, customer[rows])]
-    table.refuse(arm, conflict, "this customer's other rows have another arm. Give each customer one.")
-    return table.take(rows[first]), owners
+    tested = ~is_one_of(table.text(arm), tuple(gap for gap in GAPS if gap != "none"))
+    table, customer = table.where(tested), customer[tested]
+    first = first_rows(table, customer, arm, np.arange(len(table)))
+    return table.take(first), customer[first]
 
 
 def matching_column(table: Table, ids: pa.ChunkedArray, likeliest: str | None) -> tuple[str | None, float]:
@@ -184,10 +184,10 @@ def find_members(book: Book, groups: Table, owners: Ints, column: str | None, ch
     tested[owners] = True
     never, day, notes = tested & (first == NEVER), first.copy(), []
     all_subscribed = never.sum() <= FEW * tested.sum()
-    if (given := _given_days(groups, column, choices)) is None:
+    if column is None and choices.order_rules.start is None:
         _ask_if_existing(book, tested, all_subscribed, said)
     else:
-        day[owners] = given
+        day[owners] = given = read_starts(groups, column, choices)[0].local // DAY
         if said != "existing" and all_subscribed:
             near = abs(first - day) <= SIGN_UP_DAYS
             # One date for all opens a test, which those who subscribe later join on that day.
@@ -224,25 +224,6 @@ def find_members(book: Book, groups: Table, owners: Ints, column: str | None, ch
     if not tested.any():
         raise InputError(f"{book.table.name}: no one in the test was subscribed at its start.", "start")
     return Members(tested, day, signs_up, audience, tuple(f"{groups.name}: {note}" for note in notes))
-
-
-def _given_days(groups: Table, column: str | None, choices: Choices) -> Ints | None:
-    rules, days = choices.order_rules, None
-    if column is not None and (rules.start is None or rules.start_from != "given"):
-        days = read_days(groups, column, choices.formats)[0]
-        if rules.start is not None:
-            days = np.where(days == NEVER, given_day(rules.start, "start", choices.formats), days)
-        problem = "the start is blank. Control customers need one too: when they would have been treated."
-        groups.refuse(column, days == NEVER, problem, "start")
-    if rules.start is None or (days is not None and rules.start_from == "list"):
-        return days
-    start = given_day(rules.start, "start", choices.formats)
-    if days is not None and (days != start).any():
-        question = (
-            f"{groups.locate(column or '', days != start)}: not {day_text(start)}, which was given for all."
-        )
-        raise AmbiguityError(f"{question} Which holds?", "start-from", column, STARTS_FROM)
-    return np.full(len(groups), start)
 
 
 def _day_chosen(starts: Ints, ends: Ints) -> int | None:
