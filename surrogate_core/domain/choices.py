@@ -130,6 +130,7 @@ class FileFormats:
     assignments: Formats = Formats()
     score: Formats = Formats()
     events: Formats = Formats()
+    payments: Formats = Formats()
 
 
 @dataclass(frozen=True)
@@ -235,6 +236,8 @@ class OrderRules:
     """Which holds where `start` and the assignment list's dates differ."""
     unlisted_customers: str | None = None
     """When scoring a whole log: those whose covariates only the assignment list could give."""
+    accept: tuple[str, ...] = ()
+    """What looks like a fault of the export and is none, such as `gap:2025-08-04`."""
 
     def __post_init__(self) -> None:
         _check_options(
@@ -276,6 +279,8 @@ class SubscriptionChoices:
     price_unit: str | None = None
     overlaps: str | None = None
     """Whether a customer's subscriptions that run at once add up."""
+    ignore: tuple[str, ...] = ()
+    """Columns that do not change what was paid."""
 
     def __post_init__(self) -> None:
         _check_options(self, price_per=PRICES_PER, price_unit=AMOUNT_UNITS, overlaps=OVERLAPS)

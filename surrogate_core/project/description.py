@@ -29,6 +29,7 @@ class Files:
     database: str | None = None
     """A URL. Its password is used, but never shown or saved."""
     events: str | None = None
+    payments: str | None = None
 
     def __post_init__(self) -> None:
         if self.database is not None:

@@ -35,7 +35,12 @@ def newer_choices(choices: Choices) -> Choices:
 
 
 def read_rollout(
-    audience: pd.DataFrame, orders: Source, sent: str | None, choices: Choices, horizon: int | None
+    audience: pd.DataFrame,
+    orders: Source,
+    sent: str | None,
+    choices: Choices,
+    horizon: int | None,
+    payments: Source | None = None,
 ) -> Campaign:
     refuse_on_hold(audience)
     if not has_holdout(audience):
@@ -82,7 +87,7 @@ def read_rollout(
     )
     if origin is not None and origin.of_subscribers:
         own = replace(own, order_rules=replace(rules, trigger_order=None))
-        return replace(read_order_campaign(orders, groups, own), history=None)
+        return replace(read_order_campaign(orders, groups, own, payments=payments), history=None)
     log, length = (
         read_order_log(orders, own, groups.text("customer_id").combine_chunks()),
         rules.period_length,

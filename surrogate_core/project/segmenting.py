@@ -24,6 +24,7 @@ def with_segments(
     source: Source | None = None,
     choices: Choices | None = None,
     export: Source | None = None,
+    payments: Source | None = None,
 ) -> Campaign:
     """Columns that are no covariates are read from `source`: the experiment's table, or the group list.
 
@@ -38,12 +39,15 @@ def with_segments(
             return None
         if experiment.subscribers is None:
             return open_file(file, source, said)
+        paid = None if payments is None else open_file("payments", payments, said)
         if export is None or holds_subscriptions(table := open_file("assignments", source, said), said):
             table = open_file(file, source, said)
             return (
-                subscription_test(table, None, said).described if holds_subscriptions(table, said) else table
+                subscription_test(table, None, said, paid).described
+                if holds_subscriptions(table, said)
+                else table
             )
-        return subscription_test(open_file("orders", export, said), table, said).described
+        return subscription_test(open_file("orders", export, said), table, said, paid).described
 
     def segments(name: str) -> Segments:
         if found := known.get(name_key(name)) or covariate_segments(experiment, name):

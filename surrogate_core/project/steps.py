@@ -8,7 +8,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import NONE, Choices
+from surrogate_core.domain.choices import NONE, Choices, OrderColumns
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.estimation.results import Scored
@@ -58,10 +58,11 @@ def load(description: Description) -> Project:
         # A live table is read once, so that the test and the customers to score see the same orders.
         orders = read_table(orders) if isinstance(orders, Query) else orders
         events = files.source(files.events) if files.events else None
-        campaign = read_data(listed, history, orders, description.reading_choices, events)
+        payments = files.source(files.payments) if files.payments else None
+        campaign = read_data(listed, history, orders, description.reading_choices, events, payments)
         beside, orders = orders, listed if files.score_all and orders is None else orders
         campaign = with_segments(
-            campaign, description.segments, listed, description.choices, beside or history
+            campaign, description.segments, listed, description.choices, beside or history, payments
         )
     if files.score or files.score_all:
         customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
@@ -95,11 +96,12 @@ def read_data(
     orders: Source | None,
     choices: Choices,
     events: Source | None = None,
+    payments: Source | None = None,
 ) -> Campaign:
     """`listed` is the experiment's table, or the group list that goes with `orders`."""
     if orders is None:
-        return read_campaign(listed, history, choices)
-    campaign = read_order_campaign(orders, listed, choices, events)
+        return read_campaign(listed, history, choices, payments)
+    campaign = read_order_campaign(orders, listed, choices, events, payments)
     if history is not None and campaign.experiment.subscribers is None:
         raise InputError("An order log supplies experiment and history. Drop those.", "experiment", "history")
     return campaign if history is None else with_history(campaign, history)
@@ -167,6 +169,9 @@ def _with_export_in_place(description: Description) -> Description:
 def _is_export(description: Description, *roles: str) -> bool:
     """Whether one of these files holds subscriptions, for which more options go together."""
     files, choices = description.files, description.choices
+    if files.payments:
+        # These describe the payments then.
+        choices = replace(choices, order_columns=OrderColumns())
     for role in (role for role in roles if getattr(files, role)):
         try:
             table = open_file(role, files.source(getattr(files, role)), choices)

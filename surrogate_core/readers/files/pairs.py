@@ -16,6 +16,7 @@ FILE_NAMES = {
     "orders": "the orders",
     "assignments": "the group list",
     "events": "the events",
+    "payments": "the payments",
     "score": "the customers to score",
 }
 _OF_THE_TEST = ("experiment", "orders", "assignments", "payments")

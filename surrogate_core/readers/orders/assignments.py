@@ -12,6 +12,7 @@ from surrogate_core.readers.arms import arm_labels, label_key, only_one_arm
 from surrogate_core.readers.cells.dates import DAY, Moments, date_text, read_moments
 from surrogate_core.readers.cells.ids import matching_keys, read_ids
 from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.design.draws import ask_about_repeats
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import suggest_order_columns
@@ -67,6 +68,7 @@ def customer_and_arm(table: Table, roles: Roles) -> tuple[str, str]:
         raise AmbiguityError(question, "customer", None, table.columns)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
+    ask_about_repeats(table, roles)
     return roles.customer, roles.treatment
 
 

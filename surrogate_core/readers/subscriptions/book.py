@@ -8,26 +8,25 @@ import pyarrow as pa
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import OVERLAPS, Choices, Formats, SubscriptionChoices
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
+from surrogate_core.readers.cells.ids import matching_keys, places_among, read_ids, read_unique_ids
 from surrogate_core.readers.cells.numbers import NO, YES, is_one_of, matches, read_numbers
-from surrogate_core.readers.subscriptions.columns import TERM_ENDS, Columns, dated, named
+from surrogate_core.readers.subscriptions.columns import LIVE, OVER, STALLED, TERM_ENDS, Columns, dated, named
 from surrogate_core.readers.subscriptions.dates import (
     NEVER,
     add_months,
     ask_if_all_ended,
+    dates_in,
     given_day,
     last_day_shown,
     month_and_day,
     months_begun,
     read_days,
 )
+from surrogate_core.readers.subscriptions.payments import Payments
 from surrogate_core.readers.subscriptions.prices import read_prices
 from surrogate_core.readers.table import Table, distinct
 
-_LIVE = r"(?i)^(active|live|(in.)?trial(ing)?|non.?renewing|past.?due|pending.cancel\w*|aktiv)$"
-_OVER = r"(?i)^(cancell?ed|churned|expired|ended|terminated|inactive|gekündigt)$"
 _NEVER_PAID = r"(?i)^(incomplete(.expired)?|failed)$"
-_STALLED = r"(?i)^(paused|unpaid|on.?hold|suspended)$"
 # An end that a billing system sets at the renewal can lag it by a little, or by a change of the clocks.
 RENEWAL_SECONDS = 2 * 3600
 # More than end on one day by chance.
@@ -45,6 +44,8 @@ class Book:
     """Of each customer, in the file's order. Some may never have subscribed."""
     owners: Ints
     """The customer of each row of the table."""
+    latest: Ints
+    """For each row of the table, that of its subscription's latest version."""
     rows: Ints
     """In the table."""
     customer: Ints
@@ -60,6 +61,20 @@ class Book:
     last_day: int
     currency: str | None
     notes: tuple[str, ...]
+    paid: Payments | None = None
+    """What was really paid. Without it, revenue is rebuilt from the prices and dates."""
+
+    @property
+    def in_money(self) -> bool:
+        return self.paid is not None or self.columns.price is not None
+
+    @property
+    def first_day(self) -> int:
+        """The earliest day from which revenue is known, allowing for the wait until the first payment."""
+        if self.paid is None:
+            return -NEVER
+        days = np.unique(self.paid.day)
+        return int(days[0] - min(np.diff(days).max(initial=0), 31))
 
     def pick(self, eligible: Flags, last: bool) -> Ints:
         """Each customer's first or last such subscription, or -1."""
@@ -82,15 +97,31 @@ class Book:
 
     def payments(self, day: Ints, observed: Ints) -> tuple[Floats, Floats]:
         """Each customer's revenue by month from their day, and the months until the last one paid."""
-        (month, monthday), (since, their_day) = month_and_day(self.anchor), month_and_day(day[self.customer])
-        shift = month - since - (monthday < their_day)
-        first, stop = (shift + months_begun(self.anchor, each) for each in (self.first_bill, self.paid_until))
-        revenue = np.full((len(day), int(observed.max(initial=0))), np.nan)
-        for period in range(revenue.shape[1]):
-            paid = self.price * ((first <= period) & (period < stop))
-            revenue[observed > period, period] = np.bincount(self.customer, paid, len(day))[observed > period]
+        revenue = np.zeros((len(day), int(observed.max(initial=0))))
         lifetime = np.zeros(len(day))
-        np.maximum.at(lifetime, self.customer, np.where(stop > first, stop, 0))
+        if self.paid is None:
+            (month, monthday), (since, their_day) = (
+                month_and_day(self.anchor),
+                month_and_day(day[self.customer]),
+            )
+            shift = month - since - (monthday < their_day)
+            first, stop = (
+                shift + months_begun(self.anchor, each) for each in (self.first_bill, self.paid_until)
+            )
+            for period in range(revenue.shape[1]):
+                due = self.price * ((first <= period) & (period < stop))
+                revenue[:, period] = np.bincount(self.customer, due, len(day))
+            np.maximum.at(lifetime, self.customer, np.where(stop > first, stop, 0))
+        else:
+            payer, paid_on = places_among(self.paid.ids, self.ids)[self.paid.payer], self.paid.day
+            # The first payment may be dated a little before the subscription that it opens.
+            opens = self.first_start[payer]
+            paid_on = np.where((paid_on < opens) & (paid_on >= opens - 1), opens, paid_on)
+            month = np.where(payer >= 0, months_begun(day[payer], paid_on + 1), 0)
+            seen = (month > 0) & (month <= revenue.shape[1])
+            np.add.at(revenue, (payer[seen], month[seen] - 1), self.paid.amount[seen])
+            np.maximum.at(lifetime, payer, month * (self.paid.amount > 0))
+        revenue[observed[:, None] <= np.arange(revenue.shape[1])] = np.nan
         return revenue, np.where(self.has(self.end > self.last_day), np.nan, lifetime)
 
 
@@ -107,14 +138,14 @@ def read_book(
         owners = distinct(matching_keys(text))[1]
         ids = text.take(np.unique(owners, return_index=True)[1]).combine_chunks()
     start, clock = read_days(table, columns.start, formats)
-    rows, notes = _subscriptions(table, columns, owners, start, formats)
+    rows, versions, notes = _subscriptions(table, columns, owners, start, choices)
     own, customer, start, clock = table.take(rows), owners[rows], start[rows], clock[rows]
     end, end_clock = _ends(own, columns, start, formats)
     unpaid = _status(own, columns, _NEVER_PAID)
     end = np.where(unpaid, start, end)
-    price, term, currency, priced = read_prices(own, columns, said, formats, (end < NEVER) & ~unpaid, unpaid)
+    price, term, currency, priced = read_prices(own, columns, said, formats, start, end, unpaid)
     live = _live(own, columns)
-    cut_off = _cut_off(end) & ~_status(own, columns, _OVER) & ~live.any()
+    cut_off = _cut_off(end) & ~_status(own, columns, OVER) & ~live.any()
     if choices.order_rules.log_end is None:
         # A cancellation has happened, whereas the end that it sets may be still to come.
         noticed = np.min([end, *(read_days(own, name, formats)[0] for name in columns.ends[1:])], axis=0)
@@ -143,12 +174,12 @@ def read_book(
         (unpaid, "never paid their first bill, and bring nothing."),
         (first_bill > start, "pay from the end of their trial."),
         (
-            _status(own, columns, _STALLED) & (end == NEVER),
-            "are paused or unpaid without a date, and count as paid.",
+            _status(own, columns, STALLED) & (end == NEVER),
+            "are paused or unpaid, and count as paid.",
         ),
     ]
     notes += priced + [f"{which.sum():,} subscriptions {what}" for which, what in counts if which.any()]
-    arrays = owners, rows, customer, start, end, price, term, first_bill, anchor, paid_until
+    arrays = owners, versions, rows, customer, start, end, price, term, first_bill, anchor, paid_until
     return Book(
         table,
         columns,
@@ -162,26 +193,62 @@ def read_book(
 
 
 def _subscriptions(
-    table: Table, columns: Columns, customer: Ints, start: Ints, formats: Formats
-) -> tuple[Ints, list[str]]:
-    """The rows that hold one, in order."""
+    table: Table, columns: Columns, customer: Ints, start: Ints, choices: Choices
+) -> tuple[Ints, Ints, list[str]]:
+    """Return the rows that hold one, in order, each row's latest version, and notes."""
+    formats = choices.formats
     if (blank := start == NEVER).all():
         raise InputError(
             f"{table.name}, column {columns.start!r}: every start is blank.", "subscription-start"
         )
     signs = [read_days(table, column, formats)[0] < NEVER for column in columns.ends if blank.any()]
-    signs += [_status(table, columns, _LIVE)]
+    signs += [_status(table, columns, LIVE)]
     table.refuse(
         columns.start, blank & np.any(signs, axis=0), "the start is blank. Fill it in or remove the row."
     )
     several = np.flatnonzero(np.bincount(customer)[customer] > 1)
     repeats = np.zeros(len(table), bool)
     repeats[several] = table.take(several).preview(len(several)).duplicated().to_numpy()
-    rows = np.flatnonzero(~blank & ~repeats)
+    latest, again = np.arange(len(table)), several[~(blank | repeats)[several]]
+    latest[again] = again[
+        _latest_versions(table.take(again), columns, customer[again], start[again], choices)
+    ]
+    older = latest != np.arange(len(table))
+    rows = np.flatnonzero(~blank & ~repeats & ~older)
     # Of two that begin on one day, the one that has ended came first.
     last = read_days(table, columns.ends[0], formats)[0][rows] if columns.ends and len(several) else rows
-    notes = [f"left out {repeats.sum():,} rows that repeat another."] * bool(repeats.any())
-    return rows[np.lexsort((last, start[rows], customer[rows]))], notes
+    left_out = {"repeat another": repeats.sum(), "are older versions of a subscription": older.sum()}
+    notes = [f"left out {count:,} rows that {why}." for why, count in left_out.items() if count]
+    return rows[np.lexsort((last, start[rows], customer[rows]))], latest, notes
+
+
+def _latest_versions(table: Table, columns: Columns, customer: Ints, start: Ints, choices: Choices) -> Ints:
+    """A warehouse keeps each state of a subscription as a row, with its id, its start and a date."""
+    ids, overlaps, own = named(table, "id|uuid"), choices.subscriptions.overlaps, np.arange(len(table))
+    if not len(table) or overlaps == "add" or not (ids or overlaps):
+        return own
+    keys = np.column_stack([customer, start, *(distinct(table.text(name))[1] for name in ids[:1])])
+    same = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    if not (repeated := np.bincount(same)[same] > 1).any():
+        return own
+    dates = dates_in(table, (columns.start, *columns.ends), choices.formats).values()
+    changes = [days for days in dates if (days[repeated] < NEVER).all()]
+    changes.sort(key=lambda days: len(np.unique(same * NEVER + days)))
+    dated = bool(changes) and len(np.unique(same * NEVER + changes[-1])) > same.max() + 1
+    # Undated rows at several prices may be the items of one subscription.
+    if (
+        not dated
+        and columns.price
+        and len(np.unique(same * len(own) + distinct(table.text(columns.price))[1])) > same.max() + 1
+    ):
+        return own
+    ended = [read_days(table, name, choices.formats)[0] < NEVER for name in columns.ends]
+    if not (dated or np.any(ended)):
+        return own
+    latest = np.zeros(same.max() + 1, np.int64)
+    order = np.lexsort((*ended, *changes[-1:]))
+    np.maximum.at(latest, same[order], own)
+    return np.asarray(order[latest][same])
 
 
 def _status(table: Table, columns: Columns, pattern: str) -> Flags:
@@ -194,7 +261,7 @@ def _flag(table: Table, column: str | None, words: tuple[str, ...]) -> Flags:
 
 def _live(table: Table, columns: Columns) -> Flags:
     flagged = _flag(table, columns.runs_flag, YES) | _flag(table, columns.ended_flag, NO)
-    return flagged | _status(table, columns, _LIVE)
+    return flagged | _status(table, columns, f"{LIVE}|{STALLED}")
 
 
 def _cut_off(end: Ints) -> Flags:
@@ -204,7 +271,7 @@ def _cut_off(end: Ints) -> Flags:
 
 
 def _ends(table: Table, columns: Columns, start: Ints, formats: Formats) -> tuple[Ints, Ints]:
-    end, clock, over = np.full(len(table), NEVER), np.zeros(len(table), int), _status(table, columns, _OVER)
+    end, clock, over = np.full(len(table), NEVER), np.zeros(len(table), int), _status(table, columns, OVER)
     for column in (*columns.ends, *dated(table, *TERM_ENDS)):
         days, seconds = read_days(table, column, formats)
         used = (end == NEVER) & (over | (column in columns.ends))

@@ -11,6 +11,7 @@ from surrogate_core.readers.cells.dates import looks_like_date
 from surrogate_core.readers.cells.numbers import CURRENCY_CODES, GAPS, NO, YES, is_one_of, matches
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design.names import says, words_of
+from surrogate_core.readers.finder import RoleFinder
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.table import Table, listed, name_key
 
@@ -53,7 +54,7 @@ INTERVALS = (
     "(plan |billing )?(interval|period) unit",
     "(plan |billing )?interval|(billing|payment) (period|cycle|frequency|term)|billing|frequency",
 )
-COUNTS = ("(plan |billing )?interval (count|length)|billing (period|interval)",)
+COUNTS = (r"(\w+ )*(interval|cycle) (count|length|frequency)|billing (period|interval|frequency)",)
 PLANS = ("plan( (name|code|id|type|nickname))?|type",)
 TRIAL_ENDS, TRIAL_DAYS = ("trial end(s|ed)?",), ("trial (period |length )?days",)
 TERM_ENDS = ("current (period|term) end(s|ed)?",)
@@ -67,7 +68,14 @@ _RECURRING = r"subscri|membership|plan\b|interval|billing (period|cycle)|mrr|mon
 _BILLED_AGAIN = r"(subscri|membership|recurring|plan)\w* (price|fee|amount)|mrr\b|arpu\b"
 _STILL_RUNS = ("(is |still |currently )?(active|subscribed|subscriber|retained|censored)( flag)?",)
 _HAS_ENDED = ("(is |has )?(churn(ed)?|cancell?ed)( flag)?",)
-_SALES = r"(order|invoice|booking|transaction|charge|receipt) (id|no|nr|number|date|time)|line ?item"
+_SALES = (
+    r"(?<!last )(?<!latest )(?<!next )(?<!first )(?<!original )"
+    r"(order|invoice|booking|transaction|charge|receipt) (id|no|nr|number|date|time)|line ?item"
+)
+LIVE = r"(?i)^(wc-)?(active|live|(in.)?trial(ing)?|non.?renewing|pending.cancel\w*|aktiv)$"
+OVER = r"(?i)^(wc-)?(cancell?ed|churned|expired|ended|terminated|inactive|gekündigt)$"
+STALLED = r"(?i)^(wc-)?(paused|unpaid|on.?hold|suspended|past.?due)$"
+_UNITS_OF_TIME = r"(?i)^(day|week|month|year)s?$"
 _CUSTOMERS = ("customers? id|account code",)
 # A campaign goes out on a few days, and subscriptions begin on many.
 FEW_DAYS = 12
@@ -129,14 +137,20 @@ def holds_subscriptions(table: Table, choices: Choices, as_log: bool = False) ->
         return as_log or not suggest_roles(table, Roles()).outcomes
     renews = named(table, *MONTHLY) or any(says(column, _BILLED_AGAIN) for column in table.columns)
     by_name = ends and (starts or dated(table, *CREATED))
-    if not (by_name or (renews and all(possible_dates(table)))):
-        return False
     recurring = any(says(column, _RECURRING) for column in table.columns)
+    # An export of the running ones has no end, but says that they run and how often they are billed.
+    runs = (
+        as_log
+        and _states(table)
+        and (recurring or any(_names_terms(table.head(), name) for name in table.columns))
+    )
+    if not (by_name or runs or (renews and all(possible_dates(table)))):
+        return False
     cancels = bool(starts and dated(table, *CANCELS))
     if as_log:
         told = choices.order_columns != OrderColumns(customer=choices.order_columns.customer)
         sales = told or any(says(column, _SALES) for column in table.columns)
-        return bool(recurring or cancels or not by_name) and not sales
+        return bool(recurring or cancels or runs or not by_name) and not sales
     priced = named(table, *MONTHLY, *TOTALS, *UNITS, *PRICES)
     likely = priced or cancels or not by_name
     likely = likely or (recurring and named(table, *LAST_RESORTS))
@@ -169,46 +183,46 @@ def ask_for_end(table: Table, said: SubscriptionChoices) -> None:
 
 
 def find_columns(table: Table, said: SubscriptionChoices, test_start: str | None = None) -> Columns:
-    def first(names: list[str], given: str | None = None) -> str | None:
-        return next(iter(names), None) if given is None else None if given == NONE else table.require(given)
+    def is_number(column: str) -> bool:
+        return column_kind(table, column) == "number"
 
-    def of_kind(kind: str, *names: str) -> list[str]:
-        return [column for column in named(table, *names) if column_kind(table, column) == kind]
+    def is_label(column: str) -> bool:
+        return column_kind(table, column) == "category"
 
-    def flag(*names: str) -> str | None:
-        found = named(table, *names)
-        return first([name for name in found if is_one_of(table.text(name), (*YES, *NO)).all()])
+    def is_flag(column: str) -> bool:
+        return bool(is_one_of(table.text(column), (*YES, *NO)).all())
 
-    # A bare `frequency` or `billing` may be a trait.
-    traits = [name for name in named(table, "billing|frequency") if not _names_terms(table, name)]
-    test_start = first([name for name in dated(table, *TEST_STARTS) if _filled(table, name) > 0], test_start)
-    start, test_start = _starts(table, said.start, test_start)
-    prices = named(table, *ANY_PRICE)
-    if not prices and said.price is None:
-        numbers = (column for column in table.columns if column_kind(table, column) == "number")
+    given = {"price": said.price, "interval": said.interval, "trial_end": said.trial_end}
+    finder = RoleFinder(table, given | {"test_start": test_start})
+    finder.suggest("test_start", dated(table, *TEST_STARTS), lambda column: _filled(table, column) > 0)
+    start, test_start = _starts(table, said.start, finder.found.get("test_start"))
+    if finder.suggest("price", named(table, *ANY_PRICE)) is None and said.price is None:
         raise AmbiguityError(
             f"{table.name} holds subscriptions, but no column 'monthly_price'. Which column has the price? "
             "With none, paid months are counted.",
             "subscription-price",
             None,
-            (*numbers, NONE),
+            (*filter(is_number, table.columns), NONE),
         )
-    states = [name for name in named(table, "state") if matches(table.text(name), "(?i)^active$").any()]
+    # A bare `frequency` or `billing` may be a trait, and a column of any name may hold only units of time.
+    units = [name for name in table.columns if matches(table.head().text(name), _UNITS_OF_TIME).all()]
     return Columns(
         start=start,
         ends=_ends(table) if said.end is None else (table.require(said.end),),
-        price=first(prices, said.price),
-        interval=first(
-            [name for name in of_kind("category", *INTERVALS) if name not in traits], said.interval
+        price=finder.found.get("price"),
+        interval=finder.suggest(
+            "interval", named(table, *INTERVALS) + units, lambda name: _names_terms(table, name)
         ),
-        count=first(of_kind("number", *COUNTS)),
-        plan=first(of_kind("category", *PLANS)),
-        quantity=first(of_kind("number", "(plan )?quantity", "seats|users")),
-        trial_end=first(dated(table, *TRIAL_ENDS), said.trial_end),
-        trial_days=None if said.trial_end else first(of_kind("number", *TRIAL_DAYS)),
-        status=first(named(table, "status") + states),
-        runs_flag=flag(*_STILL_RUNS),
-        ended_flag=flag(*_HAS_ENDED),
+        count=finder.suggest("count", named(table, *COUNTS), is_number),
+        plan=finder.suggest("plan", named(table, *PLANS), is_label),
+        quantity=finder.suggest("quantity", named(table, "(plan )?quantity", "seats|users"), is_number),
+        trial_end=finder.suggest("trial_end", dated(table, *TRIAL_ENDS)),
+        trial_days=None
+        if said.trial_end
+        else finder.suggest("trial_days", named(table, *TRIAL_DAYS), is_number),
+        status=finder.suggest("status", named(table, "status") + _states(table)),
+        runs_flag=finder.suggest("runs_flag", named(table, *_STILL_RUNS), is_flag),
+        ended_flag=finder.suggest("ended_flag", named(table, *_HAS_ENDED), is_flag),
         test_start=test_start,
     )
 
@@ -228,14 +242,22 @@ def subscriber_column(table: Table, said: str | None) -> str | None:
     return suggest_roles(table.head(), Roles(customer=usual), assignments=True).customer
 
 
+def _states(table: Table) -> list[str]:
+    """Return the columns of any name in which most rows say that they run or have ended."""
+    said = {name: table.head().text(name) for name in table.columns if table.holds_text(name)}
+    known = [name for name in said if matches(said[name], f"{LIVE}|{OVER}|{STALLED}").mean() > 0.5]
+    # Of an account's state and a subscription's, the second tells more apart.
+    return sorted(known, key=lambda name: -len(said[name].unique()))
+
+
 def _filled(table: Table, column: str) -> float:
     return float(1 - is_one_of(table.text(column), GAPS).mean())
 
 
 def _names_terms(table: Table, column: str) -> bool:
-    return bool(
-        matches(table.text(column).unique(), "(?i)month|year|annual|quarter|week|monat|j[aä]hr").any()
-    )
+    traits = column in named(table, "billing|frequency") or column not in named(table, *INTERVALS)
+    words = matches(table.text(column).unique(), r"(?i)month|year|annual|quarter|week|monat|j[aä]hr|^days?$")
+    return column_kind(table, column) == "category" and bool(words.any() or not traits)
 
 
 def _ends(table: Table) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """Subscriptions' starts, ends and months, and the last day that a file shows. Days count from 1970."""
 
+from collections.abc import Container
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
@@ -9,9 +11,10 @@ import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.choices import Choices, Formats
-from surrogate_core.domain.errors import AmbiguityError
+from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import DAY, day_of, day_text, read_moments
 from surrogate_core.readers.cells.numbers import matches
+from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.orders.log import read_date
 from surrogate_core.readers.subscriptions.columns import EXPORTED, PAST_EVENTS, dated
 from surrogate_core.readers.table import Table
@@ -43,6 +46,16 @@ def read_days(table: Table, column: str, formats: Formats) -> tuple[Ints, Ints]:
     days, seconds = np.divmod(moments.local, DAY)
     known = moments.known & (days > -25_000) & (days != 0) & (days < 47_000)
     return np.where(known, days, NEVER), seconds * known
+
+
+def dates_in(table: Table, skip: Container[str | None], formats: Formats) -> dict[str, Ints]:
+    """Return the days in each other column that holds dates, whatever its name."""
+    found = {}
+    for column in (name for name in table.columns if name not in skip and column_kind(table, name) == "date"):
+        # A column without a role is not worth a question about its format.
+        with suppress(InputError):
+            found[column] = read_days(table, column, formats)[0]
+    return found
 
 
 def given_day(text: str, option: str, formats: Formats) -> int:

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from surrogate_core.domain.choices import Choices, OrderRules, Roles
+from surrogate_core.domain.choices import NONE, Choices, OrderColumns, OrderRules, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.subscribers import Subscribers
 from surrogate_core.readers.cells.dates import DAY, day_of, day_text
 from surrogate_core.readers.role_names import taken_columns
 from surrogate_core.readers.subscriptions.book import Book
+from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.subscriptions.dates import NEVER
-from surrogate_core.readers.subscriptions.groups import Members, find_members, open_test
+from surrogate_core.readers.subscriptions.groups import FEW, Members, find_members, open_test
 from surrogate_core.readers.subscriptions.history import (
     FEWEST,
     USUAL_MONTHS,
@@ -33,10 +34,12 @@ from surrogate_core.readers.subscriptions.traits import (
     rows_of,
     with_columns,
 )
-from surrogate_core.readers.table import Table, listed, unused_notes
+from surrogate_core.readers.subscriptions.unsettled import require_settled
+from surrogate_core.readers.table import Table, listed, same_values, unused_notes
 
 # Those of an order log's rules that apply.
 _RULES = ("start", "start_from", "audience", "log_end", "history_cutoff", "horizon", "unlisted_customers")
+_ONLY_FOR_ORDERS = ("period_length", "trigger_order", "lookback_days")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +54,28 @@ class SubscriptionTest:
     """Each customer's subscription at the start, with the columns that are no covariates too."""
 
 
-def subscription_test(export: Table, groups: Table | None, choices: Choices) -> SubscriptionTest:
+def subscription_test(
+    export: Table, groups: Table | None, choices: Choices, payments: Table | None = None
+) -> SubscriptionTest:
     """Without a group list, the arms are a column of the export."""
-    _refuse_order_rules(export, choices.order_rules)
-    book, listing, owners, roles = open_test(export, groups, choices)
+    own = replace(choices, order_columns=OrderColumns())
+    if payments and not any(holds_subscriptions(export, own, as_log) for as_log in (True, False)):
+        problem = "Payments go with subscriptions. If it holds those, name the day of signing up."
+        raise InputError(
+            f"{export.name} does not seem to hold subscriptions. {problem}", "subscription-start", "payments"
+        )
+    book, listing, owners, roles = open_test(export, groups, payments, choices)
     with choices.reading("experiment" if groups is None else "assignments") as own:
         members = find_members(book, listing, owners, roles.start, own)
     day = np.where(members.tested, members.day, NEVER)
     periods, lifetime, observed = period_columns(book, day, book.last_day)
     _refuse_unobserved(book, members, len(periods))
+    _refuse_order_rules(export, choices.order_rules, payments is not None)
+    if payments is None:
+        arm = np.full(len(book.ids), -1)
+        arm[owners] = same_values(listing.text(roles.treatment or ""))[0]
+        with choices.reading("experiment" if groups is None else "orders") as own:
+            require_settled(book, np.where(members.tested, arm, -1), day, _explained(export, roles, own), own)
 
     # In the list's order, with the list's own columns where both files have one.
     by_row = np.argsort(listing.row_numbers, kind="stable")
@@ -88,7 +104,9 @@ def subscription_test(export: Table, groups: Table | None, choices: Choices) -> 
     )
     subscribers = Subscribers(
         members.audience,
-        choices.subscriptions,
+        choices.subscriptions
+        if book.columns.price or not payments
+        else replace(choices.subscriptions, price=NONE, interval=NONE),
         book.columns.start,
         book.columns.ends,
         book.columns.price,
@@ -120,7 +138,7 @@ def subscription_test(export: Table, groups: Table | None, choices: Choices) -> 
         start=start,
         outcomes=tuple(periods),
         lifetime=LIFETIME,
-        in_money=book.columns.price is not None,
+        in_money=book.in_money,
     )
     outside = np.ones(len(book.ids), bool)
     outside[owners] = False
@@ -128,6 +146,14 @@ def subscription_test(export: Table, groups: Table | None, choices: Choices) -> 
     return SubscriptionTest(
         replace(table, notes=tuple(notes)), made, roles.start, subscribers, book.currency, past, described
     )
+
+
+def _explained(export: Table, roles: Roles, choices: Choices) -> list[str | None]:
+    """Return the export's columns that the test's design or the user accounts for."""
+    design, said = choices.design, choices.roles
+    before = (entry.removesuffix("=before") for entry in design.timing if entry.endswith("=before"))
+    own = roles.treatment, roles.propensity, said.discount, said.coupons_used, said.current_rule, said.cost
+    return [export.find(name) for name in (*own, design.cluster, design.waves, *before) if name]
 
 
 def _price_name(book: Book, roles: Roles) -> str | None:
@@ -154,11 +180,23 @@ def _own_past(
 
 def _refuse_unobserved(book: Book, members: Members, periods: int) -> None:
     name, columns = book.table.name, book.columns
-    if members.audience in ("new", "existing") and (book.end == NEVER).all():
+    # Payments make up for missing rows only where they show the customers of those rows.
+    made_up = (
+        book.paid is not None and members.audience == "prospects" and "" not in book.paid.ids.to_pylist()
+    )
+    ended = book.end <= book.last_day if len(book.end) >= FEWEST and periods > 2 else book.end < NEVER
+    expected = members.audience in ("new", "existing") or not columns.ends or len(book.end) * periods > 1000
+    if expected and not ended.any() and not made_up:
         raise InputError(
             f"{name}: no subscription has a cancel date{f' in {listed(columns.ends)}' * bool(columns.ends)}. "
             "Export the cancelled subscriptions too.",
             "subscription-end",
+        )
+    if book.paid is not None and np.quantile(members.day[members.tested], FEW) < book.first_day:
+        raise InputError(
+            f"{book.paid.name} begins on {day_text(book.paid.day.min())}, but the test on "
+            f"{day_text(members.day[members.tested].min())}. Export the payments from before the start.",
+            "payments",
         )
     if not periods:
         raise InputError(
@@ -169,9 +207,10 @@ def _refuse_unobserved(book: Book, members: Members, periods: int) -> None:
         )
 
 
-def _refuse_order_rules(export: Table, rules: OrderRules) -> None:
+def _refuse_order_rules(export: Table, rules: OrderRules, has_payments: bool) -> None:
     usual = vars(OrderRules())
+    apply = {*usual} - {*_ONLY_FOR_ORDERS} if has_payments else _RULES
     for name, value in vars(rules).items():
-        if name not in _RULES and value not in (usual[name], "month", "revenue"):
+        if name not in apply and value not in (usual[name], "month", "revenue"):
             option = name.replace("_", "-")
             raise InputError(f"{export.name} holds subscriptions, to which {option} does not apply.", option)

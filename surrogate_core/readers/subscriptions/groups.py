@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Ints
-from surrogate_core.domain.choices import AUDIENCES, Choices, Roles
+from surrogate_core.domain.choices import AUDIENCES, NONE, Choices, Roles
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.dates import DAY, day_text
 from surrogate_core.readers.cells.ids import (
@@ -38,6 +38,7 @@ from surrogate_core.readers.subscriptions.columns import (
     subscriber_column,
 )
 from surrogate_core.readers.subscriptions.dates import NEVER, read_days
+from surrogate_core.readers.subscriptions.payments import read_payments
 from surrogate_core.readers.subscriptions.traits import DERIVED
 from surrogate_core.readers.table import Table, distinct
 
@@ -80,7 +81,8 @@ def roles_in(table: Table, said: Roles, beside: Table | None = None) -> Roles:
     }
     given = replace(given, **others)
     given = replace(given, customer=subscriber_column(table, said.customer))
-    given = replace(given, treatment=given.treatment or arm_column(table, given))
+    free = table.without(set(map(table.find, (*given.ignore, *given.covariates))))
+    given = replace(given, treatment=given.treatment or arm_column(free))
     start = said.start or next(iter(dated(table, *TEST_STARTS)), None)
     roles = suggest_roles(table, replace(given, start=start), assignments=True)
     if beside is None:
@@ -88,7 +90,9 @@ def roles_in(table: Table, said: Roles, beside: Table | None = None) -> Roles:
     return replace(roles, lifetime=None, **{role: getattr(said, role) for role in others})
 
 
-def open_test(export: Table, groups: Table | None, choices: Choices) -> tuple[Book, Table, Ints, Roles]:
+def open_test(
+    export: Table, groups: Table | None, payments: Table | None, choices: Choices
+) -> tuple[Book, Table, Ints, Roles]:
     """The book, a row for each customer with an arm, whose each is, and the roles of its columns."""
     said, listing = choices.subscriptions, groups or export
     ask_for_end(export, said)
@@ -96,11 +100,11 @@ def open_test(export: Table, groups: Table | None, choices: Choices) -> tuple[Bo
     if (arm := roles.treatment) is None:
         raise no_treatment_column(listing, roles)
     if groups is None:
-        columns = find_columns(export, said, roles.start)
+        columns = find_columns(export, replace(said, price=NONE), roles.start)
         key = export.require(said.customer) if said.customer else roles.customer
         with choices.reading("experiment") as own:
             export = _without_earlier_ends(export, columns, own)
-            book = read_book(export, columns, key, own)
+            book = _read_paid_book(export, payments, key, roles.start, own)
         roles = replace(roles, start=columns.test_start, customer=key)
         return book, *_one_row_each(export, book.owners, arm), roles
     listed_by = customer_and_arm(groups, roles)[0]
@@ -110,13 +114,33 @@ def open_test(export: Table, groups: Table | None, choices: Choices) -> tuple[Bo
         # This asks whether the date is the campaign's start.
         read_starts(groups, None, choices)
     likeliest = matching_column(export, groups.text(listed_by), subscriber_column(export, None))[0]
-    if (key := said.customer or choices.order_columns.customer or likeliest) is None:
+    if (key := said.customer or (None if payments else choices.order_columns.customer) or likeliest) is None:
         question = f"{export.name}: which column names the customer, as {groups.name} does?"
         raise AmbiguityError(question, "subscription-customer", None, export.columns)
     with choices.reading("orders") as own:
-        book = read_book(export, find_columns(export, said), export.require(key), own)
+        book = _read_paid_book(export, payments, export.require(key), None, own)
     book, customer = with_listed(book, groups, listed_by)
     return book, *_one_row_each(groups, customer, arm), roles
+
+
+def _read_paid_book(
+    export: Table, payments: Table | None, key: str | None, test_start: str | None, choices: Choices
+) -> Book:
+    def read(own: Choices) -> Book:
+        return read_book(export, find_columns(export, own.subscriptions, test_start), key, own)
+
+    if payments is None:
+        return read(choices)
+    paid = read_payments(payments, export, key, choices)
+    choices = replace(choices, order_rules=replace(choices.order_rules, log_end=day_text(paid.last_day)))
+    try:
+        book = read(choices)
+    except InputError:
+        # Beside payments the price is only a covariate, which is not worth a question.
+        said = replace(choices.subscriptions, price=NONE, interval=NONE)
+        book = read(replace(choices, subscriptions=said))
+    notes = tuple(note for note in book.notes if "left out" in note) + paid.notes
+    return replace(book, paid=paid, currency=paid.currency or book.currency, notes=notes)
 
 
 def _without_earlier_ends(export: Table, columns: Columns, choices: Choices) -> Table:
@@ -204,7 +228,10 @@ def find_members(book: Book, groups: Table, owners: Ints, column: str | None, ch
     returns = ~current & book.has(book.start >= day[book.customer])
     if not tested.any():
         raise InputError(f"{book.table.name}: no one in the test signed up from its start on.", "audience")
-    if signs_up[tested].mean() > 0.5:
+    if book.paid is not None and not all_subscribed and (book.end > book.last_day).all():
+        # The export lacks those who cancelled, so as with prospects, a row in it is a result of the test.
+        audience = "prospects"
+    elif signs_up[tested].mean() > 0.5:
         audience = "new"
     elif current[tested].mean() > 0.5 or not returns[tested].any():
         audience = "existing"
@@ -220,7 +247,8 @@ def find_members(book: Book, groups: Table, owners: Ints, column: str | None, ch
         notes.append(f"left out {undated.sum():,} customers who have no subscription, and so no start.")
         tested &= ~undated
     if absent := (never & tested).sum():
-        notes.append(f"{absent:,} customers of the test have no subscription and stay, with zeros.")
+        revenue = "their payments" if book.paid else "zeros"
+        notes.append(f"{absent:,} customers of the test have no subscription and stay, with {revenue}.")
     if not tested.any():
         raise InputError(f"{book.table.name}: no one in the test was subscribed at its start.", "start")
     return Members(tested, day, signs_up, audience, tuple(f"{groups.name}: {note}" for note in notes))

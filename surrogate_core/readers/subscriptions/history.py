@@ -38,12 +38,14 @@ from surrogate_core.readers.subscriptions.traits import (
     period_columns,
     with_columns,
 )
+from surrogate_core.readers.subscriptions.unsettled import require_settled
 from surrogate_core.readers.table import Table
 
 USUAL_MONTHS = 12
 FEWEST = 30
 # Of a year's cancellations, a third fall in its first third. Far fewer mean that the file kept survivors.
 LEAST_EARLY = 0.1
+_OWN_FILE = "Put these subscribers in the test's export, and add an export of the invoices or payments."
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +110,7 @@ def _read_past(table: Table, like: Experiment | None, choices: Choices) -> tuple
     book = read_book(table, columns, id_column, own, latest)
     if (book.end == NEVER).all():
         raise InputError(f"{table.name}: no subscription has a cancel date. Export the cancelled ones too.")
+    require_settled(book, np.zeros(len(book.ids), np.int64), book.first_start, (), choices, _OWN_FILE)
     audience = test.audience if test else rules.audience or ("existing" if rules.start else "new")
     price, past = test.price if test else None, None
     if columns.test_start is not None and arm_column(table) is None:
@@ -140,7 +143,7 @@ def _read_past(table: Table, like: Experiment | None, choices: Choices) -> tuple
 def past_of_new(book: Book, eligible: Flags, price: str | None, choices: Choices) -> Past:
     """From each one's sign-up."""
     day = book.first_start
-    eligible = eligible & (day <= (_cutoff(choices) or book.last_day))
+    eligible = eligible & (day >= book.first_day) & (day <= (_cutoff(choices) or book.last_day))
     covered = months_completed(day[eligible], book.last_day)
     usual = int(np.quantile(covered, 0.5, method="higher")) if len(covered) else 0
     return _past(book, eligible, day, book.last_day, usual, price, "from each sign-up")
@@ -161,7 +164,7 @@ def past_of_current(
         )
         ends = book.end[running & (book.end <= last_day)]
         early = np.count_nonzero(ends < start + (last_day - start) / 3)
-        if eligible.sum() >= FEWEST and early >= max(5, LEAST_EARLY * len(ends)):
+        if start >= book.first_day and eligible.sum() >= FEWEST and early >= max(5, LEAST_EARLY * len(ends)):
             return _past(book, eligible, day, last_day, length, price, f"from {day_text(start)}")
     return None
 

@@ -6,8 +6,6 @@ An export shows subscriptions as they are today, so some columns tell what the t
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Choices, Roles
@@ -23,6 +21,7 @@ from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import Book
 from surrogate_core.readers.subscriptions.groups import OF_ANY_FILE, Members
 from surrogate_core.readers.subscriptions.traits import RENEWAL, TENURE, in_force
+from surrogate_core.readers.subscriptions.unsettled import levels, uneven
 from surrogate_core.readers.table import Table, same_values
 
 _TODAY = (
@@ -35,7 +34,6 @@ _EARLIER = r"pre\b|prior|prev|before|baseline|initial|at (start|sign ?up|launch)
 # Correlations with the time that a customer went on to stay, with and without a name that suggests it.
 HINTED, CERTAIN = 0.4, 0.9
 FEWEST = 10
-MOST_LEVELS = 50
 # Leaving a covariate out biases nothing, so a price that seems to differ between the arms just goes.
 LEVEL = 0.001
 
@@ -93,7 +91,7 @@ def unfit_columns(
             return "it shows who has cancelled"
         if own and members.audience == "prospects":
             return "only those who subscribed have it"
-        if own and column in terms and _differs_by_arm(_in_order(table, column), arms):
+        if own and column in terms and uneven(levels(table, column), arms, 1, LEVEL):
             return "it differs between the arms, as a part or a result of the offer"
         if own and column not in worked_out and named_as_today(column):
             return "it is named as a state on the day of the export"
@@ -120,12 +118,6 @@ def _stays(book: Book, members: Members, who: Ints) -> _Stays:
     )
 
 
-def _in_order(table: Table, column: str) -> Ints:
-    if table.holds_text(column):
-        return same_values(table.text(column))[0]
-    return np.unique(table.cells[column].to_numpy(), return_inverse=True)[1]
-
-
 def named_as_today(column: str) -> bool:
     return says(column, _TODAY) and not says(column, _EARLIER)
 
@@ -149,18 +141,6 @@ def _shows_the_end(table: Table, column: str, stays: _Stays) -> bool:
     each = [values, values / np.where(stays.price > 0, stays.price, np.inf)][: 1 + bool(np.ptp(values))]
     closest = max(_correlation(stay, one, stays.known) for one in each for stay in (stays.days, ended * 1.0))
     return closest > (HINTED if hinted else CERTAIN)
-
-
-def _differs_by_arm(values: Ints, arm: Ints) -> bool:
-    """`values` are codes in order of size, if they have one."""
-    if values.max() >= MOST_LEVELS:
-        values = pd.qcut(values, 10, labels=False, duplicates="drop")
-    counts = pd.crosstab(values, arm).to_numpy()
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
-    freedom = (len(counts) - 1) * (counts.shape[1] - 1)
-    return bool(
-        freedom > 0 and scipy.special.chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) < LEVEL
-    )
 
 
 def _gives_away(codes: Ints, ended: Flags) -> bool:

@@ -68,5 +68,5 @@ def period_columns(book: Book, day: Ints, last_day: int) -> tuple[dict[str, Floa
     observed = months_completed(day, last_day).clip(max=MOST_MONTHS)
     limits.CELLS.check(len(day) * int(observed.max()), book.table.name)
     revenue, lifetime = book.payments(day, observed)
-    stem = "revenue_month" if book.columns.price else "paid_month"
+    stem = "revenue_month" if book.in_money else "paid_month"
     return {f"{stem}_{place + 1}": each for place, each in enumerate(revenue.T)}, lifetime, observed

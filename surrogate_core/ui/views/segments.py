@@ -62,6 +62,7 @@ def _add(workspace: Workspace, results: Results, name: str) -> bool:
             upload.customers if upload else None,
             dataset.choices,
             upload.orders if upload else None,
+            upload.payments if upload else None,
         )
     except AmbiguityError as question:
         timings = {
