@@ -85,9 +85,9 @@ def test_a_week_that_the_events_cover_in_part_is_unobserved(end):
     assert any("ends before the orders" in note for note in campaign.notes)
 
 
-def test_a_gap_in_the_export_is_pointed_out():
-    notes = read(EVENTS[~EVENTS["timestamp"].between("2025-02-20", "2025-03-10")]).notes
-    assert any("no event between 2025-02-19 and 2025-03-10" in note for note in notes)
+def test_a_gap_in_the_export_is_asked_about():
+    with pytest.raises(sc.AmbiguityError, match="no events from 2025-02-20 to 2025-03-09"):
+        read(EVENTS[~EVENTS["timestamp"].between("2025-02-20", "2025-03-10")])
 
 
 def written(frame, column, zone):

@@ -191,7 +191,7 @@ def test_repeated_assignments(file):
         (SQUARE, {"horizon": 5000}, "limit of 400 periods"),
         (SQUARE, {"horizon": 2, "history_cutoff": "2025-03-01"}, "Choose 2025-02-17 or earlier"),
         ([*STRIPE, "ch_7,2025-03-16 09:00:00,1.00,0.00,eur,Paid,,"], {}, "several currencies"),
-        (["who,date", "A,2025-03-09"], {}, "Set order-customer"),
+        (["who,date", "Z,2025-03-09"], {}, "Set order-customer"),
     ],
 )
 def test_bad_input_gets_its_cause(read, lines, options, message):

@@ -1,6 +1,5 @@
 """Suggest what each column of an order log is for: by its export, else by name, tested against the rows."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +12,16 @@ import pyarrow.compute as pc
 from surrogate_core.domain.choices import UNDECIDED, OrderColumns
 from surrogate_core.readers.arms import is_flag
 from surrogate_core.readers.cells.dates import looks_like_date
-from surrogate_core.readers.cells.numbers import GAPS, NO, POINT, is_one_of, matches, try_numbers
+from surrogate_core.readers.cells.numbers import (
+    CURRENCY_CODES,
+    GAPS,
+    NO,
+    POINT,
+    any_numbers,
+    is_one_of,
+    matches,
+    try_numbers,
+)
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.finder import RoleFinder, named
 from surrogate_core.readers.id_columns import names_customer
@@ -23,6 +31,7 @@ from surrogate_core.readers.recorded.money import CURRENCY_NAMES
 from surrogate_core.readers.role_names import CUSTOMER_NAMES, OTHER_CUSTOMER_NAMES
 from surrogate_core.readers.table import Table, name_key
 
+QUANTITIES = ("quantity", "qty", "lineitem_quantity", "units")
 UNIT_PRICES = ("unit_price", "price", "lineitem_price", "item_price")
 TOTALS = (
     *("total", "order_total", "grand_total", "total_amount", "total_price", "total_collected"),
@@ -96,6 +105,7 @@ _FILLED = 0.95
 # Exchange rates drift less than this over a log; two currencies rarely lie so close.
 _RATE_DRIFT = 1.15
 _ROWS_TO_COMPARE, _FEWEST_ALIKE = 100_000, 5
+_FEWEST_PRICES = 20
 
 
 def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_columns) -> OrderColumns:
@@ -113,10 +123,13 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
         columns = free(role, usual)
         if role == "id" and not export.name:
             columns.sort(key=lambda column: is_one_of(head.text(column), NO_ID).mean() > 1 - _FILLED)
+        if role == "amount":
+            columns.sort(key=lambda column: column_kind(table, column) == "empty")
         suggest(role, columns)
     if not export.name:
         for role, usual in _REVERSALS.items():
             suggest(role, usual, partial(_shows_reversals, table, role))
+        suggest("currency", table.columns, partial(_holds_currencies, head))
         if given.cancelled is None and _describes_customers(table, found.get("cancelled"), found):
             del found["cancelled"]
     if _needs_converting(table, export, found, ignore, given):
@@ -135,8 +148,9 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
     suggest("clock", clocks, partial(_is_clock, head))
     if not export.name and given.id is None and (grouping := _groups_rows(head, found, ignore)):
         found["id"] = grouping
-    if found.get("amount") in named(table, UNIT_PRICES):
-        suggest("quantity", free("quantity", ("quantity", "qty", "lineitem_quantity", "units")))
+    if (price := found.get("amount")) and price in named(table, UNIT_PRICES):
+        counts = free("quantity", QUANTITIES)
+        suggest("quantity", counts, lambda column: is_unit_price(head, price, column) is not False)
     elif "amount" in found and given.amount is None:
         # An amount that the user names is taken as it stands.
         for role, usual in PARTS_OF_AMOUNT.items():
@@ -147,25 +161,37 @@ def suggest_order_columns(table: Table, given: OrderColumns = UNDECIDED.order_co
 
 def customer_column_for(table: Table, keys: pa.Array, ignore: tuple[str, ...]) -> str | None:
     """Of a log's id and e-mail columns, the one that holds the assigned customers."""
-    candidates = named(table, (*recognise(table).columns.get("customer", ()), *_NAMES["customer"]), ignore)
-    others = [
-        column
-        for column in table.columns
-        if column not in (*candidates, *ignore) and (names_customer(column) or re.search("(?i)mail", column))
-    ]
-    if len(candidates) < 2 and not others:
-        return None
+    usual = named(table, (*recognise(table).columns.get("customer", ()), *_NAMES["customer"]), ignore)
     wanted = pc.utf8_lower(keys)
+    # Any column of numbers would match some numbered customers.
+    numbered = matches(keys.slice(0, 100), r"^[\d.]+$").all()
+    others = [name for name in table.columns if name not in ignore and (names_customer(name) or not numbered)]
 
-    def rows(column: str) -> int:
-        return int(pc.sum(pc.is_in(pc.utf8_lower(table.text(column)), wanted)).as_py() or 0)
+    def rows(part: Table, column: str) -> int:
+        return int(pc.sum(pc.is_in(pc.utf8_lower(part.text(column)), wanted)).as_py() or 0)
 
+    if len(usual) == 1 and rows(table.head(), usual[0]):
+        return usual[0]
     # A column of another name, such as `Contact email`, serves only where the usual ones match no one.
-    for columns in (candidates, others):
-        found = {column: rows(column) for column in columns}
+    for columns in (usual, others):
+        found = {column: rows(table, column) for column in columns}
         if any(found.values()):
             return max(found, key=found.__getitem__)
     return None
+
+
+def is_unit_price(table: Table, amount: str, quantity: str) -> bool | None:
+    """Whether rows of several items show the prices that single items have. None if the rows do not tell."""
+    prices, counts = any_numbers(table, amount), any_numbers(table, quantity)
+    if prices is None or counts is None or (several := counts > 1).sum() < _FEWEST_PRICES:
+        return None
+    as_it_is, divided = (
+        np.isin((prices[several] / each).round(2), prices[counts == 1]).mean()
+        for each in (1, counts[several])
+    )
+    # Among very many prices, any amount is some item's.
+    listed = len(np.unique(prices[counts == 1])) < (counts == 1).sum() / 3
+    return bool(as_it_is > divided) if listed and abs(as_it_is - divided) > 0.5 else None
 
 
 def holds_dates(table: Table, column: str) -> bool:
@@ -195,6 +221,12 @@ def _shows_reversals(table: Table, role: str, column: str) -> bool:
         return True
     # Whole numbers may count the items sent back, or the seconds since 1970.
     return role == "refunded" and _holds_money(table, column) and bool(matches(filled, r"[.,]\d*[1-9]").any())
+
+
+def _holds_currencies(head: Table, column: str) -> bool:
+    words = head.text(column).unique() if head.holds_text(column) else pa.array([""])
+    known = matches(words, f"(?i)^({CURRENCY_CODES})$")
+    return bool(known.any() and matches(words, "^([A-Z]{3}|[a-z]{3})?$").all())
 
 
 def _is_clock(head: Table, column: str) -> bool:

@@ -10,7 +10,7 @@ from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.choices import NONE, Choices, EventChoices, OrderColumns
 from surrogate_core.domain.errors import AmbiguityError
-from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, day_text
+from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments
 from surrogate_core.readers.cells.numbers import GAPS
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.files.memory import release_memory
@@ -18,6 +18,7 @@ from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
+from surrogate_core.readers.orders.continuity import require_no_gap
 from surrogate_core.readers.orders.coverage import QUIET_GAPS, covered_days, ends_midday
 from surrogate_core.readers.orders.identifiers import read_customers, words_of
 from surrogate_core.readers.orders.lines import read_times
@@ -73,8 +74,8 @@ def read_event_log(
         notes += (f"{name}: its times state a zone and the orders do not, so they are compared as written.",)
     placed = time.local if shift is None else time.local + shift
     begin, end = _span(time.local[dated], dates_only)
-    if silence := _silence(time.local[dated], begin, end):
-        notes += (f"{name}: there is no event {silence}. If the export skips that span, export it again.",)
+    days = time.local[dated & (time.local >= begin) & (time.local < end)] // DAY
+    require_no_gap(name, days, int(days.max(initial=0)), "events", choices.order_rules)
     if shift is not None:
         end += int(shift[time.local.argmax()])
     usable = dated & (customer != BLANK) & (kind != BLANK)
@@ -147,16 +148,6 @@ def _offsets_of_orders(log: OrderLog, times: Ints) -> Ints:
     rows = rows[placed[rows].argsort()]
     rows = rows[np.r_[True, np.diff(offset[rows]) != 0]]
     return offset[rows][(np.searchsorted(placed[rows], times, side="right") - 1).clip(0)]
-
-
-def _silence(times: Ints, begin: int, end: int) -> str | None:
-    """The longest stretch without events, if it is over a week and no matter of chance."""
-    days = np.sort(pd.unique(times // DAY))
-    days = days[(days >= begin // DAY) & (days * DAY < end)]
-    gaps = np.diff(days)
-    if gaps.max(initial=0) <= max(7, QUIET_GAPS * (end - begin) / DAY / len(times)):
-        return None
-    return f"between {day_text(days[gaps.argmax()])} and {day_text(days[gaps.argmax() + 1])}"
 
 
 def _span(times: Ints, dates_only: bool) -> tuple[int, int]:

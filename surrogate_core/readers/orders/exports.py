@@ -31,7 +31,6 @@ class Export:
     list_prices: Names = ()
     """Other columns that a user may name as the amount, and that are before the discount."""
     cents: bool = False
-    no_cents_in: Names = ()
     zone: str | None = None
     """Of times that state none."""
     guest: str | None = None
@@ -115,11 +114,12 @@ EXPORTS = (
         "Stripe API charges",
         _names("livemode, amount_captured, balance_transaction, failure_code, payment_intent, receipt_url"),
         required=("amount", "created"),
-        columns=_lists(id="id", time="created", amount="amount", refunded="amount_refunded", parent=""),
+        columns=_lists(
+            id="id", time="created", amount="amount_captured, amount", refunded="amount_refunded", parent=""
+        ),
         statuses=_lists(unpaid="pending"),
         after_discount=True,
         cents=True,
-        no_cents_in=_names("BIF, CLP, DJF, GNF, JPY, KMF, KRW, MGA, PYG, RWF, VND, VUV, XAF, XOF, XPF"),
         zone="UTC",
     ),
     Export(
@@ -264,10 +264,6 @@ def recognise(table: Table) -> Export:
 
     def marks(export: Export) -> int:
         found = len(header & set(map(name_key, export.marks)))
-        return found if found >= export.marks_needed and has_required(table, export) else 0
+        return found if found >= export.marks_needed and all(map(table.find, export.required)) else 0
 
     return max((UNKNOWN, *EXPORTS), key=marks)
-
-
-def has_required(table: Table, export: Export) -> bool:
-    return all(map(table.find, export.required))

@@ -70,8 +70,8 @@ def settle_orders(
         if together < (1 - MATERIAL) * apart:
             raise AmbiguityError(
                 f"{lines.name}: rows with the same customer and time have no order id in common, and may be "
-                f"line items. Is there one order for each time ({together:,} orders), or one for each "
-                f"{'row' if lines.order is None else 'id or row without an id'} ({apart:,})?",
+                f"line items or repeats. Is there one order for each time ({together:,} orders), or one "
+                f"for each {'row' if lines.order is None else 'id or row without an id'} ({apart:,})?",
                 "one-order-per",
                 None,
                 ("time", "row" if lines.order is None else "id"),
@@ -120,13 +120,15 @@ def _by_moment(order: Ints, customer: Ints, time: Ints, sale: Flags) -> Ints:
     return pd.factorize(np.where(sale, moment, of_order[order]))[0]
 
 
-def all_repeat(values: Floats, order: Ints) -> bool:
-    """Whether some order has several amounts, and no order has different ones."""
+def all_repeat(values: Floats, order: Ints, but: float = 0.0) -> bool:
+    """Whether some orders have several amounts, and at most the share `but` of those have different ones."""
     filled = values > 0
     if not filled.any():
         return False
     values, order = values[filled], order[filled]
-    return bool(np.bincount(order).max() > 1 and (per_order(values, order)[order] == values).all())
+    several = np.count_nonzero(np.bincount(order) > 1)
+    differing = np.count_nonzero(np.bincount(order[per_order(values, order)[order] != values]))
+    return bool(several and differing <= but * several)
 
 
 def once_each(values: Floats, order: Ints) -> Floats:

@@ -109,6 +109,8 @@ def read_lines(
         else:
             cancelled_at = read_moments(table, columns.cancelled, formats).local
     lists_items = any(word in name_key(column) for column in table.columns for word in _ITEM_WORDS)
+    # No one places two orders within one second.
+    joins_rows = lists_items or bool(np.mean(time.local[:1000] % 60 > 0) > 0.5)
     has_gaps = order is not None and bool((order == BLANK).any())
     return Lines(
         name=table.name,
@@ -119,7 +121,7 @@ def read_lines(
         order=order,
         parent=parent,
         may_be_items=not export.name
-        and (has_gaps or (lists_items and columns.id not in named(table, ORDER_IDS))),
+        and (has_gaps or (joins_rows and columns.id not in named(table, ORDER_IDS))),
         time=time,
         zone=zone,
         money=with_discounts(money, table, columns, export, formats),

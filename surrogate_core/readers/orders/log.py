@@ -18,10 +18,15 @@ from surrogate_core.readers.files.memory import release_memory
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
+from surrogate_core.readers.orders.continuity import require_continuous
 from surrogate_core.readers.orders.coverage import covered_days, ends_midday
 from surrogate_core.readers.orders.exports import recognise
 from surrogate_core.readers.orders.identifiers import words_of
+from surrogate_core.readers.orders.leftover_amounts import ask_about_amounts
+from surrogate_core.readers.orders.leftover_labels import ask_about_copies, ask_about_labels, ask_about_time
+from surrogate_core.readers.orders.leftovers import Leftovers, sample_leftovers
 from surrogate_core.readers.orders.lines import Lines, read_lines
+from surrogate_core.readers.orders.links import ask_about_links
 from surrogate_core.readers.orders.merging import ALWAYS, NEVER, Orders, merge_lines
 from surrogate_core.readers.orders.money import OfferColumns
 from surrogate_core.readers.orders.states import BLANK, State
@@ -51,6 +56,8 @@ class OrderLog:
     """For each covariate of the group list that the log has too: some customers, and a row for each."""
     offer: OfferColumns
     currency: str | None
+    leftovers: Leftovers
+    """Kept for the questions that only a test's arms can raise."""
 
     def customers_of(self, ids: pa.Array) -> Ints:
         """Each id's place among the log's customers, or BLANK."""
@@ -61,8 +68,12 @@ def read_order_log(
     source: Source,
     choices: Choices = UNDECIDED,
     assigned: pa.Array | None = None,
+    groups: Table | None = None,
 ) -> OrderLog:
-    """`assigned` ids tell which column names the customer, where a log has both ids and e-mail addresses."""
+    """Read a log, or ask about a column or a hole that could change what it shows.
+
+    The ids `assigned` in the group list, `groups`, tell which column names the customer.
+    """
     table = open_file("orders", source, choices)
     given, rules = choices.order_columns, choices.order_rules
     if given.customer is None and assigned is not None:
@@ -74,6 +85,7 @@ def read_order_log(
         require_zone(rules.log_zone, "log-zone")
     with choices.reading("orders") as own:
         lines = read_lines(table, columns, export, rules, own.formats)
+    leftovers = _accounted_for(table, lines, columns, choices, assigned, groups)
     roles = choices.roles
     shared = {trait: table.find(trait) for trait in (*roles.covariates, roles.margin, roles.cost) if trait}
     traits = {
@@ -93,6 +105,7 @@ def read_order_log(
     first, last = covered_days(days[dated])
     stray = dated & ((days < first) | ((days > last) & (rules.log_end is None)))
     orders.state[stray], orders.void_from[stray] = State.STRAY_DATE, ALWAYS
+    require_continuous(name, orders, columns, rules, last)
     if export.name:
         notes += (f"{name}: recognised as {export.name}.",)
     if stray.any():
@@ -125,7 +138,32 @@ def read_order_log(
         traits=traits,
         offer=lines.money.offer,
         currency=lines.money.currency,
+        leftovers=leftovers,
     )
+
+
+def _accounted_for(
+    table: Table,
+    lines: Lines,
+    columns: OrderColumns,
+    choices: Choices,
+    assigned: pa.Array | None,
+    groups: Table | None,
+) -> Leftovers:
+    """The columns without a role, once none of them is seen to change the orders or their revenue."""
+    tested = np.ones(len(lines.ids) + 1, bool)
+    if assigned is not None:
+        tested[:-1] = flags(pc.is_in(lines.keys, matching_keys(assigned)))
+    sales = sample_leftovers(table, lines, columns, choices.formats_of("orders"), tested)
+    if assigned is not None:
+        ask_about_links(table, lines, sales, tested, groups)
+    ask_about_time(sales)
+    ask_about_labels(sales)
+    ask_about_copies(sales, choices.order_rules)
+    # What a known export's amount holds is known, and one that the user names is taken as it stands.
+    if not lines.export.name and choices.order_columns.amount is None:
+        ask_about_amounts(sales)
+    return sales
 
 
 def read_date(text: str, option: str, formats: Formats) -> Moments:

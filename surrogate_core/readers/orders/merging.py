@@ -32,6 +32,8 @@ from surrogate_core.readers.table import name_key
 NEVER = np.iinfo(np.int64).max
 ALWAYS = -NEVER
 HALF_A_CENT = 0.005
+# The share of orders whose total may differ between their rows, since it was changed later.
+_EDITED = 0.2
 _ORDER_TOTALS = (*(name_key(name) for name in TOTALS if name != "total_price"), "ordervalue", "orderamount")
 
 
@@ -74,14 +76,17 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
         offset = fill_down(offset, time == NO_TIME, order)
     time = fill_down(time, time == NO_TIME, order)
     state = np.maximum(fill_down(state, state == BLANK, order), 0)
+    if (cancelled := state == State.CANCELLED).any():
+        # In a history of statuses, a cancellation that follows the payment undoes it.
+        follows = cancelled & (time > _paid_at(state, time, order))
+        state = np.where(follows, np.int8(State.REFUNDED), state)
     # A failed attempt or a cancelled item may share its id with what was paid for.
     order = split_by(order, np.where(state == State.REFUNDED, 0, state))
 
     order = settle_orders(lines, order, customer, time, (state == State.COUNTED) & ~(amount < 0), rules)
     if (returned := state == State.REFUNDED).any():
         # A row marked refunded that follows its order's paid rows is the refund itself.
-        paid_at = least(np.where(state == State.COUNTED, time, NEVER), order)
-        follows = returned & (time > paid_at[order])
+        follows = returned & (time > _paid_at(state, time, order))
         amount = np.where(follows, -np.abs(amount), amount)
         is_refund |= returned & (amount < 0)
     repeats = lines.money.amount is not None and _totals_repeat(amount, order, lines, columns, rules)
@@ -141,6 +146,11 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
         None if discount is None else _order_discounts(discount, amount, order, lines.export, repeats),
         None if coded is None else np.bincount(order, coded) > 0,
     )
+
+
+def _paid_at(state: Ints, time: Ints, order: Ints) -> Ints:
+    """For each row, the time of its order's first paid row."""
+    return least(np.where(state == State.COUNTED, time, NEVER), order)[order]
 
 
 def _after_refunds(
@@ -214,14 +224,14 @@ def _totals_repeat(
 ) -> bool:
     if rules.amount_per is not None:
         return rules.amount_per == "order"
-    if columns.quantity is not None or not all_repeat(amount, order):
+    if columns.quantity is not None or not all_repeat(amount, order, _EDITED):
         return False
     if name_key(columns.amount or "") in map(name_key, lines.export.columns.get("amount", ())):
         return lines.export.amount_per == "order"
     if bare_key(columns.amount or "") in _ORDER_TOTALS:
         return True
     raise AmbiguityError(
-        f"{lines.name}, column {columns.amount!r}: the rows of an order always show the same amount. "
+        f"{lines.name}, column {columns.amount!r}: the rows of an order show the same amount. "
         "Is that each line's own amount, or the order's total?",
         "amount-per",
         columns.amount,

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.choices import AMOUNT_UNITS, TAX_AND_SHIPPING, Formats, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.numbers import mostly_equal, read_numbers
+from surrogate_core.readers.cells.numbers import matches, mostly_equal, read_numbers
 from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import PARTS_OF_AMOUNT, SUBTOTALS, TOTALS
-from surrogate_core.readers.orders.exports import EXPORTS, Export, has_required
+from surrogate_core.readers.orders.exports import Export
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.recorded.money import find_currency
 from surrogate_core.readers.recorded.offers import (
@@ -27,6 +27,24 @@ from surrogate_core.readers.recorded.offers import (
 from surrogate_core.readers.table import Table, listed
 
 _FEWEST_FOR_A_RATE = 20
+_MANY_CENTS = 500
+_NO_CENTS = (
+    "BIF",
+    "CLP",
+    "DJF",
+    "GNF",
+    "JPY",
+    "KMF",
+    "KRW",
+    "MGA",
+    "PYG",
+    "RWF",
+    "VND",
+    "VUV",
+    "XAF",
+    "XOF",
+    "XPF",
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +82,9 @@ def read_money(
         values = read_numbers(table, other, formats)
         amount = np.where((np.nan_to_num(amount) == 0) & ~np.isnan(values), values, amount)
     unit = 1.0
-    if currency not in export.no_cents_in and _in_cents(table, column, amount, export, rules):
+    if rules.amount_unit == "cents" or (
+        rules.amount_unit is None and _in_cents(table, column, amount, export, currency)
+    ):
         unit = 0.01
         notes.append(f"{table.name}: {column!r} is read as cents.")
     if columns.quantity is not None:
@@ -74,8 +94,10 @@ def read_money(
     extras = tuple(np.abs(np.nan_to_num(read_numbers(table, name, formats))) for name in parts)
     subtotal = None if columns.subtotal is None else np.abs(read_numbers(table, columns.subtotal, formats))
     if not _includes_extras(table, column, amount, parts, extras, subtotal, export, rules, formats):
-        extras, subtotal = (), None
-    elif extras or subtotal is not None:
+        parts, extras, subtotal = [], (), None
+    parts += columns.charges
+    extras += tuple(np.abs(np.nan_to_num(read_numbers(table, name, formats))) for name in columns.charges)
+    if extras or subtotal is not None:
         less = f" less {' and '.join(map(repr, parts))}" * bool(parts)
         most = f", and at most {columns.subtotal!r}" * (subtotal is not None)
         notes.append(f"{table.name}: revenue leaves out tax and shipping. It is {column!r}{less}{most}.")
@@ -101,27 +123,28 @@ def _one_currency(table: Table, columns: OrderColumns) -> str | None:
     return next(iter(currencies), None)
 
 
-def _in_cents(table: Table, column: str, amount: Floats, export: Export, rules: OrderRules) -> bool:
-    if rules.amount_unit is not None:
-        return rules.amount_unit == "cents"
+def _in_cents(table: Table, column: str, amount: Floats, export: Export, currency: str | None) -> bool:
+    """By the column's name or the export. Elsewhere, large whole amounts are asked about."""
     if re.search(r"(?<![a-z])cents(?![a-z])", column.casefold()):
         return True
-    for other in (export,) if export.name else EXPORTS:
-        # One mark short of a known export is too close to guess.
-        near = has_required(table, other) and len(named(table, other.marks)) >= other.marks_needed - 1
-        if other.cents and near and column in named(table, other.columns["amount"]):
-            if (amount % 1 > 0).any() or not (other is export or (amount >= 100).any()):
-                return False
-            if other is export:
-                return True
-            raise AmbiguityError(
-                f"{table.name}, column {column!r}: the amounts are whole numbers, and {other.name} give them "
-                "in cents. Are these cents or whole units of money?",
-                "amount-unit",
-                column,
-                AMOUNT_UNITS,
-            )
-    return False
+    sizes = np.abs(amount[np.nan_to_num(amount) != 0])
+    if currency in _NO_CENTS or not len(sizes) or (sizes % 1).any():
+        return False
+    if export.cents and column in named(table, export.columns["amount"]):
+        return True
+    usual, as_money = (
+        np.quantile(sizes, 0.5, method="lower"),
+        matches(table.head().text(column), r"[^\d.-]|\.\d\d").any(),
+    )
+    if as_money or usual < (99 if np.mean(sizes % 50 == 49) > 0.5 else _MANY_CENTS):
+        return False
+    raise AmbiguityError(
+        f"{table.name}, column {column!r}: the amounts are large whole numbers. Is the usual one "
+        f"{usual:,.0f} in whole units of money, or is it in cents and so {usual / 100:,.2f}?",
+        "amount-unit",
+        column,
+        AMOUNT_UNITS,
+    )
 
 
 def _at_round_rate(tax: Floats, base: Floats) -> bool:
@@ -182,7 +205,11 @@ def with_discounts(
     money: Money, table: Table, columns: OrderColumns, export: Export, formats: Formats
 ) -> Money:
     """Add each row's discount and code, and whether the amounts are before or after them."""
-    taken = [*columns.ignore, *(name for name in vars(columns).values() if isinstance(name, str))]
+    taken = [
+        *columns.ignore,
+        *columns.charges,
+        *(name for name in vars(columns).values() if isinstance(name, str)),
+    ]
 
     def found(role: str, usual: tuple[str, ...]) -> list[str]:
         return named(table, (*export.columns.get(role, ()), *usual), taken)

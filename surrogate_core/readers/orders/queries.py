@@ -35,6 +35,7 @@ _USES = (
     "orders that triggered enrolment, as covariates",
     "before the start, as covariates",
     "the historical cohort only",
+    "refunded in full, but as covariates, since the refund is not known to precede the start",
 )
 _NOT_USED = {
     State.NO_CUSTOMER: "no customer",
@@ -218,6 +219,10 @@ class Ledger:
             SELECT CASE
                        WHEN counts AND is_outcome(number, placed, e.start, e.trigger, e.periods) THEN 0
                        WHEN number = e.trigger THEN 1
+                       WHEN state = $refunded AND NOT counts AND (
+                           is_known(number, placed, void_from, e.start, e.trigger)
+                           OR is_known(number, placed, void_from, h.start, h.trigger)
+                       ) THEN 4
                        WHEN is_known(number, placed, void_from, e.start, e.trigger) THEN 2
                        WHEN is_known(number, placed, void_from, h.start, h.trigger) THEN 3
                        WHEN counts AND is_outcome(number, placed, h.start, h.trigger, h.periods) THEN 3
@@ -230,7 +235,8 @@ class Ledger:
             LEFT JOIN cohort e ON e.customer = orders.customer
             LEFT JOIN history h ON h.customer = orders.customer
             GROUP BY fate
-            """
+            """,
+            {"refunded": int(State.REFUNDED)},
         ).fetchall()
         totals = {fate: (int(rows), orders, round(amount, 2)) for fate, rows, orders, amount in found}
         fates = [

@@ -22,6 +22,7 @@ from surrogate_core.readers.orders.assignments import read_assignments, refuse_s
 from surrogate_core.readers.orders.coverage import QUIET_GAPS
 from surrogate_core.readers.orders.event_counts import event_signals
 from surrogate_core.readers.orders.events import read_event_log
+from surrogate_core.readers.orders.leftover_arms import ask_about_arms
 from surrogate_core.readers.orders.log import OrderLog, read_date, read_order_log
 from surrogate_core.readers.orders.queries import COVARIATES, Cohort, Ledger, open_ledger
 from surrogate_core.readers.orders.starts import PastCohort, common_clock, find_enrolment, past_cohort
@@ -39,11 +40,16 @@ LONG_ENOUGH = {"day": 28, "week": 8, "month": 4}
 
 
 def read_order_campaign(
-    orders: Source | OrderLog, assignments: Source, choices: Choices = UNDECIDED, events: Source | None = None
+    orders: Source | OrderLog,
+    assignments: Source,
+    choices: Choices = UNDECIDED,
+    events: Source | None = None,
+    payments: Source | None = None,
 ) -> Campaign:
     """Count orders or revenue in periods from each customer's start, with a history from the same log.
 
-    `events` are counted in the same periods, as early signals.
+    `events` are counted in the same periods, as early signals. `payments` give the revenue, if `orders`
+    holds subscriptions.
     """
     events = None if NONE in choices.roles.signals else events
     table = open_file("assignments", assignments, choices)
@@ -51,13 +57,13 @@ def read_order_campaign(
     opened = (
         [] if isinstance(orders, OrderLog) else [open_file("orders", orders, choices, (assignments, table))]
     )
-    if opened:
+    if opened and payments is None:
         require_selected_columns(choices.rows, table, opened[0])
-    if opened and holds_subscriptions(opened[0], choices, as_log=True):
+    if opened and (payments is not None or holds_subscriptions(opened[0], choices, as_log=True)):
         if events is not None:
             raise InputError(f"{opened[0].name} holds subscriptions, and events need an order log.", "events")
         choices = with_sheets(choices, assignments=table.sheet, orders=opened[0].sheet)
-        return subscription_campaign(opened[0], table, choices)
+        return subscription_campaign(opened[0], table, choices, payments)
     if events is None and asked_for(choices.roles):
         raise InputError("Beside an order log, signals name events. Give the event log.", "events", "signals")
     try:
@@ -69,7 +75,8 @@ def read_order_campaign(
         raise
     split = split_arms(assigned.table, assigned.treatment, choices.arms)
     given, choices = choices, replace(choices, roles=assigned.roles, arms=split.arms)
-    log = orders if isinstance(orders, OrderLog) else read_order_log(opened.pop(), choices, assigned.ids)
+    if not isinstance(log := orders, OrderLog):
+        log = read_order_log(opened.pop(), choices, assigned.ids, assigned.table)
     choices = with_sheets(choices, assignments=table.sheet, orders=log.sheet)
     rules = choices.order_rules
     customer = log.customers_of(assigned.ids)
@@ -86,6 +93,7 @@ def read_order_campaign(
         enrolment, trigger = find_enrolment(ledger, customer, start, rules, in_utc)
         keep = observed > 0
         cohort = Cohort(customer[keep], start[keep], trigger[keep], observed[keep])
+        ask_about_arms(log.leftovers, cohort, split.treated[keep], len(log.ids), rules)
         horizon, past = _horizon_and_history(ledger, cohort, enrolment, launch, choices)
         limits.CELLS.check(horizon * max(len(start), len(log.ids)), log.name)
         cohort = replace(cohort, periods=np.minimum(cohort.periods, horizon))

@@ -32,11 +32,14 @@ _MEANINGS = {
     r"|not paid|uncollect|uncaptured|(pending|awaiting) payment|payment pending"
     r"|^(unbezahlt|nicht bezahlt|fehlgeschlagen|abgelehnt)$",
     "cancelled": r"cancel|void|^(storniert|storno|abgebrochen)$",
-    "refunded": r"refund|return|charge.?back|reversed|^((zu)?rück)?erstattet$|^retourniert$",
+    "refunded": r"refund(?!able)|return(?!ing|able)|charge.?back|reversed"
+    r"|^((zu)?rück)?erstattet$|^retourniert$",
 }
 _PAID_FLAG = dict.fromkeys(YES, "paid") | dict.fromkeys(NO, "unpaid")
 _KINDS = ("event_type", "transaction_type", "type", "order_type", "sale_kind", "kind", "record_type")
 _REFUND_KIND = re.compile(r"(shop order |partial |payment )?(refund|return|charge ?back|credit (note|memo))")
+_SALE_KIND = re.compile(r"purchase|sale|payment|charge|order|invoice")
+_MOST_KINDS = 20
 
 
 def read_statuses(
@@ -63,7 +66,9 @@ def read_statuses(
         raise InputError(f"{table.name}: there is no status column. Name it.", "order-status")
     if has_amount is not None:
         state = np.where(has_amount, 0 if state is None else state, State.EXCLUDED_STATUS).astype(np.int8)
-    for column in named(table, (*_KINDS, "event_name"), columns.ignore):
+    taken = (*columns.ignore, columns.status)
+    unnamed = [column for column in table.columns if column not in taken and _tells_kinds(table, column)]
+    for column in {*named(table, (*_KINDS, "event_name"), columns.ignore), *unnamed}:
         labels, codes = _labels(table, column)
         if (refunds := _refund_kind(labels)).any():
             refund_row = refunds[codes] if refund_row is None else refund_row | refunds[codes]
@@ -74,10 +79,20 @@ def read_statuses(
         labels, codes = _labels(table, column)
         flags = _PAID_FLAG if name_key(column).endswith("paid") and columns.status is None else {}
         said = _said(rules)
-        meanings = [said.get(name_key(word)) or flags.get(word) or _usual(word) or "" for word in labels]
+        meanings = [
+            said.get(name_key(word)) or flags.get(word) or usual_meaning(word) or "" for word in labels
+        ]
         other = np.array([_state(meaning, rules) for meaning in meanings], np.int8)[codes]
         state = other if state is None else np.maximum(state, other)
     return state, refund_row, tuple(notes)
+
+
+def _tells_kinds(table: Table, column: str) -> bool:
+    """Whether a column of any name marks sales with a word such as `sale`, and so may mark refunds too."""
+    if len(words := table.head().text(column).unique()) > _MOST_KINDS:
+        return False
+    labels = [word.casefold() for word in words.to_pylist()]
+    return any(_SALE_KIND.fullmatch(_plain(label)) for label in labels)
 
 
 def _labels(table: Table, column: str) -> tuple[list[str], Ints]:
@@ -93,7 +108,8 @@ def _plain(label: str) -> str:
     return re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", label).removeprefix("wc-")).strip()
 
 
-def _usual(label: str) -> str | None:
+def usual_meaning(label: str) -> str | None:
+    """What a status in lower case means in every shop, or None."""
     found = (meaning for meaning, pattern in _MEANINGS.items() if re.search(pattern, _plain(label)))
     return None if (meaning := next(found, None)) == "unsure" else meaning
 
@@ -127,7 +143,7 @@ def _place(
             return "paid"
         if events:
             return {"purchase": "paid", "refund": "refunded"}.get(label, "excluded")
-        return "" if label in GAPS else _usual(label)
+        return "" if label in GAPS else usual_meaning(label)
 
     meanings = list(map(meaning_of, labels))
     if unplaced := [place for place, meaning in enumerate(meanings) if meaning is None]:

@@ -154,18 +154,20 @@ def _each(table: Table, roles: Roles, values: Floats) -> Floats:
     return first if (first[customers] == values).all() else np.asarray(np.bincount(customers, values), float)
 
 
-def treated_got_more(given: Floats, bought: Floats, treated: Flags) -> bool:
+def treated_got_more(
+    given: Floats, bought: Floats, treated: Flags, z: float = CLEAR_Z, ratio: float = CLEAR_RATIO
+) -> bool:
     """Also for what they bought, since a sale open to all gives more to the arm that buys more."""
     if np.count_nonzero(given[treated]) < FEWEST or treated.all():
         return False
     ours, theirs = (given[arm].sum() * bought[~arm].sum() for arm in (treated, ~treated))
-    if ours < CLEAR_RATIO * theirs:
+    if ours < ratio * theirs:
         return False
     rate = given.sum() / bought.sum() if bought.sum() > 0 else 0
     beyond = given - rate * bought
     error = np.sqrt(sum(beyond[arm].var() / arm.sum() for arm in (treated, ~treated)))
     gap = beyond[treated].mean() - beyond[~treated].mean()
-    return bool(given[treated].mean() > given[~treated].mean() and gap > CLEAR_Z * error)
+    return bool(given[treated].mean() > given[~treated].mean() and gap > z * error)
 
 
 def read_discounts(table: Table, column: str, formats: Formats, option: str) -> Floats:

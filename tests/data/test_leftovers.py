@@ -1,0 +1,243 @@
+"""An order log is read right, or a question names the cause and one of its answers gives the right effect."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import surrogate_core as sc
+from benchmarks.shops import START, draw_shop, harmless_columns
+
+REVENUE = sc.Choices(order_rules=sc.OrderRules(measure="revenue", horizon=10))
+DAY = pd.Timedelta(days=1)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(4)
+
+
+@pytest.fixture
+def shop(rng):
+    return draw_shop(rng)
+
+
+def effect(orders, groups, choices=REVENUE):
+    experiment = sc.read_order_campaign(orders, groups, choices).experiment
+    totals = experiment.outcomes.sum(axis=1)
+    return totals[experiment.treated].mean() - totals[~experiment.treated].mean()
+
+
+def answered(orders, groups, choice, words=None):
+    with pytest.raises(sc.AmbiguityError, match=words) as asked:
+        effect(orders, groups)
+    assert choice in asked.value.choices
+    return effect(orders, groups, REVENUE.answer(asked.value, choice))
+
+
+def charge(shop, rng):
+    extra = rng.choice([0, 4.9], len(shop.orders))
+    goods = shop.orders.amount
+    return shop.orders.assign(a=goods, x=extra, amount=(goods + extra).round(2)), goods, "order-charges=x"
+
+
+def refund(shop, rng):
+    back = shop.orders.amount * (rng.random(len(shop.orders)) < 0.1)
+    return shop.orders.assign(x=back), shop.orders.amount - back, "order-refunded=x"
+
+
+def partly_captured(shop, rng):
+    paid = (shop.orders.amount * rng.choice([1, 0.5], len(shop.orders), p=[0.8, 0.2])).round(2)
+    return shop.orders.assign(x=paid), paid, "order-amount=x"
+
+
+def exchange_rate(shop, rng):
+    rate = rng.choice([1, 0.13], len(shop.orders), p=[0.7, 0.3])
+    local = (shop.orders.amount / rate).round(2)
+    own = (local * rate).round(2)
+    return shop.orders.assign(amount=local, a=rate, x=own), own, "order-amount=x"
+
+
+def promotion_of_one_arm(shop, rng):
+    off = (0.2 * shop.orders.amount * (shop.treated[shop.buyer] & shop.in_test)).round(2)
+    return shop.orders.assign(x=-off), shop.orders.amount - off, "order-charges=x"
+
+
+def returns_of_one_arm(shop, rng):
+    back = rng.random(len(shop.orders)) < 0.04 + 0.25 * (shop.treated[shop.buyer] & shop.in_test)
+    dates = (shop.orders.order_date + 9 * DAY).where(back)
+    return shop.orders.assign(x=dates), shop.orders.amount * ~back, "order-refunded=x"
+
+
+def disputes(shop, rng):
+    lost = rng.random(len(shop.orders)) < 0.08
+    return shop.orders.assign(was_disputed=lost), shop.orders.amount * ~lost, "order-refunded=was_disputed"
+
+
+def unnamed_status(shop, rng):
+    status = rng.choice(["Paid", "Declined"], len(shop.orders), p=[0.85, 0.15])
+    return shop.orders.assign(x=status), shop.orders.amount * (status == "Paid"), "order-status=x"
+
+
+def holds_before_payments(shop, rng):
+    held = shop.orders.sample(frac=0.4, random_state=1)
+    held = held.assign(order_id=held.order_id + 10**6, order_date=held.order_date - DAY / 24, x="q")
+    return pd.concat([shop.orders.assign(x="p"), held]), shop.orders.amount, "drop-rows=x=q"
+
+
+def queued_a_month_ahead(shop, rng):
+    early = shop.orders.order_date - rng.integers(25, 35, len(shop.orders)) * DAY
+    return shop.orders.assign(x=shop.orders.order_date, order_date=early), shop.orders.amount, "order-time=x"
+
+
+def dated_by_account(shop, rng):
+    opened = shop.orders.order_date.groupby(shop.buyer).transform("min")
+    return shop.orders.assign(x=shop.orders.order_date, order_date=opened), shop.orders.amount, "order-time=x"
+
+
+def unit_prices(shop, rng):
+    price, count = rng.choice([7.5, 12.9, 31.0], len(shop.orders)), rng.integers(1, 4, len(shop.orders))
+    return shop.orders.assign(amount=price, qty=count), price * count, "order-quantity=qty"
+
+
+def postage_rows(shop, rng):
+    both = pd.concat([shop.orders.assign(x="goods"), shop.orders.assign(x="Postage", amount=4.5)])
+    return both, shop.orders.amount, "drop-rows=x=Postage"
+
+
+def history_of_statuses(shop, rng):
+    undone, changed = rng.random((2, len(shop.orders))) < 0.1
+    last = shop.orders.assign(status=np.where(undone, "cancelled", "shipped"))
+    last = last.assign(order_date=last.order_date + DAY / 99, amount=last.amount + (changed & ~undone))
+    return pd.concat([shop.orders.assign(status="paid"), last]), shop.orders.amount * ~undone, "order"
+
+
+def cents(shop, rng):
+    return shop.orders.assign(amount=(100 * shop.orders.amount).round()), shop.orders.amount, "cents"
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        *(charge, refund, partly_captured, exchange_rate, promotion_of_one_arm, returns_of_one_arm, disputes),
+        *(unnamed_status, holds_before_payments, queued_a_month_ahead, dated_by_account, cents),
+        *(unit_prices, postage_rows, history_of_statuses),
+    ],
+)
+def test_a_telling_column_is_asked_about_whatever_its_name(spoil, shop, rng):
+    orders, revenue, choice = spoil(shop, rng)
+    assert answered(orders, shop.groups, choice) == pytest.approx(shop.effect(revenue))
+
+
+def test_guests_orders_are_found_by_a_second_id(shop, rng):
+    phones = np.char.add("+49 30 ", np.arange(5000, 5000 + len(shop.groups)).astype(str))
+    guest = rng.random(len(shop.orders)) < 0.2 * ~shop.treated[shop.buyer]
+    orders = shop.orders.assign(x=phones[shop.buyer], customer_id=shop.orders.customer_id.mask(guest))
+    right = shop.effect(shop.orders.amount)
+    assert answered(orders, shop.groups.assign(y=phones), "customer=y") == pytest.approx(right)
+    with pytest.raises(sc.AmbiguityError, match="add this column to the group list"):
+        effect(orders, shop.groups)
+
+
+def test_a_row_that_two_exports_both_hold_counts_once(shop):
+    orders = shop.orders.drop(columns="order_id")
+    twice = pd.concat([orders, orders[orders.order_date.between(START, START + 21 * DAY)]])
+    with pytest.raises(sc.AmbiguityError, match="same customer and time"):
+        effect(twice, shop.groups)
+
+
+def test_line_items_that_stand_twice_are_asked_about(shop):
+    lines = pd.concat([shop.orders, shop.orders.assign(amount=3.5)])
+    twice = pd.concat([lines, lines[lines.order_date.between(START, START + 21 * DAY)]])
+    with pytest.raises(sc.AmbiguityError, match="rows stand twice"):
+        effect(twice, shop.groups)
+
+
+def test_a_price_that_grows_with_the_quantity_is_not_multiplied_again(shop, rng):
+    orders, revenue, _ = unit_prices(shop, rng)
+    orders = orders.drop(columns="amount").assign(price=revenue.round(2))
+    assert effect(orders, shop.groups) == pytest.approx(shop.effect(revenue))
+
+
+def test_refunds_with_a_plus_sign_are_known_by_their_label(shop):
+    back = np.arange(len(shop.orders)) % 7 == 0
+    refunds = shop.orders[back].assign(x="Refund", order_id=lambda rows: -rows.order_id)
+    orders = pd.concat(
+        [shop.orders.assign(x="Sale"), refunds.assign(order_date=refunds.order_date + DAY / 999)]
+    )
+    assert effect(orders, shop.groups) == pytest.approx(shop.effect(shop.orders.amount * ~back), 0.01)
+
+
+def test_gifts_sent_as_orders_are_asked_about(shop):
+    gifts = shop.groups[shop.treated].assign(order_date=START + 2 * DAY, amount=0.0)
+    orders = pd.concat([shop.orders, gifts[["customer_id", "order_date", "amount"]]])
+    choices = sc.Choices(order_rules=sc.OrderRules(horizon=10))
+    with pytest.raises(sc.AmbiguityError, match="nothing was paid") as asked:
+        effect(orders, shop.groups, choices)
+    choices = choices.answer(asked.value, asked.value.choices[0])
+    assert effect(orders, shop.groups, choices) == pytest.approx(shop.effect())
+
+
+def test_an_export_of_one_arm_or_of_mixed_units_is_asked_about(shop):
+    answered(shop.orders[shop.treated[shop.buyer]], shop.groups, "accept=silent-arm")
+    amounts = shop.orders.amount
+    mixed = amounts.mask(shop.buyer % 5 == 0, (100 * amounts).round())
+    answered(shop.orders.assign(amount=mixed), shop.groups, "accept=large-amounts")
+
+
+def test_a_currency_is_known_by_its_codes(shop, rng):
+    with pytest.raises(sc.InputError, match="several currencies"):
+        effect(shop.orders.assign(x=rng.choice(["EUR", "SEK"], len(shop.orders))), shop.groups)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_harmless_columns_raise_no_question(seed):
+    rng = np.random.default_rng(seed)
+    shop = draw_shop(rng)
+    orders = shop.orders.join(harmless_columns(shop, rng))
+    assert effect(orders, shop.groups) == pytest.approx(shop.effect(shop.orders.amount))
+
+
+def spoiled_from(orders, day, days, column, change):
+    rows = orders.order_date.between(START + day * DAY, START + (day + days) * DAY)
+    return orders.assign(**{column: orders[column].mask(rows, change(orders[column]))})
+
+
+@pytest.mark.parametrize(
+    ("day", "days", "column", "change", "fault"),
+    [
+        (14, 8, "customer_id", lambda ids: None, "gap:2026-04-20"),
+        (49, 21, "customer_id", lambda ids: None, "gap:2026-05-25"),
+        (14, 14, "amount", lambda amounts: 0, "gap:2026-04-20"),
+        (14, 5, "amount", lambda amounts: None, "unpriced:3%"),
+        (21, 99, "amount", lambda amounts: amounts * 100, "step:2026-04-27"),
+        (0, 99, "amount", lambda amounts: amounts / 2, "step:2026-04-06"),
+        (-140, 30, "order_date", lambda dates: dates - 5000 * DAY, "undated:14%"),
+    ],
+)
+def test_a_broken_log_stops_until_its_fault_is_accepted(shop, day, days, column, change, fault):
+    orders = spoiled_from(shop.orders, day, days, column, change)
+    assert np.isfinite(answered(orders, shop.groups, f"accept={fault}"))
+
+
+def test_accepting_one_gap_does_not_pass_another(shop):
+    orders = shop.orders[~shop.orders.order_date.dt.isocalendar().week.isin([5, 6, 18, 19])]
+    with pytest.raises(sc.AmbiguityError, match="2026-04-27 to 2026-05-10"):
+        answered(orders, shop.groups, "accept=gap:2026-01-26")
+
+
+def test_closed_days_and_a_peak_are_no_faults(shop):
+    placed = shop.orders.order_date
+    is_open = (placed.dt.day_of_week < 5) & ~placed.between("2025-12-22", "2026-01-04")
+    peak = placed.between("2026-04-20", "2026-04-27")
+    orders = shop.orders.assign(amount=shop.orders.amount * (1 + peak))
+    rush = [orders[peak].assign(order_id=orders.order_id + 10**6 * k, amount=9.5 * k + 80) for k in (1, 2, 3)]
+    rush = [each.assign(order_date=each.order_date + k * DAY / 1440) for k, each in enumerate(rush, 1)]
+    assert effect(pd.concat([orders[is_open], *rush]), shop.groups) > 0
+
+
+def test_the_periods_before_the_start_are_kept_by_arm(shop):
+    lead_in = sc.read_order_campaign(shop.orders, shop.groups).lead_in
+    last_week = shop.orders.order_date.between(START - 7 * DAY, START, inclusive="left")
+    counts = np.bincount(shop.buyer, last_week, len(shop.treated))
+    assert lead_in.shape == (2, 12)
+    assert lead_in[:, -1] == pytest.approx([counts[~shop.treated].mean(), counts[shop.treated].mean()], 1e-4)
