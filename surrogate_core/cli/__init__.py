@@ -3,19 +3,17 @@
 import argparse
 import atexit
 import gc
-import shlex
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from surrogate_core.domain.choices import FORMAT_OPTIONS
+from surrogate_core.cli.questions import question_text
 from surrogate_core.domain.errors import (
     OUT_OF_MEMORY,
     AmbiguityError,
     InputError,
-    Question,
     SurrogateError,
     lacks_memory,
 )
@@ -59,16 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _in_options(error: SurrogateError) -> str:
-    if isinstance(error, Question):
-        replies = (f"\n  --{key} {shlex.quote(value)}: {words}" for key, value, words in error.replies)
-        return error.message + "".join(replies)
-    if isinstance(error, AmbiguityError) and error.choices == ("yes", "no"):
-        return f"{error.message} Give --{error.option} or --no-{error.option}."
     if isinstance(error, AmbiguityError):
-        many = "one or more" if error.key == "treated" else "one"
-        remedy = f"Set --{error.key} to {many} of: {', '.join(map(repr, error.choices))}."
-        for_all = error.file is not None and error.option in FORMAT_OPTIONS
-        return f"{error.message} {remedy}" + f" (--{error.option} answers for every file.)" * for_all
+        return question_text(error)
     if isinstance(error, InputError) and error.options:
         return f"{error.message} See {', '.join(f'--{option}' for option in error.options)}."
     return str(error)

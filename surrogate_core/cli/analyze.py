@@ -8,6 +8,7 @@ from surrogate_core.cli import sending
 from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs, same_file
+from surrogate_core.cli.questions import load_or_ask
 from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value, say_reading
 from surrogate_core.domain.offer import OFFER_KINDS
 from surrogate_core.project import config, keys, steps
@@ -51,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
         del outputs[config.FILE_NAME]
     check_outputs(list(outputs.values()), [args.config, *description.files.on_disk])
     config.refuse_edited(outputs.get(config.FILE_NAME))
-    project = steps.load(description)
+    project = load_or_ask(description, steps.load)
     say_reading(project, description)
     say_list("Notes on the data", _notes(project))
     say_order_value(project)

@@ -2,12 +2,14 @@
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs
+from surrogate_core.cli.questions import load_or_ask
 from surrogate_core.cli.sending import say_money
 from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
 from surrogate_core.domain.choices import NONE, Choices, OrderRules
@@ -61,9 +63,9 @@ def run(args: argparse.Namespace) -> None:
         orders, choices = files.source(files.orders or ""), description.choices
         # The configuration's end of the log was that of an earlier export.
         rules = replace(choices.order_rules, log_end=getattr(args, "log-end"))
-        campaign = read_rollout(
-            audience, orders, args.sent or args.start, replace(choices, order_rules=rules), settings.horizon
-        )
+        sent, paid = args.sent or args.start, files.source(files.payments) if files.payments else None
+        own = replace(choices, order_rules=rules)
+        campaign = read_rollout(audience, orders, sent, own, settings.horizon, paid)
         project = Project(campaign, economics=description.economics)
     else:
         if files.orders and settings.horizon is None:
@@ -71,7 +73,9 @@ def run(args: argparse.Namespace) -> None:
                 "Without audience.json beside it, the audience does not say what its horizon was.",
                 "horizon",
             )
-        project = _load(replace(description, files=files), origin.offers if origin else ())
+        project = load_or_ask(
+            replace(description, files=files), partial(_load, offers=origin.offers if origin else ())
+        )
         say_reading(project, description)
     experiment, history = project.campaign.experiment, project.campaign.history
     say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])

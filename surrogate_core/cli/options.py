@@ -4,10 +4,12 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
+from surrogate_core.cli.terminal import say
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.config import FILE_NAME, read_description
 from surrogate_core.project.description import Description
+from surrogate_core.project.subjects import ANSWERS_ABOUT, is_other_column
 
 _ORDER_LOG = [key.name for key in keys.ORDER_COLUMNS.keys + keys.EVENTS.keys + keys.ORDER_RULES.keys]
 _HISTORY = [key.name for key in keys.HISTORY.keys]
@@ -54,9 +56,29 @@ def description_from(args: argparse.Namespace, kept: Description = keys.DEFAULTS
     entries = keys.entries_of(kept)
     for layer in (stated, given):
         _refuse_other_order(entries, layer)
+        entries = _without_lapsed(entries, layer)
         displaced = {other for name in layer for other in _DISPLACES.get(name, ())}
         entries = {name: entries[name] for name in entries.keys() - displaced} | layer
     return keys.with_entries(keys.DEFAULTS, entries)
+
+
+def _without_lapsed(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """Drop the answers about each column that `later` replaces by another."""
+    kept = dict(earlier)
+    for subject, answers in ANSWERS_ABOUT.items():
+        if (
+            subject in earlier
+            and subject in later
+            and is_other_column(subject, earlier[subject], later[subject])
+        ):
+            if gone := [name for name in answers if kept.pop(name, None) is not None and name not in later]:
+                say(
+                    f"--{subject} names another column, so the earlier {', '.join(gone)} no longer applies.\n"
+                )
+            if subject == "outcome" and "experiment" not in later and "signals" not in later:
+                # It was measured after the start, and would otherwise be suggested as a trait.
+                kept["ignore"] = (*kept.get("ignore", ()), *earlier[subject])
+    return kept
 
 
 def _refuse_other_order(earlier: dict[str, Any], later: dict[str, Any]) -> None:

@@ -40,7 +40,7 @@ def say_list(title: str, lines: Iterable[str]) -> None:
 
 def say_reading(project: "Project", description: "Description") -> None:
     from surrogate_core.project import keys
-    from surrogate_core.report.reading import statements
+    from surrogate_core.report.reading import by_period_lines, statements
 
     lines = []
     for each in statements(project.campaign, description):
@@ -48,6 +48,8 @@ def say_reading(project: "Project", description: "Description") -> None:
         fixed = keys.READING if description.files.data_from else ()
         options = ", ".join(f"--{name}" for name in each.keys if keys.key_named(name)[0] not in fixed)
         lines.append(f"{each.topic}: {each.sentence}" + f" ({options})" * bool(options))
+    if by_period := by_period_lines(project.campaign):
+        lines.insert(1, "\n      ".join(by_period))
     say_list("How the files were read", lines)
 
 

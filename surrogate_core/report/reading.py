@@ -10,11 +10,14 @@ from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import ENCODINGS, Choices
 from surrogate_core.estimation.coverage import MIN_HISTORY, choose_horizon, history_reach, usable_periods
 from surrogate_core.project.description import Description
+from surrogate_core.project.overview import Overview, arm_means
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.period_names import whole_run
-from surrogate_core.report.formatting import counted, joined
-from surrogate_core.report.names import aim
+from surrogate_core.report.formatting import counted, joined, number
+from surrogate_core.report.names import aim, outcome_noun
+from surrogate_core.report.questions import totals_sentence
 
+_SHOWN_BEFORE, _SHOWN_AFTER = 4, 8
 _FORMAT_WORDS = {
     "point": "a decimal point",
     "comma": "a decimal comma",
@@ -51,6 +54,35 @@ def subscription_notes(campaign: Campaign, description: Description) -> tuple[st
         return ()
     made = (state(campaign, description) for state in (_subscriptions, _start, _outcome, _history))
     return tuple(each.sentence for each in made if each)
+
+
+def by_period_lines(campaign: Campaign) -> list[str]:
+    """The chart of both arms for a terminal: a row of figures for each, with a bar at the start."""
+    experiment, means = campaign.experiment, arm_means(campaign.experiment)[:, :_SHOWN_AFTER]
+    before = np.empty((2, 0)) if campaign.lead_in is None else campaign.lead_in[:, -_SHOWN_BEFORE:]
+    if (both := np.hstack([before, means])).shape[1] == 1:
+        return []
+    noun, earlier = experiment.period_noun, before.shape[1]
+    largest = number(float(np.nanmax(np.abs(both))))
+    style = f">{len(largest) + 1},.{len(largest.partition('.')[2])}f"
+    span = (
+        f"the last {earlier} before the start | " * bool(earlier) + f"the first {means.shape[1]} of the test"
+    )
+    lines = [f"{outcome_noun(experiment).capitalize()} per customer, by {noun} ({span}):"]
+    for arm, values in zip(("Control", "Treated"), both, strict=True):
+        cells = [format(value, style) for value in values]
+        lines.append(" ".join([arm, *cells[:earlier], *[" |"] * bool(earlier), *cells[earlier:]]))
+    return lines
+
+
+def _totals(campaign: Campaign, description: Description) -> Statement:
+    keys: tuple[str, ...] = (
+        ("amount-unit",) if campaign.enrolment and campaign.choices.order_columns.amount else ()
+    )
+    if (test := campaign.experiment.subscribers) is not None and test.price_column:
+        keys = ("price-unit",)
+    sentence = totals_sentence(Overview.of(campaign.experiment)).removesuffix(".")
+    return Statement("Totals", f"{sentence}, before any allowance for chance.", keys)
 
 
 def _customer(campaign: Campaign, description: Description) -> Statement | None:
@@ -178,9 +210,7 @@ def _outcome(campaign: Campaign, description: Description) -> Statement:
             else "Paid months are counted"
         )
         sentence = f"{what}, until the cancellation. That covers {observed} from the start."
-        return Statement(
-            "Outcome", sentence, ("subscription-price", "subscription-interval", "price-per", "price-unit")
-        )
+        return Statement("Outcome", sentence, ("subscription-price", "subscription-interval", "price-per"))
     if campaign.enrolment is not None:
         amount = campaign.choices.order_columns.amount
         what = "Orders are counted" if rules.measure == "orders" else f"Revenue is added up from {amount!r}"
@@ -289,7 +319,7 @@ def _formats(campaign: Campaign, description: Description) -> Statement | None:
     keys = tuple(f"{file}-{option}" for file, words in said.items() for option in words)
     if not keys:
         return None
-    periodless = ("orders-blank-periods", "assignments-blank-periods", "events-blank-periods")
+    periodless = [f"{file}-blank-periods" for file in ("orders", "assignments", "events", "payments")]
     return Statement("Files", " ".join(sentences), tuple(key for key in keys if key not in periodless))
 
 
@@ -320,6 +350,7 @@ def _columns(names: tuple[str, ...]) -> str:
 
 
 _STATEMENTS: tuple[Callable[[Campaign, Description], Statement | None], ...] = (
+    _totals,
     _formats,
     _source,
     _subscriptions,

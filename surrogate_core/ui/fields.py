@@ -2,6 +2,7 @@
 
 from datetime import date
 from typing import Literal
+from uuid import uuid4
 
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
@@ -26,6 +27,9 @@ def ask_for_file(
     kept, widget = current_workspace().entered, st.session_state.get(f"widget-{key}", key)
 
     def keep() -> None:
+        if st.session_state.get(f"widget-{key}", key) != widget:
+            # The browser has reported once more on a widget that was replaced.
+            return
         file = st.session_state[widget]
         kept[key] = None if file is None else NamedBytes(file.name, file.getvalue())
         if table and file is not None and file.size > PACKED_FROM_BYTES:
@@ -39,6 +43,13 @@ def ask_for_file(
             messages.paragraph(f"Using {kept[key].name}, uploaded earlier.")
             st.button("Remove", key=f"remove-{key}", on_click=kept.pop, args=(key, None), type="tertiary")
     return kept.get(key)
+
+
+def empty_uploaders() -> None:
+    """For when the kept files have changed places: new widgets name them as the workspace has them."""
+    for key, kept in current_workspace().entered.items():
+        if isinstance(kept, NamedBytes):
+            st.session_state[f"widget-{key}"] = f"{key}-{uuid4()}"
 
 
 def _drop_upload(file_id: str) -> None:

@@ -220,7 +220,15 @@ class Visitor:
         self.settle()
 
     def answer(self, choice: str) -> None:
-        self.select("Your answer", choice)
+        """Give the one open question the first answer that begins with these words."""
+        expect(self.button("Continue")).to_be_visible()
+        self.settle()
+        answers = self.main.locator("[class*=st-key-questions-] [role=radiogroup] label")
+        if answers.count():
+            shown = [text.replace("\u2060", "").strip() for text in answers.all_inner_texts()]
+            answers.nth([text.startswith(choice) for text in shown].index(True)).click()
+        else:
+            self.select("Your answer", choice)
         self.press("Continue")
 
     def change(self, topic: str, label: str, option: str) -> None:

@@ -23,7 +23,6 @@ def test_two_weeks_and_their_audit(visit, tmp_path, monkeypatch):
         visitor = visit("data", server)
         visitor.main.get_by_text("Orders: from a database").click()
         visitor.select("Orders: table or view", "orders")
-        visitor.press("Fetch")
         visitor.sees("Using orders")
         visitor.upload("Who was in which group", tmp_path / "groups.csv")
         visitor.press("Read the files")

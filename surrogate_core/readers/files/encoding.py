@@ -38,8 +38,8 @@ def _ask_if_words_differ(name: str, data: bytes, reads_as_western: bool) -> None
         return
     doubtful.sort(key=lambda each: (len({*each.values()}), len(each[WESTERN])), reverse=True)
     raise AmbiguityError(
-        f"{name}: the file does not say which alphabet it uses. Under which encoding do its words read "
-        "right? If under none, save it as CSV UTF-8 or xlsx.",
+        f"{name}: the file does not say which alphabet it uses. In which encoding are its words spelled "
+        "right? If in none, save the file as CSV UTF-8 or xlsx.",
         "encoding",
         None,
         pages,

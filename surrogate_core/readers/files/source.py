@@ -76,7 +76,8 @@ def read_table(source: Source, formats: Formats = UNDECIDED.formats, taken: str 
         return source.take()
     if (tables := _KEPT_OPEN.get()) is None or isinstance(source, pd.DataFrame):
         return _open(source, formats, taken)
-    if (key := (source, formats.sheets, formats.encoding, taken)) not in tables:
+    key: Any = source, formats.sheets, formats.encoding, taken
+    if key not in tables:
         tables[key] = _open(source, formats, taken)
     return tables[key]
 

@@ -1,15 +1,19 @@
 """How each arm behaves over time, before any model."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.inference.curves import arm_curves
+from surrogate_core.project.overview import arm_means
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import counted, number, percent
 from surrogate_core.report.names import outcome_noun
-from surrogate_core.report.style import SERIES
+from surrogate_core.report.style import GREY, SERIES
 
 GROUPS = {"treated": "Treated", "control": "Control", "history": "Past customers"}
 
@@ -19,6 +23,36 @@ def arm_charts(experiment: Experiment, history: History | None = None) -> tuple[
     curves = arm_curves(experiment, history)
     makers = [_rate_chart, _retention_chart, _per_active_chart] if experiment.periods > 1 else [_rate_chart]
     return tuple(filter(None, (make(experiment, curves) for make in makers)))
+
+
+def arrival_charts(campaign: Campaign) -> tuple[Chart, ...]:
+    """`arm_charts`, of which the first begins before the start if the files reach back that far."""
+    first, *rest = arm_charts(campaign.experiment, campaign.history)
+    if campaign.lead_in is None or not campaign.lead_in.size:
+        return first, *rest
+    return _chart_from_before(campaign.experiment, campaign.lead_in), *rest
+
+
+def _chart_from_before(experiment: Experiment, lead_in: Floats) -> Chart:
+    """Periods are counted from each customer's start: the last one before it is -1, the first after it 1."""
+    noun, earlier, means = experiment.period_noun, lead_in.shape[1], arm_means(experiment)
+    axis = f"{outcome_noun(experiment).capitalize()} per customer"
+    periods = np.r_[-earlier:0, 1 : means.shape[1] + 1]
+    places, (control, treated) = periods - np.sign(periods) / 2, np.hstack([lead_in, means])
+    labels = [f"{noun} {abs(period)}{' before the start' * int(period < 0)}" for period in periods]
+    figure = drawing.new_figure(f"{noun.capitalize()}s since the start", axis)
+    figure.update_xaxes(drawing.period_axis(len(periods))).update_yaxes(rangemode="tozero")
+    for name, values, look in zip(("Treated", "Control"), (treated, control), SERIES, strict=False):
+        drawing.add_line(figure, places, values, name, look, labels, markers=len(periods) <= 30)
+    figure.add_vline(0, line={"color": GREY, "dash": "dot"}, annotation_text="Start")
+    sentence = (
+        f"In the {counted(earlier, noun)} before the start, {axis.lower()} came to "
+        f"{number(lead_in[1].sum())} for the treated and {number(lead_in[0].sum())} for the controls. "
+        "Groups drawn at random run close together until the start. "
+        "A drop to zero or a sudden step in both may be a fault in the export."
+    )
+    table = pd.DataFrame({noun.capitalize(): periods, "Treated": treated, "Control": control})
+    return Chart(f"{axis}, by {noun}", sentence, figure, table)
 
 
 def _rate_chart(experiment: Experiment, curves: pd.DataFrame) -> Chart:

@@ -21,9 +21,14 @@ def ask_for_table(label: str, key: str) -> NamedBytes | None:
             table = st.selectbox(
                 f"{label}: table or view", table_names(address_of(database)), None, key=f"table-{key}"
             )
-            if st.button("Fetch", key=f"fetch-{key}", disabled=table is None) and table is not None:
+            again = st.button("Fetch again", key=f"fetch-{key}", disabled=table is None)
+            picked, fetched = (database, table), st.session_state.get(f"fetched-{key}")
+            if table is not None and (again or picked != fetched or kept.get(key) is None):
+                # Should the fetch fail, the earlier table must not be read in this one's place.
+                kept[key] = None
                 with st.spinner("Fetching the table"):
                     kept[key] = fetch(database, table)
+                st.session_state[f"fetched-{key}"] = picked
     except InputError as error:
         messages.error(str(error))
     if kept.get(key) is not None:

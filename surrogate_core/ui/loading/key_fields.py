@@ -64,6 +64,8 @@ LABELS = {
     "price-unit": "Prices are in",
     "overlaps": "Subscriptions that run at once",
     "sheet": "Sheet",
+    "encoding": "Alphabet",
+    "amount-unit": "Amounts are in",
     "decimal": "Decimal mark",
     "date-order": "Order of dates",
     "blank-periods": "Blank periods",

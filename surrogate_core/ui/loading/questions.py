@@ -1,20 +1,27 @@
 """Ask about a file that can be read in more than one way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from surrogate_core.domain.choices import Choices
-from surrogate_core.domain.errors import AmbiguityError, Question
+from surrogate_core.domain.choices import ENCODINGS, Choices
+from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.policy.economics import PERIODS_A_YEAR
+from surrogate_core.project.questions import MOST_CHOICES, OpenQuestion
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.formatting import joined
+from surrogate_core.report.questions import consequences, have_totals
 from surrogate_core.ui import messages
 from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.workspace import Workspace
 
+Answer = str | list[str]
 ANSWERS: dict[str, dict[Any, str]] = {
+    "encoding": ENCODINGS,
     "decimal": {"point": "A point, as in 19.99", "comma": "A comma, as in 19,99"},
     "date-order": {
         "day-first": "Day first: 01/05 is 1 May",
@@ -56,6 +63,7 @@ ANSWERS: dict[str, dict[Any, str]] = {
     "refunded-orders": {"exclude": "Left out", "count": "Counted"},
     "audience": {"new": "New customers", "existing": "Existing customers"},
 }
+_STATUS_WORDS = {"paid": "Yes, they were paid", "unpaid": "No", "refunded": "They were paid, and refunded"}
 
 
 def start_asking(
@@ -82,33 +90,70 @@ def start_asking(
         st.rerun()
 
 
-def ask(
-    question: AmbiguityError, key: str, own_words: dict[str, str] | None = None
-) -> str | list[str] | None:
+def ask(question: AmbiguityError, key: str, own_words: dict[str, str] | None = None) -> Answer | None:
     """The answer, on the run in which it is confirmed."""
-    wording = ANSWERS.get(question.option, {}) | {
-        f"{question.column}=before": "It was known before the start: adjust for it",
-        f"{question.column}=after": "It was measured after the start: leave it out",
+    return ask_all([OpenQuestion(question)], key, own_words).get(0)
+
+
+def ask_all(
+    questions: Sequence[OpenQuestion], key: str, own_words: dict[str, str] | None = None
+) -> dict[int, Answer]:
+    """The answers by each question's place, on the run in which they are confirmed."""
+    answers: dict[int, Answer] = {}
+    several, as_assumed = len(questions) > 1, True
+    with st.container(border=True, key=f"questions-{key}"):
+        title = "Questions about your files" if several else "One question about your file"
+        st.subheader(title, anchor=False, icon=":material/help:")
+        if several and have_totals(questions):
+            st.caption(
+                "Each answer's totals assume the first workable answer to the other questions. "
+                "Leave a question open to see it again with totals that follow your answers."
+            )
+        for place, question in enumerate(questions):
+            if not question.applies(answers):
+                continue
+            undecided = [str(each.place + 1) for each in question.conditions if each.place not in answers]
+            if several:
+                depends = f" (it may not come up, depending on question {joined(undecided)})"
+                st.markdown(f"**Question {place + 1}**{depends * bool(undecided)}")
+            # Totals that rest on another answer than the one given would mislead.
+            shown = question if as_assumed else replace(question, previews=())
+            if (answer := _answer_field(shown, f"answer-{place}-{key}", own_words or {})) and not undecided:
+                answers[place] = answer
+                as_assumed &= answer == question.assumed or question.asked.option == "encoding"
+        confirmed = st.button("Continue", f"continue-{key}", type="primary", disabled=not answers)
+    return answers if confirmed else {}
+
+
+def _answer_field(question: OpenQuestion, key: str, own_words: dict[str, str]) -> Answer | None:
+    asked, (each, shared) = question.asked, consequences(question)
+    wording = {
+        **{choice: choice for choice in asked.choices},
+        **ANSWERS.get(asked.option, {}),
+        f"{asked.column}=before": "It was known before the start: adjust for it",
+        f"{asked.column}=after": "It was measured after the start: leave it out",
+        **dict(zip(asked.choices, asked.words, strict=False)),
+        **own_words,
     }
-    if isinstance(question, Question):
-        wording |= {reply.choice: reply.words for reply in question.replies}
-    wording |= own_words or {}
-    with st.container(border=True):
-        st.subheader("One question about your file", anchor=False, icon=":material/help:")
-        messages.paragraph(question.message)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            answer: str | list[str] | None
-            if question.option == "treated":
-                answer = st.multiselect(
-                    "Your answer", question.choices, question.choices, key=f"answer-{key}"
-                )
-            else:
-                answer = st.selectbox(
-                    "Your answer",
-                    question.choices,
-                    None,
-                    format_func=lambda choice: wording.get(choice, choice),
-                    key=f"answer-{key}",
-                )
-            confirmed = st.button("Continue", f"continue-{key}", type="primary", disabled=not answer)
-    return answer if confirmed else None
+    if asked.option == "status-means":
+        wording = {choice: _STATUS_WORDS[choice.rpartition("=")[2]] for choice in asked.choices}
+    messages.paragraph(asked.message)
+    answer: Answer | None
+    if asked.option == "treated":
+        answer = st.multiselect("Your answer", asked.choices, asked.choices, key=key)
+        messages.bullets(f"{choice} alone: {sentence}" for choice, sentence in each.items())
+    elif len(asked.choices) > MOST_CHOICES:
+        answer = st.selectbox("Your answer", asked.choices, None, wording.__getitem__, key)
+    else:
+        answer = st.radio(
+            "Your answer",
+            asked.choices,
+            None,
+            lambda choice: markdown_text(wording[choice]),
+            key,
+            captions=[markdown_text(each.get(choice, "")) for choice in asked.choices] if each else None,
+            label_visibility="collapsed",
+        )
+    if shared:
+        messages.caption(shared)
+    return answer

@@ -1,5 +1,6 @@
 """After an upload: its problem or question, a look at its rows, and the choices that read it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +9,15 @@ import streamlit as st
 from surrogate_core.domain.choices import UNDECIDED, Choices, OrderRules
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description, with_horizon
+from surrogate_core.project.questions import OpenQuestion
 from surrogate_core.ui import messages
+from surrogate_core.ui.fields import empty_uploaders
 from surrogate_core.ui.figures import show_table
 from surrogate_core.ui.loading.key_fields import key_field
 from surrogate_core.ui.loading.order_rules import edit_order_columns, edit_order_rules
-from surrogate_core.ui.loading.questions import ask
+from surrogate_core.ui.loading.questions import ask_all
 from surrogate_core.ui.loading.roles import edit_roles, edit_rule_order
-from surrogate_core.ui.state.loading import start_upload
+from surrogate_core.ui.state.loading import start_change, start_swapped, start_upload
 from surrogate_core.ui.state.uploads import Attempt
 from surrogate_core.ui.state.workspace import Workspace
 
@@ -29,8 +32,12 @@ def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
         messages.note(notice)
     if attempt.problem is not None:
         messages.error(attempt.problem)
-    if attempt.question is not None and (answer := ask(attempt.question, str(workspace.revision))):
-        _read_again(workspace, attempt, attempt.upload.choices.answer(attempt.question, answer))
+    if attempt.question is not None:
+        _ask(workspace, attempt, attempt.open_questions or (OpenQuestion(attempt.question),))
+    if attempt.swapped and st.button("Swap the two files", type="primary", icon=":material/swap_horiz:"):
+        start_swapped(workspace, attempt)
+        empty_uploaders()
+        st.rerun()
     edit_choices(workspace, attempt)
     if workspace.dataset is not None:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -41,13 +48,21 @@ def show_obstacle(workspace: Workspace, attempt: Attempt) -> None:
                 st.rerun()
 
 
+def _ask(workspace: Workspace, attempt: Attempt, questions: Sequence[OpenQuestion]) -> None:
+    choices = attempt.upload.choices
+    if answers := ask_all(questions, workspace.revision):
+        for place, answer in answers.items():
+            choices = choices.answer(questions[place].asked, answer)
+        start_upload(workspace, replace(attempt.upload, choices=choices), attempt.earlier)
+        st.rerun()
+
+
 def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
     if not attempt.heads:
         return
     choices, key, heads = attempt.upload.choices, str(workspace.revision), attempt.heads
-    editor = st.expander(
-        "Change columns and rules", attempt.problem is not None, key=f"choices-{key}", icon=":material/tune:"
-    )
+    unfolded = attempt.problem is not None and not attempt.swapped
+    editor = st.expander("Change columns and rules", unfolded, key=f"choices-{key}", icon=":material/tune:")
     with editor.form(f"choices-form-{key}", border=False):
         customer_columns = st.container()
         if attempt.of_subscriptions:
@@ -77,7 +92,11 @@ def edit_choices(workspace: Workspace, attempt: Attempt) -> None:
             choices = _edited_files(attempt, choices, key)
         forget = attempt.upload.choices != UNDECIDED and st.checkbox("Forget my answers, and ask again")
         if st.form_submit_button("Apply the changes", type="primary"):
-            _read_again(workspace, attempt, UNDECIDED if forget else choices)
+            if forget:
+                start_upload(workspace, replace(attempt.upload, choices=UNDECIDED))
+            else:
+                start_change(workspace, attempt, replace(attempt.upload, choices=choices))
+            st.rerun()
     with st.expander("First rows, as uploaded", icon=":material/table_rows:"):
         for file, head in heads.items():
             messages.caption(head.name)
@@ -107,8 +126,3 @@ def _edited(names: list[str], shown: dict[str, Any], attempt: Attempt, choices: 
     picked = {name: key_field(name, value, attempt, f"{name}-{key}") for name, value in values.items()}
     changes = {name: value for name, value in picked.items() if value != values[name]}
     return with_horizon(keys.with_entries(said, changes).choices, choices.order_rules.horizon)
-
-
-def _read_again(workspace: Workspace, attempt: Attempt, choices: Choices) -> None:
-    start_upload(workspace, replace(attempt.upload, choices=choices), attempt.earlier)
-    st.rerun()

@@ -86,7 +86,7 @@ def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Role
     # Only what was changed counts as said, so that the next export gets suggestions of its own.
     changes = {name: value for name, value in vars(roles).items() if value != getattr(before, name)}
     changes |= {"in_money": roles.in_money, "signals": said.signals, "signal_columns": ()}
-    return replace(said, **changes), arms if roles.treatment == before.treatment else Arms()
+    return replace(said, **changes), arms
 
 
 def settled_roles(before: Roles, picked: Roles, columns: Sequence[str]) -> Roles:
@@ -119,7 +119,7 @@ def _edit_arms(attempt: Attempt, key: str) -> Arms:
 
 
 def edit_rule_order(attempt: Attempt, choices: Choices, key: str) -> Choices:
-    if (column := attempt.roles.current_rule) is None:
+    if attempt.roles.current_rule is None:
         return choices
     given = attempt.upload.choices
     order = st.selectbox(
@@ -131,7 +131,4 @@ def edit_rule_order(attempt: Attempt, choices: Choices, key: str) -> Choices:
         help="For labels, type them in order: Gold > Silver > Bronze.",
         accept_new_options=True,
     )
-    # An answer about one column says nothing of another.
-    stale = choices.roles.current_rule not in (column, given.roles.current_rule)
-    order = None if stale and order == given.design.rule_order else order
     return replace(choices, design=replace(choices.design, rule_order=order))

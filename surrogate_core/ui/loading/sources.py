@@ -47,6 +47,8 @@ def choose_source(workspace: Workspace) -> None:
             default=workspace.entered.get("source", "Order log"),
             required=True,
             key="source",
+            # An open question or problem is about files that are no longer shown.
+            on_change=lambda: setattr(workspace, "stalled", None),
             label_visibility="collapsed",
         )
         sources[chosen](workspace)
@@ -108,18 +110,20 @@ def _subscriptions(workspace: Workspace) -> None:
     left, middle, right = st.columns(3)
     with left:
         export = _described_file("Subscriptions", "subscriptions")
+        payments = ask_for_table("Invoices or payments (optional)", "file-payments")
+        st.caption("They give the revenue, which pauses, coupons and unpaid bills hide in subscriptions.")
     with middle:
-        groups = ask_for_table("Who was in which group (optional)", "file-assignments")
+        groups = ask_for_table("Who was in which group (optional)", "file-subscriber-groups")
         st.caption("An id and the group, unless the subscriptions have a column for it.")
     with right:
-        history = ask_for_table("Earlier subscribers (optional)", "file-history")
+        history = ask_for_table("Earlier subscribers (optional)", "file-earlier-subscribers")
         st.caption("Not needed if the export also holds those who subscribed before the test.")
     label, entered = "Campaign start, unless the test began at each sign-up", workspace.entered
-    start = entered["start"] = ask_for_date(label, entered.get("start"), "campaign-start", width=360)
+    key = "subscribers-start"
+    start = entered[key] = ask_for_date(label, entered.get(key), key, width=360)
     beside = export if groups else None
-    _read_button(
-        workspace, Upload(groups or export, history, beside, undated_start=start) if export else None
-    )
+    ready = export and Upload(groups or export, history, beside, undated_start=start, payments=payments)
+    _read_button(workspace, ready or None)
 
 
 def _read_button(workspace: Workspace, upload: Upload | None) -> None:
@@ -128,9 +132,8 @@ def _read_button(workspace: Workspace, upload: Upload | None) -> None:
             start_reading(workspace, replace(upload, config=config))
 
     with st.expander("Use the settings of an earlier run", type="compact"):
-        config = ask_for_file(
-            FILE_NAME, "file-config", "Its columns, rules, method and money apply to these files."
-        )
+        key = f"file-config-{workspace.entered['source']}"
+        config = ask_for_file(FILE_NAME, key, "Its columns, rules, method and money apply to these files.")
 
     start_button("Read the files", start, key="read", disabled=upload is None)
     st.caption(LIMITS)

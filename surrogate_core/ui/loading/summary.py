@@ -6,16 +6,20 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.project import keys
 from surrogate_core.project.description import with_horizon
+from surrogate_core.project.overview import Overview
 from surrogate_core.readers.signal_names import entries_for
-from surrogate_core.report.charts import arm_charts
+from surrogate_core.report.charts.arms import arrival_charts
 from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.formatting import in_currency
 from surrogate_core.report.names import TERMS, paper_view
+from surrogate_core.report.questions import outcome_words, total_text
 from surrogate_core.report.reading import Statement, statements
 from surrogate_core.ui import messages, pages
-from surrogate_core.ui.figures import show_chart, show_table, side_by_side
+from surrogate_core.ui.figures import show_figure, show_table, side_by_side
 from surrogate_core.ui.gates import shown_campaign
 from surrogate_core.ui.loading.key_fields import key_field
 from surrogate_core.ui.loading.review import edit_choices
@@ -38,10 +42,14 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
             pages.RESULTS.open()
     for notice in workspace.notices:
         messages.note(notice)
+    outcome, *staying = dataset.memo(arrival_charts, campaign)
+    with st.container(border=True, key="at-a-glance"):
+        st.subheader("Do these figures match your own?", anchor=False)
+        _show_totals(campaign, dataset.memo(Overview.of, experiment))
+        st.markdown(f"**{markdown_text(outcome.title)}**")
+        show_figure(outcome)
     _confirm_reading(workspace, dataset)
-    with st.grid(5, min_column_width=140, border=True):
-        st.metric("Treated", f"{experiment.n_treated:,}")
-        st.metric("Control", f"{experiment.n_control:,}")
+    with st.grid(3, min_column_width=140, border=True):
         if experiment.periods > 1 or experiment.period_length:
             st.metric(f"{experiment.period_noun.capitalize()}s observed", experiment.periods)
         st.metric(TERMS["covariates"].label, experiment.covariates.shape[1], help=TERMS["covariates"].help)
@@ -55,9 +63,20 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
     if campaign.reconciliation is not None:
         st.subheader("What became of each row of the log", anchor=False, help="The reconciliation.")
         show_table(campaign.reconciliation.table(), "reconciliation")
-    outcome, *staying = dataset.memo(arm_charts, experiment, history)
-    show_chart(outcome)
     side_by_side(*((chart, paper_view("figure 3")) for chart in staying))
+
+
+def _show_totals(campaign: Campaign, overview: Overview) -> None:
+    with st.grid(4, min_column_width=140):
+        if overview.mean_order:
+            hint = "Before the start, where possible. If it is 100 times too large, change Totals below."
+            st.metric(
+                "Mean order", markdown_text(in_currency(overview.mean_order, overview.currency)), help=hint
+            )
+        label = markdown_text(f"Total {outcome_words(overview)} in the test")
+        st.metric(label, markdown_text(total_text(overview)), help="Of both groups, since the start.")
+        st.metric("Treated", f"{campaign.experiment.n_treated:,}")
+        st.metric("Control", f"{campaign.experiment.n_control:,}")
 
 
 def _first_customers(experiment: Experiment) -> pd.DataFrame:

@@ -1,53 +1,29 @@
 """Carry a user's answers over to new files. What no longer fits is dropped, with a word."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from surrogate_core.domain.choices import NONE, UNDECIDED, Arms, Choices, Formats
+from surrogate_core.domain.choices import NONE, UNDECIDED, Arms, Choices
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description, with_horizon
-from surrogate_core.readers.arms import arm_labels, is_flag, label_key
-from surrogate_core.readers.files.pairs import FILE_NAMES
+from surrogate_core.project.subjects import file_about
+from surrogate_core.readers.arms import arm_labels, label_key
 from surrogate_core.readers.period_names import period_runs
 from surrogate_core.readers.roles import arm_column, columns_named
 from surrogate_core.readers.signal_names import unmatched
 from surrogate_core.readers.subscriptions.traits import DERIVED
 from surrogate_core.readers.table import Table, listed
 
-# Rules that describe how one file is written.
-_ABOUT = {
-    "orders": ("amount_per", "amount_unit", "one_order_per", "tax_and_shipping", "log_zone"),
-    "assignments": ("start_zone", "start_from"),
-}
 _SPARE = ("covariates", "categorical", "ignore")
 Carried = tuple[Choices, list[str]]
 
 
-def file_of(name: str, listing: str) -> str | None:
-    """The file whose columns or labels a key names. `listing` is the one that has the arms."""
-    section, key = keys.key_named(name)
-    if key.metavar not in ("COLUMN", "LABEL") or key.kind is not str:
-        return None
-    if section is keys.SUBSCRIPTIONS:
-        return "orders" if listing == "assignments" else listing
-    files = {keys.HISTORY: "history", keys.ORDER_COLUMNS: "orders", keys.EVENTS: "events"}
-    return files.get(section, listing)
-
-
-def without_formats(choices: Choices, file: str) -> Carried:
-    """For a file that is no correction of the earlier one. Its sheet has been found already."""
-    own = getattr(choices.file_formats, file)
-    kept = choices.with_formats(file, Formats(sheets=own.sheets))
-    if file == "history":
-        kept = replace(kept, history=replace(kept.history, units=None))
-    unsaid: dict[str, Any] = dict.fromkeys(_ABOUT.get(file, ()))
-    kept = replace(kept, order_rules=replace(kept.order_rules, **unsaid))
-    word = (
-        f"The file with {FILE_NAMES[file]} is a new one, so your answers about the earlier one do not apply."
-    )
-    return kept, [word] * (kept != choices)
+def file_of(name: str, files: Collection[str]) -> str | None:
+    """The file whose columns or labels a key names."""
+    key = keys.key_named(name)[1]
+    return file_about(name, files) if key.metavar in ("COLUMN", "LABEL") and key.kind is str else None
 
 
 def without_log_end(choices: Choices) -> Carried:
@@ -62,7 +38,7 @@ def fitted_to(choices: Choices, tables: Mapping[str, Table], before: Mapping[str
     listing, words = next(iter(tables)), []
     entries = keys.entries_of(Description(choices=with_horizon(choices, None)), *keys.READING)
     for name, value in list(entries.items()):
-        if (file := file_of(name, listing)) is None or value == NONE:
+        if (file := file_of(name, tables)) is None or value == NONE:
             continue
         if file not in tables:
             del entries[name]
@@ -72,15 +48,6 @@ def fitted_to(choices: Choices, tables: Mapping[str, Table], before: Mapping[str
             column = table.find(entries["treatment"]) if "treatment" in entries else arm_column(table)
             labels = {*map(label_key, arm_labels(table, column))} if column else set()
             gone = [label for label in names if label_key(label) not in labels]
-            earlier = before.get(file)
-            was = earlier and (earlier.find(choices.roles.treatment or "") or arm_column(earlier))
-            if not gone and was and is_flag(labels) and table.find(was) != column:
-                # 0 is the control under `treatment`, and the treated under `Holdout`.
-                words.append(
-                    f"{table.name} has its groups in {column!r}, so your choice of {name} is dropped."
-                )
-                del entries[name]
-                continue
         else:
             derived = DERIVED if name in _SPARE else ()
             gone = [each for each in names if not _columns(table, each) and each not in derived]
@@ -114,22 +81,16 @@ def fitted_to(choices: Choices, tables: Mapping[str, Table], before: Mapping[str
 def with_changes(description: Description, changes: Mapping[str, Any]) -> Description:
     """The changes, less the earlier answers that they contradict."""
     entries, said = dict(changes), keys.entries_of(description)
-    displaced = {
-        "treatment": ["control", "treated"],
-        "start-column": ["start"],
-        "period-length": ["horizon"],
-        "outcome": ["in-money"],
-    }
     if changes.get("start") or changes.get("start-column"):
         entries["start-from"] = "given" if changes.get("start") else "list"
     for name, value in changes.items():
-        for other in displaced.get(name, []):
-            entries.setdefault(other, None)
+        if name == "start-column":
+            entries.setdefault("start", None)
         if name in ("control", "treated"):
             other = "treated" if name == "control" else "control"
             if {*Arms(treated=said.get(other)).offers} & {*Arms(treated=value).offers}:
                 entries.setdefault(other, None)
-        elif file_of(name, "listing") == "listing":
+        elif file_of(name, ["experiment"]) == "experiment":
             taken = value if isinstance(value, tuple) else (value,)
             for spare in () if name in _SPARE else _SPARE:
                 rest = entries.get(spare, said.get(spare, ()))

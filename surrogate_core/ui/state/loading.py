@@ -17,6 +17,7 @@ from surrogate_core.simulation.samples import SAMPLES, Sample, as_simulated
 from surrogate_core.ui.state.carrying import with_changes
 from surrogate_core.ui.state.fitting import dropped_from, start_analysis
 from surrogate_core.ui.state.jobs import Work, one_step
+from surrogate_core.ui.state.lapsing import without_lapsed_figures, without_opening_answers
 from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
 from surrogate_core.ui.state.workspace import Dataset, Workspace
 
@@ -42,17 +43,42 @@ def start_reading(workspace: Workspace, upload: Upload) -> None:
             choices = replace(choices, history=HistoryChoices())
         if upload.events is None:
             choices = replace(choices, events=EventChoices())
+        choices = without_opening_answers(choices, attempt.upload.sources, upload.sources)
         start_upload(workspace, replace(upload, choices=choices, described=attempt.upload.described), earlier)
 
 
 def apply_changes(workspace: Workspace, changes: Mapping[str, Any]) -> None:
     """Set keys of the description. The files are read again if that changes what they give."""
     dataset, changed = workspace.dataset, with_changes(workspace.description, changes)
-    if dataset is None or dataset.upload is None or changed.reading_choices == dataset.choices:
+    if dataset is None or dataset.reading is None or changed.reading_choices == dataset.choices:
         workspace.description, workspace.notices = changed, ()
         workspace.reset_widgets()
     else:
-        start_upload(workspace, replace(dataset.upload, choices=changed.reading_choices, described=changed))
+        upload = replace(dataset.reading.upload, choices=changed.reading_choices, described=changed)
+        start_change(workspace, dataset.reading, upload)
+
+
+def start_change(workspace: Workspace, attempt: Attempt, upload: Upload) -> None:
+    """Read the attempt's files again with edited choices. Answers about a replaced column lapse."""
+    if attempt.campaign is not None and upload.orders is not None:
+        # The horizon may have been changed on the Model page since that reading.
+        said = with_horizon(attempt.upload.choices, workspace.settings.horizon)
+        attempt = replace(attempt, upload=replace(attempt.upload, choices=said))
+    start_upload(workspace, upload, attempt.earlier or attempt)
+
+
+def start_swapped(workspace: Workspace, attempt: Attempt) -> None:
+    """Read two files the other way round, and exchange them in the form too."""
+    upload = attempt.upload
+    one, other = (upload.sources[file] for file in attempt.swapped)
+    exchange = {one: other, other: one}
+
+    def exchanged(values: Mapping[str, Any]) -> dict[str, Any]:
+        files = {key: each for key, each in values.items() if isinstance(each, NamedBytes)}
+        return {key: exchange[each] for key, each in files.items() if each in exchange}
+
+    workspace.entered.update(exchanged(workspace.entered))
+    start_reading(workspace, replace(upload, **exchanged(vars(upload))))
 
 
 def start_upload(workspace: Workspace, upload: Upload, earlier: Attempt | None = None) -> None:
@@ -84,6 +110,11 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
     if upload.orders is not None:
         settings = replace(settings, horizon=upload.choices.order_rules.horizon)
     settings, notices = _fitting(settings, campaign)
+    if own and before and (upload.described is None or upload.config == (before.upload or upload).config):
+        settings, economics, words = without_lapsed_figures(
+            settings, economics, before.campaign.experiment, campaign.experiment
+        )
+        notices += words
     offers, earlier = campaign.choices.arms.offers, before.campaign.choices.arms.offers if before else ()
     if upload.described and upload.described.economics != workspace.description.economics:
         # A campaign.toml has its money in the order of its own labels.

@@ -61,7 +61,7 @@ describe(
     ),
     row_numbers=Entry(lambda numbers: np.array(numbers, int), np.ndarray.tolist),
 )
-QUESTION = record(
+describe.known[AmbiguityError] = record(
     lambda message, **rest: AmbiguityError(message, **rest),
     message=TEXT,
     option=TEXT,
@@ -73,7 +73,6 @@ QUESTION = record(
 ATTEMPT: Entry = describe(
     Attempt,
     ["campaign"],
-    question=optional(QUESTION),
     earlier=optional(Entry(lambda node: ATTEMPT.read(node), lambda attempt: ATTEMPT.write(attempt))),
 )
 POINTS = Entry(

@@ -9,6 +9,7 @@ from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices, OrderColumns, Roles
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.project.description import Description, Files
+from surrogate_core.project.questions import OpenQuestion, open_questions
 from surrogate_core.project.steps import read_data
 from surrogate_core.readers.arms import MOST_ARMS, arm_labels
 from surrogate_core.readers.files.pairs import open_file
@@ -20,7 +21,7 @@ from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.subscriptions.groups import roles_in
 from surrogate_core.readers.table import Table, name_key
-from surrogate_core.ui.state import carrying
+from surrogate_core.ui.state import carrying, lapsing
 from surrogate_core.ui.state.jobs import explained
 
 PREVIEW_ROWS = 20
@@ -41,6 +42,7 @@ class Upload:
     config: NamedBytes | None = None
     """The campaign.toml that has been applied to these choices."""
     events: NamedBytes | None = None
+    payments: NamedBytes | None = None
 
     @property
     def files(self) -> Files:
@@ -51,6 +53,7 @@ class Upload:
     def sources(self) -> dict[str, NamedBytes]:
         """By the key of each file. The one with the arms comes first."""
         history = {"history": self.history} if self.history else {}
+        history |= {"payments": self.payments} if self.payments else {}
         if self.orders is not None:
             events = {"events": self.events} if self.events else {}
             return {"assignments": self.customers, "orders": self.orders} | history | events
@@ -74,10 +77,16 @@ class Attempt:
     """What became of things that the user had set."""
     earlier: "Attempt | None" = None
     """Whose answers are still to be fitted to these files, once they can be opened."""
+    open_questions: tuple[OpenQuestion, ...] = ()
+    """`question` and those that follow it."""
+    swapped: tuple[str, ...] = ()
+    """The two files that the problem says to give the other way round."""
 
     @property
     def of_subscriptions(self) -> bool:
         file = "experiment" if self.upload.orders is None else "orders"
+        if self.upload.payments is not None:
+            return file in self.heads
         return file in self.heads and holds_subscriptions(
             self.heads[file], self.upload.choices, file == "orders"
         )
@@ -96,7 +105,7 @@ class Attempt:
             return self._possible_signals()
         if key.endswith("-sheet"):
             return list(self.heads[key.removesuffix("-sheet")].sheets)
-        head = self.heads.get(carrying.file_of(key, next(iter(self.upload.sources))) or "")
+        head = self.heads.get(carrying.file_of(key, self.upload.sources) or "")
         return [] if head is None else list(head.columns)
 
     def _possible_signals(self) -> list[str]:
@@ -110,7 +119,22 @@ class Attempt:
 
 
 def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None = None) -> Attempt:
-    """`earlier` is the attempt on other files that the upload's choices come from."""
+    """`earlier` is the attempt that the upload's choices come from, before its files or columns changed."""
+    attempt = _attempt(upload, progress, earlier)
+    if attempt.question is None:
+        return attempt
+
+    def read(choices: Choices) -> Campaign:
+        again = _attempt(replace(attempt.upload, choices=choices), lambda share, step: None, attempt.earlier)
+        if again.campaign is None:
+            raise again.question or InputError(str(again.problem))
+        return again.campaign
+
+    progress(0.7, "Looking for further questions")
+    return replace(attempt, open_questions=open_questions(attempt.question, attempt.upload.choices, read))
+
+
+def _attempt(upload: Upload, progress: Progress, earlier: Attempt | None) -> Attempt:
     choices = upload.choices
     attempt = Attempt(upload, roles=choices.roles, order_columns=choices.order_columns, earlier=earlier)
     try:
@@ -118,24 +142,18 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
         for file, source in upload.sources.items():
             progress(0.05 + 0.15 * len(tables), f"Opening {source.name}")
             beside = (upload.customers, next(iter(tables.values()))) if tables else None
-            tables[file] = open_file(file, source, choices, beside)
+            tables[file] = open_file(file, source, replace(choices, rows=UNDECIDED.rows), beside)
             attempt = replace(attempt, heads=attempt.heads | {file: tables[file].sample(PREVIEW_ROWS)})
         if earlier is not None:
             attempt = _with_answers_of(earlier, attempt, tables)
-        table, orders = next(iter(tables.values())), tables.get("orders")
-        if attempt.of_subscriptions:
-            roles = roles_in(table, attempt.upload.choices.roles, orders)
-        else:
-            roles = suggest_roles(table, attempt.upload.choices.roles, assignments=orders is not None)
-        attempt = _with_start(replace(attempt, roles=roles, arms=_arms(table, roles)))
-        choices = attempt.upload.choices
-        if orders is not None and not attempt.of_subscriptions:
-            attempt = replace(attempt, order_columns=suggest_order_columns(orders, choices.order_columns))
+        tables = {file: open_file(file, each, attempt.upload.choices) for file, each in tables.items()}
+        attempt = _with_start(_with_columns(attempt, tables))
+        choices, table, orders = attempt.upload.choices, next(iter(tables.values())), tables.get("orders")
         progress(0.5, "Checking the columns" if orders is None else "Counting orders")
         log = None if orders is None else Handover(tables.pop("orders"))
         del orders
         events = Handover(tables.pop("events")) if "events" in tables else None
-        campaign = read_data(table, tables.get("history"), log, choices, events)
+        campaign = read_data(table, tables.get("history"), log, choices, events, tables.get("payments"))
         read = campaign.choices.roles
         roles = replace(
             attempt.roles, covariates=read.covariates, discount=read.discount, coupons_used=read.coupons_used
@@ -145,24 +163,40 @@ def attempt_reading(upload: Upload, progress: Progress, earlier: Attempt | None 
         # A copy, because the traceback would keep the whole table in memory.
         return replace(attempt, question=copy(asked))
     except InputError as error:
-        return replace(attempt, problem=explained(error))
+        swapped = error.options if len({*error.options} & {*upload.sources}) == 2 else ()
+        return replace(attempt, problem=explained(error), swapped=swapped)
+
+
+def _with_columns(attempt: Attempt, tables: dict[str, Table]) -> Attempt:
+    """With the columns that the reader will take for the roles that were not given."""
+    table, orders, said = next(iter(tables.values())), tables.get("orders"), attempt.upload.choices
+    if attempt.of_subscriptions:
+        roles, columns = roles_in(table, said.roles, orders), said.order_columns
+    else:
+        roles = suggest_roles(table, said.roles, assignments=orders is not None)
+        columns = said.order_columns if orders is None else suggest_order_columns(orders, said.order_columns)
+    return replace(attempt, roles=roles, arms=_arms(table, roles), order_columns=columns)
 
 
 def _with_answers_of(earlier: Attempt, attempt: Attempt, tables: dict[str, Table]) -> Attempt:
-    upload, choices, notices = attempt.upload, attempt.upload.choices, []
-    for file, source in upload.sources.items():
-        before, head = earlier.upload.sources.get(file), earlier.heads.get(file)
-        if before is None or before.data == source.data:
-            continue
-        # A correction or a later export keeps its name or its columns.
-        if before.name != source.name and not (head and {*head.columns} <= {*tables[file].columns}):
-            choices, words = carrying.without_formats(choices, file)
-            notices += words
-        if file in ("orders", "experiment"):
-            choices, words = carrying.without_log_end(choices)
-            notices += words
-    choices, words = carrying.fitted_to(choices, tables, earlier.heads)
+    """Keep those that still fit: whose columns exist, and which are still about the same thing."""
+    upload, before = attempt.upload, earlier.upload.sources
+    changed = {file for file, source in before.items() if source != upload.sources.get(file)}
+    choices, notices = upload.choices, list[str]()
+    if changed & {"orders", "experiment"}:
+        choices, notices = carrying.without_log_end(choices)
+    if changed:
+        choices, words = carrying.fitted_to(choices, tables, earlier.heads)
+        notices += words
+    found = _with_columns(replace(attempt, upload=replace(upload, choices=choices)), tables)
+    choices, words = lapsing.without_lapsed(_reading(earlier, earlier.heads), _reading(found, tables))
     return replace(attempt, upload=replace(upload, choices=choices), notices=(*notices, *words), earlier=None)
+
+
+def _reading(attempt: Attempt, tables: dict[str, Table]) -> lapsing.Reading:
+    said = attempt.upload.choices
+    found = replace(said, roles=attempt.roles, order_columns=attempt.order_columns)
+    return lapsing.Reading(attempt.upload.sources, tables, said, found)
 
 
 def _with_start(attempt: Attempt) -> Attempt:
