@@ -22,16 +22,13 @@ def offer_summaries(project: Project) -> dict[str, Any]:
         offers.append(
             {"offer": label, "recipients": sent.sum(), "cost": plan.costs[sent, place].sum()}
             | {"average_effect": analysis.average_effect(offer=label)}
-            | {
-                "for_all": None if analysis.withheld else gains[0],
-                "own_list": None if analysis.withheld else gains[1],
-            }
+            | {"for_all": gains[0], "own_list": gains[1]}
             | _effects(analysis.offer(label))
         )
-    single = None if analysis.withheld else dict(zip(("offer", "lead"), mix.best_single, strict=True))
+    single = dict(zip(("offer", "lead"), mix.best_single, strict=True))
     return {
         "offers": offers,
-        "best_blanket_offer": None if analysis.withheld else plan.verdict.offer,
+        "best_blanket_offer": plan.verdict.offer,
         "best_single_list": single,
     }
 

@@ -27,6 +27,14 @@ from surrogate_core.report.season import season_summary
 from surrogate_core.report.verdict import describe_plan
 from surrogate_core.report.waiting import timing_summary
 
+EFFECTS = {
+    *("average_effect", "ate", "difference_in_means", "projection", "autoc", "qini", "gates"),
+    *("predicted_gates", "share_of_oracle", "clear_winner", "leading_group", "rival", "rule", "list_share"),
+    *("gain", "gain_per_1000", "profit", "profit_gain", "profit_gain_per_1000", "improvement", "risk"),
+    *("extra_revenue", "return_on_spend", "expected_loss", "chance_to_win", "confidence"),
+    *("for_all", "own_list", "best_blanket_offer", "best_single_list"),
+}
+
 
 @dataclass(frozen=True)
 class MethodSummary:
@@ -51,7 +59,7 @@ def summary_json(project: Project) -> str:
     verdict, words = project.plan.verdict, describe_plan(analysis, project.plan)
     plan = project.plan
     experiment, history, rule = analysis.experiment, analysis.history, analysis.rule(economics)
-    return strict_json(
+    entries = dict(
         t0=analysis.t0,
         horizon=analysis.horizon,
         n_treated=experiment.n_treated,
@@ -78,7 +86,7 @@ def summary_json(project: Project) -> str:
         projection=verdict.projection,
         advice_by_length=plan.decision.advice_by_length,
         audience=project.size,
-        profit=plan.profit if plan.in_money and not verdict.withheld else None,
+        profit=plan.profit if plan.in_money else None,
         extra_revenue=plan.extra_revenue if plan.in_money else None,
         return_on_spend=plan.return_on_spend,
         average_effect=analysis.average_effect(),
@@ -107,6 +115,14 @@ def summary_json(project: Project) -> str:
         command=reproducing_command(project),
         **offer_summaries(project),
     )
+    return strict_json(**(_without_effects(_plain(entries)) if verdict.withheld else entries))
+
+
+def _without_effects(value: Any) -> Any:
+    """Blank every measured or expected effect, at any depth. A test without a verdict supports none."""
+    if isinstance(value, dict):
+        return {name: None if name in EFFECTS else _without_effects(part) for name, part in value.items()}
+    return [_without_effects(part) for part in value] if isinstance(value, list) else value
 
 
 def audit_json(audit: Audit, experiment: Experiment) -> str:
