@@ -30,6 +30,7 @@ from surrogate_core.analysis.offers import (
 from surrogate_core.analysis.results import PROBE_ROWS, Failure, MethodResult, OfferResults, Outliers
 from surrogate_core.analysis.tasks import WHOLE_EXPERIMENT, Fitter, Split
 from surrogate_core.checks.context import Context
+from surrogate_core.checks.post_treatment import post_treatment
 from surrogate_core.checks.suite import design_checks, run_checks
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Customers, Experiment, History
@@ -136,7 +137,7 @@ def cross_fit(
         tuple(name for name in experiment.covariates if name in used),
         results(0),
         failures,
-        findings + (checked[0] if checks else ()),
+        findings + ((post_treatment(study, experiment), *checked[0]) if checks else ()),
         Outliers(given.ids[fitter.outliers], fitter.outliers) if len(experiment) < len(given) else None,
         offers=tuple(offers),
         prior=prior,

@@ -8,7 +8,6 @@ from surrogate_core.checks.context import Context
 from surrogate_core.checks.offers import gravest, uneven_offers
 from surrogate_core.checks.outliers import outliers
 from surrogate_core.checks.overlap import overlap
-from surrogate_core.checks.post_treatment import post_treatment
 from surrogate_core.checks.sample_ratio import sample_ratio
 from surrogate_core.checks.signals import signals
 from surrogate_core.checks.surrogacy import surrogacy
@@ -34,7 +33,6 @@ def run_checks(study: Study, context: Context) -> tuple[Finding, ...]:
     return (
         balance(study, context),
         overlap(study),
-        post_treatment(study, context),
         comparability(study, context),
         accuracy(study, index, context),
         surrogacy(study, index, units, context),

@@ -20,7 +20,7 @@ from surrogate_core.readers.cells.dates import DAY, date_text, day_text
 from surrogate_core.readers.cells.ids import matching_keys, read_ids, read_unique_ids
 from surrogate_core.readers.covariates import column_kind, match_covariates
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
-from surrogate_core.readers.design.later_columns import holding_the_outcome
+from surrogate_core.readers.design.later_columns import shown_later
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.history import history_from
@@ -135,7 +135,8 @@ def _from_history(
         period_length=period_length(whole, roles, formats),
         money=Recorded(currency=find_currency(whole, roles.outcomes if roles.in_money else ())),
     )
-    leaks = holding_the_outcome(past, [name for name in undated if not said.covariates])
+    signs = {name: shown_later(past, past.covariates[name]) for name in undated if not said.covariates}
+    leaks = {name: sign for name, sign in signs.items() if sign}
     past = replace(past, covariates=past.covariates.drop(columns=list(leaks)))
     ends = " to ".join(map(repr, dict.fromkeys([column, roles.outcomes[-1]])))
     notes = (

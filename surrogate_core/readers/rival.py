@@ -46,7 +46,7 @@ def with_rival(
     where, values = f"{table.name}, column {column!r}", _values(table, column, order, formats)
     if values.isna().all():
         raise InputError(f"{where}: it is empty. Fill it in, or leave the column out.", "ignore")
-    require_earlier(table.name, column, before, sign_of_lateness(experiment, column, values))
+    require_earlier(table.name, column, before, sign_of_lateness(experiment, values))
     priority: Flags | Floats
     if not pd.api.types.is_numeric_dtype(values):
         ranked = _ranked_labels(where, column, [*values.dropna().unique()], order)

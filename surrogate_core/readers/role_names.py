@@ -31,6 +31,8 @@ OUTCOME_NAMES = (
     *("converted", "purchase", "purchases", "purchased", "orders", "spend", "revenue", "sales", "amount"),
     "profit",
 )
+# These are as often last year's as the campaign's.
+EITHER_SIDE = ("visits", "purchases", "orders", "spend", "revenue", "sales", "amount", "profit", "value")
 RESPONSE_NAMES = ("opened", "clicked", "redeemed", "coupon_used", "churned", "unsubscribed", "outcome")
 PERIOD_NAMES = (
     *("period", "week", "month", "day", "period_number", "week_number", "month_number"),

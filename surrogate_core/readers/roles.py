@@ -13,8 +13,8 @@ from surrogate_core.readers.cells.numbers import GAPS, is_one_of, looks_numeric,
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design import clusters
 from surrogate_core.readers.design.chances import may_be_chance
-from surrogate_core.readers.design.later_columns import named_as_earlier
-from surrogate_core.readers.design.names import words_of
+from surrogate_core.readers.design.names import named_as_earlier, words_of
+from surrogate_core.readers.finder import RoleFinder
 from surrogate_core.readers.id_columns import id_rank, likeliest_id
 from surrogate_core.readers.period_names import THROUGH, likeliest_runs, period_runs
 from surrogate_core.readers.role_names import (
@@ -53,13 +53,15 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
     signals = () if assignments else named_signals(table, given.signals)
     roles = _as_named_in(table, given, tuple(column for each in signals for column in each.columns))
 
-    def free(*names: str) -> str | None:
-        return table.first_of(names, skip=taken_columns(roles) | set(roles.covariates))
-
-    special: dict[str, Any] = {role: getattr(roles, role) or free(role) for role in SPECIAL_ROLES}
-    roles = replace(roles, **special)
-    roles = replace(roles, treatment=roles.treatment or arm_column(table, roles))
-    roles = replace(roles, customer=roles.customer or _customer_column(table, roles))
+    finder = RoleFinder(table, vars(roles), (*taken_columns(roles), *roles.covariates))
+    for role in SPECIAL_ROLES:
+        finder.suggest(role, [role])
+    _suggest_arm(finder)
+    _suggest_customer(finder, roles.period)
+    if assignments:
+        finder.suggest("start", START_NAMES)
+    found: dict[str, Any] = finder.found
+    roles = replace(roles, **found)
     if (
         roles.treatment
         and roles.propensity
@@ -67,9 +69,7 @@ def suggest_roles(table: Table, given: Roles = UNDECIDED.roles, *, assignments: 
         and not may_be_chance(table, roles.propensity, roles.treatment, roles.customer)
     ):
         roles = replace(roles, propensity=None)
-    if assignments:
-        roles = replace(roles, start=roles.start or free(*START_NAMES))
-    else:
+    if not assignments:
         roles = _with_outcomes(table, roles)
     if not roles.covariates:
         unfit = {entry.column for entry in unsuited(table, roles)}
@@ -136,41 +136,44 @@ def columns_named(table: Table, name: str) -> tuple[str, ...]:
     return tuple(clusters.parts_of(table, name))
 
 
-def _customer_column(table: Table, roles: Roles) -> str | None:
-    skip = taken_columns(roles) | set(roles.covariates)
-    if usual := table.first_of(CUSTOMER_NAMES, skip):
-        return usual
-    period = roles.period or table.first_of(PERIOD_NAMES, skip)
-    skip |= {*map(table.find, OUTCOME_NAMES), period}
+def _suggest_customer(finder: RoleFinder, period: str | None) -> None:
+    if finder.suggest("customer", CUSTOMER_NAMES):
+        return
+    table, period = finder.table, period or next(iter(finder.free(PERIOD_NAMES)), None)
+    skip = {*map(table.find, OUTCOME_NAMES), period}
     skip |= {column for run in likeliest_runs(table.columns) for column in run.columns}
-    found = likeliest_id(table, [column for column in table.columns if column not in skip], period)
-    if found and id_rank(table, found, period) > 2:
-        return found
-    if plain := table.first_of(["id"], skip):
-        return plain
-    if other := table.first_of(OTHER_CUSTOMER_NAMES, skip):
-        # A column called `email` may say who was sent one.
-        values = len(table.text(other).unique())
-        if values == len(table) or values > np.clip(len(table) / 20, 2, MANY_VALUES):
-            return other
-    return found
+    likeliest = likeliest_id(table, [name for name in finder.free(table.columns) if name not in skip], period)
+    found = [likeliest] if likeliest else []
+
+    def tells_apart(column: str) -> bool:
+        """A column called `email` may say who was sent one."""
+        values = len(table.text(column).unique())
+        return bool(values == len(table) or values > np.clip(len(table) / 20, 2, MANY_VALUES))
+
+    finder.suggest("customer", found, lambda column: id_rank(table, column, period) > 2)
+    finder.suggest("customer", ["id"])
+    finder.suggest("customer", OTHER_CUSTOMER_NAMES, tells_apart)
+    finder.suggest("customer", found)
 
 
 def arm_column(table: Table, roles: Roles = UNDECIDED.roles) -> str | None:
+    return _suggest_arm(RoleFinder(table, {}, (*taken_columns(roles), *roles.covariates)))
+
+
+def _suggest_arm(finder: RoleFinder) -> str | None:
     """By a usual name; or `group` if one label names the untreated; or a flag such as `Holdout`."""
-    skip = taken_columns(roles) | set(roles.covariates)
-    if usual := table.first_of(TREATMENT_NAMES, skip):
-        return usual
-    for column in table.all_of(GROUP_NAMES, skip):
-        labels = table.text(column).unique().slice(0, MANY_VALUES).to_pylist()
-        if any(map(names_untreated, labels)):
-            return column
-    flags = [name for name in table.columns if name not in skip and _ARM_FLAG.fullmatch(name_key(name))]
-    if len(flags) == 1:
-        arms = arm_labels(table, flags[0])
-        if is_flag(arms) or len(arms) == 1 or any(map(names_untreated, arms)):
-            return flags[0]
-    return None
+    table = finder.table
+
+    def has_control(column: str) -> bool:
+        return any(map(names_untreated, table.text(column).unique().slice(0, MANY_VALUES).to_pylist()))
+
+    def is_arm_flag(column: str) -> bool:
+        return is_flag(arms := arm_labels(table, column)) or len(arms) == 1 or has_control(column)
+
+    finder.suggest("treatment", TREATMENT_NAMES)
+    finder.suggest("treatment", GROUP_NAMES, has_control)
+    flags = finder.free(name for name in table.columns if _ARM_FLAG.fullmatch(name_key(name)))
+    return finder.suggest("treatment", flags if len(flags) == 1 else (), is_arm_flag)
 
 
 def no_treatment_column(table: Table, roles: Roles) -> InputError:

@@ -10,13 +10,8 @@ from surrogate_core.domain.choices import Choices, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.ids import matching_keys, read_ids
 from surrogate_core.readers.covariates import column_kind, read_covariates
-from surrogate_core.readers.design.later_columns import (
-    LATER,
-    named_as_earlier,
-    require_earlier,
-    sign_of_lateness,
-)
-from surrogate_core.readers.design.names import says
+from surrogate_core.readers.design.later_columns import require_earlier, sign_of_lateness
+from surrogate_core.readers.design.names import named_as_later
 from surrogate_core.readers.design.settling import timings
 from surrogate_core.readers.roles import holds_codes
 from surrogate_core.readers.subscriptions.screening import named_as_today
@@ -55,10 +50,10 @@ def read_segment_column(table: Table, name: str, campaign: Campaign, said: Choic
 
     # What the reader would have held against it as a covariate.
     reasons = {entry.column: entry.reason for entry in left_out(table, replace(roles, ignore=()))}
-    sign = sign_of_lateness(experiment, column, own)
+    sign = sign_of_lateness(experiment, own)
     if reasons.get(column, ID_LIKE) != ID_LIKE:
         sign = sign or reasons[column]
-    if says(column, LATER) and not named_as_earlier(column) and column != roles.current_rule:
+    if named_as_later(column) and column != roles.current_rule:
         sign = sign or "its name suggests a later figure"
     if experiment.subscribers is not None and named_as_today(column):
         sign = sign or "it is named as a state on the day of the export"

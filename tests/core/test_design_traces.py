@@ -31,12 +31,11 @@ def asked_about(table):
     return question.value.column
 
 
-def test_a_total_in_other_units_is_named_and_its_earlier_part_is_not(rng):
+def test_a_total_in_other_units_is_left_out_and_its_earlier_part_is_not(rng):
     treated = rng.random(4000) < 0.5
     table = customers(rng, treated, 0.3 * treated).assign(z=rng.poisson(100, 4000))
     table["v"] = 40 * (table["z"] + table["outcome"]) + rng.normal(0, 20, 4000)
-    assert asked_about(table) == "v"
-    assert list(read(table, timing=("v=after",)).covariates) == ["x", "z"]
+    assert list(read(table).covariates) == ["x", "z"]
 
 
 def test_a_cap_on_the_outcome_stays_a_covariate(rng):
@@ -44,11 +43,6 @@ def test_a_cap_on_the_outcome_stays_a_covariate(rng):
     table["seats"] = 1 + table["x"]
     table["outcome"] = rng.binomial(table["seats"], 0.7 + 0.1 * table["treatment"])
     assert "seats" in read(table).covariates
-
-
-def test_a_total_since_sign_up_is_not_trusted_for_its_name(rng):
-    table = customers(rng, rng.random(3000) < 0.5)
-    assert "n_since_signup" not in read(table.assign(n_since_signup=table["x"] + table["outcome"])).covariates
 
 
 @pytest.mark.parametrize("spell", [int, "C{}".format])
@@ -87,7 +81,7 @@ def test_groups_are_found_though_some_customers_stray_or_have_none(rng):
 def test_a_score_that_nearly_decided_the_arm_is_no_group(rng):
     age = rng.integers(20, 80, 3000)
     table = customers(rng, (age < 50) ^ (rng.random(3000) < 0.05))
-    assert read(table.assign(age=age)).design.cluster is None
+    assert read(table.assign(age=age), timing=("age=before",)).design.cluster is None
 
 
 def test_rows_lost_from_some_date_on_are_no_ramp(rng):
@@ -119,8 +113,9 @@ def test_a_name_that_points_both_ways_is_asked_about(name):
         is_lower_better("test", name)
 
 
-def test_a_trait_named_as_earlier_gets_no_warning_about_its_date(rng):
+def test_a_trait_that_set_the_split_is_asked_about_whatever_its_name(rng):
     abroad = rng.random(3000) < 0.5
     table = customers(rng, rng.random(3000) < np.where(abroad, 0.8, 0.2), 2.0 * abroad)
-    findings = sc.analyze(read(table.assign(country=np.where(abroad, "FR", "DE")))).findings
-    assert [each.code for each in findings if each.flagged] == ["balance"]
+    table["country"] = np.where(abroad, "FR", "DE")
+    assert asked_about(table) == "country"
+    assert read(table, timing=("country=before",)).design.stratum_columns == ("country",)

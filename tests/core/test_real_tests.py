@@ -10,6 +10,7 @@ import surrogate_core as sc
 from benchmarks import markets
 from benchmarks.designs import read
 from surrogate_core.estimation.outliers import dominant_rows
+from surrogate_core.report.summary import summary_json
 
 
 @pytest.fixture
@@ -176,6 +177,8 @@ def test_lost_rows_withhold_the_verdict_until_the_split_is_stated(rng):
     assert next(sc.sweep_t0(analysis, [1])).withheld
     page = sc.render_report(sc.Project(sc.Campaign(analysis.experiment), analysis=analysis))
     assert "No verdict" in page
+    summary = summary_json(sc.Project(sc.Campaign(analysis.experiment), analysis=analysis))
+    assert '"ate": null' in summary and '"estimate"' not in summary
     assert analyzed(table, planned_share=0.5).withheld
     assert (
         analyzed(table, planned_share=round(table["treatment"].mean(), 2)).verdict().best_guess
@@ -252,7 +255,7 @@ def test_a_column_that_moves_the_effect_is_named_and_either_answer_is_followed(r
     table, _ = plain(rng, 6000, effect=0)
     table["z"] = (rng.random(6000) < np.where(table["treatment"], 0.7, 0.3)) * 1
     table["period_1"] += 2 * table["z"]
-    with pytest.raises(sc.AmbiguityError, match="'z' differs between the arms") as asked:
+    with pytest.raises(sc.AmbiguityError, match=r"'z' may follow .* differs between the arms") as asked:
         sc.read_campaign(table)
     for answer, truth in [("z=after", 0.8), ("z=before", 0)]:
         ate = sc.analyze(

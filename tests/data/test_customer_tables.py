@@ -82,7 +82,6 @@ def test_ids_results_and_role_columns_are_not_covariates(frame):
     assert (read.propensity[0], read.coupons_used.sum(), read.lifetime[0]) == (0.5, 200, 3)
     table = read_table(frame)
     reasons = {entry.column: entry.reason for entry in left_out(table, suggest_roles(table))}
-    assert reasons["everything"] == "it adds up the outcomes"
     assert reasons["code"] == "each of its values lies in one arm"
     assert list(read_experiment(frame, covariates=["signup"]).covariates["signup"].unique()) == [20119]
 

@@ -1,164 +1,154 @@
-"""Find covariates that were measured after the start. Adjusting for one erases or reverses the effect.
+"""Give each column one verdict: from before the start, later and left out, or to be asked about.
 
-Leaving a covariate out never biases a randomized test, so one that visibly holds the outcome just goes.
-One that differs between the arms may instead have decided who was treated, and only the user can tell.
+Adjusting for a later column erases or reverses the effect, while leaving one out never biases a randomized
+test. So the only question is about a column that may have decided who was treated, and changes the answer.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 
-from surrogate_core.domain.arrays import Floats, Ints
-from surrogate_core.domain.cohorts import Experiment, observed_mean, observed_total
+from surrogate_core.domain.arrays import Ints
+from surrogate_core.domain.cohorts import Experiment, observed_total
 from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.design.clusters import group_means
-from surrogate_core.readers.design.names import says
-from surrogate_core.readers.design.split import worst_split
+from surrogate_core.readers.design import traces
+from surrogate_core.readers.design.names import named_as_earlier, named_as_later
+from surrogate_core.readers.design.split import misses_plan
+from surrogate_core.readers.design.traces import Contrast, bins_of, p_value
 
 MAX_ROWS = 200_000
-# This many coincidences without an exception are no chance.
-COINCIDENCES = 10
-# The share of mismatches that rounding and refunds explain.
-SLACK = 0.01
-# Of clean tests, the share that is asked about some column; and for each column that gives another hint.
-LEVEL, LEVEL_WITH_HINT = 0.004, 0.02
-# A smaller move, in standard errors of the effect, changes no verdict. Job Corps stays below it.
+# Of clean tests, the share that is asked about some column, and the share that loses one on each ground.
+LEVEL_FOR_ASKING, LEVEL_FOR_IMBALANCE, LEVEL_THROUGH_OUTCOME, LEVEL_WITH_HINT = 0.004, 0.001, 0.01, 0.02
+# A smaller move, in standard errors of the effect, changes no verdict.
 MATERIAL_MOVE = 1.0
-# A covariate that correlates with the outcome beyond this must leave some effect standing.
-COPIES = 0.95
-# Bins are tenths with a finer upper tail, as far as each holds this many customers.
-LEAST_BIN, UPPER_TAIL = 40, (0.05, 0.02, 0.005)
-MAX_LEVELS = 30
-# Twice the log odds by which the arms must favour one timing of a column over the other.
-EVIDENCE = 4.0
-# For a column from before the start, that evidence is at most twice its correlation with the outcome times
-# a product of two standard normals. Such a product exceeds this once in a hundred.
-RARE_PRODUCT = 3.0
-# Of clean tests, the share in which such a column also leans the effect's way by enough to be asked about.
-LEVEL_THROUGH_OUTCOME = 0.01
-# A column less correlated with the outcome than this cannot move the effect much, so it spends no level.
-STRONG = 0.3
-# Keeping a running total does harm and losing a cap does little, so a cap needs three standard errors.
-EVIDENCE_FOR_CAP = 9.0
-# The share of each tail that is clipped, so that a few large accounts do not set a regression.
-CLIPPED = 0.002
-EARLIER = (
-    r"pre\b|prior|prev|past\b|before|baseline|hist|lag|initial|first|last (year|quarter)|age\b|gender|sex\b|"
-    r"(fe)?male|birth|sign ?up|acqui|tenure|country|region|city|state\b|zip|language|educ"
-)
-LATER = (
-    r"post\b|after|life ?time|ltv|clv|total|cumul|to date|ytd|current|latest|redeem|open|click|"
-    r"conver|used\b|took"
-)
+# Correlations with the outcome: below the first a column cannot move the effect much, and spends no level.
+STRONG, NEAR_COPY, COPY = 0.3, 0.95, 0.9999
+# Refunds and free orders leave fewer customers than this with only one of two measures of a window.
+APART = 0.1
+# A suspect that runs against the outcome by more than this may be a result that does not nest, as orders do
+# against churn. It is cleared only if a result would have shown a gap of this many standard errors.
+OPPOSED, CLEAR_GAP = -0.1, 3.0
+FEW_BLANKS = 0.05
+LISTS_EVERYONE = "If an arm holds only those who opened or were reached, export everyone who was assigned."
+UNEVEN = "it differs between the arms by more than chance"
 
 
-@dataclass(frozen=True, eq=False)
-class _Sample:
-    total: Floats
-    outcome: Floats
-    """The total, less its stratum's mean."""
-    treatment_residual: Floats
-    cluster: Ints | None
+class Verdict(NamedTuple):
+    """Why a column does not pass as earlier. It is left out, unless only the user can tell."""
 
-    def error(self, terms: Floats) -> float:
-        """Of an effect estimate with these terms."""
-        sums = terms if self.cluster is None else np.bincount(self.cluster, terms)
-        return float(np.linalg.norm(sums) / (self.treatment_residual @ self.treatment_residual)) + 1e-300
-
-    def gap(self, values: Floats) -> tuple[float, float]:
-        """Between the arms, with its standard error."""
-        residual = self.treatment_residual
-        terms = residual * (values - values.mean())
-        return float(terms.sum() / (residual @ residual)), self.error(terms)
-
-    def z(self, values: Floats) -> float:
-        gap, error = self.gap(values)
-        return gap / error
+    reason: str
+    ask: bool = False
 
 
-def named_as_earlier(name: str) -> bool:
-    """A total "since sign-up" runs until the export, whereas the days since then do not follow the offer."""
-    return says(name, EARLIER) and not (says(name, "since") and not says(name, "day|week|month|year|time"))
+def judge_columns(
+    experiment: Experiment, columns: Sequence[str], suspects: Collection[str] = ()
+) -> dict[str, Verdict]:
+    """Return a verdict for each of these covariates that does not pass as earlier, the gravest first.
 
-
-def holding_the_outcome(experiment: Experiment, columns: list[str]) -> dict[str, str]:
-    """Each such column, with what gives it away."""
-    total, found = observed_total(experiment.outcomes), {}
-    for name in (name for name in columns if not named_as_earlier(name)):
-        column = experiment.covariates[name]
-        if _marks_the_same(column, total):
-            found[name] = "it is filled only for customers who have an outcome"
-        elif (
-            pd.api.types.is_numeric_dtype(column)
-            and _contains(column.to_numpy(), total)
-            and not _only_caps(column.to_numpy(), total, _sample(experiment))
-        ):
-            found[name] = "it includes the outcome"
+    `suspects` are taken for results unless their rows clear them.
+    """
+    if len(experiment) > MAX_ROWS:
+        experiment = experiment.take(spread_rows(len(experiment), MAX_ROWS))
+    covariates, arms = experiment.covariates, Contrast.of(experiment)
+    reasons = {name: shown_later(experiment, covariates[name], arms) for name in columns}
+    for name in (name for name in columns if name in suspects and not _cleared(covariates[name], arms)):
+        reasons[name] = "it looks like a result of the campaign"
+    found = {name: Verdict(reason) for name, reason in reasons.items() if reason}
+    # Lost rows unbalance the earlier columns too, and the test's verdict is then withheld with that cause.
+    if not (others := [name for name in columns if name not in found]) or misses_plan(experiment):
+        return found
+    bins = {name: bins_of(covariates[name]) for name in others}
+    level = LEVEL_FOR_IMBALANCE / len(others)
+    uneven = [
+        name for name in others if arms.chance_of_imbalance(_filled(covariates[name], bins[name])) < level
+    ]
+    found |= _movers(experiment, bins, uneven, arms)
+    for name in (name for name in others if name not in found):
+        # A trait that predicts the outcome may have set the chance of treatment, and is then worth keeping.
+        if name in uneven and not (named_as_earlier(name) and arms.is_predicted_by(bins[name])):
+            found[name] = Verdict(UNEVEN)
+        elif not named_as_earlier(name) and traces.copies_outcome(covariates[name], arms, NEAR_COPY):
+            found[name] = Verdict("it is nearly a copy of the outcome")
+    # An odd split that the user vouches for may still stem from lost rows, which leave this faint trace too.
+    if not misses_plan(replace(experiment, design=replace(experiment.design, planned_share=None))):
+        used = [name for name in covariates.columns if not reasons.get(name)]
+        own = traces.own_parts(covariates[used], arms)
+        strong = [name for name in others if name in own and traces.correlation(*own[name]) > STRONG]
+        for name in strong:
+            leans = p_value(arms.z(own[name][0])) / 2 < LEVEL_THROUGH_OUTCOME / len(strong)
+            if leans and traces.follows_outcome(*own[name], arms):
+                found.setdefault(name, Verdict("it follows the outcome from arm to arm"))
     return found
 
 
-def ask_about_movers(experiment: Experiment, columns: list[str]) -> None:
-    """Raise for the column that moves the effect most, if it does by more than chance allows."""
-    experiment = experiment if len(experiment) <= MAX_ROWS else experiment.take(_spread(len(experiment)))
-    sample, asked = _sample(experiment), []
-    residual = sample.treatment_residual
-    plain = float(residual @ sample.outcome / (residual @ residual))
-    error = sample.error(residual * (sample.outcome - plain * residual))
-    # An odd split that the user vouches for may still stem from lost rows, which leave this faint trace too.
-    usual = worst_split(replace(experiment, design=replace(experiment.design, planned_share=None)))
-    own = _own_parts(experiment.covariates, sample) if columns and not (usual and usual.misses_plan) else {}
-    strong = [name for name in columns if name in own and _correlation(*own[name]) > STRONG]
-    least_z = float(scipy.special.ndtri(1 - LEVEL_THROUGH_OUTCOME / max(len(strong), 1)))
-    for name in (name for name in columns if not named_as_earlier(name)):
-        column = experiment.covariates[name]
-        adjusted, z = _adjusted(sample, _bins(column))
-        level = LEVEL_WITH_HINT if says(name, LATER) else LEVEL / len(columns)
-        if abs(adjusted - plain) > MATERIAL_MOVE * error and abs(z) > scipy.special.ndtri(1 - level / 2):
-            cause = (
-                f"differs between the arms by more than chance, and moves the effect from {plain:+.3g} "
-                f"to {adjusted:+.3g}"
-            )
-            asked.append((abs(adjusted - plain), name, cause))
-        elif pd.api.types.is_numeric_dtype(column) and _absorbs(column.to_numpy(), sample):
-            asked.append((0.0, name, "is nearly a copy of the outcome, and leaves no effect standing"))
-        elif name in strong and (move := _move_through_outcome(*own[name], sample, least_z)):
-            cause = f"follows the outcome from arm to arm, and moves the effect by {move:+.3g}"
-            asked.append((abs(move), name, cause))
-    if asked:
-        _, name, cause = max(asked)
-        raise _question(f"{experiment.source}: {name!r} {cause}.", name)
+def shown_later(experiment: Experiment, column: pd.Series, arms: Contrast | None = None) -> str | None:
+    """Return what proves a column to be later whatever its name, if anything does."""
+    if traces.varies_in_one_arm(column, experiment.treated):
+        return "it varies in one arm only"
+    arms = arms or Contrast.of(experiment)
+    total = observed_total(experiment.outcomes)
+    if traces.marks_buyers(column, total):
+        return "it shows which customers have an outcome"
+    held = traces.includes_outcome(column, total, arms) or traces.copies_outcome(column, arms, COPY)
+    return "it includes the outcome" if held else None
 
 
-def ask_about_signal_movers(experiment: Experiment, columns: list[str]) -> None:
-    """Raise for a column that differs between the arms and explains a signal's move. No outcome need have."""
-    experiment = experiment if len(experiment) <= MAX_ROWS else experiment.take(_spread(len(experiment)))
-    for signal, values in experiment.signals.items():
-        sample = _sample(replace(experiment, outcomes=np.nansum(values, axis=1, dtype=float)[:, None]))
-        plain, error = sample.gap(sample.outcome)
-        for name in (name for name in columns if not named_as_earlier(name)):
-            adjusted, z = _adjusted(sample, _bins(experiment.covariates[name]))
-            level = LEVEL / len(columns) / len(experiment.signals)
-            if abs(adjusted - plain) > MATERIAL_MOVE * error and abs(z) > scipy.special.ndtri(1 - level / 2):
-                raise _question(
-                    f"{experiment.source}: {name!r} differs between the arms, and moves with the signal "
-                    f"{signal!r}. If it is an early result too, name it among the signals.",
-                    name,
-                )
+def _movers(
+    experiment: Experiment, bins: dict[str, Ints], uneven: list[str], arms: Contrast
+) -> dict[str, Verdict]:
+    """Judge the columns in which the arms differ and whose use would change the effect on some metric."""
+    metrics = {"the effect": arms} | {
+        f"the effect on the signal {name!r}": Contrast.of(experiment, np.nansum(values, axis=1, dtype=float))
+        for name, values in experiment.signals.items()
+    }
+    hinted, found = set(filter(named_as_later, bins)), []
+    for words, metric in metrics.items():
+        plain, error = metric.gap(metric.outcome)
+        moves = {name: (metric.within(each) - plain) / error for name, each in bins.items()}
+        # Several columns may each have had a small part in who was treated.
+        together = abs(sum(moves[name] for name in uneven if not named_as_earlier(name))) > 2 * MATERIAL_MOVE
+        for name, move in moves.items():
+            if abs(move) > MATERIAL_MOVE or (together and name in uneven):
+                chance = min(metric.chance_of_move(bins[name]), arms.chance_of_imbalance(bins[name]))
+                ask = 2 * chance * len(metrics) < LEVEL_FOR_ASKING / len(bins)
+                reason = f"{UNEVEN}, and moves {words} from {plain:+.3g} to {plain + move * error:+.3g}"
+                if ask or (name in hinted and chance * len(metrics) < LEVEL_WITH_HINT / len(hinted)):
+                    found.append((ask, abs(move), name, reason))
+    gravest = {name: Verdict(reason, ask) for ask, _, name, reason in sorted(found)}
+    return {name: gravest[name] for _, _, name, _ in sorted(found, reverse=True)}
 
 
-def sign_of_lateness(experiment: Experiment, name: str, column: pd.Series) -> str | None:
-    """For a column that customers are selected by. Any trace of the arm in it biases what they show."""
-    if held := holding_the_outcome(replace(experiment, covariates=column.to_frame(name)), [name]):
-        return held[name]
-    sample, bins = _sample(experiment), _bins(column)
-    traces = [(bins == each) * 1.0 for each in np.unique(bins)] + [bins * 1.0]
-    uneven = max(abs(sample.z(trace)) for trace in traces) > scipy.special.ndtri(1 - LEVEL / 2 / len(traces))
-    return "it differs between the arms by more than chance" if uneven else None
+def _filled(column: pd.Series, bins: Ints) -> Ints:
+    """Count a few blanks in the commonest bin, since they are gaps in the records and no trait."""
+    blank = column.isna().to_numpy()
+    return np.where(blank, np.bincount(bins).argmax(), bins) if blank.mean() < FEW_BLANKS else bins
 
 
-def require_earlier(source: str, name: str, before: bool | None, sign: str | None) -> None:
+def _cleared(column: pd.Series, arms: Contrast) -> bool:
+    """Two measures of one window nest, as buyers do among visitors, and both follow the arm."""
+    if not pd.api.types.is_numeric_dtype(column):
+        return False
+    has, responded = (column > 0).to_numpy(), arms.total > 0
+    for one, other in [(has, responded), *[(responded, has)] * (not has.all())]:
+        if (one & ~other).sum() < max(traces.COINCIDENCES, APART * min(one.sum(), (~other).sum())):
+            return False
+    ranks, outcome = (pd.Series(each).fillna(0).rank() for each in (column.to_numpy(), arms.total))
+    if ranks.nunique() < 2 or outcome.nunique() < 2 or p_value(arms.z(ranks.to_numpy())) < 0.05:
+        return False
+    along = ranks.corr(outcome)
+    return bool(along > OPPOSED or abs(along * arms.z(outcome.to_numpy())) > CLEAR_GAP)
+
+
+def sign_of_lateness(experiment: Experiment, column: pd.Series) -> str | None:
+    """Judge a column that customers are selected by. Any trace of the arm in it biases what they show."""
+    uneven = Contrast.of(experiment).chance_of_imbalance(bins_of(column)) < LEVEL_FOR_ASKING
+    return shown_later(experiment, column) or (UNEVEN if uneven else None)
+
+
+def require_earlier(source: str, name: str, before: bool | None, sign: str | None, hint: str = "") -> None:
     """`before` is what the user said, and `sign` what speaks against it."""
     if before is False:
         raise InputError(
@@ -166,147 +156,15 @@ def require_earlier(source: str, name: str, before: bool | None, sign: str | Non
             "compared between the arms. Use a column from before the start."
         )
     if before is None and sign:
-        raise _question(f"{source}: {name!r} may follow the campaign, since {sign}.", name)
+        raise AmbiguityError(
+            f"{source}: {name!r} may follow the campaign, since {sign}. Was it known before the start, or "
+            f"measured after it? {hint}".strip(),
+            "timing",
+            name,
+            (f"{name}=after", f"{name}=before"),
+        )
 
 
-def _question(cause: str, name: str) -> AmbiguityError:
-    question = f"{cause} Was it known before the start, or measured after it?"
-    return AmbiguityError(question, "timing", name, (f"{name}=after", f"{name}=before"))
-
-
-def _spread(count: int) -> Ints:
-    return np.sort(np.random.default_rng(0).choice(count, MAX_ROWS, replace=False))
-
-
-def _sample(experiment: Experiment) -> _Sample:
-    design, total = experiment.design, observed_mean(experiment.outcomes) * experiment.periods
-    stratum = np.zeros(len(total), dtype=int) if design.stratum is None else design.stratum
-    # One huge account would hide what a column does to all the others.
-    total = total.clip(*np.sort(total)[[min(3, len(total) // 100), -1 - min(3, len(total) // 100)]])
-    chance = (
-        group_means(stratum, experiment.treated) if experiment.propensity is None else experiment.propensity
-    )
-    return _Sample(total, total - group_means(stratum, total), experiment.treated - chance, design.cluster)
-
-
-def _bins(column: pd.Series) -> Ints:
-    if not pd.api.types.is_numeric_dtype(column):
-        codes, words = pd.factorize(column)
-        common = column.value_counts().sort_index().nlargest(MAX_LEVELS).index
-        return np.asarray(np.r_[common.get_indexer(words) + 1, MAX_LEVELS + 1][codes])
-    values = column.to_numpy()
-    known = values[~np.isnan(values)]
-    count = int(np.clip(len(known) // LEAST_BIN, 2, 10))
-    cuts = [*np.arange(1, count) / count, *(1 - top for top in UPPER_TAIL if top * len(known) >= LEAST_BIN)]
-    edges = np.unique(np.r_[np.quantile(known, cuts, method="lower"), known.min()]) if len(known) else known
-    return np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
-
-
-def _adjusted(sample: _Sample, bins: Ints) -> tuple[float, float]:
-    """The effect within bins, and the z-score of the arms' gap in the outcome that the bins predict."""
-    residual = sample.treatment_residual
-    within = residual - group_means(bins, residual)
-    effect = within @ sample.outcome / (within @ within + 1e-9)
-    terms = residual * group_means(bins, sample.outcome - effect * residual)
-    return float(effect), float(terms.sum() / (residual @ residual) / sample.error(terms))
-
-
-def _own_parts(covariates: pd.DataFrame, sample: _Sample) -> dict[str, tuple[Floats, Floats]]:
-    """Of each column and of the outcome, what the other columns leave unexplained.
-
-    A lifetime total is mostly earlier spend. Its share of the outcome shows once that is taken out.
-    """
-    lines = {name: _as_line(covariates[name], sample.outcome) for name in covariates.columns}
-    lines = {name: (line - line.mean()) / line.std() for name, line in lines.items() if np.ptp(line)}
-    if not lines:
-        return {}
-    design, outcome = np.column_stack(list(lines.values())), _clipped(sample.outcome)
-    # A trace of ridge, since columns may repeat each other.
-    inverse = np.linalg.inv(design.T @ design + 1e-6 * len(design) * np.eye(len(lines)))
-    slopes = inverse @ (design.T @ outcome)
-    left, parts = outcome - outcome.mean() - design @ slopes, design @ (inverse / inverse.diagonal())
-    # Earlier spend, beside such a total, seems to follow the outcome too, but with its sign turned.
-    turned = slopes * (design.T @ outcome) <= 0
-    return {
-        name: (parts[:, at], left + slopes[at] * parts[:, at])
-        for at, name in enumerate(lines)
-        if not turned[at]
-    }
-
-
-def _as_line(column: pd.Series, outcome: Floats) -> Floats:
-    if not pd.api.types.is_numeric_dtype(column):
-        return group_means(_bins(column), outcome)
-    return _clipped(column.fillna(column.median() if column.notna().any() else 0).to_numpy(dtype=float))
-
-
-def _clipped(values: Floats) -> Floats:
-    return values.clip(*np.quantile(values, [CLIPPED, 1 - CLIPPED]))
-
-
-def _correlation(column: Floats, outcome: Floats) -> float:
-    return float(abs(column @ outcome) / (np.linalg.norm(column) * np.linalg.norm(outcome) + 1e-300))
-
-
-def _move_through_outcome(column: Floats, outcome: Floats, sample: _Sample, least_z: float) -> float:
-    """How far the column moves the effect, if it looks like a result; otherwise 0.
-
-    An earlier column is alike in both arms. A result is alike only among customers with the same outcome.
-    """
-    if abs(z := sample.z(column)) < least_z:
-        return 0.0
-    shared, correlation = float(column @ outcome), _correlation(column, outcome)
-    given_outcome = column - outcome * shared / (outcome @ outcome)
-    evidence = z**2 - sample.z(given_outcome) ** 2
-    move = -sample.gap(column)[0] * shared / float(column @ column)
-    material = abs(move) > MATERIAL_MOVE * sample.gap(outcome)[1]
-    return move if material and evidence > max(EVIDENCE, 2 * correlation * RARE_PRODUCT) else 0.0
-
-
-def _only_caps(values: Floats, total: Floats, sample: _Sample) -> bool:
-    """Seats bound the renewals as a running total would, but they, not the rest, are alike in both arms."""
-    rest = np.nan_to_num(values - total)
-    return sample.z(rest) ** 2 - sample.z(np.nan_to_num(values)) ** 2 > EVIDENCE_FOR_CAP
-
-
-def _absorbs(values: Floats, sample: _Sample) -> bool:
-    if np.isnan(values).any() or not np.ptp(values) or not np.ptp(sample.total) or len(values) < 100:
-        return False
-    if abs(np.corrcoef(values, sample.total)[0, 1]) < COPIES:
-        return False
-    # In ranks, so that a few large accounts neither make the likeness nor hide the effect.
-    ranks, outcome = (pd.Series(each).rank().to_numpy() for each in (values, sample.total))
-    terms = sample.treatment_residual * (outcome - np.polyval(np.polyfit(ranks, outcome, 1), ranks))
-    absorbed = abs(terms.sum()) <= 2 * np.linalg.norm(terms) + 1e-6
-    return bool(absorbed and abs(np.corrcoef(ranks, outcome)[0, 1]) >= COPIES)
-
-
-def _marks_the_same(column: pd.Series, total: Floats) -> bool:
-    """As the size of a gift marks those who gave."""
-    has = total != 0
-    if min(has.sum(), (~has).sum()) < COINCIDENCES:
-        return False
-    usual = column.iloc[np.flatnonzero(~has)[:1000]].mode(dropna=False).iloc[0]
-    marked = (column.notna() if pd.isna(usual) else column != usual).to_numpy()
-    if np.count_nonzero(marked != has) <= SLACK * min(has.sum(), (~has).sum()):
-        return True
-    # It may also mark just some of them, as a second gift does.
-    return bool(has.mean() < 0.5 and marked.sum() >= 3 * COINCIDENCES and has[marked].all())
-
-
-def _contains(values: Floats, total: Floats) -> bool:
-    """A running total never falls below its floor plus the outcome, and often just reaches that."""
-    known = ~np.isnan(values)
-    if not len(counted := np.flatnonzero(known & (total > 0))):
-        return False
-    everyone, own, bought = values[known], values[counted], total[counted]
-    for floor in {0.0, float(everyone.min())}:
-        least = floor + bought
-        room = (own - least) / bought
-        reached, below = np.count_nonzero(np.abs(room) < 1e-6), np.count_nonzero(room < -1e-6)
-        # A price is reached too, but by everyone who buys at all.
-        if reached < COINCIDENCES or not below <= SLACK * reached < SLACK * len(counted):
-            continue
-        if np.searchsorted(np.sort(everyone), least - 1e-6).sum() / len(everyone) >= COINCIDENCES:
-            return True
-    return False
+def spread_rows(count: int, most: int) -> Ints:
+    """Return a fixed random sample of the rows, since the first rows of a sorted file may be one arm's."""
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))

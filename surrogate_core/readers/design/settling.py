@@ -7,8 +7,8 @@ import pandas as pd
 
 from surrogate_core.domain.arrays import Flags, Ints
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import NONE, SPECIAL_ROLES, Choices
-from surrogate_core.domain.cohorts import Experiment, observed_mean
+from surrogate_core.domain.choices import NONE, Choices
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import ArmSplit, arm_labels
@@ -22,22 +22,19 @@ from surrogate_core.readers.design.clusters import (
     unit_codes,
 )
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
-from surrogate_core.readers.design.later_columns import (
-    ask_about_movers,
-    ask_about_signal_movers,
-    holding_the_outcome,
-)
-from surrogate_core.readers.design.split import worst_split
+from surrogate_core.readers.design.draws import ask_about_draw, ask_about_selection, ask_about_tests
+from surrogate_core.readers.design.later_columns import LISTS_EVERYONE, judge_columns, require_earlier
 from surrogate_core.readers.design.waves import ask_about_ids, comparable, find_strata
 from surrogate_core.readers.rival import with_rival
-from surrogate_core.readers.table import Table, listed
+from surrogate_core.readers.role_names import EITHER_SIDE, taken_columns
+from surrogate_core.readers.table import Table, listed, unused_notes
 
 
 def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, given: Choices) -> Campaign:
     """`kept` marks the experiment's rows in `table`, which has one row a customer."""
     choices, roles = campaign.choices, campaign.choices.roles
     timing = timings(table, given)
-    design = _design(table.where(kept), campaign.experiment, choices, timing)
+    design = _design(table, kept, campaign.experiment, choices, timing)
     unused = len(arm_labels(table, roles.treatment or "")) - 1 - len(split.arms.offers)
     design = replace(design, other_arms=max(0, unused))
     experiment = replace(
@@ -83,32 +80,29 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
     # Naming a column as a covariate vouches for it.
     settled = {*unfit, *timing, *design.stratum_columns, *map(table.find, given.roles.covariates)}
     doubtful = [name for name in roles.covariates if name not in settled and name in experiment.covariates]
-    unfit |= holding_the_outcome(experiment, doubtful)
-    # Lost rows unbalance the earlier columns too, and the verdict is then withheld with that cause.
-    if (sizes := worst_split(experiment)) is None or not sizes.misses_plan:
-        used = [
-            name
-            for name in experiment.covariates.columns
-            if name not in unfit and not _one_armed(experiment, name)
-        ]
-        for ask in (ask_about_movers, ask_about_signal_movers):
-            ask(
-                replace(experiment, covariates=experiment.covariates[used]),
-                [name for name in doubtful if name in used],
-            )
+    # Beside a single outcome, orders or spend are as often the campaign's as last year's.
+    suspects = table.all_of(EITHER_SIDE) if len(roles.outcomes) == 1 and roles.period is None else []
+    for name, verdict in judge_columns(experiment, doubtful, suspects).items():
+        require_earlier(table.name, name, None, verdict.reason if verdict.ask else None, LISTS_EVERYONE)
+        unfit[name] = verdict.reason
     unfit = {name: reason for name, reason in unfit.items() if name in experiment.covariates}
-    notes += [f"not used as a covariate, since {reason}: {listed([name])}." for name, reason in unfit.items()]
 
     history = campaign.history
     if unfit:
         experiment = replace(experiment, covariates=experiment.covariates.drop(columns=list(unfit)))
         history = history and replace(history, covariates=history.covariates.drop(columns=list(unfit)))
+    if roles.treatment and roles.treatment not in timing:
+        ask_about_selection(table, roles.treatment, experiment)
     roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in unfit))
     return replace(
         campaign,
         experiment=experiment,
         history=history,
-        notes=(*campaign.notes, *(f"{table.name}: {note}" for note in notes)),
+        notes=(
+            *campaign.notes,
+            *(f"{table.name}: {note}" for note in notes),
+            *unused_notes(table.name, unfit),
+        ),
         choices=replace(choices, roles=roles),
     )
 
@@ -128,13 +122,6 @@ def _in_full_waves(experiment: Experiment, stratum: Ints) -> Flags:
     return np.all([comparable(stratum, arm) for arm in _arms(experiment)], axis=0)
 
 
-def _one_armed(experiment: Experiment, name: str) -> bool:
-    """Such as "opened the e-mail", which the analysis leaves out without asking."""
-    column = experiment.covariates[name]
-    arms = map(np.flatnonzero, (experiment.treated, ~experiment.treated))
-    return any(all(column.iloc[rows].nunique(dropna=False) == 1 for rows in (arm[:100], arm)) for arm in arms)
-
-
 def _directed(experiment: Experiment, choices: Choices) -> Experiment:
     column, lower = next(iter(choices.roles.outcomes), ""), choices.design.lower_is_better
     lower = is_lower_better(experiment.source, column) if lower is None else lower
@@ -144,11 +131,14 @@ def _directed(experiment: Experiment, choices: Choices) -> Experiment:
     return replace(experiment, lower_is_better=lower, outcome_name=name)
 
 
-def _design(table: Table, experiment: Experiment, choices: Choices, timing: dict[str, bool]) -> Design:
-    roles, said, treated = choices.roles, choices.design, experiment.treated
-    taken = {roles.customer, roles.treatment, roles.period, *roles.outcomes}
-    taken |= {getattr(roles, role) for role in SPECIAL_ROLES} | {name for name in timing if not timing[name]}
-    spare = [column for column in table.columns if column not in taken]
+def _design(
+    whole: Table, kept: Flags, experiment: Experiment, choices: Choices, timing: dict[str, bool]
+) -> Design:
+    table, roles, said, treated = whole.where(kept), choices.roles, choices.design, experiment.treated
+    taken = taken_columns(replace(roles, start=None, ignore=()))
+    spare = [column for column in table.columns if column not in taken and timing.get(column, True)]
+    stated = {*timing, *filter(None, [said.waves and table.find(said.waves)])}
+    unexplained = [column for column in spare if column not in (*stated, *roles.ignore)]
     if (offer := experiment.offer) is not None:
         # A column that only describes each offer is neither a wave nor a group.
         spare = [
@@ -164,23 +154,24 @@ def _design(table: Table, experiment: Experiment, choices: Choices, timing: dict
     if cluster is not None and cluster != roles.customer:
         codes = as_clusters(unit_codes(table, cluster, treated))
         design = replace(design, cluster=codes, cluster_column=cluster)
+    test = replace(experiment, design=design)
+    ask_about_tests(whole, kept, roles, unexplained, test)
+    if design.cluster is None and roles.propensity is None:
+        ask_about_draw(table, roles.treatment or "", unexplained, experiment)
     if roles.propensity is not None or said.waves == NONE:
         return design
     formats = choices.formats_of("assignments") if roles.start else choices.formats
-    trusted = {*timing, *filter(None, [roles.start, said.waves and table.require(said.waves)])}
-    columns = [name for name in spare if name != cluster and (name in trusted or name not in roles.ignore)]
+    columns = [name for name in spare if name != cluster and (name in stated or name not in roles.ignore)]
     if roles.customer is not None and timing.get(roles.customer):
         columns.append(roles.customer)
     if said.waves is not None:
         columns = [table.require(said.waves)]
-    units = design.units(len(treated))
-    found = [find_strata(table, columns, trusted, arm, units, formats) for arm in _arms(experiment)]
+    found = [find_strata(table, columns, stated, roles.start, test, arm, formats) for arm in _arms(test)]
     parts = [stratum for stratum, _ in found if stratum is not None]
     stratum = np.unique(parts, axis=1, return_inverse=True)[1] if parts[1:] else next(iter(parts), None)
     used = tuple(dict.fromkeys(name for _, names in found for name in names))
     if roles.customer and roles.customer not in timing and design.cluster is None and said.waves is None:
-        total = observed_mean(experiment.outcomes) * experiment.periods
-        ask_about_ids(table, roles.customer, treated, total, stratum)
+        ask_about_ids(table, roles.customer, replace(test, design=replace(design, stratum=stratum)))
     return replace(design, stratum=stratum, stratum_columns=used)
 
 

@@ -60,6 +60,10 @@ def worst_split(experiment: Experiment) -> Split | None:
     return min(splits, key=lambda split: _p_value(split.treated, split.planned) / split.level)
 
 
+def misses_plan(experiment: Experiment) -> bool:
+    return (split := worst_split(experiment)) is not None and split.misses_plan
+
+
 def _p_value(treated: Flags, share: float) -> float:
     count, total = int(treated.sum()), len(treated)
     if abs(count * (1 - share) - (total - count) * share) < LEAST_LOSS * total * share * (1 - share):

@@ -1,18 +1,23 @@
 """Find the waves, dates or pooled campaigns between which the split changed."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import Formats
-from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import read_moments
-from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.cells.numbers import NO, is_one_of
+from surrogate_core.readers.covariates import column_kind, predates_start
 from surrogate_core.readers.design.clusters import crossed, group_codes, group_means
-from surrogate_core.readers.design.later_columns import MATERIAL_MOVE
-from surrogate_core.readers.design.names import WAVES, says
+from surrogate_core.readers.design.later_columns import MATERIAL_MOVE, require_earlier, shown_later
+from surrogate_core.readers.design.names import RAMPS, WAVES, named_as_later, says
+from surrogate_core.readers.design.split import misses_plan
+from surrogate_core.readers.design.traces import Contrast, varies_in_one_arm
 from surrogate_core.readers.table import Table
 
 # Needless strata cost next to nothing, and a needless question a little more.
@@ -24,71 +29,72 @@ FURTHER_CUT_CHI2 = 8.0
 # Fewer units than this cannot show a split of their own.
 LEAST_UNITS = 30
 FEW_WAVES = 12
-LATER = (
-    r"last|latest|recent|cancel|churn|open|click|redeem|conver|purchas|order|updat|end\b|unsub|deliver|next"
-)
 
 
 def find_strata(
-    table: Table, columns: list[str], trusted: set[str], treated: Flags, units: Ints, formats: Formats
+    table: Table,
+    columns: list[str],
+    stated: set[str],
+    start: str | None,
+    test: Experiment,
+    treated: Flags,
+    formats: Formats,
 ) -> tuple[Ints | None, tuple[str, ...]]:
-    """Each column that shows a change in the split divides the strata. `trusted` ones predate the start."""
-    strata, used = np.zeros(len(treated), dtype=int), []
-    for column in sorted(columns, key=lambda name: (name not in trusted, name)):
-        is_date = column_kind(table, column) == "date"
-        if column not in trusted and (says(column, LATER) or not (is_date or says(column, rf"{WAVES}|id\b"))):
+    """Each column that shows a change in the split divides the strata. The user dated the `stated` ones."""
+    strata, used, units = np.zeros(len(treated), dtype=int), [], test.design.units(len(treated))
+    for column in sorted(columns, key=lambda name: (name not in (*stated, start), name)):
+        is_date, trusted = column_kind(table, column) == "date", column in (*stated, start)
+        early_date = is_date and (start is None or predates_start(table, column, start))
+        if not (trusted or early_date or says(column, rf"{WAVES}|id\b")):
             continue
         codes = _in_time(table, column, formats) if is_date else group_codes(table, column) + 1
         ordered = is_date or column_kind(table, column) == "number"
         # As text, 10 would come before 2.
-        counts = not is_date and (ordered or column in trusted)
+        counts = not is_date and (ordered or trusted)
         if counts and (by_number := _in_order(table, column)) is not None and by_number.max() == codes.max():
             codes, ordered = by_number, True
-        clear = column in trusted or (codes.min() > 0 and (says(column, WAVES) or codes.max() <= FEW_WAVES))
+        # A blank, a zero or a no says that something did not happen, whereas everyone has a wave.
+        flags = bool(is_one_of(table.head().text(column).unique(), NO).any())
+        flags = flags and not (says(column, RAMPS) and misses_plan(test))
+        named = (says(column, WAVES) or codes.max() <= FEW_WAVES) and not named_as_later(column)
+        clear = trusted or (named and codes.min() > 0 and not flags)
         finer = _divided(strata, codes, treated, units, ordered, LEVEL if clear else LEVEL_FOR_ASKING)
         # A column that all but gives the arm follows from it, as the date of sending does.
-        if finer is None or np.mean(comparable(finer, treated)) < 0.1:
+        if finer is None or (compared := np.mean(comparable(finer, treated))) < 0.1:
             continue
-        if not clear:
-            raise AmbiguityError(
-                f"{table.name}: the share treated changes with {column!r}. Was that column known before the "
-                "start, as the wave of a ramp-up is, or measured after it?",
-                "timing",
-                column,
-                (f"{column}=before", f"{column}=after"),
-            )
+        values = test.covariates.get(column, pd.Series(np.where(codes > 0, codes, np.nan)))
+        if column not in stated and (
+            varies_in_one_arm(values, test.treated) if trusted else shown_later(test, values)
+        ):
+            continue
+        if not clear or (compared < 1 and not (trusted or is_date)):
+            if (move := _move(test, finer)) or misses_plan(test):
+                require_earlier(table.name, column, None, f"the share treated changes with it{move}")
+            continue
         strata = finer
         used.append(column)
     return (strata if used else None), tuple(used)
 
 
-def ask_about_ids(table: Table, column: str, treated: Flags, total: Floats, strata: Ints | None) -> None:
+def ask_about_ids(table: Table, column: str, test: Experiment) -> None:
     """Ids that count up are the only trace of a ramp-up in an export without dates."""
     if (codes := _in_order(table, column)) is None:
         return
-    strata = np.zeros(len(treated), dtype=int) if strata is None else strata
-    cuts = _change_points(codes, *_residuals(strata, treated), LEVEL_FOR_ASKING)
+    strata = np.zeros(len(test), dtype=int) if test.design.stratum is None else test.design.stratum
+    cuts = _change_points(codes, *_residuals(strata, test.treated), LEVEL_FOR_ASKING)
     finer = crossed(strata, np.searchsorted(cuts, codes))
     # Rows are often numbered one arm after the other.
-    if not cuts or np.mean(comparable(finer, treated)) < 0.5:
-        return
-    (plain, error), (within, _) = (_effect(each, treated, total) for each in (strata, finer))
-    if abs(within - plain) > MATERIAL_MOVE * error:
-        raise AmbiguityError(
-            f"{table.name}: the share treated changes along {column!r}, which moves the effect from "
-            f"{plain:+.3g} to {within:+.3g}. Were these numbers given before the start, as in a ramp-up, or "
-            "after it, to sorted rows?",
-            "timing",
-            column,
-            (f"{column}=before", f"{column}=after"),
-        )
+    if cuts and np.mean(comparable(finer, test.treated)) >= 0.5 and (move := _move(test, finer)):
+        sign = f"the share treated changes along these numbers, as in a ramp-up or in sorted rows{move}"
+        require_earlier(table.name, column, None, sign)
 
 
-def _effect(strata: Ints, treated: Flags, total: Floats) -> tuple[float, float]:
-    """Within strata, with its standard error."""
-    residual = _residuals(strata, treated)[0]
-    terms = residual * (total - total.mean()) / (residual @ residual)
-    return float(terms.sum()), float(np.linalg.norm(terms))
+def _move(test: Experiment, strata: Ints) -> str:
+    """Say what comparing within these strata does to the effect, or nothing if that is immaterial."""
+    arms = Contrast.of(test)
+    (plain, error), within = arms.gap(arms.outcome), arms.within(strata)
+    words = f", which moves the effect from {plain:+.3g} to {within:+.3g}"
+    return words if abs(within - plain) > MATERIAL_MOVE * error else ""
 
 
 def _in_order(table: Table, column: str) -> Ints | None:
