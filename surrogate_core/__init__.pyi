@@ -52,10 +52,13 @@ from .project.description import Files as Files
 from .project.formats.archive import open_project as open_project
 from .project.formats.archive import save_project as save_project
 from .project.formats.model2 import open_model as open_model
+from .project.formats.send_folder import read_sends as read_sends
 from .project.model import SavedModel as SavedModel
 from .project.project import Project as Project
 from .project.rollout import audit_rollout as audit_rollout
 from .project.segmenting import with_segments as with_segments
+from .project.sends import Send as Send
+from .project.sends import running_total as running_total
 from .project.spreadsheet import csv_bytes as csv_bytes
 from .project.spreadsheet import xlsx_bytes as xlsx_bytes
 from .project.steps import run as run

@@ -11,6 +11,7 @@ from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.questions import load_or_ask
 from surrogate_core.cli.sending import say_money
+from surrogate_core.cli.sends import grade_sends
 from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
 from surrogate_core.domain.choices import NONE, Choices, OrderRules
 from surrogate_core.domain.errors import AmbiguityError, InputError
@@ -28,7 +29,9 @@ from surrogate_core.readers.table import listed
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--targets", required=True, metavar="FILE", help="the earlier targets.csv")
+    graded = parser.add_mutually_exclusive_group(required=True)
+    graded.add_argument("--targets", metavar="FILE", help="the earlier targets.csv")
+    graded.add_argument("--sends", type=Path, metavar="DIR", help="grade and total all sends in this folder")
     parser.add_argument("--out", type=Path, metavar="DIR", help="gets audit.json")
     sending = parser.add_mutually_exclusive_group()
     sending.add_argument("--sent", metavar="DATE", help="when it was sent (default: the day it was made for)")
@@ -40,6 +43,8 @@ def run(args: argparse.Namespace) -> None:
     from surrogate_core.report.charts.audit import audit_notes, audit_sentence
     from surrogate_core.report.summary import audit_json
 
+    if args.sends:
+        return grade_sends(args)
     said = description_from(args)
     files = replace(said.files, score=None, score_all=False)
     paths = [args.out / "audit.json"] if args.out else []

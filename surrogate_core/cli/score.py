@@ -6,13 +6,16 @@ from pathlib import Path
 from surrogate_core.cli import sending
 from surrogate_core.cli.options import add_key_options, description_from
 from surrogate_core.cli.outputs import check_outputs
+from surrogate_core.cli.sends import sends_in
 from surrogate_core.cli.terminal import progress_bar, say, say_list
+from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description, Files
 from surrogate_core.project.disk import write_files
+from surrogate_core.readers.files.source import load_file
 
 # The others would count the covariates in another way than the model was fitted on.
-_ORDER_RULES = ("exclude-status", "amount-", "status-", "one-order", "tax-", "log-", "unlisted-")
+_ORDER_RULES = ("exclude-status", "amount-", "status-", "one-order", "tax-", "log-", "accept", "unlisted-")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +38,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="leave out the targets of an earlier targets.csv, or all in a list of ids",
     )
-    parser.add_argument(
-        "--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(sending.FILES)}"
+    place = parser.add_mutually_exclusive_group(required=True)
+    place.add_argument("--out", type=Path, metavar="DIR", help=f"gets {', '.join(sending.FILES)}")
+    place.add_argument(
+        "--sends",
+        type=Path,
+        metavar="DIR",
+        help="record the audience as a send in this folder, and leave out the sends still running there",
     )
+    parser.add_argument("--sent", metavar="DATE", help="the send's day (default: the day after the orders)")
     sending.add_workbook_option(parser)
-    reading = [keys.FORMATS, keys.FILE_FORMATS.only("score-", "orders-"), keys.ORDER_COLUMNS]
+    reading = [keys.FORMATS, keys.FILE_FORMATS.only("score-", "orders-"), keys.ROWS, keys.ORDER_COLUMNS]
     reading += [keys.ORDER_RULES.only(*_ORDER_RULES), keys.ROLES.only("customer"), keys.SUBSCRIPTIONS]
     add_key_options(parser, [keys.MONEY, keys.LIMITS, keys.ROLLOUT, *reading])
     parser.set_defaults(config=None)
@@ -47,13 +56,20 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from surrogate_core.project.formats.model2 import FILE_NAME as MODEL_FILE
     from surrogate_core.project.formats.model2 import open_model
+    from surrogate_core.project.formats.send_folder import send_paths
+    from surrogate_core.project.rollout import sending_day
+    from surrogate_core.project.sends import Send, with_send
     from surrogate_core.report import scoring as words
+    from surrogate_core.report.sends import total_sentences
 
     files = Files(orders=args.log, score=args.customers, database=args.url)
-    outputs = sending.audience_paths(args) | {words.FILE_NAME: args.out / words.FILE_NAME}
-    check_outputs(list(outputs.values()), [args.model, *args.skip, *files.on_disk])
-    model = open_model(args.model)
+    if args.sent and not args.sends:
+        raise InputError("The day belongs to a send that is recorded.", "sends")
+    outputs = sending.audience_paths(args) | {words.FILE_NAME: args.out / words.FILE_NAME} if args.out else {}
+    check_outputs(list(outputs.values()) or [args.sends / "send"], [args.model, *args.skip, *files.on_disk])
+    model, sends = open_model(saved := load_file(Path(args.model))), sends_in(args.sends)
     said = description_from(
         args, Description(choices=model.choices, economics=model.economics, holdout=model.holdout)
     )
@@ -64,11 +80,17 @@ def run(args: argparse.Namespace) -> None:
             holdout=said.holdout,
             holdout_key=said.holdout_key,
             skip=args.skip,
+            sends=sends,
+            day=args.sent and sending_day(args.sent, None, said.choices.formats),
             choices=said.choices,
             progress=progress,
         )
+    if args.sends and len(scoring.recipients):
+        sends = with_send(sends, send := Send.of(scoring.audience, args.sent))
+        names = [*sending.FILES, words.FILE_NAME, MODEL_FILE, *[sending.WORKBOOK] * args.xlsx]
+        outputs = send_paths(args.sends, send, names)
     contents = sending.audience_contents(scoring.audience, outputs)
-    contents[words.FILE_NAME] = words.scoring_json(scoring).encode()
+    contents |= {words.FILE_NAME: words.scoring_json(scoring).encode(), MODEL_FILE: saved.data}
     write_files({path: contents[name] for name, path in outputs.items()})
     say_list("Notes on the data", scoring.notes)
     say_list("Drift", words.drift_sentences(scoring))
@@ -76,7 +98,11 @@ def run(args: argparse.Namespace) -> None:
     say("\n".join(words.scoring_sentences(scoring)))
     if scoring.basis.season:
         sending.say_other_level(scoring.economics)
+    if not outputs:
+        return say("There are no recipients, so no send is recorded.")
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
-    if (args.out / "report.html").exists():
+    if args.sends:
+        say("\n".join(total_sentences(sends)))
+    elif (args.out / "report.html").exists():
         say(f"The report and summary in {args.out} are of the analysis, and not of this audience.")
     sending.say_what_to_send(scoring.audience, outputs)

@@ -17,7 +17,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import refuse_on_hold
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.measured import affordable_shares, measured_gains, offers_sent
-from surrogate_core.project.origin import Origin
+from surrogate_core.project.origin import Origin, sent_rows
 
 # More strangers than this, and the list was not made of the test's own customers.
 FEW_UNMATCHED = 0.05
@@ -60,9 +60,27 @@ class Audit:
     offers: tuple[OfferGrade, ...] = ()
     limited: bool = False
     """The audience had a budget or cap, so "all" is the random share that those allow."""
+    periods: int | None = None
+    """How many of the horizon's periods the outcomes cover."""
+    period_noun: str = "period"
+    recipients: int = 0
+    """Of a rollout: all who were sent the offer."""
+    promised: float | None = None
+    currency: str | None = None
+
+    @property
+    def interim(self) -> bool:
+        return self.periods != self.horizon
+
+    @property
+    def earned(self) -> Interval:
+        """A rollout's total over its recipients."""
+        return self.over_none * self.recipients
 
     @property
     def grade(self) -> str:
+        if self.interim:
+            return "interim"
         return "paid_off" if self.gain.low > 0 else "lost" if self.gain.high < 0 else "unclear"
 
 
@@ -96,7 +114,11 @@ def audit(
     labels = offers_sent(audience, origin, experiment, economics, rollout)
     if not rollout:
         caveats = _check_test(experiment, audience, origin, horizon, unmatched, not_sent)
-    if origin is not None and not _same_span(experiment, origin, horizon):
+    # A rollout has no forecast to lean on, so an early reading is of the periods so far.
+    so_far = experiment.periods if rollout and horizon and experiment.periods < horizon else None
+    if so_far:
+        earlier = earlier.drop(columns="effect", errors="ignore")
+    elif origin is not None and not _same_span(experiment, origin, horizon):
         earlier = earlier.drop(columns="effect", errors="ignore")
         caveats += ("The predictions were for another span or outcome, so they are not compared.",)
     if rollout:
@@ -109,7 +131,7 @@ def audit(
         drawn, chance = earlier["treatment"].to_numpy(dtype=bool), earlier["propensity"].to_numpy(dtype=float)
         experiment = replace(experiment, treated=drawn, propensity=chance, design=ONE_BY_ONE)
     dr_scores, outliers, by_offer = measure_experiment(
-        experiment, history, Settings(horizon=horizon, seed=seed)
+        experiment, history, Settings(horizon=so_far or horizon, seed=seed)
     )
     if dr_scores.projected:
         raise InputError(
@@ -149,7 +171,7 @@ def audit(
         None
         if economics.is_entered(experiment.basis)
         else abs(economics.with_order_value(experiment.basis).revenue_per_unit(experiment.basis)),
-        dr_scores.horizon,
+        horizon if so_far else dr_scores.horizon,
         experiment.launch,
         caveats,
         tuple(
@@ -158,6 +180,11 @@ def audit(
             if own.any()
         ),
         not rollout and bool(shares.min() < 1),
+        dr_scores.horizon,
+        economics.period_noun(experiment.basis),
+        int(sent_rows(audience).sum()) if rollout else 0,
+        origin.promised if origin and rollout else None,
+        economics.currency or experiment.basis.currency,
     )
 
 

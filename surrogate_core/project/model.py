@@ -38,6 +38,7 @@ from surrogate_core.project.holdout import holdout_draws
 from surrogate_core.project.origin import Origin
 from surrogate_core.project.project import Project
 from surrogate_core.project.rollout import newer_choices
+from surrogate_core.project.sends import Send, still_running
 from surrogate_core.project.skipping import Skipped
 from surrogate_core.readers.customer_batches import read_customer_batches
 from surrogate_core.readers.files.source import Source
@@ -126,17 +127,21 @@ class SavedModel:
         holdout: float | None = None,
         holdout_key: str | None = None,
         skip: Sequence[Source] = (),
+        sends: Sequence[Send] = (),
+        day: str | None = None,
         choices: Choices | None = None,
         progress: Progress | None = None,
     ) -> Scoring:
         """The customers listed, or else all in the order log. What is left out is as it was saved.
 
-        `skip` holds earlier audiences, whose targets are not scored again.
+        `skip` holds earlier audiences, whose targets are not scored again. Nor are those of the campaign's
+        `sends` whose horizon has not passed on `day`, by default the day after the orders end.
         """
         economics, holdout = economics or self.economics, self.holdout if holdout is None else holdout
         check_holdout(holdout)
         economics.check(self.evidence.costs.basis)
         batches, as_of = self._read(customers, orders, choices or self.choices)
+        skip = [*skip, *(send.audience for send in still_running(sends, day or as_of.exported))]
         ids, scores, candidates, drift, notes = self._scored(
             batches, Skipped(skip), as_of.aged, customers is None, progress
         )

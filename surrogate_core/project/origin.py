@@ -35,6 +35,12 @@ class Origin:
     """If there are several, their labels in the order of the money."""
     blanket: bool = False
     """The advice was to treat all that the limits allow."""
+    promised: float | None = None
+    spent: float | None = None
+    """The expected profit and cost over all recipients, once money is entered."""
+    order_value: float | None = None
+    """The mean order in the test's log."""
+    currency: str | None = None
 
     @classmethod
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
@@ -71,9 +77,15 @@ class Origin:
             cost=cost,
             fingerprint=fingerprint(audience),
             blanket=advice.choice.best_guess == "treat_all" and self.economics.rule == "profit",
+            promised=float(advice.gains[recipients].sum()) if advice.in_money else None,
+            spent=advice.cost if advice.in_money else None,
+            order_value=advice.basis.order_value,
+            currency=advice.economics.currency or advice.basis.currency,
         )
 
     def priced(self, economics: Economics, money: Recorded) -> Economics:
+        """Return the money with what the audience was priced at, where newer orders might show otherwise."""
+        economics = replace(economics, order_value=economics.order_value or self.order_value)
         if self.margin is not None and money.margin is None:
             economics = replace(economics, margin=self.margin)
         if self.cost is not None and money.cost is None:

@@ -30,6 +30,7 @@ from surrogate_core.project.audience import (
 from surrogate_core.project.description import NO_FILES, Description, Files, check_holdout
 from surrogate_core.project.holdout import campaign_key, holdout_draws
 from surrogate_core.project.origin import Origin
+from surrogate_core.project.sends import Send
 
 SAVED_NAME = "project.zip"
 CONTAINS_CUSTOMER_DATA = (
@@ -81,6 +82,7 @@ class Project:
     holdout_key: str | None = field(default=None, kw_only=True)
     lists: tuple[ScoredList, ...] = ()
     """Every list that was scored in the dashboard. `customers` and `scored` are the one in use, if any."""
+    sends: tuple[Send, ...] = ()
 
     def __post_init__(self) -> None:
         check_holdout(self.holdout)

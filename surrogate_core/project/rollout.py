@@ -1,11 +1,12 @@
 """An audience that was sent, as an experiment: its recipients against its holdout, in newer orders."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from surrogate_core.domain.campaign import Campaign
-from surrogate_core.domain.choices import NONE, UNDECIDED, Arms, Choices, DesignChoices, Roles
+from surrogate_core.domain.choices import NONE, UNDECIDED, Arms, Choices, DesignChoices, Formats, Roles
 from surrogate_core.domain.errors import InputError
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.project.audience import refuse_on_hold
@@ -13,19 +14,54 @@ from surrogate_core.project.auditing import Audit, audit, has_holdout
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.readers.cells.dates import date_text
 from surrogate_core.readers.files.source import Source, read_table
+from surrogate_core.readers.orders.continuity import ask_to_accept
 from surrogate_core.readers.orders.log import read_date, read_order_log
 from surrogate_core.readers.orders.reading import read_order_campaign
 
+# Between two exports, the mean order does not change by this factor unless the unit or the currency did.
+OTHER_UNIT = 1.7
+
+
+class TooEarlyError(InputError):
+    """The orders hold no whole period after the send."""
+
 
 def audit_rollout(
-    audience: pd.DataFrame, orders: Source, sent: str | None = None, economics: Economics | None = None
+    audience: pd.DataFrame,
+    orders: Source,
+    sent: str | None = None,
+    economics: Economics | None = None,
+    *,
+    choices: Choices | None = None,
+    payments: Source | None = None,
 ) -> Audit:
-    """`audience` is from `read_audience` or `Project.audience`, and brings its horizon, rules and money."""
+    """Grade an audience against its holdout. Before its horizon has passed, the grade is an interim one.
+
+    `audience` is from `read_audience` or `Project.audience`, and brings its horizon, rules and money.
+    """
     origin = origin_of(audience)
-    choices = newer_choices(origin.choices if origin else UNDECIDED)
-    campaign = read_rollout(audience, orders, sent, choices, None)
+    choices = choices or newer_choices(origin.choices if origin else UNDECIDED)
+    campaign = read_rollout(audience, orders, sent, choices, None, payments)
     money = economics or (origin.economics if origin else NO_COSTS)
     return audit(campaign.experiment, audience, money, seed=origin.seed if origin else 0)
+
+
+def periods_after(day: str, count: int, length: str) -> str:
+    span: dict[str, Any] = {f"{length}s": count}
+    return str((pd.Timestamp(day) + pd.DateOffset(**span)).date())
+
+
+def sending_day(said: str, made: str | None, formats: Formats = UNDECIDED.formats) -> str:
+    """Return the day that a user typed, unless it precedes the export that the audience was `made` from."""
+    day = date_text(int(read_date(said, "sent", formats).local[0]))
+    # An export late in the day, or of a small shop, looks like one of the next morning.
+    if made and day < periods_after(made, -1, "day"):
+        raise InputError(
+            f"The audience was made from orders exported on {made}, so it cannot have been sent on "
+            f"{day}. Give that day or a later one, or the audience that was sent.",
+            "sent",
+        )
+    return day
 
 
 def newer_choices(choices: Choices) -> Choices:
@@ -59,14 +95,7 @@ def read_rollout(
             *["sent"] * (not (sent or made)),
             *["horizon"] * (not horizon),
         )
-    start = date_text(int(read_date(sent or made or "", "sent", choices.formats).local[0]))
-    # An export late in the day, or of a small shop, looks like one of the next morning.
-    if made and pd.Timestamp(start) < pd.Timestamp(made) - pd.Timedelta(days=1):
-        raise InputError(
-            f"The audience was made from orders exported on {made}, so it cannot have been sent on "
-            f"{start}. Give that day or a later one, or the audience that was sent.",
-            "sent",
-        )
+    start = sending_day(sent or made or "", made, choices.formats)
     drawn = audience[audience["propensity"].between(0, 1, inclusive="neither")]
     groups = replace(
         read_table(drawn[["customer_id", "treatment"]].reset_index(drop=True)), name="the rollout"
@@ -85,17 +114,25 @@ def read_rollout(
     own = replace(
         choices, roles=Roles("customer_id", "treatment"), arms=Arms(), design=design, order_rules=rules
     )
+    length = rules.period_length
     if origin is not None and origin.of_subscribers:
         own = replace(own, order_rules=replace(rules, trigger_order=None))
         return replace(read_order_campaign(orders, groups, own, payments=payments), history=None)
-    log, length = (
-        read_order_log(orders, own, groups.text("customer_id").combine_chunks()),
-        rules.period_length,
-    )
-    ready = pd.Timestamp(start) + pd.DateOffset(**{f"{length}s": horizon})  # type: ignore[arg-type]
-    if log.end < ready.timestamp():
-        raise InputError(
-            f"{log.name} ends on {date_text(log.end - 1)}, but the audience is for {horizon} {length}s "
-            f"from {start}. Export the orders again on or after {ready.date()}."
+    log = read_order_log(orders, own, groups.text("customer_id").combine_chunks())
+    if (last := date_text(log.end - 1)) < periods_after(ready := periods_after(start, 1, length), -1, "day"):
+        raise TooEarlyError(
+            f"{log.name} ends on {last}, before one {length} has passed since {start}. Export the orders "
+            f"again on or after {ready}, or on {periods_after(start, horizon, length)} for the final grade."
         )
-    return replace(read_order_campaign(log, groups, own), history=None)
+    campaign = read_order_campaign(log, groups, own)
+    then, now = origin and origin.order_value, campaign.experiment.order_value
+    codes = {code for code in (origin and origin.currency, log.currency) if code and len(code) == 3}
+    if then and now and (len(codes) > 1 or not 1 / OTHER_UNIT < now / then < OTHER_UNIT):
+        problem = (
+            f"its mean order is {now:,.2f}, but the audience was chosen at an order value of {then:,.2f}, so "
+            "the amounts may be in cents or another currency"
+            + f" ({', '.join(sorted(codes))})"
+            * (len(codes) > 1)
+        )
+        ask_to_accept(log.name, problem, "order-value", "Orders really changed by that much", rules)
+    return replace(campaign, history=None)

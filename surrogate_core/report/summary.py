@@ -130,6 +130,8 @@ def audit_json(audit: Audit, experiment: Experiment) -> str:
         grade=audit.grade,
         sentence=audit_sentence(audit, experiment),
         gain_per_1000=audit.gain * THOUSAND,
+        interim=audit.interim,
+        earned=audit.earned if audit.rollout else None,
         **asdict(audit),
     )
 

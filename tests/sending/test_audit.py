@@ -39,8 +39,10 @@ def test_a_rollout_is_graded_from_newer_orders_alone_over_its_own_horizon(surrog
     in_python = sc.audit_rollout(sc.read_audience("out/targets.csv"), "later.csv", "2025-03-31")
     assert in_python.gain.estimate == pytest.approx(first["gain"]["estimate"])
 
-    early = surrogate(f"{audit} --orders early.csv", status=2)
-    assert "6 weeks from 2025-03-24" in early and "2025-05-05" in early
+    early = surrogate(f"{audit} --orders early.csv --sent 2025-03-31")
+    assert "interim reading after 3 of 6 weeks" in early
+    assert (graded()["grade"], graded()["predicted_effect"]) == ("interim", None)
+    assert "2025-04-28" in surrogate(f"{audit} --orders early.csv --sent 2025-04-21", status=2)
     assert "cannot have been sent" in surrogate(f"{audit} --orders later.csv --sent 2025-03-10", status=2)
     assert "already hold the test's results" in surrogate(f"{audit} {test}", status=2)
 

@@ -33,6 +33,7 @@ from surrogate_core.project.formats.schema import (
     several,
 )
 from surrogate_core.project.project import Project
+from surrogate_core.project.sends import Send
 
 DAY = Entry(lambda node: str(date.fromisoformat(node)))
 ARM = scalar(str, int, bool)
@@ -64,6 +65,8 @@ describe(Outliers, ids=IDS)
 describe(Analysis, ["terms"])
 describe(Scored, ids=IDS, scores=MATRIX, effects=MATRIX, predictions=MATRIX, spending=optional(MATRIX))
 describe(Draws, ids=IDS)
+
+describe(Send, day=DAY)
 
 AUDIENCE = describe(ExportedAudience, effects=optional(MATRIX))
 PROJECT = describe(Project, audience=optional(AUDIENCE).of("exported"))

@@ -26,6 +26,10 @@ ORIGIN = record(
     fingerprint=TEXT,
     offers=NAMES,
     blanket=FLAG,
+    promised=optional(NUMBER),
+    spent=optional(NUMBER),
+    order_value=optional(NUMBER),
+    currency=NAME,
     economics=ECONOMICS,
     choices=CHOICES,
 )

@@ -6,6 +6,7 @@ from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.formatting import counted, number, per_thousand, with_interval
 from surrogate_core.report.names import benefit_unit, outcome_noun
+from surrogate_core.report.sends import earned_sentence
 from surrogate_core.report.style import SERIES
 
 GRADES = {
@@ -16,6 +17,8 @@ GRADES = {
 
 
 def audit_sentence(audit: Audit, experiment: Experiment) -> str:
+    span = f"{audit.periods} of {counted(audit.horizon or 0, audit.period_noun)}"
+    opening = GRADES.get(audit.grade, f"This is an interim reading after {span}, and no grade")
     if audit.rollout:
         rival = "leaving the same customers untreated"
     elif audit.limited:
@@ -27,7 +30,7 @@ def audit_sentence(audit: Audit, experiment: Experiment) -> str:
     else:
         rival = "the better of treating everyone and treating no one"
     change = per_thousand(audit.gain * (1 / (audit.per_unit or 1)), f"against {rival}")
-    return f"{GRADES[audit.grade]}: it changed {_measure(audit, experiment)} by {change}."
+    return f"{opening}: it changed {_measure(audit, experiment)} by {change}."
 
 
 def _measure(audit: Audit, experiment: Experiment) -> str:
@@ -35,9 +38,10 @@ def _measure(audit: Audit, experiment: Experiment) -> str:
 
 
 def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
-    span = counted(audit.horizon or experiment.periods, experiment.period_noun)
+    span = counted(audit.periods or experiment.periods, experiment.period_noun)
     since = f" from {audit.start}" if audit.start else ""
     notes = [
+        *[earned_sentence(audit)] * audit.rollout,
         f"The grade rests on {counted(audit.customers, 'customer')}, over {span}{since}.",
         *audit.caveats,
     ]

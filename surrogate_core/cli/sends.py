@@ -1,0 +1,58 @@
+"""The folder of a campaign's sends, to which `score` adds one and which `audit` grades."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from surrogate_core.cli.options import description_from
+from surrogate_core.cli.terminal import say, say_list
+from surrogate_core.domain.errors import InputError
+from surrogate_core.project.description import Description
+from surrogate_core.project.rollout import TooEarlyError, newer_choices
+
+if TYPE_CHECKING:
+    from surrogate_core.project.sends import Send
+
+
+def sends_in(folder: Path | None, must_exist: bool = False) -> tuple["Send", ...]:
+    from surrogate_core.project.formats.send_folder import read_sends
+
+    sends = () if folder is None else read_sends(folder)
+    if folder is not None and must_exist and not sends:
+        raise InputError(f"{folder} holds no send. `surrogate score` records them.", "sends")
+    return sends
+
+
+def grade_sends(args: argparse.Namespace) -> None:
+    """Grade each send that has no final grade yet, if orders are given, and show the running total."""
+    from surrogate_core.project.formats.send_folder import write_grade
+    from surrogate_core.report.sends import send_line, total_sentences
+
+    if args.sent or args.not_sent or args.out:
+        raise InputError("Each send has its own day and folder. Drop those options.", "sent", "out")
+    sends, notes = list(sends_in(args.sends, must_exist=True)), []
+    for place, send in enumerate(sends):
+        kept = Description(choices=newer_choices(send.origin.choices), economics=send.origin.economics)
+        said = description_from(args, kept)
+        files, is_open = said.files, send.grade is None or send.grade.interim
+        if said.economics != kept.economics:
+            raise InputError(
+                "A send is graded with its own money. For other money, grade it alone.", "targets"
+            )
+        if not (files.orders and is_open and send.can_be_graded):
+            continue
+        rules = replace(said.choices.order_rules, log_end=getattr(args, "log-end"))
+        orders, payments = (
+            files.source(files.orders),
+            files.source(files.payments) if files.payments else None,
+        )
+        try:
+            sends[place] = send.graded(orders, None, replace(said.choices, order_rules=rules), payments)
+        except TooEarlyError as early:
+            notes.append(str(early))
+        else:
+            write_grade(args.sends, sends[place])
+    say_list("Sends", map(send_line, sends))
+    say_list("Not graded yet", notes)
+    say("\n".join(total_sentences(sends)))

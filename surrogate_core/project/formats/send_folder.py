@@ -1,0 +1,54 @@
+"""A campaign's sends on disk: one folder for each, named by its day."""
+
+import json
+import os
+from pathlib import Path
+
+from surrogate_core.domain.errors import InputError
+from surrogate_core.project.audience import read_audience
+from surrogate_core.project.auditing import Audit
+from surrogate_core.project.disk import write_file
+from surrogate_core.project.formats.format3 import describe
+from surrogate_core.project.formats.origin import FILE_NAME
+from surrogate_core.project.sends import Send
+from surrogate_core.readers.files.source import load_file
+
+GRADE = "grade.json"
+_DAY = "[0-9]" * 4 + "-[0-9][0-9]" * 2
+
+
+def read_sends(folder: str | os.PathLike[str]) -> tuple[Send, ...]:
+    """Return the sends in a campaign's folder, oldest first. A damaged one is refused, not passed over."""
+    return tuple(map(_read, sorted(each for each in Path(folder).glob(_DAY) if each.is_dir())))
+
+
+def send_paths(folder: Path, send: Send, files: list[str]) -> dict[str, Path]:
+    """Return the place of each of a send's files. The lists are named by campaign and day."""
+    campaign = folder.resolve().name
+    return {
+        file: folder / send.day / (send.file_name(campaign, file) if file.endswith(("csv", "xlsx")) else file)
+        for file in files
+    }
+
+
+def write_grade(folder: Path, send: Send) -> None:
+    write_file(
+        folder / send.day / GRADE, json.dumps(describe.known[Audit].write(send.grade), indent=2).encode()
+    )
+
+
+def _read(folder: Path) -> Send:
+    found = [*folder.glob("*targets.csv")]
+    audience = read_audience(found[0]) if len(found) == 1 else None
+    if audience is None or "origin" not in audience.attrs:
+        raise InputError(
+            f"{folder} should hold one targets.csv and its {FILE_NAME}, as they were written. Without them, "
+            "its recipients cannot be left out. Put them back, or delete the folder if nothing was sent."
+        )
+    grade = None
+    if (path := folder / GRADE).is_file():
+        try:
+            grade = describe.known[Audit].read(json.loads(load_file(path).data))
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path} is damaged. Delete it, and grade the send again.") from error
+    return Send(folder.name, audience, audience.attrs["origin"], grade=grade)

@@ -1,0 +1,160 @@
+"""A campaign's sends. Each keeps its day, model, money, audience, holdout and grade as they were."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.errors import InputError
+from surrogate_core.inference.intervals import Interval
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.audience import is_on_hold
+from surrogate_core.project.auditing import Audit, has_holdout
+from surrogate_core.project.formats.origin import read_origin
+from surrogate_core.project.origin import Origin, sent_rows
+from surrogate_core.project.rollout import audit_rollout, periods_after, sending_day
+from surrogate_core.readers.cells.ids import places_among
+from surrogate_core.readers.files.source import Source
+
+# A send that reached no more of a test's controls than this moves its effect by as little.
+FEW_CONTROLS = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Send:
+    """One audience that went out."""
+
+    day: str
+    table: pd.DataFrame
+    """The columns of `targets.csv`."""
+    record: str
+    """The text of `audience.json`."""
+    model: bytes | None = None
+    """The model file that chose the audience."""
+    grade: Audit | None = None
+
+    @classmethod
+    def of(cls, audience: pd.DataFrame, day: str | None = None, model: bytes | None = None) -> "Send":
+        """Record an audience as sent on `day`: by default, the day after its orders end, or else today."""
+        if "origin" not in audience.attrs:
+            raise InputError("A send needs the audience's record. Keep audience.json beside targets.csv.")
+        if is_on_hold(audience) or not sent_rows(audience).any():
+            raise InputError("This audience has no recipients, so there is no send to record.")
+        record = audience.attrs["origin"]
+        made = read_origin(record).made
+        return cls(sending_day(day or made or str(date.today()), made), audience, record, model)
+
+    @cached_property
+    def origin(self) -> Origin:
+        return read_origin(self.record)
+
+    @property
+    def audience(self) -> pd.DataFrame:
+        audience = self.table.copy(deep=False)
+        audience.attrs = {"origin": self.record}
+        return audience
+
+    @cached_property
+    def recipients(self) -> int:
+        return int(sent_rows(self.table).sum())
+
+    @property
+    def held_out(self) -> int:
+        return int(self.table["target"].sum()) - self.recipients
+
+    @property
+    def can_be_graded(self) -> bool:
+        return has_holdout(self.table)
+
+    @property
+    def ends(self) -> str:
+        """The first day after its horizon."""
+        return periods_after(self.day, self.origin.horizon, self.origin.choices.order_rules.period_length)
+
+    def file_name(self, campaign: str, file: str) -> str:
+        """Return a name such as `spring-2025-03-31-recipients.csv`."""
+        return "-".join([*re.findall(r"\w+", campaign.casefold()[:60]), self.day, file])
+
+    def graded(
+        self,
+        orders: Source,
+        economics: Economics | None = None,
+        choices: Choices | None = None,
+        payments: Source | None = None,
+    ) -> "Send":
+        """Return this send with its grade from newer orders. Other money changes only the grade."""
+        grade = audit_rollout(self.audience, orders, self.day, economics, choices=choices, payments=payments)
+        return replace(self, grade=grade)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The running total of a campaign's sends."""
+
+    sends: int
+    recipients: int
+    cost: float
+    promised: float | None
+    graded: int
+    """The sends whose horizon has passed and that have a grade in money. The next two are of these alone."""
+    promised_by_graded: float | None
+    earned: Interval | None
+
+
+def running_total(sends: Sequence[Send]) -> Ledger:
+    def promised(these: Sequence[Send]) -> float | None:
+        each = [send.origin.promised for send in these]
+        return None if not each or None in each else float(sum(filter(None, each)))
+
+    final = [send for send in sends if send.grade and not send.grade.interim and send.grade.per_unit is None]
+    earned = None
+    if final:
+        each = np.array([[*vars(send.grade.earned).values()] for send in final if send.grade])
+        # Sends that run at once share no customer, so their errors are independent.
+        total, (below, above) = each[:, 0].sum(), np.linalg.norm(each[:, 1:] - each[:, :1], axis=0)
+        earned = Interval(float(total), float(total - below), float(total + above))
+    recipients, cost = sum(send.recipients for send in sends), sum(send.origin.spent or 0 for send in sends)
+    return Ledger(len(sends), recipients, cost, promised(sends), len(final), promised(final), earned)
+
+
+def with_send(sends: Sequence[Send], new: Send) -> tuple[Send, ...]:
+    """Return the sends in order of their days. One that is on record is never replaced."""
+    if any(send.day == new.day for send in sends):
+        raise InputError(
+            f"A send of {new.day} is on record already. Choose another day, or delete that send if it never "
+            "went out.",
+            "sent",
+        )
+    return tuple(sorted([*sends, new], key=lambda send: send.day))
+
+
+def still_running(sends: Sequence[Send], day: str | None) -> list[Send]:
+    """Return the sends whose recipients and holdouts must be left alone on `day`, or else today."""
+    return [send for send in sends if (day or str(date.today())) < send.ends]
+
+
+def refuse_spoiled(campaign: Campaign, sends: Sequence[Send]) -> None:
+    """Refuse a test whose periods go on after a send reached its controls."""
+    experiment, enrolment = campaign.experiment, campaign.enrolment
+    dates = enrolment or experiment.subscribers
+    if not sends or dates is None or not dates.first_start or not dates.last_start:
+        return
+    end = periods_after(dates.last_start[:10], experiment.periods, experiment.period_length or "week")
+    end = min(end, (enrolment and enrolment.exported) or end)
+    controls = pa.array(experiment.ids[~experiment.treated], pa.string())
+    for send in (send for send in sends if dates.first_start[:10] < send.day < end):
+        sent = pa.array(send.table["customer_id"][sent_rows(send.table)], pa.string())
+        if (reached := int((places_among(controls, sent) >= 0).sum())) > FEW_CONTROLS * len(controls):
+            raise InputError(
+                f"The send of {send.day} reached {reached:,} of the test's {len(controls):,} controls, so "
+                "later orders no longer show what the offer does. End the log on "
+                f"{periods_after(send.day, -1, 'day')}.",
+                "log-end",
+            )
