@@ -20,3 +20,5 @@ class Subscribers:
     last_start: str
     last_day: str
     """Up to which cancellations are known. Dates are written 2025-03-31."""
+    payments: str | None = None
+    """The file that gave the revenue, unless that was rebuilt from the prices."""

@@ -22,6 +22,7 @@ from surrogate_core.readers.arms import ArmSplit, arm_labels, split_arms
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.covariates import column_kind, match_covariates, read_covariates
+from surrogate_core.readers.design.draws import ask_about_repeats
 from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.selection import require_selected_columns
@@ -133,18 +134,24 @@ def customers_in(table: Table, like: Template, customer: str | None, formats: Fo
 
 
 def read_campaign(
-    experiment: Source, history: Source | None = None, choices: Choices = UNDECIDED
+    experiment: Source,
+    history: Source | None = None,
+    choices: Choices = UNDECIDED,
+    payments: Source | None = None,
 ) -> Campaign:
     """Read an experiment and its history, with notes on what was assumed or left out."""
     table = open_file("experiment", experiment, choices)
     past = None if history is None else open_file("history", history, choices, (experiment, table))
-    require_selected_columns(choices.rows, table)
+    if payments is None:
+        require_selected_columns(choices.rows, table)
     if past is not None:
         _refuse_swapped(table, past, choices)
     beside = past is not None and lists_groups_of(table, past, choices)
     with choices.reading("experiment") as own:
         if past and beside:
-            campaign = subscription_campaign(past, table, own)
+            campaign = subscription_campaign(past, table, own, payments)
+        elif payments is not None:
+            campaign = subscription_campaign(table, None, own, payments)
         else:
             campaign = _any_campaign(table, own, None if choices.history.units == "other" else past)
     made = with_sheets(
@@ -156,11 +163,17 @@ def read_campaign(
     return campaign if past is None or beside else with_history(campaign, past)
 
 
-def subscription_campaign(export: Table, groups: Table | None, choices: Choices) -> Campaign:
+def subscription_campaign(
+    export: Table, groups: Table | None, choices: Choices, payments: Source | None = None
+) -> Campaign:
     """The export is rewritten as a period table and read as one. Earlier subscribers are the history."""
     if asked_for(choices.roles):
         raise InputError(f"{export.name} holds subscriptions, which cannot have signals.", "signals")
-    test = subscription_test(export, groups, choices)
+    paid = None if payments is None else open_file("payments", payments, choices)
+    if paid is not None:
+        require_selected_columns(choices.rows, export, paid, *filter(None, [groups]))
+        choices = with_sheets(choices, payments=paid.sheet)
+    test = subscription_test(export, groups, choices, paid)
     formats = choices.formats_of("experiment" if groups is None else "assignments")
     read = _campaign(test.table, replace(choices, roles=test.roles, formats=formats), None)
     money = replace(read.experiment.money, currency=test.currency)
@@ -242,6 +255,7 @@ def _campaign(table: Table, choices: Choices, past: Table | None) -> Campaign:
     roles = suggest_roles(table, choices.roles)
     if roles.treatment is None:
         raise no_treatment_column(table, roles)
+    ask_about_repeats(table, roles)
     whole, (table, outcomes) = table, read_outcomes(table, roles, choices.formats)
     split = split_arms(table, roles.treatment, choices.arms)
     kept = split.compared & ~np.isnan(outcomes[:, 0])

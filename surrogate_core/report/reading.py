@@ -204,6 +204,9 @@ def _outcome(campaign: Campaign, description: Description) -> Statement:
     roles, rules = campaign.choices.roles, campaign.choices.order_rules
     observed = counted(campaign.experiment.periods, campaign.experiment.period_noun)
     if (test := campaign.experiment.subscribers) is not None:
+        if test.payments:
+            sentence = f"Revenue is added up from {test.payments}. That covers {observed} from the start."
+            return Statement("Outcome", sentence, ("order-amount", "order-time", "refunded-orders"))
         what = (
             f"Revenue is each month's payment of {test.price_column!r}"
             if test.price_column

@@ -1,4 +1,4 @@
-"""Subscriptions whose rows hide what was paid: each is rebuilt right or asked about, and payments settle it."""
+"""Subscriptions whose rows hide what was paid are rebuilt right or asked about, and payments settle it."""
 
 from dataclasses import replace
 
@@ -141,10 +141,35 @@ def yearly_by_the_next_bill(b):
     b.with_columns(amount=b.price * np.where(yearly, 12, 1), x=b.bill(12 + month * yearly).where(b.runs))
 
 
+def yearly_by_a_label(b):
+    yearly = b.some(0.5)
+    b.paid[yearly] = 12 * b.price[yearly, None] * (np.arange(12) == 0)
+    b.with_columns(ended_at=b.export.ended_at.mask(yearly), status=b.export.status.mask(yearly, "active"))
+    b.with_columns(amount=b.price * np.where(yearly, 12, 1), x=np.where(yearly, "Annual", "Monthly"))
+
+
+def quarterly_by_the_ends(b):
+    b.bills = b.bills // 3 * 3
+    b.paid = b.price[:, None] * (np.arange(12) < b.bills[:, None])
+    b.with_columns(amount=3 * b.price, start_date=b.bill(-3), ended_at=b.bill(b.bills).mask(b.runs))
+    return "ended_at"
+
+
+def net_price_beside_the_list_price(b):
+    b.paid[used := b.some(0.2)] /= 2
+    b.with_columns(x=b.price / (1 + used))
+
+
+def missed_bills_in_a_total(b):
+    b.paid[b.runs & b.some(0.4), 3:6] = 0
+    b.with_columns(start_date=b.bill(-2), x=2 * b.price + b.paid.sum(axis=1))
+
+
 UNSETTLED = [
     *(pause_with_a_status, pause_that_ended, pause_flag, unpaid_but_active, free_month_as_a_trial, coupon),
     *(personal_codes, coupons_in_both_arms, money_back, seats_added, upgrade_in_place),
-    *(versions_at_two_prices, yearly_by_the_next_bill),
+    *(versions_at_two_prices, yearly_by_the_next_bill, yearly_by_a_label, quarterly_by_the_ends),
+    *(net_price_beside_the_list_price, missed_bills_in_a_total),
 ]
 
 
@@ -236,6 +261,14 @@ def test_payments_must_cover_the_test_and_its_subscribers():
     payments = business.payments()
     with pytest.raises(sc.InputError, match="payments from before the start"):
         business.read(payments[payments.created > "2024-05-01"])
+    with pytest.raises(sc.InputError, match="2024-10-2"):
+        business.read(payments[payments.created < "2024-11-01"])
+    with pytest.raises(sc.AmbiguityError, match="who owed a bill"):
+        business.read(payments[payments.payer.str[-1] < "6"])
+    with pytest.raises(sc.AmbiguityError, match="usual amount"):
+        business.read(
+            payments.assign(amount=payments.amount * np.where(payments.created > "2024-09", 100, 1))
+        )
     with pytest.raises(sc.InputError, match="share too few ids"):
         business.read(payments.assign(payer="other" + payments.payer))
     unpriced = replace(CHOICES, order_rules=sc.OrderRules())

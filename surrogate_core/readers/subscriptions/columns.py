@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -234,7 +235,8 @@ def fitted_to(
     answers = vars(before or said) | {name: value for name, value in vars(said).items() if value}
     columns = ("customer", "start", "end", "price", "interval", "trial_end")
     gone = [name for name in columns if answers[name] not in (None, NONE) and not table.find(answers[name])]
-    return SubscriptionChoices(**answers | dict.fromkeys(gone))
+    kept: dict[str, Any] = answers | dict.fromkeys(gone)
+    return SubscriptionChoices(**kept)
 
 
 def subscriber_column(table: Table, said: str | None) -> str | None:

@@ -14,7 +14,7 @@ from surrogate_core.readers.role_names import taken_columns
 from surrogate_core.readers.subscriptions.book import Book
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.subscriptions.dates import NEVER
-from surrogate_core.readers.subscriptions.groups import FEW, Members, find_members, open_test
+from surrogate_core.readers.subscriptions.groups import Members, find_members, open_test
 from surrogate_core.readers.subscriptions.history import (
     FEWEST,
     USUAL_MONTHS,
@@ -34,7 +34,7 @@ from surrogate_core.readers.subscriptions.traits import (
     rows_of,
     with_columns,
 )
-from surrogate_core.readers.subscriptions.unsettled import require_settled
+from surrogate_core.readers.subscriptions.unsettled import require_covered, require_settled
 from surrogate_core.readers.table import Table, listed, same_values, unused_notes
 
 # Those of an order log's rules that apply.
@@ -71,7 +71,9 @@ def subscription_test(
     periods, lifetime, observed = period_columns(book, day, book.last_day)
     _refuse_unobserved(book, members, len(periods))
     _refuse_order_rules(export, choices.order_rules, payments is not None)
-    if payments is None:
+    if book.paid is not None:
+        require_covered(book, book.paid, day, choices)
+    else:
         arm = np.full(len(book.ids), -1)
         arm[owners] = same_values(listing.text(roles.treatment or ""))[0]
         with choices.reading("experiment" if groups is None else "orders") as own:
@@ -114,6 +116,7 @@ def subscription_test(
         day_text(day[who].min()),
         day_text(day[who].max()),
         day_text(book.last_day),
+        book.paid.name if book.paid else None,
     )
     notes = [*book.table.notes, *(groups.notes if groups else ()), *book.notes, *members.notes]
     if late := members.tested.sum() - len(who):
@@ -191,12 +194,6 @@ def _refuse_unobserved(book: Book, members: Members, periods: int) -> None:
             f"{name}: no subscription has a cancel date{f' in {listed(columns.ends)}' * bool(columns.ends)}. "
             "Export the cancelled subscriptions too.",
             "subscription-end",
-        )
-    if book.paid is not None and np.quantile(members.day[members.tested], FEW) < book.first_day:
-        raise InputError(
-            f"{book.paid.name} begins on {day_text(book.paid.day.min())}, but the test on "
-            f"{day_text(members.day[members.tested].min())}. Export the payments from before the start.",
-            "payments",
         )
     if not periods:
         raise InputError(

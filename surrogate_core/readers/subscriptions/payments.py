@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.choices import Choices, Roles
-from surrogate_core.domain.errors import AmbiguityError, InputError
-from surrogate_core.readers.cells.dates import DAY
+from surrogate_core.domain.errors import AmbiguityError, InputError, Question
+from surrogate_core.readers.cells.dates import DAY, day_of
 from surrogate_core.readers.cells.ids import matching_keys, places_among
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.orders.columns import customer_column_for
-from surrogate_core.readers.orders.log import read_order_log
+from surrogate_core.readers.orders.continuity import LASTING_STEP
+from surrogate_core.readers.orders.log import OrderLog, read_order_log
 from surrogate_core.readers.orders.states import State
 from surrogate_core.readers.table import Table
 
@@ -48,7 +51,7 @@ def read_payments(table: Table, export: Table, key: str | None, choices: Choices
         order_rules=replace(choices.order_rules, measure="revenue"),
     )
     try:
-        log = read_order_log(table, as_log)
+        log = _read_log(table, as_log)
     except AmbiguityError as asked:
         if asked.file is None:
             raise
@@ -69,6 +72,23 @@ def read_payments(table: Table, export: Table, key: str | None, choices: Choices
     return Payments(table.name, ids, *paid, log.end // DAY - 1, log.currency, (*log.notes, note))
 
 
+def _read_log(table: Table, choices: Choices) -> OrderLog:
+    """Annual bills that fall together make a step in the amounts, so ask only about one within payers."""
+    try:
+        return read_order_log(table, choices)
+    except Question as asked:
+        kind, _, day = asked.choices[0].partition(":")
+        if kind != "accept=step":
+            raise
+        log = _read_log(table, choices.answer(asked, asked.choices[0]))
+        orders, paid = log.orders, (log.orders.state == State.COUNTED) & (log.orders.final_amount > 0)
+        keys = [orders.customer[paid], orders.placed[paid] // DAY >= day_of(day)]
+        sizes = pd.Series(np.log(orders.final_amount[paid])).groupby(keys).mean().unstack()
+        if not abs((sizes[True] - sizes[False]).median()) < LASTING_STEP:
+            raise
+        return log
+
+
 def _link(table: Table, export: Table, key: str, choices: Choices) -> tuple[str, str]:
     """Return a column of the payments and one of the subscriptions that hold the same ids."""
 
@@ -87,10 +107,11 @@ def _link(table: Table, export: Table, key: str, choices: Choices) -> tuple[str,
 
     said, known = choices.order_columns, ids_in(export, [key, *possible(export)])
     named = said.customer or customer_column_for(table, known[key], said.ignore) or table.find(key)
-    paying = ids_in(table, [table.require(named)] if named else [])
+    named = named and table.require(named)
+    paying = ids_in(table, [named] if named else [])
     # Subscriptions and customers may both be numbered from 1, so a name decides before the values do.
-    if paying and not says(named or "", "subscription") and shared(usual := (*paying, key)) >= LEAST_SHARED:
-        return usual[0], key
+    if named and not says(named, "subscription") and shared((named, key)) >= LEAST_SHARED:
+        return named, key
     paying = paying if said.customer else ids_in(table, possible(table))
     pairs = [
         (one, other) for one in paying for other in known if other != key or not says(one, "subscription")

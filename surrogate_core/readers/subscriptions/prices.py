@@ -106,7 +106,9 @@ def _with_periods(
 ) -> Floats:
     """Correct the months of a bill by the current period: two dates that hold one day for all that run."""
     dates, periods = (
-        dates_in(table, (columns.start, columns.trial_end, *columns.ends, *said.ignore), formats),
+        dates_in(
+            table, (columns.start, columns.trial_end, *columns.ends, *map(table.find, said.ignore)), formats
+        ),
         {},
     )
     runs, latest = end == NEVER, max(start.max(), end[end < NEVER].max(initial=0))

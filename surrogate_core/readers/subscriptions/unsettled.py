@@ -6,22 +6,28 @@ from typing import NoReturn
 import numpy as np
 import scipy
 
-from surrogate_core.domain.arrays import Flags, Ints
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import NONE, Choices
-from surrogate_core.domain.errors import Question, Reply
+from surrogate_core.domain.errors import InputError, Question, Reply
+from surrogate_core.readers.cells.dates import day_text
+from surrogate_core.readers.cells.ids import places_among
 from surrogate_core.readers.cells.numbers import GAPS, NO, any_numbers, is_one_of, matches
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import Book
-from surrogate_core.readers.subscriptions.dates import NEVER, dates_in, month_and_day
+from surrogate_core.readers.subscriptions.dates import NEVER, dates_in, month_and_day, months_begun
+from surrogate_core.readers.subscriptions.payments import Payments
 from surrogate_core.readers.table import Table, same_values
 
 # Fewer subscriptions than this move the revenue too little to ask, unless they are of one arm.
 MATERIAL, FEWEST = 0.02, 5
 # A gap between the arms must be this unlikely, and larger than staying longer would make it.
 LEVEL, TIMES = 1e-5, 3
-MOST_LEVELS = 50
+# Of those who owe a bill, free and stalled accounts leave fewer than this share without any payment.
+MOST_UNPAID = 0.15
+SAMPLE = 30_000
+MOST_LEVELS, CENT = 50, 0.011
 # Where both arms have it alike, only its name tells a coupon from a trait.
 _LOWERS_BILLS = "paus|coupon|discount|refund"
 SLACK_DAYS, MONTH_DAYS, LONGEST_TRIAL_DAYS = 3, 31, 95
@@ -37,6 +43,8 @@ def require_settled(
     """
     said, columns = choices.subscriptions, book.columns
     counted = (arm[book.customer] >= 0) & (book.end >= day[book.customer])
+    # A sample shows any sign that is on enough rows to matter.
+    counted &= np.random.default_rng(0).random(len(counted)) * counted.sum() < SAMPLE
     if not counted.any():
         return
     rows = _Rows(book, counted, arm[book.customer][counted], choices, remedy)
@@ -52,11 +60,37 @@ def require_settled(
         rows.check_date(column, days)
     if columns.trial_end and columns.trial_end not in cleared:
         rows.check_trial(columns.trial_end)
-    if columns.ends and said.interval != NONE and columns.ends[0] not in cleared:
+    if columns.ends and columns.ends[0] not in cleared:
         rows.check_lengths(columns.ends[0])
     for column in table.columns:
         if column not in {*cleared, *used, *terms, *dates}:
             rows.check_label(column)
+
+
+def require_covered(book: Book, paid: Payments, day: Ints, choices: Choices) -> None:
+    """Stop where the payments lack some of the test's months or subscribers. `day` is each one's start."""
+    since, days = np.maximum(book.first_bill, day[book.customer]), np.unique(paid.day)
+    begins = int(np.quantile(since[since < NEVER], MATERIAL))
+    if begins < book.first_day or days[-1] < book.last_day - MONTH_DAYS:
+        raise InputError(
+            f"{paid.name} covers {day_text(days[0])} to {day_text(days[-1])}, but the test "
+            f"{day_text(begins)} to {day_text(book.last_day)}. Export the payments from before the start "
+            "to the end.",
+            "payments",
+            "log-end",
+        )
+    owing = book.has((book.price > 0) & (book.end.clip(max=book.last_day) > since + MONTH_DAYS * book.term))
+    missing = owing & (places_among(book.ids, paid.ids) < 0)
+    if (
+        missing.sum() > max(FEWEST, MOST_UNPAID * owing.sum())
+        and "nonpayers" not in choices.order_rules.accept
+    ):
+        raise Question(
+            f"{paid.name} has no row for {missing.sum():,} of the {owing.sum():,} subscribers who "
+            "owed a bill. If it lacks a payment method or a plan, export it again. Or is that right?",
+            None,
+            [Reply("accept", "nonpayers", "They really paid nothing")],
+        )
 
 
 def levels(table: Table, column: str) -> Ints:
@@ -188,26 +222,56 @@ class _Rows:
         whole = known & (abs(quarters - np.round(quarters)) < 0.05)
         ended, on_time = (np.bincount(self.prices, each)[self.prices] for each in (known, whole))
         longer = (on_time >= 2 * FEWEST) & (on_time > 0.9 * ended)
-        if self._matters(longer) and not says(self.book.columns.price or "month", "month|mrr|monat"):
+        if self._matters(longer) and not self._is_monthly_price():
             self._ask(column, longer & whole, "whole quarters or years after the start, as if billed so")
 
     def check_label(self, column: str) -> None:
+        """Check a label or a number without a role."""
         codes, text = levels(self.table, column), self.table.text(column)
-        prices = self.prices
-        # The name of a price says nothing that the price does not.
-        if (
-            not np.ptp(codes)
-            or len(np.unique(prices * (codes.max() + 1) + codes)) == prices.max() + 1 < MOST_LEVELS
-        ):
+        if not np.ptp(codes):
+            return
+        is_number = column_kind(self.table, column) == "number"
+        if is_number and (values := any_numbers(self.table, column)) is not None:
+            self._check_amount(column, values)
+        if len(np.unique(self.prices * (codes.max() + 1) + codes)) == self.prices.max() + 1 < MOST_LEVELS:
+            # What goes with the price says no more than the price, unless it is how often that is billed.
+            longer = matches(text, r"(?i)^(3|6|12)$|annual|yearly|quarterly") & (self.term_days == MONTH_DAYS)
+            monthly = matches(text, r"(?i)^1$|month")
+            if self._matters(longer) and (longer | monthly).all() and not self._is_monthly_price():
+                reply = Reply("subscription-interval", column, "It is the billing interval")
+                self._ask(
+                    column, longer, "this goes with the price, as a longer billing interval would", reply
+                )
             return
         filled = ~is_one_of(text, (*GAPS, *NO, "0.0", "0.00"))
         # The length of the stay differs between the arms too, but not among those who are still there.
-        # Of those who left, a number may be a refund, whereas a label is their reason.
-        alike = (self.runs, ~self.runs) if column_kind(self.table, column) == "number" else (self.runs,)
-        if uneven(codes, self.arm) and any(uneven(codes[each], self.arm[each]) for each in alike):
+        # Of those who left, a number that most lack may be a refund, whereas a label is their reason.
+        alike = (self.runs, ~self.runs) if is_number and filled.mean() < 0.5 else (self.runs,)
+        if uneven(codes, self.arm) and any(uneven(codes[each], self.arm[each], level=1e-3) for each in alike):
             self._ask(column, filled, "this differs between the arms, as a coupon, a credit or a pause would")
         if says(column, _LOWERS_BILLS) and not filled.all() and self._matters(filled):
             self._ask(column, filled, "these subscriptions may have paid less than their price")
+
+    def _check_amount(self, column: str, values: Floats) -> None:
+        """A number that is the price, or all bills so far, on most rows should be so on the others too."""
+        book, own = self.book, self.counted
+        price, months = book.price[own], book.paid_until[own].clip(max=book.last_day + 1)
+        if book.columns.price is None or column in names.named(self.table, *names.UNITS):
+            return
+        same = (abs(values - price) < CENT) | (abs(values - price * book.term[own]) < CENT)
+        if _most(same, self.runs) and self._matters(other := self.runs & ~same & (values > 0)):
+            self._ask(column, other, "this is the price for most subscriptions, but not for these")
+        # The latest bill may still be open.
+        short = price * months_begun(book.anchor[own], months) - values
+        lower = (short > CENT) & (abs(short - price) > CENT) & (book.term[own] == 1)
+        if _most(abs(short) < CENT, values > price) and self._matters(lower):
+            self._ask(
+                column, lower, "this is the sum of the bills for most subscriptions, but less for these"
+            )
+
+    def _is_monthly_price(self) -> bool:
+        price = self.book.columns.price
+        return self.choices.subscriptions.interval == NONE or price is None or says(price, "month|mrr|monat")
 
     def _in_older_version(self, rows: Flags) -> Flags:
         book = self.book
