@@ -221,9 +221,10 @@ class Visitor:
 
     def answer(self, choice: str) -> None:
         """Give the one open question the first answer that begins with these words."""
-        expect(self.button("Continue")).to_be_visible()
+        box = self.main.locator("[class*=st-key-questions-]")
+        expect(box.locator("[role=radiogroup], [role=combobox]").first).to_be_visible()
         self.settle()
-        answers = self.main.locator("[class*=st-key-questions-] [role=radiogroup] label")
+        answers = box.locator("[role=radiogroup] label")
         if answers.count():
             shown = [text.replace("\u2060", "").strip() for text in answers.all_inner_texts()]
             answers.nth([text.startswith(choice) for text in shown].index(True)).click()
