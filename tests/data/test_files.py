@@ -233,7 +233,7 @@ def test_a_campaign_reports_the_footers_of_all_its_files(file):
     history = file(
         "customer_id,period_1,period_2", *(f"{arm},1" for arm in arms), "Sum,10,20", name="history"
     )
-    days = [f"c{n},2025-{month:02d}-{n + 1:02d}" for month in (1, 2, 3) for n in range(20)]
+    days = [f"c{n},2025-{month:02d}-{n + 1 + n // 3:02d}" for month in (1, 2, 3) for n in range(20)]
     orders = file("customer_id,date", *days, "Exported by the shop", name="orders")
     groups = file(
         "customer_id,treatment,start_date", *(f"{a},2025-02-01" for a in arms), "Total", name="groups"

@@ -221,8 +221,10 @@ def test_a_broken_log_stops_until_its_fault_is_accepted(shop, day, days, column,
 
 def test_accepting_one_gap_does_not_pass_another(shop):
     orders = shop.orders[~shop.orders.order_date.dt.isocalendar().week.isin([5, 6, 18, 19])]
-    with pytest.raises(sc.AmbiguityError, match="2026-04-27 to 2026-05-10"):
-        answered(orders, shop.groups, "accept=gap:2026-01-26")
+    assert np.isfinite(answered(orders, shop.groups, "accept=gap:2026-01-26,2026-04-27"))
+    first = sc.Choices(order_rules=sc.OrderRules(accept=("gap:2026-01-26",)))
+    with pytest.raises(sc.AmbiguityError, match="orders from 2026-04-27 to 2026-05-10"):
+        effect(orders, shop.groups, first)
 
 
 def test_closed_days_and_a_peak_are_no_faults(shop):

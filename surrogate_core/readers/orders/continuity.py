@@ -81,11 +81,13 @@ def require_continuous(
 
 def require_no_gap(name: str, days: Ints, last: int, entries: str, rules: OrderRules) -> None:
     """`days` has the day of each of a log's `entries`, such as orders, up to its `last` day."""
-    for since, until in _silences(days, last):
-        problem = f"there is a gap with next to no {entries} from {day_text(since)} to {day_text(until)}"
-        ask_to_accept(
-            name, problem, f"gap:{day_text(since)}", f"There really were no {entries} on those days", rules
-        )
+    accepted = {day for each in rules.accept if each.startswith("gap:") for day in each[4:].split(",")}
+    spans = ((day_text(since), day_text(until)) for since, until in _silences(days, last))
+    if gaps := {since: until for since, until in spans if since not in accepted}:
+        where = " and ".join(f"from {since} to {until}" for since, until in gaps.items())
+        problem = f"there is a gap with next to no {entries} {where}"
+        meaning = f"There really were no {entries} on those days"
+        ask_to_accept(name, problem, f"gap:{','.join(gaps)}", meaning, rules)
 
 
 def ask_to_accept(name: str, problem: str, fault: str, meaning: str, rules: OrderRules) -> None:
