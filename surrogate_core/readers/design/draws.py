@@ -37,6 +37,7 @@ def ask_about_draw(table: Table, arm: str, columns: Iterable[str], experiment: E
     """Raise if a label that goes with the arm has the rounder split and the more alike groups."""
     rows = spread_rows(len(table), MAX_ROWS)
     table, treated = table if len(rows) == len(table) else table.take(rows), experiment.treated[rows]
+    rivals = []
     for column in columns:
         codes = pd.factorize(table.cells[column].to_pandas(), use_na_sentinel=False)[0]
         if (other := _side_with_treated(codes, treated)) is None:
@@ -54,18 +55,23 @@ def ask_about_draw(table: Table, arm: str, columns: Iterable[str], experiment: E
         part = one_armed and _like_a_draw(treated[mixed], [each[mixed] for each in bins]) > own + LEAD_OF_PART
         rival = its > own + (-CLEAR_LEAD if wider else CLEAR_LEAD) and _roundness(other) > -1
         if part or (rival and column_kind(table, column) != "date"):
-            raise Question(
-                f"{table.name}: {arm!r} may not be the random draw. It has {treated.mean():.0%} treated, but "
-                f"{column!r} splits the customers {other.mean():.0%} to {1 - other.mean():.0%}, with "
-                f"{treated[other].mean():.0%} and {treated[~other].mean():.0%} treated. Comparing those who "
-                "received or opened an offer with the rest shows who is keen, not what it did. Which holds?",
-                column,
-                [
-                    Reply("treatment", column, f"{column!r} was drawn at random"),
-                    Reply("ignore", column, f"{arm!r} was drawn at random among everyone"),
-                    Reply("timing", f"{column}=before", f"{arm!r} was drawn within each {column!r}"),
-                ],
-            )
+            rivals.append((its, traces.correlation(other * 1.0, treated * 1.0), column, other))
+    if rivals:
+        # Of the labels that look about as random as the best, the draw goes most closely with the arm.
+        best = max(odds for odds, *_ in rivals)
+        _, column, other = max(each[1:] for each in rivals if each[0] > best - CLEAR_LEAD)
+        raise Question(
+            f"{table.name}: {arm!r} may not be the random draw. It has {treated.mean():.0%} treated, but "
+            f"{column!r} splits the customers {other.mean():.0%} to {1 - other.mean():.0%}, with "
+            f"{treated[other].mean():.0%} and {treated[~other].mean():.0%} treated. Comparing those who "
+            "received or opened an offer with the rest shows who is keen, not what it did. Which holds?",
+            column,
+            [
+                Reply("treatment", column, f"{column!r} was drawn at random"),
+                Reply("ignore", column, f"{arm!r} was drawn at random among everyone"),
+                Reply("timing", f"{column}=before", f"{arm!r} was drawn within each {column!r}"),
+            ],
+        )
 
 
 def _side_with_treated(codes: Ints, treated: Flags) -> Flags | None:

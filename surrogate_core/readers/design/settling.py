@@ -157,7 +157,7 @@ def _design(
     test = replace(experiment, design=design)
     ask_about_tests(whole, kept, roles, unexplained, test)
     if design.cluster is None and roles.propensity is None:
-        ask_about_draw(table, roles.treatment or "", unexplained, experiment)
+        ask_about_draw(table, roles.treatment or "", [name for name in unexplained if name in spare], test)
     if roles.propensity is not None or said.waves == NONE:
         return design
     formats = choices.formats_of("assignments") if roles.start else choices.formats
