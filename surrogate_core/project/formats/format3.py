@@ -7,6 +7,7 @@ from datetime import date
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.results import OfferResults, Outliers
+from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Arms
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.design import Design
@@ -56,6 +57,7 @@ describe(Design, cluster=optional(IDS), stratum=optional(IDS))
 describe(Experiment, ids=IDS, outcomes=MATRIX, signals=by_name(MATRIX), current_rule=optional(array("bfiu")))
 describe(History, outcomes=MATRIX, signals=by_name(MATRIX))
 describe(Customers, ids=IDS)
+describe(Campaign, lead_in=optional(MATRIX))
 
 describe(Method, imputation=checked(IMPUTATIONS.__contains__))
 describe(EffectScores, ["directions", "deviations"])
