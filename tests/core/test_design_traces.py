@@ -31,6 +31,18 @@ def asked_about(table):
     return question.value.column
 
 
+@pytest.mark.parametrize("start", [{}, {"start_date": "2024-12-31"}])
+def test_a_date_that_gives_the_outcome_is_no_wave_whatever_its_name(rng, start):
+    treated = rng.random(3000) < 0.5
+    stay = rng.exponential(np.where(treated, 150, 80)).astype(int)
+    table = customers(rng, treated).assign(outcome=stay // 30, **start)
+    table["version_start"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(stay, "D")
+    try:
+        assert read(table).design.stratum is None
+    except sc.AmbiguityError as question:
+        assert question.column == "version_start"
+
+
 def test_a_total_in_other_units_is_left_out_and_its_earlier_part_is_not(rng):
     treated = rng.random(4000) < 0.5
     table = customers(rng, treated, 0.3 * treated).assign(z=rng.poisson(100, 4000))

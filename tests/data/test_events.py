@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 import surrogate_core as sc
 from surrogate_core.domain.choices import Choices, EventChoices, OrderRules, Roles
-from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys, steps
 
 WEEK = pd.Timedelta(weeks=1)
@@ -136,11 +136,9 @@ def test_the_kinds_that_cannot_teach_or_are_rare_are_left_out():
     assert not read(events, "none").experiment.signals
 
 
-def test_a_log_without_names_is_one_kind_and_an_unknown_customer_column_is_asked_about():
+def test_a_log_without_names_is_one_kind_and_its_customers_are_found_by_their_ids():
     events = EVENTS.assign(event="").rename(columns={"user_id": "who"})
-    with pytest.raises(AmbiguityError) as asked:
-        read(events)
-    campaign = read(events, events=Choices().answer(asked.value, "who").events)
+    campaign = read(events)
     expected = counted(EVENTS.assign(event="any"), "any", starts_of(campaign), 3)
     assert_array_equal(campaign.experiment.signals["events"], expected)
 

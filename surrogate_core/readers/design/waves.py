@@ -17,7 +17,7 @@ from surrogate_core.readers.design.clusters import crossed, group_codes, group_m
 from surrogate_core.readers.design.later_columns import MATERIAL_MOVE, require_earlier, shown_later
 from surrogate_core.readers.design.names import RAMPS, WAVES, named_as_later, says
 from surrogate_core.readers.design.split import misses_plan
-from surrogate_core.readers.design.traces import Contrast, varies_in_one_arm
+from surrogate_core.readers.design.traces import Contrast, correlation, varies_in_one_arm
 from surrogate_core.readers.table import Table
 
 # Needless strata cost next to nothing, and a needless question a little more.
@@ -29,6 +29,7 @@ FURTHER_CUT_CHI2 = 8.0
 # Fewer units than this cannot show a split of their own.
 LEAST_UNITS = 30
 FEW_WAVES = 12
+GIVES_OUTCOME = 0.4
 
 
 def find_strata(
@@ -44,8 +45,8 @@ def find_strata(
     strata, used, units = np.zeros(len(treated), dtype=int), [], test.design.units(len(treated))
     for column in sorted(columns, key=lambda name: (name not in (*stated, start), name)):
         is_date, trusted = column_kind(table, column) == "date", column in (*stated, start)
-        early_date = is_date and (start is None or predates_start(table, column, start))
-        if not (trusted or early_date or says(column, rf"{WAVES}|id\b")):
+        early = start is None or not is_date or predates_start(table, column, start)
+        if not (trusted or (early and (is_date or says(column, rf"{WAVES}|id\b")))):
             continue
         codes = _in_time(table, column, formats) if is_date else group_codes(table, column) + 1
         ordered = is_date or column_kind(table, column) == "number"
@@ -67,6 +68,10 @@ def find_strata(
             varies_in_one_arm(values, test.treated) if trusted else shown_later(test, values)
         ):
             continue
+        # The day of a cancellation sorts the arms too, but unlike a ramp's days it all but gives the outcome.
+        if is_date and not trusted and codes.max() > FEW_WAVES:
+            total = Contrast.of(test).total
+            clear = clear and correlation(group_means(finer, total), total) < GIVES_OUTCOME
         if not clear or (compared < 1 and not (trusted or is_date)):
             if (move := _move(test, finer)) or misses_plan(test):
                 require_earlier(table.name, column, None, f"the share treated changes with it{move}")
