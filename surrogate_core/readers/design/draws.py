@@ -152,7 +152,10 @@ def ask_about_tests(
 
 def ask_about_selection(table: Table, arm: str, experiment: Experiment) -> None:
     """Raise if the arms differ in their orders from before the start, by enough to move the effect."""
-    earlier = [name for name in experiment.covariates.columns if name not in table.columns]
+    arms, derived = traces.Contrast.of(experiment), experiment.covariates.select_dtypes("number")
+    # Judging a column takes time, and one that is alike in both arms cannot move the effect.
+    uneven = (name for name in derived if abs(arms.z(np.nan_to_num(derived[name].to_numpy()))) > 2)
+    earlier = [str(name) for name in uneven if name not in table.columns]
     for name, verdict in judge_columns(experiment, earlier).items() if earlier else ():
         if verdict.ask:
             raise Question(
