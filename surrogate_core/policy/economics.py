@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf, isfinite
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -19,8 +18,11 @@ PERIODS_A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "quarter": 4
 PerOffer: TypeAlias = Any
 """A number, or a sequence with one for each offer in the order of their labels."""
 PER_OFFER = ("cost", "discount", "coupon_amount")
+# Far above any price in any currency, and low enough that totals and their squares stay finite.
+MOST_MONEY, MOST_BUDGET, MOST_PERIODS = 1e15, 1e30, 100_000
 _HIGHEST = {
-    **dict.fromkeys(["order_value", "cost", "coupons_per_customer", "budget", "coupon_amount"], inf),
+    **dict.fromkeys(["order_value", "cost", "coupons_per_customer", "coupon_amount"], MOST_MONEY),
+    "budget": MOST_BUDGET,
     **dict.fromkeys(["margin", "discount", "max_share", "yearly_rate"], 1),
 }
 
@@ -30,7 +32,7 @@ class Economics:
     """What the user says about money and limits. Changing it needs no new fit."""
 
     order_value: float | None = None
-    """Money per purchase: by default an order log's mean, or 1. On revenue it only prices a coupon."""
+    """Money per purchase: by default an order log's mean. On revenue it only prices a coupon."""
     margin: float = 1.0
     cost: PerOffer = 0.0
     """Per treated customer, whether or not they buy."""
@@ -66,8 +68,9 @@ class Economics:
             object.__setattr__(self, name, values if len({*values}) > 1 else sum(values[:1], 0.0))
         for name, high in _HIGHEST.items():
             for value in self.by_offer.get(name, [getattr(self, name)]):
-                if value is not None and not (isfinite(value) and 0 <= value <= high):
-                    bound = "a fraction from 0 to 1 (40% is 0.4)" if high == 1 else "a number, zero or more"
+                if value is not None and not 0 <= value <= high:
+                    bound = "a fraction from 0 to 1 (40% is 0.4)"
+                    bound = bound if high == 1 else f"a number, zero or more, up to {high:g}"
                     raise InputError(f"The {name.replace('_', ' ')} is {value:g}; it must be {bound}.")
         if len({*map(len, self.by_offer.values())}) > 1:
             raise InputError("Give one value for all offers, or one for each.", *self._options)
@@ -82,8 +85,11 @@ class Economics:
         for name, allowed in choices.items():
             if getattr(self, name) not in (None, *allowed):
                 raise InputError(f"{name} is {getattr(self, name)!r}; use one of: {', '.join(allowed)}.")
-        if self.offer_periods is not None and self.offer_periods < 1:
-            raise InputError(f"The offer lasts {self.offer_periods} periods; it must last at least 1.")
+        if self.offer_periods is not None and not 1 <= self.offer_periods <= MOST_PERIODS:
+            raise InputError(
+                f"The offer lasts {self.offer_periods} periods; it must last at least 1, and at most "
+                f"{MOST_PERIODS:,}."
+            )
         if np.logical_and(self.discount, self.coupon_amount).any():
             raise InputError(
                 "An offer takes off a share or an amount, not both.", "discount", "coupon-amount"
@@ -134,11 +140,23 @@ class Economics:
         """Return these economics with the order value that the data shows, unless one is given."""
         if self.order_value is not None:
             return self
-        return replace(self, order_value=basis.order_value or (None if basis.in_money else 1.0))
+        return replace(self, order_value=basis.order_value or None)
+
+    def lacks_order_value(self, basis: MoneyBasis) -> bool:
+        """Whether money is set against a counted outcome, and nothing says what one of those is worth."""
+        known = basis.in_money or self.order_value is not None or basis.order_value
+        return not known and (self.is_entered(basis) or self.budget is not None)
 
     def check(self, basis: MoneyBasis) -> None:
         """Refuse what cannot be priced on this data."""
         self.check_offers(basis.offers)
+        if self.lacks_order_value(basis):
+            raise InputError(
+                "The outcome is a count, and the data does not show what one is worth, so it cannot be set "
+                "against money. Give the order value: the money per purchase, or per event gained or "
+                "avoided.",
+                "order-value",
+            )
         sized = self.order_value or basis.order_value or basis.records_discounts
         if self.discount and basis.in_money and not (sized or self.offer_periods):
             raise InputError(
@@ -181,6 +199,7 @@ class Economics:
 
     @property
     def per_order(self) -> float:
+        """The order value. Until there is one, results are in units of the outcome."""
         return 1.0 if self.order_value is None else self.order_value
 
     def revenue_per_unit(self, basis: MoneyBasis) -> float:

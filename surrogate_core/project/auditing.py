@@ -70,7 +70,7 @@ class Audit:
 
     @property
     def interim(self) -> bool:
-        return self.periods != self.horizon
+        return self.periods not in (None, self.horizon)
 
     @property
     def earned(self) -> Interval:
@@ -112,6 +112,7 @@ def audit(
     if origin is not None:
         horizon, economics = horizon or origin.horizon, origin.priced(economics, experiment.money)
     labels = offers_sent(audience, origin, experiment, economics, rollout)
+    economics.of_offer(0).check(replace(experiment.basis, offers=()))
     if not rollout:
         caveats = _check_test(experiment, audience, origin, horizon, unmatched, not_sent)
     # A rollout has no forecast to lean on, so an early reading is of the periods so far.

@@ -10,24 +10,18 @@ from surrogate_core.domain.arrays import Floats, Texts
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.readers.cells.ids import matching_keys
 
-# Two tests on the same customers agree on this many arms once in 256 times, and a table that loses one
-# customer in a thousand keeps them 99 times in 100.
-WITNESSES = 8
 BATCH = 500_000
 
 
 def campaign_key(experiment: Experiment, seed: int) -> str:
-    """The same as a test gains periods, and another for the next test.
+    """Return the default holdout key, which stays the same as a test gains or loses customers and periods.
 
-    One holdout for all campaigns would credit each with the lasting effect of those before. A test is known
-    by its first start or, without dates, by the arms of the few customers whose ids hash lowest.
+    One holdout for all campaigns would credit each with the lasting effect of those before, so a test with
+    dates is known by its first start. Nothing in a table without dates tells a later export from the next
+    test: any row or column may come or go. A held-out customer who is sent to cannot be taken back, so such
+    tables share a key until the user gives one.
     """
-    mark = experiment.launch
-    if mark is None:
-        draws = holdout_draws(experiment.ids, "witnesses")
-        few = np.argsort(draws)[:WITNESSES]
-        mark = str([*zip(draws[few].tolist(), experiment.treated[few].tolist(), strict=True)])
-    return sha256(f"{seed} {mark}".encode()).hexdigest()[:12]
+    return sha256(f"{seed} {experiment.launch or 'undated'}".encode()).hexdigest()[:12]
 
 
 def holdout_draws(ids: Texts | pd.Series, key: str) -> Floats:

@@ -305,9 +305,7 @@ MONEY = Section(
     "money",
     "economics",
     (
-        _number(
-            "order-value", "money per purchase or avoided event (default: 1, or an order log's mean order)"
-        ),
+        _number("order-value", "money per purchase or avoided event (default: an order log's mean order)"),
         _number("margin", "the fraction of revenue that is profit (default: 1)"),
         _per_offer(
             "cost", "per treated customer (default: 0); this and the next two take one for each offer"

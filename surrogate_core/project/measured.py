@@ -70,7 +70,6 @@ def measured_gains(
     """
     basis, count = experiment.basis, sent.shape[1]
     economics = economics.with_order_value(basis)
-    economics.of_offer(0).check(replace(basis, offers=()))
     if by_offer:
         tests = [(experiment.with_offer(place), own.dr_scores) for place, own in enumerate(by_offer)]
         priced_on, spending = tests, [own.spending for own in by_offer]

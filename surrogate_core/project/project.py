@@ -104,7 +104,7 @@ class Project:
             files.experiment or files.data_from or (files.orders and settings.horizon in (None, read_for))
         ):
             files, choices = Files(data_from=SAVED_NAME), UNDECIDED
-        # A table may gain customers, and has no date by which to know it again.
+        # Tables without dates share a key, so the file shows it for the next test to change.
         undated = self.holdout and self.analysis and not (self.analysis.experiment.launch or self.inherited)
         key = self.key if undated else self.holdout_key
         segments = tuple(each.column for each in self.campaign.segments)

@@ -16,6 +16,7 @@ from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.loading import start_sample
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.state.workspace import Dataset, Results, Workspace
+from surrogate_core.ui.views.economics import require_order_value
 
 FIRST_SAMPLE = next(iter(SAMPLES.values()))
 
@@ -61,6 +62,7 @@ def require_results(workspace: Workspace) -> Results:
         _say_what_was_dropped(results)
         if results.analysis.settings != workspace.settings:
             _say_settings_changed(workspace, results, running)
+    require_order_value(workspace, results)
     return results
 
 

@@ -1,8 +1,11 @@
 """The upgrade from project format 2, of release 0.2.0. It is frozen, and knows none of today's classes."""
 
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
+
+from surrogate_core.project.holdout import holdout_draws
 
 Node = dict[str, Any]
 
@@ -10,6 +13,10 @@ Node = dict[str, Any]
 def upgrade(old: Node) -> Node:
     """Return a project in format 3. Keys that are not named here are the same in both formats."""
     analysis, scored = old.get("analysis"), old.get("scored")
+    experiment, audience = old["campaign"]["experiment"], old.get("audience")
+    lists = [each["scored"] for each in old.get("lists", [])] + [scored] * bool(scored)
+    old = _priced(old, experiment) | _with_holdout_key(old, analysis, audience)
+    old |= {"audience": audience and _as_drawn(_priced(audience, experiment), analysis, lists)}
     return old | {
         **_decided(old, analysis, "economics"),
         "analysis": analysis and _analysis(analysis),
@@ -22,21 +29,71 @@ def upgrade(old: Node) -> Node:
 
 def upgrade_workspace(old: Node) -> Node:
     """Return a campaign that the dashboard's store kept, with its results in format 3."""
+    if old["dataset"]:
+        experiment = old["dataset"]["campaign"]["experiment"]
+        old = _priced(old, experiment, "typed_economics") | {
+            "description": _priced(old["description"], experiment),
+            "graded": old["graded"] and _priced(old["graded"], old["graded"]["experiment"]),
+        }
     if not (results := old["results"]):
         return old
     analysis, sweep, lists = results["analysis"], results["sweep"], results["lists"]
     scored = [each["scored"] for each in lists]
+    said = old["description"] | _with_holdout_key(old["description"], analysis, results["exported"])
+    audience = results["exported"] and _as_drawn(_priced(results["exported"], experiment), analysis, scored)
     return old | {
         **_decided(old, analysis, "typed_economics"),
-        "description": old["description"] | _decided(old["description"], analysis, "economics"),
+        "description": said | _decided(said, analysis, "economics"),
         "results": results
         | {
             "analysis": _analysis(analysis),
             "sweep": sweep | {"points": list(map(_analysis, sweep["points"]))},
             "lists": [each | {"scored": _scored(each["scored"])} for each in lists],
-            "exported": results["exported"] and _audience(results["exported"], analysis, scored),
+            "exported": audience and _audience(audience, analysis, scored),
         },
     }
+
+
+def _priced(old: Node, experiment: Node, key: str = "economics") -> Node:
+    """Earlier releases set money against a count as if an order were worth 1, which must now be said."""
+    economics, own = old.get(key, {}), experiment.get("money", {})
+    known = experiment.get("in_money") or experiment.get("order_value")
+    entered = (
+        any(economics.get(name) for name in ("cost", "discount", "coupon_amount"))
+        or economics.get("margin", 1) != 1
+        or any(each is not None for each in (economics.get("budget"), own.get("margin"), own.get("cost")))
+    )
+    if entered and not known and economics.get("order_value") is None:
+        old = old | {key: economics | {"order_value": 1.0}}
+    return old | {"pins": [_priced(pin, experiment) for pin in old["pins"]]} if "pins" in old else old
+
+
+def _table_key(analysis: Node) -> str:
+    """The holdout key that release 0.2.0 gave a test without dates, from the arms of eight customers."""
+    experiment = analysis["experiment"]
+    draws = holdout_draws(experiment["ids"], "witnesses")
+    few = np.argsort(draws)[:8]
+    mark = str([*zip(draws[few].tolist(), experiment["treated"][few].tolist(), strict=True)])
+    return sha256(f"{analysis['settings']['seed']} {mark}".encode()).hexdigest()[:12]
+
+
+def _with_holdout_key(old: Node, analysis: Node | None, audience: Node | None) -> Node:
+    """The key that was implied, where today's would differ. A key would end draws that were inherited."""
+    settled = old.get("holdout_key") or (audience and audience.get("inherited"))
+    if settled or analysis is None or analysis["experiment"].get("launch"):
+        return {}
+    return {"holdout_key": _table_key(analysis)}
+
+
+def _as_drawn(audience: Node, analysis: Node | None, lists: list[Node]) -> Node:
+    """The audience with its key, or else with the draws of those who inherited none."""
+    inherited = audience.get("inherited")
+    if not inherited or analysis is None or analysis["experiment"].get("launch"):
+        return audience | _with_holdout_key(audience, analysis, audience)
+    ids = np.concatenate([each["ids"] for each in (analysis["experiment"], *lists)])
+    ids = np.array(sorted({*ids.tolist()} - {*inherited["ids"].tolist()}, key=str), dtype=ids.dtype)
+    values = np.r_[inherited["values"], holdout_draws(ids, _table_key(analysis))]
+    return audience | {"inherited": {"ids": np.r_[inherited["ids"], ids], "values": values}}
 
 
 def _decided(old: Node, analysis: Node | None, key: str) -> Node:

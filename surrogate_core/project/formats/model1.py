@@ -153,6 +153,10 @@ def upgrade(old: dict[str, Any]) -> tuple[dict[str, Any], Any]:
         records_discounts=FLAG.read(first["has_discounts"]),
     )
     sizes = tuple(optional(NUMBER).read(part.get("usual_order_size")) for part in parts)
+    economics = ECONOMICS.read(evidence["economics"])
+    if economics.lacks_order_value(basis):
+        # That release took an order to be worth 1.
+        economics = replace(economics, order_value=1.0)
     own: dict[str, Any] = {
         "evidence": _Evidence(
             EffectEvidence((), None, DEFAULT_PRIOR),
@@ -161,7 +165,7 @@ def upgrade(old: dict[str, Any]) -> tuple[dict[str, Any], Any]:
             NAME.read(first["withheld"]),
             offers=offers,
         ),
-        "economics": ECONOMICS.read(evidence["economics"]),
+        "economics": economics,
         "action": checked(get_args(Action).__contains__).read(evidence["best_guess"]),
         "blanket_offer": WHOLE.read(evidence.get("blanket", 0)),
     }

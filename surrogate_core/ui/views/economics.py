@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from math import ceil, floor, log10
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 import streamlit as st
@@ -11,6 +11,8 @@ from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.policy.economics import PERIODS_A_YEAR, Economics
 from surrogate_core.report.names import TERMS, money_term
 from surrogate_core.report.tables import FRACTIONS
+from surrogate_core.ui import messages
+from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Results, Workspace
 from surrogate_core.ui.views.offer_kind import ask_offer_kind
 from surrogate_core.ui.views.offers import type_offers
@@ -31,7 +33,11 @@ AMOUNTS_ARE = {
 
 
 def type_economics(
-    workspace: Workspace, basis: MoneyBasis, with_limits: bool = True, unfinished: bool = False
+    workspace: Workspace,
+    basis: MoneyBasis,
+    with_limits: bool = True,
+    unfinished: bool = False,
+    budget_in_view: bool = False,
 ) -> Economics:
     """Each field has its value as its default, since one in a closed popover loses any other state."""
     before, typed = workspace.economics, dict[str, Any]()
@@ -42,12 +48,13 @@ def type_economics(
     def amount(name: str) -> None:
         term, value, share = money_term(name, basis), getattr(before, name), name in FRACTIONS
         scale = 100.0 if share else 1.0
-        shown = round((value or 0) * scale, 9)
+        unknown = name == "order_value" and value is None
+        shown = None if unknown else round((value or 0) * scale, 9)
         label = f"{term.label}, %" if share else term.label
         entered = st.number_input(
             label, 0.0, 100.0 if share else None, shown, 1.0, "%g", key(name), term.help
         )
-        typed[name] = value if entered == shown else round(entered / scale, 11)
+        typed[name] = value if entered in (None, shown) else round(entered / scale, 11)
 
     def choice(name: str, wording: dict[Any, str]) -> None:
         term, place = TERMS[name], list(wording).index(getattr(before, name))
@@ -74,8 +81,24 @@ def type_economics(
             typed["offer_periods"] = _offer_periods(
                 replace(before, **typed), basis, key("acts"), 160, unless_stated=None
             )
+        if budget_in_view:
+            term, shown = money_term("budget", basis), None if before.budget is None else float(before.budget)
+            typed["budget"] = st.number_input(
+                term.label,
+                0.0,
+                None,
+                None,
+                1.0,
+                "%.10g",
+                clearable(key("budget"), shown),
+                term.help,
+                placeholder="No limit",
+                width=160,
+            )
         with st.popover("More", wrap=False):
-            if with_limits:
+            if with_limits and budget_in_view:
+                amount("max_share")
+            elif with_limits:
                 if st.toggle("Limit the budget", before.budget is not None, key("budgeted")):
                     amount("budget")
                 else:
@@ -108,11 +131,34 @@ def type_economics(
     if (after := replace(before, **typed)) != before:
         workspace.edit_economics(after)
         workspace.typed_economics = workspace.description.economics
+    if after.lacks_order_value(basis):
+        _stop_for_order_value(basis)
     return after
+
+
+def require_order_value(workspace: Workspace, results: Results) -> None:
+    """Show the money fields in place of a page, while its money cannot be set against the outcome."""
+    basis = results.analysis.experiment.basis
+    if workspace.economics.lacks_order_value(basis):
+        type_economics(workspace, basis, unfinished=results.analysis.evaluated_on == "projected")
+        st.rerun()
+
+
+def _stop_for_order_value(basis: MoneyBasis) -> NoReturn:
+    messages.note(
+        f"Enter the {money_term('order_value', basis).label.lower()} above. The outcome is a count, and your "
+        "data does not show what one is worth, so there is no verdict in money without it."
+    )
+    st.stop()
 
 
 def slide_economics(workspace: Workspace, results: Results) -> None:
     before, basis, moved = workspace.economics, results.analysis.experiment.basis, dict[str, Any]()
+    if before.order_value is None and not basis.in_money:
+        # A slider would have to start from a value that no one gave.
+        if type_economics(workspace, basis).order_value is None:
+            _stop_for_order_value(basis)
+        st.rerun()
     anchor = workspace.typed_economics.with_order_value(basis)
 
     def key(name: str) -> str:
