@@ -1,18 +1,23 @@
-"""Where the dashboard keeps work between visits: a folder for each owner, and in it one for each campaign.
+"""Where the dashboard keeps work between visits: a folder for each browser, and in it one for each campaign.
 
 A campaign is a small JSON document beside its tables. A table is written once, so a change of money rewrites
 only the document. The document is replaced last, so a crash leaves the earlier state whole.
+
+A browser is known by a secret. The one in the store's own link is the owner's, and reaches every folder.
 """
 
 import json
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from math import inf
 from pathlib import Path
+from secrets import compare_digest, token_hex
 from typing import Any
 from uuid import uuid4
 
@@ -23,8 +28,8 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.project.disk import write_new
 
 VARIABLE, OFF = "SURROGATE_STORE", "off"
-DEFAULT_GB, DEFAULT_DAYS = 10, 180
-DOCUMENT = "work.json"
+DEFAULT_GB = 10
+DOCUMENT, LINK = "work.json", "link.txt"
 VERSION = 2
 DAMAGED = "It cannot be opened"
 # Only folders with names like these are ours to remove.
@@ -43,27 +48,49 @@ class Listing:
     used: float
     """Seconds since 1970."""
     size: int = 0
+    own: bool = True
+    """False for another browser's, which only the store's owner is shown."""
 
 
 @dataclass(frozen=True)
 class Store:
     folder: Path
     most_bytes: float = DEFAULT_GB * 1e9
-    most_days: float = DEFAULT_DAYS
+    most_days: float = inf
+    """For which an unused campaign is kept."""
 
-    def slot(self, owner: str, campaign: str) -> "Slot":
-        return Slot(self, self._folder_of(owner) / campaign)
+    @property
+    def link_file(self) -> Path:
+        return self.folder / LINK
 
-    def listings(self, owner: str) -> list[Listing]:
+    def write_link(self, address: str) -> str:
+        """Return the owner's link to this address. Its secret lasts until the file is deleted."""
+        with self.locked():
+            link = f"{address}#{self._owner_secret() or token_hex(32)}"
+            write_new(partial := self.folder / f"{new_id()}.partial", f"{link}\n".encode(), 0o600)
+            partial.replace(self.link_file)
+        return link
+
+    def is_owner(self, browser: str | None) -> bool:
+        secret = self._owner_secret()
+        return bool(browser and secret and compare_digest(browser.encode(), secret.encode()))
+
+    def slot(self, browser: str, campaign: str) -> "Slot":
+        """A campaign stays in the folder of the browser that began it."""
+        stored = (each.parent for each in self._documents(browser) if each.parent.name == campaign)
+        return Slot(self, next(stored, self._folder_of(browser) / campaign))
+
+    def listings(self, browser: str) -> list[Listing]:
         found = []
-        for document in self._folder_of(owner).glob(f"{_NAME}/{DOCUMENT}"):
+        for document in self._documents(browser):
             name, stage = "A damaged campaign", DAMAGED
             with suppress(OSError):
                 with suppress(ValueError, LookupError, TypeError):
                     saved = json.loads(document.read_bytes())
                     name, stage = saved["name"], saved["stage"]
-                folder = document.parent
-                found.append(Listing(folder.name, name, stage, document.stat().st_mtime, _size(folder)))
+                folder, used = document.parent, document.stat().st_mtime
+                own = folder.parent == self._folder_of(browser)
+                found.append(Listing(folder.name, name, stage, used, _size(folder), own))
         return found
 
     def remove_expired(self) -> None:
@@ -81,9 +108,20 @@ class Store:
         with FileLock(self.folder / "lock", mode=0o600):
             yield
 
-    def _folder_of(self, owner: str) -> Path:
-        # The owner's name is a secret, which a path in a message must not give away.
-        return self.folder / sha256(owner.encode()).hexdigest()[:32]
+    def _owner_secret(self) -> str | None:
+        try:
+            found = re.search(rb"#([0-9a-f]{64})\s*$", self.link_file.read_bytes())
+        except OSError:
+            return None
+        return found[1].decode() if found else None
+
+    def _documents(self, browser: str) -> Iterator[Path]:
+        folders = _NAME if self.is_owner(browser) else self._folder_of(browser).name
+        return self.folder.glob(f"{folders}/{_NAME}/{DOCUMENT}")
+
+    def _folder_of(self, browser: str) -> Path:
+        # A path in a message must not give the secret away.
+        return self.folder / sha256(browser.encode()).hexdigest()[:32]
 
 
 class Slot:
@@ -150,7 +188,7 @@ def configured_store() -> Store | None:
     if str(place).lower() == OFF:
         return None
     folder = Path(place).expanduser().resolve() / "campaigns"
-    return Store(folder, _bound("GB", DEFAULT_GB) * 1e9, _bound("DAYS", DEFAULT_DAYS))
+    return Store(folder, _bound("GB", DEFAULT_GB) * 1e9, _bound("DAYS", inf))
 
 
 def _bound(unit: str, default: float) -> float:

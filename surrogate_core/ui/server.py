@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from surrogate_core.domain.errors import OUT_OF_MEMORY, lacks_memory
 from surrogate_core.project.store import Store, configured_store
+from surrogate_core.ui.owner_link import announce
 
 SHELL = Path(__file__).with_name("shell.py")
 _IMPORTING = Lock()
@@ -27,7 +28,9 @@ _HEAP = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 8_000_000, _M_TRIM_THRESHOLD: 64_00
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     _use_one_heap()
-    watch = asyncio.create_task(_watch(configured_store()))
+    if store := configured_store():
+        announce(store)
+    watch = asyncio.create_task(_watch(store))
     yield
     watch.cancel()
     _upkeep().shut_down()

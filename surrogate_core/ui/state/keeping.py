@@ -91,12 +91,13 @@ def begin(browser: str | None) -> Kept:
 
 
 def listings(browser: str | None) -> list[Listing]:
-    """This browser's campaigns, the latest first."""
+    """This browser's campaigns, or all for the store's owner, the latest first."""
     store = configured_store()
     found = {each.id: each for each in store.listings(browser)} if store and browser else {}
     for id, kept in _in_memory(browser).items():
         if (title := kept.workspace.title) is not None:
             used, size = (found[id].used, found[id].size) if id in found else (0, 0)
+            # While it is open here it counts as this browser's own, so that a second tab shows it too.
             found[id] = Listing(id, title, kept.workspace.stage, max(used, kept.used), size)
     return sorted(found.values(), key=lambda each: -each.used)
 
@@ -107,8 +108,10 @@ def reopen(browser: str | None, id: str) -> Kept:
             slot = _slot(browser, id)
             if slot is None:
                 raise InputError(
-                    "That campaign is not kept for this browser. To share one, export it and send the file."
+                    "That campaign is not kept for this browser. If you started the dashboard, open the link "
+                    "that it gave then. To share a campaign, export it and send the file."
                 )
+            _close(slot)
             try:
                 kept = Kept(WORKSPACE.read(DISK.submit(slot.load).result()), browser, slot)
             except (*BROKEN, MemoryError) as error:
@@ -125,11 +128,24 @@ def delete(browser: str | None, id: str) -> None:
             kept.release()
         flush()
         if (slot := _slot(browser, id)) is not None:
+            _close(slot)
             DISK.submit(slot.delete).result()
 
 
 def flush() -> None:
     DISK.submit(int).result()
+
+
+def _close(slot: Slot) -> None:
+    """Save and close a campaign that another browser has open.
+
+    Two copies would overwrite each other, and a shared one would show each browser what the other loads next.
+    """
+    for kept in list(IN_MEMORY):
+        if kept.slot is not None and kept.slot.folder == slot.folder:
+            kept.save()
+            flush()
+            kept.release()
 
 
 def _in_memory(browser: str | None) -> dict[str, Kept]:

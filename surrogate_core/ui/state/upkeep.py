@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+from math import inf
 from time import monotonic
 
 import streamlit as st
@@ -18,7 +19,7 @@ EXPIRY_SECONDS = 3600
 
 
 async def watch(store: Store | None) -> None:
-    await asyncio.gather(_watch_visits(), *([] if store is None else [_expire(store)]))
+    await asyncio.gather(_watch_visits(), *([_expire(store)] if store and store.most_days < inf else []))
 
 
 def shut_down() -> None:

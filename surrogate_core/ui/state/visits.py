@@ -54,7 +54,7 @@ class Visit:
     def _state(self) -> object:
         work, results = self.kept.workspace, self.kept.workspace.results
         chosen = results and (id(results), results.whom, id(results.chosen_list), tuple(results.sweep.points))
-        return work.resets, work.description, work.pins, id(work.graded), chosen
+        return work.resets, work.description, work.pins, id(work.graded), work.sends, work.send_terms, chosen
 
 
 VISITS: WeakValueDictionary[str, Visit] = WeakValueDictionary()
@@ -79,7 +79,7 @@ def current_workspace() -> Workspace:
 
 def _arrive(browser: str | None, asked: str | None) -> Visit:
     """At the campaign that the address names, or else at this browser's latest."""
-    asked = asked or next((each.id for each in keeping.listings(browser)), None)
+    asked = asked or next((each.id for each in keeping.listings(browser) if each.own), None)
     try:
         return Visit(keeping.reopen(browser, asked) if asked else keeping.begin(browser))
     except InputError as error:

@@ -1,6 +1,7 @@
 """What is kept and where, and this browser's campaigns."""
 
 import time
+from math import inf
 
 import streamlit as st
 
@@ -61,11 +62,17 @@ def say_what_is_kept(visit: Visit) -> None:
             "soon after you close the tab. Save a project to keep your work."
         )
         return
+    access = (
+        "You came by the dashboard's private link, so the campaigns of every browser are listed."
+        if store.is_owner(visit.kept.browser)
+        else "They open in this browser. Whoever started the dashboard can also open them from any other, "
+        "with the private link that it gave then."
+    )
+    expiry = f" or leave it unused for {store.most_days:g} days" * (store.most_days < inf)
     messages.caption(
         "Your uploaded files, settings and results are saved as you work, on the computer that runs this "
-        f"dashboard, in {store.folder}. They open only in this browser, so export what must outlast its "
-        f"cookies. A campaign is deleted after {store.most_days:g} days without use, and all together may "
-        f"take {store.most_bytes / 1e9:g} GB."
+        f"dashboard, in {store.folder}. {access} A campaign is kept until you delete it{expiry}, and all "
+        f"together may take {store.most_bytes / 1e9:g} GB."
     )
 
 
@@ -87,6 +94,7 @@ def _show_campaign(visit: Visit, listing: Listing) -> None:
     browser, id = visit.kept.browser, listing.id
     facts = [listing.stage, f"used {_ago(listing.used)}"]
     facts += [f"{max(listing.size / 1e6, 0.1):,.1f} MB"] * bool(listing.size)
+    facts += ["from another browser"] * (not listing.own)
     facts += ["open now"] * (id == visit.kept.workspace.id)
     with st.container(horizontal=True, vertical_alignment="center", key=f"listed-{id}"):
         with st.container(gap=None):
