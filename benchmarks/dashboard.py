@@ -122,7 +122,7 @@ def crowd(browser: Browser, server: Server, customers: int, folder: Path) -> flo
     seconds = time.perf_counter() - started
     for seed, visitor in enumerate(visitors):
         visitor.go("Audience and report")
-        downloaded = pd.read_csv(visitor.download("Download the audience", folder))
+        downloaded = pd.read_csv(visitor.download_audience(folder))
         drawn = sc.simulate("one-segment", customers=customers, seed=seed)
         pd.testing.assert_frame_equal(downloaded, sc.analyze(drawn.experiment, drawn.history).targets())
     for visitor in visitors:
@@ -165,6 +165,7 @@ def page_rows(browser: Browser, folder: Path, args: argparse.Namespace) -> Rows:
         visitor = Visitor(browser, server, "data")
         visitor.simulate("one-segment", args.customers, observed=args.observed)
         visitor.analyse()
+        visitor.type("Order value", 1)
         visitor.type("Cost per treated customer", 0.5)
         views: dict[str, list[str]] = {title: [] for title in RESULT_PAGES}
         for title in 2 * list(RESULT_PAGES):

@@ -44,7 +44,7 @@ def campaign(name: str, seed: int) -> Campaign:
     log, cohort, outcome, rule = designs[np.random.default_rng(seed).integers(len(designs))]
     data = planted.plant(log, cohort, outcome, name, rule, seed)
     effect, (kind, periods) = data.effects.expected.sum(axis=1), PLANTED[name]
-    economics = sc.Economics(cost=float(effect.mean()))
+    economics = sc.Economics(1, cost=float(effect.mean()))
     answer = replace(economics, offer_kind=kind, offer_periods=periods)
     return Campaign(data.experiment, data.history, economics, effect - effect.mean(), answer)
 

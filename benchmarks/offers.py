@@ -45,7 +45,7 @@ def _best(gains: Floats, costs: Floats, budget: float | None) -> np.ndarray:
 
 
 def judged(analysis: sc.Analysis, gains: Floats, costs: Floats, budget: float | None) -> Row:
-    plan = analysis.plan(sc.Economics(cost=costs, budget=budget))
+    plan = analysis.plan(sc.Economics(1, cost=costs, budget=budget))
     mix, verdict, count = plan.decision, plan.verdict, len(gains)
 
     def earned(policy: Policy) -> float:

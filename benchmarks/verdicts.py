@@ -61,7 +61,7 @@ def planted(kind: str, periods: int, seed: int) -> list[Row]:
 
 
 def judged(analysis: Analysis, effect: Floats, cost: float) -> Row:
-    decision = analysis.decide(sc.Economics(cost=cost, offer_periods=analysis.terms.periods))
+    decision = analysis.decide(sc.Economics(1, cost=cost, offer_periods=analysis.terms.periods))
     verdict, gates, net = decision.verdict, analysis.gates(), effect - cost
     lead, earned = gain(net, decision.listed.treated > 0), float(np.mean(net * decision.listed.treated))
     actions = {"target": earned, "treat_all": float(net.mean()), "treat_none": 0.0}

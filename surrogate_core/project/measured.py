@@ -1,7 +1,6 @@
 """What any policy earned, as measured: an audit leans on no prediction of the effect."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 

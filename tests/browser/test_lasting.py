@@ -40,6 +40,7 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         visitor.sees("Using spring.csv, uploaded earlier")
         visitor.press("Read the files")
         visitor.analyse()
+        visitor.type("Order value", 1)
         visitor.type("Cost per treated customer", 0.25)
         verdict = visitor.verdict.inner_text()
         visitor.page.reload()
@@ -47,7 +48,7 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         expect(cost(visitor)).to_have_value("0.25")
 
         visitor.go("Audience and report")
-        targets = visitor.download("Download the audience", tmp_path / "before").read_bytes()
+        targets = visitor.download_audience(tmp_path / "before").read_bytes()
         until(lambda: [work["page"] for work in stored()] == ["audience"])
         # The browser's latest campaign is now another, which must not take this tab's place.
         other = visitor.second_tab(first)
@@ -64,7 +65,7 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
 
     with running_server(tmp_path / "second log", port=first.port) as second:
         until(lambda: banner(visitor) == "none")
-        assert visitor.download("Download the audience", tmp_path / "after").read_bytes() == targets
+        assert visitor.download_audience(tmp_path / "after").read_bytes() == targets
         visitor.go("Results")
         expect(visitor.verdict).to_have_text(verdict)
         expect(cost(visitor)).to_have_value("0.25")
@@ -75,7 +76,7 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         stranger.sees("not kept for this browser")
         stranger.sees("No campaign is loaded yet")
         stranger.go("Start")
-        stranger.sees("They open only in this browser")
+        stranger.sees("They open in this browser")
         assert "spring" not in stranger.page.content()
     assert "Traceback" not in first.log.read_text() + second.log.read_text()
 
@@ -86,6 +87,7 @@ def test_two_tabs_share_a_campaign_which_start_renames_exports_and_deletes(visit
     visitor.analyse()
     tab = visitor.second_tab(server)
     tab.press("Continue with your campaign")
+    tab.type("Order value", 1)
     tab.type("Cost per treated customer", 0.5)
     expect(cost(visitor)).to_have_value("0.5")
     visitor.settle()

@@ -86,7 +86,7 @@ def test_two_visitors_at_once_see_nothing_of_each_other(visit, tmp_path):
         visitor.sees(f"{name}_eaten")
         assert other not in visitor.page.content()
         visitor.go("Audience and report")
-        ids = pd.read_csv(visitor.download("Download the audience", tmp_path / name))["customer_id"]
+        ids = pd.read_csv(visitor.download_audience(tmp_path / name))["customer_id"]
         assert list(ids) == list(pd.read_csv(tmp_path / f"{name}.csv")["customer_id"])
     visit("results").sees("No campaign is loaded yet")
 
@@ -114,6 +114,7 @@ def test_markup_in_names_and_values_stays_text(visit, tmp_path):
     visitor.unfold("Change columns and rules")
     assert_only_text()
     visitor.analyse()
+    visitor.type("Order value", 1)
     visitor.type("Cost per treated customer", 0.5)
     assert MARKUP[0] in visitor.main.inner_text().replace("\u2060", "")
     for title, landmark in RESULT_PAGES.items():
@@ -122,7 +123,7 @@ def test_markup_in_names_and_values_stays_text(visit, tmp_path):
         assert_only_text()
 
     visitor.go("Audience and report")
-    ids = pd.read_csv(visitor.download("Download the audience", tmp_path))["customer_id"]
+    ids = pd.read_csv(visitor.download_audience(tmp_path))["customer_id"]
     assert ids.str.startswith("'=").all()
     visitor.go("Results")
     visitor.settle()

@@ -61,7 +61,7 @@ def test_a_description_survives_the_command_line_and_its_file(tmp_path, monkeypa
 
 
 def test_the_written_description_repeats_the_run_from_any_folder(surrogate, campaign, monkeypatch):
-    surrogate(f"analyze {campaign} --cost 1.5 --horizon 3 --holdout 0.2 --seed 4 --out first")
+    surrogate(f"analyze {campaign} --order-value 1 --cost 1.5 --horizon 3 --holdout 0.2 --seed 4 --out first")
     Path("far/away").mkdir(parents=True)
     monkeypatch.chdir("far/away")
     surrogate("analyze --config ../../first/campaign.toml --out again")
@@ -157,7 +157,7 @@ def test_options_that_do_not_go_together(surrogate, command, message):
 
 def test_a_runs_own_description_is_replaced_until_it_is_edited(surrogate, campaign):
     surrogate(f"analyze {campaign} --out out")
-    surrogate(f"analyze {campaign} --cost 1 --out out --save work.zip")
+    surrogate(f"analyze {campaign} --order-value 1 --cost 1 --out out --save work.zip")
     surrogate("analyze --config out/campaign.toml --data-from work.zip --out again")
     assert Path("again/targets.csv").read_bytes() == Path("out/targets.csv").read_bytes()
     Path("out/campaign.toml").write_text(Path("out/campaign.toml").read_text().replace("1.0", "2.0"))

@@ -16,7 +16,7 @@ ANY_PORT = "127.0.0.1:0"
 
 
 def test_dask_and_local_workers_give_the_same_files(surrogate, campaign):
-    command = f"analyze {campaign} --imputation recommended separate --cost 1"
+    command = f"analyze {campaign} --imputation recommended separate --order-value 1 --cost 1"
     surrogate(f"{command} --out here")
     surrogate(f"{command} --workers 2 --out pool")
     addresses = {"host": "127.0.0.1", "dashboard_address": ANY_PORT, "worker_dashboard_address": ANY_PORT}
@@ -64,7 +64,7 @@ def test_worker_processes_start_only_for_large_work_that_threads_do_not_suit():
 
 
 def test_threads_give_the_same_files_as_one_process(surrogate, campaign):
-    surrogate(f"analyze {campaign} --cost 1 --out threads")
-    surrogate(f"analyze {campaign} --cost 1 --workers 1 --out here")
+    surrogate(f"analyze {campaign} --order-value 1 --cost 1 --out threads")
+    surrogate(f"analyze {campaign} --order-value 1 --cost 1 --workers 1 --out here")
     for file in ("summary.json", "targets.csv"):
         assert Path("threads", file).read_bytes() == Path("here", file).read_bytes()

@@ -10,7 +10,9 @@ def test_a_score_and_segments_reach_every_output_and_are_repeated(campaign, surr
     table["decile"] = pd.qcut(-table[["x3", "x4"]].min(axis=1), 10, labels=False) + 1
     table["club"] = ["<b>in</b>", "=out"] * 300
     table.to_csv("experiment.csv", index=False)
-    options = f"{campaign} --current-rule-column decile --ignore club --segment-by club x3 --cost 1"
+    options = (
+        f"{campaign} --current-rule-column decile --ignore club --segment-by club x3 --order-value 1 --cost 1"
+    )
     assert "--current-rule-order" in surrogate(f"analyze {options} --out first", 2)
     printed = surrogate(f"analyze {options} --current-rule-order lowest-first --out first --save saved.zip")
     first, report = json.loads(Path("first/summary.json").read_text()), Path("first/report.html").read_text()
@@ -18,7 +20,7 @@ def test_a_score_and_segments_reach_every_output_and_are_repeated(campaign, surr
     assert first["rival"]["autoc"]["low"] > 0
     assert [each["customers"] for each in first["segments"]["club"]] == [300, 300]
     assert "Profit by club" in printed and "Profit by x3" in report and "<b>in" not in report
-    for again in ("--config first/campaign.toml", "--data-from saved.zip --cost 1"):
+    for again in ("--config first/campaign.toml", "--data-from saved.zip --order-value 1 --cost 1"):
         repeated = summarize(again)
         assert (repeated["rival"], repeated["segments"]) == (first["rival"], first["segments"])
 

@@ -44,7 +44,7 @@ def test_a_full_disk_leaves_the_earlier_run_whole(surrogate, campaign, monkeypat
     monkeypatch.setattr(
         os, "fsync", failing_at(2, os.fsync, OSError(errno.ENOSPC, "No space left on device"))
     )
-    assert "No space left" in surrogate(f"analyze {campaign} --cost 1 --out out", status=2)
+    assert "No space left" in surrogate(f"analyze {campaign} --order-value 1 --cost 1 --out out", status=2)
     assert contents("out") == before
 
 

@@ -55,7 +55,7 @@ def test_hillstrom(summarize, public, public_data):
 
 
 def test_hillstrom_with_both_mailings(summarize, public, public_data):
-    offers = "--treatment segment --treated 'Mens E-Mail' 'Womens E-Mail' --cost 0.06 0.04"
+    offers = "--treatment segment --treated 'Mens E-Mail' 'Womens E-Mail' --order-value 1 --cost 0.06 0.04"
     summary = summarize(f"--experiment {public('hillstrom.csv')} {offers} --outcome visit --budget 2000")
     table = pd.read_csv(public_data / "hillstrom.csv")
     rates = table.groupby("segment")["visit"].mean()

@@ -28,7 +28,7 @@ def test_a_winner_must_beat_every_other_method():
 
 def test_paired_intervals_allow_for_twice_the_naive_variance():
     analysis, scores = ranked_by(TRUTH, -TRUTH), ANALYSIS.dr_scores.effect.values
-    money = sc.Economics(cost=TRUTH.mean())
+    money = sc.Economics(1, cost=TRUTH.mean())
     listed = [analysis.decide(money, method).listed.treated * 1 for method in METHODS[:2]]
     one, other = (result.ranking.autoc_influence(scores) for result in analysis.results)
     for lead, terms in [

@@ -139,5 +139,5 @@ def test_a_date_is_explained_as_a_date(analysis):
     )
     table["period_1"] = analysis.experiment.outcomes[:, :3].sum(axis=1)
     dated = sc.analyze(sc.read_experiment(table, covariates=["signup", "x1", "x4"]))
-    assert "signup is after 2024-06-" in " ".join(map(str, dated.rule(sc.Economics(cost=0.5)).conditions))
+    assert "signup is after 2024-06-" in " ".join(map(str, dated.rule(sc.Economics(1, cost=0.5)).conditions))
     assert dated.drivers()["highest_where"][0].startswith("2024-0")

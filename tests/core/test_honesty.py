@@ -9,7 +9,7 @@ import pytest
 import surrogate_core as sc
 
 DATA = sc.simulate("category", customers=700, history_customers=800, seed=1)
-ECONOMICS = sc.Economics(cost=0.4, max_share=0.3)
+ECONOMICS = sc.Economics(1, cost=0.4, max_share=0.3)
 SEVERAL = sc.Settings(["recommended", "separate"], ["recommended", "causal-forest"])
 
 

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 DATA = sc.simulate("one-segment", customers=12_000, strength=1.5, seed=4)
 EARLY = replace(DATA.experiment, outcomes=DATA.experiment.outcomes[:, :3])
-MONEY = sc.Economics(cost=1, decide_now=True)
+MONEY = sc.Economics(1, cost=1, decide_now=True)
 
 
 @pytest.fixture(scope="module")

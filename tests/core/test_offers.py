@@ -53,7 +53,7 @@ def test_the_allocation_matches_a_linear_program(kind, budget, most):
 
 def test_the_mix_earns_more_than_any_offer_alone_and_says_how_much(drawn, analysis):
     gains = drawn[1] - COSTS
-    plan = analysis.plan(sc.Economics(cost=COSTS))
+    plan = analysis.plan(sc.Economics(1, cost=COSTS))
     earned = plan.policy.of_offer(gains)[plan.recipients].sum()
     assert plan.verdict.chance_to_win > 0.9 and plan.profit.low < earned < plan.profit.high
     assert gains.clip(0).sum(axis=0).max() < earned <= gains.max(axis=1).clip(0).sum()
@@ -87,13 +87,13 @@ def test_no_model_that_scores_a_customer_saw_their_outcomes(drawn, analysis):
 
 
 def test_limits_hold_and_a_blanket_policy_names_its_offer(analysis):
-    plan = analysis.plan(sc.Economics(cost=COSTS, budget=1500, max_share=0.3))
+    plan = analysis.plan(sc.Economics(1, cost=COSTS, budget=1500, max_share=0.3))
     assert 1490 < COSTS[plan.policy.offer[plan.recipients]].sum() <= 1500 and plan.target.mean() <= 0.3
     assert plan.verdict.affordable_share < 0.3
-    cheap = sc.Economics(cost=(0, 50))
+    cheap = sc.Economics(1, cost=(0, 50))
     assert set(analysis.targets(cheap)["offer"]) == {"mail"}
     assert sc.describe_verdict(analysis, cheap).sentence.startswith("Treat everyone with 'mail'")
-    assert analysis.verdict(sc.Economics(cost=(50, 60))).verdict == "treat_none"
+    assert analysis.verdict(sc.Economics(1, cost=(50, 60))).verdict == "treat_none"
 
 
 def test_each_offer_is_priced_on_what_its_own_customers_redeem(drawn, analysis):
@@ -106,7 +106,7 @@ def test_each_offer_is_priced_on_what_its_own_customers_redeem(drawn, analysis):
 def test_lower_is_better_and_a_projection(drawn):
     experiment = drawn[0].experiment
     early = replace(experiment, outcomes=experiment.outcomes[:, :4], lower_is_better=True)
-    plan = sc.analyze(early, drawn[0].history, checks=False).plan(sc.Economics(cost=(0.1, 0.2))).today
+    plan = sc.analyze(early, drawn[0].history, checks=False).plan(sc.Economics(1, cost=(0.1, 0.2))).today
     earned = plan.policy.of_offer(-drawn[1] - [0.1, 0.2])[plan.recipients].sum()
     assert plan.verdict.projection is not None and earned > 0 and plan.profit.low < earned < plan.profit.high
     # Only the voucher puts some customers off.
@@ -114,7 +114,7 @@ def test_lower_is_better_and_a_projection(drawn):
 
 
 def test_the_sweep_the_rule_and_the_break_even_cost_serve_several_offers(drawn, analysis):
-    money = sc.Economics(cost=COSTS)
+    money = sc.Economics(1, cost=COSTS)
     early = replace(drawn[0].experiment, outcomes=drawn[0].experiment.outcomes[:, :3])
     table = sc.sweep_table(list(sc.sweep_t0(analysis, [3, 10])), money)
     assert table["list_share"][0] == sc.analyze(early, drawn[0].history).decide(money).today.target.mean()
@@ -131,20 +131,20 @@ def test_the_sweep_the_rule_and_the_break_even_cost_serve_several_offers(drawn, 
 def test_what_holds_for_one_offer_only_is_refused(analysis):
     for attempt in (
         lambda: analysis.decide().break_even_cost("letter"),
-        lambda: analysis.decide(sc.Economics(cost=(1, 2, 3))),
+        lambda: analysis.decide(sc.Economics(1, cost=(1, 2, 3))),
         lambda: analysis.decide(sc.Economics(rule="positive-effect")),
-        lambda: analysis.offer("mail").decide(sc.Economics(cost=(1, 2))),
+        lambda: analysis.offer("mail").decide(sc.Economics(1, cost=(1, 2))),
     ):
         with pytest.raises(sc.InputError, match="offer"):
             attempt()
-    assert analysis.offer("voucher").rule(sc.Economics(cost=2)).conditions[0].covariate in ("x4", "x5")
+    assert analysis.offer("voucher").rule(sc.Economics(1, cost=2)).conditions[0].covariate in ("x4", "x5")
 
 
 @pytest.mark.parametrize("costs", [tuple(COSTS), (0.0, 50.0)])
 def test_a_rival_rule_is_given_the_advised_offers(drawn, analysis, costs):
     rule = analysis.experiment.covariates["x2"].to_numpy() > 0
     ruled = replace(analysis, experiment=replace(analysis.experiment, current_rule=rule))
-    plan = ruled.plan(sc.Economics(cost=costs))
+    plan = ruled.plan(sc.Economics(1, cost=costs))
     lead = np.mean(plan.policy.of_offer(drawn[1] - costs) * (plan.target * 1.0 - rule))
     assert plan.decision.rival.lead.low < lead < plan.decision.rival.lead.high
 

@@ -96,7 +96,7 @@ def test_two_seeds_share_most_of_their_recipients():
     shared = []
     for scenario in ("paper", "one-segment", "category", "additive", "wave", "revenue"):
         data = sc.simulate(scenario, customers=3000, seed=21)
-        money = sc.Economics(cost=data.experiment.true_effect.mean())
+        money = sc.Economics(1, cost=data.experiment.true_effect.mean())
         one, other = (
             sc.analyze(data.experiment, data.history, sc.Settings(seed=seed), checks=False)
             .decide(money)

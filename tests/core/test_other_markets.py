@@ -122,14 +122,14 @@ class TestSubscriptionWithLastinglyLowerChurn:
         analysis = self.analyze(3)
         # The true effect is 2.06 periods.
         assert analysis.ate().low < 2.06 < analysis.ate().high
-        verdict = analysis.verdict(sc.Economics(cost=1.5))
+        verdict = analysis.verdict(sc.Economics(1, cost=1.5))
         assert (verdict.verdict, verdict.customers_needed) == ("inconclusive", None)
-        assert analysis.verdict(sc.Economics(cost=1, offer_periods=12)).best_guess == "treat_all"
-        listed = analysis.targets(sc.Economics(cost=1, offer_periods=12, decide_now=True))
+        assert analysis.verdict(sc.Economics(1, cost=1, offer_periods=12)).best_guess == "treat_all"
+        listed = analysis.targets(sc.Economics(1, cost=1, offer_periods=12, decide_now=True))
         assert listed["effect"].mean() == pytest.approx(analysis.knowing(Offer(12)).ate().estimate, rel=0.3)
-        assert analysis.verdict(sc.Economics(cost=6)).verdict == "treat_none"
+        assert analysis.verdict(sc.Economics(1, cost=6)).verdict == "treat_none"
 
     def test_nothing_is_said_before_anyone_could_leave(self):
-        decision = self.analyze(1).decide(sc.Economics(cost=0.5))
+        decision = self.analyze(1).decide(sc.Economics(1, cost=0.5))
         assert decision.timing.too_early and decision.timing.advice == "wait"
         assert not decision.today.target.any()

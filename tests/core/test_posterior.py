@@ -78,7 +78,7 @@ def test_advice_never_expects_a_loss_and_lies_within_its_range(periods):
     data = sc.simulate("wave", customers=1000, history_customers=500, observed_periods=periods)
     analysis, rng = sc.analyze(data.experiment, data.history, checks=False), np.random.default_rng(5)
     for cost, cap in zip(rng.uniform(0, 3, 40), rng.choice([0.2, 1], 40), strict=True):
-        plan = analysis.plan(sc.Economics(cost=cost, max_share=cap))
+        plan = analysis.plan(sc.Economics(1, cost=cost, max_share=cap))
         verdict = plan.verdict
         assert verdict.gain.low <= verdict.gain.estimate <= verdict.gain.high
         assert verdict.expected_loss >= 0 and verdict.gain.estimate >= 0

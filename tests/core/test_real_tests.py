@@ -277,12 +277,12 @@ def test_a_dominant_account_is_named_and_left_out_but_keeps_its_row(rng):
         "c7 " in finding(analysis, "outliers").message
         and f"{by_hand:+,.4g}" in finding(analysis, "outliers").message
     )
-    targets = analysis.targets(sc.Economics(cost=1))
+    targets = analysis.targets(sc.Economics(1, cost=1))
     assert targets["customer_id"].tolist() == table["customer_id"].tolist()
     assert targets["target"].sum() > 2900 and not targets["target"][7]
     whole = sc.read_experiment(table, outcomes="revenue")
     assert sc.analyze(whole, settings=sc.Settings(outliers="count")).ate().estimate < 0
-    assert sc.audit(whole, targets, sc.Economics(cost=1)).outliers == 1
+    assert sc.audit(whole, targets, sc.Economics(1, cost=1)).outliers == 1
 
 
 def test_an_ordinary_heavy_tail_is_not_trimmed(rng):
@@ -296,7 +296,7 @@ def test_without_covariates_the_verdict_is_a_blanket_one(seed):
     rng = np.random.default_rng(seed)
     table = pd.DataFrame({"treatment": rng.integers(0, 2, 500), "same": 1, "outcome": rng.poisson(1, 500)})
     analysis = analyzed(table)
-    economics = sc.Economics(cost=max(0, analysis.ate().estimate - 0.001))
+    economics = sc.Economics(1, cost=max(0, analysis.ate().estimate - 0.001))
     assert analysis.targets(economics)["target"].nunique() == 1
     assert "Checks" in sc.render_report(sc.Project(sc.Campaign(analysis.experiment), analysis=analysis))
 

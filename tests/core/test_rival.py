@@ -173,7 +173,7 @@ def test_with_several_offers_the_rival_gets_the_best_and_segments_show_each():
         {"treatment": arm, "app": app, "current_rule": app, "outcome": rng.poisson(2 + lift)}
     )
     campaign = sc.read_campaign(table, choices=sc.Choices(arms=sc.Arms("control", ("letter", "push"))))
-    several, money = sc.analyze(campaign.experiment, checks=False), sc.Economics(cost=(0.5, 1))
+    several, money = sc.analyze(campaign.experiment, checks=False), sc.Economics(1, cost=(0.5, 1))
     rival = several.decide(money).rival
     assert (rival.offer, rival.standing) == ("push", "beats")
     assert rival.lead.low < 0.6 * 1.5 < rival.lead.high

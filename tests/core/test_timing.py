@@ -12,7 +12,7 @@ from surrogate_core.report.verdict import describe_plan
 from surrogate_core.simulation.offers import simulate_offers
 
 DATA = sc.simulate("paper", customers=3000, history_customers=1000, horizon=6)
-MONEY = sc.Economics(cost=1.3)
+MONEY = sc.Economics(1, cost=1.3)
 
 
 def first(experiment, periods):
@@ -71,7 +71,7 @@ def test_the_sweep_of_a_running_test_ends_at_its_own_advice():
 @pytest.mark.slow
 def test_an_early_decision_on_a_lift_that_is_paid_back_shows_its_loss():
     data = sc.simulate("pull-forward", customers=16_000)
-    analysis, money = sc.analyze(data.experiment, data.history), sc.Economics(cost=0.2)
+    analysis, money = sc.analyze(data.experiment, data.history), sc.Economics(1, cost=0.2)
     points = list(sc.sweep_t0(analysis, [3]))
     row = sc.sweep_table(points, money).iloc[0]
     true = np.mean((data.experiment.true_effect - 0.2) * points[0].as_known_then.decide(money).today.target)
@@ -81,20 +81,20 @@ def test_an_early_decision_on_a_lift_that_is_paid_back_shows_its_loss():
 
 def test_an_unfinished_test_asks_how_long_the_offer_acts_where_that_changes_the_advice():
     early = sc.analyze(first(DATA.experiment, 2), DATA.history, checks=False)
-    money = sc.Economics(cost=1.5, decide_now=True)
+    money = sc.Economics(1, cost=1.5, decide_now=True)
     plan = early.plan(money)
     stated = [early.targets(replace(money, offer_periods=length))["target"].mean() for length in (1, 2, 6)]
     assert sorted(each.share for each in plan.decision.advice_by_length) == [min(stated), max(stated)]
     assert min(stated) + 0.1 < max(stated)
     assert describe_plan(early, plan).notes[0].startswith("What kind of offer is it?")
-    for settled in (replace(money, offer_periods=2), sc.Economics(cost=100)):
+    for settled in (replace(money, offer_periods=2), sc.Economics(1, cost=100)):
         assert not early.plan(settled).decision.advice_by_length
 
 
 def test_it_also_asks_where_only_the_choice_of_offer_hangs_on_the_length():
     data, _ = simulate_offers({"small": ("same-effect", 2), "large": ("same-effect", 4)}, 3000)
     early = sc.analyze(first(data.experiment, 2), data.history, checks=False)
-    money = sc.Economics(cost=(0, 2), decide_now=True)
+    money = sc.Economics(1, cost=(0, 2), decide_now=True)
     plan = early.plan(money)
     one, other = plan.decision.advice_by_length
     for each in (one, other):
@@ -115,14 +115,14 @@ def test_a_lift_that_is_mostly_paid_back_means_waiting():
     lift = np.outer(flat.experiment.treated, [2, 2, 0, -1.5, -1.5, 0])
     experiment = replace(flat.experiment, outcomes=flat.experiment.outcomes + 2 + lift, true_effect=None)
     history = replace(flat.history, outcomes=flat.history.outcomes + 2)
-    timing = when_to_decide(sc.analyze(experiment, history), [], sc.Economics(cost=2))
+    timing = when_to_decide(sc.analyze(experiment, history), [], sc.Economics(1, cost=2))
     assert timing.advice == "wait" and timing.early_periods_mislead
 
 
 def test_an_early_audience_that_loses_money_is_no_reason_to_decide_early(swept):
     analysis, points = swept
     for cost in np.linspace(4, 12, 9):
-        money = sc.Economics(cost=cost)
+        money = sc.Economics(1, cost=cost)
         timing = when_to_decide(analysis, points, money)
         if timing.advice == "at_period":
             then, final = timing.leads

@@ -110,7 +110,8 @@ def test_the_currency_the_offer_and_the_horizon_are_named():
 def test_an_empty_list_is_not_said_to_be_sent():
     base, _ = case()
     advice = [
-        sending_advice(replace(base, economics=sc.Economics(cost=cost)).audience(), "it") for cost in (0, 1e6)
+        sending_advice(replace(base, economics=sc.Economics(1, cost=cost)).audience(), "it")
+        for cost in (0, 1e6)
     ]
     assert advice == ["Send to everyone in it.", "No one is to be treated, so it lists no one."]
 

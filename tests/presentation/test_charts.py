@@ -34,7 +34,7 @@ def with_priority(analysis, priority):
     ("case", "economics"),
     [
         (clear_case, MONEY),
-        (clear_case, Economics(margin=0, cost=1e6, max_share=0)),
+        (clear_case, Economics(1, margin=0, cost=1e6, max_share=0)),
         (projected_case, replace(MONEY, budget=900, discount=0.1)),
         (bare_case, Economics()),
     ],

@@ -94,6 +94,6 @@ def test_the_reversing_effect_has_a_direction(effect, words):
 
 
 def test_the_papers_rule_says_when_its_audience_defies_the_verdict():
-    words = describe_verdict(clear_case().analysis, Economics(cost=1000, rule="positive-effect"))
+    words = describe_verdict(clear_case().analysis, Economics(1, cost=1000, rule="positive-effect"))
     assert words.sentence.startswith("Treat no one")
     assert "does not follow this verdict" in " ".join(words.notes)
