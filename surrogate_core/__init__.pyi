@@ -24,6 +24,7 @@ from .domain.choices import SubscriptionChoices as SubscriptionChoices
 from .domain.cohorts import Customers as Customers
 from .domain.cohorts import Experiment as Experiment
 from .domain.cohorts import History as History
+from .domain.delivery import Delivery as Delivery
 from .domain.design import Design as Design
 from .domain.errors import AmbiguityError as AmbiguityError
 from .domain.errors import InputError as InputError
@@ -41,9 +42,9 @@ from .planning.base import read_customer_base as read_customer_base
 from .planning.experiment_plan import ExperimentPlan as ExperimentPlan
 from .planning.experiment_plan import plan_experiment as plan_experiment
 from .policy.economics import Economics as Economics
-from .project.audience import audience_table as audience_table
 from .project.audience import read_audience as read_audience
 from .project.audience import recipients as recipients
+from .project.audience_table import audience_table as audience_table
 from .project.auditing import audit as audit
 from .project.config import read_description as read_description
 from .project.config import write_description as write_description

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.measured import MeasuredAnalysis
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
@@ -81,11 +81,14 @@ class Analysis(MeasuredAnalysis):
         scored: Scored | None = None,
         holdout: float = 0.0,
         draws: Floats | None = None,
+        allowed: Flags | None = None,
     ) -> Plan:
         """Return the advice for the test's customers or the `scored`. Draws below `holdout` are held out."""
         on_test = economics
-        if economics.budget is not None and (scored is not None or holdout):
-            per_head = economics.budget / (1 - holdout) / len(self.fold if scored is None else scored.ids)
+        if economics.budget is not None and (scored is not None or holdout or allowed is not None):
+            heads = len(self.fold if scored is None else scored.ids)
+            heads = heads if allowed is None else int(allowed.sum()) or heads
+            per_head = economics.budget / (1 - holdout) / heads
             on_test = replace(economics, budget=per_head * len(self.fold))
         decision = self.decide(on_test, scored.method if scored else method)
         return Plan(
@@ -95,6 +98,7 @@ class Analysis(MeasuredAnalysis):
             else decision.candidates,
             replace(decision.economics, budget=economics.budget),
             None if draws is None else draws >= holdout,
+            allowed=allowed,
             decision=decision,
         )
 

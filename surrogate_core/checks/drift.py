@@ -13,6 +13,15 @@ LEAST_LEVEL = 5
 LARGE = 0.25
 
 
+def decimals_for(values: Floats) -> int:
+    """Return the decimals to round to, so that a number describes these values and gives away none."""
+    if not len(values):
+        return 0
+    middle = np.ptp(np.quantile(values, [0.1, 0.9])) or np.ptp(values) or abs(values[0]) or 1
+    # From 10 to 100 steps span the middle of the values.
+    return int(np.clip(1 - np.floor(np.log10(middle)), -30, 12))
+
+
 @dataclass(frozen=True)
 class Drift:
     covariate: str
@@ -42,7 +51,8 @@ class Distribution:
     def of(cls, name: str, column: pd.Series) -> "Distribution":
         cuts, levels = None, tuple[str, ...]()
         if pd.api.types.is_numeric_dtype(column):
-            cuts = np.unique(column.quantile(np.arange(1, BINS) / BINS).dropna())
+            deciles = column.quantile(np.arange(1, BINS) / BINS).dropna().to_numpy()
+            cuts = np.unique(deciles.round(decimals_for(column.dropna().to_numpy())))
         else:
             counts = column.value_counts().sort_index().sort_values(ascending=False, kind="stable")
             levels = tuple(counts.index[counts >= LEAST_LEVEL][:MOST_LEVELS])

@@ -19,6 +19,7 @@ from surrogate_core.project.formats.model2 import model_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA, Project
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.report.assumptions import money_assumed
+from surrogate_core.report.exclusions import left_out_sentences
 from surrogate_core.report.headline import average_effect, figures
 from surrogate_core.report.names import LEVEL_NAMES, method_name
 from surrogate_core.report.offer_kind import open_question
@@ -67,6 +68,7 @@ def run(args: argparse.Namespace) -> None:
     write_files({path: contents[name] for name, path in outputs.items()})
     _say_results(project)
     say(f"Wrote {', '.join(map(str, outputs.values()))}.")
+    say_list("Not sent to", [*left_out_sentences(project.left_out), *project.exclusions.notes])
     sending.say_what_to_send(audience, outputs)
     if warning := rival_warning(project.plan):
         say(warning)

@@ -14,6 +14,7 @@ from surrogate_core.cli.sending import say_money
 from surrogate_core.cli.sends import grade_sends
 from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
 from surrogate_core.domain.choices import NONE, Choices, OrderRules
+from surrogate_core.domain.delivery import BY_ID
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.project import keys, steps
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     if args.sends:
         return grade_sends(args)
     said = description_from(args)
-    files = replace(said.files, score=None, score_all=False)
+    files = replace(said.files, score=None, score_all=False, skip=(), sends=None)
     paths = [args.out / "audit.json"] if args.out else []
     check_outputs(paths, [args.targets, args.config, *files.on_disk])
     audience = read_audience(args.targets, said.choices.formats)
@@ -79,7 +80,8 @@ def run(args: argparse.Namespace) -> None:
                 "horizon",
             )
         project = load_or_ask(
-            replace(description, files=files), partial(_load, offers=origin.offers if origin else ())
+            replace(description, files=files, delivery=BY_ID),
+            partial(_load, offers=origin.offers if origin else ()),
         )
         say_reading(project, description)
     experiment, history = project.campaign.experiment, project.campaign.history

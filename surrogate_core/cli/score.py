@@ -50,7 +50,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     sending.add_workbook_option(parser)
     reading = [keys.FORMATS, keys.FILE_FORMATS.only("score-", "orders-"), keys.ROWS, keys.ORDER_COLUMNS]
     reading += [keys.ORDER_RULES.only(*_ORDER_RULES), keys.ROLES.only("customer"), keys.SUBSCRIPTIONS]
-    add_key_options(parser, [keys.MONEY, keys.LIMITS, keys.ROLLOUT, *reading])
+    reading += [keys.SCORED]
+    add_key_options(parser, [keys.MONEY, keys.LIMITS, keys.ROLLOUT, keys.DELIVERY, *reading])
     parser.set_defaults(config=None)
     parser.epilog = "An option that is left out is as the model was saved, whatever default is shown above."
 
@@ -71,7 +72,10 @@ def run(args: argparse.Namespace) -> None:
     check_outputs(list(outputs.values()) or [args.sends / "send"], [args.model, *args.skip, *files.on_disk])
     model, sends = open_model(saved := load_file(Path(args.model))), sends_in(args.sends)
     said = description_from(
-        args, Description(choices=model.choices, economics=model.economics, holdout=model.holdout)
+        args,
+        Description(
+            choices=model.choices, economics=model.economics, holdout=model.holdout, delivery=model.delivery
+        ),
     )
     with progress_bar() as progress:
         scoring = model.score(
@@ -82,6 +86,7 @@ def run(args: argparse.Namespace) -> None:
             skip=args.skip,
             sends=sends,
             day=args.sent and sending_day(args.sent, None, said.choices.formats),
+            delivery=said.delivery,
             choices=said.choices,
             progress=progress,
         )

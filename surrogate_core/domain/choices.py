@@ -161,6 +161,13 @@ class HistoryChoices:
 
 
 @dataclass(frozen=True)
+class ScoringChoices:
+    """What the columns of the customers to score are for, where they are not named as the test's are."""
+
+    customer: str | None = None
+
+
+@dataclass(frozen=True)
 class OrderColumns:
     """What each column of an order log is for."""
 
@@ -324,6 +331,7 @@ class Choices:
     subscriptions: SubscriptionChoices = SubscriptionChoices()
     events: EventChoices = EventChoices()
     rows: RowChoices = RowChoices()
+    scoring: ScoringChoices = ScoringChoices()
 
     def formats_of(self, file: str) -> Formats:
         own = {name: value for name, value in vars(getattr(self.file_formats, file)).items() if value}
@@ -372,6 +380,7 @@ class Choices:
 
 
 _PARTS = {"order": "order_columns", "event": "events", "subscription": "subscriptions", "history": "history"}
+_PARTS |= {"score": "scoring"}
 _UNPREFIXED = ["order_rules", "roles", "arms", "design", "rows", "subscriptions"]
 _FIELDS = {
     "outcome": "outcomes",

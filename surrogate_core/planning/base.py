@@ -30,7 +30,7 @@ from surrogate_core.readers.orders.reading import USUAL_HORIZON, mean_order_valu
 from surrogate_core.readers.orders.scoring import listed_in_log
 from surrogate_core.readers.orders.starts import from_date, past_cohort
 from surrogate_core.readers.outcomes import period_length, read_outcomes
-from surrogate_core.readers.reading import customer_column, left_out_notes
+from surrogate_core.readers.reading import left_out_notes
 from surrogate_core.readers.recorded.money import find_currency
 from surrogate_core.readers.roles import suggest_roles
 from surrogate_core.readers.subscriptions.book import Book, read_book
@@ -150,7 +150,8 @@ def _from_history(
     customer, again = roles.customer, True
     if customers is not None:
         chosen = open_file("score", customers, choices)
-        named_by = customer_column(chosen, past, customer and chosen.find(customer))
+        given = Roles(customer and chosen.find(customer), covariates=tuple(filter(chosen.find, past.levels)))
+        named_by = suggest_roles(chosen, given, assignments=True).customer
         if customer and named_by and past.levels and not any(map(chosen.find, past.levels)):
             table = _rows_named(table, customer, chosen, named_by)
         else:

@@ -53,6 +53,8 @@ class Advice:
     sent: Flags | None = None
     """Who gets the offer if targeted. The others are held out."""
     saved: Saved = field(default_factory=Saved)
+    allowed: Flags | None = None
+    """Who may be sent to. The advice, its limits and its figures per customer are for these alone."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "economics", self.economics.with_order_value(self.basis))
@@ -68,7 +70,18 @@ class Advice:
 
     @cached_property
     def limits(self) -> Limits:
-        return Limits(self.economics.budget, self.economics.max_share, self.candidates.tie_break, self.sent)
+        # If no one may be sent to, the verdict still says what the test has shown.
+        among = self.allowed if self.allowed is not None and self.allowed.any() else None
+        budget, cap = self.economics.budget, self.economics.max_share
+        return Limits(budget, cap, self.candidates.tie_break, self.sent, among)
+
+    @property
+    def sendable(self) -> int:
+        """How many customers are neither held out nor left out."""
+        among = self.limits.allowed
+        if self.sent is None:
+            return self.limits.heads
+        return int((self.sent if among is None else self.sent & among).sum())
 
     @cached_property
     def prices(self) -> Prices:
@@ -111,8 +124,9 @@ class Advice:
     @cached_property
     def blankets(self) -> list[Policy]:
         """Each offer for all, or for the random share that the limits allow."""
+        among = 1.0 if self.limits.allowed is None else self.limits.allowed
         return [
-            with_offer(place, np.broadcast_to(self.limits.affordable_share(cost), len(cost)))
+            with_offer(place, np.broadcast_to(self.limits.affordable_share(cost) * among, len(cost)))
             for place, cost in enumerate(self.costs.T)
         ]
 
@@ -123,7 +137,7 @@ class Advice:
         for place, (curve, positions) in enumerate(zip(curves or self.curves, self._positions, strict=True)):
             own = worth if len(self.curves) == 1 else worth * (policy.offer == place)
             total = total + (curve.total(positions, own) if own.any() else 0 * curve.average)
-        return np.asarray(total / len(self.candidates))
+        return np.asarray(total / self.limits.heads)
 
     def gain_of(self, policy: Policy) -> Interval:
         """Return what any policy earns per customer, over no campaign."""
@@ -137,11 +151,10 @@ class Advice:
     @cached_property
     def choice(self) -> Verdict:
         """The verdict, without the readings of a projection."""
-        shares = np.array([each.treated[0] for each in self.blankets])
+        shares = np.array([each.treated.max() for each in self.blankets])
         listed = self.draws(self._comparable(self.listed))
-        found = judge(
-            listed, self._blanket_draws, self.listed.share, shares, self.evidence.customers, self.saved.action
-        )
+        share, tested = self._share_of(self.listed), self.evidence.customers
+        found = judge(listed, self._blanket_draws, share, shares, tested, self.saved.action)
         found = replace(found, offer=self.basis.offers[found.blanket_offer] if self.basis.offers else None)
         return found if self.evidence.withheld is None else withhold(found, self.evidence.withheld)
 
@@ -196,7 +209,8 @@ class Advice:
 
     @property
     def target(self) -> Flags:
-        return self.policy.treated.astype(bool, copy=False) & (not self.on_hold)
+        allowed = True if self.allowed is None else self.allowed
+        return self.policy.treated.astype(bool, copy=False) & allowed & (not self.on_hold)
 
     @cached_property
     def recipients(self) -> Flags:
@@ -229,7 +243,7 @@ class Advice:
 
     @cached_property
     def profit(self) -> Interval:
-        draws = self.draws(replace(self.policy, treated=self.recipients)) * len(self.candidates)
+        draws = self.draws(replace(self.policy, treated=self.recipients)) * self.limits.heads
         return credible_interval(draws + 0.0, self._over_recipients(self.gains_by_offer))
 
     @cached_property
@@ -239,7 +253,7 @@ class Advice:
         own, *rivals = (
             self.draws(replace(each, treated=each.treated * sent)) for each in (self.policy, *self.blankets)
         )
-        return credible_lead(own, np.column_stack([*rivals, 0 * own])) * len(self.candidates)
+        return credible_lead(own, np.column_stack([*rivals, 0 * own])) * self.limits.heads
 
     @property
     def return_on_spend(self) -> float | None:
@@ -267,9 +281,12 @@ class Advice:
 
     def _comparable(self, policy: Policy) -> Policy:
         """The held out use no budget, so policies are compared on the rest, who stand for all."""
-        if self.sent is None or self.economics.budget is None or not self.sent.any():
+        if self.sent is None or self.economics.budget is None or not self.sendable:
             return policy
-        return replace(policy, treated=policy.treated * (self.sent / self.sent.mean()))
+        return replace(policy, treated=policy.treated * (self.sent / (self.sendable / self.limits.heads)))
+
+    def _share_of(self, policy: Policy) -> float:
+        return float(policy.treated.sum() / self.limits.heads)
 
     def _at(self, curves: Sequence[EffectCurve]) -> Floats:
         return np.column_stack([curve.at(own) for curve, own in zip(curves, self._positions, strict=True)])
@@ -291,7 +308,7 @@ class Advice:
             [each.so_far for each in posteriors],
             self.listed if verdict.best_guess == "target" else blanket,
         )
-        worth = abs(self.value) * treated.share
+        worth = abs(self.value) * self._share_of(treated)
         return Projection(
             lead(so_far),
             lead([each.as_indexed for each in posteriors]),

@@ -19,20 +19,28 @@ class Limits:
     """Each customer's place in a shuffle, which settles ties and draws random groups."""
     sent: Flags | None = None
     """Who gets the offer if targeted. The others are held out, and use none of the budget."""
+    allowed: Flags | None = None
+    """Who may be targeted at all. The cap is a share of these."""
+
+    @cached_property
+    def heads(self) -> int:
+        return len(self.tie_break) if self.allowed is None else int(self.allowed.sum())
 
     @cached_property
     def most(self) -> int:
-        return int(self.max_share * len(self.tie_break) + 1e-9)
+        return int(self.max_share * self.heads + 1e-9)
 
     def affordable_share(self, cost: Floats, wanted: Flags | None = None) -> float:
         """Return the largest random share of all customers, or of those `wanted`, that the limits allow."""
+        wanted = self.allowed if wanted is None else wanted
         spent = self._spent(cost) if wanted is None else self._spent(cost)[wanted]
-        capped = self.max_share * len(cost) / max(len(spent), 1)
+        capped = self.max_share * self.heads / max(len(spent), 1)
         total = float(spent.sum())
         return min(1.0, capped, 1.0 if self.budget is None or total <= self.budget else self.budget / total)
 
     def best_first(self, wanted: Flags, merit: Floats | None, cost: Floats) -> Flags:
         """Return as many of those `wanted` as the limits allow, by `merit` or else at random."""
+        wanted = wanted if self.allowed is None else wanted & self.allowed
         if (share := self.affordable_share(cost, wanted)) == 1:
             return wanted
         rows = np.flatnonzero(wanted)
@@ -81,7 +89,8 @@ def with_offer(place: int, treated: Flags | Floats) -> Policy:
 def allocate(gains: Floats, costs: Floats, limits: Limits) -> Policy:
     """Return the policy that gains most within the limits. Both tables are by customer and offer."""
     if gains.shape[1] > 1:
-        offer = best_mix(gains, costs, limits.budget, limits.most, limits.tie_break, limits.sent)
+        open_gains = gains if limits.allowed is None else gains * limits.allowed[:, None]
+        offer = best_mix(open_gains, costs, limits.budget, limits.most, limits.tie_break, limits.sent)
         return Policy(offer >= 0, np.where(offer >= 0, offer, gains.argmax(axis=1)))
     # With one offer, a sort gives the same as the search for a shadow price, several times faster.
     gain, cost = gains[:, 0], costs[:, 0]

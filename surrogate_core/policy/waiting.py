@@ -56,7 +56,8 @@ class Sample:
     def of(
         cls, curves: Sequence[EffectCurve], predictions: Floats, prices: Prices, limits: Limits
     ) -> "Sample":
-        rows = _spread_over(predictions.sum(axis=1))
+        among = np.arange(len(predictions)) if limits.allowed is None else np.flatnonzero(limits.allowed)
+        rows = among[_spread_over(predictions.sum(axis=1)[among])]
         terms = [
             [np.interp(own, curve.knots, term) for term in curve.basis]
             for curve, own in zip(curves, predictions[rows].T, strict=True)
@@ -66,7 +67,7 @@ class Sample:
             np.broadcast_to(each, predictions.shape)[rows].T
             for each in (prices.value, prices.net_costs, prices.costs)
         )
-        sent = len(predictions) if limits.sent is None else max(1, int(limits.sent.sum()))
+        sent = len(among) if limits.sent is None else max(1, int(limits.sent[among].sum()))
         budget = None if limits.budget is None else limits.budget / sent * SAMPLED
         # Neighbours in the ranking get opposite luck, so that it adds nothing by chance.
         return cls(np.array(terms), np.kron(luck, [1, -1]), value, net_costs, costs, budget, limits.max_share)

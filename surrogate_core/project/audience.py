@@ -7,28 +7,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.choices import UNDECIDED, Formats
+from surrogate_core.domain.delivery import BY_ID, Delivery
 from surrogate_core.domain.errors import InputError
-from surrogate_core.domain.settings import Method
-from surrogate_core.estimation.results import Scored
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.advice import Advice
-from surrogate_core.policy.decision import Plan
-from surrogate_core.policy.economics import NO_COSTS, Economics
-from surrogate_core.project.description import check_holdout
-from surrogate_core.project.formats.origin import adopt_neighbour, with_origin
-from surrogate_core.project.holdout import campaign_key, holdout_draws
-from surrogate_core.project.origin import Origin, sent_rows
+from surrogate_core.policy.economics import Economics
+from surrogate_core.project.crm import COLUMNS, for_crm
+from surrogate_core.project.formats.origin import adopt_neighbour, origin_of
+from surrogate_core.project.origin import sent_rows
 from surrogate_core.project.spreadsheet import unescaped
 from surrogate_core.readers.cells.ids import read_unique_ids
 from surrogate_core.readers.cells.numbers import read_flags, read_numbers
 from surrogate_core.readers.files.source import Source, read_table
 
-EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"
-# A few slips or guests do not make a column of addresses something else.
-NEARLY_ALL = 0.9
+# Cancelling is an outcome of the test, so these columns keep the list that did not look at it.
+IN_TEST = {"target": "target_in_test", "offer": "offer_in_test"}
 # Only an audience that is on hold has this column. It tells its zeros from the advice to treat no one.
 WAIT_UNTIL = "wait_until"
 
@@ -75,40 +70,9 @@ class ExportedAudience:
     """Each customer's, if there are several."""
     effects: Floats | None = None
     """By customer and offer, the effects that an earlier release listed."""
-
-
-def audience_table(
-    analysis: Analysis,
-    economics: Economics = NO_COSTS,
-    method: Method | None = None,
-    scored: Scored | None = None,
-    *,
-    holdout: float = 0.0,
-    seed: int | None = None,
-    holdout_key: str | None = None,
-) -> pd.DataFrame:
-    """`Analysis.targets`; with a holdout, also `treatment` (whom to treat) and `propensity` (its chance).
-
-    The seed is the analysis's unless one is given.
-    """
-    check_holdout(holdout)
-    key = holdout_key or campaign_key(analysis.experiment, analysis.settings.seed if seed is None else seed)
-    draws = holdout_draws((scored or analysis.experiment).ids, key) if holdout else None
-    plan = analysis.plan(economics, method, scored, holdout, draws)
-    return planned_table(analysis, method, scored, plan, holdout, Origin.of(analysis, economics, UNDECIDED))
-
-
-def planned_table(
-    analysis: Analysis,
-    method: Method | None,
-    scored: Scored | None,
-    plan: Plan,
-    holdout: float,
-    origin: Origin,
-    made: str | None = None,
-) -> pd.DataFrame:
-    table = with_hold(analysis.audience(plan, method, scored, holdout), plan)
-    return with_origin(table, origin.for_list(table, plan, scored is not None, made))
+    reasons: Ints | None = None
+    """Why each customer was left out. Earlier releases left out no one."""
+    delivery: Delivery = BY_ID
 
 
 def with_hold(audience: pd.DataFrame, advice: Advice) -> pd.DataFrame:
@@ -139,36 +103,42 @@ def held_list(advice: Advice, with_profit: bool) -> HeldList | None:
 
 def risk_total(advice: Advice) -> float:
     """Return what deciding today is expected to give up, over all customers who are not held out."""
-    return advice.timing.risk * (len(advice.candidates) if advice.sent is None else int(advice.sent.sum()))
+    return advice.timing.risk * advice.sendable
 
 
 def recipients(audience: pd.DataFrame) -> pd.DataFrame:
-    """Only those to be treated, with only id and offer: a CRM adds every row and column of an upload."""
-    ids = audience["customer_id"]
-    sample = ids.iloc[:: len(ids) // 10_000 + 1].astype("str")
-    header = "Email" if sample.str.fullmatch(EMAIL).mean() >= NEARLY_ALL else "customer_id"
-    sent = audience.loc[sent_rows(audience), ["customer_id", *["offer"] * ("offer" in audience)]]
-    sent.attrs = {}
-    return sent.reset_index(drop=True).rename(columns={"customer_id": header})
+    """Only those to be treated, and only what reaches them: a CRM adds every row and column of an upload."""
+    origin = origin_of(audience)
+    return for_crm(audience, sent_rows(audience), origin and origin.crm, bool(origin and origin.numbered))
 
 
 def audience_size(plan: Advice, unlisted: int = 0) -> AudienceSize:
+    """`unlisted` is how many more rows the audience's table has than the plan, or how many fewer."""
     targeted = int(plan.target.sum())
     return AudienceSize(
         len(plan.target) + unlisted, targeted, targeted - int(plan.recipients.sum()), plan.cost
     )
 
 
+def as_tested(audience: pd.DataFrame) -> pd.DataFrame:
+    """Return the audience before those who cancelled were left out, as a grade on its own test needs it."""
+    return audience.assign(**{name: audience[own] for name, own in IN_TEST.items() if own in audience})
+
+
 def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.DataFrame:
     """An audience file as `audit` takes it. Only `customer_id` and `target` are required."""
     table = read_table(source, formats)
-    if len({*table.columns} - {"offer"}) == 1:
+    if len({*table.columns} - {"offer", "Email", "Phone", "email", "phone", "contact"}) <= 1:
         raise InputError(
             f"{table.name} lists only the recipients. Give targets.csv, which has the others too."
         )
     ids = pd.Series(read_unique_ids(table, table.require("customer_id")), dtype="str")
     audience = pd.DataFrame({"customer_id": ids if isinstance(source, pd.DataFrame) else unescaped(ids)})
-    for name, column in [("target", table.require("target")), ("treatment", table.find("treatment"))]:
+    flagged = "treatment", IN_TEST["target"]
+    for name, column in [
+        ("target", table.require("target")),
+        *((each, table.find(each)) for each in flagged),
+    ]:
         if column is not None:
             audience[name] = read_flags(table, column, formats).astype(int)
     if table.find(WAIT_UNTIL) is not None:
@@ -186,6 +156,9 @@ def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.Da
         table.refuse(
             column, blank.to_numpy(), "blank for a target. Use the audience file as it was exported."
         )
+    for name in (*COLUMNS.values(), IN_TEST["offer"]):
+        if name in table.columns:
+            audience[name] = unescaped(pd.Series(table.text(name), dtype="str"))
     if ("treatment" in audience) != ("propensity" in audience):
         raise InputError(
             f"{table.name}: a holdout is graded from both 'treatment' and 'propensity', and one is missing. "

@@ -14,7 +14,7 @@ from surrogate_core.inference.intervals import Interval
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.scores import lead_over_best
 from surrogate_core.policy.economics import Economics
-from surrogate_core.project.audience import refuse_on_hold
+from surrogate_core.project.audience import as_tested, refuse_on_hold
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.measured import affordable_shares, measured_gains, offers_sent
 from surrogate_core.project.origin import Origin, sent_rows
@@ -114,6 +114,7 @@ def audit(
     labels = offers_sent(audience, origin, experiment, economics, rollout)
     economics.of_offer(0).check(replace(experiment.basis, offers=()))
     if not rollout:
+        audience, earlier = as_tested(audience), as_tested(earlier)
         caveats = _check_test(experiment, audience, origin, horizon, unmatched, not_sent)
     # A rollout has no forecast to lean on, so an early reading is of the periods so far.
     so_far = experiment.periods if rollout and horizon and experiment.periods < horizon else None

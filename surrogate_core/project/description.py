@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from surrogate_core.domain.choices import UNDECIDED, Choices
+from surrogate_core.domain.delivery import BY_ID, Delivery
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import NO_COSTS, Economics
@@ -30,6 +31,10 @@ class Files:
     """A URL. Its password is used, but never shown or saved."""
     events: str | None = None
     payments: str | None = None
+    skip: tuple[str, ...] = ()
+    """Files that list people to leave out."""
+    sends: str | None = None
+    """The folder of the campaign's sends."""
 
     def __post_init__(self) -> None:
         if self.database is not None:
@@ -42,11 +47,11 @@ class Files:
         """The inputs that are files or folders, and not tables of the database."""
         names = {role: name for role, name in vars(self).items() if isinstance(name, str)}
         names.pop("database", None)
-        return {role: name for role, name in names.items() if not self.is_table(name)}
+        return {role: name for role, name in names.items() if role == "sends" or not self.is_table(name)}
 
     @property
     def on_disk(self) -> list[str | None]:
-        return [*self.paths.values(), self.database and Address(self.database).file]
+        return [*self.paths.values(), *self.skip, self.database and Address(self.database).file]
 
     def is_table(self, name: str) -> bool:
         return self.database is not None and not _FILE_NAME.search(name)
@@ -78,6 +83,7 @@ class Description:
     """Runs with the same key hold out the same customers. By default each test has its own."""
     segments: tuple[str, ...] = ()
     """The columns that the results are split by."""
+    delivery: Delivery = BY_ID
 
     def __post_init__(self) -> None:
         check_holdout(self.holdout)

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 from difflib import get_close_matches
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from surrogate_core.domain import choices as allowed
+from surrogate_core.domain.delivery import CRMS, INCLUDABLE
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.offer import OFFER_KINDS
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS
@@ -94,6 +96,19 @@ SCORING = Section(
         _file("score", "other customers to score"),
         Key("score-all", "score every customer in the order log", kind=bool),
     ),
+)
+SKIPPING = Section(
+    "whom to leave out",
+    "files",
+    (
+        _file("skip", "everyone in these lists, and the targets of an earlier targets.csv"),
+        Key("sends", "the sends in this folder that are still running", metavar="DIR"),
+    ),
+)
+SCORED = Section(
+    "columns of the customers to score",
+    "choices scoring",
+    (Key("score-customer", "the id, if it is not named as in the test", "customer"),),
 )
 ROLES = Section(
     "columns (found by name unless given)",
@@ -349,14 +364,23 @@ ROLLOUT = Section(
         ),
     ),
 )
+DELIVERY = Section(
+    "the recipients' file",
+    "delivery",
+    (
+        _pick("crm", "write the headers that this CRM needs; google is Customer Match", CRMS),
+        Key("contact", "give each recipient's e-mail address or phone number from this column"),
+        _pick("include", "also send to a running test's arms, or to those unlike the tested", INCLUDABLE),
+    ),
+)
 SEGMENTS = Section(
     "segments", "", (Key("segment-by", "show measured effect and profit by these columns", "segments"),)
 )
 READING = (
     *(ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, ROWS, HISTORY),
-    *(ORDER_COLUMNS, EVENTS, ORDER_RULES, SUBSCRIPTIONS),
+    *(ORDER_COLUMNS, EVENTS, ORDER_RULES, SUBSCRIPTIONS, SCORED),
 )
-SECTIONS = (FILES, SCORING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT, SEGMENTS)
+SECTIONS = (FILES, SCORING, SKIPPING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT, DELIVERY, SEGMENTS)
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
 
 
@@ -391,7 +415,7 @@ def with_entries(description: Description, entries: Mapping[str, Any]) -> Descri
 
 
 def _typed(key: Key, value: object) -> object:
-    if key.kind is str and isinstance(value, int | date):
+    if key.kind is str and isinstance(value, int | date | Path):
         # TOML reads the label 0 as a number, and 2025-03-31 as a date.
         return str(value)
     if key.kind is float and type(value) is int:

@@ -9,10 +9,12 @@ import pyarrow as pa
 
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.checks.drift import Distribution, Drift
+from surrogate_core.checks.scope import Likeness, Scope
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
+from surrogate_core.domain.delivery import BY_ID, Delivery
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.estimation.results import Scored
@@ -33,17 +35,21 @@ from surrogate_core.project.audience import (
     with_hold,
 )
 from surrogate_core.project.description import check_holdout
+from surrogate_core.project.exclusions import LeftOut, contacts_for, screen
 from surrogate_core.project.formats.origin import with_origin
 from surrogate_core.project.holdout import holdout_draws
 from surrogate_core.project.origin import Origin
 from surrogate_core.project.project import Project
 from surrogate_core.project.rollout import newer_choices
-from surrogate_core.project.sends import Send, still_running
-from surrogate_core.project.skipping import Skipped
+from surrogate_core.project.running_test import RunningTest
+from surrogate_core.project.sends import Send, running_lists
+from surrogate_core.project.skipping import read_skip_list
 from surrogate_core.readers.customer_batches import read_customer_batches
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.scoring import TENURE, AsOf, read_model_customers
 from surrogate_core.readers.subscriptions.scoring import read_current_subscribers
+
+NO_SKIP = "No earlier audience or opt-out is left out, so anyone who has had the offer may get it again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +72,7 @@ class Scoring:
     """Today's best list, while the advice to wait leaves the audience empty."""
     economics: Economics
     basis: MoneyBasis
+    left_out: LeftOut
 
     @property
     def recipients(self) -> pd.DataFrame:
@@ -87,6 +94,9 @@ class SavedModel:
     holdout: float
     holdout_key: str
     distributions: tuple[Distribution, ...]
+    scopes: tuple[Scope, ...] = ()
+    running_test: RunningTest | None = None
+    delivery: Delivery = BY_ID
 
     @classmethod
     def of(cls, project: Project, predictor: TargetingModel) -> "SavedModel":
@@ -102,12 +112,15 @@ class SavedModel:
             predictor,
             analysis.evidence(predictor.method),
             project.economics,
-            project.origin,
+            replace(project.origin, numbered=False, spoils_test=False),
             campaign.enrolment,
             tuple(name for name in campaign.choices.roles.covariates if name in predictor.levels),
             project.holdout,
             project.key,
             tuple(Distribution.of(name, covariates[name]) for name in predictor.levels),
+            tuple(each for each in project.scopes if each.covariate in predictor.levels),
+            project.running_test,
+            project.delivery,
         )
 
     @property
@@ -129,50 +142,74 @@ class SavedModel:
         skip: Sequence[Source] = (),
         sends: Sequence[Send] = (),
         day: str | None = None,
+        delivery: Delivery | None = None,
         choices: Choices | None = None,
         progress: Progress | None = None,
     ) -> Scoring:
         """The customers listed, or else all in the order log. What is left out is as it was saved.
 
-        `skip` holds earlier audiences, whose targets are not scored again. Nor are those of the campaign's
-        `sends` whose horizon has not passed on `day`, by default the day after the orders end.
+        `skip` holds earlier audiences and lists of people to leave out. So are those of the campaign's
+        `sends`, and of the test, whose horizon has not passed on `day`: by default the day after the orders
+        end, or else today.
         """
         economics, holdout = economics or self.economics, self.holdout if holdout is None else holdout
         check_holdout(holdout)
         economics.check(self.evidence.costs.basis)
-        batches, as_of = self._read(customers, orders, choices or self.choices)
-        skip = [*skip, *(send.audience for send in still_running(sends, day or as_of.exported))]
-        ids, scores, candidates, drift, notes = self._scored(
-            batches, Skipped(skip), as_of.aged, customers is None, progress
-        )
+        own, delivery = choices or self.choices, delivery or self.delivery
+        skipped = [read_skip_list(source, own.formats)[0] for source in skip]
+        batches, as_of = self._read(customers, orders, own)
+        likeness = Likeness(self.scopes, as_of.aged, own.order_rules.unlisted_customers == "score")
+        ids, scores, candidates, drift, notes = self._scored(batches, likeness, as_of.aged, progress)
         draws = holdout_draws(ids, holdout_key or self.holdout_key)
         _refuse_repeats(ids, draws)
         sent = draws >= holdout if holdout else None
         del draws
+        day, test = day or as_of.exported, self.running_test
+        found = screen(
+            ids,
+            delivery,
+            skipped=skipped,
+            sends=running_lists(sends, day),
+            contacts=contacts_for(delivery, skipped, own, score=customers, orders=orders),
+            test=test if test and test.runs_on(day) else None,
+            likeness=likeness,
+            whole_log=customers is None,
+        )
+        found.check()
+        if found.by_name.all():
+            raise InputError(
+                "Every one of these customers was in an earlier audience, so no one is left.", "skip"
+            )
         if economics.budget is not None or economics.max_share < 1:
             candidates = replace(candidates, tie_break=self.predictor.tie_break(ids))
-        advice = self.advice(economics, candidates, sent)
+        advice = self.advice(economics, candidates, sent, found.allowed)
         verdict, table = advice.choice, pd.DataFrame(advice.columns(ids, scores, holdout), copy=False)
-        origin = replace(self.origin, economics=economics, choices=choices or self.origin.choices)
+        table = found.marked(with_hold(table, advice), ids, for_others=True)
+        origin = replace(
+            self.origin, economics=economics, choices=choices or self.origin.choices, crm=delivery.crm
+        )
         return Scoring(
-            with_origin(with_hold(table, advice), origin.for_list(table, advice, True, as_of.exported)),
-            audience_size(advice),
+            with_origin(table, origin.for_list(table, advice, True, as_of.exported)),
+            audience_size(advice, -int(found.by_name.sum())),
             verdict.best_guess,
             # Format 1 kept too little of the posterior to say.
             verdict.confidence if advice.saved.effects is None else None,
             verdict.withheld,
             advice.profit.estimate if advice.in_money else None,
             drift,
-            notes,
+            (*notes, *found.notes, *[NO_SKIP] * (not skip and not sends)),
             advice.timing,
             risk_total(advice),
             held_list(advice, advice.in_money),
             advice.economics,
             advice.basis,
+            found.counts,
         )
 
-    def advice(self, economics: Economics, candidates: Candidates, sent: Flags | None) -> Advice:
-        return Advice(self.evidence, candidates, economics, sent)
+    def advice(
+        self, economics: Economics, candidates: Candidates, sent: Flags | None, allowed: Flags | None = None
+    ) -> Advice:
+        return Advice(self.evidence, candidates, economics, sent, allowed=allowed)
 
     def _read(
         self, customers: Source | None, orders: Source | None, choices: Choices
@@ -195,19 +232,14 @@ class SavedModel:
         return [read], as_of
 
     def _scored(
-        self,
-        batches: Iterable[Customers],
-        skipped: Skipped,
-        aged: int,
-        whole_log: bool,
-        progress: Progress | None,
+        self, batches: Iterable[Customers], likeness: Likeness, aged: int, progress: Progress | None
     ) -> tuple[pd.Series, Floats, Candidates, tuple[Drift, ...], tuple[str, ...]]:
         ids, notes = list[pa.Array](), dict[str, None]()
         parts: dict[str, list[Floats]] = {}
         counts = [np.zeros(len(each.counts) + 1, int) for each in self.distributions]
         for batch in batches:
             own, covariates, money = pa.array(batch.ids, pa.large_string()), batch.covariates, batch.money
-            # Before any are skipped, or leaving out the best customers would look like drift.
+            likeness.add(covariates)
             for count, each in zip(counts, self.distributions, strict=True):
                 column, levels = covariates[each.covariate], self.predictor.levels[each.covariate]
                 if aged and each.covariate == TENURE:
@@ -215,9 +247,6 @@ class SavedModel:
                 count += np.r_[
                     each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()
                 ]
-            if skipped:
-                rows = skipped.rows_to_keep(own)
-                own, covariates, money = own.take(rows), covariates.iloc[rows], money.take(rows)
             predicted = zip(
                 ["scores", "predictions", "spending"], self.predictor.evaluate(covariates), strict=True
             )
@@ -227,10 +256,7 @@ class SavedModel:
             notes |= dict.fromkeys(batch.notes)
             if progress:
                 progress(0.5, f"Scored {sum(map(len, ids)):,} customers")
-        if not (size := sum(map(len, ids))):
-            raise InputError(
-                "Every one of these customers was in an earlier audience, so no one is left.", "skip"
-            )
+        size = sum(map(len, ids))
         whole = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
         money = replace(self.predictor.money, margin=whole.get("margin"), cost=whole.get("cost"))
         return (
@@ -241,7 +267,7 @@ class SavedModel:
                 each.drift(own[:-1], int(own[-1]))
                 for each, own in zip(self.distributions, counts, strict=True)
             ),
-            (*notes, *skipped.account(pa.chunked_array(ids), whole_log)),
+            tuple(notes),
         )
 
 

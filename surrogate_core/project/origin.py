@@ -41,6 +41,12 @@ class Origin:
     order_value: float | None = None
     """The mean order in the test's log."""
     currency: str | None = None
+    crm: str | None = None
+    numbered: bool = False
+    """The ids are row numbers."""
+    spoils_test: bool = False
+    """It lists the customers of a test that is still running, until `test_ends` if that day is known."""
+    test_ends: str | None = None
 
     @classmethod
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":

@@ -8,29 +8,38 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.checks.scope import Likeness, Scope
+from surrogate_core.domain.arrays import Flags, Floats, Texts
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
-from surrogate_core.domain.cohorts import Customers
+from surrogate_core.domain.cohorts import Customers, levels_of
+from surrogate_core.domain.delivery import BY_ID, Delivery
 from surrogate_core.domain.errors import InputError
-from surrogate_core.domain.settings import Settings
+from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.estimation.results import Scored
 from surrogate_core.policy.advice import Saved, action_of
 from surrogate_core.policy.allocate import Policy
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.project.audience import (
+    IN_TEST,
     AudienceSize,
     Draws,
     ExportedAudience,
     audience_size,
-    planned_table,
     recipients,
+    with_hold,
 )
 from surrogate_core.project.description import NO_FILES, Description, Files, check_holdout
+from surrogate_core.project.exclusions import Exclusions, LeftOut, have_cancelled, scopes_in, screen
+from surrogate_core.project.formats.origin import with_origin
 from surrogate_core.project.holdout import campaign_key, holdout_draws
 from surrogate_core.project.origin import Origin
-from surrogate_core.project.sends import Send
+from surrogate_core.project.running_test import RunningTest
+from surrogate_core.project.sends import Send, running_lists
+from surrogate_core.project.skipping import SkipList
+from surrogate_core.readers.covariates import match_frame
+from surrogate_core.readers.orders.scoring import days_aged
 
 SAVED_NAME = "project.zip"
 CONTAINS_CUSTOMER_DATA = (
@@ -83,6 +92,11 @@ class Project:
     lists: tuple[ScoredList, ...] = ()
     """Every list that was scored in the dashboard. `customers` and `scored` are the one in use, if any."""
     sends: tuple[Send, ...] = ()
+    skipped: tuple[SkipList, ...] = ()
+    """Lists of people to leave out, as `steps.with_skipped` reads them."""
+    contacts: pd.DataFrame | None = None
+    """What else the customers are known by, as `steps.with_contacts` reads it."""
+    delivery: Delivery = BY_ID
 
     def __post_init__(self) -> None:
         check_holdout(self.holdout)
@@ -103,12 +117,14 @@ class Project:
         if not (
             files.experiment or files.data_from or (files.orders and settings.horizon in (None, read_for))
         ):
-            files, choices = Files(data_from=SAVED_NAME), UNDECIDED
+            files, choices = Files(data_from=SAVED_NAME, sends=files.sends), UNDECIDED
         # Tables without dates share a key, so the file shows it for the next test to change.
         undated = self.holdout and self.analysis and not (self.analysis.experiment.launch or self.inherited)
         key = self.key if undated else self.holdout_key
         segments = tuple(each.column for each in self.campaign.segments)
-        return Description(files, choices, settings, self.economics, self.holdout, key, segments)
+        return Description(
+            files, choices, settings, self.economics, self.holdout, key, segments, self.delivery
+        )
 
     @cached_property
     def key(self) -> str:
@@ -128,10 +144,8 @@ class Project:
     @cached_property
     def plan(self) -> Plan:
         """The advised action, for the customers who will be sent it."""
-        plan, kept = self.plan_for(self.economics), self._kept
-        said = self.economics, self.holdout, self.holdout_key
-        as_saved = kept is not None and (kept.economics, kept.holdout, kept.holdout_key) == said
-        if kept is None or not as_saved:
+        plan, kept = self.plan_for(self.economics), self._standing
+        if kept is None:
             return plan
         plan = replace(plan, saved=Saved(kept.effects))
         if kept.target is None:
@@ -144,8 +158,35 @@ class Project:
 
     def plan_for(self, economics: Economics) -> Plan:
         """The same customers and holdout under other money."""
-        draws = self._draws if self.holdout else None
-        return self.finished_analysis().plan(economics, None, self.scored, self.holdout, draws)
+        return self._plan(economics, None, self.exclusions.allowed)
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        """Who may not be sent to, and why. A saved audience keeps its own."""
+        found, kept = self._screened, self._standing
+        if kept is None:
+            return found
+        reasons = 0 * found.reasons if kept.reasons is None else kept.reasons
+        return replace(found, reasons=reasons, refusal=None)
+
+    @property
+    def left_out(self) -> LeftOut:
+        return self.exclusions.counts
+
+    @cached_property
+    def running_test(self) -> RunningTest | None:
+        """The test, while its horizon has not passed."""
+        return RunningTest.of(self.campaign, self.finished_analysis(), self.key)
+
+    @property
+    def spoils_test(self) -> bool:
+        """Whether this is the own list of a running test, which is not for sending until the test ends."""
+        own = self.scored is None and "running-test" not in self.delivery.include
+        return own and self.running_test is not None
+
+    @cached_property
+    def scopes(self) -> tuple[Scope, ...]:
+        return scopes_in(self.finished_analysis(), self.campaign.enrolment)
 
     @property
     def test_economics(self) -> Economics:
@@ -154,17 +195,35 @@ class Project:
 
     @property
     def size(self) -> AudienceSize:
-        outliers = None if self.scored else self.finished_analysis().outliers
+        if self.scored is not None:
+            return audience_size(self.plan, -int(self.exclusions.by_name.sum()))
+        outliers = self.finished_analysis().outliers
         return audience_size(self.plan, len(outliers.ids) if outliers else 0)
 
     @property
     def origin(self) -> Origin:
-        return Origin.of(self.finished_analysis(), self.economics, self.campaign.choices)
+        return replace(
+            Origin.of(self.finished_analysis(), self.economics, self.campaign.choices),
+            crm=self.delivery.crm,
+            numbered=self.scored is None and self.campaign.experiment.numbered,
+            spoils_test=self.spoils_test,
+            test_ends=self.running_test and self.running_test.ends,
+        )
 
-    def audience(self) -> pd.DataFrame:
-        analysis, enrolment = self.finished_analysis(), self.campaign.enrolment
-        made = enrolment.exported if enrolment else None
-        return planned_table(analysis, None, self.scored, self.plan, self.holdout, self.origin, made)
+    def audience(self, method: Method | None = None) -> pd.DataFrame:
+        """Return the table of `targets.csv`, by default for the method that gives the verdict."""
+        analysis, enrolment, others = (
+            self.finished_analysis(),
+            self.campaign.enrolment,
+            self.scored is not None,
+        )
+        plan = self.plan if method is None else self._plan(self.economics, method, self.exclusions.allowed)
+        table = with_hold(analysis.audience(plan, method, self.scored, self.holdout), plan)
+        if self.left_out.cancelled:
+            whole = analysis.audience(self._plan(self.economics, method, None), method, None)
+            table = table.assign(**{own: whole[name] for name, own in IN_TEST.items() if name in whole})
+        table = self.exclusions.marked(table, self._ids, others)
+        return with_origin(table, self.origin.for_list(table, plan, others, enrolment and enrolment.exported))
 
     def recipients(self) -> pd.DataFrame:
         return recipients(self.audience())
@@ -181,6 +240,8 @@ class Project:
             self.holdout_key,
             offer,
             self.plan.saved.effects,
+            self._standing.reasons if self._standing else self.exclusions.reasons,
+            self.delivery,
         )
 
     @property
@@ -197,8 +258,52 @@ class Project:
         return self.exported if same else None
 
     @cached_property
+    def _standing(self) -> ExportedAudience | None:
+        """The saved audience, while the user has changed nothing that it depends on."""
+        said, kept = (self.economics, self.holdout, self.holdout_key, self.delivery), self._kept
+        if kept is None or (kept.economics, kept.holdout, kept.holdout_key, kept.delivery) != said:
+            return None
+        found = self._screened
+        if found.refusal is not None:
+            return None if kept.reasons is not None or self.skipped or self.sends else kept
+        then = Exclusions(0 * found.reasons if kept.reasons is None else kept.reasons)
+        return kept if np.array_equal(then.by_name, found.by_name) else None
+
+    @cached_property
+    def _screened(self) -> Exclusions:
+        analysis, campaign, others = self.finished_analysis(), self.campaign, self.scored is not None
+        likeness = None
+        if others and self.customers is not None:
+            lenient = campaign.choices.order_rules.unlisted_customers == "score"
+            likeness = Likeness(self.scopes, days_aged(campaign.enrolment), lenient)
+            levels = levels_of(analysis.covariates[[each.covariate for each in self.scopes]])
+            likeness.add(match_frame("customers to score", self.customers.covariates, levels))
+        # The test's own list may itself be one of the sends, and must not vanish once it is recorded.
+        sends = self.sends if others or self.files.sends else ()
+        return screen(
+            self._ids,
+            self.delivery,
+            skipped=self.skipped,
+            sends=running_lists(sends, campaign.enrolment and campaign.enrolment.exported),
+            contacts=self.contacts,
+            test=self.running_test if others else None,
+            cancelled=None if others else have_cancelled(analysis.experiment),
+            likeness=likeness,
+            whole_log=self.files.score_all,
+            numbered=not others and campaign.experiment.numbered,
+        )
+
+    def _plan(self, economics: Economics, method: Method | None, allowed: Flags | None) -> Plan:
+        draws = self._draws if self.holdout else None
+        return self.finished_analysis().plan(economics, method, self.scored, self.holdout, draws, allowed)
+
+    @property
+    def _ids(self) -> Texts:
+        return (self.scored or self.finished_analysis().experiment).ids
+
+    @cached_property
     def _draws(self) -> Floats:
-        ids = (self.scored or self.finished_analysis().experiment).ids
+        ids = self._ids
         draws = holdout_draws(ids, self.key)
         if (earlier := self.inherited) is None:
             return draws

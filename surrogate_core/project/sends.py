@@ -20,6 +20,7 @@ from surrogate_core.project.auditing import Audit, has_holdout
 from surrogate_core.project.formats.origin import read_origin
 from surrogate_core.project.origin import Origin, sent_rows
 from surrogate_core.project.rollout import audit_rollout, periods_after, sending_day
+from surrogate_core.project.skipping import SkipList
 from surrogate_core.readers.cells.ids import places_among
 from surrogate_core.readers.files.source import Source
 
@@ -39,6 +40,8 @@ class Send:
     model: bytes | None = None
     """The model file that chose the audience."""
     grade: Audit | None = None
+    graded_with: Economics | None = None
+    """The money of its grade, if that is not the money that it was chosen with."""
 
     @classmethod
     def of(cls, audience: pd.DataFrame, day: str | None = None, model: bytes | None = None) -> "Send":
@@ -91,7 +94,9 @@ class Send:
     ) -> "Send":
         """Return this send with its grade from newer orders. Other money changes only the grade."""
         grade = audit_rollout(self.audience, orders, self.day, economics, choices=choices, payments=payments)
-        return replace(self, grade=grade)
+        return replace(
+            self, grade=grade, graded_with=None if economics == self.origin.economics else economics
+        )
 
 
 @dataclass(frozen=True)
@@ -138,6 +143,13 @@ def with_send(sends: Sequence[Send], new: Send) -> tuple[Send, ...]:
 def still_running(sends: Sequence[Send], day: str | None) -> list[Send]:
     """Return the sends whose recipients and holdouts must be left alone on `day`, or else today."""
     return [send for send in sends if (day or str(date.today())) < send.ends]
+
+
+def running_lists(sends: Sequence[Send], day: str | None) -> list[SkipList]:
+    """Return the recipients and holdouts of each send that is still running."""
+    return [
+        SkipList.of_audience(f"The send of {each.day}", each.audience) for each in still_running(sends, day)
+    ]
 
 
 def refuse_spoiled(campaign: Campaign, sends: Sequence[Send]) -> None:

@@ -1,81 +1,180 @@
-"""Leave earlier audiences out of a new one. An id that fails to match would be sent the offer twice."""
+"""Find the customers whom a list or an earlier audience names. One who is missed would be sent the offer."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surrogate_core.domain.arrays import Ints
-from surrogate_core.domain.choices import UNDECIDED, Roles
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.choices import Formats
 from surrogate_core.domain.errors import InputError
+from surrogate_core.project.formats.origin import adopt_neighbour
+from surrogate_core.project.origin import sent_rows
 from surrogate_core.project.spreadsheet import unescaped
 from surrogate_core.readers.cells.ids import matching_keys, read_ids
-from surrogate_core.readers.cells.numbers import read_flags
+from surrogate_core.readers.cells.numbers import matches, read_flags
+from surrogate_core.readers.contacts import PHONE
 from surrogate_core.readers.files.source import Source, read_table
-from surrogate_core.readers.roles import suggest_roles
-from surrogate_core.readers.table import listed
+from surrogate_core.readers.skip_lists import read_entries
+from surrogate_core.readers.table import flags, listed
 
 # Fewer strangers than this may just be people who never ordered.
 FEW = 10
+AUDIENCE_COLUMNS = ("customer_id", "score", "effect", "target")
+# Phone numbers are compared by their last digits, since files differ in giving the country's code.
+PHONE_DIGITS = 9
 
 
-class Skipped:
-    """Each audience's targets, held out or not, and everyone in any other list."""
+@dataclass(frozen=True, eq=False)
+class SkipList:
+    """People to leave out."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self._lists = [_read(source) for source in sources]
-        self._keys = pd.Index(np.concatenate([np.empty(0, object), *(keys for _, keys in self._lists)]))
-        self._keys = self._keys.unique()
-        self._found = np.zeros(len(self._keys), bool)
+    name: str
+    entries: pd.DataFrame
+    """Each `value` that may identify someone, with its `row`."""
+    kind: Literal["list", "audience", "recorded"] = "list"
+    """An audience has only ids. One with its record need not match a file of new customers."""
 
-    def __bool__(self) -> bool:
-        return bool(len(self._keys))
-
-    def rows_to_keep(self, ids: pa.Array) -> Ints:
-        places = self._keys.get_indexer(matching_keys(ids).to_pandas().astype(object))
-        self._found[places[places >= 0]] = True
-        return np.flatnonzero(places < 0)
-
-    def account(self, kept: pa.ChunkedArray, whole_log: bool) -> list[str]:
-        """Notes once all are read. A list of customers may be all new, but a whole log holds earlier ones."""
-        if not self._lists:
-            return ["No earlier audience is left out, so anyone who has had the offer may get it again."]
-        notes = [f"Left out {self._found.sum():,} customers of earlier audiences."]
-        for name, keys in self._lists:
-            missed = keys[~self._found[self._keys.get_indexer(keys)]]
-            if not len(missed):
-                continue
-            _refuse_unpadded(name, pa.array(missed, pa.large_string()), kept)
-            if whole_log and len(missed) == len(keys) >= FEW:
-                raise InputError(
-                    f"{name} and the order log have no customer in common: one has {listed(missed[:2])}, "
-                    f"the other {listed(kept[:2].to_pylist())}. Use the same ids in both.",
-                    "skip",
-                )
-            notes.append(f"{name}: {len(missed):,} of its {len(keys):,} are not among these customers.")
-        return notes
+    @classmethod
+    def of_audience(cls, name: str, audience: pd.DataFrame) -> "SkipList":
+        """Return an audience's targets, held out or not."""
+        ids = audience["customer_id"][audience["target"] == 1].astype("str").reset_index(drop=True)
+        entries = pd.DataFrame({"row": np.arange(len(ids)), "value": ids})
+        entries.attrs = {}
+        return cls(name, entries, "recorded" if "origin" in audience.attrs else "audience")
 
 
-def _read(source: Source) -> tuple[str, pd.Index]:
-    table = read_table(source)
-    column = (
-        table.columns[0]
-        if len(table.columns) == 1
-        else suggest_roles(table, Roles(), assignments=True).customer
-    )
-    ids = pd.Series(read_ids(table, column or table.require("customer_id")), dtype="str")
-    if (target := table.find("target")) is not None:
-        ids = ids[read_flags(table, target, UNDECIDED.formats)]
-    return table.name, pd.Index(matching_keys(pa.array(unescaped(ids))).to_pandas(), dtype=object).unique()
+def read_skip_list(source: Source, formats: Formats) -> tuple[SkipList, pd.DataFrame | None]:
+    """Return everyone in a list; or the targets of an audience that this program wrote, with the audience."""
+    # Whatever cannot be read as an audience is a list, of which everyone is left out.
+    with suppress(InputError):
+        if (found := _own_audience(source, formats)) is not None:
+            return SkipList.of_audience(*found), found[1]
+    return SkipList(*read_entries(source, formats)), None
 
 
-def _refuse_unpadded(name: str, missed: pa.Array, kept: pa.ChunkedArray) -> None:
-    twins = kept.filter(pc.is_in(pc.utf8_ltrim(kept, "0"), pc.utf8_ltrim(missed, "0")))
-    if len(twins):
+def loose_keys(ids: pa.Array) -> pa.Array:
+    """Return ids without their case and leading zeros. To leave out a namesake is the lesser harm."""
+    return pc.utf8_ltrim(pc.utf8_lower(matching_keys(ids)), "0").cast(pa.large_string())
+
+
+def find_listed(
+    lists: Sequence[SkipList], ids: pa.Array, contacts: pd.DataFrame | None, whole_log: bool
+) -> tuple[Flags, list[str]]:
+    """Return who among `ids` is on any list, and notes. `contacts` hold what else they are known by."""
+    found, notes = np.zeros(len(ids), bool), list[str]()
+    if not lists:
+        return found, notes
+    own = _Names("id", loose_keys(ids), np.arange(len(ids)))
+    others = _other_names(ids, contacts) if any(each.kind == "list" for each in lists) else []
+    for each in (each for each in lists if len(each.entries) or each.kind == "list"):
+        values = pa.array(each.entries["value"], pa.large_string())
+        keys = _keys_of(each.entries["value"]) if each.kind == "list" else {"id": loose_keys(values)}
+        matched = own.has(keys)
+        found[own.among(keys)] = True
+        # Two kinds of id may share numbers, so another counts only where it fits the list better.
+        least = matched.sum()
+        for names in others if each.kind == "list" else ():
+            if (hits := names.has(keys)).sum() > (least if names.kind == "id" else 0):
+                matched |= hits
+                found[names.among(keys)] = True
+        rows = each.entries["row"].to_numpy()
+        total, known = np.count_nonzero(np.bincount(rows)), np.count_nonzero(np.bincount(rows[matched]))
+        if not known and (each.kind != "recorded" or (whole_log and total >= FEW)):
+            raise InputError(
+                f"{each.name} and these customers have no customer in common: one has "
+                f"{listed(values[:2].to_pylist()) or 'no entry'}, the other {listed(ids[:2].to_pylist())}. "
+                "Use the same ids in both, or leave the list out.",
+                "skip",
+            )
+        if each.kind == "list" and not any(names.kind == "email" for names in others):
+            _refuse_unknown_addresses(each, values, ids)
+        if known < total:
+            notes.append(f"{each.name}: {total - known:,} of its {total:,} are not among these customers.")
+    return found, notes
+
+
+@dataclass(frozen=True, eq=False)
+class _Names:
+    """One column by which customers are known."""
+
+    kind: str
+    keys: pa.Array
+    places: np.ndarray
+    """The customer that each key belongs to."""
+
+    def has(self, entries: dict[str, pa.Array]) -> Flags:
+        """Return which of a list's entries are here. The list is the smaller side, so it is hashed."""
+        theirs = self._comparable(entries)
+        return flags(pc.is_in(theirs, self.keys.filter(pc.is_in(self.keys, theirs)))).copy()
+
+    def among(self, entries: dict[str, pa.Array]) -> np.ndarray:
+        """Return the customers whom a list's entries name."""
+        return np.asarray(self.places[flags(pc.is_in(self.keys, self._comparable(entries)))])
+
+    def _comparable(self, entries: dict[str, pa.Array]) -> pa.Array:
+        return entries["phone" if self.kind == "phone" else "id"]
+
+
+def _keys_of(values: pd.Series) -> dict[str, pa.Array]:
+    bare = unescaped(values).str.replace(r"(?i)^(?:.*<|mailto:)([^<>\s]+@[^<>\s]+)>?$", r"\1", regex=True)
+    text = pa.array(bare.str.strip("'\""), pa.large_string())
+    return {"id": loose_keys(text), "phone": _phone_keys(text)}
+
+
+def _phone_keys(values: pa.Array) -> pa.Array:
+    digits = pc.utf8_slice_codeunits(pc.replace_substring_regex(values, r"\(0\)|\D", ""), -PHONE_DIGITS)
+    return pc.if_else(matches(values, f"^{PHONE}$"), digits, values).cast(pa.large_string())
+
+
+def _other_names(ids: pa.Array, contacts: pd.DataFrame | None) -> list[_Names]:
+    if contacts is None:
+        return []
+    owners = pa.array(contacts["customer"], pa.large_string())
+    places = np.asarray(pc.index_in(owners, matching_keys(ids).cast(pa.large_string())).fill_null(-1))
+    known, found = contacts.assign(place=places)[places >= 0], []
+    for (_, kind), own in known.groupby(["column", "kind"], sort=False):
+        values = pa.array(own["value"], pa.large_string())
+        keys = _phone_keys(values) if kind == "phone" else loose_keys(values)
+        found.append(_Names(str(kind), keys, own["place"].to_numpy()))
+    return found
+
+
+def _refuse_unknown_addresses(skipped: SkipList, values: pa.Array, ids: pa.Array) -> None:
+    """A list may give some by id and others only by an address, which the customers' files lack."""
+    rows, is_address = skipped.entries["row"].to_numpy(), matches(values, "@")
+    alone = np.setdiff1d(rows[is_address], rows[~is_address])
+    if len(alone) and not matches(ids, "@").any():
         raise InputError(
-            f"{name} spells {len(twins):,} customers, such as {twins[0].as_py()!r}, with other leading "
-            "zeros, so they would not be left out. Use files that no spreadsheet has saved.",
+            f"{skipped.name} gives {len(alone):,} people only by e-mail address, and the customers' files "
+            "have no addresses, so they would not be left out. Add the addresses, or list their ids.",
             "skip",
         )
+
+
+def _own_audience(source: Source, formats: Formats) -> tuple[str, pd.DataFrame] | None:
+    """An audience is known by its record, or by all of its columns. A `target` alone proves nothing."""
+    table = read_table(source, formats)
+    if not {"customer_id", "target"} <= {*table.columns}:
+        return None
+    ids = pd.Series(read_ids(table, "customer_id"), dtype="str")
+    audience = pd.DataFrame({"customer_id": ids if isinstance(source, pd.DataFrame) else unescaped(ids)})
+    for name in {"target", "treatment"} & {*table.columns}:
+        audience[name] = read_flags(table, name, formats).astype(int)
+    if "offer" in table.columns:
+        audience["offer"] = unescaped(pd.Series(table.text("offer"), dtype="str"))
+    audience.attrs["notes"] = ()
+    if isinstance(source, pd.DataFrame) and "origin" in source.attrs:
+        audience.attrs["origin"] = source.attrs["origin"]
+    elif isinstance(source, str | os.PathLike):
+        adopt_neighbour(audience, Path(source))
+    # The record of an empty audience fits any list whose `target` is all zeros.
+    recorded = "origin" in audience.attrs and sent_rows(audience).any()
+    return (table.name, audience) if recorded or {*AUDIENCE_COLUMNS} <= {*table.columns} else None

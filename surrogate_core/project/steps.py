@@ -1,8 +1,13 @@
 """From a description to a finished project. The dashboard takes the same steps one at a time."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
@@ -16,11 +21,16 @@ from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_file
+from surrogate_core.project.exclusions import contacts_for
 from surrogate_core.project.formats.archive import open_project
 from surrogate_core.project.formats.model2 import model_bytes
+from surrogate_core.project.formats.origin import origin_of
+from surrogate_core.project.formats.send_folder import read_sends
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
 from surrogate_core.project.segmenting import with_segments
+from surrogate_core.project.sends import Send, refuse_spoiled
+from surrogate_core.project.skipping import read_skip_list
 from surrogate_core.readers.files.database import Query
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source, read_table
@@ -45,10 +55,15 @@ def load(description: Description) -> Project:
     description = _with_export_in_place(description)
     _refuse_mixed_routes(description)
     files, customers, exported = description.files, None, None
+    kept: dict[str, Any] = {}
+    listed: Source | None = None
     orders = files.source(files.orders) if files.orders else None
     if files.data_from:
         saved = open_project(files.data_from)
         answers = saved.campaign.choices.with_formats("score", description.choices.file_formats.score)
+        answers = replace(answers, scoring=description.choices.scoring)
+        # Whoever had opted out or been sent to still has.
+        kept = {"skipped": saved.skipped, "contacts": saved.contacts, "sends": saved.sends}
         campaign, customers = replace(saved.campaign, choices=answers), saved.customers
         exported = saved.exported if saved.exported and saved.exported.inherited else None
         campaign = with_segments(campaign, description.segments or saved.description.segments)
@@ -64,10 +79,42 @@ def load(description: Description) -> Project:
         campaign = with_segments(
             campaign, description.segments, listed, description.choices, beside or history, payments
         )
+    others = files.source(files.score) if files.score else None
     if files.score or files.score_all:
-        customers = read_others(campaign, orders, files.source(files.score) if files.score else None)
+        customers = read_others(campaign, orders, others)
     description.economics.check(campaign.experiment.basis)
-    return Project.described(description, campaign, customers=customers, exported=exported)
+    if files.sends:
+        if not Path(files.sends).is_dir():
+            raise InputError(f"{files.sends} is not a folder of sends. Check the path.", "sends")
+        kept["sends"] = read_sends(files.sends)
+        refuse_spoiled(campaign, kept["sends"])
+    project = Project.described(description, campaign, customers=customers, exported=exported, **kept)
+    return with_contacts(with_skipped(project, files.skip), others, listed, orders)
+
+
+def with_skipped(project: Project, lists: Sequence[Source]) -> Project:
+    """Add lists of people to leave out. An earlier audience among them must not have spoiled the test."""
+    for source in lists:
+        skipped, audience = read_skip_list(source, project.campaign.choices.formats)
+        if audience is not None and (origin := origin_of(audience)) and origin.made:
+            refuse_spoiled(project.campaign, [Send(origin.made, audience, audience.attrs["origin"])])
+        project = replace(project, skipped=(*project.skipped, skipped))
+    return project
+
+
+def with_contacts(
+    project: Project, others: Source | None, listed: Source | None, orders: Source | None
+) -> Project:
+    """Add the addresses that the project's CRM or lists need.
+
+    They come from the customers to score, the test's table or group list, and the order log, in that order.
+    """
+    test = "experiment" if orders is None else "assignments"
+    files = {"score": others, test: listed, "orders": orders}
+    found = contacts_for(project.delivery, project.skipped, project.campaign.choices, **files)
+    if found is not None and project.contacts is not None:
+        found = pd.concat([found, project.contacts]).drop_duplicates(ignore_index=True)
+    return project if found is None else replace(project, contacts=found)
 
 
 def fitted(
@@ -81,13 +128,12 @@ def fitted(
     analysis = analyze(
         experiment, history, project.settings, executor=executor, cache=cache, progress=progress
     )
-    if project.customers is None:
-        return replace(project, analysis=analysis)
-    return replace(
-        project,
-        analysis=analysis,
-        scored=score(analysis.knowing(project.economics.offer), project.customers, executor, cache, progress),
-    )
+    project = replace(project, analysis=analysis)
+    if project.customers is not None:
+        scored = score(project.finished_analysis(), project.customers, executor, cache, progress)
+        project = replace(project, scored=scored)
+    project.exclusions.check()
+    return project
 
 
 def read_data(

@@ -140,7 +140,7 @@ def count_unfamiliar(customers: Customers, experiment: Experiment) -> tuple[Unfa
 
 def scoring_notes(customers: Customers, experiment: Experiment) -> tuple[str, ...]:
     return customers.notes + tuple(
-        f"Customers to score, {entry.covariate!r}: {count:,} {what}. They are scored all the same."
+        f"Customers to score, {entry.covariate!r}: {count:,} {what}."
         for entry in count_unfamiliar(customers, experiment)
         for count, what in [(entry.gaps, "without a value"), (entry.unseen, "in a category new to the model")]
         if count

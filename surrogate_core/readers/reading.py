@@ -15,6 +15,7 @@ from surrogate_core.domain.choices import (
     Formats,
     HistoryChoices,
     Roles,
+    ScoringChoices,
 )
 from surrogate_core.domain.cohorts import Customers, Experiment, History, Template
 from surrogate_core.domain.errors import InputError
@@ -31,6 +32,7 @@ from surrogate_core.readers.outcomes import observation_notes, period_length, re
 from surrogate_core.readers.recorded.money import CURRENCY_NAMES, find_currency, money_notes, read_margins
 from surrogate_core.readers.recorded.offers import Offer, read_offer
 from surrogate_core.readers.roles import arm_column, no_treatment_column, suggest_roles
+from surrogate_core.readers.scored_ids import scored_id_column
 from surrogate_core.readers.signal_names import check_named, named_signals
 from surrogate_core.readers.signals import SignalTable, asked_for, shared_signals, with_signals
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions, refuse_price_as_outcome
@@ -112,22 +114,17 @@ def read_customers(
     formats: Formats = UNDECIDED.formats,
 ) -> Customers:
     """Read customers to be scored, with the covariates of the experiment or model `like` if it is given."""
-    table = read_table(source, formats)
+    table, choices = read_table(source, formats), Choices(scoring=ScoringChoices(customer))
     if like is not None and lists_subscribers(table, like):
         return read_subscribers(table, like, Choices(Roles(customer), formats=formats))
     if like is not None:
-        return customers_in(table, like, customer_column(table, like, customer), formats)
-    roles = suggest_roles(table, Roles(customer=customer), assignments=True)
+        return customers_in(table, like, scored_id_column(table, like.levels, choices), formats)
+    roles = suggest_roles(table, Roles(customer=scored_id_column(table, (), choices)), assignments=True)
     covariates = read_covariates(table, roles.covariates, (), formats)
     return Customers(read_unique_ids(table, roles.customer), covariates, table.notes)
 
 
-def customer_column(table: Table, like: Template, named: str | None) -> str | None:
-    found = tuple(name for name in like.levels if table.find(name))
-    return suggest_roles(table, Roles(customer=named, covariates=found), assignments=True).customer
-
-
-def customers_in(table: Table, like: Template, customer: str | None, formats: Formats) -> Customers:
+def customers_in(table: Table, like: Template, customer: str, formats: Formats) -> Customers:
     covariates = match_covariates(table, like.levels, formats)
     money = read_margins(table, like.money.margin_column, like.money.cost_column, formats)
     return Customers(read_unique_ids(table, customer), covariates, table.notes, money)
@@ -233,13 +230,12 @@ def _refuse_swapped(experiment: Table, history: Table, choices: Choices) -> None
 
 def read_campaign_customers(source: Source, campaign: Campaign) -> Customers:
     """Read customers to be scored, looking for the id under the experiment's name for it first."""
-    table, customer = open_file("score", source, campaign.choices), campaign.choices.roles.customer
+    table = open_file("score", source, campaign.choices)
     if lists_subscribers(table, campaign.experiment):
         return read_subscribers(table, campaign.experiment, without_log_end(campaign.choices))
     with campaign.choices.reading("score") as own:
-        return read_customers(
-            table, campaign.experiment, customer=customer and table.find(customer), formats=own.formats
-        )
+        customer = scored_id_column(table, campaign.experiment.levels, own)
+        return customers_in(table, campaign.experiment, customer, own.formats)
 
 
 def _any_campaign(table: Table, choices: Choices, past: Table | None = None) -> Campaign:

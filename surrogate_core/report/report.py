@@ -23,6 +23,7 @@ from surrogate_core.report.charts import Chart
 from surrogate_core.report.charts.offers import allocation_chart, for_offer
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.command import command_note, reproducing_command
+from surrogate_core.report.exclusions import audience_notes
 from surrogate_core.report.headline import amount, average_effect, figures, span
 from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
@@ -65,6 +66,7 @@ def render_report(project: Project) -> str:
         "report.html",
         analysis=analysis,
         verdict=describe_plan(analysis, plan),
+        sending=audience_notes(project),
         figures=figures(plan),
         season=None if analysis.withheld else season_note(plan.basis, plan.economics),
         which_list=shown_list_note(plan),

@@ -7,8 +7,10 @@ import pandas as pd
 from surrogate_core.estimation.coverage import MIN_ARM
 from surrogate_core.project.audience import is_on_hold
 from surrogate_core.project.auditing import has_holdout
+from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.model import Scoring
 from surrogate_core.project.origin import sent_rows
+from surrogate_core.report.exclusions import left_out_sentences, not_for_sending
 from surrogate_core.report.formatting import counted, joined, money, percent
 from surrogate_core.report.season import season_note, season_summary
 from surrogate_core.report.summary import strict_json
@@ -25,7 +27,7 @@ ADVICE = {
 
 def scoring_sentences(scoring: Scoring) -> list[str]:
     season = None if scoring.withheld else season_note(scoring.basis, scoring.economics)
-    return [*_advice(scoring), *filter(None, [season])]
+    return [*_advice(scoring), *left_out_sentences(scoring.left_out), *filter(None, [season])]
 
 
 def _advice(scoring: Scoring) -> list[str]:
@@ -79,6 +81,8 @@ def sending_advice(audience: pd.DataFrame, file: str) -> str:
         return f"The advice is to wait, so {file} lists no one yet."
     if not sent_rows(audience).any():
         return f"No one is to be treated, so {file} lists no one."
+    if (origin := origin_of(audience)) and (warning := not_for_sending(origin)):
+        return f"{file}: {warning}"
     return (
         f"Send everyone in {file} the offer in their row."
         if "offer" in audience
@@ -133,6 +137,7 @@ def scoring_json(scoring: Scoring) -> str:
         timing=timing_summary(scoring.timing, scoring.today),
         season=season_summary(scoring.basis, scoring.economics),
         audience=scoring.size,
+        left_out=scoring.left_out,
         profit=scoring.profit,
         recipients_by_offer=_by_offer(scoring) or None,
         drift=[asdict(each) | {"large": each.is_large} for each in scoring.drift],

@@ -19,6 +19,7 @@ from surrogate_core.report.charts.audit import audit_sentence
 from surrogate_core.report.charts.drawing import band_in
 from surrogate_core.report.charts.explanation import rule_text
 from surrogate_core.report.command import reproducing_command
+from surrogate_core.report.exclusions import not_for_sending
 from surrogate_core.report.formatting import THOUSAND
 from surrogate_core.report.knowledge import rival_summary, segments_summary
 from surrogate_core.report.names import outcome_unit
@@ -86,6 +87,8 @@ def summary_json(project: Project) -> str:
         projection=verdict.projection,
         advice_by_length=plan.decision.advice_by_length,
         audience=project.size,
+        left_out=project.left_out,
+        not_for_sending=not_for_sending(project.origin),
         profit=plan.profit if plan.in_money else None,
         extra_revenue=plan.extra_revenue if plan.in_money else None,
         return_on_spend=plan.return_on_spend,

@@ -11,7 +11,8 @@ import pytest
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
-from surrogate_core.project.audience import audience_table, read_audience
+from surrogate_core.project.audience import read_audience
+from surrogate_core.project.audience_table import audience_table
 from surrogate_core.project.auditing import audit
 from surrogate_core.project.spreadsheet import csv_bytes, unescaped
 from surrogate_core.readers.files.source import NamedBytes

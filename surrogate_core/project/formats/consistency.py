@@ -10,8 +10,10 @@ from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.settings import LEARNERS
 from surrogate_core.estimation.results import Scored
 from surrogate_core.inference.segments import MOST_SEGMENTS
+from surrogate_core.project.exclusions import REASONS
 from surrogate_core.project.formats.schema import LARGEST
 from surrogate_core.project.project import Project
+from surrogate_core.readers.contacts import CONTACT_COLUMNS
 
 
 def check_consistent(project: Project) -> None:
@@ -37,6 +39,12 @@ def _conditions(project: Project) -> Iterator[bool]:
         if scored is not None:
             yield from _scored(customers, scored, project.analysis)
     yield _same_rows(project.exported) and _same_rows(project.exported and project.exported.inherited)
+    if project.exported and (reasons := project.exported.reasons) is not None:
+        yield 0 <= reasons.min() <= reasons.max() <= len(REASONS)
+    for each in project.skipped:
+        yield [*each.entries.columns] == ["row", "value"] and each.entries["row"].dtype.kind == "i"
+        yield bool(each.entries["row"].between(0, 2**27).all()) and each.entries["value"].dtype == "str"
+    yield project.contacts is None or (*project.contacts.columns,) == CONTACT_COLUMNS
     if project.exported and (effects := project.exported.effects) is not None:
         yield effects.shape[1] == (len(project.campaign.experiment.offers) or 1) and _usable(project.exported)
     if project.exported and (offer := project.exported.offer) is not None:

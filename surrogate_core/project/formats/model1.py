@@ -111,7 +111,9 @@ class _Model(SavedModel):
     action: Action
     blanket_offer: int
 
-    def advice(self, economics: Economics, candidates: Candidates, sent: Flags | None) -> Advice:
+    def advice(
+        self, economics: Economics, candidates: Candidates, sent: Flags | None, allowed: Flags | None = None
+    ) -> Advice:
         basis, own = self.evidence.costs.basis, self.economics
         if economics.yearly_rate != own.yearly_rate or (
             own.yearly_rate and economics.unit(basis) != own.unit(basis)
@@ -124,7 +126,7 @@ class _Model(SavedModel):
         saved = Saved(candidates.predictions * stretch, timing=timing)
         if economics.with_order_value(basis) == own.with_order_value(basis) and economics.budget is None:
             saved = replace(saved, action=(self.action, self.blanket_offer))
-        return Advice(self.evidence, candidates, economics, sent, saved)
+        return Advice(self.evidence, candidates, economics, sent, saved, allowed)
 
 
 def upgrade(old: dict[str, Any]) -> tuple[dict[str, Any], Any]:

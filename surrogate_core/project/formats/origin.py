@@ -5,9 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from surrogate_core.domain.delivery import CRMS
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.formats.description import CHOICES, ECONOMICS
-from surrogate_core.project.formats.schema import FLAG, NAME, NAMES, NUMBER, TEXT, WHOLE, optional, record
+from surrogate_core.project.formats.schema import (
+    FLAG,
+    NAME,
+    NAMES,
+    NUMBER,
+    TEXT,
+    WHOLE,
+    checked,
+    optional,
+    record,
+)
 from surrogate_core.project.origin import Origin, fingerprint
 from surrogate_core.readers.files.source import load_file
 
@@ -30,6 +41,10 @@ ORIGIN = record(
     spent=optional(NUMBER),
     order_value=optional(NUMBER),
     currency=NAME,
+    crm=checked((None, *CRMS).__contains__),
+    numbered=FLAG,
+    spoils_test=FLAG,
+    test_ends=NAME,
     economics=ECONOMICS,
     choices=CHOICES,
 )

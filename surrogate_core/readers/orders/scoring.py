@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Flags, Ints, Texts
 from surrogate_core.domain.campaign import Campaign, Enrolment
-from surrogate_core.domain.choices import UNLISTED, Choices, OrderRules, Roles
+from surrogate_core.domain.choices import UNLISTED, Choices, OrderRules
 from surrogate_core.domain.cohorts import Customers, Template, levels_of
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
@@ -24,7 +24,7 @@ from surrogate_core.readers.orders.starts import from_date, from_first_order
 from surrogate_core.readers.orders.states import BLANK
 from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
 from surrogate_core.readers.recorded.money import read_margins
-from surrogate_core.readers.roles import suggest_roles
+from surrogate_core.readers.scored_ids import scored_id_column
 from surrogate_core.readers.subscriptions.scoring import read_current_subscribers
 from surrogate_core.readers.table import Table, listed
 
@@ -127,11 +127,22 @@ def read_model_customers(
     derived = _derived(log, ids, enrolment, rules).drop(columns=list(traits), errors="ignore")
     kinds = {name: float if levels is None else "str" for name, levels in like.levels.items()}
     covariates = pd.concat([derived, given], axis=1).reindex(columns=list(kinds)).astype(kinds)
-    start = (day_of(enrolment.first_start) + day_of(enrolment.last_start)) // 2
-    aged = (log.end - log.begin) // DAY - (start - day_of(enrolment.log_begin))
+    aged = (log.end - log.begin) // DAY - days_before_test(enrolment)
     ages = not enrolment.new_customers and TENURE not in traits
     exported = replace(enrolment, log_end=date_text(log.end - 1), ends_midday=log.ends_midday).exported
     return Customers(ids, covariates, notes, money), AsOf(exported, aged * ages)
+
+
+def days_before_test(enrolment: Enrolment) -> int:
+    """Return how many days of the log precede the middle of the test's starts."""
+    return (day_of(enrolment.first_start) + day_of(enrolment.last_start)) // 2 - day_of(enrolment.log_begin)
+
+
+def days_aged(enrolment: Enrolment | None) -> int:
+    """Return how many more days its own log shows of the customers to score than of the test's."""
+    if enrolment is None or enrolment.new_customers or not enrolment.log_begin:
+        return 0
+    return day_of(enrolment.log_end) + 1 - day_of(enrolment.log_begin) - days_before_test(enrolment)
 
 
 def _check_dates(log: OrderLog, enrolment: Enrolment, rules: OrderRules) -> list[str]:
@@ -169,12 +180,7 @@ def listed_in_log(
 ) -> tuple[Table, Texts, Ints]:
     """The list, its ids and their places in the log. `assigned` is None if nothing comes from the log."""
     table = open_file("score", source, choices)
-    named = Roles(customer=table.find(choices.roles.customer or ""))
-    column = suggest_roles(table, named, assignments=True).customer
-    if column is None:
-        raise InputError(
-            f"{table.name}: there is no column {choices.roles.customer!r} with the customers' ids."
-        )
+    column = scored_id_column(table, choices.roles.covariates, choices)
     ids = read_unique_ids(table, column)
     wanted = pa.array(ids, pa.string())
     places = log.customers_of(wanted)

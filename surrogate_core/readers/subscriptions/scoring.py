@@ -16,6 +16,7 @@ from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.recorded.money import read_margins
+from surrogate_core.readers.scored_ids import scored_id_column
 from surrogate_core.readers.subscriptions import columns as names
 from surrogate_core.readers.subscriptions.book import read_book
 from surrogate_core.readers.subscriptions.dates import today_or, without_log_end
@@ -57,14 +58,15 @@ def read_subscribers(
         said = replace(said, price=NONE)
     with choices.reading(file) as own:
         column = (
-            said.customer
+            (only is None and export.find(choices.scoring.customer or ""))
+            or said.customer
             or export.find(choices.roles.customer or "")
             or names.subscriber_column(export, None)
+            or (scored_id_column(export, like.levels, choices) if only is None else None)
         )
         if only is not None:
-            listed_by = names.subscriber_column(only, only.find(choices.roles.customer or ""))
-            if listed_by is None:
-                raise InputError(f"{only.name}: there is no column 'customer_id'.", "customer")
+            named = only.find(choices.scoring.customer or choices.roles.customer or "")
+            listed_by = names.subscriber_column(only, named) or scored_id_column(only, like.levels, choices)
             column = said.customer or matching_column(export, only.text(listed_by), column)[0]
         latest = today_or(test.last_day)
         book = read_book(
