@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import streamlit as st
 
 from surrogate_core.project.config import FILE_NAME, description_bytes
@@ -5,8 +7,9 @@ from surrogate_core.project.formats.archive import project_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA
 from surrogate_core.ui.gates import open_page, require_results, shown_analysis
 from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.state.screening import screened
 from surrogate_core.ui.state.workspace import Whom
-from surrogate_core.ui.views.audience import choose_holdout, choose_whom, show_audience
+from surrogate_core.ui.views.audience import choose_holdout, choose_recipients, choose_whom, show_audience
 from surrogate_core.ui.views.model import offer_model
 from surrogate_core.ui.views.verdict import show_doubts, show_verdict
 
@@ -21,10 +24,11 @@ with st.container(border=True):
     show_doubts(shown_analysis(results, as_project(workspace, results)))
     choose_whom(workspace, results)
     choose_holdout(workspace, as_project(workspace, results).key)
-    project = as_project(workspace, results)
+    sendable = choose_recipients(workspace, results)
+    project = sendable or as_project(workspace, results)
     with verdict:
         show_verdict(project, workspace)
-    if results.whom is Whom.TEST or results.chosen_list is not None:
+    if sendable and (results.whom is Whom.TEST or results.chosen_list is not None):
         show_audience(workspace, project)
 
 
@@ -51,15 +55,16 @@ with left:
 with middle:
     st.subheader("Model", anchor=False)
     st.markdown(
-        "Scores next week's customers without a refit, with this money and holdout. No customer rows."
+        "Scores customers on the command line or another computer. Sends needs no file. No customer rows."
     )
-    offer_model(workspace, project)
+    offer_model(workspace, results, project)
 with right:
+    sends = workspace.sends
     st.subheader("Project", anchor=False)
-    st.markdown(f"Reopens on the Data page with its results. {CONTAINS_CUSTOMER_DATA}")
+    st.markdown(f"Reopens on the Data page with its results and sends. {CONTAINS_CUSTOMER_DATA}")
     st.download_button(
         "Save the project",
-        lambda: project_bytes(project),
+        lambda: project_bytes(replace(screened(workspace, project), sends=sends)),
         "project.zip",
         "application/zip",
         on_click="ignore",

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
@@ -6,6 +7,7 @@ import streamlit as st
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain import limits
 from surrogate_core.domain.choices import MEASURES, PERIOD_LENGTHS, Choices, OrderRules
+from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import MAX_SEED, Settings
 from surrogate_core.planning.base import read_customer_base
 from surrogate_core.planning.experiment_plan import ExperimentPlan, plan_experiment
@@ -15,6 +17,7 @@ from surrogate_core.ui.gates import open_page
 from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.loading.questions import ANSWERS, start_asking
 from surrogate_core.ui.loading.sources import template_button
+from surrogate_core.ui.state.drafts import Planned, PlanRequest
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.views.planning import kept_choice, kept_number, show_plan
 
@@ -66,7 +69,8 @@ with st.container(border=True):
         )
         horizon = kept_number(f"Horizon, in {unit}s", 1, limits.PERIODS.most, None, usual)
         seed = kept_number("Seed", 0, MAX_SEED, 0, "The same seed and customers give the same groups.")
-asked = file, customers, by_log, rules, lift, horizon, seed
+fields = source, rules.measure, rules.audience, rules.period_length, float(lift), horizon, seed
+asked = PlanRequest(file, customers, " ".join(map(str, fields)))
 
 
 def start(choices: Choices) -> None:
@@ -81,9 +85,15 @@ def start(choices: Choices) -> None:
             base = replace(base, past=replace(base.past, period_length="week"))
         yield plan_experiment(base, round(lift / 100, 9), settings=Settings(seed=seed), progress=progress)
 
-    workspace.jobs.start(Work.PLANNING, produce, lambda plan: setattr(workspace, "planned", (asked, plan)))
+    def accept(plan: ExperimentPlan) -> None:
+        money = workspace.planned.plan.economics if workspace.planned else plan.economics
+        with suppress(InputError):
+            plan = replace(plan, economics=money)
+        workspace.planned = Planned(asked, plan)
+
+    workspace.jobs.start(Work.PLANNING, produce, accept)
 
 
 start_asking(workspace, Work.PLANNING, "Plan the test", Choices(), start, disabled=file is None)
-if workspace.planned is not None and workspace.planned[0] == asked:
-    show_plan(workspace, workspace.planned[1])
+if workspace.planned is not None and workspace.planned.request == asked:
+    show_plan(workspace, workspace.planned)

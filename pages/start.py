@@ -23,7 +23,7 @@ STEPS = [
     ),
     (
         "3. Act on it",
-        "Download the audience for your CRM and a report for your team, then grade the decision later.",
+        "Record each send, download its recipients for your CRM, and see later what it earned.",
         pages.AUDIENCE,
         "Get the audience",
     ),

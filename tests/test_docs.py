@@ -9,6 +9,7 @@ import pytest
 
 from surrogate_core.cli import main
 from surrogate_core.simulation.samples import cdnow_files
+from tests.sending.shop import Shop
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -95,3 +96,16 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.slow
+def test_the_weekly_routine_of_the_guide_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shop = Shop()
+    for weeks, name in [(6, "orders"), (6, "orders-week1"), (7, "orders-week2"), (13, "orders-later")]:
+        shop.export(weeks, f"{name}.csv")
+    [routine] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "guide.md").read_text("utf-8"), re.S)
+    for command in routine.replace("\\\n", "").splitlines():
+        assert main(command.split()[1:]) == 0, capsys.readouterr().err
+    assert Path("spring/2025-04-14/spring-2025-04-14-recipients.csv").exists()
+    assert "In all, they promised" in capsys.readouterr().out

@@ -52,6 +52,13 @@ def empty_uploaders() -> None:
             st.session_state[f"widget-{key}"] = f"{key}-{uuid4()}"
 
 
+def forget_files(*keys: str) -> None:
+    """Empty these file fields, once what they held has been used."""
+    for key in keys:
+        current_workspace().entered[key] = None
+        st.session_state[f"widget-{key}"] = f"{key}-{uuid4()}"
+
+
 def _drop_upload(file_id: str) -> None:
     """Streamlit would keep it until the session ends."""
     context = get_script_run_ctx()

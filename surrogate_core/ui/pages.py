@@ -35,14 +35,13 @@ COMPARE = Page("compare", "Compare methods", "compare_arrows")
 WHAT_IF = Page("what_if", "What-if on money", "payments")
 TIMING = Page("when_to_decide", "When to decide", "schedule")
 AUDIENCE = Page("audience", "Audience and report", "download")
-SCORE = Page("score", "Score again", "event_repeat")
-AUDIT = Page("audit", "Audit", "verified")
+SENDS = Page("sends", "Sends", "send")
 WHY = Page("why_it_works", "Why it works", "school")
 
 SECTIONS = {
     "": [START],
     "Set up": [PLAN, DATA, MODEL],
     "Decide": [RESULTS, CHECKS, COMPARE, WHAT_IF, TIMING],
-    "Act": [AUDIENCE, SCORE, AUDIT],
+    "Act": [AUDIENCE, SENDS],
     "Learn": [WHY],
 }

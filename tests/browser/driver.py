@@ -32,8 +32,7 @@ RESULT_PAGES = {
     "What-if on money": "Which action wins",
     "When to decide": "Try each T0",
     "Audience and report": "Save the project",
-    "Score again": "Model file",
-    "Audit": "Grade the decision",
+    "Sends": "Preview the recipients",
 }
 # Plain `streamlit run app.py`, so that the project's own configuration is what gets tested.
 STREAMLIT = ("-m", "streamlit", "run", "app.py", "--server.headless=true", "--server.port")
@@ -131,7 +130,7 @@ class Visitor:
         return tab
 
     def _open(self, server: Server, path: str) -> None:
-        self.page = self.context.new_page()
+        self.page, self.port = self.context.new_page(), server.port
         self.page.on("websocket", lambda channel: self._check_socket(channel.url, server))
         self.main = self.page.get_by_test_id("stMain")
         self.verdict = self.main.locator(".st-key-verdict h4")
@@ -245,13 +244,22 @@ class Visitor:
     def sees(self, text: str) -> None:
         expect(self.main).to_contain_text(text)
 
-    def download(self, name: str, folder: Path) -> Path:
+    def download(self, name: str, folder: Path, within: Locator | None = None) -> Path:
         self.settle()
         with self.page.expect_download() as started:
-            self.press(name)
+            (within or self.main).get_by_role("button", name=name).click()
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path
+
+    def download_audience(self, folder: Path, name: str = "Download the audience") -> Path:
+        """On Audience and report, where a list that could be sent must be recorded first."""
+        record = self.button("Record this send")
+        expect(record.or_(self.button(name))).to_be_visible()
+        self.settle()
+        if record.count():
+            record.click()
+        return self.download(name, folder)
 
     def read_tables(self, experiment: Path, history: Path | None = None) -> None:
         self.pick("Customer table")

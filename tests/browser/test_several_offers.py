@@ -29,6 +29,6 @@ def test_two_offers_from_upload_to_recipients(visit, tmp_path):
     visitor.go("What-if on money")
     visitor.sees("Profit against budget")
     visitor.go("Audience and report")
-    sent = pd.read_csv(visitor.download("Download the recipients", tmp_path))
+    sent = pd.read_csv(visitor.download_audience(tmp_path, "Download the recipients"))
     assert set(sent["offer"]) == {"mail", "voucher"} and len(sent) == visitor.count("Audience")
     assert sent["offer"].map({"mail": 4, "voucher": 3}).sum() == visitor.count("Cost")

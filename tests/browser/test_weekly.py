@@ -1,4 +1,4 @@
-"""The guide, from a database to a second week's recipients and the audit."""
+"""The guide, from a database to three weekly sends and their grades, with a restart before each."""
 
 import sqlite3
 from contextlib import closing
@@ -8,64 +8,95 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import running_server
-from tests.sending.shop import START, Shop
+from tests.sending.shop import HORIZON, START, Shop
 
 pytestmark = pytest.mark.slow
+DAYS = {6: "2025-04-14", 7: "2025-04-21", 8: "2025-04-28"}
+COST = 8
 
 
-def test_two_weeks_and_their_audit(visit, tmp_path, monkeypatch):
-    shop = Shop()
+def card(visitor, day):
+    return visitor.main.locator(f".st-key-send-{day}")
+
+
+def files_of(visitor, day, folder):
+    labels = "Download the recipients", "Download the audience", "Its record"
+    paths = [visitor.download(label, folder, card(visitor, day)) for label in labels]
+    return {path.name: path.read_bytes() for path in paths}
+
+
+def field(visitor, label):
+    return visitor.main.get_by_role("spinbutton", name=label)
+
+
+def analyse_from_a_database(visitor, folder):
+    visitor.main.get_by_text("Orders: from a database").click()
+    visitor.select("Orders: table or view", "orders")
+    visitor.sees("Using orders")
+    visitor.upload("Who was in which group", folder / "groups.csv")
+    visitor.press("Read the files")
+    visitor.sees("Outcomes are orders per week")
+    visitor.settle()
+    visitor.go("Model")
+    visitor.type("Horizon", HORIZON)
+    visitor.analyse()
+    visitor.type("Margin", 50)
+    visitor.type("Cost per treated customer", COST)
+
+
+def test_three_weekly_sends_outlast_restarts_and_are_graded(visit, tmp_path, monkeypatch):
+    shop, cards, files, earned = Shop(), {}, {}, 0
     with closing(sqlite3.connect(tmp_path / "shop.db")) as link:
-        shop.orders(8).to_sql("orders", link, index=False)
+        shop.orders(HORIZON).to_sql("orders", link, index=False)
     shop.groups.assign(start_date=START).to_csv(tmp_path / "groups.csv", index=False)
     monkeypatch.setenv("SURROGATE_DATABASE_shop", f"sqlite:///{tmp_path}/shop.db")
-    with running_server(tmp_path / "log") as server:
-        visitor = visit("data", server)
-        visitor.main.get_by_text("Orders: from a database").click()
-        visitor.select("Orders: table or view", "orders")
-        visitor.sees("Using orders")
-        visitor.upload("Who was in which group", tmp_path / "groups.csv")
-        visitor.press("Read the files")
-        visitor.sees("Outcomes are orders per week")
-        visitor.settle()
-        visitor.analyse()
-        visitor.type("Margin", 50)
-        visitor.type("Cost per treated customer", 20)
+    visitor = None
+    for week, day in DAYS.items():
+        shop.orders(week).to_csv(export := tmp_path / f"week{week}.csv", index=False)
+        with running_server(tmp_path / f"log{week}", port=visitor and visitor.port) as server:
+            if visitor is None:
+                visitor = visit("data", server)
+                analyse_from_a_database(visitor, tmp_path)
+                verdict = visitor.verdict.inner_text()
+                visitor.go("Sends")
+                visitor.type("Budget", 2400)
+                visitor.slider("Keep a random holdout").press("End")
+            else:
+                visitor = visitor.second_tab(server, "sends")
+            expect(field(visitor, "Budget")).to_have_value("2400")
+            visitor.upload("Newer orders", export)
+            visitor.press("Preview the recipients")
+            visitor.sees(f"300 recipients on {day}")
+            expect(visitor.button("Download the recipients")).to_have_count(len(cards))
+            visitor.settle()
+            visitor.press("Record this send")
+            expect(card(visitor, day)).to_contain_text("300 recipients")
+            files[day] = files_of(visitor, day, tmp_path)
+            cards[day] = card(visitor, day).inner_text()
+            assert {each: card(visitor, each).inner_text() for each in cards} == cards
+            visitor.page.close()
+        [sent] = [pd.read_csv(path)["Email"] for path in tmp_path.glob(f"*-{day}-recipients.csv")]
+        shop.mailings.append((week, sent))
+        earned += len(sent) * (20 * shop.effect(sent) - COST)
+    chosen = pd.concat(pd.read_csv(path).query("target == 1") for path in tmp_path.glob("*-targets.csv"))
+    assert chosen["customer_id"].is_unique and chosen["treatment"].sum() == 900
 
-        visitor.go("Audience and report")
-        visitor.pick("Everyone in the order log")
-        visitor.press("Score these customers")
-        visitor.sees("customers scored")
-        visitor.settle()
-        visitor.slider("Keep a random holdout").press("End")
-        visitor.sees("more held out")
-        first = pd.read_csv(visitor.download("Download the recipients", tmp_path))
-        assert pd.read_excel(visitor.download("As a workbook", tmp_path), engine="openpyxl").equals(first)
-        targets = visitor.download("Download the audience", tmp_path)
-        assert first["Email"].tolist() == pd.read_csv(targets).query("treatment == 1")["customer_id"].tolist()
-        visitor.settle()
-        visitor.press("Save the model")
-        expect(visitor.button("Download the model")).to_be_visible()
-
-        shop.mailings.append((8, first["Email"]))
-        for weeks in (9, 16):
-            shop.orders(weeks).to_csv(tmp_path / f"week{weeks}.csv", index=False)
-        visitor.go("Score again")
-        visitor.upload("Newer orders", tmp_path / "week9.csv")
-        visitor.upload("Leave out an earlier audience", targets)
-        visitor.press("Choose the recipients")
-        visitor.sees("population stability index")
-        second = pd.read_csv(visitor.download("Download the recipients", tmp_path / "second"))
-        assert len(second) and not second["Email"].isin(first["Email"]).any()
-
-        visitor.go("Audit")
-        visitor.sees("margin 50%; cost per treated customer 20")
-        visitor.press("Grade the decision")
-        visitor.sees("Export the orders again on or after 2025-06-30")
-        visitor.upload("Audience file", targets)
-        visitor.upload("Newer orders", tmp_path / "week16.csv")
-        visitor.press("Grade the decision")
-        visitor.sees("The earlier decision paid off")
-        visitor.sees("over 8 weeks from 2025-04-28")
+    with running_server(tmp_path / "log", port=visitor.port) as server:
+        visitor = visitor.second_tab(server, "sends")
+        promised = visitor.count("Profit promised")
+        for weeks, status in [(12, f"Interim, after 4 of {HORIZON} weeks"), (15, "Paid off")]:
+            shop.orders(weeks).to_csv(export := tmp_path / f"week{weeks}.csv", index=False)
+            visitor.upload("Orders since the sends", export)
+            visitor.press("Grade the sends")
+            expect(card(visitor, DAYS[8])).to_contain_text(status)
+            visitor.settle()
+        assert visitor.count("Profit earned") == pytest.approx(earned, rel=0.25)
+        assert visitor.count("Profit promised") == promised
+        assert {day: files_of(visitor, day, tmp_path / "again") for day in files} == files
+        workbook = visitor.download("As a workbook", tmp_path, card(visitor, day))
+        assert pd.read_excel(workbook, engine="openpyxl")["Email"].equals(sent)
+        expect(field(visitor, "Budget")).to_have_value("2400")
         assert visitor.clipped() == []
-    assert "Traceback" not in server.log.read_text()
+        visitor.go("Results")
+        expect(visitor.verdict).to_have_text(verdict)
+    assert not [log for log in tmp_path.glob("log*") if "Traceback" in log.read_text()]

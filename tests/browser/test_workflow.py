@@ -32,13 +32,24 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     visitor.sees("ranks better than waiting in")
 
     visitor.go("Audience and report")
-    targets = pd.read_csv(visitor.download("Download the audience", tmp_path))
+    targets = pd.read_csv(visitor.download_audience(tmp_path))
     assert (len(targets), targets["target"].sum()) == (6000, audience)
     report = visitor.download("Download the report", tmp_path).read_text()
     assert verdict.replace("\u2060", "") in html.unescape(report)
     assert "--experiment experiment.csv --history history.csv" in report
     assert targets["customer_id"][0] not in report
 
+    visitor.go("Sends")
+    visitor.unfold("Grade an audience on the test's own files")
+    visitor.press("Grade the decision")
+    visitor.sees("The earlier decision paid off")
+    visitor.settle()
+    visitor.press("Details")
+    visitor.page.get_by_text("It never went out").click()
+    visitor.page.get_by_role("button", name="Delete this send").click()
+    visitor.sees("no send on record")
+
+    visitor.go("Audience and report")
     visitor.pick("A file of customers")
     expect(visitor.button("Download the audience")).to_have_count(0)
     others = pd.read_csv(SAMPLES / "customers.csv")
@@ -48,13 +59,8 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     visitor.press("Score these customers")
     visitor.sees("7 in a category new to the model")
     visitor.settle()
-    scored = pd.read_csv(visitor.download("Download the audience", tmp_path / "others"))
+    scored = pd.read_csv(visitor.download_audience(tmp_path / "others"))
     assert list(scored["customer_id"]) == list(others["customer_id"])
-
-    visitor.go("Audit")
-    visitor.upload("Audience file", tmp_path / "targets.csv")
-    visitor.press("Grade the decision")
-    visitor.sees("The earlier decision paid off")
 
 
 def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
@@ -88,7 +94,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.slider("Keep a random holdout").press("PageUp")
     visitor.sees("more held out")
     visitor.settle()
-    targets = visitor.download("Download the audience", tmp_path)
+    targets = visitor.download_audience(tmp_path)
     assert pd.read_csv(targets)["target"].sum() == audience
     project, verdict = visitor.download("Save the project", tmp_path), visitor.verdict.inner_text()
 
@@ -102,7 +108,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     later.go("What-if on money")
     later.sees("Pinned scenarios")
     later.go("Audience and report")
-    assert later.download("Download the audience", tmp_path / "later").read_bytes() == targets.read_bytes()
+    assert later.download_audience(tmp_path / "later").read_bytes() == targets.read_bytes()
 
 
 def test_order_log_to_an_audience_of_the_whole_log(visit, tmp_path):

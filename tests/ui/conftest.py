@@ -14,17 +14,17 @@ def stop_workers():
     POOL.shutdown()
 
 
+def wait(jobs):
+    """Wait for a workspace's jobs, and those that they start."""
+    while jobs.running:
+        for job in list(jobs.running.values()):
+            job.wait(300)
+            assert job.finished
+        jobs.collect()
+
+
 @pytest.fixture
 def finish():
-    """Waits for a workspace's jobs, and those that they start."""
-
-    def wait(jobs):
-        while jobs.running:
-            for job in list(jobs.running.values()):
-                job.wait(300)
-                assert job.finished
-            jobs.collect()
-
     return wait
 
 

@@ -115,7 +115,7 @@ def test_looking_at_pages_changes_no_setting(analysed):
     settings = Settings(("myopic", "single"), ("x", "s"), 2, 8, "trees", 6, "honest", 9)
     economics = Economics(19.99, 1 / 3, 0.015, 0.125, 2, 1234.5, 0.333, "positive-effect")
     workspace.edit(settings=settings, economics=economics)
-    for page in (pages.MODEL, pages.RESULTS, pages.WHAT_IF, pages.AUDIT):
+    for page in (pages.MODEL, pages.RESULTS, pages.WHAT_IF, pages.SENDS):
         opened(page, workspace)
         assert (workspace.settings, workspace.economics) == (settings, economics), page.name
 
@@ -123,12 +123,12 @@ def test_looking_at_pages_changes_no_setting(analysed):
 def test_a_stated_unit_replaces_periods_on_every_page_and_in_the_report(analysed):
     workspace = analysed()
     workspace.edit(economics=replace(workspace.economics, period_unit="month"))
-    for page in (pages.MODEL, pages.AUDIT, *NEED_RESULTS):
+    for page in (pages.MODEL, pages.SENDS, *NEED_RESULTS):
         app = opened(page, workspace)
         shown = words(app) + " ".join(chart.proto.spec for chart in app.get("plotly_chart"))
         assert "period" not in shown.lower().replace("one period is a month", ""), page.name
     assert "Retention, by month" in words(opened(pages.DATA, workspace))
-    assert "margin 40%; cost per treated customer 5" in words(opened(pages.AUDIT, workspace)).replace(
+    assert "margin 40%; cost per treated customer 5" in words(opened(pages.SENDS, workspace)).replace(
         "\u2060", ""
     )
     report = render_report(as_project(workspace, workspace.results))

@@ -4,6 +4,7 @@ from surrogate_core.report.offer_kind import QUESTION
 from surrogate_core.ui import pages
 from surrogate_core.ui.state.projects import restore
 from surrogate_core.ui.state.workspace import Workspace
+from surrogate_core.ui.views.delivery import INCLUDE
 from tests.presentation.cases import waiting_case
 from tests.ui.test_pages import labelled, opened, words
 
@@ -21,8 +22,14 @@ def test_there_is_no_file_to_send_until_the_visitor_decides_now():
     app = opened(pages.AUDIENCE, waiting())
     for now in (False, True, False):
         labelled(app.toggle, DECIDE_NOW).set_value(now).run()
-        assert ("Download the recipients" in [each.label for each in app.get("download_button")]) == now
-        assert ("no list to download" in words(app)) != now
+        assert ("not for sending" in words(app)) == now != ("no list to download" in words(app))
+        assert not {"Record this send", "Download the recipients"} & {
+            each.label for each in [*app.button, *app.get("download_button")]
+        }
+    labelled(app.toggle, DECIDE_NOW).set_value(True)
+    labelled(app.checkbox, INCLUDE["running-test"]).check().run()
+    labelled(app.button, "Record this send").click().run()
+    assert "Download the recipients" in [each.label for each in app.get("download_button")]
 
 
 def test_not_knowing_the_offer_can_be_chosen_again():

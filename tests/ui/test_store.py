@@ -24,10 +24,11 @@ from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.simulation.frames import experiment_frame
 from surrogate_core.ui.state import keeping, stored, upkeep
 from surrogate_core.ui.state.fitting import start_analysis, start_sweep
+from surrogate_core.ui.state.grading import start_audit
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.loading import apply_changes, start_reading, start_upload
 from surrogate_core.ui.state.projects import as_project, restore, whole_project
-from surrogate_core.ui.state.side_files import Sent, start_audit, start_scoring
+from surrogate_core.ui.state.side_files import start_scoring
 from surrogate_core.ui.state.uploads import Upload
 from surrogate_core.ui.state.visits import VISITS, Visit
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
@@ -101,7 +102,8 @@ def test_all_work_comes_back_and_can_go_on(kept, worked, do, finish):
     do(
         start_audit,
         worked.dataset,
-        Sent(file("targets.csv", TABLE[["customer_id"]].assign(target=1)), None),
+        "targets.csv",
+        TABLE[["customer_id"]].assign(target=1),
         False,
         worked.economics,
     )
@@ -135,8 +137,6 @@ def test_the_store_names_every_field_that_is_not_meant_to_be_forgotten(monkeypat
         "Results.accuracy",
         "Results.latest",
         "Workspace.memo",
-        "Workspace.planned",
-        "Workspace.weekly",
         *("Attempt.campaign", "Dataset.memo", "Results.dataset", "Results.memo", "Workspace.cache"),
         *("Workspace.just_opened", "Workspace.left_behind", "Workspace.resets", "Workspace.trials"),
     }

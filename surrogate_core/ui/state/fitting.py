@@ -13,6 +13,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.project import steps
 from surrogate_core.project.description import Description
+from surrogate_core.project.sends import refuse_spoiled
 from surrogate_core.report.tutorial.trials import Draw, Replication, run_trial
 from surrogate_core.ui.state.jobs import POOL, Work, part_of
 from surrogate_core.ui.state.uploads import attempt_reading
@@ -25,11 +26,13 @@ def start_analysis(workspace: Workspace) -> None:
     if loaded is None:
         return
     lists = workspace.results.lists if workspace.results else ()
+    sends = workspace.sends
 
     def produce(progress: Progress) -> Iterator[Results]:
         from surrogate_core.analysis.run import analyze
 
         dataset, settings = as_described(loaded, description, progress), description.settings
+        refuse_spoiled(dataset.campaign, sends)
         experiment, history = dataset.campaign.experiment, dataset.campaign.history
         analysis = analyze(experiment, history, settings, executor=POOL, cache=cache, progress=progress)
         # Customers' traits were counted for the earlier horizon, if the log has been read again.

@@ -39,6 +39,7 @@ class Work(Enum):
     SCORING = "Scoring customers"
     MODEL = "Making the model"
     WEEKLY = "Choosing recipients"
+    GRADING = "Grading the sends"
     AUDIT = "Grading the earlier audience"
     PLANNING = "Planning the test"
     TUTORIAL = "Simulating campaigns"

@@ -1,9 +1,10 @@
 """Start the jobs that load data. The earlier data stays until the new data has been read in full."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import EventChoices, HistoryChoices
 from surrogate_core.domain.settings import Settings
@@ -18,6 +19,7 @@ from surrogate_core.ui.state.carrying import with_changes
 from surrogate_core.ui.state.fitting import dropped_from, start_analysis
 from surrogate_core.ui.state.jobs import Work, one_step
 from surrogate_core.ui.state.lapsing import without_lapsed_figures, without_opening_answers
+from surrogate_core.ui.state.plans import as_planned, is_test_of, with_plan_notice
 from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
 from surrogate_core.ui.state.workspace import Dataset, Workspace
 
@@ -91,7 +93,24 @@ def start_upload(workspace: Workspace, upload: Upload, earlier: Attempt | None =
         workspace.stalled = replace(attempt, notices=tuple(dict.fromkeys(told + attempt.notices)))
         workspace.reset_widgets()
 
-    workspace.jobs.start(Work.LOADING, lambda progress: [attempt_reading(upload, progress, earlier)], accept)
+    planned, before, said = workspace.planned, workspace.dataset, workspace.description
+
+    def produce(progress: Progress) -> Iterator[Attempt]:
+        attempt = attempt_reading(upload, progress, earlier)
+        # Only the first reading follows the plan, so that what is changed afterwards stays.
+        if (
+            planned is not None
+            and attempt.campaign is not None
+            and upload.config is None
+            and is_test_of(planned.plan, attempt.campaign.experiment)
+            and not (before and is_test_of(planned.plan, before.campaign.experiment))
+        ):
+            own = replace(said, settings=_own_settings(workspace) or Settings(), segments=())
+            again = attempt_reading(as_planned(attempt.upload, planned.plan, own), progress)
+            attempt = with_plan_notice(again, planned.plan)
+        yield attempt
+
+    workspace.jobs.start(Work.LOADING, produce, accept)
 
 
 def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
@@ -110,7 +129,13 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
     if upload.orders is not None:
         settings = replace(settings, horizon=upload.choices.order_rules.horizon)
     settings, notices = _fitting(settings, campaign)
-    if own and before and (upload.described is None or upload.config == (before.upload or upload).config):
+    planned = workspace.planned and upload.described and economics is workspace.planned.plan.economics
+    if (
+        own
+        and before
+        and not planned
+        and (upload.described is None or upload.config == (before.upload or upload).config)
+    ):
         settings, economics, words = without_lapsed_figures(
             settings, economics, before.campaign.experiment, campaign.experiment
         )
@@ -141,6 +166,7 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
         holdout=said.holdout,
         holdout_key=said.holdout_key,
         segments=said.segments,
+        delivery=said.delivery if upload.config and upload.described else workspace.description.delivery,
     )
     workspace.pins, workspace.notices = pins, (*attempt.notices, *notices)
 

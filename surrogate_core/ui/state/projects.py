@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from surrogate_core.domain.delivery import Delivery
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.description import NO_FILES
 from surrogate_core.project.formats.archive import open_project
@@ -9,6 +10,7 @@ from surrogate_core.project.project import Project, ScoredList
 from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.ui.state.jobs import Work, one_step
+from surrogate_core.ui.state.screening import restore_opt_outs, screened
 from surrogate_core.ui.state.workspace import Dataset, Results, Sweep, Whom, Workspace
 
 
@@ -31,6 +33,8 @@ def _project(workspace: Workspace, results: Results) -> Project:
         dataset.campaign,
         files=dataset.files if others is None else others.files,
         choices=dataset.choices,
+        # The CRM matters only to the files, and its contacts are read only for them.
+        delivery=Delivery(include=workspace.description.delivery.include),
         analysis=results.analysis,
         sweep=tuple(point for _, point in sorted(results.sweep.points.items())),
         pins=workspace.pins,
@@ -42,13 +46,14 @@ def _project(workspace: Workspace, results: Results) -> Project:
 
 
 def whole_project(workspace: Workspace) -> Project:
-    """With or without results."""
+    """Return what is saved: the campaign with its sends, with or without results."""
     if workspace.results is not None:
-        return as_project(workspace, workspace.results)
+        return replace(screened(workspace, as_project(workspace, workspace.results)), sends=workspace.sends)
     if (dataset := workspace.dataset) is None:
         raise InputError("The files of this campaign have not been read yet.")
     said = replace(workspace.description, files=dataset.files)
-    return Project.described(said, dataset.campaign, choices=dataset.choices, pins=workspace.pins)
+    project = Project.described(said, dataset.campaign, choices=dataset.choices, pins=workspace.pins)
+    return replace(screened(workspace, project), sends=workspace.sends)
 
 
 def start_opening(workspace: Workspace, file: NamedBytes) -> None:
@@ -63,12 +68,15 @@ def start_opening(workspace: Workspace, file: NamedBytes) -> None:
 def restore(workspace: Workspace, project: Project) -> None:
     # Data from an earlier project now comes from this one.
     files = NO_FILES if project.files.data_from else project.files
-    unscored = replace(files, score=None, score_all=False)
+    unscored = replace(files, score=None, score_all=False, skip=(), sends=None)
     dataset = Dataset(project.campaign, project.campaign.experiment.source, None, unscored, project.choices)
+    dataset = replace(dataset, contacts=project.contacts)
     workspace.load(dataset, project.economics)
+    workspace.edit(delivery=project.delivery)
+    restore_opt_outs(workspace, project.skipped)
     workspace.edit(settings=project.settings, holdout=project.holdout, holdout_key=project.holdout_key)
     workspace.edit(segments=tuple(each.column for each in project.campaign.segments))
-    workspace.pins = project.pins
+    workspace.pins, workspace.sends = project.pins, project.sends
     if project.analysis is None:
         return
     results = Results(dataset, project.analysis, lists=project.lists, exported=project.exported)

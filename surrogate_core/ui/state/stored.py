@@ -1,6 +1,7 @@
 """A workspace as the store keeps it. It shares most parts with a saved project."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,11 @@ from surrogate_core.project.formats.schema import (
     several,
 )
 from surrogate_core.project.project import Pin, ScoredList
+from surrogate_core.project.sends import Send
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.readers.table import Table, as_text
+from surrogate_core.ui.state.audience_files import adopt_last_download
+from surrogate_core.ui.state.drafts import KeptModel, Planned, PlanRequest, Preview
 from surrogate_core.ui.state.jobs import Ending, Jobs, Work
 from surrogate_core.ui.state.uploads import Attempt
 from surrogate_core.ui.state.workspace import Dataset, Graded, Results, Sweep, Whom, Workspace
@@ -48,7 +52,24 @@ def _workspace(**parts: Any) -> Workspace:
             dataset, reading=replace(dataset.reading, campaign=dataset.campaign)
         )
     parts["results"] = parts["results"] and Results(dataset, **parts["results"])
-    return Workspace(**parts)
+    workspace = Workspace(**parts)
+    if "sends" not in parts:
+        adopt_last_download(workspace)
+    return workspace
+
+
+@cache
+def _plan() -> Entry:
+    # It loads the libraries that fit models, for which a campaign without a plan should not wait.
+    from surrogate_core.planning.experiment_plan import ExperimentPlan
+    from surrogate_core.planning.noise import Noise
+
+    noise = describe(Noise)
+    by_periods = Entry(
+        lambda node: {periods: noise.read(each) for periods, each in node},
+        lambda noises: [[periods, noise.write(each)] for periods, each in noises.items()],
+    )
+    return describe(ExperimentPlan, noise_after=by_periods)
 
 
 describe = Records(format3.describe.known)
@@ -86,8 +107,10 @@ RESULTS = record(
     whom=Entry(Whom.__getitem__, lambda whom: whom.name),
     lists=several(describe.known[ScoredList]),
     exported=optional(format3.AUDIENCE),
+    model=optional(describe(KeptModel)),
     notices=NAMES,
 )
+PLAN = Entry(lambda node: _plan().read(node), lambda plan: _plan().write(plan))
 ENTERED = Entry(
     lambda node: FILE.read(node) if isinstance(node, dict) else node,
     lambda value: FILE.write(value) if isinstance(value, NamedBytes) else value,
@@ -107,5 +130,10 @@ WORKSPACE = record(
     results=optional(RESULTS),
     results_outdated=FLAG,
     graded=optional(describe(Graded)),
+    sends=several(describe.known[Send]),
+    send_terms=optional(describe.known[Description]),
+    preview=optional(describe(Preview)),
+    grade_notes=NAMES,
+    planned=optional(record(Planned, request=describe(PlanRequest), plan=PLAN)),
     running=Entry(_interrupted, lambda jobs: [work.name for work in list(jobs.running)]).of("jobs"),
 )

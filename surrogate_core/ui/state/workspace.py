@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from threading import Lock
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 from cachetools import LRUCache, cached
@@ -21,22 +21,26 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import ExportedAudience
 from surrogate_core.project.auditing import Audit
 from surrogate_core.project.description import NO_FILES, Description, Files
-from surrogate_core.project.model import Scoring
 from surrogate_core.project.project import Pin, Project, ScoredList
+from surrogate_core.project.sends import Send
 from surrogate_core.project.store import new_id
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.tutorial.trials import Replication
+from surrogate_core.ui.state.drafts import KeptModel, Planned, Preview
 from surrogate_core.ui.state.jobs import Jobs, Work
+from surrogate_core.ui.state.same_test import has_groups
 from surrogate_core.ui.state.uploads import Attempt, Upload
-
-if TYPE_CHECKING:
-    # It loads the libraries that fit models, for which the first page should not wait.
-    from surrogate_core.planning.experiment_plan import ExperimentPlan
 
 Made = TypeVar("Made")
 REMEMBERED = 64
 UNREAD = "Files uploaded, not read yet"
+SENDING_FIELDS = (
+    *("file-model", "file-newer-orders", "file-new-customers", "send-day"),
+    *("file-later-orders", "file-later-payments", "file-audience", "file-record", "sent"),
+)
+"""What the forms of Sends hold for one campaign only. Opt-out lists hold for the next one too."""
+OPT_OUT_FIELD = "file-skip-"
 TAB_REVISION = ContextVar("tab_revision", default="")
 """Several tabs may show one workspace, and each has its own reasons to redraw its widgets."""
 
@@ -67,6 +71,8 @@ class Dataset:
     memo: Memo = field(default_factory=Memo)
     made_up: bool = False
     """A sample or a simulation. Money entered for it is not the visitor's own."""
+    contacts: pd.DataFrame | None = None
+    """The addresses that a saved project brought in place of its files."""
 
     @classmethod
     def uploaded(cls, campaign: Campaign, reading: Attempt) -> "Dataset":
@@ -79,6 +85,12 @@ class Dataset:
 
     def has_files_of(self, other: "Dataset") -> bool:
         return bool(self.upload and other.upload and self.upload.sources == other.upload.sources)
+
+    def is_test_of(self, other: "Dataset") -> bool:
+        """Whether these files, such as a later export, hold the same test."""
+        theirs = other.campaign.experiment
+        made_up = self.made_up or other.made_up
+        return not made_up and has_groups(self.campaign.experiment, theirs.ids, theirs.treated)
 
 
 class Whom(Enum):
@@ -108,6 +120,8 @@ class Results:
     lists: tuple[ScoredList, ...] = ()
     """The one that was last scored or chosen comes last."""
     exported: ExportedAudience | None = None
+    model: KeptModel | None = None
+    """Made when a send or a download first needs it."""
     notices: tuple[str, ...] = ()
     """What could not be carried over from the results that these replaced."""
     latest: tuple[object, Project] | None = None
@@ -131,6 +145,8 @@ class Results:
 
 @dataclass(frozen=True)
 class Graded:
+    """An audience that was graded on the test's own files."""
+
     audit: Audit
     file_name: str
     experiment: Experiment
@@ -163,9 +179,13 @@ class Workspace:
     just_opened: bool = False
     """A saved project has brought results that the visitor has not been taken to yet."""
     graded: Graded | None = None
-    weekly: tuple[object, Scoring] | None = None
-    """What a saved model was last asked, and its answer."""
-    planned: "tuple[object, ExperimentPlan] | None" = None
+    sends: tuple[Send, ...] = ()
+    send_terms: Description | None = None
+    """The money and holdout of the next send, once they have been typed or a send has been recorded."""
+    preview: Preview | None = None
+    grade_notes: tuple[str, ...] = ()
+    """Why the last grading passed over some sends."""
+    planned: Planned | None = None
     memo: Memo = field(default_factory=Memo)
     trials: tuple[Replication, ...] = ()
     resets: int = 0
@@ -190,7 +210,8 @@ class Workspace:
         if self.dataset is None:
             return UNREAD
         customers = counted(len(self.dataset.campaign.experiment), "customer")
-        return f"{customers}, {'analysed' if self.results else 'not analysed yet'}"
+        sends = f", {counted(len(self.sends), 'send')}" if self.sends else ""
+        return f"{customers}, {'analysed' if self.results else 'not analysed yet'}{sends}"
 
     @property
     def settings(self) -> Settings:
@@ -222,12 +243,16 @@ class Workspace:
         self.edit(economics=shown)
 
     def load(self, dataset: Dataset, economics: Economics) -> None:
-        """Replace the data, and whatever was made from it. Other files begin another campaign."""
-        if self.dataset is not None and not dataset.has_files_of(self.dataset):
+        """Replace the data, and whatever was made from it. Sends stay with their campaign."""
+        if self._is_another_campaign(dataset):
             new = list(dataset.upload.sources.values()) if dataset.upload else []
             entered = {key: each for key, each in self.entered.items() if each not in new}
             self.left_behind.append(replace(self, stalled=None, entered=entered, jobs=Jobs(), left_behind=[]))
-            self.id, self.name = new_id(), None
+            self.id, self.name, self.sends, self.send_terms = new_id(), None, (), None
+            self.entered = {key: each for key, each in self.entered.items() if key not in SENDING_FIELDS}
+            self.edit(delivery=replace(self.description.delivery, include=()))
+        self.jobs.drop(Work.MODEL, Work.WEEKLY, Work.GRADING)
+        self.preview, self.grade_notes = None, ()
         self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.ACCURACY, Work.SCORING, Work.AUDIT)
         self.results_outdated = self.results_outdated or self.results is not None
         self.dataset, self.results, self.graded, self.pins = dataset, None, None, ()
@@ -235,6 +260,14 @@ class Workspace:
         settings = replace(self.settings, t0="auto", horizon=None)
         self.edit(files=dataset.files, choices=dataset.choices, settings=settings, economics=economics)
         self.reset_widgets()
+
+    def _is_another_campaign(self, dataset: Dataset) -> bool:
+        """Other files begin one, unless they hold a test with sends: a copy would miss the later ones."""
+        if self.dataset is None:
+            return bool(self.sends or self.entered.get("file-model")) and dataset.upload is None
+        if dataset.has_files_of(self.dataset):
+            return False
+        return not (self.sends and dataset.upload and dataset.is_test_of(self.dataset))
 
     def change_settings(self, settings: Settings) -> None:
         self.edit(settings=settings)
@@ -247,7 +280,8 @@ class Workspace:
     def show(self, results: Results) -> None:
         for work in (Work.SWEEP, Work.ACCURACY, Work.SCORING):
             self.jobs.cancel(work)
-        files = self.description.files
+        self.jobs.drop(Work.MODEL, Work.WEEKLY)
+        files, self.preview = self.description.files, None
         if results.whom is Whom.TEST:
             results.whom = Whom.ORDER_LOG if files.score_all else Whom.FILE if files.score else Whom.TEST
         self.dataset, self.results, self.results_outdated = results.dataset, results, False

@@ -2,37 +2,41 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.errors import InputError
-from surrogate_core.project.audience import is_on_hold, read_audience, recipients
+from surrogate_core.project.audience import is_on_hold
 from surrogate_core.project.formats.origin import FILE_NAME as RECORD_NAME
-from surrogate_core.project.origin import fingerprint, sent_rows
+from surrogate_core.project.formats.origin import read_origin
+from surrogate_core.project.origin import sent_rows
 from surrogate_core.project.project import Project
-from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
+from surrogate_core.project.sends import Send
+from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.charts.offers import allocation_chart
-from surrogate_core.report.formatting import counted
+from surrogate_core.report.exclusions import left_out_sentences
 from surrogate_core.report.names import TERMS
 from surrogate_core.report.rival import rival_warning
-from surrogate_core.report.scoring import holdout_warning, sending_advice
-from surrogate_core.report.tables import sortable
-from surrogate_core.ui import messages
+from surrogate_core.ui import messages, pages
+from surrogate_core.ui.fields import ask_for_date
 from surrogate_core.ui.figures import show_chart
 from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.loading.questions import start_asking
 from surrogate_core.ui.loading.sources import template_button
 from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.state.screening import screened
+from surrogate_core.ui.state.sending import terms_of
 from surrogate_core.ui.state.side_files import start_scoring
-from surrogate_core.ui.state.visits import current_visit
 from surrogate_core.ui.state.workspace import Results, Whom, Workspace
+from surrogate_core.ui.views import delivery
+from surrogate_core.ui.views.recording import can_be_sent, record_button, show_top
+from surrogate_core.ui.views.sends import offer_files
 from surrogate_core.ui.views.verdict import show_headline
 
-PREVIEW_ROWS = 5
 MOST_HELD_OUT = 50
 
 
@@ -114,70 +118,75 @@ def choose_holdout(workspace: Workspace, usual_key: str) -> None:
         workspace.edit(holdout_key=typed.strip() or None)
 
 
+def choose_recipients(workspace: Workspace, results: Results) -> Project | None:
+    """Ask for opt-outs and the CRM. Return the project with them, or None if they cannot be applied."""
+    with st.expander(delivery.TITLE, key="audience-delivery"):
+        delivery.ask_for_opt_outs(workspace)
+        delivery.choose_delivery(workspace)
+    if facts := delivery.delivery_facts(workspace, workspace.description.delivery):
+        messages.caption(" ".join(facts))
+    try:
+        project = screened(workspace, as_project(workspace, results))
+        project.exclusions.check()
+    except InputError as error:
+        messages.error(error.message)
+        return None
+    return project
+
+
 def show_audience(workspace: Workspace, project: Project) -> None:
     show_headline(project, workspace)
     if warning := rival_warning(project.plan):
         messages.warning(warning)
     show_chart(allocation_chart(project.finished_analysis(), project.plan))
-    offer_audience(workspace, project.audience())
+    _offer_audience(workspace, project)
 
 
-def offer_audience(workspace: Workspace, table: pd.DataFrame) -> None:
-    if is_on_hold(table):
-        messages.note(
-            "There is no list to download while the advice is to wait. To send today's best list anyway, "
-            'switch on "Decide now" above.'
-        )
+def _offer_audience(workspace: Workspace, project: Project) -> None:
+    """A list that could be sent is downloaded only once it is on record."""
+    table = project.audience()
+    messages.bullets([*left_out_sentences(project.left_out), *project.exclusions.notes])
+    if not is_on_hold(table):
+        show_top(table)
+    if not can_be_sent(table):
+        if not is_on_hold(table):
+            _download_scores(table)
         return
-    record, kept = NamedBytes(RECORD_NAME, table.attrs["origin"].encode()), current_visit().kept
-
-    def remembered(make: Callable[[], bytes]) -> bytes:
-        """The Audit page grades what was last downloaded, whatever is changed afterwards."""
-        workspace.entered |= {
-            "file-audience": NamedBytes("targets.csv", csv_bytes(table)),
-            "file-record": None,
-            f"record-{fingerprint(table)}": table.attrs["origin"],
-        }
-        kept.save()
-        return make()
-
-    def download(label: str, name: str, make: Callable[[], bytes], kind: Any = "tertiary") -> None:
-        # A rerun on the click would race the download, and could withdraw its file.
-        st.download_button(
-            label, lambda: remembered(make), name, on_click="ignore", type=kind, icon=":material/download:"
-        )
-
-    if warning := holdout_warning(table):
-        messages.warning(warning)
-    st.dataframe(sortable(_top_rows(table)), hide_index=True, alt="The top of the list")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        download("Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(table)), "primary")
-        download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(table)))
-        st.caption(
-            f"{counted(int(sent_rows(table).sum()), 'customer')}. {sending_advice(table, 'this file')}"
-        )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        download("Download the audience", "targets.csv", lambda: csv_bytes(table))
-        download("Its record", RECORD_NAME, lambda: record.data)
-        st.caption("Everyone who was scored, for the audit. Do not upload it to your CRM.")
-
-
-def known_record(workspace: Workspace, targets: NamedBytes) -> NamedBytes | None:
-    """Of an audience that was downloaded here."""
-    text = workspace.entered.get(f"record-{workspace.memo(_fingerprint, targets)}")
-    return None if text is None else NamedBytes(RECORD_NAME, text.encode())
-
-
-def _fingerprint(targets: NamedBytes) -> str | None:
+    origin = read_origin(table.attrs["origin"])
+    same = (send for send in reversed(workspace.sends) if send.origin.fingerprint == origin.fingerprint)
+    if (send := next(same, None)) is not None:
+        messages.paragraph(f"These recipients are on record as the send of {send.day}.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            offer_files(workspace, send)
+        pages.SENDS.link("Choose next week's recipients, or grade this send")
+        return
+    usual = "the day after the orders end" if origin.made else "today"
+    day = ask_for_date(
+        "Day of the send", None, f"audience-day-{workspace.revision}", f"By default, {usual}.", 200
+    )
+    model = workspace.results.model if workspace.results else None
     try:
-        return fingerprint(read_audience(targets))
-    except InputError:
-        # Grading it will say what is wrong.
-        return None
+        send = Send.of(table, day, model.file.data if model else None)
+    except InputError as error:
+        messages.error(str(error))
+        return
+    if record_button(workspace, send, terms_of(project)):
+        st.rerun()
 
 
-def _top_rows(table: pd.DataFrame) -> pd.DataFrame:
-    return table.nlargest(PREVIEW_ROWS, ["target", "effect"])
+def _download_scores(table: pd.DataFrame) -> None:
+    """Of a list that cannot be sent, and so is not recorded. It has no file for a CRM."""
+    mark = "not-for-sending-" * bool(sent_rows(table).any())
+    files: dict[str, tuple[str, Callable[[], bytes]]] = {
+        "Download the audience": ("targets.csv", lambda: csv_bytes(table)),
+        "Its record": (RECORD_NAME, table.attrs["origin"].encode),
+    }
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for label, (name, make) in files.items():
+            st.download_button(
+                label, make, mark + name, on_click="ignore", type="tertiary", icon=":material/download:"
+            )
+        st.caption("Everyone who was scored. Do not upload it to your CRM.")
 
 
 def _score_button(workspace: Workspace, results: Results, file: NamedBytes | None, ready: bool) -> None:

@@ -6,18 +6,20 @@ from typing import Any
 
 import streamlit as st
 
-from surrogate_core.domain.campaign import Campaign
 from surrogate_core.planning.experiment_plan import GROUPS_FILE, RECIPIENTS_FILE, ExperimentPlan
 from surrogate_core.project import config
+from surrogate_core.project.description import Description
 from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.report import planning as words
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.ui import messages
 from surrogate_core.ui.fields import ask_for_date, clearable
 from surrogate_core.ui.figures import show_table, side_by_side
+from surrogate_core.ui.state.drafts import Planned
 from surrogate_core.ui.state.visits import current_workspace
-from surrogate_core.ui.state.workspace import Dataset, Workspace
+from surrogate_core.ui.state.workspace import Workspace
 from surrogate_core.ui.views.economics import type_economics
+from surrogate_core.ui.views.terms import OwnTerms
 
 FIELD_WIDTH = 170
 
@@ -47,7 +49,8 @@ def kept_choice(label: str, options: Sequence[str], wording: Mapping[str, str], 
     return entered[key]
 
 
-def show_plan(workspace: Workspace, plan: ExperimentPlan) -> None:
+def show_plan(workspace: Workspace, planned: Planned) -> None:
+    plan = planned.plan
     with st.container(border=True):
         st.subheader("3. Split and money", anchor=False)
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -61,13 +64,12 @@ def show_plan(workspace: Workspace, plan: ExperimentPlan) -> None:
                     "Start, if known", workspace.entered.get("plan-start"), "plan-start", width=170
                 )
                 workspace.entered["plan-start"] = start
-        # The plan's money is not that of the campaign that is loaded, so its fields edit another workspace.
-        own = workspace.memo(_money_of_plans)
-        own.dataset = Dataset(Campaign(plan.base.past), plan.base.past.source)
+        own = OwnTerms(workspace, "plan", Description(economics=plan.economics), plan.base.past.basis)
         type_economics(own, plan.base.past.basis, with_limits=False)
     plan = replace(
         plan, economics=own.description.economics, share=round(share / 100, 9), size=size, start=start
     )
+    workspace.planned = replace(planned, plan=plan)
 
     with st.container(border=True):
         st.markdown(f"#### {markdown_text(words.plan_sentence(plan))}", anchors=False)
@@ -80,7 +82,7 @@ def show_plan(workspace: Workspace, plan: ExperimentPlan) -> None:
                     messages.caption(figure.detail)
         messages.bullets(words.plan_statements(plan))
         _downloads(plan)
-        messages.caption(words.next_step(plan))
+        messages.caption(f"{words.next_step(plan)} On Data, it brings this horizon and money with it.")
     side_by_side(*((chart, None) for chart in words.plan_charts(plan)))
     for title, sentence, table in words.plan_tables(plan):
         with st.container(border=True):
@@ -108,7 +110,3 @@ def _downloads(plan: ExperimentPlan) -> None:
         for label, (name, make) in files.items():
             kind: Any = "primary" if name == GROUPS_FILE else "secondary"
             st.download_button(label, make, name, on_click="ignore", type=kind, icon=":material/download:")
-
-
-def _money_of_plans() -> Workspace:
-    return Workspace(resets=-1)

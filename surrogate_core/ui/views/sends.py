@@ -1,0 +1,165 @@
+"""A campaign's sends: the running total, and each send with its files."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from surrogate_core.domain.errors import InputError
+from surrogate_core.project.audience import recipients
+from surrogate_core.project.auditing import Audit
+from surrogate_core.project.formats.model2 import FILE_NAME as MODEL_NAME
+from surrogate_core.project.formats.origin import FILE_NAME as RECORD_NAME
+from surrogate_core.project.sends import Send, running_total
+from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.formatting import bounds, counted, in_currency, number, with_interval
+from surrogate_core.report.scoring import sending_advice
+from surrogate_core.report.sends import earned_sentence, send_status
+from surrogate_core.report.tables import money_words
+from surrogate_core.ui import messages
+from surrogate_core.ui.fields import ask_for_date
+from surrogate_core.ui.state.sending import correct_day, delete_send, file_name
+from surrogate_core.ui.state.workspace import Workspace
+
+GRADE_COLOURS: dict[str, Any] = {"paid_off": "green", "lost": "red", "interim": "orange", "unclear": "blue"}
+
+
+def show_sends(workspace: Workspace) -> None:
+    if not workspace.sends:
+        st.markdown("This campaign has no send on record yet.")
+        return
+    _show_total(workspace.sends)
+    for send in reversed(workspace.sends):
+        with st.container(border=True, key=f"send-{send.day}", gap="xsmall"):
+            _show_send(workspace, send)
+
+
+def _show_total(sends: tuple[Send, ...]) -> None:
+    total, currency = running_total(sends), next(filter(None, (send.origin.currency for send in sends)), None)
+
+    def money(value: float | None) -> str:
+        return "Not known" if value is None else in_currency(value, currency)
+
+    earned = "Not known yet", "No send has a final grade in money yet."
+    if total.earned is not None:
+        detail = f"{bounds(total.earned, money)}."
+        if total.graded < total.sends:
+            detail = f"From the {counted(total.graded, 'send')} with a final grade"
+            detail += f", promised {money(total.promised_by_graded)}" * (total.promised_by_graded is not None)
+            detail += f"; {bounds(total.earned, money)}."
+        earned = money(total.earned.estimate), detail
+    cost = f"After an expected cost of {money(total.cost)}."
+    tiles = {
+        "Recipients": (f"{total.recipients:,}", f"In {counted(total.sends, 'send')}."),
+        "Profit promised": (
+            money(total.promised),
+            "Not every send has one." if total.promised is None else cost,
+        ),
+        "Profit earned": earned,
+    }
+    with st.grid(len(tiles), min_column_width=150, border=True):
+        for label, (value, detail) in tiles.items():
+            with st.container(gap="xxsmall"):
+                st.metric(label, markdown_text(value))
+                messages.caption(detail)
+
+
+def _show_send(workspace: Workspace, send: Send) -> None:
+    origin = send.origin
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{send.day}**: {counted(send.recipients, 'recipient')}, {send.held_out:,} held out")
+        st.badge(send_status(send), color=GRADE_COLOURS[send.grade.grade] if send.grade else "gray")
+    words = []
+    if origin.spent is not None:
+        budget = origin.economics.budget
+        within = "" if budget is None else f", of a budget of {in_currency(budget, origin.currency)}"
+        words.append(f"Expected cost {in_currency(origin.spent, origin.currency)}{within}.")
+    if send.grade is not None:
+        words.append(earned_sentence(send.grade))
+    elif origin.promised is not None:
+        words.append(f"Promised profit {in_currency(origin.promised, origin.currency)}.")
+    if send.graded_with is not None:
+        words.append(f"Graded with other money: {money_words(send.graded_with, origin.offers)}.")
+    if words:
+        messages.paragraph(" ".join(words))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        offer_files(workspace, send, is_latest=send is workspace.sends[-1] and send.grade is None)
+        with st.popover("Details", key=f"details-{send.day}-{workspace.revision}", type="tertiary"):
+            _show_details(workspace, send)
+
+
+def offer_files(workspace: Workspace, send: Send, is_latest: bool = True) -> None:
+    """The only place from which recipients are downloaded, so that every list that leaves is on record."""
+
+    def download(label: str, file: str, make: Callable[[], bytes], why: str, kind: Any = "tertiary") -> None:
+        # A rerun on the click would race the download, and could withdraw its file.
+        st.download_button(
+            label,
+            make,
+            file_name(workspace, send, file),
+            key=f"{file}-{send.day}",
+            help=why,
+            on_click="ignore",
+            type=kind,
+            icon=":material/download:",
+        )
+
+    audience, advice = send.audience, sending_advice(send.audience, "this file")
+    kind = "primary" if is_latest else "secondary"
+    download(
+        "Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(audience)), advice, kind
+    )
+    keeps = "The same list. Excel keeps its long ids."
+    download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(audience)), keeps)
+    everyone = "Everyone who was scored. Do not upload it to your CRM."
+    download("Download the audience", "targets.csv", lambda: csv_bytes(audience), everyone)
+    download("Its record", RECORD_NAME, send.record.encode, "The audience's horizon, rules and money.")
+    if (model := send.model) is not None:
+        download("Its model", MODEL_NAME, lambda: model, "The model that chose these recipients.")
+
+
+def _show_details(workspace: Workspace, send: Send) -> None:
+    said, grade = money_words(send.origin.economics, send.origin.offers), send.grade
+    messages.bullets(
+        [
+            f"Chosen with {said}." if said else "No money was entered.",
+            f"Later sends leave its recipients and holdout alone until {send.ends}.",
+            *(grade_details(grade) if grade else ()),
+        ]
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = f"day-{send.day}-{workspace.revision}"
+        day = ask_for_date("It went out on", send.day, key, "Another day drops its grade.", 170)
+        moved = st.button("Correct the day", f"correct-{send.day}")
+    if moved and day not in (None, send.day):
+        try:
+            correct_day(workspace, send, str(day))
+        except InputError as error:
+            messages.error(str(error))
+        else:
+            st.rerun()
+    never = st.checkbox("It never went out, so these customers may be chosen again", key=f"never-{key}")
+    if st.button("Delete this send", f"delete-{send.day}", disabled=not never, icon=":material/delete:"):
+        delete_send(workspace, send)
+        st.rerun()
+
+
+def grade_details(grade: Audit) -> list[str]:
+    span = counted(grade.periods or grade.horizon or 0, grade.period_noun)
+    words = [f"The grade rests on {counted(grade.customers, 'customer')} over {span}."]
+    words += [f"It leaves out {counted(grade.outliers, 'account')} that dwarf all others."] * bool(
+        grade.outliers
+    )
+    words += [f"The orders lack {counted(grade.unmatched, 'customer')} of the audience."] * bool(
+        grade.unmatched
+    )
+    if grade.predicted_effect is not None and grade.actual_effect is not None:
+        actual = with_interval(grade.actual_effect)
+        words.append(f"Effect per recipient: predicted {number(grade.predicted_effect)}, actual {actual}.")
+    style = partial(in_currency, currency=grade.currency) if grade.per_unit is None else number
+    for each in grade.offers:
+        gain = with_interval(each.gain * (1 / (grade.per_unit or 1)), "each", style)
+        words.append(f"The {counted(each.targeted, 'customer')} chosen for {each.offer!r} added {gain}.")
+    return [*words, *grade.caveats]
