@@ -60,6 +60,7 @@ def load(description: Description) -> Project:
     orders = files.source(files.orders) if files.orders else None
     if files.data_from:
         saved = open_project(files.data_from)
+        description = replace(description, holdout_key=description.holdout_key or saved.holdout_key)
         answers = saved.campaign.choices.with_formats("score", description.choices.file_formats.score)
         answers = replace(answers, scoring=description.choices.scoring)
         # Whoever had opted out or been sent to still has.
@@ -89,7 +90,9 @@ def load(description: Description) -> Project:
         kept["sends"] = read_sends(files.sends)
         refuse_spoiled(campaign, kept["sends"])
     project = Project.described(description, campaign, customers=customers, exported=exported, **kept)
-    return with_contacts(with_skipped(project, files.skip), others, listed, orders)
+    return with_contacts(
+        with_skipped(project, files.skip), others, listed, None if orders is listed else orders
+    )
 
 
 def with_skipped(project: Project, lists: Sequence[Source]) -> Project:
