@@ -1,20 +1,21 @@
 """Turn covariates into numbers. No outcome is involved, so one encoding serves all folds."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
-from surrogate_core.estimation.models.layout import side_by_side, take_rows
+from surrogate_core.estimation.models.layout import cuts_below, side_by_side, take_rows
 from surrogate_core.estimation.models.ordering import by_content
 
 # A category of up to this many levels gives a column for each. Wider ones are pooled; see pooling.py.
 FEW_LEVELS = 12
 # The wider categories share this many columns, for their most common levels.
 SHARED_COLUMNS = 40
-# Rarer levels share one code with gaps and unseen levels.
+# Rarer levels share one code with gaps and unseen levels. No knot stands for fewer customers.
 MIN_LEVEL_COUNT = 5
 # Values beyond these quantiles are clipped, so that one typing error cannot steer a linear model.
 QUANTILES = np.linspace(0.001, 0.999, 201)
@@ -86,17 +87,23 @@ class _Column:
     label: str
     level: str | None = None
     knots: Floats | None = None
-    """Distinct quantiles of a number. A column with neither level nor knots marks gaps."""
+    """A number is read as the nearest of these. A column with neither level nor knots marks gaps."""
     normal_scores: Floats | None = None
     fill: float = 0.0
+
+    @property
+    def cuts(self) -> Floats:
+        """Where one knot gives way to the next."""
+        assert self.knots is not None
+        return _midpoints(self.knots)
 
     def read(self, series: pd.Series) -> tuple[Floats, Floats]:
         if self.knots is None or self.normal_scores is None:
             marks = series.isna() if self.level is None else series == self.level
             return np.asarray(marks, dtype=float), np.asarray(marks, dtype=float)
         values = series.to_numpy(dtype=float)
-        values = np.where(np.isnan(values), self.fill, values).clip(self.knots[0], self.knots[-1])
-        return values, np.interp(values, self.knots, self.normal_scores)
+        place = cuts_below(self.cuts, np.where(np.isnan(values), self.fill, values))
+        return self.knots[place], self.normal_scores[place]
 
 
 class Encoder:
@@ -180,8 +187,35 @@ def _common_levels(series: pd.Series) -> tuple[str, ...] | None:
 
 
 def _number(name: str, values: Floats) -> list[_Column]:
-    knots, place = np.unique(np.quantile(values, QUANTILES, method="nearest"), return_inverse=True)
+    """`values` must rise."""
+    knots = _knots(values)
     if len(knots) < 2:
         return []
-    scores = ndtri(np.bincount(place, QUANTILES) / np.bincount(place))
-    return [_Column(name, name, knots=knots, normal_scores=scores, fill=float(np.median(values)))]
+    up_to = np.r_[0, np.searchsorted(values, _midpoints(knots), "right"), len(values)] / len(values)
+    scores = ndtri(_midpoints(up_to).clip(QUANTILES[0], QUANTILES[-1]))
+    middle = knots[np.searchsorted(up_to[1:], 0.5)]
+    return [_Column(name, name, knots=knots, normal_scores=scores, fill=float(middle))]
+
+
+def _knots(values: Floats) -> Floats:
+    """Coarsen rising values: each knot is the mean of several neighbours, or a value that several share.
+
+    Every learner sees only knots, so no cut, bound or table of a saved model comes from one customer's
+    value. Unlike rounding, this does not depend on the number's unit.
+    """
+    quantiles = np.unique(np.quantile(values, QUANTILES, method="nearest"))
+    first, after = (np.searchsorted(values, quantiles, side) for side in ("left", "right"))
+    ends = np.r_[np.searchsorted(values, _midpoints(quantiles), "right"), after[-1]]
+    bounds = [first[0]]
+    for end in ends[:-1]:
+        if min(end - bounds[-1], ends[-1] - end) >= MIN_LEVEL_COUNT:
+            bounds.append(end)
+    knots = np.array([values[begin:end].mean() for begin, end in pairwise([*bounds, ends[-1]])])
+    # A mean of many equal values and one other would give that one away.
+    shared = after - first >= MIN_LEVEL_COUNT
+    knots[np.searchsorted(bounds, first[shared], "right") - 1] = quantiles[shared]
+    return np.unique(knots)
+
+
+def _midpoints(values: Floats) -> Floats:
+    return values[:-1] / 2 + values[1:] / 2

@@ -70,20 +70,26 @@ def _encoded(encoder: Encoder) -> Inputs:
         name, levels = column.covariate, encoder.levels[column.covariate]
         if levels is not None:
             marks = [*(each == column.level for each in levels), False, column.level is None]
-            raw = ranked = level(name).then("lookup", table=np.array(marks, float))
+            place, raw = level(name), np.array(marks, float)
         elif column.knots is None:
-            raw = ranked = term("number", name).then("missing")
+            place, raw = term("number", name).then("missing").then("bin", cuts=[0.5]), np.arange(2.0)
         else:
-            raw = term("number", name).then("fill", value=column.fill).clip(column.knots[0], column.knots[-1])
-            ranked = raw.then("interpolate", knots=column.knots, values=column.normal_scores)
-        values.append(total([raw], [1 / spread], -centre / spread).then("single"))
-        ranks.append(total([ranked], [1 / rank_spread], -rank_centre / rank_spread).then("single"))
+            filled = term("number", name).then("fill", value=column.fill)
+            place, raw = filled.then("search", cuts=column.cuts), column.knots
+        ranked = raw if column.normal_scores is None else column.normal_scores
+        values.append(place.then("lookup", table=_standardized(raw, centre, spread)))
+        ranks.append(place.then("lookup", table=_standardized(ranked, rank_centre, rank_spread)))
     values, ranks = values or [ONE * 0], ranks or [ONE * 0]
     codes = [
         level(name).then("lookup", table=np.r_[1 : len(encoder.levels[name] or ()) + 1, 0, 0])
         for name in encoder._wide
     ]
     return Inputs(values, ranks, encoder._skewed, codes)
+
+
+def _standardized(table: Floats, centre: float, spread: float) -> Floats:
+    """In single precision, as the learners saw it."""
+    return ((table - centre) / spread).astype(np.float32).astype(float)
 
 
 def _linear(ridge: Ridge, design: list[Term], emphasis: Floats | float = 1.0) -> Term:

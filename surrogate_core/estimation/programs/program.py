@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.estimation.models.layout import cuts_below
 from surrogate_core.estimation.programs.trees import Trees
 
 # Small enough for the columns in use to stay in the processor's cache.
@@ -51,6 +52,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "single": lambda column: column.astype(np.float32).astype(float),
     "interpolate": lambda column, knots, values: np.interp(column, knots, values),
     "bin": _bin,
+    "search": lambda column, cuts: cuts_below(cuts, column),
     "lookup": lambda *codes, table: table[codes],
     "part": lambda parts, place: parts[int(place)],
 }
