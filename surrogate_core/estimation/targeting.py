@@ -17,6 +17,9 @@ from surrogate_core.readers.covariates import match_frame
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.reading import read_customers
 
+# Beyond this, a prediction's square or its product with money could overflow.
+LARGEST = 1e100
+
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
@@ -65,8 +68,9 @@ class TargetingModel:
         own = zip(self.calibrations, predictions.T, strict=True)
         effects = np.column_stack([each.effects_at(column) for each, column in own])
         order = self.tie_break(customers.ids)
+        money, numbered = customers.money, customers.numbered
         return Scored(
-            scores, effects, self.method, customers.ids, spending, order, predictions, customers.money
+            scores, effects, self.method, customers.ids, spending, order, predictions, money, numbered
         )
 
     def tie_break(self, ids: Texts | pd.Series) -> Ints:
@@ -76,10 +80,16 @@ class TargetingModel:
 
     def evaluate(self, covariates: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
         """Return scores, predictions and spending, with one row a customer."""
-        scores, effects, spending = self.program.predict(
-            match_frame("customers to score", covariates, self.levels)
-        )
-        if not np.isfinite(effects).all():
-            raise MethodError("The learner gave an effect that is not a finite number.")
+        matched = match_frame("customers to score", covariates, self.levels)
+        with np.errstate(all="ignore"):
+            scores, effects, spending = self.program.predict(matched)
+        if not all(
+            each.min(initial=0) > -LARGEST and each.max(initial=0) < LARGEST
+            for each in (scores, effects, spending)
+        ):
+            raise MethodError(
+                "The learner gave an effect that is not a finite number. If the model is from a file, save "
+                "it again."
+            )
         slopes, intercepts = np.array([(each.slope, each.intercept) for each in self.calibrations]).T
         return self.direction * scores, effects * slopes + intercepts, spending

@@ -94,9 +94,12 @@ def test_the_file_is_plain_and_holds_no_customer(saved, tmp_path):
         members = {name: archive.read(name) for name in archive.namelist()}
     assert {Path(name).suffix for name in members} <= {".json", ".parquet"}
     assert not any(DATA.experiment.ids[7].encode() in data for data in members.values())
-    # Only the models' terms and the test's moments are kept, and neither has a row for each customer.
-    tables = [data for name, data in members.items() if name.endswith(".parquet")]
-    assert len(DATA.experiment) not in {len(pd.read_parquet(io.BytesIO(data))) for data in tables}
+    # Only the marks of this unfinished test have a row for each customer.
+    tables = [
+        pd.read_parquet(io.BytesIO(data)) for name, data in members.items() if name.endswith(".parquet")
+    ]
+    (marks,) = [table for table in tables if len(table) == len(DATA.experiment)]
+    assert marks.to_numpy().ravel().tolist() == sorted(sc.open_model(saved).running_test.marks)
 
     def changed(change):
         document = json.loads(members["model.json"])
@@ -110,6 +113,16 @@ def test_the_file_is_plain_and_holds_no_customer(saved, tmp_path):
         sc.open_model(changed(lambda document: document.update(version=3)))
     with pytest.raises(sc.InputError, match="damaged"):
         sc.open_model(changed(lambda document: document["model"]["predictor"]["program"]["steps"].pop(0)))
+    with pytest.raises(sc.InputError, match=r"The cost is 1e\+308"):
+        sc.open_model(changed(lambda document: document["model"]["economics"].update(cost=1e308)))
+
+    def add_a_cut(document):
+        steps = document["model"]["predictor"]["program"]["steps"]
+        # Blank customers do not reach it.
+        next(step for step in steps if step["operation"] == "search")["arrays"]["cuts"].append(1e9)
+
+    with pytest.raises(sc.InputError, match="damaged"):
+        sc.open_model(changed(add_a_cut))
     with pytest.raises(sc.InputError, match="damaged"):
         sc.open_model(NamedBytes("cut.zip", saved.data[:-100]))
 
@@ -154,7 +167,7 @@ def test_an_order_logs_model_scores_as_it_was_fitted(monkeypatch):
 def test_a_second_week_from_a_fresh_order_log(surrogate):
     shop = Shop(1500, 1000)
     shop.groups["constant"] = "unused"
-    options = "--horizon 6 --margin 0.5 --cost 20 --holdout 0.2 --budget 4000"
+    options = "--horizon 6 --margin 0.5 --cost 20 --holdout 0.2 --budget 4000 --include running-test"
     surrogate(f"analyze {shop.export(3)} {options} --score-all --save-model model.zip --out first")
     surrogate("score --model model.zip --orders orders.csv --out same")
     for name in ("targets.csv", "recipients.csv"):

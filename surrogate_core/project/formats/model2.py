@@ -7,7 +7,6 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.errors import InputError, SurrogateError
@@ -17,15 +16,18 @@ from surrogate_core.domain.subscribers import Subscribers
 from surrogate_core.estimation.programs.program import Step
 from surrogate_core.estimation.programs.python_step import PYTHON
 from surrogate_core.estimation.targeting import TargetingModel
-from surrogate_core.policy.costs import Candidates, DiscountModel, Redemption
+from surrogate_core.policy.costs import DiscountModel, Redemption
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.formats import format3, model1
 from surrogate_core.project.formats.archive import BROKEN, MANIFEST_BYTES
 from surrogate_core.project.formats.description import ECONOMICS
+from surrogate_core.project.formats.model_checks import check_model
 from surrogate_core.project.formats.origin import ORIGIN
 from surrogate_core.project.formats.schema import (
     ARRAY,
+    LARGEST,
     NAMES,
+    Entry,
     Records,
     by_name,
     optional,
@@ -42,7 +44,19 @@ FORMAT, VERSION = "surrogate-targeting-model", 2
 MANIFEST, FILE_NAME = "model.json", "model.zip"
 
 
-describe = Records({Floats: ARRAY, Ints: ARRAY, Economics: ECONOMICS, Origin: ORIGIN})
+def _numbers(node: object) -> np.ndarray:
+    values: np.ndarray = ARRAY.read(node)
+    if (
+        not values.ndim
+        or values.dtype.kind not in "fiub"
+        or (np.abs(values[np.isfinite(values)]) > LARGEST).any()
+    ):
+        raise ValueError("no array of numbers")
+    return values
+
+
+NUMBER_LIST = Entry(_numbers, ARRAY.write)
+describe = Records({Floats: NUMBER_LIST, Ints: NUMBER_LIST, Economics: ECONOMICS, Origin: ORIGIN})
 describe.known[Subscribers] = format3.describe.known[Subscribers]
 describe.known[DiscountModel] = describe(Redemption)
 describe(Recorded, ["discounts", "first_order", "after_discount"])
@@ -79,7 +93,7 @@ def open_model(source: str | os.PathLike[str] | NamedBytes) -> SavedModel:
             if version == 1:
                 keys, build = model1.upgrade(keys)
             model: SavedModel = record(build, **describe.keys(SavedModel)).read(keys)
-        _try_out(model)
+        check_model(model)
     except LimitError:
         raise
     except (*BROKEN, SurrogateError, StopIteration) as error:
@@ -88,21 +102,6 @@ def open_model(source: str | os.PathLike[str] | NamedBytes) -> SavedModel:
         else:
             problem = (
                 "this is not a model saved by Surrogate Targeting, or it is damaged. Save the model again."
-            )
+            ) + f" {error}" * isinstance(error, InputError)
         raise InputError(f"{file.name}: {problem}") from error
     return model
-
-
-def _try_out(model: SavedModel) -> None:
-    """Parts that do not fit each other fail here, and not halfway through a long list."""
-    kinds = {name: float if levels is None else "str" for name, levels in model.predictor.levels.items()}
-    blank = pd.DataFrame(np.nan, range(2), list(kinds)).astype(kinds)
-    _, predictions, spending = model.predictor.evaluate(blank)
-    if model.predictor.offers != model.evidence.costs.basis.offers:
-        raise ValueError("other offers")
-    if not np.isfinite(
-        model.advice(model.economics, Candidates(predictions, spending, np.arange(2)), None).gains
-    ).all():
-        raise ValueError("no finite gains")
-    for each in model.distributions:
-        each.drift(each.count(blank[each.covariate]), 0)
