@@ -33,15 +33,22 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         return [json.loads(path.read_text())["work"] for path in tmp_path.glob("campaigns/*/*/work.json")]
 
     with running_server(tmp_path / "log") as first:
-        visitor = visit("data", first)
+        link_file = tmp_path / "campaigns" / "link.txt"
+        assert str(link_file) in first.log.read_text() and not link_file.stat().st_mode & 0o077
+        private, visitor = link_file.read_text().strip(), visit("data", first)
         visitor.pick("Customer table")
         visitor.upload("Campaign test", table)
         visitor.page.reload()
         visitor.sees("Using spring.csv, uploaded earlier")
         visitor.press("Read the files")
         visitor.analyse()
-        visitor.type("Order value", 1)
         visitor.type("Cost per treated customer", 0.25)
+        visitor.sees("there is no verdict in money without it")
+        expect(visitor.verdict).to_have_count(0)
+        visitor.go("Audience and report")
+        visitor.sees("there is no verdict in money without it")
+        visitor.type("Order value", 1)
+        visitor.go("Results")
         verdict = visitor.verdict.inner_text()
         visitor.page.reload()
         expect(visitor.verdict).to_have_text(verdict)
@@ -78,6 +85,19 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         stranger.go("Start")
         stranger.sees("They open in this browser")
         assert "spring" not in stranger.page.content()
+
+        # The link that the first server gave still opens the campaigns of a browser whose cookie is lost.
+        visitor.page.close()
+        stranger.page.goto(f"{second.url}/owner#{'0' * 64}")
+        expect(stranger.page.get_by_text("incomplete or out of date")).to_be_visible()
+        owner = visit(private.removeprefix(f"{second.url}/"), second)
+        row = owner.main.locator("[class*=st-key-listed-]").filter(has_text="spring.csv")
+        expect(row).to_contain_text("from another browser")
+        row.get_by_role("button", name="Open").click()
+        assert owner.download("Download the audience", tmp_path / "owner").read_bytes() == targets
+        owner.page.go_back()
+        secret = private.partition("#")[2]
+        assert secret not in owner.page.url + first.log.read_text() + second.log.read_text()
     assert "Traceback" not in first.log.read_text() + second.log.read_text()
 
 

@@ -42,6 +42,9 @@ def test_bad_data_exits_2_and_writes_nothing(surrogate, campaign, spoil, options
     [
         ("--margin 40", "40% is 0.4"),
         ("--cost nan", "zero or more"),
+        ("--cost 1e308", "up to 1e+15"),
+        ("--cost 3", "--order-value"),
+        ("--budget 100", "--order-value"),
         ("--holdout 1", "holdout"),
         ("--t0 soon", "'auto'"),
         ("--learner magic", "Choose from"),

@@ -58,6 +58,18 @@ def test_a_project_gives_the_audience_that_it_gave():
     pd.testing.assert_frame_equal(sc.open_project(FOLDER / "offers.zip").audience(), then, check_dtype=False)
 
 
+def test_a_project_keeps_the_order_value_and_the_holdout_key_that_it_implied():
+    then = document("offers.zip", "project")
+    for part in (then, then["audience"]):
+        part["economics"] = part["economics"] | {"order_value": None}
+    project = PROJECT.read(format2.upgrade(then))
+    assert project.economics.order_value == project.exported.economics.order_value == 1
+    assert project.key == sc.read_description(FOLDER / "campaign.toml").holdout_key
+    assert (
+        project.audience()["treatment"].tolist() == pd.read_csv(FOLDER / "targets.csv")["treatment"].tolist()
+    )
+
+
 def test_a_model_opens_with_every_value_and_scores_as_it_did():
     model, then = (
         sc.open_model(FOLDER / "model.zip"),

@@ -61,11 +61,13 @@ def test_another_week_of_orders_and_a_changed_group_list_move_no_one_out_of_the_
     assert both["treatment_x"].equals(both["treatment_y"])
 
 
-def test_a_table_is_known_again_with_more_periods_and_the_next_test_is_not():
-    one, other = (sc.simulate(customers=500, history_customers=100, seed=seed).experiment for seed in (1, 2))
-    earlier = replace(one, outcomes=one.outcomes[:, :2]).take(np.arange(500)[::-1])
-    assert campaign_key(earlier, 0) == campaign_key(one, 0)
-    assert len({campaign_key(one, 0), campaign_key(one, 1), campaign_key(other, 0)}) == 3
+def test_a_table_keeps_its_key_as_it_changes_and_a_later_start_brings_another():
+    whole = sc.simulate(customers=500, history_customers=100).experiment
+    for rows in (np.arange(250), np.arange(500)[::-3]):
+        earlier = replace(whole, outcomes=whole.outcomes[:, :2]).take(rows)
+        assert campaign_key(earlier, 0) == campaign_key(whole, 0)
+    dated = (campaign_key(replace(whole, launch=day), 0) for day in ("2025-03-03", "2025-09-01"))
+    assert len({campaign_key(whole, 0), campaign_key(whole, 1), *dated}) == 4
 
 
 def test_draws_never_change_and_ignore_the_case_of_addresses():

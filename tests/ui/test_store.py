@@ -245,7 +245,7 @@ def test_without_room_it_says_so_and_keeps_the_earlier_state(kept, do, folder, m
     assert after_a_crash(kept).workspace.results is not None
 
 
-def test_only_unused_campaigns_expire(kept, do, folder):
+def test_only_unused_campaigns_expire_and_only_if_asked(kept, do, folder, monkeypatch):
     do(start_reading, Upload(file("old.csv")))
     old = kept.slot.folder
     do(start_reading, Upload(file("new.csv")))
@@ -253,7 +253,25 @@ def test_only_unused_campaigns_expire(kept, do, folder):
     for path, days in [(old, 181), (kept.slot.folder, 179), (strange, 999)]:
         os.utime(path, (time.time() - days * 86_400,) * 2)
     store.configured_store().remove_expired()
+    assert old.exists()
+    monkeypatch.setenv("SURROGATE_STORE_DAYS", "180")
+    store.configured_store().remove_expired()
     assert [old.exists(), kept.slot.folder.exists(), strange.exists()] == [False, True, True]
+
+
+def test_the_owner_takes_over_a_campaign_and_what_they_load_next_is_their_own(kept, do, finish):
+    do(start_reading, Upload(file("first.csv")))
+    id, owner = kept.workspace.id, store.configured_store().write_link("").removeprefix("#")
+    taken = keeping.reopen(owner, id)
+    assert (taken.workspace.title, kept.workspace.title) == ("first.csv", None)
+    start_reading(taken.workspace, Upload(file("private.csv", TABLE[:200])))
+    finish(taken.workspace)
+    taken.save()
+    keeping.flush()
+    names = [sorted(each.name for each in keeping.listings(who)) for who in (owner, MINE, THEIRS)]
+    assert names == [["first.csv", "private.csv"], ["first.csv"], []]
+    keeping.delete(owner, id)
+    assert not keeping.listings(MINE)
 
 
 @pytest.mark.parametrize("name", ["work.json", "[0-9a-f]" * 32])
