@@ -11,7 +11,7 @@ from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.model import Scoring
 from surrogate_core.project.origin import sent_rows
 from surrogate_core.report.exclusions import left_out_sentences, not_for_sending
-from surrogate_core.report.formatting import counted, joined, money, percent
+from surrogate_core.report.formatting import counted, in_currency, joined, money, percent
 from surrogate_core.report.season import season_note, season_summary
 from surrogate_core.report.summary import strict_json
 from surrogate_core.report.verdict import confidence_sentence
@@ -64,9 +64,9 @@ def _advice(scoring: Scoring) -> list[str]:
             f"Of the recipients, {joined([f'{count:,} get {label!r}' for label, count in counts.items()])}."
         )
     if scoring.profit is not None:
-        words.append(
-            f"Sending to them should cost {money(size.cost)} and add {money(scoring.profit)} of profit."
-        )
+        currency = scoring.economics.currency or scoring.basis.currency
+        cost, profit = (in_currency(each, currency) for each in (size.cost, scoring.profit))
+        words.append(f"Sending to them should cost {cost} and add {profit} of profit.")
     return words
 
 
