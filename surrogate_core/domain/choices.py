@@ -10,6 +10,7 @@ from surrogate_core.domain.errors import AmbiguityError, InputError, Question
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("day-first", "month-first")
 BLANK_PERIODS = ("zero", "zero-between", "unobserved")
+RISING_PERIODS = ("running-totals", "own-values")
 PERIOD_LENGTHS = ("day", "week", "month")
 MEASURES = ("orders", "revenue")
 AMOUNTS_PER = ("line", "order")
@@ -33,7 +34,7 @@ ENCODINGS = {
     "windows-1254": "Turkish",
     "windows-1257": "Baltic",
 }
-FORMAT_OPTIONS = ("decimal", "date-order", "blank-periods", "sheet", "encoding")
+FORMAT_OPTIONS = ("decimal", "date-order", "blank-periods", "rising-periods", "sheet", "encoding")
 SPECIAL_ROLES = ("propensity", "coupons_used", "current_rule", "lifetime", "true_effect")
 MONEY_ROLES = ("discount", "margin", "cost")
 
@@ -110,10 +111,12 @@ class Formats:
     """Each workbook is read at the first of these sheets that it has."""
     encoding: str | None = None
     """Of a text file that is not Unicode."""
+    rising_periods: str | None = None
+    """What periods hold whose values never fall."""
 
     def __post_init__(self) -> None:
         _check_options(self, decimal=DECIMALS, date_order=DATE_ORDERS, blank_periods=BLANK_PERIODS)
-        _check_options(self, encoding=tuple(ENCODINGS))
+        _check_options(self, encoding=tuple(ENCODINGS), rising_periods=RISING_PERIODS)
 
     def answer(self, option: str, choice: str) -> "Formats":
         value: Any = (*self.sheets, choice) if option == "sheet" else choice

@@ -173,6 +173,7 @@ FORMATS = Section(
         _pick("decimal", "the decimal mark, for 1.250 or 1,250", allowed.DECIMALS),
         _pick("date-order", "for 01/05/2024", allowed.DATE_ORDERS),
         _pick("blank-periods", "what blanks mean if one precedes a filled period", allowed.BLANK_PERIODS),
+        _pick("rising-periods", "what periods hold whose values never fall", allowed.RISING_PERIODS),
         Key("sheet", "the sheet to read in each workbook", "sheets", "NAME"),
         _pick("encoding", "the alphabet of a text file that is not Unicode", tuple(allowed.ENCODINGS)),
     ),
@@ -186,7 +187,7 @@ FILE_FORMATS = Section(
         )
         for file in vars(allowed.FileFormats())
         for key in FORMATS.keys
-        if key.name != "blank-periods" or file in ("experiment", "history")
+        if not key.name.endswith("-periods") or file in ("experiment", "history")
     ),
 )
 ROWS = Section(

@@ -17,6 +17,7 @@ from surrogate_core.readers.cells.ids import read_ids
 from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.period_names import likeliest_runs, period_runs, span, whole_run
+from surrogate_core.readers.period_values import period_values
 from surrogate_core.readers.subscriptions.columns import possible_dates
 from surrogate_core.readers.table import Table, distinct, flags, listed, same_values
 from surrogate_core.readers.totals import parts_of
@@ -54,7 +55,7 @@ def read_outcomes(table: Table, roles: Roles, formats: Formats) -> tuple[Table, 
             column,
             ("zero", "unobserved"),
         )
-    return table, _settle_blanks(table, outcomes, between, formats)
+    return table, period_values(table, _settle_blanks(table, outcomes, between, formats), roles, formats)
 
 
 def observation_notes(table: Table, outcomes: Floats) -> tuple[str, ...]:
@@ -120,7 +121,8 @@ def _from_long(table: Table, roles: Roles, period: str, formats: Formats) -> tup
         lacking = np.asarray((between if between.any() else np.isnan(outcomes)).any(axis=1))
         question = f"{table.locate(roles.customer, lacking[customers])}: some periods have no row or a blank."
         raise AmbiguityError(f"{question} {_MEANINGS}", "blank-periods", period, BLANK_PERIODS)
-    return _one_row_each(table, roles, customers), _settle_blanks(table, outcomes, between, formats)
+    outcomes = period_values(table, _settle_blanks(table, outcomes, between, formats), roles, formats)
+    return _one_row_each(table, roles, customers), outcomes
 
 
 def long_places(table: Table, roles: Roles, formats: Formats) -> tuple[Ints, Ints]:

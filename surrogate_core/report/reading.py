@@ -19,6 +19,8 @@ from surrogate_core.report.questions import totals_sentence
 
 _SHOWN_BEFORE, _SHOWN_AFTER = 4, 8
 _FORMAT_WORDS = {
+    "running-totals": "periods that never fall are running totals",
+    "own-values": "each period holds its own value",
     "point": "a decimal point",
     "comma": "a decimal comma",
     "day-first": "the day before the month",
@@ -322,8 +324,9 @@ def _formats(campaign: Campaign, description: Description) -> Statement | None:
     keys = tuple(f"{file}-{option}" for file, words in said.items() for option in words)
     if not keys:
         return None
-    periodless = [f"{file}-blank-periods" for file in ("orders", "assignments", "events", "payments")]
-    return Statement("Files", " ".join(sentences), tuple(key for key in keys if key not in periodless))
+    with_periods = ("experiment", "history")
+    keys = tuple(key for key in keys if key.startswith(with_periods) or not key.endswith("-periods"))
+    return Statement("Files", " ".join(sentences), keys)
 
 
 def _format_words(choices: Choices, file: str) -> dict[str, str]:
@@ -332,6 +335,7 @@ def _format_words(choices: Choices, file: str) -> dict[str, str]:
         "decimal": formats.decimal,
         "date-order": formats.date_order,
         "blank-periods": formats.blank_periods,
+        "rising-periods": formats.rising_periods,
     }
     sheet = {"sheet": f"sheet {sheets[0]!r}"} if sheets else {}
     text = {"encoding": f"{ENCODINGS[formats.encoding]} text"} if formats.encoding else {}

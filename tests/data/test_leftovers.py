@@ -111,6 +111,27 @@ def history_of_statuses(shop, rng):
     return pd.concat([shop.orders.assign(status="paid"), last]), shop.orders.amount * ~undone, "order"
 
 
+def split_orders(shop, rng):
+    whole = shop.orders.assign(x=0)
+    some = whole.sample(frac=0.3, random_state=1)
+    parts = [
+        some.assign(x=some.order_id, order_id=some.order_id + 10**6 * k, amount=some.amount / 2)
+        for k in (1, 2)
+    ]
+    return pd.concat([whole, *parts]), whole.amount, "only-rows=x=0"
+
+
+def older_versions(shop, rng):
+    older = shop.orders.sample(frac=0.2, random_state=1).assign(x="no", amount=99.5)
+    return pd.concat([older, shop.orders.assign(x="yes")]), shop.orders.amount, "drop-rows=x=no"
+
+
+def trial_runs(shop, rng):
+    staged = rng.random(len(shop.orders)) < 0.03
+    orders = shop.orders.assign(x=np.where(staged, "sandbox", "production"))
+    return orders, orders.amount * ~staged, "drop-rows=x=sandbox"
+
+
 def cents(shop, rng):
     return shop.orders.assign(amount=(100 * shop.orders.amount).round()), shop.orders.amount, "cents"
 
@@ -120,7 +141,7 @@ def cents(shop, rng):
     [
         *(charge, refund, partly_captured, exchange_rate, promotion_of_one_arm, returns_of_one_arm, disputes),
         *(unnamed_status, holds_before_payments, queued_a_month_ahead, dated_by_account, cents),
-        *(unit_prices, postage_rows, history_of_statuses),
+        *(unit_prices, postage_rows, history_of_statuses, split_orders, older_versions, trial_runs),
     ],
 )
 def test_a_telling_column_is_asked_about_whatever_its_name(spoil, shop, rng):
@@ -182,6 +203,46 @@ def test_an_export_of_one_arm_or_of_mixed_units_is_asked_about(shop):
     amounts = shop.orders.amount
     mixed = amounts.mask(shop.buyer % 5 == 0, (100 * amounts).round())
     answered(shop.orders.assign(amount=mixed), shop.groups, "accept=large-amounts")
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused(shop):
+    placed = shop.orders.order_date.dt
+    mixed = np.where(placed.day <= 12, placed.strftime("%Y-%d-%m"), placed.strftime("%m/%d/%Y"))
+    with pytest.raises(sc.InputError, match="swapped day and month"):
+        effect(shop.orders.assign(order_date=mixed), shop.groups)
+
+
+def test_queued_charges_neither_lengthen_the_log_nor_count_as_undated(shop):
+    queued = shop.orders.tail(900).assign(order_id=lambda rows: -rows.order_id, status="unpaid")
+    queued["order_date"] = (queued.order_date + 40 * DAY).mask(queued.index % 2 == 0)
+    campaign = sc.read_order_campaign(pd.concat([shop.orders.assign(status="paid"), queued]), shop.groups)
+    assert campaign.experiment.periods == 10
+
+
+def test_starts_on_opening_and_a_list_of_buyers_are_asked_about(shop, rng):
+    opened = shop.groups.start_date + shop.treated * rng.integers(0, 9, len(shop.treated)) * DAY
+    with pytest.raises(sc.AmbiguityError, match="one arm starts on a single day") as asked:
+        effect(shop.orders, shop.groups.assign(start_date=opened))
+    assert asked.value.choices[0] == "start=2026-04-06"
+    with pytest.raises(sc.AmbiguityError, match="every customer bought"):
+        effect(shop.orders, shop.groups.iloc[np.unique(shop.buyer[shop.in_test])])
+
+
+def test_a_table_of_running_totals_or_with_codes_is_not_added_up(shop, rng):
+    weeks = rng.poisson(0.4, (len(shop.groups), 5))
+
+    def read(values, **formats):
+        table = shop.groups.join(pd.DataFrame(values, columns=[f"week_{k}" for k in range(1, 6)]))
+        return sc.read_experiment(table, formats=sc.Formats(**formats)).outcomes
+
+    with pytest.raises(sc.AmbiguityError, match="total so far"):
+        read(weeks.cumsum(axis=1))
+    for values in (weeks, weeks.cumsum(axis=1)):
+        assert (read(values, rising_periods="running-totals") == weeks).all()
+    for code in (-999, 99999, -1):
+        with pytest.raises(sc.InputError, match="code for no record"):
+            read(np.where(shop.groups.index.to_numpy()[:, None] % 50 == 0, code, weeks))
+    assert read(99 * (weeks - (rng.random(weeks.shape) < 0.05))).min() == -99
 
 
 def test_a_currency_is_known_by_its_codes(shop, rng):

@@ -19,6 +19,7 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _CENTURY_PIVOT = 69
 _STEP = 250_000
+_FEWEST_SWAPPED = 8
 # Not CST, IST or BST, each of which names several zones.
 _ZONE_WORDS = {
     **{"est": "-05", "edt": "-04", "cdt": "-05", "mst": "-07", "mdt": "-06", "pst": "-08", "pdt": "-07"},
@@ -174,6 +175,15 @@ def _from_words(table: Table, column: str, words: pa.Array, codes: Ints, formats
                 min(day_proof[codes], month_proof[codes], key=np.count_nonzero),
                 "day and month are in the other order than elsewhere. Write all dates as 2025-03-31.",
             )
+        # A spreadsheet converts only the dates that it can read in its own order, and so swaps those.
+        converted = year_first & ~np.isnan(c)
+        split = (c[converted] <= 12).all() and (day_proof | month_proof)[numeric].all()
+        table.refuse(
+            column,
+            (converted & split & (min(converted.sum(), numeric.sum()) >= _FEWEST_SWAPPED))[codes],
+            "a spreadsheet seems to have swapped day and month in the dates up to the 12th, and left the "
+            "later ones as text. Export the file again, and do not open it in a spreadsheet.",
+        )
         unclear = numeric & (a != b) & (a <= 12) & (b <= 12)
         if day_proof.any() or month_proof.any() or not unclear.any():
             month_first |= numeric & month_proof.any()

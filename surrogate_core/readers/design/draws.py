@@ -11,6 +11,7 @@ from surrogate_core.domain.choices import Roles
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.design import USUAL_SHARES
 from surrogate_core.domain.errors import Question, Reply
+from surrogate_core.readers.cells.dates import DAY, day_text
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design import traces
 from surrogate_core.readers.design.clusters import crossed, group_codes, group_means
@@ -28,7 +29,7 @@ MAX_ROWS, MOST_LABELS, LEAST_ARM = 50_000, 20, 20
 CLEAR_LEAD, LEAD_OF_PART = 5.0, 2.0
 # Being assigned raises the share who receive an offer by more than this.
 RELATED = 0.3
-LEVEL = 0.001
+LEVEL, FEW_SENDS = 0.001, 3
 _EXPERIMENT = r"^(ab |a b |split )?(experiment|exp|test)( (id|key|name|no|nr|number|code))?$"
 _MAYBE_TEST = r"experiment|exp\b|test|campaign|flight|flow|canvas|journey|promo|mailing|study"
 
@@ -164,6 +165,38 @@ def ask_about_selection(table: Table, arm: str, experiment: Experiment) -> None:
                 arm,
                 [Reply("timing", f"{arm}=before", "Everyone who was assigned is listed; adjust for the gap")],
             )
+
+
+def ask_about_buyers(table: Table, arm: str, experiment: Experiment) -> None:
+    """Raise if every customer bought, although the periods are so quiet that many should not have."""
+    outcomes = experiment.outcomes
+    if len(outcomes[0]) < 2 or not np.nan_to_num(outcomes[:MAX_ROWS]).any(axis=1).all():
+        return
+    # Customers differ, so at least this many go without in every period.
+    idle = len(outcomes) * np.prod(np.mean(np.nan_to_num(outcomes) == 0, axis=0))
+    if idle > LEAST_ARM and np.nan_to_num(outcomes).any(axis=1).all():
+        raise Question(
+            f"{table.name}: every customer bought during the test, where over {idle:,.0f} would be expected "
+            "to buy nothing. If the file lists only buyers, export everyone who was assigned.",
+            arm,
+            [Reply("timing", f"{arm}=before", "Everyone who was assigned is listed")],
+        )
+
+
+def ask_about_starts(table: Table, column: str, starts: Ints, treated: Flags) -> None:
+    """Raise if one arm starts on one day and the other on many, as when the treated start as they open."""
+    days = starts // DAY
+    if traces.varies_in_one_arm(pd.Series(days), treated) and len(np.unique(days)) > FEW_SENDS:
+        first = day_text(days.min())
+        raise Question(
+            f"{table.name}, column {column!r}: one arm starts on a single day and the other on many. If "
+            "those are the days on which customers opened or saw the offer, the arms are not comparable.",
+            column,
+            [
+                Reply("start", first, f"Everyone was assigned on {first}"),
+                Reply("timing", f"{column}=before", "The later ones were a rollout without controls"),
+            ],
+        )
 
 
 def ask_about_repeats(table: Table, roles: Roles) -> None:

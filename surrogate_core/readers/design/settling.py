@@ -22,7 +22,12 @@ from surrogate_core.readers.design.clusters import (
     unit_codes,
 )
 from surrogate_core.readers.design.direction import is_lower_better, outcome_name
-from surrogate_core.readers.design.draws import ask_about_draw, ask_about_selection, ask_about_tests
+from surrogate_core.readers.design.draws import (
+    ask_about_buyers,
+    ask_about_draw,
+    ask_about_selection,
+    ask_about_tests,
+)
 from surrogate_core.readers.design.later_columns import LISTS_EVERYONE, judge_columns, require_earlier
 from surrogate_core.readers.design.waves import ask_about_ids, comparable, find_strata
 from surrogate_core.readers.rival import with_rival
@@ -93,6 +98,7 @@ def with_design(campaign: Campaign, table: Table, split: ArmSplit, kept: Flags, 
         history = history and replace(history, covariates=history.covariates.drop(columns=list(unfit)))
     if roles.treatment and roles.treatment not in timing:
         ask_about_selection(table, roles.treatment, experiment)
+        ask_about_buyers(table, roles.treatment, experiment)
     roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in unfit))
     return replace(
         campaign,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import OrderColumns, OrderRules
 from surrogate_core.domain.errors import Question, Reply
 from surrogate_core.readers.cells.dates import DAY, day_text
@@ -31,16 +31,23 @@ LOSSES = {
 # A later export may lose this much more than the user accepted.
 DRIFT = 0.05
 FEWEST_LOST = 10
+# Where this share of the customers order again, some would have done so within this many days.
+REGULARS, BYGONE_DAYS = 0.2, 84
 OTHER_UNIT = 30
 SHEET_ROWS = (2**16 - 1, 2**20 - 1)
 
 
 def require_continuous(
-    name: str, orders: Orders, columns: OrderColumns, rules: OrderRules, last: int
+    name: str,
+    orders: Orders,
+    columns: OrderColumns,
+    rules: OrderRules,
+    last: int,
+    tested: Flags | None = None,
 ) -> None:
     """Ask about lost orders, silent weeks and a step in the amounts up to the day `last`.
 
-    Those that `rules.accept` names pass.
+    Those that `rules.accept` names pass. `tested` says which of the log's customers are in a test.
     """
 
     counts = np.bincount(orders.state, minlength=len(State))
@@ -56,7 +63,10 @@ def require_continuous(
     days = orders.placed // DAY
     counted = (orders.state == State.COUNTED) & (days <= last)
     paid = counted & (orders.final_amount > 0)
-    require_no_gap(name, days[paid if rules.measure == "revenue" else counted], last, "orders", rules)
+    shown = paid if rules.measure == "revenue" else counted
+    require_no_gap(
+        name, _without_bygone(days[shown], orders.customer[shown], last, tested), last, "orders", rules
+    )
     steps = _steps(days[paid], np.log(orders.final_amount[paid]))
     for day, before, after in steps:
         problem = (
@@ -95,6 +105,20 @@ def ask_to_accept(name: str, problem: str, fault: str, meaning: str, rules: Orde
     if fault not in rules.accept:
         question = f"{name}: {problem}. If the export is at fault, export it again. Or is that right?"
         raise Question(question, None, [Reply("accept", fault, meaning)])
+
+
+def _without_bygone(days: Ints, customer: Ints, last: int, tested: Flags | None) -> Ints:
+    """Drop the days before an old silence that none of their regular customers outlasted.
+
+    A hole in an export has the same people on both sides. These have lapsed, and are in no test.
+    """
+    for since, until in reversed(_silences(days, last)):
+        earlier, counts = np.unique(customer[(days < since) & (customer >= 0)], return_counts=True)
+        if len(earlier) and last - until >= BYGONE_DAYS and np.mean(counts > 1) >= REGULARS:
+            went_on = np.isin(earlier, customer[days > until]).any()
+            if not went_on and not (tested is not None and tested[earlier].any()):
+                return days[days > until]
+    return days
 
 
 def _silences(days: Ints, last: int) -> list[tuple[int, int]]:

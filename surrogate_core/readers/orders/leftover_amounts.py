@@ -16,6 +16,7 @@ from surrogate_core.readers.table import listed
 MOST_TERMS, MOST_COLUMNS, TRIAL_ROWS = 4, 12, 60
 # A payment service keeps less than this share of each sale, and a shop counts that among its costs.
 FEE = 0.04
+HIGHEST_TAX = 0.25
 
 
 def ask_about_amounts(sales: Leftovers) -> None:
@@ -55,8 +56,8 @@ def ask_about_amounts(sales: Leftovers) -> None:
                 rows = (factor != 1) & (factor > 0)
                 if rows.sum() >= FEWEST and mostly_equal(amount[rows] * factor[rows], values[rows]):
                     finding = (
-                        f"it is {sales.columns.amount!r} times {other!r}, which may be a quantity or an "
-                        "exchange rate. Is it the revenue?"
+                        f"it is {sales.columns.amount!r} times {other!r}, so it may be the whole or the "
+                        "converted amount. Is it the revenue?"
                     )
                     raise sales.question(column, finding, own)
 
@@ -104,17 +105,19 @@ def _ask_about_parts(sales: Leftovers) -> set[str]:
         for column in (column for column in added if column in sales.spare):
             share = numbers[column].sum() / amount.sum()
             still_in = (sales.revenue - net).sum() > numbers[column].sum() / 2
-            if share > MATERIAL / 2 and still_in and not _is_fee(numbers[column], amount):
+            if share > MATERIAL / 2 and still_in and not _is_cost(numbers[column], amount):
                 finding = (
                     f"it adds up to {sales.columns.amount!r} with {listed({goods, *terms} - {column})}, and "
-                    f"is {share:.0%} of it. Should revenue leave it out?"
+                    f"is {share:.0%} of it. Is it a charge, or a part of your revenue?"
                 )
-                words = "Leave it out of revenue: it is shipping, tax, a tip or money that was not paid"
+                words = "Take it off the revenue: it is shipping, tax, a tip or money that was not paid"
                 raise sales.question(column, finding, Reply("order-charges", column, words))
     return {*sums, *(column for terms in sums.values() for column in terms)}
 
 
-def _is_fee(part: Floats, amount: Floats) -> bool:
+def _is_cost(part: Floats, amount: Floats) -> bool:
+    """Whether a part is too steady and small, or too large, a share of each sale to be a charge on it."""
     if not (np.ptp(part) and np.ptp(amount)):
         return False
-    return bool(np.corrcoef(part, amount)[0, 1] > 0.99 and part.std() < FEE * amount.std())
+    along, share = np.corrcoef(part, amount)[0, 1], part.std() / amount.std()
+    return bool((along > 0.99 and share < FEE) or (along > 0.8 and share > HIGHEST_TAX))

@@ -12,6 +12,7 @@ from surrogate_core.domain.errors import InputError, Question, Reply
 from surrogate_core.readers.cells.dates import read_moments
 from surrogate_core.readers.cells.numbers import POINT, try_numbers
 from surrogate_core.readers.covariates import column_kind
+from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.orders.lines import Lines
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.table import Table
@@ -19,7 +20,7 @@ from surrogate_core.readers.table import Table
 SAMPLE_ROWS = 50_000
 # A column that bears on less than this share of the orders or the money is not worth a question.
 MATERIAL = 0.02
-FEWEST = 20
+FEWEST, MOST_LABELS, NEARLY_ALL = 20, 20, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +68,26 @@ class Leftovers:
             found[column] = moments.local, moments.known
         return found
 
+    @cached_property
+    def labels(self) -> dict[str, tuple[list[str], Ints]]:
+        """Each spare column with few values: those values, and every row's place among them."""
+        head = self.table.head()
+        few = (column for column in self.spare if len(head.text(column).unique()) <= MOST_LABELS)
+        found = ((column, *words_of(self.table, column)) for column in few)
+        return {name: (words.to_pylist(), codes) for name, words, codes in found if len(words) <= MOST_LABELS}
+
     def varies_within(self, groups: Ints, values: np.ndarray) -> bool:
         """Whether the values differ within most of the groups that have several rows."""
         each = pd.Series(values).groupby(groups).agg(["size", "nunique"])
         return bool((each["nunique"][each["size"] > 1] > 1).mean() > 0.5)
 
     def question(self, column: str, finding: str, *replies: Reply) -> Question:
-        aside = Reply("order-ignore", column, "It has no bearing on the orders or their revenue")
+        aside = Reply("order-ignore", column, "Count the orders and their amounts as they stand")
         return Question(f"{self.table.name}, column {column!r}: {finding}", column, [*replies, aside])
+
+
+def dropping(column: str, label: str) -> Reply:
+    return Reply("drop-rows", f"{column}={label}", f"Leave out the rows with {label!r}")
 
 
 def sample_leftovers(

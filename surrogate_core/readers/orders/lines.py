@@ -21,6 +21,7 @@ from surrogate_core.readers.cells.numbers import (
     read_numbers,
     try_numbers,
 )
+from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.finder import named
 from surrogate_core.readers.orders.columns import ORDER_IDS, TOTALS, holds_dates
 from surrogate_core.readers.orders.exports import Export
@@ -67,11 +68,13 @@ def read_lines(
         question = f"{table.name}: there is no column 'customer_id'. Which column names the customer?"
         raise AmbiguityError(question, "order-customer", None, table.columns)
     if columns.time is None:
-        question = f"{table.name}: there is no column 'order_date'. Which column holds the order's date?"
-        raise AmbiguityError(question, "order-time", None, table.columns)
+        question = f"{table.name}: no column has a usual name for the order's date. Which one holds it?"
+        raise AmbiguityError(question, "order-time", None, _of_kind(table, "date"))
     if columns.amount is None and rules.measure == "revenue":
-        question = f"{table.name}: there is no column 'amount'. Which column holds the revenue?"
-        raise AmbiguityError(question, "order-amount", None, table.columns)
+        question = f"{table.name}: no column has a usual name for the amount. Which one holds the revenue?"
+        raise AmbiguityError(
+            question, "order-amount", None, _of_kind(table, "number", columns.customer, columns.id)
+        )
     # Arrow and DuckDB release the interpreter, so the order ids can be read beside the rest.
     with ThreadPoolExecutor(1) as pool:
         hashes = None if columns.id is None else pool.submit(order_hashes, table, columns.id)
@@ -131,6 +134,11 @@ def read_lines(
         cancelled_at=cancelled_at,
         notes=money.notes + status_notes + _reversal_notes(table, columns, export),
     )
+
+
+def _of_kind(table: Table, kind: str, *taken: str | None) -> tuple[str, ...]:
+    found = (column for column in table.columns if column not in taken and column_kind(table, column) == kind)
+    return tuple(found) or table.columns
 
 
 def read_times(table: Table, column: str, clock: str | None, formats: Formats, option: str) -> Moments:

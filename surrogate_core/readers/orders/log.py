@@ -18,17 +18,18 @@ from surrogate_core.readers.files.memory import release_memory
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.columns import customer_column_for, suggest_order_columns
-from surrogate_core.readers.orders.continuity import require_continuous
+from surrogate_core.readers.orders.continuity import WEEK, require_continuous
 from surrogate_core.readers.orders.coverage import covered_days, ends_midday
 from surrogate_core.readers.orders.exports import recognise
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.orders.leftover_amounts import ask_about_amounts
-from surrogate_core.readers.orders.leftover_labels import ask_about_copies, ask_about_labels, ask_about_time
+from surrogate_core.readers.orders.leftover_labels import ask_about_labels, ask_about_time
 from surrogate_core.readers.orders.leftovers import Leftovers, sample_leftovers
 from surrogate_core.readers.orders.lines import Lines, read_lines
 from surrogate_core.readers.orders.links import ask_about_links
 from surrogate_core.readers.orders.merging import ALWAYS, NEVER, Orders, merge_lines
 from surrogate_core.readers.orders.money import OfferColumns
+from surrogate_core.readers.orders.repeats import ask_about_children, ask_about_copies, ask_about_repeats
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.zones import on_clock_of, require_zone
 from surrogate_core.readers.table import Table, flags
@@ -102,10 +103,15 @@ def read_order_log(
     if rules.start_zone is not None and orders.offset is not None and not dates_only:
         orders = _in_zone(orders, require_zone(rules.start_zone, "start-zone"))
     dated, days = orders.placed != NO_TIME, orders.placed // DAY
-    first, last = covered_days(days[dated])
-    stray = dated & ((days < first) | ((days > last) & (rules.log_end is None)))
+    # Charges that are only queued lie in the future, where the log shows no sales yet.
+    settled = days[dated & (orders.state != State.FAILED)]
+    queued = len(settled) > 0 and days.max() > settled.max() + WEEK
+    happened = dated & (days <= settled.max()) if queued else dated
+    first, last = covered_days(days[happened])
+    stray = happened & ((days < first) | ((days > last) & (rules.log_end is None)))
     orders.state[stray], orders.void_from[stray] = State.STRAY_DATE, ALWAYS
-    require_continuous(name, orders, columns, rules, last)
+    tested = None if assigned is None else flags(pc.is_in(lines.keys, matching_keys(assigned)))
+    require_continuous(name, orders, columns, rules, last, tested)
     if export.name:
         notes += (f"{name}: recognised as {export.name}.",)
     if stray.any():
@@ -158,7 +164,11 @@ def _accounted_for(
     if assigned is not None:
         ask_about_links(table, lines, sales, tested, groups)
     ask_about_time(sales)
+    ask_about_children(
+        sales, has_refunds=bool(lines.money.amount is not None and (lines.money.amount < 0).any())
+    )
     ask_about_labels(sales)
+    ask_about_repeats(sales)
     ask_about_copies(sales, choices.order_rules)
     # What a known export's amount holds is known, and one that the user names is taken as it stands.
     if not lines.export.name and choices.order_columns.amount is None:

@@ -124,11 +124,14 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
     if rules.refunded_orders == "count":
         void_from[refund_row] = ALWAYS
     customer = per_order(customer, order)
+    never_paid = (order_state == State.FAILED) | (order_state == State.EXCLUDED_STATUS)
     for reason, applies in [
         (State.NO_AMOUNT, ~priced & (rules.measure == "revenue")),
         (State.NO_DATE, placed == NO_TIME),
         (State.NO_CUSTOMER, customer == BLANK),
     ]:
+        # What was never paid often has no date or amount either.
+        applies &= ~never_paid
         order_state[applies], void_from[applies] = reason, ALWAYS
     offset = None if offset is None else per_order(offset, order)
     discount, coded = lines.money.discount, lines.money.coded

@@ -14,7 +14,8 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.arms import split_arms
 from surrogate_core.readers.cells.dates import DAY, date_text, moment_text
 from surrogate_core.readers.cells.ids import no_one_in_common, refuse_respelled
-from surrogate_core.readers.design.settling import with_design
+from surrogate_core.readers.design.draws import ask_about_starts
+from surrogate_core.readers.design.settling import timings, with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.selection import require_selected_columns
 from surrogate_core.readers.files.source import Source
@@ -74,6 +75,10 @@ def read_order_campaign(
             refuse_swapped(opened[0], table, replace(choices, formats=choices.formats_of("orders")))
         raise
     split = split_arms(assigned.table, assigned.treatment, choices.arms)
+    if (column := assigned.roles.start) and column not in timings(assigned.table, choices):
+        ask_about_starts(
+            assigned.table, column, assigned.start.local[split.compared], split.treated[split.compared]
+        )
     given, choices = choices, replace(choices, roles=assigned.roles, arms=split.arms)
     if not isinstance(log := orders, OrderLog):
         log = read_order_log(opened.pop(), choices, assigned.ids, assigned.table)

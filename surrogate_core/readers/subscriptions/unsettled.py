@@ -184,11 +184,14 @@ class _Rows:
             return self._check_billing_date(column, days, happened & self.runs)
         is_notice = _most(happened & (days >= self.end - self.term_days), ~self.runs)
         inside = happened & (days < np.minimum(self.end - 1, last_day)) & (not is_notice)
-        if uneven(inside, self.arm) or (self._matters(inside) and not says(column, "last|latest")):
+        # No one pauses or misses a bill before the second one is due.
+        early = np.quantile(waits, 0.95) < MONTH_DAYS - SLACK_DAYS
+        if uneven(inside, self.arm) or (self._matters(inside) and not (early or says(column, "last|latest"))):
             self._ask(
                 column,
                 inside,
-                "inside the paid time, as a pause, an unpaid bill, a free month or a change of plan is",
+                "this date falls while the subscription ran, so it may mark a pause, an unpaid bill, a free "
+                "month or a change of plan",
             )
 
     def _check_billing_date(self, column: str, days: Ints, known: Flags) -> None:

@@ -69,6 +69,7 @@ LABELS = {
     "decimal": "Decimal mark",
     "date-order": "Order of dates",
     "blank-periods": "Blank periods",
+    "rising-periods": "Periods that never fall",
 }
 
 

@@ -27,6 +27,7 @@ ANSWERS: dict[str, dict[Any, str]] = {
         "day-first": "Day first: 01/05 is 1 May",
         "month-first": "Month first: 01/05 is 5 January",
     },
+    "rising-periods": {"running-totals": "The total so far", "own-values": "Only that period's own value"},
     "blank-periods": {
         "zero": "Every blank means no purchases",
         "zero-between": "Only blanks before a filled period mean no purchases",
