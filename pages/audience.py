@@ -55,7 +55,7 @@ with left:
 with middle:
     st.subheader("Model", anchor=False)
     st.markdown(
-        "Scores customers on the command line or another computer. Sends needs no file. No customer rows."
+        "Scores customers on the command line or another computer. The Sends page makes its own. No customer rows."
     )
     offer_model(workspace, results, project)
 with right:

@@ -18,6 +18,7 @@ def test_two_offers_from_upload_to_recipients(visit, tmp_path):
     visitor.press("Continue")
     visitor.sees("500 got 'mail' and 500 got 'voucher'")
     visitor.analyse()
+    visitor.type("Order value", 1)
     for place, cost in enumerate(["4", "3"]):
         field = visitor.main.locator(f".st-key-offer-{place}").get_by_role("spinbutton").first
         field.fill(cost)

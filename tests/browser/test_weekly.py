@@ -38,7 +38,7 @@ def analyse_from_a_database(visitor, folder):
     visitor.sees("Outcomes are orders per week")
     visitor.settle()
     visitor.go("Model")
-    visitor.type("Horizon", HORIZON)
+    visitor.select("Horizon", str(HORIZON))
     visitor.analyse()
     visitor.type("Margin", 50)
     visitor.type("Cost per treated customer", COST)
@@ -59,18 +59,18 @@ def test_three_weekly_sends_outlast_restarts_and_are_graded(visit, tmp_path, mon
                 analyse_from_a_database(visitor, tmp_path)
                 verdict = visitor.verdict.inner_text()
                 visitor.go("Sends")
-                visitor.type("Budget", 2400)
+                visitor.type("Budget", 1200)
                 visitor.slider("Keep a random holdout").press("End")
             else:
                 visitor = visitor.second_tab(server, "sends")
-            expect(field(visitor, "Budget")).to_have_value("2400")
+            expect(field(visitor, "Budget")).to_have_value("1200")
             visitor.upload("Newer orders", export)
             visitor.press("Preview the recipients")
-            visitor.sees(f"300 recipients on {day}")
+            visitor.sees(f"150 recipients on {day}")
             expect(visitor.button("Download the recipients")).to_have_count(len(cards))
             visitor.settle()
             visitor.press("Record this send")
-            expect(card(visitor, day)).to_contain_text("300 recipients")
+            expect(card(visitor, day)).to_contain_text("150 recipients")
             files[day] = files_of(visitor, day, tmp_path)
             cards[day] = card(visitor, day).inner_text()
             assert {each: card(visitor, each).inner_text() for each in cards} == cards
@@ -79,7 +79,7 @@ def test_three_weekly_sends_outlast_restarts_and_are_graded(visit, tmp_path, mon
         shop.mailings.append((week, sent))
         earned += len(sent) * (20 * shop.effect(sent) - COST)
     chosen = pd.concat(pd.read_csv(path).query("target == 1") for path in tmp_path.glob("*-targets.csv"))
-    assert chosen["customer_id"].is_unique and chosen["treatment"].sum() == 900
+    assert chosen["customer_id"].is_unique and chosen["treatment"].sum() == 450
 
     with running_server(tmp_path / "log", port=visitor.port) as server:
         visitor = visitor.second_tab(server, "sends")
@@ -95,7 +95,7 @@ def test_three_weekly_sends_outlast_restarts_and_are_graded(visit, tmp_path, mon
         assert {day: files_of(visitor, day, tmp_path / "again") for day in files} == files
         workbook = visitor.download("As a workbook", tmp_path, card(visitor, day))
         assert pd.read_excel(workbook, engine="openpyxl")["Email"].equals(sent)
-        expect(field(visitor, "Budget")).to_have_value("2400")
+        expect(field(visitor, "Budget")).to_have_value("1200")
         assert visitor.clipped() == []
         visitor.go("Results")
         expect(visitor.verdict).to_have_text(verdict)

@@ -161,7 +161,10 @@ def test_files_become_a_send_as_does_the_last_download_of_release_0_2(sent):
     assert as_send(sent, uploaded_audience(sent, targets, None), send.day).ends == send.ends
     del document["sends"]
     document["entered"] = {"file-audience": vars(targets), f"record-{fingerprint(send.table)}": send.record}
-    assert [(each.day, each.origin) for each in WORKSPACE.read(document).sends] == [(send.day, send.origin)]
+    document["entered"]["file-model"] = {"name": "model.zip", "data": send.model}
+    back = WORKSPACE.read(document)
+    assert [(each.day, each.origin) for each in back.sends] == [(send.day, send.origin)]
+    assert "The model is that in model.zip" in words(opened(pages.SENDS, back))
 
 
 def test_a_plan_outlasts_a_restart_and_gives_its_test_the_horizon_and_money(tmp_path):

@@ -265,7 +265,7 @@ def test_the_owner_takes_over_a_campaign_and_what_they_load_next_is_their_own(ke
     taken = keeping.reopen(owner, id)
     assert (taken.workspace.title, kept.workspace.title) == ("first.csv", None)
     start_reading(taken.workspace, Upload(file("private.csv", TABLE[:200])))
-    finish(taken.workspace)
+    finish(taken.workspace.jobs)
     taken.save()
     keeping.flush()
     names = [sorted(each.name for each in keeping.listings(who)) for who in (owner, MINE, THEIRS)]

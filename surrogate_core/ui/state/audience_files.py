@@ -54,4 +54,5 @@ def adopt_last_download(workspace: Workspace) -> None:
         with suppress(InputError):
             audience = uploaded_audience(workspace, targets, entered.get("file-record"))
             workspace.sends = (Send.of(audience, entered.get("sent")),)
+            workspace.name = workspace.title
             entered |= {"file-audience": None, "file-record": None}

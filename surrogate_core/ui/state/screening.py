@@ -39,7 +39,8 @@ def _read(
 ) -> tuple[tuple[SkipList, ...], pd.DataFrame | None]:
     project, upload = Project(dataset.campaign, delivery=delivery, contacts=dataset.contacts), dataset.upload
     project = steps.with_skipped(project, lists)
-    project = steps.with_contacts(project, others, upload and upload.customers, upload and upload.orders)
+    listed, orders = (upload.customers, upload.orders) if upload else (None, None)
+    project = steps.with_contacts(project, others, listed, orders)
     return project.skipped, project.contacts
 
 

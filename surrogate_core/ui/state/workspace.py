@@ -34,7 +34,7 @@ from surrogate_core.ui.state.uploads import Attempt, Upload
 
 Made = TypeVar("Made")
 REMEMBERED = 64
-UNREAD = "Files uploaded, not read yet"
+UNREAD, PLANNED, ONLY_SENDS = "Files uploaded, not read yet", "A test is planned", "Sends, without their test"
 SENDING_FIELDS = (
     *("file-model", "file-newer-orders", "file-new-customers", "send-day"),
     *("file-later-orders", "file-later-payments", "file-audience", "file-record", "sent"),
@@ -203,12 +203,13 @@ class Workspace:
     def title(self) -> str | None:
         """None while there is nothing to keep."""
         files = (each.name for each in list(self.entered.values()) if isinstance(each, NamedBytes))
-        return self.name or (self.dataset.title if self.dataset else next(files, None))
+        planned = self.planned.plan.base.past.source if self.planned else None
+        return self.name or (self.dataset.title if self.dataset else next(files, planned))
 
     @property
     def stage(self) -> str:
         if self.dataset is None:
-            return UNREAD
+            return ONLY_SENDS if self.sends else PLANNED if self.planned else UNREAD
         customers = counted(len(self.dataset.campaign.experiment), "customer")
         sends = f", {counted(len(self.sends), 'send')}" if self.sends else ""
         return f"{customers}, {'analysed' if self.results else 'not analysed yet'}{sends}"
@@ -251,6 +252,9 @@ class Workspace:
             self.id, self.name, self.sends, self.send_terms = new_id(), None, (), None
             self.entered = {key: each for key, each in self.entered.items() if key not in SENDING_FIELDS}
             self.edit(delivery=replace(self.description.delivery, include=()))
+        if self.dataset is None:
+            # A model that was uploaded without a test is not this test's.
+            self.entered.pop("file-model", None)
         self.jobs.drop(Work.MODEL, Work.WEEKLY, Work.GRADING)
         self.preview, self.grade_notes = None, ()
         self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.ACCURACY, Work.SCORING, Work.AUDIT)
@@ -264,7 +268,7 @@ class Workspace:
     def _is_another_campaign(self, dataset: Dataset) -> bool:
         """Other files begin one, unless they hold a test with sends: a copy would miss the later ones."""
         if self.dataset is None:
-            return bool(self.sends or self.entered.get("file-model")) and dataset.upload is None
+            return bool(self.sends) and dataset.upload is None
         if dataset.has_files_of(self.dataset):
             return False
         return not (self.sends and dataset.upload and dataset.is_test_of(self.dataset))

@@ -40,7 +40,7 @@ def offer_grading(workspace: Workspace) -> None:
         return
     with st.container(border=True):
         st.subheader("Grade the sends", anchor=False)
-        st.caption("Recipients are compared with their holdout. A running send gets an interim reading.")
+        st.caption("Recipients are compared with their holdout. The grades appear in the list above.")
         orders, payments = ask_for_table("Orders since the sends", "file-later-orders"), None
         if any(send.origin.of_subscribers for send in gradable.values()):
             payments = ask_for_table("Invoices or payments (optional)", "file-later-payments")

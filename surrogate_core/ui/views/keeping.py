@@ -14,7 +14,7 @@ from surrogate_core.ui import messages, pages
 from surrogate_core.ui.state import keeping
 from surrogate_core.ui.state.projects import whole_project
 from surrogate_core.ui.state.visits import PARAMETER, Visit
-from surrogate_core.ui.state.workspace import UNREAD, Workspace
+from surrogate_core.ui.state.workspace import ONLY_SENDS, PLANNED, UNREAD, Workspace
 
 POLL_SECONDS = 2
 NAME_LENGTH = 80
@@ -118,7 +118,7 @@ def _show_campaign(visit: Visit, listing: Listing) -> None:
             f"export-{id}",
             CONTAINS_CUSTOMER_DATA,
             on_click="ignore",
-            disabled=listing.stage in (UNREAD, DAMAGED),
+            disabled=listing.stage in (UNREAD, PLANNED, ONLY_SENDS, DAMAGED),
         )
         with st.popover("Delete", key=f"delete-{id}"):
             messages.paragraph(f"Delete {listing.name}, with its files and results? This cannot be undone.")

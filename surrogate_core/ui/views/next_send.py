@@ -9,11 +9,14 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.project.description import Description
 from surrogate_core.project.formats.model2 import FILE_NAME, open_model
+from surrogate_core.project.formats.origin import read_origin
 from surrogate_core.project.holdout import campaign_key
-from surrogate_core.project.origin import Origin
+from surrogate_core.project.origin import Origin, sent_rows
 from surrogate_core.project.rollout import newer_choices
 from surrogate_core.project.sends import Send
 from surrogate_core.readers.files.source import NamedBytes
+from surrogate_core.report.escaping import markdown_text
+from surrogate_core.report.formatting import counted, in_currency
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.fields import ask_for_date, ask_for_file, forget_files
 from surrogate_core.ui.loading.databases import ask_for_table
@@ -67,6 +70,8 @@ def show_next_send(workspace: Workspace) -> None:
         start_asking(workspace, Work.WEEKLY, "Preview the recipients", model.choices, start, lacking)
         if (preview := workspace.preview) is not None and preview.request == request:
             _show_preview(workspace, preview)
+        elif day := st.session_state.pop("just-recorded", None):
+            st.success(f"The send of {day} is on record. Download its recipients from the list above.")
 
 
 def _outline(workspace: Workspace) -> ModelOutline | None:
@@ -143,7 +148,7 @@ def _ask_for_terms(workspace: Workspace, model: ModelOutline) -> OwnTerms:
         terms = replace(terms, economics=model.terms.economics)
     own = OwnTerms(workspace, "send", terms, basis, lambda typed: setattr(workspace, "send_terms", typed))
     type_economics(own, basis, unfinished=model.unfinished, budget_in_view=True)
-    st.caption("This money is for the send. It leaves the campaign's own as it is.")
+    st.caption("These figures are for this send and later ones. Results keeps its own.")
     if basis.season:
         choose_level(own, own.economics.period_noun(basis))
     if model.unfinished:
@@ -159,7 +164,15 @@ def _ask_for_model() -> None:
 def _show_preview(workspace: Workspace, preview: Preview) -> None:
     audience, request = preview.audience, preview.request
     with st.container(key="preview"):
-        messages.paragraph(" ".join(preview.sentences))
+        if count := int(sent_rows(audience).sum()):
+            origin = read_origin(preview.record)
+            promise = (
+                ""
+                if origin.promised is None
+                else f", for a promised profit of {in_currency(origin.promised, origin.currency)}"
+            )
+            st.markdown(f"#### {markdown_text(counted(count, 'recipient') + promise)}", anchors=False)
+        messages.bullets(preview.sentences)
         for warning in preview.warnings:
             messages.warning(warning)
         with st.expander("Notes on these customers, and the top of the list"):
@@ -172,4 +185,5 @@ def _show_preview(workspace: Workspace, preview: Preview) -> None:
             # Next week's export must not be last week's. A list that limits an order log still applies.
             forget_files("file-newer-orders" if request.orders else "file-new-customers")
             workspace.entered["send-day"] = None
+            st.session_state["just-recorded"] = send.day
             st.rerun()

@@ -42,13 +42,13 @@ def _show_total(sends: tuple[Send, ...]) -> None:
     def money(value: float | None) -> str:
         return "Not known" if value is None else in_currency(value, currency)
 
-    earned = "Not known yet", "No send has a final grade in money yet."
+    earned_label, earned = "Profit earned", ("Not known yet", "No send has a final grade in money yet.")
     if total.earned is not None:
         detail = f"{bounds(total.earned, money)}."
         if total.graded < total.sends:
-            detail = f"From the {counted(total.graded, 'send')} with a final grade"
-            detail += f", promised {money(total.promised_by_graded)}" * (total.promised_by_graded is not None)
-            detail += f"; {bounds(total.earned, money)}."
+            earned_label += f" by {total.graded:,} of {total.sends:,} sends"
+            if total.promised_by_graded is not None:
+                detail = f"Against a promise of {money(total.promised_by_graded)}; {detail}"
         earned = money(total.earned.estimate), detail
     cost = f"After an expected cost of {money(total.cost)}."
     tiles = {
@@ -57,7 +57,7 @@ def _show_total(sends: tuple[Send, ...]) -> None:
             money(total.promised),
             "Not every send has one." if total.promised is None else cost,
         ),
-        "Profit earned": earned,
+        earned_label: earned,
     }
     with st.grid(len(tiles), min_column_width=150, border=True):
         for label, (value, detail) in tiles.items():
@@ -77,7 +77,7 @@ def _show_send(workspace: Workspace, send: Send) -> None:
         within = "" if budget is None else f", of a budget of {in_currency(budget, origin.currency)}"
         words.append(f"Expected cost {in_currency(origin.spent, origin.currency)}{within}.")
     if send.grade is not None:
-        words.append(earned_sentence(send.grade))
+        words.insert(0, earned_sentence(send.grade))
     elif origin.promised is not None:
         words.append(f"Promised profit {in_currency(origin.promised, origin.currency)}.")
     if send.graded_with is not None:
