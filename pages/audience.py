@@ -54,9 +54,7 @@ with left:
     )
 with middle:
     st.subheader("Model", anchor=False)
-    st.markdown(
-        "Scores customers on the command line or another computer. The Sends page makes its own. No customer rows."
-    )
+    st.markdown("For the command line or another computer; Sends makes its own. No customer rows.")
     offer_model(workspace, results, project)
 with right:
     sends = workspace.sends

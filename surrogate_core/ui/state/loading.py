@@ -129,6 +129,7 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
     if upload.orders is not None:
         settings = replace(settings, horizon=upload.choices.order_rules.horizon)
     settings, notices = _fitting(settings, campaign)
+    # A plan's figures were said of these files, and not of the earlier ones.
     planned = workspace.planned and upload.described and economics is workspace.planned.plan.economics
     if (
         own

@@ -82,7 +82,7 @@ def show_plan(workspace: Workspace, planned: Planned) -> None:
                     messages.caption(figure.detail)
         messages.bullets(words.plan_statements(plan))
         _downloads(plan)
-        messages.caption(f"{words.next_step(plan)} On Data, it brings this horizon and money with it.")
+        messages.caption(f"{words.next_step(plan)} Load it in this campaign to keep this horizon and money.")
     side_by_side(*((chart, None) for chart in words.plan_charts(plan)))
     for title, sentence, table in words.plan_tables(plan):
         with st.container(border=True):

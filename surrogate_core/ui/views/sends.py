@@ -131,7 +131,7 @@ def _show_details(workspace: Workspace, send: Send) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = f"day-{send.day}-{workspace.revision}"
-        day = ask_for_date("It went out on", send.day, key, "Another day drops its grade.", 170)
+        day = ask_for_date("It really went out on", None, key, "Another day drops its grade.", 200)
         moved = st.button("Correct the day", f"correct-{send.day}")
     if moved and day not in (None, send.day):
         try:
