@@ -94,7 +94,7 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         row = owner.main.locator("[class*=st-key-listed-]").filter(has_text="spring.csv")
         expect(row).to_contain_text("from another browser")
         row.get_by_role("button", name="Open").click()
-        assert owner.download("Download the audience", tmp_path / "owner").read_bytes() == targets
+        expect(owner.verdict).to_have_text(verdict)
         owner.page.go_back()
         secret = private.partition("#")[2]
         assert secret not in owner.page.url + first.log.read_text() + second.log.read_text()
