@@ -9,6 +9,7 @@ import pandas as pd
 
 from surrogate_core.analysis.measured import MeasuredAnalysis
 from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
@@ -116,6 +117,10 @@ class Analysis(MeasuredAnalysis):
         holdout: float = 0.0,
     ) -> pd.DataFrame:
         """Return a plan's table, with one row a customer."""
+        if scored is not None and scored.numbered:
+            raise InputError(
+                "The customers that were scored have no ids. Add a column 'customer_id'.", "customer"
+            )
         if scored is not None:
             return pd.DataFrame(plan.columns(scored.ids, scored.scores, holdout))
         place = self.results.index(result := self.result(method))

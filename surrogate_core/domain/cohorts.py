@@ -48,6 +48,8 @@ class Customers:
     covariates: pd.DataFrame
     notes: tuple[str, ...] = ()
     money: Recorded = NOTHING_RECORDED
+    numbered: bool = False
+    """The ids are row numbers, so these customers can have predictions but make no audience."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -53,3 +53,4 @@ class Scored(Predictions):
     predictions: Floats
     """What the posterior turns into effects, for any length of the offer."""
     money: Recorded = NOTHING_RECORDED
+    numbered: bool = False

@@ -109,7 +109,9 @@ def risk_total(advice: Advice) -> float:
 def recipients(audience: pd.DataFrame) -> pd.DataFrame:
     """Only those to be treated, and only what reaches them: a CRM adds every row and column of an upload."""
     origin = origin_of(audience)
-    return for_crm(audience, sent_rows(audience), origin and origin.crm, bool(origin and origin.numbered))
+    return for_crm(
+        audience, sent_rows(audience), origin.crm if origin else None, bool(origin and origin.numbered)
+    )
 
 
 def audience_size(plan: Advice, unlisted: int = 0) -> AudienceSize:

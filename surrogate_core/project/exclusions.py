@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.checks.scope import Likeness, Scope, scopes_of
@@ -22,6 +23,7 @@ from surrogate_core.project.skipping import SkipList, find_listed
 from surrogate_core.readers.contacts import read_contacts
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.orders.scoring import days_before_test
+from surrogate_core.readers.table import flags
 
 # A customer counts under the first that applies. Saved projects know a reason by its place.
 REASONS = ("skipped", "earlier_send", "running_test", "cancelled", "unlike", "no_contact")
@@ -136,9 +138,9 @@ def screen(
         # A second account must not reach the address of someone who is to be left alone.
         address = contact.str.lower()
         for reason in REASONS[:BY_NAME]:
-            found[reason] = (
-                found[reason] | (address.isin(address[found[reason]]) & (contact != "")).to_numpy()
-            )
+            if (named := found[reason]) is not None and named.any():
+                shared = pc.is_in(pa.array(address), pa.array(address[named & (contact != "")]))
+                found[reason] = named | flags(shared)
     for place, reason in reversed([*enumerate(REASONS, 1)]):
         if (rows := found.get(reason)) is not None:
             reasons[rows] = place

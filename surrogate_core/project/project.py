@@ -207,23 +207,19 @@ class Project:
             crm=self.delivery.crm,
             numbered=self.scored is None and self.campaign.experiment.numbered,
             spoils_test=self.spoils_test,
-            test_ends=self.running_test and self.running_test.ends,
+            test_ends=self.running_test.ends if self.running_test else None,
         )
 
     def audience(self, method: Method | None = None) -> pd.DataFrame:
         """Return the table of `targets.csv`, by default for the method that gives the verdict."""
-        analysis, enrolment, others = (
-            self.finished_analysis(),
-            self.campaign.enrolment,
-            self.scored is not None,
-        )
+        analysis, others = self.finished_analysis(), self.scored is not None
         plan = self.plan if method is None else self._plan(self.economics, method, self.exclusions.allowed)
         table = with_hold(analysis.audience(plan, method, self.scored, self.holdout), plan)
         if self.left_out.cancelled:
             whole = analysis.audience(self._plan(self.economics, method, None), method, None)
             table = table.assign(**{own: whole[name] for name, own in IN_TEST.items() if name in whole})
         table = self.exclusions.marked(table, self._ids, others)
-        return with_origin(table, self.origin.for_list(table, plan, others, enrolment and enrolment.exported))
+        return with_origin(table, self.origin.for_list(table, plan, others, self._exported_on))
 
     def recipients(self) -> pd.DataFrame:
         return recipients(self.audience())
@@ -284,7 +280,7 @@ class Project:
             self._ids,
             self.delivery,
             skipped=self.skipped,
-            sends=running_lists(sends, campaign.enrolment and campaign.enrolment.exported),
+            sends=running_lists(sends, self._exported_on),
             contacts=self.contacts,
             test=self.running_test if others else None,
             cancelled=None if others else have_cancelled(analysis.experiment),
@@ -296,6 +292,10 @@ class Project:
     def _plan(self, economics: Economics, method: Method | None, allowed: Flags | None) -> Plan:
         draws = self._draws if self.holdout else None
         return self.finished_analysis().plan(economics, method, self.scored, self.holdout, draws, allowed)
+
+    @property
+    def _exported_on(self) -> str | None:
+        return self.campaign.enrolment.exported if self.campaign.enrolment else None
 
     @property
     def _ids(self) -> Texts:

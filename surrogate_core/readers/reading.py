@@ -15,7 +15,6 @@ from surrogate_core.domain.choices import (
     Formats,
     HistoryChoices,
     Roles,
-    ScoringChoices,
 )
 from surrogate_core.domain.cohorts import Customers, Experiment, History, Template
 from surrogate_core.domain.errors import InputError
@@ -114,20 +113,22 @@ def read_customers(
     formats: Formats = UNDECIDED.formats,
 ) -> Customers:
     """Read customers to be scored, with the covariates of the experiment or model `like` if it is given."""
-    table, choices = read_table(source, formats), Choices(scoring=ScoringChoices(customer))
+    table = read_table(source, formats)
     if like is not None and lists_subscribers(table, like):
         return read_subscribers(table, like, Choices(Roles(customer), formats=formats))
+    traits = () if like is None else tuple(filter(table.find, like.levels))
+    roles = suggest_roles(table, Roles(customer=customer, covariates=traits), assignments=True)
     if like is not None:
-        return customers_in(table, like, scored_id_column(table, like.levels, choices), formats)
-    roles = suggest_roles(table, Roles(customer=scored_id_column(table, (), choices)), assignments=True)
+        return customers_in(table, like, roles.customer, formats)
     covariates = read_covariates(table, roles.covariates, (), formats)
-    return Customers(read_unique_ids(table, roles.customer), covariates, table.notes)
+    ids = read_unique_ids(table, roles.customer)
+    return Customers(ids, covariates, table.notes, numbered=roles.customer is None)
 
 
-def customers_in(table: Table, like: Template, customer: str, formats: Formats) -> Customers:
+def customers_in(table: Table, like: Template, customer: str | None, formats: Formats) -> Customers:
     covariates = match_covariates(table, like.levels, formats)
     money = read_margins(table, like.money.margin_column, like.money.cost_column, formats)
-    return Customers(read_unique_ids(table, customer), covariates, table.notes, money)
+    return Customers(read_unique_ids(table, customer), covariates, table.notes, money, customer is None)
 
 
 def read_campaign(

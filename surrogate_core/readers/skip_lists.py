@@ -37,10 +37,11 @@ def read_entries(source: Source, formats: Formats) -> tuple[str, pd.DataFrame]:
     top = [*zip(*(column.slice(0, TITLE_ROWS).to_pylist() for column in columns), strict=True)]
     header = next((place for place, row in enumerate(top) if any(map(_is_header, row))), None)
     titles = [""] * len(columns) if header is None else top[header]
-    rows = np.delete(np.arange(len(columns[0])), [] if header is None else header)
     has_ids, parts = any(map(names_customer, titles)), []
     for title, column in zip(titles, columns, strict=True):
-        filled = rows[~is_one_of(column.take(rows), NO_ID)]
+        # What looks like a header may be a person's row, with "email" as their channel. So only names go.
+        filled = np.flatnonzero(~is_one_of(column, NO_ID))
+        filled = filled[filled != header] if _is_header(title) else filled
         values = column.take(filled)
         # Where no header says which column is the id, any that tells people apart is taken for it.
         may_be_id = len(columns) == 1 or (not has_ids and 4 * len(values.unique()) > len(values))

@@ -121,6 +121,8 @@ def verdict_sentence(plan: Plan) -> str:
     verdict, offer = plan.verdict, plan.economics.offer_name
     if verdict.withheld is not None:
         return f"No verdict. {verdict.withheld}"
+    if plan.allowed is not None and not plan.allowed.any():
+        return f"There are no recipients: all of {whose(plan)} are left out."
     if not verdict.affordable_share:
         return "Treat no one: the cap or budget leaves no room for treatment."
     if plan.on_hold:
@@ -184,7 +186,7 @@ def _expectation(plan: Plan) -> str:
             f"sending to {sent} should bring {brings}{_within(plan)}, over no campaign ({ranged(plan, gain)})"
         )
     gain, whom = (
-        plan.verdict.all_over_none * len(plan.target),
+        plan.verdict.all_over_none * plan.limits.heads,
         "all" if plan.verdict.affordable_share == 1 else a_random(plan.verdict.affordable_share),
     )
     return (

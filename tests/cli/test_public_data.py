@@ -63,7 +63,7 @@ def test_hillstrom_with_both_mailings(summarize, public, public_data):
         assert each["ate"]["estimate"] == pytest.approx(rates[each["offer"]] - rates["No E-Mail"], abs=0.002)
     assert levels(summary)["sample_ratio"] == "ok" and summary["audience"]["cost"] <= 2000.001
     sent = pd.read_csv("out/recipients.csv")
-    womens = table["womens"].to_numpy()[sent["customer_id"] - 1]
+    womens = table["womens"].to_numpy()[sent["row_number"] - 1]
     assert (
         womens[sent["offer"] == "Womens E-Mail"].mean() > 0.9 > womens[sent["offer"] == "Mens E-Mail"].mean()
     )

@@ -31,7 +31,7 @@ def test_three_weekly_sends_reach_no_one_twice_and_are_graded_against_their_prom
         sent = pd.read_csv(f"spring/{day}/spring-{day}-recipients.csv")["Email"]
         shop.mailings.append((week, sent))
         earned += len(sent) * (20 * shop.effect(sent) - 8)
-    assert "on record already" in surrogate(score, status=2)
+    assert "on record already" in surrogate(f"{score} --cost 0.5", status=2)
     sends = sc.read_sends("spring")
     chosen = pd.concat([send.table.query("target == 1")["customer_id"] for send in sends])
     assert [send.day for send in sends] == [*DAYS] and chosen.is_unique

@@ -31,9 +31,7 @@ def test_an_earlier_audience_is_left_out_or_its_ids_are_refused(model):
     second = model.score(orders=orders, skip=[pd.concat([targets, pd.DataFrame({"customer_id": ["x"]})])])
     assert second.size.customers == first.size.customers - len(targets)
     assert f"1 of its {len(targets) + 1} are not among" in second.notes[-1]
-    lost = targets["customer_id"].str.startswith("0").sum()
-    with pytest.raises(sc.InputError, match=f"spells {lost} customers.*leading zeros"):
-        model.score(orders=orders, skip=[targets.astype(int)])
+    assert model.score(orders=orders, skip=[targets.astype(int)]).size == second.size
     with pytest.raises(sc.InputError, match="no customer in common"):
         model.score(orders=orders, skip=[targets, targets + "@example.com"])
 
