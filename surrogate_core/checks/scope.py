@@ -16,7 +16,7 @@ from surrogate_core.readers.table import listed, name_key, spelling_key
 _RECENCY = re.compile(r"recency|since(the)?last|lastorder|lastpurchase|inactive")
 # These grow by themselves as time passes.
 _TENURE = re.compile(
-    r"tenure|(account|customer)age|since(signup|join|first|regist)|(as|being)(customer|member)"
+    r"tenure|subscribed|(account|customer)age|since(signup|join|first|regist)|(as|being)(customer|member)"
 )
 JUDGED_ROWS, BINS = 50_000, 10
 # The shares of variance from which a trait counts as bearing on the effect, and on the outcome.

@@ -137,6 +137,14 @@ def with_send(sends: Sequence[Send], new: Send) -> tuple[Send, ...]:
             "went out.",
             "sent",
         )
+    made = new.origin.made
+    if newer := [
+        send.day for send in sends if made and send.day < new.day and made < (send.origin.made or "")
+    ]:
+        raise InputError(
+            f"These orders were exported on {made}, before those of the send of {newer[-1]}. Export the "
+            "orders again, up to today."
+        )
     return tuple(sorted([*sends, new], key=lambda send: send.day))
 
 

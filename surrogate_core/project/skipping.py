@@ -94,6 +94,8 @@ def find_listed(
                 "Use the same ids in both, or leave the list out.",
                 "skip",
             )
+        if each.kind == "recorded":
+            _refuse_lost_zeros(each.name, values, ids)
         if each.kind == "list" and not any(names.kind == "email" for names in others):
             _refuse_unknown_addresses(each, values, ids)
         if known < total:
@@ -145,6 +147,21 @@ def _other_names(ids: pa.Array, contacts: pd.DataFrame | None) -> list[_Names]:
         keys = _phone_keys(values) if kind == "phone" else loose_keys(values)
         found.append(_Names(str(kind), keys, own["place"].to_numpy()))
     return found
+
+
+def _refuse_lost_zeros(name: str, sent: pa.Array, ids: pa.Array) -> None:
+    """The CRM knows people as an earlier send spelled them, and would find none of these."""
+    padded = sent.filter(pc.starts_with(sent, "0"))
+    if not len(padded):
+        return
+    own = ids.cast(pa.large_string())
+    missing = padded.filter(pc.invert(pc.is_in(padded, own.filter(pc.starts_with(own, "0")))))
+    bare = own.filter(pc.is_in(own, pc.utf8_ltrim(missing, "0")))
+    if len(bare) > len(padded) / 2:
+        raise InputError(
+            f"Ids such as {bare[0].as_py()!r} have lost the leading zeros that they have in {name}. Export "
+            "the file again, and do not open it in a spreadsheet."
+        )
 
 
 def _refuse_unknown_addresses(skipped: SkipList, values: pa.Array, ids: pa.Array) -> None:

@@ -25,7 +25,7 @@ from surrogate_core.project.exclusions import contacts_for
 from surrogate_core.project.formats.archive import open_project
 from surrogate_core.project.formats.model2 import model_bytes
 from surrogate_core.project.formats.origin import origin_of
-from surrogate_core.project.formats.send_folder import read_sends
+from surrogate_core.project.formats.send_folder import kept_opt_outs, read_sends
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.project import Project
 from surrogate_core.project.segmenting import with_segments
@@ -85,13 +85,14 @@ def load(description: Description) -> Project:
         customers = read_others(campaign, orders, others)
     description.economics.check(campaign.experiment.basis)
     if files.sends:
-        if not Path(files.sends).is_dir():
-            raise InputError(f"{files.sends} is not a folder of sends. Check the path.", "sends")
         kept["sends"] = read_sends(files.sends)
         refuse_spoiled(campaign, kept["sends"])
     project = Project.described(description, campaign, customers=customers, exported=exported, **kept)
     return with_contacts(
-        with_skipped(project, files.skip), others, listed, None if orders is listed else orders
+        with_skipped(project, [*files.skip, *(kept_opt_outs(Path(files.sends)) if files.sends else ())]),
+        others,
+        listed,
+        None if orders is listed else orders,
     )
 
 

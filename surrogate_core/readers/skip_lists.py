@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -13,13 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.choices import Formats
-from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.cells.ids import ROUNDED_ID, is_cut, is_rounded
 from surrogate_core.readers.cells.numbers import is_one_of, matches
 from surrogate_core.readers.contacts import EMAIL, kind_of
 from surrogate_core.readers.files.delimited import DELIMITERS, delimiter_of
 from surrogate_core.readers.files.encoding import encoding_of
 from surrogate_core.readers.files.source import NamedBytes, Source, load_file, read_table
+from surrogate_core.readers.files.workbook import EmptySheetError
 from surrogate_core.readers.id_columns import names_customer
 from surrogate_core.readers.orders.identifiers import NO_ID
 from surrogate_core.readers.table import as_text, name_key
@@ -33,7 +35,38 @@ TITLE_ROWS = 12
 
 def read_entries(source: Source, formats: Formats) -> tuple[str, pd.DataFrame]:
     """Return the list's name, and the `row` and `value` of every cell that may identify someone."""
-    name, columns = _cells(source, formats)
+    if isinstance(source, str | os.PathLike) and not Path(source).is_dir():
+        source = load_file(Path(source))
+    parts, rows = [], 0
+    for own in _each_sheet(source, formats):
+        name, columns = _cells(source, own)
+        entries = _entries(name, columns)
+        parts.append(entries.assign(row=entries["row"] + rows))
+        rows += len(columns[0])
+    return name, pd.concat(parts, ignore_index=True)
+
+
+def _each_sheet(source: Source, formats: Formats) -> list[Formats]:
+    """Whoever is on any sheet of a workbook is left out, whichever sheet the other files are read at."""
+    if not (isinstance(source, NamedBytes) and source.data.startswith(_NOT_TEXT[0])):
+        return [formats]
+    try:
+        sheets = read_table(source, replace(formats, sheets=())).sheets
+    except AmbiguityError as asked:
+        sheets = read_table(source, replace(formats, sheets=asked.choices[:1])).sheets
+    each = [replace(formats, sheets=(sheet,)) for sheet in sheets]
+    return [own for own in each if not _is_empty(source, own)] or [formats]
+
+
+def _is_empty(source: Source, formats: Formats) -> bool:
+    try:
+        read_table(source, formats)
+    except EmptySheetError:
+        return True
+    return False
+
+
+def _entries(name: str, columns: list[pa.ChunkedArray]) -> pd.DataFrame:
     top = [*zip(*(column.slice(0, TITLE_ROWS).to_pylist() for column in columns), strict=True)]
     header = next((place for place, row in enumerate(top) if any(map(_is_header, row))), None)
     titles = [""] * len(columns) if header is None else top[header]
@@ -54,7 +87,7 @@ def read_entries(source: Source, formats: Formats) -> tuple[str, pd.DataFrame]:
         parts.append(
             pd.DataFrame({"row": filled[keep], "value": pd.Series(values.filter(keep), dtype="str")})
         )
-    return name, pd.concat(parts, ignore_index=True)
+    return pd.concat(parts, ignore_index=True)
 
 
 def _is_header(cell: str) -> bool:
@@ -63,8 +96,6 @@ def _is_header(cell: str) -> bool:
 
 def _cells(source: Source, formats: Formats) -> tuple[str, list[pa.ChunkedArray]]:
     """Every row of the file. The reader of tables would take some for a title, a header or a footer."""
-    if isinstance(source, str | os.PathLike) and not Path(source).is_dir():
-        source = load_file(Path(source))
     if isinstance(source, NamedBytes) and source.data.strip() and not source.data.startswith(_NOT_TEXT):
         return source.name, _text_cells(source, formats)
     table = read_table(source, formats)

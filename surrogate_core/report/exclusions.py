@@ -7,7 +7,7 @@ from surrogate_core.readers.table import listed
 from surrogate_core.report.formatting import counted
 
 _WHY = {
-    "skipped": "on the lists to skip",
+    "skipped": "on your opt-out or skip lists",
     "earlier_send": "in earlier sends that are still running",
     "running_test": "in the test, which is still running",
     "cancelled": "who cancelled",

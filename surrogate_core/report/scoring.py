@@ -19,9 +19,9 @@ from surrogate_core.report.waiting import held_list_words, timing_summary, wait_
 
 FILE_NAME = "scoring.json"
 ADVICE = {
-    "target": "the best guess is the model's list",
-    "treat_all": "the best guess is to treat everyone that the limits allow",
-    "treat_none": "the best guess is to treat no one",
+    "target": "the advice is the model's list",
+    "treat_all": "the advice is to treat everyone that the limits allow",
+    "treat_none": "the advice is to treat no one",
 }
 
 

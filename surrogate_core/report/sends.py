@@ -22,20 +22,20 @@ def send_status(send: Send) -> str:
 
 def earned_sentence(grade: Audit) -> str:
     """Return a rollout's total over its recipients, beside what it promised."""
-    money, whom = partial(in_currency, currency=grade.currency), counted(grade.recipients, "recipient")
+    money = partial(in_currency, currency=grade.currency)
     if grade.per_unit is not None:
         gained = with_interval(grade.earned * (1 / grade.per_unit), style=number)
-        return f"Its {whom} added {gained} to the outcome{' so far' * grade.interim}."
-    earned = with_interval(grade.earned, style=money)
+        return f"The send added {gained} to the outcome{' so far' * grade.interim}."
+    earned = f"The send earned {with_interval(grade.earned, style=money)}"
     if grade.interim:
-        promise = (
-            ""
-            if grade.promised is None
-            else f" The promise for the whole horizon is {money(grade.promised)}."
-        )
-        return f"Its {whom} have earned {earned} so far, after what the offer has cost.{promise}"
-    promise = "" if grade.promised is None else f", against a promise of {money(grade.promised)}"
-    return f"Its {whom} earned {earned}{promise}."
+        earned += " so far, after what the offer has cost"
+    if grade.promised is None:
+        return f"{earned}."
+    if grade.interim:
+        span = counted(grade.horizon or 0, grade.period_noun)
+        return f"{earned}. The promise for all {span} is {money(grade.promised)}."
+    beside = "clearly short of its" if grade.earned.high < grade.promised else "against a"
+    return f"{earned}, {beside} promise of {money(grade.promised)}."
 
 
 def send_line(send: Send) -> str:

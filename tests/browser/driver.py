@@ -252,7 +252,7 @@ class Visitor:
         started.value.save_as(path)
         return path
 
-    def download_audience(self, folder: Path, name: str = "Download the audience") -> Path:
+    def download_audience(self, folder: Path, name: str = "All scores (not for the CRM)") -> Path:
         """On Audience and report, where a list that could be sent must be recorded first."""
         record = self.button("Record this send")
         expect(record.or_(self.button(name))).to_be_visible()

@@ -20,7 +20,7 @@ def card(visitor, day):
 
 
 def files_of(visitor, day, folder):
-    labels = "Download the recipients", "Download the audience", "Its record"
+    labels = "Download the recipients", "All scores (not for the CRM)", "Audit record"
     paths = [visitor.download(label, folder, card(visitor, day)) for label in labels]
     return {path.name: path.read_bytes() for path in paths}
 

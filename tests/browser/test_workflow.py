@@ -51,7 +51,7 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
 
     visitor.go("Audience and report")
     visitor.pick("A file of customers")
-    expect(visitor.button("Download the audience")).to_have_count(0)
+    expect(visitor.button("All scores (not for the CRM)")).to_have_count(0)
     others = pd.read_csv(SAMPLES / "customers.csv")
     others.loc[:6, "region"] = "the moon"
     others.to_csv(tmp_path / "others.csv", index=False)

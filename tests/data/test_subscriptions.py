@@ -336,7 +336,10 @@ def test_cents_and_a_missing_price_are_asked_about():
         ({"status": "canceled"}, "no date says when"),
         ({"monthly_price": NEW["monthly_price"] * NEW["cancel_date"].isna()}, "no price once"),
         ({"currency": ["usd", "eur"] * 300}, "several currencies"),
-        ({"customer_id": [f"c{n // 2}" for n in range(600)], "subscription_id": range(600)}, "different arms"),
+        (
+            {"customer_id": [f"c{n // 2}" for n in range(600)], "subscription_id": range(600)},
+            "different arms",
+        ),
     ],
 )
 def test_what_cannot_be_right_is_refused(change, message):

@@ -20,22 +20,32 @@ def files_in(folder):
 
 def test_three_weekly_sends_reach_no_one_twice_and_are_graded_against_their_promises(surrogate):
     shop, earned = Shop(), 0
-    money = "--margin 0.5 --cost 8 --budget 2400 --holdout 0.3"
-    surrogate(f"analyze {shop.export(6)} --horizon {HORIZON} {money} --save-model model.zip --out test")
-    score = "score --model model.zip --orders new.csv --sends spring"
+    money = "--margin 0.5 --cost 8 --budget 1200 --holdout 0.3"
+    surrogate(
+        f"analyze {shop.export(6)} --horizon {HORIZON} {money} --save-model spring/model.zip --out test"
+    )
+    score = "score --model spring/model.zip --orders new.csv --sends spring"
+    opted_out = pd.Series(shop.ids[::3], name="Email")
+    with pd.ExcelWriter("out.xlsx") as book:
+        for sheet, part in {"Left": opted_out[::2], "Complained": opted_out[1::2]}.items():
+            part.to_excel(book, sheet_name=sheet, index=False)
+        pd.DataFrame().to_excel(book, sheet_name="Empty")
     for week, day in zip(WEEKS, DAYS, strict=True):
         shop.export(week, "new.csv")
         before = files_in("spring")
-        surrogate(score)
+        surrogate(score + " --skip out.xlsx" * (day == DAYS[0]))
         assert before.items() <= files_in("spring").items()
         sent = pd.read_csv(f"spring/{day}/spring-{day}-recipients.csv")["Email"]
         shop.mailings.append((week, sent))
         earned += len(sent) * (20 * shop.effect(sent) - 8)
     assert "on record already" in surrogate(f"{score} --cost 0.5", status=2)
+    assert "no folder springg" in surrogate(f"{score}g", status=2)
+    shop.export(7, "new.csv")
+    assert "before those of the send of 2025-04-28" in surrogate(f"{score} --sent 2025-05-05", status=2)
     sends = sc.read_sends("spring")
     chosen = pd.concat([send.table.query("target == 1")["customer_id"] for send in sends])
-    assert [send.day for send in sends] == [*DAYS] and chosen.is_unique
-    assert [send.origin.spent for send in sends] == pytest.approx([2400] * 3, abs=8)
+    assert [send.day for send in sends] == [*DAYS] and chosen.is_unique and not chosen.isin(opted_out).any()
+    assert [send.origin.spent for send in sends] == pytest.approx([1200] * 3, abs=8)
     assert [len(still_running(sends, day)) for day in ("2025-05-25", "2025-05-26", "2025-06-09")] == [3, 2, 0]
 
     shop.export(12, "later.csv")

@@ -36,6 +36,13 @@ def test_an_earlier_audience_is_left_out_or_its_ids_are_refused(model):
         model.score(orders=orders, skip=[targets, targets + "@example.com"])
 
 
+def test_an_export_that_lost_the_zeros_of_an_earlier_send_is_refused(model):
+    orders = SHOP.orders(7)
+    send = sc.Send.of(model.score(orders=orders).audience)
+    with pytest.raises(sc.InputError, match="lost the leading zeros"):
+        model.score(orders=orders.astype({"customer_id": int}), sends=[send])
+
+
 def test_long_ids_that_a_spreadsheet_cut_are_refused(model):
     orders = SHOP.orders(7)
     whole = orders.assign(customer_id=(7 * 10**18 + orders["customer_id"].astype(int) * 98_765).astype(str))

@@ -11,14 +11,17 @@ from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.format3 import describe
 from surrogate_core.project.formats.origin import FILE_NAME
 from surrogate_core.project.sends import Send
-from surrogate_core.readers.files.source import load_file
+from surrogate_core.readers.files.source import NamedBytes, load_file
 
-GRADE = "grade.json"
+GRADE, OPT_OUTS = "grade.json", "opt-outs"
 _DAY = "[0-9]" * 4 + "-[0-9][0-9]" * 2
 
 
 def read_sends(folder: str | os.PathLike[str]) -> tuple[Send, ...]:
     """Return the sends in a campaign's folder, oldest first. A damaged one is refused, not passed over."""
+    if not Path(folder).is_dir():
+        # A mistyped name would otherwise begin a campaign that knows no earlier send.
+        raise InputError(f"There is no folder {folder}. Check its name or, for a new campaign, create it.")
     return tuple(map(_read, sorted(each for each in Path(folder).glob(_DAY) if each.is_dir())))
 
 
@@ -29,6 +32,18 @@ def send_paths(folder: Path, send: Send, files: list[str]) -> dict[str, Path]:
         file: folder / send.day / (send.file_name(campaign, file) if file.endswith(("csv", "xlsx")) else file)
         for file in files
     }
+
+
+def kept_opt_outs(folder: Path) -> list[Path]:
+    """Return the lists that earlier sends left out. They hold for every later one."""
+    return sorted(each for each in (folder / OPT_OUTS).glob("[!.]*") if each.is_file())
+
+
+def opt_outs_to_keep(folder: Path, day: str, lists: list[NamedBytes]) -> dict[Path, bytes]:
+    """Return the place and contents of each list that the folder does not hold yet."""
+    kept = {load_file(each).data for each in kept_opt_outs(folder)}
+    new = [each for each in lists if each.data not in kept]
+    return {folder / OPT_OUTS / f"{day}-{at}-{each.name}": each.data for at, each in enumerate(new, 1)}
 
 
 def write_grade(folder: Path, send: Send) -> None:

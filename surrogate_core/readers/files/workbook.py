@@ -32,6 +32,10 @@ EXACT_DIGITS = 15
 _DAMAGE = (zipfile.BadZipFile, zlib.error, CalamineError, ExpatError, SyntaxError, OSError, EOFError)
 
 
+class EmptySheetError(InputError):
+    """The sheet that was chosen has no filled cell."""
+
+
 def read_workbook(name: str, data: bytes, sheets: Sequence[str], taken: str | None = None) -> Table:
     """`taken` is a sheet that already supplies another of the campaign's files."""
     try:
@@ -48,7 +52,7 @@ def read_workbook(name: str, data: bytes, sheets: Sequence[str], taken: str | No
             "or save it again as xlsx or CSV."
         ) from error
     if not any(cell not in (None, "") for row in rows for cell in row):
-        raise InputError(f"{name}: the sheet is empty.")
+        raise EmptySheetError(f"{name}: the sheet is empty.")
     position = header_position([[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]])
     columns = list(zip(*rows[position:], strict=True))
     header = [_text(column[0]) for column in columns]

@@ -116,6 +116,8 @@ def choose_holdout(workspace: Workspace, usual_key: str) -> None:
                 width=420,
             )
         workspace.edit(holdout_key=typed.strip() or None)
+    else:
+        st.caption("Without a holdout, you cannot measure afterwards what the send earned.")
 
 
 def choose_recipients(workspace: Workspace, results: Results) -> Project | None:
@@ -178,8 +180,8 @@ def _download_scores(table: pd.DataFrame) -> None:
     """Of a list that cannot be sent, and so is not recorded. It has no file for a CRM."""
     mark = "not-for-sending-" * bool(sent_rows(table).any())
     files: dict[str, tuple[str, Callable[[], bytes]]] = {
-        "Download the audience": ("targets.csv", lambda: csv_bytes(table)),
-        "Its record": (RECORD_NAME, table.attrs["origin"].encode),
+        "All scores (not for the CRM)": ("targets.csv", lambda: csv_bytes(table)),
+        "Audit record": (RECORD_NAME, table.attrs["origin"].encode),
     }
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, (name, make) in files.items():

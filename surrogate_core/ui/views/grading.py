@@ -113,7 +113,9 @@ def _ask_for_audience(workspace: Workspace) -> dict[str, pd.DataFrame]:
     with left:
         targets = ask_for_file("Audience file", "file-audience", "Its targets.csv.")
     with right:
-        record = ask_for_file("Its record", "file-record", f"{FILE_NAME} holds its horizon, date and money.")
+        record = ask_for_file(
+            "Audit record", "file-record", f"{FILE_NAME} holds its horizon, date and money."
+        )
     if targets is None:
         return {}
     audiences = {}

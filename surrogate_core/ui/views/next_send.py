@@ -114,9 +114,11 @@ def _ask(workspace: Workspace, model: ModelOutline) -> SendRequest:
         "Day of the send",
         entered.get("send-day"),
         f"send-day-{workspace.revision}",
-        f"By default, {usual}.",
+        "Its horizon runs from this day.",
         200,
     )
+    if day is None:
+        st.caption(f"If left blank, it is {usual}.")
     with st.expander(delivery.TITLE, key="send-delivery"):
         delivery.ask_for_opt_outs(workspace)
         delivery.choose_delivery(own)
@@ -148,7 +150,7 @@ def _ask_for_terms(workspace: Workspace, model: ModelOutline) -> OwnTerms:
         terms = replace(terms, economics=model.terms.economics)
     own = OwnTerms(workspace, "send", terms, basis, lambda typed: setattr(workspace, "send_terms", typed))
     type_economics(own, basis, unfinished=model.unfinished, budget_in_view=True)
-    st.caption("These figures are for this send and later ones. Results keeps its own.")
+    st.caption("These figures are for this send and later ones. They do not change the page Results.")
     if basis.season:
         choose_level(own, own.economics.period_noun(basis))
     if model.unfinished:

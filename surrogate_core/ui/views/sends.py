@@ -42,7 +42,9 @@ def _show_total(sends: tuple[Send, ...]) -> None:
     def money(value: float | None) -> str:
         return "Not known" if value is None else in_currency(value, currency)
 
-    earned_label, earned = "Profit earned", ("Not known yet", "No send has a final grade in money yet.")
+    due = min((send.ends for send in sends if send.can_be_graded), default=None)
+    pending = f"The first final grade needs orders up to {due}." if due else "No send kept a holdout."
+    earned_label, earned = "Profit earned", ("Not known yet", pending)
     if total.earned is not None:
         detail = f"{bounds(total.earned, money)}."
         if total.graded < total.sends:
@@ -85,7 +87,8 @@ def _show_send(workspace: Workspace, send: Send) -> None:
     if words:
         messages.paragraph(" ".join(words))
     with st.container(horizontal=True, vertical_alignment="center"):
-        offer_files(workspace, send, is_latest=send is workspace.sends[-1] and send.grade is None)
+        is_due = send is workspace.sends[-1] and send.grade is None and workspace.preview is None
+        offer_files(workspace, send, is_due)
         with st.popover("Details", key=f"details-{send.day}-{workspace.revision}", type="tertiary"):
             _show_details(workspace, send)
 
@@ -114,10 +117,10 @@ def offer_files(workspace: Workspace, send: Send, is_latest: bool = True) -> Non
     keeps = "The same list. Excel keeps its long ids."
     download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(audience)), keeps)
     everyone = "Everyone who was scored. Do not upload it to your CRM."
-    download("Download the audience", "targets.csv", lambda: csv_bytes(audience), everyone)
-    download("Its record", RECORD_NAME, send.record.encode, "The audience's horizon, rules and money.")
+    download("All scores (not for the CRM)", "targets.csv", lambda: csv_bytes(audience), everyone)
+    download("Audit record", RECORD_NAME, send.record.encode, "The audience's horizon, rules and money.")
     if (model := send.model) is not None:
-        download("Its model", MODEL_NAME, lambda: model, "The model that chose these recipients.")
+        download("The model used", MODEL_NAME, lambda: model, "The model that chose these recipients.")
 
 
 def _show_details(workspace: Workspace, send: Send) -> None:
