@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # Tests run side by side, so each keeps to one thread.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal
 
-.PHONY: app test quick lint
+.PHONY: app test quick floors lint
 
 app: $(VENV)/.installed
 	$(BIN)/surrogate app $(ARGS)
@@ -14,6 +14,9 @@ test: $(VENV)/.installed-dev
 
 quick: $(VENV)/.installed-dev
 	$(PYTEST) -q -m "not slow" $(ARGS)
+
+floors: $(VENV)/.installed-dev
+	$(PYTEST) benchmarks/floors.py $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -21,7 +21,7 @@ def test_a_graded_score_is_compared_and_results_are_split_by_a_column_left_out(v
     visitor.answer("A > B > C")
     visitor.sees("Loaded: test.csv")
     visitor.analyse()
-    visitor.type("Order value", 1)
+    visitor.type("Value of one more", 1)
     visitor.type("Cost per treated customer", 1)
     expect(visitor.verdict).to_contain_text("The list beats your score")
     visitor.sees("Profit: the list against your score")

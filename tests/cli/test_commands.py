@@ -104,7 +104,8 @@ def test_a_projection_is_scored_by_the_method_that_stood_in_and_audited_later(su
     experiment.drop(columns=["period_3", "period_4"]).to_csv("early.csv", index=False)
     experiment.filter(regex="id|x").to_csv("all.csv", index=False)
     early = "--experiment early.csv --history history.csv"
-    printed = surrogate(f"analyze {early} --imputation long-term recommended --score all.csv --out out")
+    others = "--score all.csv --include running-test"
+    printed = surrogate(f"analyze {early} --imputation long-term recommended {others} --out out")
     assert re.search(r'Projected: .*\n(.*\n)?.*failed, so "Recommended" gives this verdict', printed)
     assert "whole horizon" in surrogate(f"audit {early} --targets out/targets.csv", status=2)
     printed = surrogate(f"audit {campaign} --targets out/targets.csv --out out")

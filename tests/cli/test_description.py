@@ -75,6 +75,7 @@ def test_the_written_description_repeats_the_run_from_any_folder(surrogate, camp
 def test_a_users_own_description_is_never_replaced(surrogate, campaign):
     text = (
         "\ufeff# Mine\r\nexperiment = 'experiment.csv'\r\ncontrol = 0\r\nlearner = 'r-lasso'\r\ncost = 1\r\n"
+        "order-value = 5\r\n"
     )
     Path("campaign.toml").write_bytes(text.encode())
     surrogate("analyze --config campaign.toml --out .")

@@ -34,7 +34,7 @@ def test_an_export_is_analyzed_repeated_saved_scored_and_audited(surrogate):
     later = base.assign(cancel_date=base["cancel_date"].mask(unsent, EXPORTED + pd.Timedelta(days=1)))
     later.rename(columns={"cancel_date": "left"}).to_csv("later.csv", index=False)
     command = "audit --targets first/targets.csv --orders later.csv --sent 2025-07-01 --out graded --log-end"
-    assert "horizon" in surrogate(f"{command} 2025-09-01", status=2)
+    assert "interim reading" in surrogate(f"{command} 2025-09-01")
     surrogate(f"{command} 2025-12-01")
     effect = json.loads(Path("graded/audit.json").read_text())["actual_effect"]
     chosen = base["customer_id"].isin(targets.loc[targets["target"] == 1, "customer_id"])

@@ -29,11 +29,6 @@ def test_recommended_on_the_papers_scenario():
     assert mean_share("paper", "recommended", 20) >= 0.96
 
 
-@pytest.mark.parametrize("scenario", ["one-segment", "non-monotone", "category"])
-def test_recommended_leads_the_papers_method(scenario):
-    assert mean_share(scenario, "recommended", 5) > mean_share(scenario, PAPER_METHOD, 5) + 0.08
-
-
 def test_a_large_experiment_finds_a_late_effect():
     assert mean_share("late-effect", "recommended", 1, 50_000, "profit") > 0.9
 
@@ -49,7 +44,7 @@ def test_every_learner_finds_a_strong_effect(customers):
 
 
 def test_effects_are_in_true_units_for_every_imputation():
-    data = sc.simulate("paper", customers=40_000)
+    data = sc.simulate("paper", customers=80_000)
     analysis = sc.analyze(
         data.experiment, data.history, sc.Settings("all", "causal-forest", t0=3), checks=False
     )
@@ -57,17 +52,6 @@ def test_effects_are_in_true_units_for_every_imputation():
     assert analysis.result(sc.Method("separate", "causal-forest")).scores.mean() > 1.5 * truth
     for result in analysis.results:
         assert analysis.effects(result.method).mean() == pytest.approx(truth, rel=0.2), result.method
-
-
-def test_few_false_verdicts_and_intervals_that_cover():
-    runs = pd.DataFrame(
-        verdicts.simulated(scenario, share, seed, 1000)[0]
-        for scenario, share in verdicts.NULLS
-        for seed in range(15)
-    )
-    assert runs[["false win", "proved and wrong"]].mean().max() <= 0.05
-    # Two standard errors of 60 runs below 95%.
-    assert runs[["average effect", "GATEs", "AUTOC", "profit", "lead"]].mean().min() >= 0.89
 
 
 def test_power_on_one_segment():

@@ -11,7 +11,7 @@ from econml.dml import CausalForestDML, LinearDML
 from econml.dr import DRLearner
 from econml.grf import CausalForest, RegressionForest
 from econml.metalearners import TLearner, XLearner
-from econml.policy import DRPolicyTree
+from econml.policy import DRPolicyForest
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
@@ -63,7 +63,13 @@ def scores(chosen, **helpers):
         LinearDML(model_y=Ridge(), model_t=Ridge()),
         CausalForestDML(model_y=Ridge(), model_t=DummyClassifier(), discrete_treatment=True, n_jobs=1),
         DRLearner(model_regression=Ridge(), model_propensity=DummyClassifier()),
-        DRPolicyTree(model_regression=Ridge(), model_propensity=DummyClassifier(), min_samples_leaf=100),
+        DRPolicyForest(
+            model_regression=Ridge(),
+            model_propensity=DummyClassifier(),
+            n_estimators=20,
+            min_samples_leaf=40,
+            n_jobs=1,
+        ),
         CausalForest(20, min_samples_leaf=40, n_jobs=1),
         RegressionForest(20, min_samples_leaf=40, n_jobs=1),
     ],

@@ -161,7 +161,9 @@ def test_a_saved_model_waits_as_its_analysis_does(tmp_path):
         sc.open_model(tmp_path / "model.zip"),
     )
     assert not model.score(customers).audience["target"].any()
-    sent = model.score(customers, economics=replace(test.economics, decide_now=True)).audience["target"]
+    now, anyone = replace(test.economics, decide_now=True), sc.Delivery(include=("running-test", "unlike"))
+    assert not model.score(customers, economics=now).audience["target"].any()
+    sent = model.score(customers, economics=now, delivery=anyone).audience["target"]
     scored = model.predict(customers)
     assert sent.any() and np.array_equal(sent, analysis.plan(test.economics, None, scored).today.target)
 

@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 import surrogate_core as sc
 from surrogate_core.estimation.imputation.proxies import proxy
 from surrogate_core.estimation.imputation.regression import lifetimes_of
+from surrogate_core.estimation.models.features import Encoder
 from surrogate_core.estimation.models.ridge import fit_ridge
 from surrogate_core.estimation.study import prepare
 
@@ -67,7 +68,9 @@ def test_linear_imputers_follow_the_papers_regressions():
 
 def test_any_regressor_can_impute():
     def inputs(cohort):
-        return np.hstack([cohort.covariates, cohort.outcomes[:, :3]])
+        # Every model sees a number as the nearest of the experiment's knots.
+        traits = Encoder(DATA.experiment.covariates).encode(cohort.covariates).values
+        return np.hstack([traits, cohort.outcomes[:, :3]])
 
     model = LinearRegression().fit(inputs(DATA.history), DATA.history.outcomes.sum(axis=1))
     gaps = proxy_of("single", imputer=LinearRegression()) - model.predict(inputs(DATA.experiment))

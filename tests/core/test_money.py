@@ -152,9 +152,9 @@ def test_a_coupon_that_may_yet_be_used_is_charged():
     early = replace(data.experiment, outcomes=data.experiment.outcomes[:, :2])
     total = data.experiment.outcomes[data.experiment.treated].sum(axis=1)
     analysis = sc.analyze(early, data.history, checks=False)
-    cost = analysis.decide(sc.Economics(coupon_amount=1)).costs[:, 0]
+    cost = analysis.decide(sc.Economics(1, coupon_amount=1)).costs[:, 0]
     assert cost.mean() == pytest.approx(np.mean(total > 0), rel=0.05)
-    cost = analysis.decide(sc.Economics(discount=0.5, offer_periods=10)).costs[:, 0]
+    cost = analysis.decide(sc.Economics(1, discount=0.5, offer_periods=10)).costs[:, 0]
     assert cost.mean() == pytest.approx(total.mean() / 2, rel=0.1)
 
 

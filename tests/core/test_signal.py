@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import surrogate_core as sc
-from benchmarks import planted, real, stages
+from benchmarks import planted, stages
 from surrogate_core.estimation.learners import recommended
 from surrogate_core.estimation.models.features import Encoder
 from surrogate_core.estimation.models.pooling import level_means
@@ -118,18 +118,6 @@ def test_effects_follow_the_scores_and_are_of_the_whole_horizon(imputation):
     )
     assert np.corrcoef(scored.effect, scored.score)[0, 1] > 0.9
     assert scored.effect.mean() == pytest.approx(data.experiment.true_effect.mean(), rel=0.35)
-
-
-@pytest.mark.slow
-def test_campaigns_planted_on_real_purchases():
-    runs = pd.DataFrame(
-        real.planted_run("cdnow", cohort, outcome, kind, "one channel", 50, "recommended")[0]
-        for cohort in planted.COHORTS
-        for outcome in planted.OUTCOMES
-        for kind in planted.KINDS
-    )
-    assert runs["gain"].sum() > 0.7 * runs["best"].sum()
-    assert runs["size"].mean() == pytest.approx(1, abs=0.25)
 
 
 @pytest.mark.parametrize("kind", planted.KINDS)

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
-from benchmarks import stages
 from surrogate_core.estimation.folds import shuffled_order
 from surrogate_core.estimation.learners import recommended
 from surrogate_core.estimation.learners.binned_forest import BinnedForest
@@ -59,15 +58,6 @@ def test_trees_on_a_part_of_a_large_test_still_add_to_the_shapes(monkeypatch):
         return np.corrcoef(sc.fit(experiment).predict(experiment.covariates).effect, truth)[0, 1]
 
     assert accuracy(6000) > accuracy(1000) + 0.02
-
-
-@pytest.mark.slow
-def test_the_default_is_level_with_a_t_learner_on_a_wide_table():
-    ours, peer = (
-        np.mean([stages.shares("wide tangled", method, seed)[0]["AUTOC"] for seed in range(3)])
-        for method in ("recommended", "LightGBM T-learner")
-    )
-    assert ours >= peer
 
 
 def test_cells_expand_to_every_segment():

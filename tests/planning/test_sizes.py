@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import surrogate_core as sc
-from benchmarks.planning import as_test, list_share, market, plan_on, poisson_rates
+from benchmarks.planning import as_test, market, plan_on, poisson_rates
 from surrogate_core.analysis.run import measure_experiment
 from surrogate_core.planning.learning import thinned
 from surrogate_core.report.planning import plan_warnings
@@ -137,7 +137,7 @@ def test_thinning_gives_the_counts_of_a_lower_rate():
 def test_the_groups_are_balanced_seeded_and_blind_to_row_order():
     rng = np.random.default_rng(0)
     traits, rate = poisson_rates(3000, rng)
-    frame = table(rng.poisson(rate), size=traits["size"].round(3))
+    frame = table(rng.poisson(rate), size=traits["size"].round(3), noise=rng.random(3000))
     plan = planned(frame, 0.1, share=0.7, size=2000)
     groups = plan.groups()
     assert (len(groups), groups["treatment"].sum(), groups["customer_id"].is_unique) == (2000, 1400, True)
@@ -152,8 +152,3 @@ def test_the_groups_are_balanced_seeded_and_blind_to_row_order():
     # Independent draws share 1,400 of 3,000.
     other = treated(replace(plan, settings=sc.Settings(seed=1)))
     assert len(other & treated(plan)) == pytest.approx(1400**2 / 3000, rel=0.08)
-
-
-def test_a_list_of_the_planned_size_is_worth_having():
-    """Four draws of a share whose mean should be 0.75."""
-    assert np.mean([list_share("age", seed)[0]["share"] for seed in range(4)]) > 0.6

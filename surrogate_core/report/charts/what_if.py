@@ -1,5 +1,7 @@
 """How the decision changes with margin and cost."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -29,8 +31,8 @@ OTHER_FILLS = {
 
 
 def action_map_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart | None:
-    """Return the advice at each margin and cost; None with several offers, which have no one cost."""
-    if analysis.offers:
+    """Return the advice at each margin and cost; None with several offers, or without an order value."""
+    if analysis.offers or replace(economics, cost=1.0).lacks_order_value(analysis.basis):
         return None
     decision = analysis.decide(economics, method)
     margins = _through(economics.margin, _round_steps(min(1, 2 * economics.margin) or 1)[1:])
