@@ -1,10 +1,11 @@
-"""Simulated order logs with a test in them, and the columns that exports carry beside what matters."""
+"""Simulated order logs with many harmless columns. `python -m benchmarks.shops` counts needless questions."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+import surrogate_core as sc
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 
 START, WEEKS_BEFORE, WEEKS = pd.Timestamp("2026-04-06"), 20, 10
@@ -91,3 +92,28 @@ def harmless_columns(shop: Shop, rng: np.random.Generator) -> pd.DataFrame:
             "money": "EUR",
         }
     )
+
+
+def question_about(seed: int) -> str | None:
+    """Return what is asked about one clean log. Some have fixed or whole prices, or no time of day."""
+    rng = np.random.default_rng(seed)
+    shop = draw_shop(rng, int(rng.choice([60, 300, 1000, 3000])), rng.choice([0, 0.3, 1.5]))
+    orders = shop.orders
+    if seed % 4 == 1:
+        orders["amount"] = rng.choice([9.99, 19.99, 49.0], len(orders))
+    elif seed % 4 == 2:
+        orders["order_date"] = orders["order_date"].dt.floor("D")
+    elif seed % 4 == 3:
+        orders["amount"] = orders["amount"].round()
+    others = harmless_columns(shop, rng)
+    try:
+        sc.read_order_campaign(orders.join(others.loc[:, rng.random(others.shape[1]) < 0.7]), shop.groups)
+    except sc.InputError as asked:
+        return str(asked)
+    return None
+
+
+if __name__ == "__main__":
+    seeds = range(1000, 1300)
+    questions = [*filter(None, map(question_about, seeds))]
+    print(*questions, f"{len(questions)} of {len(seeds)} clean logs raised a question.", sep="\n")

@@ -121,8 +121,11 @@ def _from_long(table: Table, roles: Roles, period: str, formats: Formats) -> tup
         lacking = np.asarray((between if between.any() else np.isnan(outcomes)).any(axis=1))
         question = f"{table.locate(roles.customer, lacking[customers])}: some periods have no row or a blank."
         raise AmbiguityError(f"{question} {_MEANINGS}", "blank-periods", period, BLANK_PERIODS)
-    outcomes = period_values(table, _settle_blanks(table, outcomes, between, formats), roles, formats)
-    return _one_row_each(table, roles, customers), outcomes
+    outcomes, table = (
+        _settle_blanks(table, outcomes, between, formats),
+        _one_row_each(table, roles, customers),
+    )
+    return table, period_values(table, outcomes, roles, formats)
 
 
 def long_places(table: Table, roles: Roles, formats: Formats) -> tuple[Ints, Ints]:

@@ -1,4 +1,4 @@
-"""Tell a table's outcomes from running totals, and from codes that stand for no record."""
+"""Tell a table's outcomes from running totals, and from codes or zeros that stand for no record."""
 
 import re
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import RISING_PERIODS, Formats, Roles
-from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.domain.errors import AmbiguityError, InputError, Question, Reply
+from surrogate_core.readers.cells.dates import NO_TIME, read_moments
+from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.table import Table
 
 SAMPLE, FEWEST_CODES, FEWEST_RISES = 200_000, 3, 50
@@ -18,6 +20,7 @@ def period_values(table: Table, outcomes: Floats, roles: Roles, formats: Formats
     """Return each period's own value, by customer and period."""
     sample = outcomes[:: 1 + len(outcomes) // SAMPLE]
     _refuse_codes(table, sample, roles.outcomes[0])
+    _ask_about_unreached(table, outcomes, roles, formats)
     if sample.shape[1] < 3:
         return outcomes
     steps = np.diff(sample, axis=1)
@@ -37,6 +40,28 @@ def period_values(table: Table, outcomes: Floats, roles: Roles, formats: Formats
             RISING_PERIODS,
         )
     return np.diff(outcomes, axis=1, prepend=0) if formats.rising_periods == "running-totals" else outcomes
+
+
+def _ask_about_unreached(table: Table, outcomes: Floats, roles: Roles, formats: Formats) -> None:
+    """Ask where the latest customers by some date buy at first, and then all have 0 while others go on."""
+    for column in (name for name in table.columns if name not in roles.ignore):
+        if outcomes.shape[1] < 2 or roles.lifetime or column_kind(table, column) != "date":
+            continue
+        try:
+            days = read_moments(table, column, formats).local
+        except InputError:
+            continue
+        late = days >= np.sort(days)[-1 - len(days) // 8]
+        if (days == NO_TIME).any() or late.all() or not (outcomes[late, -1] == 0).all():
+            continue
+        own, others = (np.count_nonzero(np.nan_to_num(outcomes[rows]), axis=0) for rows in (late, ~late))
+        if (others[own == 0] * own[0] / max(others[0], 1) > FEWEST_RISES / 3).any():
+            raise Question(
+                f"{table.name}: the latest customers by {column!r} all have 0 in the last periods. If those "
+                "have not come for them yet, leave the cells blank, since a 0 means that nothing was bought.",
+                column,
+                [Reply("ignore", column, "All periods have passed for everyone")],
+            )
 
 
 def _refuse_codes(table: Table, outcomes: Floats, column: str) -> None:

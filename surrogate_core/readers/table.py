@@ -120,6 +120,13 @@ class Table:
     def refuse(self, column: str, rows: Flags, problem: str, *options: str) -> None:
         """Raise if any of `rows` is set."""
         if rows.any():
+            first = self.rows(int(rows.argmax()), 1)
+            cells = tuple(first.text(name)[0].as_py() for name in self.columns)
+            if cells != self.columns and len({*cells} & {*self.columns}) > max(1, len(cells) / 2):
+                problem = (
+                    "a second header, with other columns or another order. The rows below it do not fit the "
+                    "first header, so export all rows at once."
+                )
             raise InputError(f"{self.locate(column, rows)}: {problem}", *options)
 
 

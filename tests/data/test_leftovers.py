@@ -245,6 +245,61 @@ def test_a_table_of_running_totals_or_with_codes_is_not_added_up(shop, rng):
     assert read(99 * (weeks - (rng.random(weeks.shape) < 0.05))).min() == -99
 
 
+def clicked_twice(orders):
+    again = orders.iloc[::15]
+    return pd.concat(
+        [orders, again.assign(order_id=-again.order_id, order_date=again.order_date + DAY / 9999)]
+    )
+
+
+def paged(orders):
+    rows = np.arange(len(orders))
+    return orders.iloc[rows - (rows % 10 == 5)]
+
+
+def till_offline(orders):
+    orders = orders.assign(x=np.where(orders.index % 3, "web", "till"))
+    return orders[(orders.x == "web") | (orders.order_date < START + 30 * DAY)]
+
+
+def with_crowns(orders):
+    return orders.assign(amount=orders.amount.astype(str) + np.where(orders.index % 9, " €", " kr"))
+
+
+def appended(orders):
+    other = orders.tail(9)[["order_id", "customer_id", "amount", "order_date"]].astype(str)
+    rows = pd.DataFrame([other.columns, *other.to_numpy()], columns=orders.columns)
+    return pd.concat([orders.astype(str), rows])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (clicked_twice, "within two minutes"),
+        (paged, "as many rows stand twice"),
+        (till_offline, "no orders with 'till' from 2026-05-06"),
+        (with_crowns, "several currencies"),
+        (appended, "a second header"),
+    ],
+)
+def test_a_faulty_export_stops_with_its_cause(shop, spoil, words):
+    with pytest.raises(sc.InputError, match=words):
+        effect(spoil(shop.orders), shop.groups)
+
+
+def test_a_channel_that_takes_over_from_another_is_no_fault(shop):
+    orders = shop.orders.assign(x=np.where(shop.orders.order_date < START + 30 * DAY, "old", "new"))
+    assert effect(orders, shop.groups) == pytest.approx(shop.effect(shop.orders.amount))
+
+
+def test_zeros_in_periods_that_have_not_come_are_asked_about(shop, rng):
+    behind = rng.integers(0, 3, len(shop.groups))
+    weeks = rng.poisson(0.4, (len(behind), 4)) * (np.arange(4) < 4 - behind[:, None])
+    table = shop.groups.assign(start_date=START + 7 * behind * DAY)
+    with pytest.raises(sc.AmbiguityError, match="has not come for them yet"):
+        sc.read_experiment(table.join(pd.DataFrame(weeks).add_prefix("week_")))
+
+
 def test_a_currency_is_known_by_its_codes(shop, rng):
     with pytest.raises(sc.InputError, match="several currencies"):
         effect(shop.orders.assign(x=rng.choice(["EUR", "SEK"], len(shop.orders))), shop.groups)

@@ -30,6 +30,7 @@ ROUNDING = 0.011
 _LARGEST = 1e30
 CURRENCY_CODES = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR"
 _CURRENCY = r"(?:[A-Z]{1,2})?\p{Sc}|kr\.?|zł|Kč|" + CURRENCY_CODES
+_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "PLN": "zł", "CZK": "Kč"}
 _GROUP_SPACE = r"(\d)[ '’](\d{3})"
 _WITH_POINT = r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+)([eE][-+]?\d+)?$"
 _WITH_COMMA = r"^[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?|,\d+)([eE][-+]?\d+)?$"
@@ -182,8 +183,9 @@ def _decimal_mark(table: Table, column: str, spellings: _Spellings, formats: For
 
 
 def _refuse_mixed_currencies(table: Table, column: str, words: pa.Array) -> None:
-    found = pc.extract_regex(words, r"(?P<sign>\p{Sc})").drop_null()
-    signs = sorted(pc.struct_field(found, "sign").unique().to_pylist())
+    found = pc.extract_regex(words, f"(?P<sign>{_CURRENCY})").drop_null()
+    written = {sign.rstrip(".") for sign in pc.struct_field(found, "sign").unique().to_pylist()}
+    signs = sorted({_SIGNS.get(sign, sign) for sign in written})
     if len(signs) > 1:
         raise InputError(
             f"{table.name}, column {column!r}: amounts are in several currencies ({listed(signs)}). "

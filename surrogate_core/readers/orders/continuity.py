@@ -92,7 +92,7 @@ def require_continuous(
 def require_no_gap(name: str, days: Ints, last: int, entries: str, rules: OrderRules) -> None:
     """`days` has the day of each of a log's `entries`, such as orders, up to its `last` day."""
     accepted = {day for each in rules.accept if each.startswith("gap:") for day in each[4:].split(",")}
-    spans = ((day_text(since), day_text(until)) for since, until in _silences(days, last))
+    spans = ((day_text(since), day_text(until)) for since, until in silences(days, last))
     if gaps := {since: until for since, until in spans if since not in accepted}:
         where = " and ".join(f"from {since} to {until}" for since, until in gaps.items())
         problem = f"there is a gap with next to no {entries} {where}"
@@ -112,7 +112,7 @@ def _without_bygone(days: Ints, customer: Ints, last: int, tested: Flags | None)
 
     A hole in an export has the same people on both sides. These have lapsed, and are in no test.
     """
-    for since, until in reversed(_silences(days, last)):
+    for since, until in reversed(silences(days, last)):
         earlier, counts = np.unique(customer[(days < since) & (customer >= 0)], return_counts=True)
         if len(earlier) and last - until >= BYGONE_DAYS and np.mean(counts > 1) >= REGULARS:
             went_on = np.isin(earlier, customer[days > until]).any()
@@ -121,7 +121,7 @@ def _without_bygone(days: Ints, customer: Ints, last: int, tested: Flags | None)
     return days
 
 
-def _silences(days: Ints, last: int) -> list[tuple[int, int]]:
+def silences(days: Ints, last: int) -> list[tuple[int, int]]:
     """The first and last day of each stretch of a week or more that lacks the entries usual around it."""
     if not len(days):
         return []

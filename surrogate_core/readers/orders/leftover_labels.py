@@ -5,8 +5,11 @@ import numpy as np
 from surrogate_core.domain.arrays import Ints
 from surrogate_core.domain.errors import Reply
 from surrogate_core.readers.arms import is_flag
+from surrogate_core.readers.cells.dates import DAY, day_text
 from surrogate_core.readers.design.names import says
 from surrogate_core.readers.orders.columns import PARTS_OF_AMOUNT
+from surrogate_core.readers.orders.continuity import silences
+from surrogate_core.readers.orders.coverage import NEIGHBOURING_DAYS
 from surrogate_core.readers.orders.leftovers import FEWEST, MATERIAL, NEARLY_ALL, Leftovers, dropping
 from surrogate_core.readers.orders.statuses import usual_meaning
 from surrogate_core.readers.recorded.offers import has_code
@@ -15,6 +18,7 @@ from surrogate_core.readers.table import name_key
 # A yes or a no can be told from a harmless one only by its name.
 _NO_SALE = r"test|live|sandbox|demo|dummy|internal|valid|duplicate|delet|exclu"
 _OF_THE_ARM = r"group|arm|variant|ab\b|in test|deliver"
+LARGE_SOURCE, MANY_LOST = 0.15, 100
 _UNDONE = r"refund(?!able)|return(ed|s)?\b|cancel|void|disput|charge ?back|revers|fraud"
 _ABOUT = r"eligib|polic|allow|window|days|until|by\b|deadline|score|risk|check|fee|url|address|customer"
 
@@ -31,6 +35,30 @@ def ask_about_labels(sales: Leftovers) -> None:
         if len(labels) == 2 and (named or staged) and MATERIAL / 4 < rows.min() / len(codes) < 1 / 3:
             finding = f"{rows.min() / len(codes):.1%} of the sales have {rare!r}. Are those real orders?"
             raise sales.question(column, finding, dropping(column, rare))
+
+
+def ask_about_sources(sales: Leftovers) -> None:
+    """Ask about a shop or channel that falls silent while the others do not take over its orders."""
+    days = sales.time // DAY
+    for column, (labels, codes) in sales.labels.items():
+        for at in np.flatnonzero(np.bincount(codes) > LARGE_SOURCE * len(codes)):
+            own = codes == at
+            # An offer's own label begins with the test, and its orders rightly end with it.
+            if own.all() or days[own].min() > days.min() + NEIGHBOURING_DAYS:
+                continue
+            for since, until in silences(days[own], int(days.max())):
+                before = (days < since) & (days >= since - NEIGHBOURING_DAYS)
+                lost, others = np.bincount(~own[before], minlength=2) / NEIGHBOURING_DAYS
+                left = np.count_nonzero((days >= since) & (days <= until)) / (until + 1 - since)
+                large = lost > LARGE_SOURCE * others and lost * (until + 1 - since) > MANY_LOST
+                # A gap in all orders has a question of its own.
+                if large and others / 3 < left < others + lost / 2:
+                    finding = (
+                        f"there are next to no orders with {labels[at]!r} from {day_text(since)} to "
+                        f"{day_text(until)}, and the others do not make up for them. If they are missing "
+                        "from the export, export it again."
+                    )
+                    raise sales.question(column, finding)
 
 
 def ask_about_time(sales: Leftovers) -> None:

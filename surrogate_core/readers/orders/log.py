@@ -23,13 +23,19 @@ from surrogate_core.readers.orders.coverage import covered_days, ends_midday
 from surrogate_core.readers.orders.exports import recognise
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.orders.leftover_amounts import ask_about_amounts
-from surrogate_core.readers.orders.leftover_labels import ask_about_labels, ask_about_time
+from surrogate_core.readers.orders.leftover_labels import ask_about_labels, ask_about_sources, ask_about_time
 from surrogate_core.readers.orders.leftovers import Leftovers, sample_leftovers
 from surrogate_core.readers.orders.lines import Lines, read_lines
 from surrogate_core.readers.orders.links import ask_about_links
 from surrogate_core.readers.orders.merging import ALWAYS, NEVER, Orders, merge_lines
 from surrogate_core.readers.orders.money import OfferColumns
-from surrogate_core.readers.orders.repeats import ask_about_children, ask_about_copies, ask_about_repeats
+from surrogate_core.readers.orders.repeats import (
+    ask_about_children,
+    ask_about_copies,
+    ask_about_double_clicks,
+    ask_about_paging,
+    ask_about_repeats,
+)
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.zones import on_clock_of, require_zone
 from surrogate_core.readers.table import Table, flags
@@ -169,6 +175,9 @@ def _accounted_for(
     )
     ask_about_labels(sales)
     ask_about_repeats(sales)
+    ask_about_sources(sales)
+    ask_about_double_clicks(sales, choices.order_rules)
+    ask_about_paging(table, columns.id, choices.order_rules)
     ask_about_copies(sales, choices.order_rules)
     # What a known export's amount holds is known, and one that the user names is taken as it stands.
     if not lines.export.name and choices.order_columns.amount is None:

@@ -9,10 +9,11 @@ from surrogate_core.domain.errors import Reply
 from surrogate_core.readers.arms import is_flag
 from surrogate_core.readers.cells.dates import DAY, day_text
 from surrogate_core.readers.cells.ids import places_among
-from surrogate_core.readers.cells.numbers import is_one_of, mostly_equal
+from surrogate_core.readers.cells.numbers import any_numbers, is_one_of, matches, mostly_equal
 from surrogate_core.readers.orders.continuity import ask_to_accept
 from surrogate_core.readers.orders.identifiers import NO_PARENT, words_of
 from surrogate_core.readers.orders.leftovers import FEWEST, MATERIAL, NEARLY_ALL, Leftovers, dropping
+from surrogate_core.readers.table import Table
 
 # How long after a sale its repeat may come: where amounts tell sales apart, and where prices are fixed.
 LATER, AT_ONCE = 45 * DAY, 120
@@ -65,6 +66,31 @@ def ask_about_children(sales: Leftovers, has_refunds: bool) -> None:
                 raise sales.question(column, finding, *only)
 
 
+def ask_about_double_clicks(sales: Leftovers, rules: OrderRules) -> None:
+    """Ask about orders that recur within seconds under another id, as when a form is sent twice."""
+    if np.mean(sales.time % 60 > 0) < 0.5 or not sales.amount.any():
+        return
+    earlier, later = _twins(sales, at_once=True)
+    # Rows of one second without an id have a question of their own.
+    apart = (sales.time[later] > sales.time[earlier]) | (sales.columns.id is not None)
+    twice = len(np.unique(sales.order[later[apart & (sales.order[later] != sales.order[earlier])]]))
+    if (share := twice / len(np.unique(sales.order))) > MATERIAL / 2 and twice >= FEWEST:
+        problem = f"{share:.1%} of the orders repeat another's customer and amount within two minutes"
+        ask_to_accept(sales.table.name, problem, "twins", "Each is a sale of its own", rules)
+
+
+def ask_about_paging(table: Table, column: str | None, rules: OrderRules) -> None:
+    """An export that is read page by page while orders arrive repeats some rows and skips as many."""
+    if column is None or not matches(table.head().text(column), r"^\d{1,15}$").all():
+        return
+    ids = any_numbers(table, column)
+    if ids is not None and abs(np.ptp(ids) + 1 - len(ids)) <= MATERIAL / 4 * len(ids):
+        skipped = int(np.count_nonzero(np.bincount((ids - ids.min()).astype(np.int64)) == 0))
+        if skipped > max(FEWEST, MATERIAL * len(ids)):
+            problem = f"{skipped:,} numbers are missing from {column!r}, and as many rows stand twice"
+            ask_to_accept(table.name, problem, "skipped-ids", "No order is missing", rules)
+
+
 def ask_about_copies(sales: Leftovers, rules: OrderRules) -> None:
     """Where two exports of line items overlap, each line stands twice and its order's amount doubles."""
     if not sales.varies_within(sales.order, sales.amount):
@@ -76,12 +102,12 @@ def ask_about_copies(sales: Leftovers, rules: OrderRules) -> None:
         ask_to_accept(sales.table.name, problem, "copies", "Each row is an item of its own", rules)
 
 
-def _twins(sales: Leftovers) -> tuple[Ints, Ints]:
+def _twins(sales: Leftovers, at_once: bool = False) -> tuple[Ints, Ints]:
     """The earlier and the later row of each pair with one customer and amount, close in time."""
     rows = pd.DataFrame({"customer": sales.customer, "amount": sales.amount, "time": sales.time})
     by_time = rows.drop_duplicates().sort_values(["customer", "time"]).diff()
     far_apart = by_time[(by_time["customer"] == 0) & (by_time["time"] > LATER / 3)]
-    fixed_prices = (far_apart["amount"] == 0).mean() > 0.1 or rows["amount"].nunique() < FEWEST
+    fixed_prices = at_once or (far_apart["amount"] == 0).mean() > 0.1 or rows["amount"].nunique() < FEWEST
     if fixed_prices and not (sales.time % DAY).any():
         return np.empty(0, int), np.empty(0, int)
     gaps = rows.sort_values(list(rows.columns), kind="stable").diff()
@@ -106,7 +132,7 @@ def _ask_if_repeats(
         raise sales.question(
             column,
             f"the rows with {found[0]!r} repeat the customer and amount of another row, as an authorization "
-            "repeats a payment. Which rows are no sales of their own? If they are refunds, export their "
-            "amounts with a minus sign.",
+            "repeats a payment. If they are refunds, no answer below is right: export their amounts "
+            "with a minus sign. Otherwise, which rows are no sales of their own?",
             *(dropping(column, each) for each in found),
         )

@@ -29,6 +29,7 @@ from surrogate_core.readers.table import Table, distinct
 _NEVER_PAID = r"(?i)^(incomplete(.expired)?|failed)$"
 # An end that a billing system sets at the renewal can lag it by a little, or by a change of the clocks.
 RENEWAL_SECONDS = 2 * 3600
+_FEW_RESTATED = 20
 # More than end on one day by chance.
 LEAST_PILE, PILE_SHARE = 10, 0.1
 
@@ -307,7 +308,10 @@ def _without_overlaps(
     if said.overlaps is None:
         own_ids = [distinct(table.text(name))[1] for name in named(table, "id|uuid")]
         # A bare `id` that never differs within a customer is the customer's.
-        if not (own_ids and (np.diff(own_ids[0]) != 0)[customer[1:] == customer[:-1]].any()):
+        apart = own_ids and (np.diff(own_ids[0]) != 0)[customer[1:] == customer[:-1]].any()
+        # A migration lists a subscription again under a new id, with its old start, and ends the old one.
+        restated = overlaps & (start[1:] == start[:-1]) & (end[1:] != end[:-1])
+        if not apart or restated.sum() > max(_FEW_RESTATED, 0.8 * overlaps.sum()):
             raise AmbiguityError(
                 f"{table.locate(table.columns[0], np.r_[False, overlaps])}: this subscription begins while "
                 "the customer's earlier one runs. Do they add up, or does the later one replace the earlier?",
