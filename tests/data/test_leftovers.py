@@ -296,7 +296,7 @@ def test_zeros_in_periods_that_have_not_come_are_asked_about(shop, rng):
     behind = rng.integers(0, 3, len(shop.groups))
     weeks = rng.poisson(0.4, (len(behind), 4)) * (np.arange(4) < 4 - behind[:, None])
     table = shop.groups.assign(start_date=START + 7 * behind * DAY)
-    with pytest.raises(sc.AmbiguityError, match="has not come for them yet"):
+    with pytest.raises(sc.AmbiguityError, match="have not come for them yet"):
         sc.read_experiment(table.join(pd.DataFrame(weeks).add_prefix("week_")))
 
 

@@ -143,7 +143,7 @@ def test_opt_outs_and_the_crm_apply_on_both_pages_and_after_reopening(sent):
     app = opened(pages.AUDIENCE, sent)
     labelled(app.selectbox, "Your CRM").set_value("braze").run()
     press(app, sent, "Record this send")
-    assert "Left out 500 customers on the lists" in words(app) and "on record as the send" in words(app)
+    assert "Left out 500 customers on your opt" in words(app) and "on record as the send" in words(app)
     restore(later := Workspace(), open_project(NamedBytes("project.zip", project_bytes(whole_project(sent)))))
     later.just_opened, later.entered["file-newer-orders"] = False, orders(7)
     app = opened(pages.SENDS, later)
