@@ -116,8 +116,6 @@ def choose_holdout(workspace: Workspace, usual_key: str) -> None:
                 width=420,
             )
         workspace.edit(holdout_key=typed.strip() or None)
-    else:
-        st.caption("Without a holdout, you cannot measure afterwards what the send earned.")
 
 
 def choose_recipients(workspace: Workspace, results: Results) -> Project | None:
