@@ -46,7 +46,7 @@ from surrogate_core.project.sends import Send, running_lists
 from surrogate_core.project.skipping import read_skip_list
 from surrogate_core.readers.customer_batches import read_customer_batches
 from surrogate_core.readers.files.source import Source
-from surrogate_core.readers.orders.scoring import TENURE, AsOf, read_model_customers
+from surrogate_core.readers.orders.scoring import AsOf, read_model_customers
 from surrogate_core.readers.subscriptions.scoring import read_current_subscribers
 
 NO_SKIP = "No earlier audience or opt-out is left out, so anyone who has had the offer may get it again."
@@ -159,7 +159,7 @@ class SavedModel:
         skipped = [read_skip_list(source, own.formats)[0] for source in skip]
         batches, as_of = self._read(customers, orders, own)
         likeness = Likeness(self.scopes, as_of.aged, own.order_rules.unlisted_customers == "score")
-        ids, scores, candidates, drift, notes = self._scored(batches, likeness, as_of.aged, progress)
+        ids, scores, candidates, drift, notes = self._scored(batches, likeness, progress)
         draws = holdout_draws(ids, holdout_key or self.holdout_key)
         _refuse_repeats(ids, draws)
         sent = draws >= holdout if holdout else None
@@ -232,7 +232,7 @@ class SavedModel:
         return [read], as_of
 
     def _scored(
-        self, batches: Iterable[Customers], likeness: Likeness, aged: int, progress: Progress | None
+        self, batches: Iterable[Customers], likeness: Likeness, progress: Progress | None
     ) -> tuple[pd.Series, Floats, Candidates, tuple[Drift, ...], tuple[str, ...]]:
         ids, notes = list[pa.Array](), dict[str, None]()
         parts: dict[str, list[Floats]] = {}
@@ -242,8 +242,6 @@ class SavedModel:
             likeness.add(covariates)
             for count, each in zip(counts, self.distributions, strict=True):
                 column, levels = covariates[each.covariate], self.predictor.levels[each.covariate]
-                if aged and each.covariate == TENURE:
-                    column = column - aged
                 count += np.r_[
                     each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()
                 ]

@@ -40,14 +40,16 @@ def weekly(orders, starts, weeks, end):
     return np.where(np.arange(weeks) < ((end - starts) // WEEK).to_numpy()[:, None], counts, np.nan)
 
 
-def described(orders, starts, lookback_days):
+def described(orders, starts, lookback_days, span_days=9999):
     rows = []
     for customer, start in starts.items():
         mine = orders[(orders["customer_id"] == customer) & (orders["order_date"] < start)]
         age = start - mine["order_date"]
         recent = mine["amount"][age <= lookback_days * DAY]
         first = mine["amount"][age.idxmax()] if len(mine) else np.nan
-        rows.append([(age // DAY).min(), len(recent), recent.sum(), (age // DAY).max(), first])
+        rows.append(
+            [(age // DAY).min(), len(recent), recent.sum(), (age[age <= span_days * DAY] // DAY).max(), first]
+        )
     return np.array(rows, dtype=float)
 
 
@@ -69,7 +71,9 @@ def test_experiment_history_and_scoring_match_a_plain_count(seed):
     assert campaign.history.covariates.dtypes.equals(campaign.experiment.covariates.dtypes)
 
     scored = read_order_customers(orders, campaign)
-    assert_allclose(scored.covariates.iloc[:, :5], described(orders, pd.Series(END, everyone), lookback))
+    span = (starts.min() + (starts.max() - starts.min()) / 2 - BEGIN).days
+    expected = described(orders, pd.Series(END, everyone), lookback, span)
+    assert_allclose(scored.covariates.iloc[:, :5], expected)
     regions = arms.set_index("customer_id")["region"].reindex(scored.ids)
     assert scored.covariates["region"].fillna("").tolist() == regions.fillna("").tolist()
     listed = read_order_customers(

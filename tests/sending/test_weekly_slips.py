@@ -1,7 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import surrogate_core as sc
+from benchmarks.shops import draw_shop
 from surrogate_core.project.formats.model2 import open_model
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.report.scoring import holdout_warning
@@ -52,6 +54,14 @@ def test_long_ids_that_a_spreadsheet_cut_are_refused(model):
             model.score(orders=log, skip=skip)
     for log in (whole, orders.assign(customer_id="9" + orders["customer_id"] + "0" * 14)):
         assert model.score(orders=log).size.customers == orders["customer_id"].nunique()
+
+
+def test_a_longer_log_does_not_make_customers_look_longer_standing():
+    shop = draw_shop(np.random.default_rng(0), lift=0)
+    campaign = sc.read_order_campaign(shop.orders, shop.groups)
+    then = campaign.experiment.covariates["tenure_days"]
+    now = sc.read_order_customers(shop.orders, campaign).covariates["tenure_days"]
+    assert now.median() == pytest.approx(then.median(), abs=7) and now.max() <= 140
 
 
 def test_an_export_is_dated_and_an_old_one_refused(model):

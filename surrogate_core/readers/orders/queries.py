@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 COVARIATES = ("recency_days", "prior_orders", "prior_spend", "tenure_days", "first_order_value")
 MONEY_COVARIATES = ("prior_spend", "first_order_value")
 LEAD_IN = 12
+LONGEST_SPAN = 10**7
 
 _PERIODS_BETWEEN = {
     "day": f"(finish - start) // {DAY}",
@@ -179,8 +180,8 @@ class Ledger:
         ).fetchnumpy()
         return [np.asarray(column) for column in found.values()]
 
-    def covariates(self, cohort: Cohort, lookback_days: int) -> pd.DataFrame:
-        """What was known of each customer strictly before the start."""
+    def covariates(self, cohort: Cohort, lookback_days: int, span_days: int = LONGEST_SPAN) -> pd.DataFrame:
+        """What was known of each customer strictly before the start. Tenure counts within `span_days`."""
         self._register("cohort", cohort)
         found: pa.Table = self.database.sql(
             """
@@ -188,7 +189,9 @@ class Ledger:
                    min(age) FILTER (is_order) // $day AS recency_days,
                    count(*) FILTER (is_order AND age <= $lookback) AS prior_orders,
                    sum(placed_amount) FILTER (age <= $lookback) AS prior_spend,
-                   max(age) FILTER (is_order) // $day AS tenure_days,
+                   coalesce(
+                       max(age) FILTER (is_order AND age <= $span), max($span) FILTER (is_order)
+                   ) // $day AS tenure_days,
                    arg_min(number, placed::HUGEINT * $orders + number) FILTER (is_order) AS first_order
             FROM (
                 SELECT *, greatest(start - placed, 0) AS age FROM orders JOIN cohort USING (customer)
@@ -196,7 +199,12 @@ class Ledger:
             )
             GROUP BY position
             """,
-            params={"day": DAY, "lookback": lookback_days * DAY, "orders": len(self.placed)},
+            params={
+                "day": DAY,
+                "lookback": lookback_days * DAY,
+                "span": span_days * DAY,
+                "orders": len(self.placed),
+            },
         ).to_arrow_table()
         amounts = pa.array(self.log.orders.placed_amount, mask=~self.log.orders.priced).take(
             found["first_order"]

@@ -68,7 +68,7 @@ def ask_about_children(sales: Leftovers, has_refunds: bool) -> None:
 
 def ask_about_double_clicks(sales: Leftovers, rules: OrderRules) -> None:
     """Ask about orders that recur within seconds under another id, as when a form is sent twice."""
-    if np.mean(sales.time % 60 > 0) < 0.5 or not sales.amount.any():
+    if not sales.amount.any() or np.mean(sales.time % 60 > 0) < 0.5:
         return
     earlier, later = _twins(sales, at_once=True)
     # Rows of one second without an id have a question of their own.

@@ -19,7 +19,7 @@ from surrogate_core.readers.covariates import match_covariates
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.log import OrderLog, read_order_log
-from surrogate_core.readers.orders.queries import open_ledger
+from surrogate_core.readers.orders.queries import LONGEST_SPAN, open_ledger
 from surrogate_core.readers.orders.starts import from_date, from_first_order
 from surrogate_core.readers.orders.states import BLANK
 from surrogate_core.readers.orders.traits import like_experiment, moderates_effect, traits_in_log
@@ -34,14 +34,13 @@ FEW_UNKNOWN = 0.02
 LEAST_COVERED = 0.9
 # Two exports of one log may begin or end fewer days apart than this, since not every day has an order.
 SAME_EXPORT_DAYS = 7
-TENURE = "tenure_days"
 
 
 @dataclass(frozen=True)
 class AsOf:
     exported: str | None = None
     aged: int = 0
-    """Days of tenure that time alone has added since the test began. They are no drift."""
+    """How many more days the log shows than it did before the test."""
 
 
 def read_order_customers(
@@ -128,9 +127,8 @@ def read_model_customers(
     kinds = {name: float if levels is None else "str" for name, levels in like.levels.items()}
     covariates = pd.concat([derived, given], axis=1).reindex(columns=list(kinds)).astype(kinds)
     aged = (log.end - log.begin) // DAY - days_before_test(enrolment)
-    ages = not enrolment.new_customers and TENURE not in traits
     exported = replace(enrolment, log_end=date_text(log.end - 1), ends_midday=log.ends_midday).exported
-    return Customers(ids, covariates, notes, money), AsOf(exported, aged * ages)
+    return Customers(ids, covariates, notes, money), AsOf(exported, aged * (not enrolment.new_customers))
 
 
 def days_before_test(enrolment: Enrolment) -> int:
@@ -200,7 +198,10 @@ def _derived(log: OrderLog, ids: Texts, enrolment: Enrolment, rules: OrderRules)
             cohort = from_first_order(ledger, customer, enrolment, log.end)
         else:
             cohort = from_date(customer, log.end)
-        return ledger.covariates(cohort, rules.lookback_days or 0)
+        # Early in a log, only frequent buyers have ordered. In a longer log, everyone would pass for one.
+        same_span = enrolment.log_begin and not enrolment.new_customers
+        span = days_before_test(enrolment) if same_span else LONGEST_SPAN
+        return ledger.covariates(cohort, rules.lookback_days or 0, span)
 
 
 def _margins_of(
