@@ -10,12 +10,14 @@ import pandas as pd
 
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices, OrderRules, Roles
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
 from surrogate_core.readers.files.source import NamedBytes, load_file
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
 from surrogate_core.simulation.offers import simulate_offers
+from surrogate_core.simulation.series import finished_campaigns, running_test
 from surrogate_core.simulation.trial import trial_frames
 
 CDNOW_START = pd.Timestamp("1998-01-01")
@@ -36,6 +38,7 @@ class Sample:
     cost: float | tuple[float, ...]
     load: Callable[[], Campaign]
     settings: Settings = field(default_factory=Settings)
+    past: Callable[[], tuple[Experiment, ...]] = tuple
 
 
 def simulated_campaign(experiment: str, history: str) -> Campaign:
@@ -157,6 +160,16 @@ SAMPLES: dict[str, Sample] = {
         margin=0.8,
         cost=4.0,
         load=trial_campaign,
+    ),
+    "past": Sample(
+        "Free delivery, with past campaigns (simulated)",
+        "6,000 simulated customers, half of whom got a month of free delivery, in week 3 of 20. On its own, "
+        "the test says to wait. Switch on the shop's eight finished campaigns, on Results, to decide today.",
+        order_value=45.0,
+        margin=0.3,
+        cost=12.0,
+        load=lambda: as_simulated(Campaign(*running_test())),
+        past=finished_campaigns,
     ),
     "cdnow": Sample(
         "CDNOW order log (real orders, simulated campaign)",
