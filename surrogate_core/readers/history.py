@@ -124,18 +124,12 @@ def _ask_if_other_units(history: History, roles: Roles, experiment: Experiment, 
     if lengths[0] != lengths[1] and not {None, "period"} & set(lengths):
         sign = f"its periods are {lengths[0]}s, and those of {experiment.source} are {lengths[1]}s"
     else:
-        past, control = _common_rates(history.outcomes, experiment.outcomes[~experiment.treated])
-        if min(len(past), len(control)) < FEWEST_TO_COMPARE:
-            return
-        hinted = (roles.in_money and not experiment.in_money) or (
-            _are_counts(history.outcomes) != _are_counts(experiment.outcomes)
-        )
-        ratio = HINTED_RATIO if hinted else OTHER_UNITS_RATIO
-        if not (_exceeds(past, ratio * control) or _exceeds(control, ratio * past)):
+        control = experiment.outcomes[~experiment.treated]
+        if not (means := other_level(history.outcomes, control, roles.in_money and not experiment.in_money)):
             return
         sign = (
-            f"its customers average {past.mean():,.2f} a period, and the control group of "
-            f"{experiment.source} {control.mean():,.2f}"
+            f"its customers average {means[0]:,.2f} a period, and the control group of "
+            f"{experiment.source} {means[1]:,.2f}"
         )
     raise AmbiguityError(
         f"{history.source} seems to be in other units: {sign}. Both files must count the same thing over "
@@ -144,6 +138,18 @@ def _ask_if_other_units(history: History, roles: Roles, experiment: Experiment, 
         roles.outcomes[0],
         HISTORY_UNITS,
     )
+
+
+def other_level(
+    past: Floats, control: Floats, hinted: bool | None = False, expected: float = 1.0
+) -> tuple[float, float] | None:
+    """Return both cohorts' mean outcomes, if no season explains how far they miss the `expected` ratio."""
+    ratio = HINTED_RATIO if hinted or _are_counts(past) != _are_counts(control) else OTHER_UNITS_RATIO
+    then, now = _common_rates(past, control)
+    if min(len(then), len(now)) < FEWEST_TO_COMPARE:
+        return None
+    differ = _exceeds(then, ratio * expected * now) or _exceeds(expected * now, ratio * then)
+    return (float(then.mean()), float(now.mean())) if differ else None
 
 
 def _common_rates(*cohorts: Floats) -> list[Floats]:

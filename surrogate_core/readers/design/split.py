@@ -33,8 +33,12 @@ class Split:
     level: float
 
     @property
+    def p_value(self) -> float:
+        return _p_value(self.treated, self.planned)
+
+    @property
     def misses_plan(self) -> bool:
-        return _p_value(self.treated, self.planned) < self.level
+        return self.p_value < self.level
 
 
 def worst_split(experiment: Experiment) -> Split | None:
@@ -57,7 +61,7 @@ def worst_split(experiment: Experiment) -> Split | None:
         planned = nearest(USUAL_SHARES if even else RAMP_STEPS, float(wave.mean()))
         level = LEVEL_FOR_LOOKALIKES if even and planned in LOOKALIKES else LEVEL
         splits.append(Split(wave, planned, True, True, level / len(waves)))
-    return min(splits, key=lambda split: _p_value(split.treated, split.planned) / split.level)
+    return min(splits, key=lambda split: split.p_value / split.level)
 
 
 def misses_plan(experiment: Experiment) -> bool:
