@@ -85,8 +85,10 @@ class Campaign:
     """`economics`, with the truth about the offer."""
 
 
-def shop(name: str, customers: int, seed: int) -> Campaign:
-    course, rng, margin = COURSES[name], np.random.default_rng([seed, list(COURSES).index(name)]), 0.35
+def shop(name: str, customers: int, seed: int, course: Course | None = None) -> Campaign:
+    """`course` takes the place of the named one."""
+    course, margin = course or COURSES[name], 0.35
+    rng = np.random.default_rng([seed, list(COURSES).index(name)])
 
     def cohort(count: int, treated: Floats) -> tuple[pd.DataFrame, Floats, Floats, Floats]:
         rate, basket = rng.gamma(1.5, 0.1, count), rng.lognormal(3.6, 0.4, count)

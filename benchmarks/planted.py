@@ -6,7 +6,7 @@ orders are those left once a rule on their traits has removed some.
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -16,7 +16,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 
 PERIODS, SHORT_PERIODS, LEAVING_PERIODS = 10, 3, 4
@@ -98,9 +98,16 @@ RULES = TUNING_RULES | UNSEEN_RULES
 
 
 def plant(
-    log: str, cohort: str, outcome: str, kind: str, rule: str, seed: int, customers: int | None = None
+    log: str,
+    cohort: str,
+    outcome: str,
+    kind: str,
+    rule: str,
+    seed: int,
+    customers: int | None = None,
+    drawn: tuple[Ints, Flags] | None = None,
 ) -> Planted:
-    """Every combination of arguments draws its own customers, size and assignment."""
+    """Each combination of arguments draws its own customers, size and arms, unless those are `drawn`."""
     rng = np.random.default_rng([seed, crc32(f"{log} {cohort} {outcome} {kind} {rule}".encode())])
     traits, orders = behaviour(log, cohort)
     count = len(traits)
@@ -123,6 +130,8 @@ def plant(
     size = customers or int(rng.integers(*LOGS[log].sizes))
     tested, past, others = np.split(rng.permutation(count), [size, size + LOGS[log].history])
     treated, untreated = rng.random(size) < 0.5, bought - realized
+    if drawn is not None:
+        tested, treated = drawn[0].astype(int), drawn[1]
 
     def described(rows: Ints) -> Customers:
         return Customers(rows.astype(str).astype(object), traits.iloc[rows].reset_index(drop=True))
@@ -143,6 +152,21 @@ def plant(
         described(others),
         Effects(expected[others], realized[others]),
     )
+
+
+def plant_past(
+    log: str, cohort: str, outcome: str, kind: str, rule: str, seed: int, sizes: list[int]
+) -> tuple[Planted, list[Experiment]]:
+    """Return a test and past campaigns of these sizes, drawn from customers who are not in the test."""
+    world = log, cohort, outcome, kind, rule, seed
+    test, count = plant(*world), len(behaviour(log, cohort)[0])
+    pool = np.setdiff1d(np.arange(count), test.experiment.ids.astype(int))
+    rng, past = np.random.default_rng([seed, 1]), []
+    for place, size in enumerate(sizes):
+        rows = rng.permutation(pool)[:size]
+        own = plant(*world, drawn=(rows, rng.random(len(rows)) < 0.5)).experiment
+        past.append(replace(own, source=f"campaign {place + 1}"))
+    return test, past
 
 
 @cache

@@ -14,8 +14,10 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.finding import Finding
 from surrogate_core.domain.offer import UNKNOWN_OFFER, Offer
 from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.estimation.library import Library
 from surrogate_core.estimation.results import Window
 from surrogate_core.inference import explanation
+from surrogate_core.inference.borrowing import Reliance, reliance
 from surrogate_core.inference.difference import difference_in_means
 from surrogate_core.inference.intervals import Interval, credible_interval
 from surrogate_core.inference.moments import Moments, correlation_between
@@ -65,6 +67,8 @@ class MeasuredAnalysis:
     """For a point of the T0 sweep, the scores that its decision could go by."""
     offers: tuple[OfferResults, ...] = ()
     prior: EffectPrior = DEFAULT_PRIOR
+    library: Library | None = None
+    """What was learned from past campaigns."""
     _known: dict[object, Memory] = field(default_factory=dict, init=False, repr=False)
     """Finished work by method. None of it depends on `terms`."""
 
@@ -155,6 +159,16 @@ class MeasuredAnalysis:
 
     def posterior(self, method: Method | None = None) -> EffectPosterior:
         return self._own_evidence(self.result(method).method).posteriors(self.terms)[0]
+
+    def reliance(self, method: Method | None = None) -> Reliance | None:
+        """Return how far the advice rests on past campaigns, and on which; None without any."""
+        result = self.result(method)
+        if self.library is None or (borrowed := result.borrowed) is None:
+            return None
+        [moments] = self._own_evidence(result.method).moments
+        return self._memory(result.method).once(
+            ("reliance", self.terms), lambda: reliance(moments, borrowed, self.prior, self.terms)
+        )
 
     def effects(self, method: Method | None = None) -> Floats:
         """Return each customer's expected effect over the horizon: the posterior mean at their prediction."""
@@ -320,9 +334,12 @@ class MeasuredAnalysis:
     def _own_evidence(self, method: Method) -> EffectEvidence:
         def regressed() -> EffectEvidence:
             result = self.result(method)
-            moments = Moments.of(
-                self.periods, result.predictions, result.window, result.instability, result.signal_share
-            )
+            if result.borrowed is not None:
+                moments = result.borrowed.moments(self.periods, result.window, result.signal_share)
+            else:
+                moments = Moments.of(
+                    self.periods, result.predictions, result.window, result.instability, result.signal_share
+                )
             return EffectEvidence((moments,), None, self.prior)
 
         return self._memory(method).once("effects", regressed)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.settings import Method
+from surrogate_core.inference.borrowing import Borrowed
 from surrogate_core.inference.ranking import Ranking
 from surrogate_core.inference.scores import DRScores
 
@@ -28,6 +29,8 @@ class MethodResult:
     window: int
     signal_share: float = 0.0
     """The predictions also hold this share of the effect on what early signals foretell."""
+    borrowed: Borrowed | None = None
+    """What other campaigns add. `window` and `signal_share` are then of the test's own part."""
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -39,6 +42,7 @@ class MethodResult:
             scores=self.scores[rows],
             predictions=self.predictions[rows],
             priorities=self.priorities[rows],
+            borrowed=self.borrowed and self.borrowed.among(rows),
         )
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.borrowing import Past, library_for, with_borrowed, with_library
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner, Task
 from surrogate_core.analysis.held_out import first_fold, join, matching_line
@@ -30,6 +31,7 @@ from surrogate_core.analysis.offers import (
 from surrogate_core.analysis.results import PROBE_ROWS, Failure, MethodResult, OfferResults, Outliers
 from surrogate_core.analysis.tasks import WHOLE_EXPERIMENT, Fitter, Split
 from surrogate_core.checks.context import Context
+from surrogate_core.checks.past import admitted, controls_as_history
 from surrogate_core.checks.post_treatment import post_treatment
 from surrogate_core.checks.suite import design_checks, run_checks
 from surrogate_core.domain.arrays import Floats, Ints
@@ -37,8 +39,10 @@ from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.errors import MethodError
 from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings
+from surrogate_core.estimation.coverage import choose_horizon
 from surrogate_core.estimation.fitting import FoldNuisances, Refusal
 from surrogate_core.estimation.folds import further_folds, held_out_sets
+from surrogate_core.estimation.library import Library
 from surrogate_core.estimation.model import CateModel
 from surrogate_core.estimation.programs.compiling import compiled
 from surrogate_core.estimation.results import Scored, Window
@@ -57,22 +61,44 @@ def analyze(
     history: History | None = None,
     settings: Settings = DEFAULTS,
     *,
+    past: Past = (),
     prior: EffectPrior = DEFAULT_PRIOR,
     executor: Executor | None = None,
     cache: Cache | None = None,
     progress: Progress | None = None,
     checks: bool = True,
 ) -> Analysis:
-    """Fit every method on shared folds and score each customer while held out."""
+    """Fit every method on shared folds and score each customer while held out.
+
+    `past` holds finished campaigns, or the `library` that an earlier analysis learned from them.
+    """
+    history, past = _with_past(experiment, history, settings, past)
     fitter = Fitter.start(experiment, history, settings, Runner(executor, cache or Cache(0), progress))
-    return cross_fit(fitter, experiment, history, prior, checks)
+    return cross_fit(fitter, experiment, history, prior, checks, past)
+
+
+def _with_past(
+    experiment: Experiment, history: History | None, settings: Settings, past: Past
+) -> tuple[History | None, Past]:
+    """Return the history, for which past controls may stand in, and the past campaigns as they are used."""
+    if isinstance(past, Library) or not past:
+        return history, past
+    horizon = settings.horizon if history is None else choose_horizon(experiment, history, settings.horizon)
+    past = admitted(experiment, past, horizon)
+    return history or controls_as_history(past, horizon), past
 
 
 def cross_fit(
-    fitter: Fitter, given: Experiment, history: History | None, prior: EffectPrior, checks: bool
+    fitter: Fitter,
+    given: Experiment,
+    history: History | None,
+    prior: EffectPrior,
+    checks: bool,
+    past: Past = (),
 ) -> Analysis:
     """Return the analysis of the fitter's study. `given` is the experiment with any outliers still in it."""
     study, settings, experiment = fitter.study, fitter.settings, fitter.experiment
+    library = library_for(fitter, past)
     held_out, studies = (
         held_out_sets(study.treated, study.cluster, settings.splits, settings.seed),
         offer_studies(fitter),
@@ -124,8 +150,7 @@ def cross_fit(
         replace(each, results=results(at)) for at, each in enumerate(measure_offers(fitter, studies), 1)
     ]
     used = set(study.encoder.covariates)
-    fitter.runner.report(1, "Done")
-    return Analysis(
+    analysis = Analysis(
         experiment,
         None if study.history is None else history,
         settings,
@@ -142,6 +167,11 @@ def cross_fit(
         offers=tuple(offers),
         prior=prior,
     )
+    if library is not None:
+        with one_thread():
+            analysis = with_library(analysis, library)
+    fitter.runner.report(1, "Done")
+    return analysis
 
 
 def fit(
@@ -149,6 +179,7 @@ def fit(
     history: History | None = None,
     settings: Settings = DEFAULTS,
     *,
+    past: Past = (),
     prior: EffectPrior = DEFAULT_PRIOR,
     executor: Executor | None = None,
     cache: Cache | None = None,
@@ -158,7 +189,7 @@ def fit(
     runner, errors = Runner(executor, cache or Cache(), progress), []
     for method in settings.methods:
         try:
-            return _fit_all(experiment, history, settings.only(method), prior, runner)[0]
+            return _fit_all(experiment, history, settings.only(method), past, prior, runner)[0]
         except MethodError as error:
             errors.append(str(error))
     raise MethodError(" ".join(dict.fromkeys(errors)))
@@ -170,13 +201,16 @@ def score_customers(
     customers: Customers,
     settings: Settings = DEFAULTS,
     *,
+    past: Past = (),
     prior: EffectPrior = DEFAULT_PRIOR,
     executor: Executor | None = None,
     cache: Cache | None = None,
     progress: Progress | None = None,
 ) -> dict[Method, Scored]:
     """Fit each method on the whole experiment and score other customers. A method that fails is left out."""
-    models = _fit_all(experiment, history, settings, prior, Runner(executor, cache or Cache(0), progress))
+    models = _fit_all(
+        experiment, history, settings, past, prior, Runner(executor, cache or Cache(0), progress)
+    )
     return {model.method: model.predict(customers) for model in models}
 
 
@@ -220,10 +254,16 @@ def _fit_splits(
 
 
 def _fit_all(
-    experiment: Experiment, history: History | None, settings: Settings, prior: EffectPrior, runner: Runner
+    experiment: Experiment,
+    history: History | None,
+    settings: Settings,
+    past: Past,
+    prior: EffectPrior,
+    runner: Runner,
 ) -> list[TargetingModel]:
+    history, past = _with_past(experiment, history, settings, past)
     fitter = Fitter.start(experiment, history, settings, runner)
-    analysis = cross_fit(_during(fitter, 0, 0.8), experiment, history, prior, checks=False)
+    analysis = cross_fit(_during(fitter, 0, 0.8), experiment, history, prior, False, past)
     return _models(_during(fitter, 0.8, 1), analysis)
 
 
@@ -245,18 +285,29 @@ def _models(fitter: Fitter, analysis: Analysis) -> list[TargetingModel]:
         spending = [SpendingModel(profiles, spent, study.treated, rows) for rows in arms]
         for method in (method for method in analysis.methods if method in models):
             program, probe = compiled(study.encoder, models[method], *spending), slice(PROBE_ROWS)
+            place = analysis.methods.index(method)
+            results = [each.results[place] for each in analysis.offers] or [analysis.results[place]]
+            borrowed = [each.borrowed for each in results if each.borrowed]
+            held_out = [each.own for each in borrowed] or [each.predictions for each in results]
+            probed = analysis.tie_break < PROBE_ROWS
+            lines = [
+                matching_line(own, each[probed].mean(), each[probed].std())
+                for own, each in zip(
+                    models[method].predict(profiles.take(probe)).effects.T, held_out, strict=True
+                )
+            ]
+            if analysis.library is not None:
+                program, lines = (
+                    with_borrowed(program, lines, borrowed, analysis.library),
+                    [(1.0, 0.0)] * len(lines),
+                )
+            posteriors = analysis.effect_evidence(method).posteriors(analysis.terms)
             calibrations = tuple(
-                Calibration(
-                    *matching_line(own, held_out.mean(), held_out.std()), each.total.knots, each.total.mean
-                )
-                for own, held_out, each in zip(
-                    models[method].predict(profiles.take(probe)).effects.T,
-                    analysis.candidates(method).predictions[analysis.tie_break < PROBE_ROWS].T,
-                    analysis.effect_evidence(method).posteriors(analysis.terms),
-                    strict=True,
-                )
+                Calibration(*line, each.total.knots, each.total.mean)
+                for line, each in zip(lines, posteriors, strict=True)
             )
-            levels = {name: each for name, each in study.encoder.levels.items() if name in program.covariates}
+            known = {**(analysis.library.levels if analysis.library else {}), **study.encoder.levels}
+            levels = {name: each for name, each in known.items() if name in program.covariates}
             money = Recorded(
                 margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column
             )

@@ -42,7 +42,9 @@ def _point(analysis: Analysis, t0: int, runner: Runner) -> Analysis:
         own: Settings = replace(settings.with_imputations(names), t0="auto" if chooses else t0)
         try:
             fitter = Fitter.start(experiment, history, own, runner, None if reference else seen)
-            parts.append(cross_fit(fitter, experiment, history, analysis.prior, checks=False))
+            parts.append(
+                cross_fit(fitter, experiment, history, analysis.prior, False, analysis.library or ())
+            )
         except MethodError as error:
             failures += [Failure(method, str(error)) for method in own.methods]
     if not parts:

@@ -1,11 +1,11 @@
 """A mixture of multivariate normals, which stays one under linear measurements."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.arrays import Flags, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +40,36 @@ class NormalMixture:
     def mean(self) -> Floats:
         return self.weights @ self.means
 
+    @property
+    def covariance(self) -> Floats:
+        gaps = self.means - self.mean
+        return np.asarray(np.tensordot(self.weights, self.covariances, 1) + gaps.T * self.weights @ gaps)
+
+    def weighing(self, total: float) -> "NormalMixture":
+        """Return the same components, with weights that add up to `total`."""
+        return replace(self, weights=self.weights * (total / (self.weights.sum() or 1.0)))
+
+    def take(self, components: slice | Flags) -> "NormalMixture":
+        return NormalMixture(*(each[components] for each in vars(self).values()))
+
+    def log_likelihoods(self, observing: Floats, measured: Floats, noise: Floats) -> Floats:
+        """Return each component's log density of this measurement, up to a constant."""
+        spread = observing @ self.covariances @ observing.T + noise
+        gap = measured - self.means @ observing.T
+        return _log_density(spread, gap, np.linalg.solve(spread, gap[:, :, None])[:, :, 0])
+
+    def log_evidence(self, observing: Floats, measured: Floats, noise: Floats) -> float:
+        """Return the log of the weighted sum of the components' densities, up to the same constant."""
+        own = self.log_likelihoods(observing, measured, noise)
+        return float(np.logaddexp.reduce(own + np.log(self.weights + 1e-300)))
+
     def given(self, observing: Floats, measured: Floats, noise: Floats, wanted: Floats) -> "NormalMixture":
         """Return the distribution of `wanted @ x`, once `observing @ x` is measured with that noise."""
         spread = observing @ self.covariances @ observing.T + noise
         shared, gap = observing @ self.covariances @ wanted.T, measured - self.means @ observing.T
         solved = np.linalg.solve(spread, np.concatenate([gap[:, :, None], shared], axis=2))
-        misfit = np.sum(gap * solved[:, :, 0], axis=1) + np.linalg.slogdet(spread)[1]
-        weights, moved = self.weights * np.exp((misfit.min() - misfit) / 2), shared.mT @ solved
+        fit = _log_density(spread, gap, solved[:, :, 0])
+        weights, moved = self.weights * np.exp(fit - fit.max()), shared.mT @ solved
         return NormalMixture(
             weights / weights.sum(),
             self.means @ wanted.T + moved[:, :, 0],
@@ -67,3 +90,7 @@ class NormalMixture:
         roots = roots * np.where(np.diagonal(roots, axis1=1, axis2=2) < 0, -1, 1)[:, None, :]
         draws = self.means[component] + (roots[place] @ normal[:, :, None])[:, :, 0]
         return np.asarray(draws - draws.mean(axis=0) + self.mean)
+
+
+def _log_density(spread: Floats, gap: Floats, solved: Floats) -> Floats:
+    return np.asarray(-(np.sum(gap * solved, axis=1) + np.linalg.slogdet(spread)[1]) / 2)

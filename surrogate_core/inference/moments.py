@@ -8,9 +8,12 @@ import numpy as np
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.inference.intervals import Z95, mean_and_error, share_beyond_chance
 from surrogate_core.inference.period_scores import LEVEL_FLOOR, NOISE_ROWS, PeriodScores
+from surrogate_core.inference.prior import LearnedPrior
 
 MAX_BLOCKS = 6
 KNOTS = 33
+# The place of the baseline among the terms.
+BASELINE = 4
 # The scores of so many customers are clipped. As a share that vanishes in a large test, and so does its bias.
 CLIPPED = 60
 # Weights and covariates cut a standard error to no less than this share, and clusters raise it no further.
@@ -43,13 +46,13 @@ class Regression:
 class Moments:
     """One offer's DR scores, regressed on functions of the held-out predictions. It holds no customer's row.
 
-    The terms are a constant, a line, two bends and the baseline.
+    The terms are a constant, a line, two bends, the baseline, and what other campaigns' models add to those.
     """
 
     knots: Floats
     """Quantiles of the predictions."""
     basis: Floats
-    """Each term but the baseline at the knots, one a row. They are orthonormal over the test's customers."""
+    """The first four terms at the knots, one a row. They are orthonormal over the test's customers."""
     quiet: Regression
     """With the largest scores clipped, and each customer weighted by their precision."""
     plain: Regression
@@ -77,6 +80,10 @@ class Moments:
     """The standard error with which the effect of 1, 2, … further periods will be measured."""
     breaks: tuple[int, ...] = ()
     """Periods after which a block ends too, so that a peak's money can be told from the rest."""
+    learned: LearnedPrior | None = None
+    readout: Floats | None = None
+    """Where other campaigns share in the ranking, `knots`, `basis` and `plain` are of that ranking, and the
+    rest is of the test's own model. This turns coefficients on the terms into those on the `basis`."""
 
     @classmethod
     def of(
@@ -86,29 +93,21 @@ class Moments:
         window: int,
         instability: float,
         signal_share: float = 0.0,
+        further: Floats | None = None,
     ) -> "Moments":
         """`instability` is the share of the predictions that is noise from training on the other folds.
 
         They also hold `signal_share` of the effect on what early signals foretell.
         """
-        knots, shapes = _shapes(predictions)
-        terms = _at(predictions, knots, shapes)
-        # Quiet customers speak for noisy ones only as far as the effect does not differ between them.
-        rest = data.baseline - terms @ (data.baseline @ terms / len(terms))
-        terms = np.column_stack([terms, rest / rest.std() if rest.std() > 1e-9 else 0 * rest])
+        knots, shapes, terms = terms_of(data, predictions, further)
         periods, ratio, effect = data.scores.shape[1], 0.0, 0.0
-        by_block = np.add.reduceat(data.scores, block_edges(0, periods, data.breaks)[:-1], axis=1)
+        by_block = _by_block(data)
         if data.forecast is not None:
             so_far = by_block.sum(axis=1)
             ratio = max(0.0, float(data.forecast @ so_far / (so_far @ so_far + 1e-300)))
             effect = float(data.forecast.mean())
-        # Folds that train on each other share noise. Unsteady ones also say less of the whole test's model.
-        shared, unsteady = np.sqrt(1 + instability), 1 + 2 * instability
-        quiet = _regression(data, _clipped(by_block, data), data.weight, terms, unsteady)
-        if silent := data.plain_errors is not None and by_block.std() < 1e-6 * data.unit:
-            # Before anyone can buy, as in a free trial, an effect of exactly 0 says nothing of the lift.
-            doubt = (LEVEL_FLOOR * data.unit) ** 2 * np.eye(len(quiet.noise))
-            quiet = replace(quiet, measured=0 * quiet.measured, noise=doubt)
+        # Folds that train on each other share noise.
+        shared, quiet = np.sqrt(1 + instability), _quiet(data, by_block, terms, instability)
         centre, spread, signalled, later_errors = predictions.mean(), predictions.std(), None, None
         if data.signalled is not None:
             signalled = _regression(data, data.signalled[:, None], np.ones(len(terms)), terms, shared)
@@ -119,13 +118,13 @@ class Moments:
         if (plain := data.plain_errors) is not None:
             own = quiet.totals[1][0]
             later_errors = plain[1:] * (
-                np.clip(own / plain[0], *EFFICIENCIES) if plain[0] and not silent else 1.0
+                np.clip(own / plain[0], *EFFICIENCIES) if plain[0] and not _silent(data, by_block) else 1.0
             )
         return cls(
             knots,
             shapes,
             quiet,
-            _regression(data, by_block, np.ones(len(terms)), terms[:, :-1], shared),
+            _regression(data, by_block, np.ones(len(terms)), terms[:, :BASELINE], shared),
             data.baseline @ terms / len(terms),
             data.usual,
             periods,
@@ -138,6 +137,27 @@ class Moments:
             data.unit,
             later_errors,
             data.breaks,
+        )
+
+    def ranked_by(
+        self, data: PeriodScores, terms: Floats, predictions: Floats, instability: float
+    ) -> "Moments":
+        """Return these moments, whose `terms` are given, with the effect read along other predictions."""
+        knots, basis = _shapes(predictions)
+        shown = _at(predictions, knots, basis)
+        plain = _regression(data, _by_block(data), np.ones(len(shown)), shown, np.sqrt(1 + instability))
+        return replace(self, knots=knots, basis=basis, plain=plain, readout=shown.T @ terms / len(terms))
+
+    def without(self, data: PeriodScores, terms: Floats, rows: Flags, instability: float) -> "Moments":
+        """Return these moments, whose `terms` are given, as measured without some customers."""
+        others = replace(data, weight=data.weight * ~rows)
+        return replace(self, quiet=_quiet(others, _by_block(data), terms, instability))
+
+    @property
+    def edges(self) -> Ints:
+        """The bounds of the blocks that are observed, and then of those to come."""
+        return np.union1d(
+            block_edges(0, self.periods, self.breaks), block_edges(self.periods, len(self.usual))
         )
 
     @property
@@ -156,6 +176,24 @@ def block_edges(start: int, end: int, breaks: Sequence[int] = ()) -> Ints:
     return np.unique(np.r_[np.linspace(start, end, MAX_BLOCKS + 1), breaks].astype(int))
 
 
+def terms_of(
+    data: PeriodScores, predictions: Floats, further: Floats | None
+) -> tuple[Floats, Floats, Floats]:
+    """Return the knots, the basis, and each customer's terms, which are orthonormal."""
+    knots, basis = _shapes(predictions)
+    # Quiet customers speak for noisy ones only as far as the effect does not differ between them.
+    terms = extended(_at(predictions, knots, basis), data.baseline[:, None])
+    return knots, basis, terms if further is None else extended(terms, further)
+
+
+def extended(terms: Floats, columns: Floats) -> Floats:
+    """Return orthonormal `terms` with one more for each column: what it adds to them, or else zeros."""
+    for column in columns.T:
+        rest = column - terms @ (column @ terms / len(terms))
+        terms = np.column_stack([terms, rest / rest.std() if rest.std() > 1e-9 else 0 * rest])
+    return terms
+
+
 def correlation_between(offers: Sequence[tuple[Moments, PeriodScores, Floats, Flags]], unit: Ints) -> Floats:
     """Return, for each term, the correlation of the offers' errors, which comes from their shared controls.
 
@@ -170,6 +208,24 @@ def correlation_between(offers: Sequence[tuple[Moments, PeriodScores, Floats, Fl
             influence[term, place] = np.bincount(unit[rows], error * shape, influence.shape[2])
     influence /= np.linalg.norm(influence, axis=2, keepdims=True) + 1e-300
     return np.where(np.eye(len(offers), dtype=bool), 1.0, influence @ influence.mT)
+
+
+def _by_block(data: PeriodScores) -> Floats:
+    return np.add.reduceat(data.scores, block_edges(0, data.scores.shape[1], data.breaks)[:-1], axis=1)
+
+
+def _silent(data: PeriodScores, by_block: Floats) -> bool:
+    return data.plain_errors is not None and bool(by_block.std() < 1e-6 * data.unit)
+
+
+def _quiet(data: PeriodScores, by_block: Floats, terms: Floats, instability: float) -> Regression:
+    # Unsteady folds say less of the whole test's model.
+    quiet = _regression(data, _clipped(by_block, data), data.weight, terms, 1 + 2 * instability)
+    if not _silent(data, by_block):
+        return quiet
+    # Before anyone can buy, as in a free trial, an effect of exactly 0 says nothing of the lift.
+    doubt = (LEVEL_FLOOR * data.unit) ** 2 * np.eye(len(quiet.noise))
+    return replace(quiet, measured=0 * quiet.measured, noise=doubt)
 
 
 def _at(predictions: Floats, knots: Floats, shapes: Floats) -> Floats:
@@ -199,7 +255,7 @@ def _clipped(scores: Floats, data: PeriodScores) -> Floats:
     surprise, count = size * np.sqrt(weight), min(CLIPPED, len(scores) // 20 + 1)
     # Where few customers buy at all, theirs are the ordinary scores.
     limit = max(np.partition(surprise, -count)[-count], np.sqrt(np.mean(surprise**2)))
-    kept = np.minimum(1, limit / surprise)
+    kept = limit / np.maximum(limit, surprise)
     # Big buyers share in an effect, so all scores are scaled up by what clipping takes off their sizes.
     clipped = (mean + (scores - mean) * kept[:, None]) / np.average(kept, weights=size * weight)
     shift, error = mean_and_error((scores - clipped).sum(axis=1) * weight)
@@ -224,9 +280,8 @@ def _regression(
         -1, measured.size
     )
     # Only what depends on the predictions shares noise with their training.
-    widening = np.r_[1.0, np.full(width - 1, inflation)] * data.design_effect(
-        weighted * errors.sum(axis=1)[:, None]
-    )
+    own = (np.arange(width) > 0) & (np.arange(width) <= BASELINE)
+    widening = np.where(own, inflation, 1.0) * data.design_effect(weighted * errors.sum(axis=1)[:, None])
     scale = np.repeat(widening, scores.shape[1])
     noise = influence.T @ influence * np.outer(scale, scale)
     floor = 1e-4 * noise.diagonal().mean() + 1e-18 * np.mean(measured**2) + 1e-100

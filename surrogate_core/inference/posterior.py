@@ -12,10 +12,10 @@ import numpy as np
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.offer import UNKNOWN_OFFER, Offer
 from surrogate_core.inference.intervals import Z95, share_beyond_chance, z_for_best_of
-from surrogate_core.inference.moments import MAX_BLOCKS, Moments, Regression, block_edges
+from surrogate_core.inference.moments import MAX_BLOCKS, Moments, Regression
 from surrogate_core.inference.prior import EffectPrior
-from surrogate_core.inference.prior_mixture import late_turn, prior_mixture
 from surrogate_core.inference.scores import EffectScores
+from surrogate_core.inference.updating import updated
 
 DRAWS = 4000
 # In standard errors: how far the average effect, and each other term, may lie from the measured scores.
@@ -74,6 +74,8 @@ class EffectPosterior:
     """Draws of the average effect in each period still to come."""
     later_slope: Floats
     """The same for the effect's slope on the predictions."""
+    foreseen: float = 0.0
+    """From 0 to 1: how far other campaigns vouch for this projection, by their agreement and record."""
 
     def projected(self, so_far: EffectScores) -> EffectScores:
         """Return DR scores carried to the horizon, for judging rankings and segments before it.
@@ -124,18 +126,17 @@ def _posterior(
     quantile: Floats,
 ) -> EffectPosterior:
     periods, horizon, shown = data.periods, len(data.usual), len(data.basis)
-    edges = np.union1d(block_edges(0, periods, data.breaks), block_edges(periods, horizon))
+    edges = data.edges
     block, seen = np.eye(len(edges) - 1), edges[1:] <= periods
     valued = data.usual * (1.0 if worth is None else worth)
     sizes = np.add.reduceat(data.usual, edges[:-1])
-    value, term = np.add.reduceat(valued, edges[:-1]) / sizes, np.eye(len(data.baseline))[:shown]
+    value = np.add.reduceat(valued, edges[:-1]) / sizes
+    term = np.eye(len(data.baseline))[:shown] if data.readout is None else data.readout
     # The total, its observed part, and the average effect and the slope in each block to come.
     wanted = np.vstack([np.kron(term, value), np.kron(term, value * seen), np.kron(term[:2], block[~seen])])
-    found = prior_mixture(data, prior, edges, offer).given(
-        np.kron(data.quiet.mapping, block[seen]), data.quiet.measured, data.quiet.noise, wanted
-    )
-    found = found.plus(late_turn(data, prior, edges, offer).mapped(wanted))
-    total, so_far, later = np.hsplit(found.draws(normal[:, : len(wanted)], quantile), [shown, 2 * shown])
+    found = updated(data, prior, offer, wanted)
+    draws = found.whole.draws(normal[:, : len(wanted)], quantile)
+    total, so_far, later = np.hsplit(draws, [shown, 2 * shown])
     to_come = valued[periods:].sum() / valued[:periods].sum()
     # A prior that is wrong would be sure of itself, so some draws follow the measured scores instead.
     measured, distrusted = (
@@ -155,13 +156,13 @@ def _posterior(
     forecast[:, 0] += data.forecast_effect - forecast[:, 0].mean()
     if data.signalled is not None:
         # Signals and purchases foretell the same effect, so the one that has moved further speaks.
-        foretold = data.signalled.measured[:shown]
+        foretold = term @ data.signalled.measured
         forecast = max(forecast, foretold + 0 * forecast, key=lambda each: np.linalg.norm(each.mean(axis=0)))
     readings = total, so_far, so_far + later_worth * forecast, so_far * (1 + to_come)
     whole, observed, as_indexed, unfaded = (EffectCurve(data.knots, data.basis, each) for each in readings)
     shares = data.usual[periods:] / sizes[later_block]
     average, slope = (each[:, later_block - seen.sum()] * shares for each in np.hsplit(later, 2))
-    return EffectPosterior(whole, observed, as_indexed, unfaded, average, slope)
+    return EffectPosterior(whole, observed, as_indexed, unfaded, average, slope, found.foreseen)
 
 
 def _measured_draws(plain: Regression, value: Floats, normal: Floats) -> Floats:

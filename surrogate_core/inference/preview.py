@@ -32,6 +32,8 @@ class Preview:
     """By look and future, that mean as it would then be."""
     found: Floats
     """By look and future, the part of `unseen` that a new model would have found."""
+    foreseen: float
+    """How far past campaigns vouch for today's posterior."""
 
 
 def preview(data: Moments, posterior: EffectPosterior, seed: int) -> Preview:
@@ -46,7 +48,7 @@ def preview(data: Moments, posterior: EffectPosterior, seed: int) -> Preview:
     truth, today, then, found = total[futures], total.mean(axis=0), [], []
     unseen, known = (
         np.sqrt((truth[:, 0] ** 2 - truth[:, 1] ** 2).clip(0)),
-        _share_found(np.array(data.clarity)),
+        np.maximum(_share_found(np.array(data.clarity)), posterior.foreseen),
     )
     # The draws spread an effect evenly within a block, so a period without sales must not seem to show it.
     usual = data.usual[data.periods :].cumsum()
@@ -58,7 +60,9 @@ def preview(data: Moments, posterior: EffectPosterior, seed: int) -> Preview:
         then.append(softmax(closeness, axis=1) @ total[weighed] + today - total[weighed].mean(axis=0))
         z = (so_far + running[:, place, 0])[futures] / np.hypot(data.error, error)
         found.append(unseen * np.sqrt((_share_found(z) - known).clip(0)))
-    return Preview(data.periods + further, truth, unseen, today, np.array(then), np.array(found))
+    return Preview(
+        data.periods + further, truth, unseen, today, np.array(then), np.array(found), posterior.foreseen
+    )
 
 
 def _share_found(z: Floats) -> Floats:

@@ -1,12 +1,15 @@
 """The prior: how effects run over time and vary between customers. It is a value that is passed in."""
 
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
 
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.offer import Offer
+from surrogate_core.inference.mixture import NormalMixture
 
 
 @dataclass(frozen=True)
@@ -121,3 +124,27 @@ class EffectPrior:
 
 
 DEFAULT_PRIOR = EffectPrior()
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedPrior:
+    """What other campaigns lead one to expect of a test's coefficients, term by term and block by block."""
+
+    alike: NormalMixture
+    """The ways to run like one of them. The weights are chances before the test's outcomes are seen."""
+    kind: Ints
+    """For each of those, the place of its kind of campaign."""
+    dud: float
+    """The chance that the offer is of such a kind, but does nothing."""
+    novelty: float
+    """The chance that it is of a new kind, for which the `EffectPrior` holds."""
+    record: float
+    """From 0 to 1: how much of those campaigns' final effects their replays had foreseen by now."""
+    fits: Mapping[str, Floats]
+    """By the user's word for the offer, how far each kind of campaign can be such an offer: from 0 to 1."""
+
+    def knowing(self, offer: Offer) -> NormalMixture:
+        """Return `alike` without the kinds that ran otherwise than this offer is known to."""
+        if offer.kind is None or offer.kind not in self.fits:
+            return self.alike
+        return replace(self.alike, weights=self.alike.weights * self.fits[offer.kind][self.kind])

@@ -9,7 +9,7 @@ from surrogate_core.domain.offer import ONGOING, RETENTION, SHORT, STOCK_UP, Off
 from surrogate_core.inference.courses import Lift, lifts
 from surrogate_core.inference.intervals import Z95, share_beyond_chance
 from surrogate_core.inference.mixture import NormalMixture
-from surrogate_core.inference.moments import Moments, Regression
+from surrogate_core.inference.moments import BASELINE, Moments, Regression
 from surrogate_core.inference.prior import EffectPrior
 
 # The predicted average comes from the same customers, so its prior spans at least so many standard errors.
@@ -22,7 +22,7 @@ WHOLE_STORY, MATERIAL_LIFT = 0.5, 0.05
 
 def prior_mixture(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) -> NormalMixture:
     """Return the prior of each term's coefficient in each block: a size times a course."""
-    blocks, courses = _blocks(data, edges), lifts(prior, data.usual, offer)
+    blocks, courses = usual_by_block(data.usual, edges), lifts(prior, data.usual, offer)
     unseen = _unseen(data, courses)
     # Neither the index nor the signals have ever seen a payback, so they cannot speak against one.
     paid_back = [each for each in courses if each.paid_back]
@@ -51,7 +51,7 @@ def prior_mixture(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) 
 
 def late_turn(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) -> NormalMixture:
     """Return what a further effect may add that has not begun. No observed period bears on it."""
-    blocks = _blocks(data, edges)
+    blocks = usual_by_block(data.usual, edges)
     parts = [_not_begun(data, prior, blocks, each) for each in _unseen(data, lifts(prior, data.usual, offer))]
     chance = prior.late_turn * len(parts) / len(prior.late_starts)
     size = len(blocks) * len(data.baseline)
@@ -61,10 +61,10 @@ def late_turn(data: Moments, prior: EffectPrior, edges: Ints, offer: Offer) -> N
     return NormalMixture(np.array([1 - chance, chance])[kept], np.zeros((2, size))[kept], covariances[kept])
 
 
-def _blocks(data: Moments, edges: Ints) -> Floats:
+def usual_by_block(usual: Floats, edges: Ints) -> Floats:
     """Return the usual outcome by block and period. Times a lift, it gives each block's effect."""
-    period = np.arange(len(data.usual))
-    return ((edges[:-1, None] <= period) & (period < edges[1:, None])) * data.usual
+    period = np.arange(len(usual))
+    return ((edges[:-1, None] <= period) & (period < edges[1:, None])) * usual
 
 
 def _unseen(data: Moments, courses: list[Lift]) -> list[Lift]:
@@ -81,7 +81,8 @@ def _begun(
     level = np.hypot(np.abs(np.split(data.quiet.measured, terms)[0]).sum(), error)
     # Where the predictions do not say, an effect is expected to grow with the baseline, give or take as much.
     term = np.eye(terms)
-    average, by_baseline = term[0] + data.baseline[-1] * term[-1], np.outer(data.baseline, data.baseline)
+    average = term[0] + data.baseline[BASELINE] * term[BASELINE]
+    by_baseline = np.outer(data.baseline, data.baseline)
     by_level, shape = np.outer(average, average), mean[:, :, None] * mean[:, None, :]
     shared = level**2 * (np.kron(by_baseline, shape) + np.kron(by_level + by_baseline, spread))
     reach, parts = reach[:, None], []

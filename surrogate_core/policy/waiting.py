@@ -17,6 +17,8 @@ from surrogate_core.policy.verdict import TIE
 PRICE_OF_TIME = 0.35
 # Time costs this much less while patience is due, in the first half of the horizon.
 PATIENCE = 8
+# No patience is due once past campaigns vouch so far for the projection.
+FORESEEN = 0.5
 # The next look can advise waiting again, so it comes once this share of the gain, and of the horizon, is in.
 FIRST_GAIN, SHORTEST_WAIT = 0.4, 0.1
 # So many customers, spread evenly over the ranking, stand for all.
@@ -54,12 +56,20 @@ class Sample:
 
     @classmethod
     def of(
-        cls, curves: Sequence[EffectCurve], predictions: Floats, prices: Prices, limits: Limits
+        cls,
+        curves: Sequence[EffectCurve],
+        predictions: Floats,
+        prices: Prices,
+        limits: Limits,
+        other_terms: Floats | None = None,
     ) -> "Sample":
+        """`other_terms`, with one row a customer, take the place of the curves' own."""
         among = np.arange(len(predictions)) if limits.allowed is None else np.flatnonzero(limits.allowed)
         rows = among[_spread_over(predictions.sum(axis=1)[among])]
         terms = [
             [np.interp(own, curve.knots, term) for term in curve.basis]
+            if other_terms is None
+            else list(other_terms[rows].T)
             for curve, own in zip(curves, predictions[rows].T, strict=True)
         ]
         luck = np.random.default_rng(0).standard_normal((len(curves), SAMPLED // 2))
@@ -110,13 +120,14 @@ def weigh_waiting(previews: Sequence[Preview], sample: Sample, observed: int, pa
         for name in ("truth", "unseen", "today", "then", "found")
     )
     whole = sample.gains(truth, unseen)
-    stake = _earned(sample.best_list(whole), whole) - sample.worst_blanket(whole)
+    stake = earned(sample.best_list(whole), whole) - sample.worst_blanket(whole)
     # Where little can be earned or lost, a wrong list does not matter.
     stake = stake.clip(TIE * stake.mean() + 1e-100)
     now, added = sample.best_list(sample.gains(today[:, None], 0 * unseen[:, :1])), []
     for coefficients, sd in zip(then.swapaxes(0, 1), found.swapaxes(0, 1), strict=True):
-        added.append(_earned(sample.best_list(sample.gains(coefficients, sd)) - now, sample.gains(truth, sd)))
+        added.append(earned(sample.best_list(sample.gains(coefficients, sd)) - now, sample.gains(truth, sd)))
     periods, shares, gains = previews[0].periods, (added / stake).mean(axis=1), np.mean(added, axis=1).clip(0)
+    patient &= min(each.foreseen for each in previews) < FORESEEN
     price = PRICE_OF_TIME / (PATIENCE if patient and 2 * observed < periods[-1] else 1)
     worth = shares - price * (periods**2 - observed**2) / periods[-1] ** 2
     looks = np.flatnonzero(periods >= min(observed + SHORTEST_WAIT * periods[-1], periods[-1]))
@@ -126,7 +137,8 @@ def weigh_waiting(previews: Sequence[Preview], sample: Sample, observed: int, pa
     return Waiting("wait", int(periods[best]), float(gains[best]), float(gains.max()))
 
 
-def _earned(chances: Floats, gains: Floats) -> Floats:
+def earned(chances: Floats, gains: Floats) -> Floats:
+    """Return what lists earn per customer, from arrays by future, offer and customer."""
     return np.asarray((chances * gains).sum(axis=1).mean(axis=1))
 
 

@@ -16,7 +16,7 @@ from surrogate_core.estimation.learners.paper import ArmContrast, ForestSum, Lin
 from surrogate_core.estimation.learners.recommended import SCALES, ShapeModel, ShapesAndTrees
 from surrogate_core.estimation.learners.shapes import Shapes
 from surrogate_core.estimation.learners.training import Sum
-from surrogate_core.estimation.model import CateModel
+from surrogate_core.estimation.model import CateModel, OfferModel
 from surrogate_core.estimation.models.boosting import BinnedTrees, Correction, trees_of
 from surrogate_core.estimation.models.features import STEP_CUTS, Encoder
 from surrogate_core.estimation.models.pooling import LevelTables
@@ -51,12 +51,20 @@ class Inputs:
 def compiled(encoder: Encoder, cate: CateModel, *spending: SpendingModel) -> Program:
     inputs = _encoded(encoder)
     baseline = mean([_baseline(each, inputs) for each in cate.baselines])
-    scores, effects = [], []
-    for offer in cate.offers:
-        own = inputs.with_columns(inputs.pooled(offer.levels))
-        scores.append(_predicted(offer.learner, own, baseline))
-        effects.append(scores[-1] * offer.ratio)
+    scores = [_score(offer, inputs, baseline) for offer in cate.offers]
+    effects = [score * offer.ratio for score, offer in zip(scores, cate.offers, strict=True)]
     return program(scores, effects, [part for each in spending for part in _spending(each, inputs, baseline)])
+
+
+def compiled_with_baseline(encoder: Encoder, cate: CateModel) -> Program:
+    """Return a program whose scores are each model's, and whose one effect is the baseline."""
+    inputs = _encoded(encoder)
+    baseline = mean([_baseline(each, inputs) for each in cate.baselines])
+    return program([_score(offer, inputs, baseline) for offer in cate.offers], [baseline], [])
+
+
+def _score(offer: OfferModel, inputs: Inputs, baseline: Term) -> Term:
+    return _predicted(offer.learner, inputs.with_columns(inputs.pooled(offer.levels)), baseline)
 
 
 def _encoded(encoder: Encoder) -> Inputs:

@@ -106,5 +106,6 @@ class Program:
                     if last_use[each] == place:
                         known.pop(each, None)
             for result, group in zip(results, groups, strict=True):
-                result[begin : begin + BATCH] = np.column_stack([known[each] for each in group])
+                for column, each in enumerate(group):
+                    result[begin : begin + BATCH, column] = known[each]
         return results

@@ -56,6 +56,15 @@ def mean(terms: Sequence[Term]) -> Term:
     return total(terms, np.full(len(terms), 1 / len(terms)))
 
 
+def outputs_of(source: Program) -> list[list[Term]]:
+    """Return a program's scores, effects and spending as terms, from which another can be written."""
+    terms = {-1: ONE}
+    for place, step in enumerate(source.steps):
+        inputs = tuple(each if isinstance(each, str) else terms[each] for each in step.inputs)
+        terms[place] = Term(step.operation, inputs, dict(step.arrays), getattr(step, "function", None))
+    return [[terms[each] for each in group] for group in (source.scores, source.effects, source.spending)]
+
+
 def program(scores: Sequence[Term], effects: Sequence[Term], spending: Sequence[Term]) -> Program:
     steps: list[Step] = []
     places: dict[Term, int] = {ONE: -1}
