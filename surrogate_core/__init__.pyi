@@ -10,6 +10,7 @@ from .analysis.run import score_customers as score_customers
 from .analysis.segments import segment_effects as segment_effects
 from .analysis.sweep import sweep_t0 as sweep_t0
 from .analysis.timing import sweep_table as sweep_table
+from .analysis.track_record import track_record as track_record
 from .domain.campaign import Campaign as Campaign
 from .domain.choices import Arms as Arms
 from .domain.choices import Choices as Choices
@@ -33,6 +34,7 @@ from .domain.errors import SurrogateError as SurrogateError
 from .domain.errors import WorkerError as WorkerError
 from .domain.settings import Method as Method
 from .domain.settings import Settings as Settings
+from .estimation.library import Library as Library
 from .estimation.results import Scored as Scored
 from .estimation.targeting import TargetingModel as TargetingModel
 from .inference.curves import arm_curves as arm_curves
@@ -64,6 +66,7 @@ from .project.spreadsheet import csv_bytes as csv_bytes
 from .project.spreadsheet import xlsx_bytes as xlsx_bytes
 from .project.steps import run as run
 from .project.steps import save_model as save_model
+from .project.steps import with_past as with_past
 from .readers.files.database import Query as Query
 from .readers.orders.reading import read_order_campaign as read_order_campaign
 from .readers.orders.scoring import read_order_customers as read_order_customers

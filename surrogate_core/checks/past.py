@@ -22,6 +22,7 @@ from surrogate_core.readers.table import listed, name_key
 
 # Users bring twenty campaigns, so each check may refuse far fewer sound ones than it may for one test.
 LEVEL = 1e-4
+CONTROLS = "the controls of past campaigns"
 SMALLEST_ARM, FEWEST_ROWS, MOST_CONTROLS, SAMPLE = 50, 20, 100_000, 20_000
 
 
@@ -81,7 +82,7 @@ def controls_as_history(past: Sequence[Experiment], horizon: int | None) -> Hist
         pd.concat([each.covariates.iloc[rows] for each, rows in parts], ignore_index=True),
         np.vstack([each.outcomes[rows, :horizon] for each, rows in parts]),
         np.concatenate(lifetimes) if len(lifetimes) == len(long) else None,
-        "the controls of past campaigns",
+        CONTROLS,
         signals={
             name: np.vstack([each.signals[name][rows, :width] for each, rows in parts])
             for name, width in widths.items()
@@ -206,7 +207,8 @@ def _finished(test: Experiment, past: Experiment, horizon: int) -> Experiment:
     width, noun = min(past.outcomes.shape[1], horizon), test.period_noun
     periods = width if follows(test, past.launch, horizon) else min(width, periods_before(test, past))
     if 2 * periods < horizon or periods <= test.periods < horizon:
-        covers = f"covers {periods} {noun}s" + f" before the test began on {test.launch}" * (periods < width)
+        dated = bool(past.launch and test.launch) and not follows(test, past.launch, horizon)
+        covers = f"covers {periods} {noun}s" + f" before the test began on {test.launch}" * dated
         least = max(-(-horizon // 2), (test.periods + 1) * (test.periods < horizon))
         problem = f"is unfinished: it {covers}, and {least} are needed for a horizon of {horizon}"
         raise _refusal(past, problem, "Give a campaign that ran for longer before the test")

@@ -107,10 +107,13 @@ def _contents(project: Project, args: argparse.Namespace) -> dict[str, bytes]:
 
 def _say_results(project: Project) -> None:
     from surrogate_core.report.knowledge import segment_lines
+    from surrogate_core.report.past import past_sentences
 
     analysis, plan = project.finished_analysis(), project.plan
     verdict = describe_plan(analysis, plan)
     say("\n".join([verdict.sentence, *verdict.notes, *filter(None, [money_assumed(plan)]), ""]))
+    if past := past_sentences(analysis, project.economics):
+        say(" ".join(past) + "\n")
     for figure in figures(plan):
         say(f"{figure.label}: {figure.value} ({figure.detail}).")
     if not analysis.withheld and (season := season_note(plan.basis, plan.economics)):

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     if args.sends:
         return grade_sends(args)
     said = description_from(args)
-    files = replace(said.files, score=None, score_all=False, skip=(), sends=None)
+    files = replace(said.files, score=None, score_all=False, skip=(), sends=None, past=())
     paths = [args.out / "audit.json"] if args.out else []
     check_outputs(paths, [args.targets, args.config, *files.on_disk])
     audience = read_audience(args.targets, said.choices.formats)

@@ -18,7 +18,7 @@ _READING = [key.name for section in (keys.FILES, *keys.READING) for key in secti
 _DISPLACES = {
     "experiment": ["data-from", "orders", "assignments", "events", "score-all", *_ORDER_LOG],
     "orders": ["data-from", "experiment", "history", "outcome", "period-column", "in-money", *_HISTORY],
-    "data-from": [*_READING, "score", "score-all"],
+    "data-from": [*_READING, "past", "score", "score-all"],
     "current-rule-column": ["current-rule-order"],
     "score": ["score-all"],
     "score-all": ["score"],

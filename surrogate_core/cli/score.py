@@ -59,7 +59,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from surrogate_core.project.formats.model2 import FILE_NAME as MODEL_FILE
     from surrogate_core.project.formats.model2 import open_model
-    from surrogate_core.project.formats.send_folder import kept_opt_outs, opt_outs_to_keep, send_paths
+    from surrogate_core.project.formats.send_folder import TRAITS, kept_opt_outs, opt_outs_to_keep, send_paths
     from surrogate_core.project.rollout import sending_day
     from surrogate_core.project.sends import Send, with_send
     from surrogate_core.project.skipping import read_skip_list
@@ -75,7 +75,11 @@ def run(args: argparse.Namespace) -> None:
     said = description_from(
         args,
         Description(
-            choices=model.choices, economics=model.economics, holdout=model.holdout, delivery=model.delivery
+            choices=model.choices,
+            economics=model.economics,
+            holdout=model.holdout,
+            delivery=model.delivery,
+            explore=model.explore,
         ),
     )
     with progress_bar() as progress:
@@ -84,6 +88,8 @@ def run(args: argparse.Namespace) -> None:
             economics=said.economics,
             holdout=said.holdout,
             holdout_key=said.holdout_key,
+            explore=said.explore,
+            keep_traits=bool(args.sends),
             skip=[*args.skip, *(kept_opt_outs(args.sends) if args.sends else ())],
             sends=sends,
             day=args.sent and sending_day(args.sent, None, said.choices.formats),
@@ -93,13 +99,16 @@ def run(args: argparse.Namespace) -> None:
         )
     opt_outs: dict[Path, bytes] = {}
     if args.sends and len(scoring.recipients):
-        sends = with_send(sends, send := Send.of(scoring.audience, args.sent))
+        sends = with_send(sends, send := Send.of(scoring.audience, args.sent, traits=scoring.traits))
         names = [*sending.FILES, words.FILE_NAME, MODEL_FILE, *[sending.WORKBOOK] * args.xlsx]
+        names += [TRAITS] * (scoring.traits is not None)
         outputs = send_paths(args.sends, send, names)
         lists = [name for name in args.skip if read_skip_list(name, said.choices.formats)[0].kind == "list"]
         opt_outs = opt_outs_to_keep(args.sends, send.day, [load_file(Path(name)) for name in lists])
     contents = sending.audience_contents(scoring.audience, outputs)
     contents |= {words.FILE_NAME: words.scoring_json(scoring).encode(), MODEL_FILE: saved.data}
+    if scoring.traits is not None:
+        contents[TRAITS] = scoring.traits.to_parquet(index=False)
     write_files({path: contents[name] for name, path in outputs.items()} | opt_outs)
     say_list("Notes on the data", scoring.notes)
     say_list("Drift", words.drift_sentences(scoring))

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from surrogate_core.project.sends import Send
 
 
-def sends_in(folder: Path | None, must_exist: bool = False) -> tuple["Send", ...]:
+def sends_in(folder: Path | None, to_grade: bool = False) -> tuple["Send", ...]:
     from surrogate_core.project.formats.send_folder import read_sends
 
-    sends = () if folder is None else read_sends(folder)
-    if folder is not None and must_exist and not sends:
+    sends = () if folder is None else read_sends(folder, to_grade)
+    if folder is not None and to_grade and not sends:
         raise InputError(f"{folder} holds no send. `surrogate score` records them.", "sends")
     return sends
 
@@ -31,7 +31,7 @@ def grade_sends(args: argparse.Namespace) -> None:
 
     if args.sent or args.not_sent or args.out:
         raise InputError("Each send has its own day and folder. Drop those options.", "sent", "out")
-    sends, notes = list(sends_in(args.sends, must_exist=True)), []
+    sends, notes = list(sends_in(args.sends, to_grade=True)), []
     for place, send in enumerate(sends):
         kept = Description(choices=newer_choices(send.origin.choices), economics=send.origin.economics)
         said = description_from(args, kept)

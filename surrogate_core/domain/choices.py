@@ -134,6 +134,7 @@ class FileFormats:
     score: Formats = Formats()
     events: Formats = Formats()
     payments: Formats = Formats()
+    past: Formats = Formats()
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ from surrogate_core.policy.verdict import Action, Projection, Verdict, judge, wi
 from surrogate_core.policy.waiting import Sample, Waiting, weigh_waiting
 
 FIRST_PERIODS = 3
+# Of a budget or a cap, exploring takes no more than this from the list.
+MOST_EXPLORED = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,17 @@ class Saved:
     """The advice, and the offer that "everyone" meant."""
     timing: Floats | float = 1.0
     """The present value of `effects`, as a share of their plain sum."""
+
+
+@dataclass(frozen=True, eq=False)
+class Exploring:
+    """A random draw of customers who are sent the offer if the list leaves them out."""
+
+    chance: float
+    drawn: Flags
+    cost: float
+    heads: int
+    """What is set aside for them, of the budget and of the cap."""
 
 
 def action_of(policy: Policy) -> tuple[Action, int]:
@@ -55,6 +68,7 @@ class Advice:
     saved: Saved = field(default_factory=Saved)
     allowed: Flags | None = None
     """Who may be sent to. The advice, its limits and its figures per customer are for these alone."""
+    explore: Exploring | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "economics", self.economics.with_order_value(self.basis))
@@ -73,7 +87,45 @@ class Advice:
         # If no one may be sent to, the verdict still says what the test has shown.
         among = self.allowed if self.allowed is not None and self.allowed.any() else None
         budget, cap = self.economics.budget, self.economics.max_share
-        return Limits(budget, cap, self.candidates.tie_break, self.sent, among)
+        limits = Limits(budget, cap, self.candidates.tie_break, self.sent, among)
+        if self.explore is None:
+            return limits
+        left = None if budget is None else max(budget - self.explore.cost, 0.0)
+        return replace(limits, budget=left, max_share=cap - (cap < 1) * self.explore.heads / limits.heads)
+
+    def exploring(self, share: float, draws: Floats) -> Self:
+        """Return this advice, with those outside its list also sent to if their draw is below `share`."""
+        cost, limits = self.costs.max(axis=1), self.limits
+        if self.evidence.withheld is not None or not self._open.any():
+            return self
+        limited = limits.budget is not None or limits.max_share < 1
+        most = MOST_EXPLORED * Limits(limits.budget, limits.max_share, limits.tie_break).affordable_share(
+            cost, self._open
+        )
+        chance = round(min(share, most if most < MOST_EXPLORED else 1), 12)
+        drawn = self._open & (draws < chance)
+
+        def aside(cost: Floats, rows: Flags) -> Exploring:
+            return Exploring(chance, drawn, float(cost[rows].sum()), int(rows.sum()))
+
+        found = replace(self, explore=aside(cost, drawn))
+        # Some of the drawn are on the list, which can then have what was set aside for them.
+        for _ in range(2 * limited):
+            closer = replace(
+                self, explore=aside(found.today.policy.of_offer(self.costs), found.today.explored)
+            )
+            if not closer.today._within(limits):
+                break
+            found = closer
+        return found
+
+    @property
+    def _open(self) -> Flags:
+        return np.ones(len(self.candidates), bool) if self.allowed is None else self.allowed
+
+    def _within(self, limits: Limits) -> bool:
+        affordable = limits.budget is None or self.cost <= limits.budget * (1 + 1e-9)
+        return affordable and bool((self.target | self.explored).sum() <= limits.most)
 
     @property
     def sendable(self) -> int:
@@ -214,7 +266,14 @@ class Advice:
 
     @cached_property
     def recipients(self) -> Flags:
-        return self.target if self.sent is None else self.target & self.sent
+        return (self.target if self.sent is None else self.target & self.sent) | self.explored
+
+    @cached_property
+    def explored(self) -> Flags:
+        """The recipients who are not on the list."""
+        if self.explore is None or self.on_hold:
+            return np.zeros(len(self.candidates), bool)
+        return self.explore.drawn & ~self.target
 
     @property
     def effect(self) -> Floats:
@@ -263,11 +322,12 @@ class Advice:
         """Return the columns of `targets.csv`. An audience of an earlier release has no `gain`."""
         columns = {"customer_id": ids, "score": self.policy.of_offer(scores), "effect": self.effect}
         columns["target"] = self.target.astype(int)
-        if holdout:
-            columns["treatment"] = self.recipients.astype(int)
-            columns["propensity"] = self.target * round(1 - holdout, 12)
+        outside = self._open * self.explore.chance if self.explore and not self.on_hold else 0.0
+        chance = np.where(self.target, round(1 - holdout, 12), outside)
+        if holdout or self.explore:
+            columns |= {"treatment": self.recipients.astype(int), "propensity": chance}
         if labels := self.basis.offers:
-            columns["offer"] = np.array([*labels, ""], object)[np.where(self.target, self.policy.offer, -1)]
+            columns["offer"] = np.array([*labels, ""], object)[np.where(chance > 0, self.policy.offer, -1)]
         return columns | ({"gain": self.gains} if self.saved.effects is None else {})
 
     @cached_property

@@ -34,6 +34,8 @@ class AudienceSize:
     targeted: int
     held_out: int
     cost: float
+    explored: int = 0
+    """Recipients from outside the list. They count in the cost."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class ExportedAudience:
     reasons: Ints | None = None
     """Why each customer was left out. Earlier releases left out no one."""
     delivery: Delivery = BY_ID
+    explore: float = 0.0
 
 
 def with_hold(audience: pd.DataFrame, advice: Advice) -> pd.DataFrame:
@@ -116,10 +119,8 @@ def recipients(audience: pd.DataFrame) -> pd.DataFrame:
 
 def audience_size(plan: Advice, unlisted: int = 0) -> AudienceSize:
     """`unlisted` is how many more rows the audience's table has than the plan, or how many fewer."""
-    targeted = int(plan.target.sum())
-    return AudienceSize(
-        len(plan.target) + unlisted, targeted, targeted - int(plan.recipients.sum()), plan.cost
-    )
+    targeted, held_out = int(plan.target.sum()), int((plan.target & ~plan.recipients).sum())
+    return AudienceSize(len(plan.target) + unlisted, targeted, held_out, plan.cost, int(plan.explored.sum()))
 
 
 def as_tested(audience: pd.DataFrame) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import as_tested, refuse_on_hold
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.measured import affordable_shares, measured_gains, offers_sent
-from surrogate_core.project.origin import Origin, sent_rows
+from surrogate_core.project.origin import Origin, drawn_rows, sent_rows
 
 # More strangers than this, and the list was not made of the test's own customers.
 FEW_UNMATCHED = 0.05
@@ -64,7 +64,7 @@ class Audit:
     """How many of the horizon's periods the outcomes cover."""
     period_noun: str = "period"
     recipients: int = 0
-    """Of a rollout: all who were sent the offer."""
+    """Of a rollout: all who were sent the offer by chance."""
     promised: float | None = None
     currency: str | None = None
 
@@ -111,6 +111,7 @@ def audit(
     origin, caveats = origin_of(audience), tuple[str, ...]()
     if origin is not None:
         horizon, economics = horizon or origin.horizon, origin.priced(economics, experiment.money)
+    promised = origin.promised if origin else None
     labels = offers_sent(audience, origin, experiment, economics, rollout)
     economics.of_offer(0).check(replace(experiment.basis, offers=()))
     if not rollout:
@@ -124,8 +125,11 @@ def audit(
         earlier = earlier.drop(columns="effect", errors="ignore")
         caveats += ("The predictions were for another span or outcome, so they are not compared.",)
     if rollout:
-        unmatched = int(audience["target"].sum() - earlier["target"][graded].sum())
-        graded &= earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
+        graded &= drawn_rows(earlier).to_numpy()
+        unmatched = int(drawn_rows(audience).sum() - graded.sum())
+        if (audience["propensity"] == 1).any():
+            caveats += ("The list kept no holdout, so only the recipients from outside it are graded.",)
+            promised = origin.explored_profit if origin else None
         experiment = replace(experiment, offers=(), offer=None)
     earlier, experiment = earlier[graded], experiment.take(np.flatnonzero(graded))
     if rollout:
@@ -142,9 +146,10 @@ def audit(
         )
 
     earlier = earlier.iloc[np.delete(np.arange(len(earlier)), outliers)]
-    chosen = earlier["target"].to_numpy(dtype=float)
+    chosen = earlier["propensity" if rollout else "target"].to_numpy(dtype=float)
     experiment = experiment.take(np.delete(np.arange(len(experiment)), outliers))
-    share = float(chosen.mean())
+    # In a rollout, each customer counts by their chance, so that the mean is that of a recipient.
+    chosen, share = (chosen / chosen.mean(), 1.0) if rollout else (chosen, float(chosen.mean()))
     # A list from the same customers' early periods was cross-fitted on part of these outcomes.
     inflation = PAIRED_INFLATION if 0 < share < 1 else 1.0
     policy = np.column_stack([chosen * (earlier["offer"] == each) for each in labels] or [chosen])
@@ -157,7 +162,9 @@ def audit(
     others = [each for each in blankets if not (origin and origin.blanket and (each * policy).any())]
     rivals = [each for each in (0 * policy, *others * (not rollout)) if (each != policy).any()] or [policy]
     gain = lead_over_best([earned(policy - each) for each in rivals], inflation, picked=bool(labels))
-    predicted = float(earlier["effect"][chosen == 1].mean()) if share and "effect" in earlier else None
+    predicted = (
+        float(np.average(earlier["effect"], weights=chosen)) if share and "effect" in earlier else None
+    )
     actual = effect(policy / share).mean(1.0, inflation) if share else None
     return Audit(
         len(chosen),
@@ -177,21 +184,21 @@ def audit(
         experiment.launch,
         caveats,
         tuple(
-            OfferGrade(label, int(own.sum()), earned(policy * own[:, None] / own.mean()).mean(1.0, inflation))
-            for label, own in zip(labels, policy.T, strict=False)
-            if own.any()
+            OfferGrade(label, int(own.sum()), earned(part / part.sum() * len(own)).mean(1.0, inflation))
+            for label, own in zip(labels, policy.T > 0, strict=False)
+            if (part := policy * own[:, None]).any()
         ),
         not rollout and bool(shares.min() < 1),
         dr_scores.horizon,
         economics.period_noun(experiment.basis),
-        int(sent_rows(audience).sum()) if rollout else 0,
-        origin.promised if origin and rollout else None,
+        int((sent_rows(audience) & drawn_rows(audience)).sum()) if rollout else 0,
+        promised if rollout else None,
         economics.currency or experiment.basis.currency,
     )
 
 
 def has_holdout(audience: pd.DataFrame) -> bool:
-    return "propensity" in audience and bool(audience["propensity"].between(0, 1, inclusive="neither").any())
+    return "propensity" in audience and bool(drawn_rows(audience).any())
 
 
 def _same_span(experiment: Experiment, origin: Origin, horizon: int | None) -> bool:
@@ -238,6 +245,6 @@ def _is_rollout(earlier: pd.DataFrame, treated: Flags) -> bool:
     """The experiment's arms are those that the audience file drew, but for failed deliveries."""
     if not {"treatment", "propensity"} <= set(earlier.columns):
         return False
-    drawn = earlier["propensity"].between(0, 1, inclusive="neither").to_numpy()
+    drawn = drawn_rows(earlier).to_numpy()
     planned, given = earlier["treatment"].to_numpy()[drawn], treated[drawn]
     return len(set(planned)) == len(set(given)) == 2 and bool(np.corrcoef(planned, given)[0, 1] > 0.5)

@@ -39,7 +39,7 @@ def read_description(source: str | os.PathLike[str] | NamedBytes) -> Description
         description = with_entries(DEFAULTS, entries)
         for role, name in [
             *description.files.paths.items(),
-            *(("skip", each) for each in description.files.skip),
+            *((key, each) for key in ("skip", "past") for each in getattr(description.files, key)),
         ]:
             if not name or not name.isprintable():
                 raise InputError(f"{role} is {name!r}, which names no file. Put paths in 'single quotes'.")
@@ -101,12 +101,16 @@ def _moved(description: Description, move: Callable[[str], str]) -> Description:
     paths = description.files.paths.items()
     moved: dict[str, Any] = {role: move(name) for role, name in paths if not Path(name).is_absolute()}
     skip = tuple(name if Path(name).is_absolute() else move(name) for name in description.files.skip)
+    past = tuple(
+        name if Path(name).is_absolute() or description.files.is_table(name) else move(name)
+        for name in description.files.past
+    )
     address = description.files.database and Address(description.files.database)
     if address and address.file and not Path(address.file).is_absolute():
         moved["database"] = f"{address.kind}:///{move(address.file)}"
     # Beside a database, a folder's bare name would be taken for a table's.
     moved |= {role: f"./{moved[role]}" for role in moved if description.files.is_table(moved[role])}
-    return replace(description, files=replace(description.files, skip=skip, **moved))
+    return replace(description, files=replace(description.files, skip=skip, past=past, **moved))
 
 
 def _seen_from(folder: Path, path: Path) -> str:

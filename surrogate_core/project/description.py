@@ -35,11 +35,14 @@ class Files:
     """Files that list people to leave out."""
     sends: str | None = None
     """The folder of the campaign's sends."""
+    past: tuple[str, ...] = ()
+    """Finished campaigns to learn from."""
 
     def __post_init__(self) -> None:
         if self.database is not None:
             object.__setattr__(self, "database", Address(self.database))
-        if role := next((role for role, name in self.paths.items() if "://" in name), None):
+        named = [*self.paths.items(), *(("past", name) for name in self.past)]
+        if role := next((role for role, name in named if "://" in name), None):
             raise InputError(f"{role} names a file or a table, not a URL.", "database")
 
     @property
@@ -51,7 +54,7 @@ class Files:
 
     @property
     def on_disk(self) -> list[str | None]:
-        return [*self.paths.values(), *self.skip, self.database and Address(self.database).file]
+        return [*self.paths.values(), *self.skip, *self.past, self.database and Address(self.database).file]
 
     def is_table(self, name: str) -> bool:
         return self.database is not None and not _FILE_NAME.search(name)
@@ -84,9 +87,11 @@ class Description:
     segments: tuple[str, ...] = ()
     """The columns that the results are split by."""
     delivery: Delivery = BY_ID
+    explore: float = 0.0
+    """The share of those outside the list that is sent to at random."""
 
     def __post_init__(self) -> None:
-        check_holdout(self.holdout)
+        check_holdout(self.holdout, self.explore)
         # A campaign has one horizon. It is kept with the settings, and an order log is read for it.
         if (horizon := self.choices.order_rules.horizon) is not None:
             if self.settings.horizon not in (None, horizon):
@@ -106,6 +111,9 @@ def with_horizon(choices: Choices, horizon: int | None) -> Choices:
     return replace(choices, order_rules=replace(choices.order_rules, horizon=horizon))
 
 
-def check_holdout(share: float) -> None:
-    if not 0 <= share < 1:
-        raise InputError(f"The holdout is {share:g}; it must be a fraction from 0 to below 1 (10% is 0.1).")
+def check_holdout(holdout: float, explore: float = 0.0) -> None:
+    for name, share in [("holdout", holdout), ("share to explore", explore)]:
+        if not 0 <= share < 1:
+            raise InputError(
+                f"The {name} is {share:g}; it must be a fraction from 0 to below 1 (10% is 0.1)."
+            )

@@ -1,4 +1,4 @@
-"""Who is held out. A customer's draw follows from their id and the campaign's key, and from no score."""
+"""Who is held out or explored. A customer's draw follows from their id and the key, and from no score."""
 
 from hashlib import sha256
 
@@ -22,6 +22,14 @@ def campaign_key(experiment: Experiment, seed: int) -> str:
     tables share a key until the user gives one.
     """
     return sha256(f"{seed} {experiment.launch or 'undated'}".encode()).hexdigest()[:12]
+
+
+def explore_draws(ids: Texts | pd.Series, key: str, *earlier: int) -> Floats:
+    """Return draws that are independent of the holdout's. `earlier` counts the sends and people left out.
+
+    Those whom one send explored are left out of the next, so the same draws would reach no one in it.
+    """
+    return holdout_draws(ids, f"{key} explore {sum(earlier)}")
 
 
 def holdout_draws(ids: Texts | pd.Series, key: str) -> Floats:

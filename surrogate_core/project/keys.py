@@ -89,6 +89,11 @@ FILES = Section(
         Key("database", "such as sqlite:///shop.db; inputs then name tables or .sql files", metavar="URL"),
     ),
 )
+PAST = Section(
+    "earlier campaigns to learn from",
+    "files",
+    (_file("past", "customer tables, saved projects, folders of sends or, with an order log, group lists"),),
+)
 SCORING = Section(
     "whom to score (default: the experiment's customers)",
     "files",
@@ -187,7 +192,7 @@ FILE_FORMATS = Section(
         )
         for file in vars(allowed.FileFormats())
         for key in FORMATS.keys
-        if not key.name.endswith("-periods") or file in ("experiment", "history")
+        if not key.name.endswith("-periods") or file in ("experiment", "history", "past")
     ),
 )
 ROWS = Section(
@@ -360,6 +365,7 @@ ROLLOUT = Section(
     "",
     (
         _number("holdout", "leave this random fraction of targets untreated"),
+        _number("explore", "also send to this random fraction of those outside the list"),
         Key(
             "holdout-key", "the same key holds out the same people (default: the test's own)", metavar="TEXT"
         ),
@@ -381,7 +387,10 @@ READING = (
     *(ROLES, ARMS, DESIGN, FORMATS, FILE_FORMATS, ROWS, HISTORY),
     *(ORDER_COLUMNS, EVENTS, ORDER_RULES, SUBSCRIPTIONS, SCORED),
 )
-SECTIONS = (FILES, SCORING, SKIPPING, *READING, STUDY, METHODS, MONEY, LIMITS, ROLLOUT, DELIVERY, SEGMENTS)
+SECTIONS = (
+    *(FILES, PAST, SCORING, SKIPPING, *READING),
+    *(STUDY, METHODS, MONEY, LIMITS, ROLLOUT, DELIVERY, SEGMENTS),
+)
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
 
 

@@ -1,6 +1,6 @@
 """A model that is kept: it scores new customers and chooses among them, without the test's data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,8 +37,8 @@ from surrogate_core.project.audience import (
 from surrogate_core.project.description import check_holdout
 from surrogate_core.project.exclusions import LeftOut, contacts_for, screen
 from surrogate_core.project.formats.origin import with_origin
-from surrogate_core.project.holdout import holdout_draws
-from surrogate_core.project.origin import Origin
+from surrogate_core.project.holdout import explore_draws, holdout_draws
+from surrogate_core.project.origin import Origin, drawn_rows
 from surrogate_core.project.project import Project
 from surrogate_core.project.rollout import newer_choices
 from surrogate_core.project.running_test import RunningTest
@@ -73,6 +73,8 @@ class Scoring:
     economics: Economics
     basis: MoneyBasis
     left_out: LeftOut
+    traits: pd.DataFrame | None = None
+    """If asked for, the ids and covariates of those whom chance decided on. A `Send` keeps them."""
 
     @property
     def recipients(self) -> pd.DataFrame:
@@ -97,6 +99,7 @@ class SavedModel:
     scopes: tuple[Scope, ...] = ()
     running_test: RunningTest | None = None
     delivery: Delivery = BY_ID
+    explore: float = 0.0
 
     @classmethod
     def of(cls, project: Project, predictor: TargetingModel) -> "SavedModel":
@@ -121,6 +124,7 @@ class SavedModel:
             tuple(each for each in project.scopes if each.covariate in predictor.levels),
             project.running_test,
             project.delivery,
+            project.explore,
         )
 
     @property
@@ -139,6 +143,8 @@ class SavedModel:
         economics: Economics | None = None,
         holdout: float | None = None,
         holdout_key: str | None = None,
+        explore: float | None = None,
+        keep_traits: bool = False,
         skip: Sequence[Source] = (),
         sends: Sequence[Send] = (),
         day: str | None = None,
@@ -153,11 +159,14 @@ class SavedModel:
         end, or else today.
         """
         economics, holdout = economics or self.economics, self.holdout if holdout is None else holdout
-        check_holdout(holdout)
+        check_holdout(holdout, explore := self.explore if explore is None else explore)
         economics.check(self.evidence.costs.basis)
         own, delivery = choices or self.choices, delivery or self.delivery
         skipped = [read_skip_list(source, own.formats)[0] for source in skip]
         batches, as_of = self._read(customers, orders, own)
+        traits = list[pd.DataFrame]()
+        if keep_traits and (holdout or explore):
+            batches = _noting(batches, traits)
         likeness = Likeness(self.scopes, as_of.aged, own.order_rules.unlisted_customers == "score")
         ids, scores, candidates, drift, notes = self._scored(batches, likeness, progress)
         draws = holdout_draws(ids, holdout_key or self.holdout_key)
@@ -183,7 +192,13 @@ class SavedModel:
         if economics.budget is not None or economics.max_share < 1:
             candidates = replace(candidates, tie_break=self.predictor.tie_break(ids))
         advice = self.advice(economics, candidates, sent, found.allowed)
+        if explore:
+            earlier = len(sends), *(len(each.entries) for each in skipped)
+            advice = advice.exploring(explore, explore_draws(ids, holdout_key or self.holdout_key, *earlier))
         verdict, table = advice.choice, pd.DataFrame(advice.columns(ids, scores, holdout), copy=False)
+        kept = None
+        if traits and "propensity" in table:
+            kept = pd.concat(traits, ignore_index=True).assign(customer_id=ids)[drawn_rows(table)]
         table = found.marked(with_hold(table, advice), ids, for_others=True)
         origin = replace(
             self.origin, economics=economics, choices=choices or self.origin.choices, crm=delivery.crm
@@ -204,6 +219,7 @@ class SavedModel:
             advice.economics,
             advice.basis,
             found.counts,
+            kept,
         )
 
     def advice(
@@ -267,6 +283,12 @@ class SavedModel:
             ),
             tuple(notes),
         )
+
+
+def _noting(batches: Iterable[Customers], traits: list[pd.DataFrame]) -> Iterator[Customers]:
+    for batch in batches:
+        traits.append(batch.covariates)
+        yield batch
 
 
 def _refuse_repeats(ids: pd.Series, draws: Floats) -> None:

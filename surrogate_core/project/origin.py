@@ -47,6 +47,8 @@ class Origin:
     spoils_test: bool = False
     """It lists the customers of a test that is still running, until `test_ends` if that day is known."""
     test_ends: str | None = None
+    explored_profit: float | None = None
+    """The part of `promised` that is expected of the recipients from outside the list."""
 
     @classmethod
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
@@ -84,6 +86,7 @@ class Origin:
             fingerprint=fingerprint(audience),
             blanket=advice.choice.best_guess == "treat_all" and self.economics.rule == "profit",
             promised=float(advice.gains[recipients].sum()) if advice.in_money else None,
+            explored_profit=float(advice.gains[advice.explored].sum()) if advice.in_money else None,
             spent=advice.cost if advice.in_money else None,
             order_value=advice.basis.order_value,
             currency=advice.economics.currency or advice.basis.currency,
@@ -101,6 +104,11 @@ class Origin:
 
 def sent_rows(audience: pd.DataFrame) -> pd.Series:
     return audience["treatment" if "treatment" in audience else "target"] == 1
+
+
+def drawn_rows(audience: pd.DataFrame) -> pd.Series:
+    """Return those for whom chance decided whether they were sent to."""
+    return audience["propensity"].between(0, 1, inclusive="neither")
 
 
 def fingerprint(audience: pd.DataFrame) -> str:

@@ -12,10 +12,11 @@ from surrogate_core.checks.scope import Likeness, Scope
 from surrogate_core.domain.arrays import Flags, Floats, Texts
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
-from surrogate_core.domain.cohorts import Customers, levels_of
+from surrogate_core.domain.cohorts import Customers, Experiment, levels_of
 from surrogate_core.domain.delivery import BY_ID, Delivery
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.estimation.library import Library
 from surrogate_core.estimation.results import Scored
 from surrogate_core.policy.advice import Saved, action_of
 from surrogate_core.policy.allocate import Policy
@@ -33,7 +34,7 @@ from surrogate_core.project.audience import (
 from surrogate_core.project.description import NO_FILES, Description, Files, check_holdout
 from surrogate_core.project.exclusions import Exclusions, LeftOut, have_cancelled, scopes_in, screen
 from surrogate_core.project.formats.origin import with_origin
-from surrogate_core.project.holdout import campaign_key, holdout_draws
+from surrogate_core.project.holdout import campaign_key, explore_draws, holdout_draws
 from surrogate_core.project.origin import Origin
 from surrogate_core.project.running_test import RunningTest
 from surrogate_core.project.sends import Send, running_lists
@@ -97,9 +98,12 @@ class Project:
     contacts: pd.DataFrame | None = None
     """What else the customers are known by, as `steps.with_contacts` reads it."""
     delivery: Delivery = BY_ID
+    explore: float = 0.0
+    past: tuple[Experiment, ...] | Library = ()
+    """Past campaigns as `steps.with_past` reads them and, once fitted, only what was learned from them."""
 
     def __post_init__(self) -> None:
-        check_holdout(self.holdout)
+        check_holdout(self.holdout, self.explore)
 
     @classmethod
     def described(cls, description: Description, campaign: Campaign, **results: Any) -> "Project":
@@ -114,16 +118,16 @@ class Project:
         settings = self.settings if self.analysis is None else self.analysis.settings
         files, choices = self.files, self.choices
         read_for = self.campaign.choices.order_rules.horizon
-        if not (
-            files.experiment or files.data_from or (files.orders and settings.horizon in (None, read_for))
-        ):
+        named = files.experiment or (files.orders and settings.horizon in (None, read_for))
+        if not (files.data_from or (named and (files.past or not self.past))):
             files, choices = Files(data_from=SAVED_NAME, sends=files.sends), UNDECIDED
         # Tables without dates share a key, so the file shows it for the next test to change.
-        undated = self.holdout and self.analysis and not (self.analysis.experiment.launch or self.inherited)
+        drawn = self.holdout or self.explore
+        undated = drawn and self.analysis and not (self.analysis.experiment.launch or self.inherited)
         key = self.key if undated else self.holdout_key
         segments = tuple(each.column for each in self.campaign.segments)
         return Description(
-            files, choices, settings, self.economics, self.holdout, key, segments, self.delivery
+            files, choices, settings, self.economics, self.holdout, key, segments, self.delivery, self.explore
         )
 
     @cached_property
@@ -238,6 +242,7 @@ class Project:
             self.plan.saved.effects,
             self._standing.reasons if self._standing else self.exclusions.reasons,
             self.delivery,
+            self.explore,
         )
 
     @property
@@ -259,6 +264,8 @@ class Project:
         said, kept = (self.economics, self.holdout, self.holdout_key, self.delivery), self._kept
         if kept is None or (kept.economics, kept.holdout, kept.holdout_key, kept.delivery) != said:
             return None
+        if kept.explore != self.explore:
+            return None
         found = self._screened
         if found.refusal is not None:
             return None if kept.reasons is not None or self.skipped or self.sends else kept
@@ -274,13 +281,11 @@ class Project:
             likeness = Likeness(self.scopes, days_aged(campaign.enrolment), lenient)
             levels = levels_of(analysis.covariates[[each.covariate for each in self.scopes]])
             likeness.add(match_frame("customers to score", self.customers.covariates, levels))
-        # The test's own list may itself be one of the sends, and must not vanish once it is recorded.
-        sends = self.sends if others or self.files.sends else ()
         return screen(
             self._ids,
             self.delivery,
             skipped=self.skipped,
-            sends=running_lists(sends, self._exported_on),
+            sends=running_lists(self._earlier, self._exported_on),
             contacts=self.contacts,
             test=self.running_test if others else None,
             cancelled=None if others else have_cancelled(analysis.experiment),
@@ -291,7 +296,19 @@ class Project:
 
     def _plan(self, economics: Economics, method: Method | None, allowed: Flags | None) -> Plan:
         draws = self._draws if self.holdout else None
-        return self.finished_analysis().plan(economics, method, self.scored, self.holdout, draws, allowed)
+        plan = self.finished_analysis().plan(economics, method, self.scored, self.holdout, draws, allowed)
+        return plan.exploring(self.explore, self._explore_draws) if self.explore else plan
+
+    @cached_property
+    def _explore_draws(self) -> Floats:
+        return explore_draws(
+            self._ids, self.key, len(self._earlier), *(len(each.entries) for each in self.skipped)
+        )
+
+    @property
+    def _earlier(self) -> tuple[Send, ...]:
+        """The test's own list may itself be one of the sends, and must not vanish once it is recorded."""
+        return self.sends if self.scored is not None or self.files.sends else ()
 
     @property
     def _exported_on(self) -> str | None:

@@ -12,6 +12,7 @@ from surrogate_core.policy.economics import NO_COSTS, Economics
 from surrogate_core.project.audience import refuse_on_hold
 from surrogate_core.project.auditing import Audit, audit, has_holdout
 from surrogate_core.project.formats.origin import origin_of
+from surrogate_core.project.origin import drawn_rows
 from surrogate_core.readers.cells.dates import date_text
 from surrogate_core.readers.files.source import Source, read_table
 from surrogate_core.readers.orders.continuity import ask_to_accept
@@ -96,10 +97,10 @@ def read_rollout(
             *["horizon"] * (not horizon),
         )
     start = sending_day(sent or made or "", made, choices.formats)
-    drawn = audience[audience["propensity"].between(0, 1, inclusive="neither")]
-    groups = replace(
-        read_table(drawn[["customer_id", "treatment"]].reset_index(drop=True)), name="the rollout"
-    )
+    drawn = audience[drawn_rows(audience)]
+    roles = Roles("customer_id", "treatment", propensity="propensity")
+    columns = drawn[["customer_id", "treatment", "propensity"]].reset_index(drop=True)
+    groups = replace(read_table(columns), name="the rollout")
     rules = replace(
         choices.order_rules,
         start=start,
@@ -108,12 +109,9 @@ def read_rollout(
         audience="existing",
         trigger_order="count",
         history_cutoff=None,
-        lookback_days=None,
     )
     design = DesignChoices(NONE, NONE, float(drawn["propensity"].mean()), choices.design.lower_is_better)
-    own = replace(
-        choices, roles=Roles("customer_id", "treatment"), arms=Arms(), design=design, order_rules=rules
-    )
+    own = replace(choices, roles=roles, arms=Arms(), design=design, order_rules=rules)
     length = rules.period_length
     if origin is not None and origin.of_subscribers:
         own = replace(own, order_rules=replace(rules, trigger_order=None))

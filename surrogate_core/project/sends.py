@@ -16,10 +16,10 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import is_on_hold
-from surrogate_core.project.auditing import Audit, has_holdout
+from surrogate_core.project.auditing import Audit, audit, has_holdout
 from surrogate_core.project.formats.origin import read_origin
 from surrogate_core.project.origin import Origin, sent_rows
-from surrogate_core.project.rollout import audit_rollout, periods_after, sending_day
+from surrogate_core.project.rollout import newer_choices, periods_after, read_rollout, sending_day
 from surrogate_core.project.skipping import SkipList
 from surrogate_core.readers.cells.ids import places_among
 from surrogate_core.readers.files.source import Source
@@ -42,9 +42,19 @@ class Send:
     grade: Audit | None = None
     graded_with: Economics | None = None
     """The money of its grade, if that is not the money that it was chosen with."""
+    traits: pd.DataFrame | None = None
+    """The ids and covariates, as they were scored, of those whom chance decided on."""
+    campaign: Campaign | None = None
+    """Those customers with their outcomes, as of its grade. Later tests learn from it."""
 
     @classmethod
-    def of(cls, audience: pd.DataFrame, day: str | None = None, model: bytes | None = None) -> "Send":
+    def of(
+        cls,
+        audience: pd.DataFrame,
+        day: str | None = None,
+        model: bytes | None = None,
+        traits: pd.DataFrame | None = None,
+    ) -> "Send":
         """Record an audience as sent on `day`: by default, the day after its orders end, or else today."""
         if "origin" not in audience.attrs:
             raise InputError("A send needs the audience's record. Keep audience.json beside targets.csv.")
@@ -52,7 +62,9 @@ class Send:
             raise InputError("This audience has no recipients, so there is no send to record.")
         record = audience.attrs["origin"]
         made = read_origin(record).made
-        return cls(sending_day(day or made or str(date.today()), made), audience, record, model)
+        return cls(
+            sending_day(day or made or str(date.today()), made), audience, record, model, traits=traits
+        )
 
     @cached_property
     def origin(self) -> Origin:
@@ -70,7 +82,7 @@ class Send:
 
     @property
     def held_out(self) -> int:
-        return int(self.table["target"].sum()) - self.recipients
+        return int(self.table["target"][~sent_rows(self.table)].sum())
 
     @property
     def can_be_graded(self) -> bool:
@@ -93,10 +105,23 @@ class Send:
         payments: Source | None = None,
     ) -> "Send":
         """Return this send with its grade from newer orders. Other money changes only the grade."""
-        grade = audit_rollout(self.audience, orders, self.day, economics, choices=choices, payments=payments)
-        return replace(
-            self, grade=grade, graded_with=None if economics == self.origin.economics else economics
-        )
+        read, origin = self.rollout(orders, choices, payments), self.origin
+        grade = audit(read.experiment, self.audience, economics or origin.economics, seed=origin.seed)
+        other = None if economics == origin.economics else economics
+        return replace(self, grade=grade, graded_with=other, campaign=self.as_campaign(read))
+
+    def rollout(
+        self, orders: Source, choices: Choices | None = None, payments: Source | None = None
+    ) -> Campaign:
+        choices = choices or newer_choices(self.origin.choices)
+        return read_rollout(self.audience, orders, self.day, choices, None, payments)
+
+    def as_campaign(self, rollout: Campaign) -> Campaign:
+        """Return its `rollout` with the traits that were scored, where it kept them, and not the log's."""
+        if self.traits is None:
+            return rollout
+        traits = self.traits.set_index("customer_id").reindex(rollout.experiment.ids).reset_index(drop=True)
+        return Campaign(replace(rollout.experiment, covariates=traits))
 
 
 @dataclass(frozen=True)
@@ -114,8 +139,7 @@ class Ledger:
 
 
 def running_total(sends: Sequence[Send]) -> Ledger:
-    def promised(these: Sequence[Send]) -> float | None:
-        each = [send.origin.promised for send in these]
+    def promised(each: Sequence[float | None]) -> float | None:
         return None if not each or None in each else float(sum(filter(None, each)))
 
     final = [send for send in sends if send.grade and not send.grade.interim and send.grade.per_unit is None]
@@ -126,7 +150,9 @@ def running_total(sends: Sequence[Send]) -> Ledger:
         total, (below, above) = each[:, 0].sum(), np.linalg.norm(each[:, 1:] - each[:, :1], axis=0)
         earned = Interval(float(total), float(total - below), float(total + above))
     recipients, cost = sum(send.recipients for send in sends), sum(send.origin.spent or 0 for send in sends)
-    return Ledger(len(sends), recipients, cost, promised(sends), len(final), promised(final), earned)
+    in_all = promised([send.origin.promised for send in sends])
+    by_graded = promised([send.grade.promised for send in final if send.grade])
+    return Ledger(len(sends), recipients, cost, in_all, len(final), by_graded, earned)
 
 
 def with_send(sends: Sequence[Send], new: Send) -> tuple[Send, ...]:

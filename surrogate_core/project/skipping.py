@@ -44,8 +44,9 @@ class SkipList:
 
     @classmethod
     def of_audience(cls, name: str, audience: pd.DataFrame) -> "SkipList":
-        """Return an audience's targets, held out or not."""
-        ids = audience["customer_id"][audience["target"] == 1].astype("str").reset_index(drop=True)
+        """Return an audience's targets, held out or not, and those whom it explored."""
+        chosen = (audience["target"] == 1) | sent_rows(audience)
+        ids = audience["customer_id"][chosen].astype("str").reset_index(drop=True)
         entries = pd.DataFrame({"row": np.arange(len(ids)), "value": ids})
         entries.attrs = {}
         return cls(name, entries, "recorded" if "origin" in audience.attrs else "audience")

@@ -12,10 +12,12 @@ import pandas as pd
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner
+from surrogate_core.checks.past import CONTROLS, admitted_with_notes, controls_as_history
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import NONE, Choices, OrderColumns
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.errors import AmbiguityError, InputError
+from surrogate_core.estimation.coverage import choose_horizon
 from surrogate_core.estimation.results import Scored
 from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.project import keys
@@ -27,6 +29,7 @@ from surrogate_core.project.formats.model2 import model_bytes
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.formats.send_folder import kept_opt_outs, read_sends
 from surrogate_core.project.model import SavedModel
+from surrogate_core.project.past import PastReader, PastSource
 from surrogate_core.project.project import Project
 from surrogate_core.project.segmenting import with_segments
 from surrogate_core.project.sends import Send, refuse_spoiled
@@ -38,6 +41,7 @@ from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.orders.scoring import read_order_customers
 from surrogate_core.readers.reading import read_campaign, read_campaign_customers, with_history
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
+from surrogate_core.readers.table import listed as listed_names
 
 
 def run(
@@ -57,6 +61,7 @@ def load(description: Description) -> Project:
     files, customers, exported = description.files, None, None
     kept: dict[str, Any] = {}
     listed: Source | None = None
+    beside = events = None
     orders = files.source(files.orders) if files.orders else None
     if files.data_from:
         saved = open_project(files.data_from)
@@ -64,7 +69,12 @@ def load(description: Description) -> Project:
         answers = saved.campaign.choices.with_formats("score", description.choices.file_formats.score)
         answers = replace(answers, scoring=description.choices.scoring)
         # Whoever had opted out or been sent to still has.
-        kept = {"skipped": saved.skipped, "contacts": saved.contacts, "sends": saved.sends}
+        kept = {
+            "skipped": saved.skipped,
+            "contacts": saved.contacts,
+            "sends": saved.sends,
+            "past": saved.past,
+        }
         campaign, customers = replace(saved.campaign, choices=answers), saved.customers
         exported = saved.exported if saved.exported and saved.exported.inherited else None
         campaign = with_segments(campaign, description.segments or saved.description.segments)
@@ -88,12 +98,43 @@ def load(description: Description) -> Project:
         kept["sends"] = read_sends(files.sends)
         refuse_spoiled(campaign, kept["sends"])
     project = Project.described(description, campaign, customers=customers, exported=exported, **kept)
+    if files.past:
+        past = [name if Path(name).is_dir() else files.source(name) for name in files.past]
+        project = with_past(project, past, beside if files.orders else None, events)
     return with_contacts(
         with_skipped(project, [*files.skip, *(kept_opt_outs(Path(files.sends)) if files.sends else ())]),
         others,
         listed,
         None if orders is listed else orders,
     )
+
+
+def with_past(
+    project: Project,
+    sources: Sequence[PastSource],
+    orders: Source | None = None,
+    events: Source | None = None,
+) -> Project:
+    """Set the past campaigns to learn from. Their controls are the history, unless there is one.
+
+    `orders` and `events` are the test's logs, which group lists and sends without a grade need.
+    """
+    campaign, horizon = project.campaign, project.settings.horizon
+    test, history = campaign.experiment, campaign.history
+    history = None if history and history.source == CONTROLS else history
+    if history is not None or campaign.enrolment is not None:
+        horizon = horizon or choose_horizon(test, history, None)
+    choices = campaign.choices.with_formats("past", project.choices.file_formats.past)
+    reader = PastReader(replace(campaign, choices=choices), horizon, orders, events)
+    past, notes = admitted_with_notes(test, [*reader.read(sources)], horizon)
+    notes = (f"Past campaigns: {listed_names([each.source for each in past], 50)}.",) * bool(past) + notes
+    if history is None:
+        # Only controls with the test's signals can show what those are worth.
+        signalled = [each for each in past if len(each.signals) == len(test.signals)]
+        if history := controls_as_history(signalled or past, horizon):
+            notes += (f"The history is {len(history):,} controls of past campaigns.",)
+    notes = tuple(dict.fromkeys(campaign.notes + notes + reader.notes))
+    return replace(project, campaign=replace(campaign, history=history, notes=notes), past=past)
 
 
 def with_skipped(project: Project, lists: Sequence[Source]) -> Project:
@@ -130,9 +171,15 @@ def fitted(
     cache = cache or (None if project.customers is None else Cache())
     experiment, history = project.campaign.experiment, project.campaign.history
     analysis = analyze(
-        experiment, history, project.settings, executor=executor, cache=cache, progress=progress
+        experiment,
+        history,
+        project.settings,
+        past=project.past,
+        executor=executor,
+        cache=cache,
+        progress=progress,
     )
-    project = replace(project, analysis=analysis)
+    project = replace(project, analysis=analysis, past=analysis.library or ())
     if project.customers is not None:
         scored = score(project.finished_analysis(), project.customers, executor, cache, progress)
         project = replace(project, scored=scored)
@@ -244,7 +291,7 @@ def _refuse_mixed_routes(description: Description) -> None:
             stray := [
                 name
                 for name in given
-                if name not in ("data-from", "database") and not name.startswith("score-")
+                if name not in ("data-from", "database") and not name.startswith(("score-", "past-"))
             ]
             + ["score-all"] * files.score_all
         ):

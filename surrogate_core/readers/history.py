@@ -41,7 +41,7 @@ def history_from(
     found = {} if like is None else signals_like(table, like, choices.roles.signals)
     # Signals that the user named cannot be the outcome, however the history spells them.
     aside = tuple(column for each in found.values() for column in each.columns if not unasked)
-    given = replace(_given_roles(table, choices, known), signals=choices.roles.signals, ignore=aside)
+    given = replace(given_roles(table, choices, known), signals=choices.roles.signals, ignore=aside)
     roles = suggest_roles(table, given)
     whole, (table, outcomes) = table, read_outcomes(table, roles, formats)
     read_unique_ids(table, roles.customer)
@@ -74,7 +74,7 @@ def history_from(
     return replace(history, signals=signals), roles, notes + more
 
 
-def _given_roles(table: Table, choices: Choices, covariates: tuple[str, ...]) -> Roles:
+def given_roles(table: Table, choices: Choices, covariates: tuple[str, ...]) -> Roles:
     """What was said about the history, and otherwise the experiment's names where the history has them."""
     own, theirs = choices.history, choices.roles
     return Roles(

@@ -8,9 +8,11 @@ import pandas as pd
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.settings import LEARNERS
+from surrogate_core.estimation.library import Library
 from surrogate_core.estimation.results import Scored
 from surrogate_core.inference.segments import MOST_SEGMENTS
 from surrogate_core.project.exclusions import REASONS
+from surrogate_core.project.formats.model_checks import check_steps
 from surrogate_core.project.formats.schema import LARGEST
 from surrogate_core.project.project import Project
 from surrogate_core.readers.contacts import CONTACT_COLUMNS
@@ -33,6 +35,13 @@ def _conditions(project: Project) -> Iterator[bool]:
         yield 0 <= segments.codes.min() <= segments.codes.max() < len(segments.labels) <= MOST_SEGMENTS + 1
     for analysis in filter(None, [project.analysis, *project.sweep]):
         yield from _analysis(analysis)
+    if isinstance(project.past, Library):
+        yield from _library(project.past, project.campaign.experiment)
+    else:
+        yield from _cohorts(*project.past)
+    for send in project.sends:
+        yield from _cohorts(send.campaign.experiment if send.campaign else None)
+        yield send.traits is None or send.traits["customer_id"].is_unique
     lists = [(project.customers, project.scored), *((each.customers, each.scored) for each in project.lists)]
     for customers, scored in lists:
         yield from _cohorts(customers)
@@ -49,6 +58,20 @@ def _conditions(project: Project) -> Iterator[bool]:
         yield effects.shape[1] == (len(project.campaign.experiment.offers) or 1) and _usable(project.exported)
     if project.exported and (offer := project.exported.offer) is not None:
         yield 0 <= offer.min() <= offer.max() < len(project.campaign.experiment.offers)
+
+
+def _library(library: Library, experiment: Experiment) -> Iterator[bool]:
+    check_steps(library.program)
+    with np.errstate(all="ignore"):
+        terms, baseline = library.terms(experiment.covariates[:2])
+    lessons, blocks = library.lessons, len(library.lessons.grid.edges) - 1
+    yield bool(library.names and lessons.kinds) and bool(np.isfinite(np.c_[terms, baseline]).all())
+    yield _usable(lessons.grid) and bool((lessons.grid.usual > 0).all() and lessons.grid.spreading.any())
+    yield min(lessons.dud, lessons.novelty, *(each.chance for each in lessons.kinds)) >= 0
+    for each in lessons.kinds:
+        yield _usable(each) and {*each.members} <= {*library.names}
+        yield each.mean.shape == (terms.shape[1], blocks) and each.covariance.shape == (each.mean.size,) * 2
+    yield all(_usable(each) and each.name in library.names for each in library.replays)
 
 
 def _scored(customers: Customers | None, scored: Scored, analysis: Analysis | None) -> Iterator[bool]:
@@ -103,6 +126,13 @@ def _analysis(analysis: Analysis) -> Iterator[bool]:
     for result in analysis.results:
         yield 0 <= result.instability <= 1 and 1 <= result.window <= scores.horizon
         yield result.method.learner in (*LEARNERS, *analysis.settings.learner_names)
+        if (borrowed := result.borrowed) is not None:
+            yield borrowed.terms.shape == (len(borrowed.own), len(borrowed.weights) - 1)
+            yield len(borrowed.own) == len(experiment) and bool(np.isfinite(borrowed.predictions()).all())
+    if analysis.library is not None:
+        yield from _library(analysis.library, experiment)
+        with np.errstate(all="ignore"):
+            yield bool(np.isfinite(analysis.effects()).all())
     yield len(analysis.offers) == len(experiment.offers)
     for label, own in zip(experiment.offers, analysis.offers, strict=True):
         yield _same_rows(experiment, own, *own.results) and all(map(_usable, [own, *own.results]))

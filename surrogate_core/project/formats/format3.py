@@ -7,21 +7,28 @@ from datetime import date
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.results import OfferResults, Outliers
+from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Arms
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.design import Design
 from surrogate_core.domain.settings import IMPUTATIONS, Method, Settings, Unsaved, name_of
 from surrogate_core.domain.subscribers import Subscribers
+from surrogate_core.estimation.library import Library
+from surrogate_core.estimation.programs.program import Step
 from surrogate_core.estimation.results import Scored
+from surrogate_core.inference.borrowing import Borrowed
 from surrogate_core.inference.scores import DRScores, EffectScores
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import Draws, ExportedAudience
 from surrogate_core.project.formats.schema import (
+    ARRAY,
     IDS,
     MATRIX,
     NAMES,
     NUMBER,
+    NUMBER_LIST,
+    NUMBERS,
     TEXT,
     Entry,
     Records,
@@ -44,7 +51,12 @@ MODEL_NAME = Entry(
     lambda value: value if isinstance(value, str) else {"custom": name_of(value)},
 )
 
-describe = Records({})
+# What was learned from past campaigns has arrays of any shape, which `consistency` tries out.
+learned = Records({Floats: NUMBER_LIST, Ints: NUMBER_LIST})
+learned(Step, inputs=several(scalar(int, str)), arrays=by_name(ARRAY))
+LIBRARY = learned(Library, levels=by_name(optional(NAMES)))
+
+describe = Records({Library: LIBRARY, Borrowed: learned(Borrowed, terms=MATRIX, own=NUMBERS)})
 describe(Arms, control=optional(ARM), treated=optional(one_or_several(ARM)))
 describe(Settings, imputation=NAMES, learner=several(MODEL_NAME), t0=scalar(str, int), imputer=MODEL_NAME)
 describe(Economics, **dict.fromkeys(["cost", "discount", "coupon_amount"], one_or_several(NUMBER)))
@@ -70,5 +82,10 @@ describe(Draws, ids=IDS)
 
 describe(Send, day=DAY)
 
+EXPERIMENTS = several(describe.known[Experiment])
+PAST = Entry(
+    lambda node: (LIBRARY if isinstance(node, dict) else EXPERIMENTS).read(node),
+    lambda value: (LIBRARY if isinstance(value, Library) else EXPERIMENTS).write(value),
+)
 AUDIENCE = describe(ExportedAudience, effects=optional(MATRIX))
-PROJECT = describe(Project, audience=optional(AUDIENCE).of("exported"))
+PROJECT = describe(Project, audience=optional(AUDIENCE).of("exported"), past=PAST)

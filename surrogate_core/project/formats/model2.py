@@ -6,8 +6,6 @@ import os
 import zipfile
 from pathlib import Path
 
-import numpy as np
-
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.errors import InputError, SurrogateError
 from surrogate_core.domain.limits import LimitError
@@ -23,18 +21,7 @@ from surrogate_core.project.formats.archive import BROKEN, MANIFEST_BYTES
 from surrogate_core.project.formats.description import ECONOMICS
 from surrogate_core.project.formats.model_checks import check_model
 from surrogate_core.project.formats.origin import ORIGIN
-from surrogate_core.project.formats.schema import (
-    ARRAY,
-    LARGEST,
-    NAMES,
-    Entry,
-    Records,
-    by_name,
-    optional,
-    record,
-    scalar,
-    several,
-)
+from surrogate_core.project.formats.schema import NAMES, NUMBER_LIST, Records, by_name, optional, record
 from surrogate_core.project.formats.tables import TableReader, TableWriter
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.origin import Origin
@@ -43,24 +30,11 @@ from surrogate_core.readers.files.source import NamedBytes, load_file
 FORMAT, VERSION = "surrogate-targeting-model", 2
 MANIFEST, FILE_NAME = "model.json", "model.zip"
 
-
-def _numbers(node: object) -> np.ndarray:
-    values: np.ndarray = ARRAY.read(node)
-    if (
-        not values.ndim
-        or values.dtype.kind not in "fiub"
-        or (np.abs(values[np.isfinite(values)]) > LARGEST).any()
-    ):
-        raise ValueError("no array of numbers")
-    return values
-
-
-NUMBER_LIST = Entry(_numbers, ARRAY.write)
 describe = Records({Floats: NUMBER_LIST, Ints: NUMBER_LIST, Economics: ECONOMICS, Origin: ORIGIN})
 describe.known[Subscribers] = format3.describe.known[Subscribers]
 describe.known[DiscountModel] = describe(Redemption)
 describe(Recorded, ["discounts", "first_order", "after_discount"])
-describe(Step, inputs=several(scalar(int, str)), arrays=by_name(ARRAY))
+describe.known[Step] = format3.learned.known[Step]
 describe(TargetingModel, covariates=by_name(optional(NAMES)).of("levels"))
 MODEL = describe(SavedModel)
 

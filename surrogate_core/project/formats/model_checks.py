@@ -21,7 +21,7 @@ LONGEST_DELAY = 100 * 366 * 86_400
 
 def check_model(model: SavedModel) -> None:
     predictor, enrolment = model.predictor, model.enrolment
-    check_holdout(model.holdout)
+    check_holdout(model.holdout, model.explore)
     _require(predictor.offers == model.evidence.costs.basis.offers, "other offers")
     _require(predictor.direction == model.evidence.costs.basis.direction, "another direction")
     _require(predictor.seed >= 0 and model.origin.seed >= 0, "a negative seed")
@@ -35,12 +35,12 @@ def check_model(model: SavedModel) -> None:
     for step in (step for step in predictor.program.steps if step.operation in ("number", "level")):
         is_number = predictor.levels[str(step.inputs[0])] is None
         _require(is_number == (step.operation == "number"), "another kind of covariate")
-    _check_steps(predictor.program)
+    check_steps(predictor.program)
     with np.errstate(all="ignore"):
         _try_out(model)
 
 
-def _check_steps(program: Program) -> None:
+def check_steps(program: Program) -> None:
     """Whatever a customer's values, each table has a cell for them and each tree finds its columns."""
     codes: dict[int | str, int] = {}
     for place, step in enumerate(program.steps):

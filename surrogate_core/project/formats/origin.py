@@ -38,6 +38,7 @@ ORIGIN = record(
     offers=NAMES,
     blanket=FLAG,
     promised=optional(NUMBER),
+    explored_profit=optional(NUMBER),
     spent=optional(NUMBER),
     order_value=optional(NUMBER),
     currency=NAME,

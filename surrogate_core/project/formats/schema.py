@@ -106,8 +106,27 @@ def _listed(node: Any) -> np.ndarray:
     return values.astype(object) if values.dtype.kind == "U" else values
 
 
+def _is_short(values: np.ndarray) -> bool:
+    """A list without rows would lose its other dimensions."""
+    return values.size <= LONGEST_LIST and 0 not in values.shape[:-1]
+
+
 # A short array is a list in the JSON, and a long one a table.
-ARRAY = Entry(_listed, lambda values: values.tolist() if values.size <= LONGEST_LIST else values)
+ARRAY = Entry(_listed, lambda values: values.tolist() if _is_short(values) else values)
+
+
+def _numbers(node: object) -> np.ndarray:
+    values: np.ndarray = ARRAY.read(node)
+    if (
+        not values.ndim
+        or values.dtype.kind not in "fiub"
+        or (np.abs(values[np.isfinite(values)]) > LARGEST).any()
+    ):
+        raise ValueError("no array of numbers")
+    return values
+
+
+NUMBER_LIST = Entry(_numbers, ARRAY.write)
 
 
 class Records:

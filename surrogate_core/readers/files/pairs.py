@@ -18,6 +18,7 @@ FILE_NAMES = {
     "events": "the events",
     "payments": "the payments",
     "score": "the customers to score",
+    "past": "the past campaigns",
 }
 _OF_THE_TEST = ("experiment", "orders", "assignments", "payments")
 
