@@ -52,6 +52,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     messages.caption(
         f"Results for {counted(len(analysis.methods), 'method')}. The verdict stays with "
         f"{method_name(analysis.methods[0])}; the Model page can change that."
+        + " Each also learns from the past campaigns, which brings them closer."
+        * bool(analysis.library)
     )
 with st.expander("What the names mean"):
     for column, kind, terms in zip(

@@ -11,6 +11,7 @@ from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.economics import type_economics
 from surrogate_core.ui.views.offers import choose_offer
+from surrogate_core.ui.views.past import offer_switch
 from surrogate_core.ui.views.rival import show_rival
 from surrogate_core.ui.views.segments import show_segments
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
@@ -23,6 +24,7 @@ results = require_results(workspace)
 memo = results.memo
 messages.caption(results.dataset.title)
 
+offer_switch(workspace)
 stop_without_verdict(as_project(workspace, results))
 decision = st.container()
 type_economics(

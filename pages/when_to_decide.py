@@ -4,6 +4,7 @@ from surrogate_core.ui.gates import open_page, require_results, shown_analysis
 from surrogate_core.ui.progress import show_endings
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
+from surrogate_core.ui.views.past import show_track_record
 from surrogate_core.ui.views.sweep import choose_sweep, show_accuracy, show_course, show_sweep, show_timing
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
@@ -16,6 +17,7 @@ project = as_project(workspace, results)
 stop_without_verdict(project)
 analysis = shown_analysis(results, project)
 show_timing(project)
+show_track_record(results, analysis, project.test_economics)
 if analysis.horizon > 1:
     show_course(results, project, analysis)
 if analysis.dr_scores.periods_used < 2:

@@ -87,6 +87,8 @@ def method_note(whole: Analysis, offer: str | None = None) -> str:
     analysis = whole if offer is None else whole.offer(offer)
     noun, method = analysis.experiment.period_noun, f"Method: {method_name(analysis.methods[0])}"
     over = ""
+    if analysis.library is not None:
+        method += f" and {counted(len(analysis.library.names), 'past campaign')}"
     if analysis.horizon > 1:
         horizon = counted(analysis.horizon, noun)
         method += f", with T0 = {analysis.t0}, judged on the {analysis.evaluated_on} total of {horizon}"

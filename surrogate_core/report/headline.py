@@ -111,12 +111,17 @@ def _held_figures(plan: Plan) -> list[Figure]:
 
 
 def _audience_figures(plan: Plan) -> list[Figure]:
-    sent, held_out = int(plan.recipients.sum()), int(plan.target.sum() - plan.recipients.sum())
+    sent, held_out = int(plan.recipients.sum()), int((plan.target & ~plan.recipients).sum())
     whom = f"{percent(plan.recipients.mean())} of {whose(plan)}" + f"; {held_out:,} more held out" * bool(
         held_out
     )
+    if explored := int(plan.explored.sum()):
+        whom += f"; {explored:,} drawn at random from outside the list"
     audience = Figure(
-        "Recipients" if held_out else "Audience", f"{sent:,}", whom, "The customers who are sent the offer."
+        "Recipients" if held_out or explored else "Audience",
+        f"{sent:,}",
+        whom,
+        "The customers who are sent the offer.",
     )
     if not sent:
         return [audience]

@@ -138,7 +138,12 @@ TERMS = {
         "Projected",
         "The horizon is not observed yet. Estimates weigh the courses that the effect may take. Ranges allow "
         "for a payback, an effect that builds and one that has not begun, unless the data or the kind of "
-        "offer rules them out.",
+        "offer rules them out. Past campaigns, if used, say which course to expect.",
+    ),
+    "past": Term(
+        "Past campaigns",
+        "Finished, randomized tests of a similar offer. They show how an effect goes on, and who responds, "
+        "so that you can decide sooner. Those that this test does not run like are set aside.",
     ),
     "confidence": Term(
         "Confidence",
@@ -153,6 +158,11 @@ TERMS = {
     "holdout": Term(
         "Holdout",
         "A random share of the audience left untreated, so that the rollout is the next experiment.",
+    ),
+    "explore": Term(
+        "Also send to others at random",
+        "This share of the customers outside the list gets the offer too. It costs a little now, and lets "
+        "later campaigns find responders whom the list misses. It comes out of any budget.",
     ),
     "break_even": Term("Break-even cost", "The flat cost per treated customer at which the gain is zero."),
     "imputer": Term("Imputer", "The regression that forecasts later periods.", "forecast model"),

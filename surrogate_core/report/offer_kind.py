@@ -34,7 +34,7 @@ def open_question(plan: Plan) -> str | None:
     )
 
 
-def projection_note(plan: Plan) -> str:
+def projection_note(plan: Plan, from_past: bool = False) -> str:
     """Return how much is observed, and which unseen courses the range holds."""
     (periods, kind), scores = plan.economics.offer, plan.decision.dr_scores
     ends = periods < scores.horizon if periods else kind != ONGOING
@@ -45,9 +45,12 @@ def projection_note(plan: Plan) -> str:
     }
     held = joined([name for name, possible in courses.items() if possible])
     ruled_out = joined([name.partition(" (")[0] for name, possible in courses.items() if not possible])
+    allowed = f"allows for {held or 'some of the effect to last'}"
+    if from_past:
+        allowed = "gives less weight to any course that the past campaigns did not take"
     return (
         f"Only {scores.periods_used} of {span(plan)} are observed."
-        + f" The range allows for {held or 'some of the effect to last'}."
+        + f" The range {allowed}."
         + f" What you said of the offer rules out {ruled_out}." * bool(ruled_out)
     )
 

@@ -14,6 +14,7 @@ from surrogate_core.report.formatting import counted, joined, percent
 # Below this chance that the test runs like one of them, past campaigns hardly move the advice.
 SET_ASIDE = 0.1
 MOST_NAMED = 3
+IF_ALIKE = "That speaks for this test only if it runs like them."
 
 
 def past_sentences(analysis: Analysis, economics: Economics) -> list[str]:
@@ -36,7 +37,8 @@ def past_sentences(analysis: Analysis, economics: Economics) -> list[str]:
         )
     sentences.append(assumed)
     if (record := track_record(analysis, economics)) is not None and (record["period"] == seen).any():
-        sentences.append(record_sentence(record, seen, noun))
+        doubt = reliance.untested or reliance.agreement < LIKELY
+        sentences.append(record_sentence(record, seen, noun) + f" {IF_ALIKE}" * doubt)
     return sentences
 
 

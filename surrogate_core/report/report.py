@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.analysis.track_record import track_record
 from surrogate_core.domain.version import VERSION
 from surrogate_core.policy.economics import NO_COSTS
 from surrogate_core.project.project import Project
@@ -22,11 +23,13 @@ from surrogate_core.report.assumptions import assumptions
 from surrogate_core.report.charts import Chart
 from surrogate_core.report.charts.offers import allocation_chart, for_offer
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
+from surrogate_core.report.charts.track_record import record_charts, usual_period
 from surrogate_core.report.command import command_note, reproducing_command
 from surrogate_core.report.exclusions import audience_notes
 from surrogate_core.report.headline import amount, average_effect, figures, span
 from surrogate_core.report.knowledge import all_rival_charts, all_segment_charts
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, method_name
+from surrogate_core.report.past import past_sentences
 from surrogate_core.report.reading import subscription_notes
 from surrogate_core.report.season import season_note
 from surrogate_core.report.timing import describe_timing
@@ -66,6 +69,7 @@ def render_report(project: Project) -> str:
         "report.html",
         analysis=analysis,
         verdict=describe_plan(analysis, plan),
+        past=past_sentences(analysis, project.test_economics),
         sending=audience_notes(project),
         figures=figures(plan),
         season=None if analysis.withheld else season_note(plan.basis, plan.economics),
@@ -152,6 +156,8 @@ def _sections(project: Project, analysis: Analysis, sensitivity: Chart | None) -
     for label, own in offers:
         for title, of_offer in _ranking_sections(own).items():
             sections[f"{label}: {title}" if label else title] = [for_offer(each, label) for each in of_offer]
+    if (record := track_record(analysis, economics)) is not None:
+        sections["The track record"] = record_charts(record, analysis, usual_period(record, analysis))
     swept = charts.sweep_charts(project.sweep, economics, reference=analysis) if project.sweep else ()
     waiting = "How long to wait" + (f": {timing.label.lower()}" if timing else "")
     sections[waiting] = [*courses * (not running), charts.blend_chart(analysis), *swept[: 1 + priced]]

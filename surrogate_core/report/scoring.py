@@ -9,7 +9,7 @@ from surrogate_core.project.audience import is_on_hold
 from surrogate_core.project.auditing import has_holdout
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.model import Scoring
-from surrogate_core.project.origin import sent_rows
+from surrogate_core.project.origin import drawn_rows, sent_rows
 from surrogate_core.report.exclusions import left_out_sentences, not_for_sending
 from surrogate_core.report.formatting import counted, in_currency, joined, money, percent
 from surrogate_core.report.season import season_note, season_summary
@@ -54,6 +54,8 @@ def _advice(scoring: Scoring) -> list[str]:
         + f", with {size.held_out:,} more held out" * bool(size.held_out)
         + ".",
     ]
+    if size.explored:
+        words.append(f"Another {size.explored:,}, drawn at random from outside the list, get the offer too.")
     if timing.advice == "wait":
         words[1:1] = [f"Waiting until after {noun} {timing.until} of the test was advised.", *early, *risk]
     elif scoring.confidence is not None:
@@ -94,8 +96,8 @@ def holdout_warning(audience: pd.DataFrame) -> str | None:
     """Said before sending, since nothing can be done about it afterwards."""
     if not has_holdout(audience):
         return None
-    sent = int(audience["treatment"].sum())
-    held_out = int(audience["target"].sum()) - sent
+    sent = int(audience["treatment"][drawn := drawn_rows(audience)].sum())
+    held_out = int(drawn.sum()) - sent
     if min(sent, held_out) >= MIN_ARM:
         return None
     return (

@@ -24,6 +24,7 @@ from surrogate_core.report.formatting import THOUSAND
 from surrogate_core.report.knowledge import rival_summary, segments_summary
 from surrogate_core.report.names import outcome_unit
 from surrogate_core.report.offers import offer_summaries
+from surrogate_core.report.past import past_summary
 from surrogate_core.report.season import season_summary
 from surrogate_core.report.verdict import describe_plan
 from surrogate_core.report.waiting import timing_summary
@@ -72,6 +73,7 @@ def summary_json(project: Project) -> str:
         confidence=verdict.confidence,
         withheld=verdict.withheld,
         timing=timing_summary(plan.timing, held_list(plan, plan.in_money)),
+        past=past_summary(analysis, economics),
         season=season_summary(plan.basis, plan.economics),
         outcome=outcome_unit(experiment),
         lower_is_better=experiment.lower_is_better,

@@ -6,6 +6,7 @@ from surrogate_core.project.project import Project
 from surrogate_core.report.formatting import THOUSAND, percent
 from surrogate_core.report.headline import amount, period_noun, span
 from surrogate_core.report.offer_kind import open_question, projection_note
+from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.verdict import VerdictText
 from surrogate_core.report.waiting import wait_label, wait_reason, why_not_to_wait
 
@@ -13,7 +14,7 @@ from surrogate_core.report.waiting import wait_label, wait_reason, why_not_to_wa
 def describe_timing(project: Project) -> VerdictText | None:
     analysis, plan = project.finished_analysis(), project.plan
     if plan.evidence.unfinished:
-        return _of_a_running_test(plan)
+        return _of_a_running_test(plan, leans_on_past(analysis))
     timing = when_to_decide(analysis, project.sweep, project.test_economics)
     if timing is None or plan.verdict.confidence is None:
         return None
@@ -37,9 +38,9 @@ def describe_timing(project: Project) -> VerdictText | None:
     return VerdictText(label, f"{label}: {reason}.", (note,))
 
 
-def _of_a_running_test(plan: Plan) -> VerdictText:
+def _of_a_running_test(plan: Plan, from_past: bool) -> VerdictText:
     timing, noun = plan.timing, period_noun(plan)
-    notes = (*filter(None, [open_question(plan)]), projection_note(plan))
+    notes = (*filter(None, [open_question(plan)]), projection_note(plan, from_past))
     if timing.advice == "wait":
         back = percent(min(timing.gain / timing.risk, 1))
         won = f"Waiting until then should win back {back} of what deciding today gives up."

@@ -13,6 +13,7 @@ from surrogate_core.report.formatting import THOUSAND, a_random, counted, joined
 from surrogate_core.report.headline import amount, period_noun, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name, outcome_noun
 from surrogate_core.report.offer_kind import open_question, projection_note
+from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.rival import against_rival
 from surrogate_core.report.waiting import no_effect_shows, wait_label, wait_overruled, wait_sentence
 
@@ -51,7 +52,7 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
             0, f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}'
         )
     if verdict.projection is not None:
-        notes.append(projection_note(plan))
+        notes.append(projection_note(plan, leans_on_past(analysis)))
     if analysis.only_signals_moved:
         notes.append(
             f"The offer has moved the early signals, but not yet {outcome_noun(analysis.experiment)}. The "
@@ -77,6 +78,12 @@ def _of_the_audience(plan: Plan) -> list[str]:
         notes += _of_the_mix(plan)
     if plan.sent is not None and plan.recipients.any():
         notes.append("Totals are for the recipients. Figures per 1,000 customers hold no one out.")
+    if explored := int(plan.explored.sum()):
+        gain = amount(plan, float(plan.gains[plan.explored].sum()))
+        notes.append(
+            f"{counted(explored, 'recipient')} drawn at random from outside the list, for later "
+            f"campaigns to learn from, should change the result by {gain}."
+        )
     if plan.for_others and plan.recipients.any():
         notes.append("The interval holds if the customers scored respond as like ones did in the test.")
     return notes
@@ -175,7 +182,7 @@ def _doubt(plan: Plan) -> str:
 def _expectation(plan: Plan) -> str:
     """What the audience is expected to bring; without one, what treating everyone would."""
     unit = "profit" if plan.in_money else benefit_unit(plan.decision.experiment)
-    if plan.recipients.any():
+    if (plan.recipients & plan.target).any():
         gain, sent = plan.profit, f"{plan.recipients.sum():,} of {whose(plan)}"
         brings = (
             f"a profit of {amount(plan, gain.estimate)}"

@@ -60,7 +60,7 @@ def require_results(workspace: Workspace) -> Results:
             _offer_analysis(workspace, running)
             st.stop()
         _say_what_was_dropped(results)
-        if results.analysis.settings != workspace.settings:
+        if results.analysis.settings != workspace.settings or not workspace.past.made(results.analysis):
             _say_settings_changed(workspace, results, running)
     require_order_value(workspace, results)
     return results
@@ -107,6 +107,6 @@ def _say_settings_changed(workspace: Workspace, results: Results, running: bool)
         with st.container(horizontal=True):
             start_button("Run with the new settings", lambda: start_analysis(workspace), key="analyse")
             if st.button("Go back to the earlier settings"):
-                workspace.change_settings(results.analysis.settings)
+                workspace.go_back_to(results.analysis)
                 workspace.jobs.drop(Work.ANALYSIS)
                 st.rerun()

@@ -14,6 +14,7 @@ from surrogate_core.report.escaping import plotly_text
 from surrogate_core.report.formatting import a_random, counted, joined, number, per_thousand, percent
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TERMS, TODAYS_LIST
+from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.style import IMPUTATION_COLOURS, NEUTRAL, look_of, translucent
 
 MOST_ROWS = 10
@@ -57,6 +58,7 @@ def blend_chart(analysis: Analysis) -> Chart | None:
     else:
         reason = f"You chose to use the first {counted(analysis.t0, noun)}"
     sentence = f"{reason}; {forecast} of the forecast for later {noun}s is added to what was observed."
+    sentence += " This is the test's own model, to which past campaigns add." * leans_on_past(analysis)
     return Chart("Why this T0 and blend", sentence, figure, table)
 
 

@@ -15,6 +15,7 @@ from surrogate_core.report.charts.ranking import SHARE_AXIS, share_labels
 from surrogate_core.report.formatting import THOUSAND, a_random, per_thousand, percent
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TODAYS_LIST, method_name
+from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.style import GREY, NEUTRAL, Look, look_of, translucent
 from surrogate_core.report.verdict import chosen_action, everyone, projected_range, reversal
 
@@ -136,5 +137,7 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
     }
     looks = [NEUTRAL, look_of(analysis.result(method).method), NEUTRAL, NEUTRAL]
     title = "The range of the projection"
-    sentence = " ".join(filter(None, [projected_range(verdict), reversal(analysis, verdict)]))
+    past = "That forecast knows only untreated customers. The estimate also follows the past campaigns."
+    past *= leans_on_past(analysis)
+    sentence = " ".join(filter(None, [projected_range(verdict), past, reversal(analysis, verdict)]))
     return drawing.gains_chart(title, sentence, gains, looks, f"Lead of {chosen_action(verdict)}")

@@ -26,6 +26,7 @@ from surrogate_core.ui.loading.review import edit_choices
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.loading import apply_changes
 from surrogate_core.ui.state.workspace import Dataset, Workspace
+from surrogate_core.ui.views.past import choose_past
 
 PREVIEW_ROWS = 20
 
@@ -49,6 +50,7 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
         st.markdown(f"**{markdown_text(outcome.title)}**")
         show_figure(outcome)
     _confirm_reading(workspace, dataset)
+    choose_past(workspace, dataset)
     with st.grid(3, min_column_width=140, border=True):
         if experiment.periods > 1 or experiment.period_length:
             st.metric(f"{experiment.period_noun.capitalize()}s observed", experiment.periods)

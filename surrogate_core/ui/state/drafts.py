@@ -62,6 +62,8 @@ class Preview:
     sentences: tuple[str, ...]
     warnings: tuple[str, ...]
     details: tuple[str, ...]
+    traits: pd.DataFrame | None = None
+    """What the send will keep of its customers, so that later tests can learn from it."""
 
     @property
     def audience(self) -> pd.DataFrame:

@@ -9,10 +9,12 @@ import pandas as pd
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.analysis.timing import had_hindsight
+from surrogate_core.checks.past import CONTROLS
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.project import steps
 from surrogate_core.project.description import Description
+from surrogate_core.project.project import Project
 from surrogate_core.project.sends import refuse_spoiled
 from surrogate_core.report.tutorial.trials import Draw, Replication, run_trial
 from surrogate_core.ui.state.jobs import POOL, Work, part_of
@@ -26,15 +28,21 @@ def start_analysis(workspace: Workspace) -> None:
     if loaded is None:
         return
     lists = workspace.results.lists if workspace.results else ()
-    sends = workspace.sends
+    sends, past = workspace.sends, workspace.past.in_use
 
     def produce(progress: Progress) -> Iterator[Results]:
         from surrogate_core.analysis.run import analyze
 
         dataset, settings = as_described(loaded, description, progress), description.settings
         refuse_spoiled(dataset.campaign, sends)
-        experiment, history = dataset.campaign.experiment, dataset.campaign.history
-        analysis = analyze(experiment, history, settings, executor=POOL, cache=cache, progress=progress)
+        campaign = dataset.campaign
+        if isinstance(past, tuple) and (past or (campaign.history and campaign.history.source == CONTROLS)):
+            # Their controls may stand in for the history, and leave with them.
+            campaign = steps.with_past(Project(campaign, settings), past).campaign
+        experiment, history = campaign.experiment, campaign.history
+        analysis = analyze(
+            experiment, history, settings, past=past, executor=POOL, cache=cache, progress=progress
+        )
         # Customers' traits were counted for the earlier horizon, if the log has been read again.
         again = tuple(
             replace(each, scored=steps.score(analysis, each.customers, POOL, cache, progress))
@@ -60,7 +68,8 @@ def _sweep_holds(earlier: Results, later: Results) -> bool:
         each.analysis.settings.only(Method(learner=each.analysis.methods[0].learner))
         for each in (earlier, later)
     )
-    return earlier.dataset is later.dataset and one == other
+    same_past = earlier.analysis.library is later.analysis.library
+    return same_past and earlier.dataset is later.dataset and one == other
 
 
 def dropped_from(earlier: Results | None, later: Results | None) -> list[str]:

@@ -33,6 +33,7 @@ class Work(Enum):
     """A visitor runs at most one job of each kind."""
 
     LOADING = "Reading the data"
+    PAST = "Reading past campaigns"
     ANALYSIS = "Analysing the campaign"
     SWEEP = "Trying each decision time"
     ACCURACY = "Judging each proxy"

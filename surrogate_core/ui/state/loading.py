@@ -7,6 +7,7 @@ from typing import Any
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import EventChoices, HistoryChoices
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import Settings
 from surrogate_core.estimation.coverage import choose_horizon
 from surrogate_core.policy.economics import Economics
@@ -21,7 +22,7 @@ from surrogate_core.ui.state.jobs import Work, one_step
 from surrogate_core.ui.state.lapsing import without_lapsed_figures, without_opening_answers
 from surrogate_core.ui.state.plans import as_planned, is_test_of, with_plan_notice
 from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
-from surrogate_core.ui.state.workspace import Dataset, Workspace
+from surrogate_core.ui.state.workspace import Dataset, Past, Workspace
 
 
 def start_reading(workspace: Workspace, upload: Upload) -> None:
@@ -157,6 +158,8 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
     loaded = replace(attempt, upload=replace(upload, described=None))
     notices += dropped_from(workspace.results, None)
     workspace.load(Dataset.uploaded(campaign, loaded), economics)
+    if upload.described and upload.described.files.past and not workspace.past.names:
+        notices.append("These settings name past campaigns. Upload them under Past campaigns, below.")
     files = replace(
         upload.files, score=said.files.score, score_all=said.files.score_all and bool(upload.orders)
     )
@@ -165,6 +168,7 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
         files=files if own or upload.described else upload.files,
         settings=settings,
         holdout=said.holdout,
+        explore=said.explore,
         holdout_key=said.holdout_key,
         segments=said.segments,
         delivery=said.delivery if upload.config and upload.described else workspace.description.delivery,
@@ -196,7 +200,8 @@ def _fitting(settings: Settings, campaign: Campaign) -> tuple[Settings, list[str
 
 def _as_described(upload: Upload, config: NamedBytes) -> Upload:
     described = read_description(config)
-    files = replace(upload.files, score=described.files.score, score_all=described.files.score_all)
+    named = described.files
+    files = replace(upload.files, score=named.score, score_all=named.score_all, past=named.past)
     described = replace(described, files=files)
     choices = described.reading_choices
     if upload.undated_start is not None:
@@ -205,18 +210,23 @@ def _as_described(upload: Upload, config: NamedBytes) -> Upload:
 
 
 def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) -> None:
-    def accept(campaign: Campaign) -> None:
+    def accept(drawn: tuple[Campaign, tuple[Experiment, ...]]) -> None:
+        campaign, past = drawn
         economics = Economics(
             campaign.experiment.order_value or sample.order_value, sample.margin, sample.cost
         )
         own = _own_settings(workspace)
         workspace.load(Dataset(campaign, sample.title, made_up=True), economics)
+        # A demo starts without them, to show what they change.
+        workspace.past = Past(past, on=False)
         if analyse or own is None:
             workspace.change_settings(sample.settings)
         if analyse:
             start_analysis(workspace)
 
-    workspace.jobs.start(Work.LOADING, one_step("Opening the sample", sample.load), accept)
+    workspace.jobs.start(
+        Work.LOADING, one_step("Opening the sample", lambda: (sample.load(), sample.past())), accept
+    )
 
 
 def start_simulation(workspace: Workspace, draw: Callable[[], Campaign]) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from surrogate_core.checks.past import CONTROLS
 from surrogate_core.domain.delivery import Delivery
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.description import NO_FILES
@@ -11,7 +12,7 @@ from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.ui.state.jobs import Work, one_step
 from surrogate_core.ui.state.screening import restore_opt_outs, screened
-from surrogate_core.ui.state.workspace import Dataset, Results, Sweep, Whom, Workspace
+from surrogate_core.ui.state.workspace import Dataset, Past, Results, Sweep, Whom, Workspace
 
 
 def as_project(workspace: Workspace, results: Results) -> Project:
@@ -19,7 +20,7 @@ def as_project(workspace: Workspace, results: Results) -> Project:
 
     It stays the same object until a part changes, so that pages share the verdict that it has worked out.
     """
-    said = workspace.description, workspace.pins, results.dataset
+    said = workspace.description, workspace.pins, results.dataset, workspace.past
     parts = said, results.chosen_list, dict(results.sweep.points), results.exported, results.lists
     if (latest := results.latest) is None or latest[0] != parts:
         latest = results.latest = parts, _project(workspace, results)
@@ -28,14 +29,19 @@ def as_project(workspace: Workspace, results: Results) -> Project:
 
 def _project(workspace: Workspace, results: Results) -> Project:
     others, dataset = results.chosen_list, results.dataset
+    analysis, campaign, past = results.analysis, dataset.campaign, workspace.past
+    past = past if past.on and past.made(analysis) else Past()
+    if any(each and each.source == CONTROLS for each in (campaign.history, analysis.history)):
+        campaign = replace(campaign, history=analysis.history)
     return Project.described(
         workspace.description,
-        dataset.campaign,
-        files=dataset.files if others is None else others.files,
+        replace(campaign, notes=campaign.notes + past.notes),
+        past=analysis.library or (),
+        files=replace(dataset.files if others is None else others.files, past=past.files),
         choices=dataset.choices,
         # The CRM matters only to the files, and its contacts are read only for them.
         delivery=Delivery(include=workspace.description.delivery.include),
-        analysis=results.analysis,
+        analysis=analysis,
         sweep=tuple(point for _, point in sorted(results.sweep.points.items())),
         pins=workspace.pins,
         customers=None if others is None else others.customers,
@@ -53,6 +59,7 @@ def whole_project(workspace: Workspace) -> Project:
         raise InputError("The files of this campaign have not been read yet.")
     said = replace(workspace.description, files=dataset.files)
     project = Project.described(said, dataset.campaign, choices=dataset.choices, pins=workspace.pins)
+    project = replace(project, past=workspace.past.in_use)
     return replace(screened(workspace, project), sends=workspace.sends)
 
 
@@ -68,11 +75,16 @@ def start_opening(workspace: Workspace, file: NamedBytes) -> None:
 def restore(workspace: Workspace, project: Project) -> None:
     # Data from an earlier project now comes from this one.
     files = NO_FILES if project.files.data_from else project.files
-    unscored = replace(files, score=None, score_all=False, skip=(), sends=None)
-    dataset = Dataset(project.campaign, project.campaign.experiment.source, None, unscored, project.choices)
+    unscored = replace(files, score=None, score_all=False, skip=(), sends=None, past=())
+    # Notes on past campaigns hold only while those are in use.
+    notes = project.campaign.notes
+    on_past = tuple(note for note in notes if project.past and "past campaigns" in note.lower())
+    campaign = replace(project.campaign, notes=tuple(note for note in notes if note not in on_past))
+    dataset = Dataset(campaign, campaign.experiment.source, None, unscored, project.choices)
     dataset = replace(dataset, contacts=project.contacts)
     workspace.load(dataset, project.economics)
-    workspace.edit(delivery=project.delivery)
+    workspace.edit(delivery=project.delivery, explore=project.explore)
+    workspace.past = Past(project.past, files=files.past, notes=on_past)
     restore_opt_outs(workspace, project.skipped)
     workspace.edit(settings=project.settings, holdout=project.holdout, holdout_key=project.holdout_key)
     workspace.edit(segments=tuple(each.column for each in project.campaign.segments))

@@ -31,7 +31,11 @@ from surrogate_core.ui.state.workspace import Results, Workspace
 def terms_of(said: Project | Description) -> Description:
     """Return the money, holdout and CRM alone, as a model or a send takes them."""
     return Description(
-        economics=said.economics, holdout=said.holdout, holdout_key=said.holdout_key, delivery=said.delivery
+        economics=said.economics,
+        holdout=said.holdout,
+        holdout_key=said.holdout_key,
+        delivery=said.delivery,
+        explore=said.explore,
     )
 
 
@@ -43,9 +47,13 @@ def next_terms(workspace: Workspace, usual: Description) -> Description:
         return usual
     last = workspace.sends[-1]
     chances = last.table["propensity"][last.table["target"] == 1] if last.can_be_graded else None
-    holdout = 0.0 if chances is None else round(1 - float(chances.median()), 9)
+    holdout = 0.0 if chances is None or chances.empty else round(1 - float(chances.median()), 9)
+    outside = last.table["propensity"][last.table["target"] == 0] if last.can_be_graded else ()
+    explore = float(max(outside, default=0))
     delivery = replace(usual.delivery, crm=last.origin.crm)
-    return replace(usual, economics=last.origin.economics, holdout=holdout, delivery=delivery)
+    return replace(
+        usual, economics=last.origin.economics, holdout=holdout, delivery=delivery, explore=explore
+    )
 
 
 def start_model(workspace: Workspace, results: Results, project: Project) -> None:
@@ -80,6 +88,8 @@ def start_preview(workspace: Workspace, request: SendRequest, choices: Choices) 
             economics=terms.economics,
             holdout=terms.holdout,
             holdout_key=terms.holdout_key or (project.key if project else None),
+            explore=terms.explore,
+            keep_traits=True,
             delivery=terms.delivery,
             skip=request.opt_outs,
             sends=sends,
@@ -90,7 +100,9 @@ def start_preview(workspace: Workspace, request: SendRequest, choices: Choices) 
         drift, doubts = drift_sentences(scoring), int(any(each.is_large for each in scoring.drift))
         details = *(note for note in scoring.notes if note != NO_SKIP), *drift[doubts:]
         words = tuple(scoring_sentences(scoring)), tuple(drift[:doubts]), details
-        yield Preview(request, scoring.audience, scoring.audience.attrs["origin"], file.data, *words)
+        yield Preview(
+            request, scoring.audience, scoring.audience.attrs["origin"], file.data, *words, scoring.traits
+        )
 
     def accept(made: KeptModel | Preview) -> None:
         if isinstance(made, Preview):

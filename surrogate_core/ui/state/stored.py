@@ -32,7 +32,7 @@ from surrogate_core.ui.state.audience_files import adopt_last_download
 from surrogate_core.ui.state.drafts import KeptModel, Planned, PlanRequest, Preview
 from surrogate_core.ui.state.jobs import Ending, Jobs, Work
 from surrogate_core.ui.state.uploads import Attempt
-from surrogate_core.ui.state.workspace import Dataset, Graded, Results, Sweep, Whom, Workspace
+from surrogate_core.ui.state.workspace import Dataset, Graded, Past, Results, Sweep, Whom, Workspace
 
 
 def _interrupted(names: list[str]) -> Jobs:
@@ -127,6 +127,7 @@ WORKSPACE = record(
     entered=by_name(ENTERED),
     notices=NAMES,
     pins=several(describe(Pin)),
+    past=describe(Past, campaigns=format3.PAST),
     results=optional(RESULTS),
     results_outdated=FLAG,
     graded=optional(describe(Graded)),

@@ -17,6 +17,7 @@ from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.settings import Method, Settings
+from surrogate_core.estimation.library import Library
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import ExportedAudience
 from surrogate_core.project.auditing import Audit
@@ -143,6 +144,29 @@ class Results:
         self.lists = (*(each for each in self.lists if each.origin != listed.origin), listed)
 
 
+@dataclass(frozen=True, eq=False)
+class Past:
+    """The finished campaigns that were chosen, or what a saved project had learned from them."""
+
+    campaigns: tuple[Experiment, ...] | Library = ()
+    on: bool = True
+    files: tuple[str, ...] = ()
+    """Their files' names, if all came from files."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        campaigns = self.campaigns
+        return campaigns.names if isinstance(campaigns, Library) else tuple(each.source for each in campaigns)
+
+    @property
+    def in_use(self) -> tuple[Experiment, ...] | Library:
+        return self.campaigns if self.on else ()
+
+    def made(self, analysis: Analysis) -> bool:
+        return (analysis.library.names if analysis.library else ()) == (self.names if self.on else ())
+
+
 @dataclass(frozen=True)
 class Graded:
     """An audience that was graded on the test's own files."""
@@ -173,6 +197,7 @@ class Workspace:
     notices: tuple[str, ...] = ()
     """What the last loading did to things that the visitor had set."""
     pins: tuple[Pin, ...] = ()
+    past: Past = field(default_factory=Past)
     results: Results | None = None
     results_outdated: bool = False
     """There were results, for data that has since been replaced."""
@@ -255,7 +280,9 @@ class Workspace:
         if self.dataset is None:
             # A model that was uploaded without a test is not this test's.
             self.entered.pop("file-model", None)
-        self.jobs.drop(Work.MODEL, Work.WEEKLY, Work.GRADING)
+        if not (self.dataset and (dataset.has_files_of(self.dataset) or dataset.is_test_of(self.dataset))):
+            self.past = Past()
+        self.jobs.drop(Work.MODEL, Work.WEEKLY, Work.GRADING, Work.PAST)
         self.preview, self.grade_notes = None, ()
         self.jobs.drop(Work.ANALYSIS, Work.SWEEP, Work.ACCURACY, Work.SCORING, Work.AUDIT)
         self.results_outdated = self.results_outdated or self.results is not None
@@ -276,6 +303,13 @@ class Workspace:
     def change_settings(self, settings: Settings) -> None:
         self.edit(settings=settings)
         self.reset_widgets()
+
+    def go_back_to(self, analysis: Analysis) -> None:
+        """Take up the settings and the past campaigns that made these results."""
+        self.past = replace(self.past, on=analysis.library is not None)
+        if not self.past.made(analysis):
+            self.past = Past(analysis.library or ())
+        self.change_settings(analysis.settings)
 
     def reset_economics(self) -> None:
         self.edit(economics=self.typed_economics)

@@ -11,7 +11,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.project.audience import is_on_hold
 from surrogate_core.project.formats.origin import FILE_NAME as RECORD_NAME
 from surrogate_core.project.formats.origin import read_origin
-from surrogate_core.project.origin import sent_rows
+from surrogate_core.project.origin import drawn_rows, sent_rows
 from surrogate_core.project.project import Project
 from surrogate_core.project.sends import Send
 from surrogate_core.project.spreadsheet import csv_bytes
@@ -37,7 +37,7 @@ from surrogate_core.ui.views.recording import can_be_sent, record_button, show_t
 from surrogate_core.ui.views.sends import offer_files
 from surrogate_core.ui.views.verdict import show_headline
 
-MOST_HELD_OUT = 50
+MOST_HELD_OUT, MOST_EXPLORED = 50, 20
 
 
 def choose_whom(workspace: Workspace, results: Results) -> None:
@@ -105,6 +105,19 @@ def choose_holdout(workspace: Workspace, usual_key: str) -> None:
     )
     if held_out != shown:
         workspace.edit(holdout=held_out / 100)
+    shown = round(100 * workspace.description.explore)
+    explored = st.slider(
+        TERMS["explore"].label,
+        0,
+        max(MOST_EXPLORED, shown),
+        shown,
+        format="%d%%",
+        key=f"explore-{workspace.revision}",
+        help=TERMS["explore"].help,
+        width=420,
+    )
+    if explored != shown:
+        workspace.edit(explore=explored / 100)
     if held_out:
         with st.expander("Hold out the same people as in another run", type="compact"):
             typed = st.text_input(
@@ -166,12 +179,21 @@ def _offer_audience(workspace: Workspace, project: Project) -> None:
     )
     model = workspace.results.model if workspace.results else None
     try:
-        send = Send.of(table, day, model.file.data if model else None)
+        send = Send.of(table, day, model.file.data if model else None, _traits(project, table))
     except InputError as error:
         messages.error(str(error))
         return
     if record_button(workspace, send, terms_of(project)):
         st.rerun()
+
+
+def _traits(project: Project, table: pd.DataFrame) -> pd.DataFrame | None:
+    """Return the traits of those whom chance decided on, so that later tests can learn from the send."""
+    if "propensity" not in table:
+        return None
+    whom = project.customers or project.campaign.experiment
+    traits = whom.covariates.assign(customer_id=whom.ids)
+    return traits[traits["customer_id"].isin(table["customer_id"][drawn_rows(table)])]
 
 
 def _download_scores(table: pd.DataFrame) -> None:

@@ -93,7 +93,9 @@ def _outline(workspace: Workspace) -> ModelOutline | None:
         return None
     model = workspace.memo(open_model, file)
     terms, evidence = (
-        Description(economics=model.economics, holdout=model.holdout, delivery=model.delivery),
+        Description(
+            economics=model.economics, holdout=model.holdout, delivery=model.delivery, explore=model.explore
+        ),
         model.evidence,
     )
     has_log = model.enrolment is not None
@@ -182,7 +184,7 @@ def _show_preview(workspace: Workspace, preview: Preview) -> None:
             show_top(audience)
         if not can_be_sent(audience):
             return
-        send = Send.of(audience, request.day, preview.model)
+        send = Send.of(audience, request.day, preview.model, preview.traits)
         if record_button(workspace, send, request.terms):
             # Next week's export must not be last week's. A list that limits an order log still applies.
             forget_files("file-newer-orders" if request.orders else "file-new-customers")

@@ -10,6 +10,7 @@ from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import bounds, counted, number
 from surrogate_core.report.headline import Figure, figures, period_noun
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, outcome_noun
+from surrogate_core.report.past import past_sentences
 from surrogate_core.report.season import season_note
 from surrogate_core.report.verdict import describe_plan
 from surrogate_core.ui import messages, pages
@@ -30,7 +31,7 @@ def show_verdict(project: Project, workspace: Workspace | None = None) -> None:
         box = st.warning
     with st.container(key="verdict", gap="xsmall"):
         (st.error if plan.verdict.withheld else box)(f"#### {markdown_text(text.sentence)}")
-        messages.bullets(text.notes)
+        messages.bullets([*past_sentences(project.finished_analysis(), project.test_economics), *text.notes])
     if workspace is not None and verdict.waits:
         choose_to_decide(workspace)
 

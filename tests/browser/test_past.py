@@ -1,0 +1,20 @@
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
+
+
+def test_past_campaigns_turn_waiting_into_a_decision(visit):
+    visitor = visit("data")
+    visitor.pick("Sample")
+    visitor.main.locator(".st-key-sample-past").get_by_role("button").click()
+    visitor.sees("Past campaigns (8 chosen, switched off)")
+    visitor.analyse()
+    expect(visitor.verdict).to_contain_text("Wait, and come back")
+    visitor.main.get_by_text("Learn from 8 past campaigns").click()
+    expect(visitor.verdict).to_contain_text("target the model's list")
+    visitor.sees("of the advice rests on the 8 past campaigns")
+    visitor.go("When to decide")
+    visitor.sees("Deciding at week 3 would have been right in")
+    visitor.pick("5")
+    visitor.sees("The range projected at week 5")
