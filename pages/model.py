@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import streamlit as st
 
 from surrogate_core.domain.settings import Settings
@@ -13,7 +15,8 @@ workspace = open_page(
     "Model", "The recommended settings suit most campaigns. The paper's methods are here to compare with."
 )
 dataset = require_data(workspace)
-noun = shown_campaign(workspace, dataset).experiment.period_noun
+dataset = replace(dataset, campaign=shown_campaign(workspace, dataset))
+noun = dataset.campaign.experiment.period_noun
 workspace.edit(settings=edit_settings(workspace.settings, dataset, noun, str(workspace.revision)))
 # How far ahead an order log is counted describes the campaign, not the method.
 recommended = Settings(horizon=dataset.choices.order_rules.horizon)

@@ -26,7 +26,9 @@ def past_sentences(analysis: Analysis, economics: Economics) -> list[str]:
         return [f"This test does not run like {_named(reliance)}, so the advice sets the past aside."]
     sentences = [f"{percent(reliance.share).capitalize()} of the advice rests on {_named(reliance)}."]
     if reliance.agreement < LIKELY:
-        sentences.append(f"The chance that this test runs like them is only {percent(reliance.agreement)}.")
+        sentences.append(
+            f"The chance that this test runs like the past is only {percent(reliance.agreement)}."
+        )
     noun, seen = economics.period_noun(analysis.basis), analysis.dr_scores.periods_used
     if seen == analysis.horizon:
         return sentences

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from surrogate_core.checks.past import CONTROLS
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import ENCODINGS, Choices
 from surrogate_core.estimation.coverage import MIN_HISTORY, choose_horizon, history_reach, usable_periods
@@ -307,7 +308,8 @@ def _history(campaign: Campaign, description: Description) -> Statement:
     span = counted(history.periods, campaign.experiment.period_noun)
     holds = f"{counted(len(history), 'past customer')} over {span}{where}"
     source = "The order log" if campaign.enrolment else history.source
-    sentence = f"{source} has {holds}."
+    lent = history.source == CONTROLS
+    sentence = f"The past campaigns' control groups give {holds}." if lent else f"{source} has {holds}."
     if len(history) < MIN_HISTORY:
         sentence += f" It takes {MIN_HISTORY}, so they are not used. {instead}"
     elif history_reach(history) < _horizon_used(campaign, description):

@@ -68,7 +68,8 @@ def _advice(scoring: Scoring) -> list[str]:
     if scoring.profit is not None:
         currency = scoring.economics.currency or scoring.basis.currency
         cost, profit = (in_currency(each, currency) for each in (size.cost, scoring.profit))
-        words.append(f"Sending to them should cost {cost} and add {profit} of profit.")
+        whom = "all of them" if size.explored else "them"
+        words.append(f"Sending to {whom} should cost {cost} and add {profit} of profit.")
     return words
 
 

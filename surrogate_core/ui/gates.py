@@ -67,7 +67,8 @@ def require_results(workspace: Workspace) -> Results:
 
 
 def shown_campaign(workspace: Workspace, dataset: Dataset) -> Campaign:
-    return dataset.memo(campaign_in, workspace.economics.period_unit, dataset.campaign)
+    campaign = dataset.memo(workspace.past.beside, dataset.campaign)
+    return dataset.memo(campaign_in, workspace.economics.period_unit, campaign)
 
 
 def shown_analysis(results: Results, project: Project) -> Analysis:

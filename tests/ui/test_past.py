@@ -7,7 +7,9 @@ import pytest
 
 from surrogate_core.analysis.track_record import track_record
 from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.choices import UNDECIDED
 from surrogate_core.policy.economics import Economics
+from surrogate_core.project.description import Description
 from surrogate_core.project.formats.archive import open_project, project_bytes
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.charts.track_record import record_charts
@@ -19,10 +21,12 @@ from surrogate_core.simulation.frames import experiment_frame
 from surrogate_core.simulation.series import finished_campaigns, running_test
 from surrogate_core.ui import pages
 from surrogate_core.ui.state import keeping
+from surrogate_core.ui.state.drafts import SendRequest
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.past import on_offer, start_choosing, switch_past
 from surrogate_core.ui.state.projects import as_project, restore, whole_project
+from surrogate_core.ui.state.sending import start_preview
 from surrogate_core.ui.state.workspace import Dataset, Workspace
 from tests.ui.conftest import wait
 from tests.ui.test_pages import labelled, opened, words
@@ -115,6 +119,28 @@ def test_a_saved_project_keeps_what_was_learned_and_can_switch_it(workspace):
     switch_past(reopened, True)
     wait(reopened.jobs)
     assert shown(reopened).plan.profit.estimate == pytest.approx(before.plan.profit.estimate)
+
+
+def test_data_and_model_show_the_horizon_that_the_past_gives(workspace):
+    assert "over 20 weeks" in words(opened(pages.DATA, workspace))
+    opened(pages.MODEL, workspace)
+    assert workspace.settings == workspace.results.analysis.settings
+
+
+def test_the_next_send_uses_the_same_past_and_keeps_its_traits(workspace):
+    test = workspace.dataset.campaign.experiment
+    file = NamedBytes(
+        "next.csv", test.covariates.assign(customer_id="N" + test.ids).to_csv(index=False).encode()
+    )
+    workspace.edit(economics=replace(MONEY, decide_now=True))
+    terms = Description(economics=workspace.economics, explore=0.1)
+    start_preview(workspace, SendRequest(None, file, None, (), terms, None, ()), UNDECIDED)
+    wait(workspace.jobs)
+    table = workspace.preview.table
+    assert table["gain"][table["target"] == 1].sum() == pytest.approx(
+        shown(workspace).plan.profit.estimate, rel=0.15
+    )
+    assert len(workspace.preview.traits) == (table["propensity"] == 0.1).sum() > 0
 
 
 def test_past_campaigns_outlast_a_restart_and_a_newer_export_but_not_another_test(workspace, store):

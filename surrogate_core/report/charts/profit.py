@@ -129,15 +129,18 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
     verdict = analysis.verdict(economics, method)
     if (projection := verdict.projection) is None:
         return None
+    from_past = leans_on_past(analysis)
     gains = {
         "If the effect stops now": projection.if_effect_stops,
         "The estimate": verdict.gain,
-        "If the forecast is right": projection.if_index_holds,
+        "Forecast without past campaigns"
+        if from_past
+        else "If the forecast is right": projection.if_index_holds,
         "If the effect goes on": projection.if_effect_goes_on,
     }
     looks = [NEUTRAL, look_of(analysis.result(method).method), NEUTRAL, NEUTRAL]
     title = "The range of the projection"
     past = "That forecast knows only untreated customers. The estimate also follows the past campaigns."
-    past *= leans_on_past(analysis)
+    past *= from_past
     sentence = " ".join(filter(None, [projected_range(verdict), past, reversal(analysis, verdict)]))
     return drawing.gains_chart(title, sentence, gains, looks, f"Lead of {chosen_action(verdict)}")

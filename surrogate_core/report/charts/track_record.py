@@ -11,8 +11,9 @@ from surrogate_core.report.past import IF_ALIKE, by_period, leans_on_past, recor
 from surrogate_core.report.style import GREY, SERIES, Look
 
 MEANING = (
-    "Each is replayed with only the others to learn from, for today's customers and money. The stake is what "
-    "the list at its end earns above the worse of treating everyone and no one. Right means 80% of that."
+    "Each was replayed with only the others to learn from, and with today's customers and money. At stake is "
+    "what waiting to its end earns above the worse of treating everyone and no one. Right means earning 80% "
+    "of that."
 )
 
 
@@ -30,13 +31,13 @@ def record_charts(record: pd.DataFrame, analysis: Analysis, period: int) -> tupl
 def _earnings(record: pd.DataFrame, analysis: Analysis, period: int) -> Chart:
     rows, noun = by_period(record), analysis.experiment.period_noun
     shares = {
-        "Earned, % of the stake": 100 * rows["earned"],
         "Right, % of campaigns": 100 * rows["right"] / rows["campaigns"],
+        "Earned, % of the stake": 100 * rows["earned"],
     }
     figure = drawing.new_figure(f"{noun.capitalize()} of the decision", "Per cent")
     figure.update_xaxes(drawing.period_axis(rows.index.max())).update_yaxes(rangemode="tozero")
     labels = [f"{noun} {each}" for each in rows.index]
-    for (name, values), look in zip(shares.items(), SERIES, strict=False):
+    for (name, values), look in zip(shares.items(), SERIES[1::-1], strict=True):
         drawing.add_line(figure, rows.index, values, name, look, labels, markers=True)
     counts = {noun.capitalize(): rows.index, "Campaigns": rows["campaigns"], "Right": rows["right"]}
     table = pd.DataFrame(counts | shares).reset_index(drop=True)
@@ -58,7 +59,7 @@ def _projections(record: pd.DataFrame, analysis: Analysis, period: int) -> Chart
     held = int(((projected.low <= final.estimate) & (final.estimate <= projected.high)).sum())
     sentence = (
         f"The range projected at {when} held the final effect in {held} of {counted(len(rows), 'campaign')}. "
-        "A dot above the diagonal promised too much. Bars are 95% intervals, as final effects are noisy too."
+        "A dot above the diagonal was projected too high. Bars are 95% intervals; final effects are noisy too."
     )
     columns = drawing.band_columns(titles[1], projected) | drawing.band_columns(titles[0], final)
     table = pd.DataFrame({"Campaign": rows["campaign"].to_numpy(), **columns})

@@ -9,12 +9,10 @@ import pandas as pd
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.analysis.timing import had_hindsight
-from surrogate_core.checks.past import CONTROLS
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.project import steps
 from surrogate_core.project.description import Description
-from surrogate_core.project.project import Project
 from surrogate_core.project.sends import refuse_spoiled
 from surrogate_core.report.tutorial.trials import Draw, Replication, run_trial
 from surrogate_core.ui.state.jobs import POOL, Work, part_of
@@ -28,20 +26,16 @@ def start_analysis(workspace: Workspace) -> None:
     if loaded is None:
         return
     lists = workspace.results.lists if workspace.results else ()
-    sends, past = workspace.sends, workspace.past.in_use
+    sends, past = workspace.sends, workspace.past
 
     def produce(progress: Progress) -> Iterator[Results]:
         from surrogate_core.analysis.run import analyze
 
         dataset, settings = as_described(loaded, description, progress), description.settings
         refuse_spoiled(dataset.campaign, sends)
-        campaign = dataset.campaign
-        if isinstance(past, tuple) and (past or (campaign.history and campaign.history.source == CONTROLS)):
-            # Their controls may stand in for the history, and leave with them.
-            campaign = steps.with_past(Project(campaign, settings), past).campaign
-        experiment, history = campaign.experiment, campaign.history
+        experiment, history = dataset.campaign.experiment, past.beside(dataset.campaign).history
         analysis = analyze(
-            experiment, history, settings, past=past, executor=POOL, cache=cache, progress=progress
+            experiment, history, settings, past=past.in_use, executor=POOL, cache=cache, progress=progress
         )
         # Customers' traits were counted for the earlier horizon, if the log has been read again.
         again = tuple(

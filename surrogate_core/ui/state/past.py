@@ -4,52 +4,56 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project import steps
+from surrogate_core.project.past import PastSource
 from surrogate_core.project.project import Project
 from surrogate_core.project.sends import Send
-from surrogate_core.project.store import DAMAGED, Listing
+from surrogate_core.project.store import DAMAGED
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.ui.state import keeping
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.jobs import Work, one_step
-from surrogate_core.ui.state.workspace import ONLY_SENDS, PLANNED, UNREAD, Dataset, Past, Workspace
+from surrogate_core.ui.state.workspace import ONLY_SENDS, PLANNED, UNREAD, Past, Workspace
 
-Fetch = Callable[[], Experiment | Project | Send]
-WITHOUT_A_TEST = (UNREAD, PLANNED, ONLY_SENDS, DAMAGED)
+Fetch = Callable[[], Sequence[PastSource]]
 
 
 def on_offer(workspace: Workspace, browser: str | None) -> dict[str, Fetch]:
     """Return by name the campaigns in use, this one's graded sends, and the browser's other campaigns."""
-    found: dict[str, Fetch] = {
-        f"The send of {send.day}": partial(replace, send)
-        for send in workspace.sends
-        if send.grade and not send.grade.interim
-    }
+    found: dict[str, Fetch] = {f"send of {send.day}": partial(list, [send]) for send in _graded(workspace)}
     # By id, so that campaigns of one name keep their numbers from visit to visit.
     for listing in sorted(keeping.listings(browser), key=lambda each: each.id):
-        if listing.own and listing.id != workspace.id and listing.stage not in WITHOUT_A_TEST:
+        if listing.own and listing.id != workspace.id and listing.stage not in (UNREAD, PLANNED, DAMAGED):
             names = (listing.name + f" ({count})" * (count > 1) for count in range(1, len(found) + 2))
             name = next(name for name in names if name not in found)
-            found[name] = partial(_kept, browser, listing, name, workspace.dataset)
+            kept = partial(_kept, workspace, browser, listing.id, name)
+            if listing.stage != ONLY_SENDS:
+                found[name] = partial(kept, sends=False)
+            # Only the stage is known without opening the campaign.
+            if "send" in listing.stage.lower():
+                found[f"{name}: its graded sends"] = partial(kept, sends=True)
     used = campaigns if isinstance(campaigns := workspace.past.campaigns, tuple) else ()
-    return dict(sorted(found.items())) | {each.source: partial(_as_it_is, each) for each in used}
+    return dict(sorted(found.items())) | {each.source: partial(list, [each]) for each in used}
 
 
-def _as_it_is(experiment: Experiment) -> Experiment:
-    return experiment
+def _graded(workspace: Workspace) -> list[Send]:
+    return [send for send in workspace.sends if send.grade and not send.grade.interim]
 
 
-def _kept(browser: str | None, listing: Listing, name: str, test: Dataset | None) -> Project:
+def _kept(asking: Workspace, browser: str | None, id: str, name: str, sends: bool) -> Sequence[PastSource]:
     try:
-        dataset = keeping.reopen(browser, listing.id).workspace.dataset
+        kept = keeping.reopen(browser, id).workspace
     except InputError as error:
         raise InputError(f"The past campaign {name} cannot be opened. {error}") from error
-    if dataset is None or test is None or dataset.made_up > test.made_up:
-        raise InputError(f"The past campaign {name} holds no real customers. Leave it out.")
-    campaign = dataset.campaign
-    return Project(replace(campaign, experiment=replace(campaign.experiment, source=name)))
+    if kept.dataset and asking.dataset and kept.dataset.made_up > asking.dataset.made_up:
+        raise InputError(f"The past campaign {name} is simulated, and this test is not. Leave it out.")
+    if sends or kept.dataset is None:
+        if not _graded(kept):
+            raise InputError(f"No send of {name} has a final grade. Grade them on Sends, or leave them out.")
+        return _graded(kept)
+    campaign = kept.dataset.campaign
+    return [Project(replace(campaign, experiment=replace(campaign.experiment, source=name)))]
 
 
 def start_choosing(workspace: Workspace, ticked: Sequence[Fetch], files: Sequence[NamedBytes]) -> None:
@@ -61,11 +65,14 @@ def start_choosing(workspace: Workspace, ticked: Sequence[Fetch], files: Sequenc
     uploaded = {*workspace.past.files, *(each.name for each in files)}
 
     def read() -> Project:
-        return steps.with_past(project, [*(fetch() for fetch in ticked), *files], *logs)
+        return steps.with_past(project, [*(each for fetch in ticked for each in fetch()), *files], *logs)
 
     def accept(chosen: Project) -> None:
         notes = tuple(note for note in chosen.campaign.notes if note not in dataset.campaign.notes)
-        past = Past(chosen.past, notes=notes)
+        past = Past.of(chosen)
+        # Those that stay ticked are not read again, but what was said of them still holds.
+        notes += tuple(note for note in workspace.past.notes if note.startswith(past.names))
+        past = replace(past, notes=tuple(dict.fromkeys(notes)))
         workspace.past = replace(past, files=past.names if uploaded >= {*past.names} else ())
         switch_past(workspace, True)
 

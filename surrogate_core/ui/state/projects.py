@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from surrogate_core.checks.past import CONTROLS
 from surrogate_core.domain.delivery import Delivery
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.description import NO_FILES
@@ -29,15 +28,12 @@ def as_project(workspace: Workspace, results: Results) -> Project:
 
 def _project(workspace: Workspace, results: Results) -> Project:
     others, dataset = results.chosen_list, results.dataset
-    analysis, campaign, past = results.analysis, dataset.campaign, workspace.past
-    past = past if past.on and past.made(analysis) else Past()
-    if any(each and each.source == CONTROLS for each in (campaign.history, analysis.history)):
-        campaign = replace(campaign, history=analysis.history)
+    analysis, past = results.analysis, workspace.past.behind(results.analysis)
     return Project.described(
         workspace.description,
-        replace(campaign, notes=campaign.notes + past.notes),
+        past.beside(dataset.campaign),
         past=analysis.library or (),
-        files=replace(dataset.files if others is None else others.files, past=past.files),
+        files=replace(dataset.files if others is None else others.files, past=past.files * past.on),
         choices=dataset.choices,
         # The CRM matters only to the files, and its contacts are read only for them.
         delivery=Delivery(include=workspace.description.delivery.include),
@@ -59,7 +55,7 @@ def whole_project(workspace: Workspace) -> Project:
         raise InputError("The files of this campaign have not been read yet.")
     said = replace(workspace.description, files=dataset.files)
     project = Project.described(said, dataset.campaign, choices=dataset.choices, pins=workspace.pins)
-    project = replace(project, past=workspace.past.in_use)
+    project = replace(project, campaign=workspace.past.beside(dataset.campaign), past=workspace.past.in_use)
     return replace(screened(workspace, project), sends=workspace.sends)
 
 
@@ -76,15 +72,15 @@ def restore(workspace: Workspace, project: Project) -> None:
     # Data from an earlier project now comes from this one.
     files = NO_FILES if project.files.data_from else project.files
     unscored = replace(files, score=None, score_all=False, skip=(), sends=None, past=())
-    # Notes on past campaigns hold only while those are in use.
-    notes = project.campaign.notes
-    on_past = tuple(note for note in notes if project.past and "past campaigns" in note.lower())
-    campaign = replace(project.campaign, notes=tuple(note for note in notes if note not in on_past))
+    # What the past campaigns lent holds only while they are in use.
+    past, campaign = Past.of(replace(project, files=files)), project.campaign
+    notes = tuple(note for note in campaign.notes if note not in past.notes)
+    campaign = replace(campaign, notes=notes, history=None if past.history else campaign.history)
     dataset = Dataset(campaign, campaign.experiment.source, None, unscored, project.choices)
     dataset = replace(dataset, contacts=project.contacts)
     workspace.load(dataset, project.economics)
     workspace.edit(delivery=project.delivery, explore=project.explore)
-    workspace.past = Past(project.past, files=files.past, notes=on_past)
+    workspace.past = past
     restore_opt_outs(workspace, project.skipped)
     workspace.edit(settings=project.settings, holdout=project.holdout, holdout_key=project.holdout_key)
     workspace.edit(segments=tuple(each.column for each in project.campaign.segments))

@@ -13,9 +13,10 @@ from cachetools import LRUCache, cached
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.cache import Cache
+from surrogate_core.checks.past import CONTROLS
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
-from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.estimation.library import Library
 from surrogate_core.policy.economics import Economics
@@ -153,6 +154,24 @@ class Past:
     files: tuple[str, ...] = ()
     """Their files' names, if all came from files."""
     notes: tuple[str, ...] = ()
+    history: History | None = None
+    """Their controls, if the test had no history of its own."""
+
+    @classmethod
+    def of(cls, project: Project) -> "Past":
+        history, notes = project.campaign.history, project.campaign.notes
+        return cls(
+            project.past,
+            files=project.files.past,
+            notes=tuple(note for note in notes if project.past and "past campaigns" in note.lower()),
+            history=history if history and history.source == CONTROLS else None,
+        )
+
+    def beside(self, campaign: Campaign) -> Campaign:
+        """Return the campaign with the history and notes that these lend it while they are on."""
+        if not (self.on and self.campaigns):
+            return campaign
+        return replace(campaign, history=campaign.history or self.history, notes=campaign.notes + self.notes)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -162,6 +181,10 @@ class Past:
     @property
     def in_use(self) -> tuple[Experiment, ...] | Library:
         return self.campaigns if self.on else ()
+
+    def behind(self, analysis: Analysis) -> "Past":
+        """Return the past that made these results, which may be an earlier choice."""
+        return self if self.made(analysis) else Past(analysis.library or (), history=analysis.history)
 
     def made(self, analysis: Analysis) -> bool:
         return (analysis.library.names if analysis.library else ()) == (self.names if self.on else ())
@@ -306,9 +329,7 @@ class Workspace:
 
     def go_back_to(self, analysis: Analysis) -> None:
         """Take up the settings and the past campaigns that made these results."""
-        self.past = replace(self.past, on=analysis.library is not None)
-        if not self.past.made(analysis):
-            self.past = Past(analysis.library or ())
+        self.past = replace(self.past, on=analysis.library is not None).behind(analysis)
         self.change_settings(analysis.settings)
 
     def reset_economics(self) -> None:

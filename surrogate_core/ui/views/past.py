@@ -44,7 +44,6 @@ def choose_past(workspace: Workspace, dataset: Dataset) -> None:
             start_choosing(workspace, ticked, [NamedBytes(each.name, each.getvalue()) for each in files])
             st.rerun()
     show_endings(workspace.jobs, Work.PAST)
-    messages.bullets(past.notes)
 
 
 def offer_switch(workspace: Workspace) -> None:

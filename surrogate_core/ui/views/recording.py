@@ -47,6 +47,8 @@ def record_button(workspace: Workspace, send: Send, terms: Description) -> bool:
         messages.warning(warning)
     elif not send.can_be_graded:
         messages.warning("Without a holdout, you cannot measure what this send earns.")
+    elif not send.held_out:
+        messages.warning("Without a holdout, only the recipients from outside the list can be graded.")
     with st.container(horizontal=True, vertical_alignment="center"):
         clicked = st.button("Record this send", type="primary", icon=":material/send:")
         messages.caption(
