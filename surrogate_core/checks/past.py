@@ -14,7 +14,6 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History, observed_mean, periods_observed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.models.features import Encoder
-from surrogate_core.estimation.models.propensity import share_within
 from surrogate_core.readers.covariates import match_frame
 from surrogate_core.readers.design.split import worst_split
 from surrogate_core.readers.history import other_level
@@ -236,7 +235,10 @@ def _refuse_unrandomized(past: Experiment) -> None:
         raise _refusal(past, f"does not look randomized: {found}", remedy)
     if past.propensity is None and past.design.cluster is None:
         rows = slice(None, None, 1 + len(past) // SAMPLE)
-        surprise = (past.treated - share_within(past.design.stratum, past.treated))[rows]
+        wave = np.zeros(len(past)) if past.design.stratum is None else past.design.stratum
+        surprise: Floats = (
+            past.treated - pd.Series(past.treated).groupby(wave).transform("mean").to_numpy()
+        )[rows]
         # Rare categories in a small arm make this test too eager.
         if _chance_of_imbalance(past.covariates[rows], surprise) < LEVEL / 10:
             raise _refusal(past, "does not look randomized: its covariates predict who was treated", remedy)
@@ -245,4 +247,4 @@ def _refuse_unrandomized(past: Experiment) -> None:
 def _chance_of_imbalance(covariates: pd.DataFrame, surprise: Floats) -> float:
     ranks = Encoder(covariates).encode(covariates).ranks.astype(float)
     slopes, _, count, _ = np.linalg.lstsq(ranks.T @ ranks, pull := ranks.T @ surprise, 1e-6)
-    return float(chdtrc(count, pull @ slopes / surprise.var())) if count else 1.0
+    return float(chdtrc(count, pull @ slopes / surprise.var())) if count and surprise.any() else 1.0

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
@@ -28,6 +29,8 @@ EDGE, TAIL, MARGIN = 0.001, 0.02, 0.15
 # A trait has this many blanks, or categories seen only once, before more of them are to be expected.
 USUAL = 0.005
 LEVEL_MARKS = 2**20
+# Customers like the test's also stray into its holes, so one counts only if it has this many and this share.
+CROWD, CROWDED = 10, 0.015
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +54,21 @@ class Scope:
         outside = column.isna().to_numpy() & (blanks_too and self.decides and self.filled > 1 - USUAL)
         if self.levels is not None:
             codes, words = pd.factorize(column)
-            outside |= np.r_[~np.isin(_level_marks(words), self.levels), False][codes]
+            outside |= np.r_[~np.isin(level_marks(words), self.levels), False][codes]
         if self.low is not None:
             outside |= column.to_numpy() < self.low
         if self.high is not None:
             outside |= column.to_numpy() > self.high + self.grows * np.clip(aged, 0, self.high)
         return np.asarray(outside)
+
+
+Hole: TypeAlias = tuple[Scope, ...]
+"""Next to none of the test's customers were within all of these ranges at once."""
+
+
+def drifts(name: str) -> bool:
+    """Return whether a trait grows by itself as time passes."""
+    return bool(_TENURE.search(name_key(name)))
 
 
 def scopes_of(
@@ -84,12 +96,12 @@ def scopes_of(
             counts = known.value_counts()
             # Where many levels occur once, as postcodes do, a new one is no surprise.
             levels = (
-                np.unique(_level_marks(counts.index)) if (counts == 1).sum() <= USUAL * len(known) else None
+                np.unique(level_marks(counts.index)) if (counts == 1).sum() <= USUAL * len(known) else None
             )
             found.append(Scope(name, None, None, levels, round(filled, 3), decides))
         elif decides or is_recency or _explained(groups, outcome[rows]) >= OF_OUTCOME:
             low, high = _range(known.to_numpy(), is_recency)
-            is_open = name in dates or (_TENURE.search(name_key(name)) and not is_recency)
+            is_open = name in dates or (drifts(name) and not is_recency)
             grows = is_recency and days_seen is not None and (high >= days_seen or filled < 1 - USUAL)
             found.append(Scope(name, low, None if is_open else high, None, round(filled, 3), decides, grows))
     return tuple(found)
@@ -98,7 +110,10 @@ def scopes_of(
 class Likeness:
     """Compares customers with a test's scopes, a batch at a time."""
 
-    def __init__(self, scopes: Sequence[Scope], aged: int, tolerates_blanks: bool) -> None:
+    def __init__(
+        self, scopes: Sequence[Scope], aged: int, tolerates_blanks: bool, holes: Sequence[Hole] = ()
+    ) -> None:
+        self._in_holes = [(hole, list[Ints]()) for hole in holes]
         self._scopes, self._aged, self._strict = scopes, aged, not tolerates_blanks
         self._unlike: list[Flags] = []
         self._beyond, self._filled = np.zeros((2, len(scopes)), int)
@@ -109,6 +124,10 @@ class Likeness:
             unlike |= (beyond := scope.beyond(covariates[scope.covariate], self._aged, self._strict))
             self._beyond[place] += beyond.sum()
             self._filled[place] += covariates[scope.covariate].count()
+        for hole, rows in self._in_holes:
+            sides = ((each, covariates[each.covariate]) for each in hole)
+            inside = np.all([own.notna() & ~each.beyond(own, 0, False) for each, own in sides], axis=0)
+            rows.append(np.flatnonzero(inside) + sum(map(len, self._unlike)))
         self._unlike.append(unlike)
 
     @property
@@ -125,6 +144,9 @@ class Likeness:
             for scope, filled in zip(self._scopes, self._filled, strict=True)
             if self._strict and scope.decides and 2 * filled < scope.filled * len(unlike)
         ]
+        for _, parts in self._in_holes:
+            if len(rows := np.concatenate(parts)) >= max(CROWD, CROWDED * len(unlike)):
+                unlike[rows] = True
         if blank:
             raise InputError(
                 f"The list rests on {listed(blank)}, for which most or all of the customers to score have no "
@@ -151,6 +173,6 @@ def _range(values: Floats, is_recency: bool) -> tuple[float, float]:
     return round(float(np.floor(low / unit) * unit), 12), round(float(np.ceil(high / unit) * unit), 12)
 
 
-def _level_marks(levels: Iterable[str]) -> Ints:
+def level_marks(levels: Iterable[str]) -> Ints:
     keys = (spelling_key(level).encode(errors="replace") for level in levels)
     return np.array([crc32(key) % LEVEL_MARKS for key in keys], np.int64)

@@ -21,15 +21,18 @@ def audience_table(
     scored: Scored | None = None,
     *,
     holdout: float = 0.0,
+    explore: float = 0.0,
     seed: int | None = None,
     holdout_key: str | None = None,
     customers: Customers | None = None,
 ) -> pd.DataFrame:
-    """`Analysis.targets`; with a holdout, also `treatment` (whom to treat) and `propensity` (its chance).
+    """`Analysis.targets`; with any draw, also `treatment` (whom to treat) and `propensity` (its chance).
 
     It leaves out whom a project would. To tell who is unlike those tested, it needs the `customers` that were
     `scored`. The seed is the analysis's unless one is given.
     """
     key = holdout_key or campaign_key(analysis.experiment, analysis.settings.seed if seed is None else seed)
     project = Project(Campaign(analysis.experiment), analysis.settings, economics, analysis, holdout=holdout)
-    return replace(project, customers=customers, scored=scored, holdout_key=key).audience(method)
+    return replace(project, customers=customers, scored=scored, holdout_key=key, explore=explore).audience(
+        method
+    )

@@ -165,6 +165,7 @@ def audit(
     predicted = (
         float(np.average(earlier["effect"], weights=chosen)) if share and "effect" in earlier else None
     )
+    picked = ((earlier["target"] == 1) | sent_rows(earlier)).to_numpy()
     actual = effect(policy / share).mean(1.0, inflation) if share else None
     return Audit(
         len(chosen),
@@ -184,7 +185,9 @@ def audit(
         experiment.launch,
         caveats,
         tuple(
-            OfferGrade(label, int(own.sum()), earned(part / part.sum() * len(own)).mean(1.0, inflation))
+            OfferGrade(
+                label, int(picked[own].sum()), earned(part / part.sum() * len(own)).mean(1.0, inflation)
+            )
             for label, own in zip(labels, policy.T > 0, strict=False)
             if (part := policy * own[:, None]).any()
         ),

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.checks.scope import Likeness, Scope, scopes_of
+from surrogate_core.checks.holes import holes_in
+from surrogate_core.checks.scope import Hole, Likeness, Scope, drifts, scopes_of
 from surrogate_core.domain.arrays import Flags, Ints, Texts
 from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import Choices
@@ -163,6 +164,16 @@ def have_cancelled(experiment: Experiment) -> Flags | None:
         return None
     # A table may give those who stayed the number of periods so far.
     return ~np.isnan(lifetime) if test else lifetime < periods_observed(experiment.outcomes)
+
+
+def holes_of(analysis: Analysis) -> tuple[Hole, ...]:
+    """Return the holes of a table that records chances. It may be a send, which randomized only its list."""
+    experiment, covariates = analysis.experiment, analysis.covariates
+    if experiment.propensity is None or experiment.launch:
+        return ()
+    return holes_in(
+        covariates[[name for name in covariates.columns if not (name in experiment.dates or drifts(name))]]
+    )
 
 
 def scopes_in(analysis: Analysis, enrolment: Enrolment | None) -> tuple[Scope, ...]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.checks.drift import Distribution, Drift
-from surrogate_core.checks.scope import Likeness, Scope
+from surrogate_core.checks.scope import Hole, Likeness, Scope
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import Choices
@@ -100,6 +100,7 @@ class SavedModel:
     running_test: RunningTest | None = None
     delivery: Delivery = BY_ID
     explore: float = 0.0
+    holes: tuple[Hole, ...] = ()
 
     @classmethod
     def of(cls, project: Project, predictor: TargetingModel) -> "SavedModel":
@@ -125,6 +126,7 @@ class SavedModel:
             project.running_test,
             project.delivery,
             project.explore,
+            tuple(hole for hole in project.holes if all(each.covariate in predictor.levels for each in hole)),
         )
 
     @property
@@ -167,7 +169,9 @@ class SavedModel:
         traits = list[pd.DataFrame]()
         if keep_traits and (holdout or explore):
             batches = _noting(batches, traits)
-        likeness = Likeness(self.scopes, as_of.aged, own.order_rules.unlisted_customers == "score")
+        likeness = Likeness(
+            self.scopes, as_of.aged, own.order_rules.unlisted_customers == "score", self.holes
+        )
         ids, scores, candidates, drift, notes = self._scored(batches, likeness, progress)
         draws = holdout_draws(ids, holdout_key or self.holdout_key)
         _refuse_repeats(ids, draws)
@@ -203,6 +207,11 @@ class SavedModel:
         origin = replace(
             self.origin, economics=economics, choices=choices or self.origin.choices, crm=delivery.crm
         )
+        if advice.explore and advice.in_money and advice.explored.any():
+            gain = advice.gains[advice.explored].sum()
+            notes += (
+                f"Exploring {advice.explore.chance:.1%} of the others should change the profit by {gain:,.0f}.",
+            )
         return Scoring(
             with_origin(table, origin.for_list(table, advice, True, as_of.exported)),
             audience_size(advice, -int(found.by_name.sum())),

@@ -17,12 +17,15 @@ from surrogate_core.checks.past import admitted, follows, periods_before
 from surrogate_core.domain import limits
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.design import ONE_BY_ONE
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.project.audience import read_audience
 from surrogate_core.project.formats.archive import MANIFEST, open_project
 from surrogate_core.project.formats.send_folder import read_send, send_folders
 from surrogate_core.project.project import Project
 from surrogate_core.project.sends import Send
+from surrogate_core.project.skipping import AUDIENCE_COLUMNS
+from surrogate_core.readers.files.memory import release_memory
 from surrogate_core.readers.files.pairs import open_file
 from surrogate_core.readers.files.source import NamedBytes, Source, read_table
 from surrogate_core.readers.orders.log import OrderLog, read_order_log
@@ -48,6 +51,7 @@ class PastReader:
             with about(name := _name(source), self.test.choices):
                 found = self._campaigns(source, name)
             limits.PAST_CUSTOMERS.check(customers := customers + sum(map(len, found)), "Past campaigns")
+            release_memory()
             yield from found
 
     def _campaigns(self, source: PastSource, name: str) -> list[Experiment]:
@@ -62,7 +66,9 @@ class PastReader:
         if isinstance(source, str | os.PathLike | NamedBytes) and _is_project(source):
             return [self._aligned(open_project(source).campaign, name)]
         table = open_file("past", source, self.test.choices)
-        if table.find("target") and not any(map(table.find, self.test.choices.roles.outcomes)):
+        if {*AUDIENCE_COLUMNS} <= {*table.columns} and not any(
+            map(table.find, self.test.choices.roles.outcomes)
+        ):
             return self._sent(Send.of(read_audience(source, self.test.choices.formats)))
         if self.orders is None or not is_group_list(table, self.test):
             read = read_past_table(table, self.test)
@@ -116,7 +122,7 @@ class PastReader:
         # Each customer was drawn for one offer, so each offer has controls of its own.
         offers = send.table.set_index("customer_id")["offer"].reindex(whole.ids).reset_index(drop=True)
         return [
-            replace(whole, source=f"{name} ({label})").take(rows.to_numpy())
+            replace(whole, design=ONE_BY_ONE, source=f"{name} ({label})").take(rows.to_numpy())
             for label, rows in offers.groupby(offers).groups.items()
         ]
 

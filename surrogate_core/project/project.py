@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.checks.scope import Likeness, Scope
+from surrogate_core.checks.scope import Hole, Likeness, Scope
 from surrogate_core.domain.arrays import Flags, Floats, Texts
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
@@ -32,7 +32,7 @@ from surrogate_core.project.audience import (
     with_hold,
 )
 from surrogate_core.project.description import NO_FILES, Description, Files, check_holdout
-from surrogate_core.project.exclusions import Exclusions, LeftOut, have_cancelled, scopes_in, screen
+from surrogate_core.project.exclusions import Exclusions, LeftOut, have_cancelled, holes_of, scopes_in, screen
 from surrogate_core.project.formats.origin import with_origin
 from surrogate_core.project.holdout import campaign_key, explore_draws, holdout_draws
 from surrogate_core.project.origin import Origin
@@ -192,6 +192,10 @@ class Project:
     def scopes(self) -> tuple[Scope, ...]:
         return scopes_in(self.finished_analysis(), self.campaign.enrolment)
 
+    @cached_property
+    def holes(self) -> tuple[Hole, ...]:
+        return holes_of(self.finished_analysis())
+
     @property
     def test_economics(self) -> Economics:
         """What the verdict assumes: the budget is the same per head among the test's customers."""
@@ -278,8 +282,9 @@ class Project:
         likeness = None
         if others and self.customers is not None:
             lenient = campaign.choices.order_rules.unlisted_customers == "score"
-            likeness = Likeness(self.scopes, days_aged(campaign.enrolment), lenient)
-            levels = levels_of(analysis.covariates[[each.covariate for each in self.scopes]])
+            likeness = Likeness(self.scopes, days_aged(campaign.enrolment), lenient, self.holes)
+            judged = {each.covariate: None for part in (self.scopes, *self.holes) for each in part}
+            levels = levels_of(analysis.covariates[[*judged]])
             likeness.add(match_frame("customers to score", self.customers.covariates, levels))
         return screen(
             self._ids,

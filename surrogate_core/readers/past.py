@@ -11,6 +11,7 @@ from surrogate_core.domain.choices import NONE, Arms, Choices, HistoryChoices, R
 from surrogate_core.domain.cohorts import periods_observed
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.readers.arms import arm_labels, label_key
+from surrogate_core.readers.cells.numbers import read_numbers
 from surrogate_core.readers.files.source import Source
 from surrogate_core.readers.history import given_roles
 from surrogate_core.readers.orders.log import OrderLog
@@ -96,6 +97,11 @@ def _like(table: Table, test: Campaign) -> tuple[Table, Choices]:
     traits = tuple(name for name in traits if not test.enrolment or name in shared(*theirs.covariates))
     unused = shared(theirs.discount, theirs.margin, theirs.cost, theirs.coupons_used, theirs.current_rule)
     table = table.without({*unused} - {*traits})
+    if (chance := table.find("propensity")) and table.find("target"):
+        # A send's table also has those who were sure to get the offer, or sure not to.
+        sure = np.isin(read_numbers(table, chance, choices.formats), (0, 1))
+        note = f"{table.name}: left out {sure.sum():,} customers who were not randomized."
+        table = replace(table.where(~sure), notes=table.notes + (note,) * bool(sure.any()))
     roles = given_roles(table, replace(choices, history=HistoryChoices()), traits)
     roles = replace(
         roles,

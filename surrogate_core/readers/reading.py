@@ -303,7 +303,11 @@ def build_experiment(
     propensity = _complete(table, roles.propensity, formats)
     if roles.propensity is not None and propensity is not None:
         outside = (propensity <= 0) | (propensity >= 1)
-        table.refuse(roles.propensity, outside, "a chance of treatment must lie strictly between 0 and 1.")
+        problem = (
+            "a chance of treatment must lie strictly between 0 and 1. Remove those who were not randomized. "
+            "A send teaches more as a past campaign, beside its test."
+        )
+        table.refuse(roles.propensity, outside, problem)
     amounts = [*(roles.outcomes if roles.in_money else ()), *filter(None, [roles.discount, roles.cost])]
     stated = table.first_of(CURRENCY_NAMES, roles.ignore)
     money = replace(

@@ -61,7 +61,7 @@ def test_a_format_1_file_that_fills_every_part_opens_whole():
             for field in fields(part)
             if (field.default in (MISSING, ()) or part is old)
             and field.name
-            not in ("lists", "holdout_key", "segments", "offers", "sends", "skipped", "contacts")
+            not in ("lists", "holdout_key", "segments", "offers", "sends", "skipped", "contacts", "past")
         )
         assert all(np.size(value) and value is not None for value in values)
     experiment = old.campaign.experiment

@@ -8,6 +8,7 @@ import pytest
 import surrogate_core as sc
 from surrogate_core.project import steps
 from surrogate_core.project.formats.archive import project_bytes
+from surrogate_core.project.formats.model2 import model_bytes, open_model
 from surrogate_core.readers.files.source import NamedBytes
 from tests.sending.shop import HORIZON, START, Shop
 
@@ -70,9 +71,9 @@ def test_sends_that_explore_are_graded_and_become_past_campaigns(surrogate):
         sent, outside = table.query("treatment == 1"), table.query("target == 0 and propensity > 0")
         assert outside["treatment"].mean() == pytest.approx(0.1, abs=0.02)
         assert not sent["customer_id"].isin(shop.mailings[-1][1] if week > 6 else []).any()
-        shop.mailings.append((week, sent["customer_id"]))
+        shop.mailings.append((week, sent["customer_id"].to_numpy(str)))
         graded = sent.query("propensity < 1")
-        earned.append(len(graded) * (20 * shop.effect(graded["customer_id"]) - 12))
+        earned.append(len(graded) * (20 * shop.effect(graded["customer_id"].to_numpy(str)) - 12))
     refit = f"analyze {shop.export(6)} {money} --out refit --past"
     assert "send of 2025-04-14 is unfinished" in surrogate(
         f"{refit.replace('orders.csv', 'new.csv')} s", status=2
@@ -84,6 +85,9 @@ def test_sends_that_explore_are_graded_and_become_past_campaigns(surrogate):
         assert send.grade.earned.low < truth < send.grade.earned.high
     assert sends[0].grade.promised == sends[0].origin.promised
     assert sends[1].grade.promised == sends[1].origin.explored_profit != sends[1].origin.promised
+
+    printed = surrogate("analyze --config test/campaign.toml --past s --out refit")
+    assert "Past campaigns: 'send of 2025-04-14', 'send of 2025-04-21'." in printed
 
     # A test from a table has no log, so all that is learned from was kept with the sends.
     test = steps.load(sc.read_description("test/campaign.toml")).campaign.experiment
@@ -101,3 +105,17 @@ def test_sends_that_explore_are_graded_and_become_past_campaigns(surrogate):
     Path("s/2025-04-14/audience.json").rename("kept/audience.json")
     [alone] = sc.with_past(tabled, ["kept/targets.csv"], "later.csv").past
     assert np.array_equal(alone.outcomes, past[0].outcomes)
+
+
+@pytest.mark.parametrize("listed", ["a > 0 and b > 0", "a > 0.5 or plan == 'paid'", "a + b > 0.5", "a == a"])
+def test_a_sends_own_table_speaks_only_for_those_whom_it_randomized(listed):
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame(rng.normal(size=(12_000, 3)), columns=[*"abc"])
+    people = people.assign(plan=rng.choice(["free", "paid"], 12_000, p=[0.8, 0.2]), customer_id=people.index)
+    sent, others = people[:9000].query(listed), people[9000:]
+    treated = rng.random(len(sent)) < 0.8
+    table = sent.assign(treatment=treated * 1, propensity=0.8, outcome=rng.poisson(2 + 3 * treated))
+    refit = steps.fitted(sc.Project(sc.read_campaign(table), economics=MONEY), None, None, None)
+    model = open_model(NamedBytes("m.zip", model_bytes(steps.model_of(refit))))
+    target, alike = model.score(others).audience["target"].to_numpy(), others.eval(listed).to_numpy()
+    assert target[alike].mean() > 0.9 and target[~alike].sum() < 0.15 * target.sum()

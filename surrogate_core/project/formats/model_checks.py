@@ -81,7 +81,7 @@ def _try_out(model: SavedModel) -> None:
         _require(each.cuts is None or (np.diff(each.cuts) >= 0).all(), "cuts out of order")
         _require(each.counts.min() >= 0 and each.counts.any(), "no counts")
         each.drift(each.count(blank[each.covariate]), 0)
-    for scope in model.scopes:
+    for scope in (each for part in (model.scopes, *model.holes) for each in part):
         has_ends = scope.low is not None or scope.high is not None
         _require(not has_ends or kinds[scope.covariate] is float, "another kind of covariate")
         scope.beyond(blank[scope.covariate], 0, True)
