@@ -208,10 +208,8 @@ class SavedModel:
             self.origin, economics=economics, choices=choices or self.origin.choices, crm=delivery.crm
         )
         if advice.explore and advice.in_money and advice.explored.any():
-            gain = advice.gains[advice.explored].sum()
-            notes += (
-                f"Exploring {advice.explore.chance:.1%} of the others should change the profit by {gain:,.0f}.",
-            )
+            chance, gain = advice.explore.chance, advice.gains[advice.explored].sum()
+            notes += (f"Exploring {chance:.1%} of the others should change the profit by {gain:,.0f}.",)
         return Scoring(
             with_origin(table, origin.for_list(table, advice, True, as_of.exported)),
             audience_size(advice, -int(found.by_name.sum())),
