@@ -69,10 +69,16 @@ def on_purchases(
 ) -> list[Row]:
     size = int(np.mean(planted.LOGS[log].sizes))
     data, past = planted.plant_past(log, cohort, outcome, kind, rule, seed, [size] * CAMPAIGNS)
-    effect = data.effects.expected.sum(axis=1)
-    economics = sc.Economics(1, cost=float(effect.mean()))
-    test = replace(data.experiment, outcomes=data.experiment.outcomes[:, :periods])
-    return [compared(Campaign(test, data.history, economics, effect - effect.mean(), economics), past)]
+    expected, realized = (each.sum(axis=1) for each in vars(data.effects).values())
+    cost, test = (
+        float(realized.mean()),
+        replace(data.experiment, outcomes=data.experiment.outcomes[:, :periods]),
+    )
+    economics = sc.Economics(1, cost=cost)
+    row = compared(Campaign(test, data.history, economics, realized - cost, economics), past)
+    # No list can foresee single orders, so the best is the one that knows the rule.
+    best = (realized - cost)[expected > cost].sum() / (realized - cost).clip(0).sum()
+    return [row | {"best": best}]
 
 
 def compared(test: Campaign, past: list[sc.Experiment]) -> Row:
@@ -116,10 +122,10 @@ def main() -> None:
                 for design, periods in product(designs, (FIRST_WEEK, planted.PERIODS))
             ]
             rows = replicate("past planted", on_purchases, cases, args)
-            show(
-                "Planted on real purchases",
-                rows.groupby(["periods", "log"]).mean(numeric_only=True).drop(columns="seed"),
-            )
+            for by in ("periods", ["periods", "log"]):
+                means = rows.groupby(by).mean(numeric_only=True).drop(columns="seed")
+                means[["alone", "with the past"]] /= means.pop("best").to_numpy()[:, None]
+                show("Planted on real purchases", means)
             continue
         cases = [{"part": part, "name": name, "seed": seed} for name in names[part] for seed in seeds]
         table = (

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from pandas.util import hash_pandas_object
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.cohorts import Experiment
@@ -15,10 +17,12 @@ from surrogate_core.estimation.models.propensity import share_within
 from surrogate_core.estimation.outliers import dominant_rows
 from surrogate_core.estimation.season import ERRORS, FAR
 from surrogate_core.inference.intervals import Z95, share_beyond_chance
-from surrogate_core.inference.moments import Regression
+from surrogate_core.inference.moments import Regression, clipped
 from surrogate_core.inference.period_scores import LEAST_BASELINE, LEVEL_FLOOR
 
 MAX_ROWS = 100_000
+# A period with less than this share of the mean outcome, as in a free trial, does not show the level.
+SELLING = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,8 @@ class PastCampaign:
     name: str
     units: Units
     outcomes: Floats
+    who: Ints
+    """A number for each customer, which is the same in every campaign."""
     cluster: Ints | None
     signals: Mapping[str, Floats]
     level: Floats
@@ -46,10 +52,12 @@ class PastCampaign:
         order = order[~np.isin(order, dominant_rows(outcomes))][:MAX_ROWS]
         # Another campaign's dates say nothing of this one's.
         features = encoder.encode(experiment.covariates.iloc[order].assign(**dict.fromkeys(dates, np.nan)))
+        known = experiment.covariates if experiment.numbered else pd.DataFrame(experiment.ids, dtype=object)
         return cls(
             experiment.source,
             Units(Profiles(features, np.ones(len(order))), treated[order], chance[order]),
             outcomes[order].astype(float, copy=False),
+            (hash_pandas_object(known, index=False, categorize=False).to_numpy() >> 1).astype(int)[order],
             None if design.cluster is None else np.unique(design.cluster[order], return_inverse=True)[1],
             {name: each[order] for name, each in experiment.signals.items()},
             np.ones(outcomes.shape[1]),
@@ -81,6 +89,8 @@ class PastCampaign:
         That needs few customers to estimate, and keeps what ties a campaign's early and late errors together.
         """
         (count, width), weight = terms.shape, self.weight
+        chance = self.units.propensity
+        scores = clipped(scores, weight, 1 / (np.sqrt(chance * (1 - chance)) * np.abs(self.units.ipw_weight)))
         root = np.linalg.cholesky(terms.T * weight @ terms / count + 1e-9 * np.eye(width))
         whitened = terms @ np.linalg.inv(root).T
         weighted = whitened * weight[:, None] / count
@@ -127,7 +137,7 @@ def control_level(outcomes: Floats, treated: Flags, baseline: Floats) -> Floats:
 
 def overall_level(means: Floats, errors: Floats, usual: Floats) -> float:
     """Return how many times the `usual` outcome these means are, as far as chance does not explain it."""
-    selling, usual = (usual > 2 * LEVEL_FLOOR * usual.mean())[: len(means)], usual[: len(means)]
+    selling, usual = (usual > SELLING * usual.mean())[: len(means)], usual[: len(means)]
     if not (means[selling] > 0).any():
         return 1.0
     gap = np.log(np.median(means[selling] / usual[selling]) or means.sum() / usual.sum())

@@ -7,7 +7,7 @@ import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.offer import UNKNOWN_OFFER, Offer
-from surrogate_core.inference.lessons import VARIATIONS, Lesson, Lessons, middles, varied
+from surrogate_core.inference.lessons import USUAL_SIZES, VARIATIONS, Lesson, Lessons, middles, varied
 from surrogate_core.inference.mixture import NormalMixture
 from surrogate_core.inference.moments import BASELINE, Moments, terms_of
 from surrogate_core.inference.period_scores import PeriodScores
@@ -112,16 +112,16 @@ def _expected(
     error: float,
 ) -> NormalMixture:
     """Return a kind's prior on a test's terms and blocks, given the `size` of its effect on signals."""
-    prior_sd, weights, sizes = VARIATIONS[:, 0], lesson.chance * lesson.variations, None
+    (usual, prior_sd), weights, sizes = USUAL_SIZES, lesson.chance * lesson.variations, None
     if np.isfinite(error):
         spread = np.sqrt(prior_sd**2 + error**2 + SIGNAL_SLACK**2)
         share = (prior_sd / spread) ** 2
-        sizes = np.array([1 + share * (size - 1), prior_sd * np.sqrt(1 - share)])
+        sizes = np.array([usual + share * (size - usual), prior_sd * np.sqrt(1 - share)])
         # Any other offer may leave the signals alone, or move them by any amount.
         otherwise = np.logaddexp(
             _log_density(size, np.hypot(error, 0.05)), _log_density(size - 0.5, np.hypot(error, 1))
         )
-        weights = weights * 2 * np.exp(_log_density(size - 1, spread) - otherwise)
+        weights = weights * 2 * np.exp(_log_density(size - usual, spread) - otherwise)
     both = np.kron(by_term, by_block)
     found = varied(
         by_term @ lesson.mean @ by_block.T, both @ lesson.covariance @ both.T, times, shifts, sizes
@@ -129,7 +129,7 @@ def _expected(
     return replace(found, weights=weights + 1e-100)
 
 
-def _log_density(gap: float, sd: Floats) -> Floats:
+def _log_density(gap: Floats | float, sd: Floats) -> Floats:
     return np.asarray(-((gap / sd) ** 2) / 2 - np.log(sd))
 
 
@@ -138,7 +138,7 @@ class Reliance:
     """How far a test's advice rests on past campaigns."""
 
     share: float
-    """The share of what is known of the total effect that comes from them."""
+    """The share of the test's own squared error in the total effect that they take away."""
     agreement: float
     """The chance that the test runs like one of them."""
     weights: Mapping[str, float]
@@ -151,16 +151,19 @@ def reliance(data: Moments, borrowed: Borrowed, prior: EffectPrior, offer: Offer
     """Return how far the posterior from `borrowed.moments` rests on the other campaigns."""
     assert data.learned is not None and data.readout is not None
     totals = np.kron(data.readout[:2], np.ones(len(data.edges) - 1))
-    found, before = updated(data, prior, offer, totals).alike, data.learned.alike
+    update, before = updated(data, prior, offer, totals), data.learned.alike
+    found, alone = update.alike, update.new.weighing(1)
     agreement, by_kind = float(found.weights.sum()), np.bincount(data.learned.kind, found.weights)
-    left, given = (np.trace(each.covariances, axis1=1, axis2=2) for each in (found, before.mapped(totals)))
+    helped = found.weighing(1)
+    error_alone = np.trace(alone.covariance) + np.sum((alone.mean - helped.mean) ** 2)
+    share = agreement * max(0.0, 1 - np.trace(helped.covariance) / (error_alone + 1e-300))
     weights = {
-        name: float(weight * share)
+        name: float(weight * part)
         for weight, lesson in zip(by_kind, borrowed.lessons.kinds, strict=True)
-        for name, share in lesson.members.items()
+        for name, part in lesson.members.items()
     }
     seen = np.kron(data.quiet.mapping, np.eye(len(data.edges) - 1)[data.edges[1:] <= data.periods])
     expected = seen @ replace(before, weights=found.weights).weighing(1).mean
     telling = expected @ np.linalg.solve(data.quiet.noise, expected) > TELLING**2
     untested = agreement > 0.5 and not telling and data.periods < len(data.usual)
-    return Reliance(float(found.weights @ (left / (given + 1e-300))), agreement, weights, bool(untested))
+    return Reliance(float(share), agreement, weights, bool(untested))

@@ -22,13 +22,23 @@ from surrogate_core.inference.prior_mixture import usual_by_block
 
 # How far a campaign may differ from its kind, each with its chance: the standard deviations of its size, of
 # a random walk on its course, and of a shift in who responds.
-SIZES, DRIFTS, SHIFTS = {0.2: 0.6, 0.5: 0.4}, {0.15: 0.6, 0.6: 0.4}, {0.05: 0.5, 0.3: 0.3, 0.8: 0.2}
+SIZES, DRIFTS, SHIFTS = (
+    {0.08: 0.25, 0.22: 0.45, 0.45: 0.3},
+    {0.15: 0.6, 0.6: 0.4},
+    {0.05: 0.5, 0.3: 0.3, 0.8: 0.2},
+)
 VARIATIONS = np.array([*product(SIZES, DRIFTS, SHIFTS)])
 VARIATION_CHANCES = np.prod([*product(SIZES.values(), DRIFTS.values(), SHIFTS.values())], axis=1)
+# Sizes are skewed as ratios are, so that a far weaker offer is no longer of the kind.
+USUAL_SIZES = np.array([np.exp(VARIATIONS[:, 0] ** 2 / 2), VARIATIONS[:, 0]])
 # This share of those chances stays, however alike a kind's campaigns have been.
 SURPRISE = 0.25
 # Equally likely standard deviations of a kind's lift, as shares of the usual outcome.
 LIFTS = np.array([0.03, 0.15, 0.75])
+# As shares of the lift: how far one block may depart from its course, and a faint effect at any time.
+ROUGHNESS, TAIL = 0.1, 0.02
+# The share of a kind's variance that each term may add on a course of its own.
+APART = 0.02
 # The chance of a dud before a campaign is seen, which counts for so many campaigns.
 DUD, DUD_WEIGHT = 0.2, 4
 
@@ -47,11 +57,16 @@ class Grid:
         blocks = usual_by_block(self.usual, self.edges)
         return np.asarray(blocks.T / blocks.sum(axis=1))
 
-    def courses(self, terms: int, offer: Offer = UNKNOWN_OFFER) -> NormalMixture:
-        """Return the prior of a kind's coefficients: any course, at any size, on any customers."""
+    def courses(self, terms: Floats, offer: Offer = UNKNOWN_OFFER) -> NormalMixture:
+        """Return the prior of a kind's coefficients: any course and size, with this covariance of terms."""
         blocks, found = usual_by_block(self.usual, self.edges), lifts(DEFAULT_PRIOR, self.usual, offer)
         shapes = np.array([blocks @ (np.outer(e.mean, e.mean) + e.covariance) @ blocks.T for e in found])
-        covariances = np.kron(LIFTS[:, None, None] ** 2 * np.eye(terms), shapes)
+        # Many campaigns measure so well that a slight departure from a course shows.
+        sizes = blocks.sum(axis=1)
+        shapes = shapes * (1 + ROUGHNESS**2 * np.eye(len(sizes))) + TAIL**2 * np.outer(sizes, sizes) * np.exp(
+            -3 * np.abs(np.subtract.outer(middles(self.edges), middles(self.edges)))
+        )
+        covariances = np.kron(LIFTS[:, None, None] ** 2 * terms, shapes)
         chances = np.tile([each.chance for each in found], len(LIFTS)) / len(LIFTS)
         return NormalMixture(chances, np.zeros(covariances.shape[:2]), covariances)
 
@@ -103,8 +118,8 @@ class Lessons:
 def learn_lessons(results: Sequence[PastResult], grid: Grid, with_fits: bool = True) -> Lessons:
     """Return the lessons of these campaigns. Comparing them with each word for an offer takes time."""
     terms, count = len(results[0].regression.mapping), len(results)
-    courses, kinds = grid.courses(terms), sorted({each.kind for each in results})
-    offers = {word: grid.courses(terms, Offer(None, word)) for word in OFFER_KINDS if with_fits}
+    courses, kinds = grid.courses(np.eye(terms)), sorted({each.kind for each in results})
+    offers = {word: grid.courses(np.eye(terms), Offer(None, word)) for word in OFFER_KINDS if with_fits}
     # The share of campaigns that were one of a kind estimates how often the next will be (Good and Turing).
     alone = np.count_nonzero(np.bincount([each.course for each in results]) == 1)
     novelty, found, fits, duds = (alone + 0.5) / (count + 2), [], [], 0.0
@@ -130,7 +145,7 @@ def varied(
     `times` are the blocks' middles, as shares of the horizon. `shifts` says how far each term takes part in
     a shift. `sizes` has the mean and standard deviation of each variation's size, if more is known of them.
     """
-    size, size_sd = (np.ones(len(VARIATIONS)), VARIATIONS[:, 0]) if sizes is None else sizes
+    size, size_sd = USUAL_SIZES if sizes is None else sizes
     _, strength, course = np.linalg.svd(mean, full_matrices=False)
     whole, pattern = mean.ravel(), (mean * (np.arange(len(mean)) > 0)[:, None]).ravel()
     common = np.outer(whole, whole)
@@ -154,16 +169,12 @@ def measurement(regression: Regression, size: int) -> tuple[Floats, Floats, Floa
     return np.kron(regression.mapping, covered), regression.measured, regression.noise
 
 
-def _pooled(
-    members: Sequence[PastResult], weights: Floats, size: int, spread: Floats | float = 0.0
-) -> tuple[Floats, Floats, Floats]:
-    """Return one measurement that holds all of theirs. Each campaign's effect differs by `spread`."""
+def _pooled(members: Sequence[PastResult], weights: Floats, size: int) -> tuple[Floats, Floats, Floats]:
+    """Return one measurement that holds all of theirs."""
     information, gradient = np.zeros((size, size)), np.zeros(size)
     for member, weight in zip(members, weights, strict=True):
         observing, measured, noise = measurement(member.regression, size)
-        weighted = weight * np.linalg.solve(
-            noise + observing @ (spread + 0 * information) @ observing.T, observing
-        )
+        weighted = weight * np.linalg.solve(noise, observing)
         information, gradient = information + observing.T @ weighted, gradient + measured @ weighted
     scale = np.sqrt(information.diagonal()) + 1e-150
     strengths, axes = np.linalg.eigh(information / np.outer(scale, scale))
@@ -208,7 +219,12 @@ def _lesson(
             gap = (measured - observing @ rough.ravel()) * np.sqrt(count / (count - 1))
             evidence += weight * gaps.log_likelihoods(observing, gap + observing @ rough.ravel(), noise)
     spread = np.tensordot(likely := softmax(evidence), gaps.covariances, 1)
-    found = courses.given(*_pooled(members, working, size), np.eye(size))
+    # Terms that respond together are taken to run their course together.
+    responses = rough / np.sqrt(np.add.reduceat(grid.usual, grid.edges[:-1]))
+    together = responses @ responses.T / (np.sum(responses**2) + 1e-300)
+    found = grid.courses(terms * (together + APART * np.eye(terms))).given(
+        *_pooled(members, working, size), np.eye(size)
+    )
     furthest = VARIATION_CHANCES * (VARIATIONS[:, 2] == max(SHIFTS))
     variations = (1 - SURPRISE) * likely + SURPRISE * VARIATION_CHANCES
     shares = working / np.array([each.regression.totals[1][0] ** 2 for each in members])

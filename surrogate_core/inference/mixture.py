@@ -68,8 +68,8 @@ class NormalMixture:
         spread = observing @ self.covariances @ observing.T + noise
         shared, gap = observing @ self.covariances @ wanted.T, measured - self.means @ observing.T
         solved = np.linalg.solve(spread, np.concatenate([gap[:, :, None], shared], axis=2))
-        fit = _log_density(spread, gap, solved[:, :, 0])
-        weights, moved = self.weights * np.exp(fit - fit.max()), shared.mT @ solved
+        fit = _log_density(spread, gap, solved[:, :, 0]) + np.log(self.weights + 1e-300)
+        weights, moved = np.exp(fit - fit.max()), shared.mT @ solved
         return NormalMixture(
             weights / weights.sum(),
             self.means @ wanted.T + moved[:, :, 0],

@@ -186,11 +186,11 @@ def terms_of(
     return knots, basis, terms if further is None else extended(terms, further)
 
 
-def extended(terms: Floats, columns: Floats) -> Floats:
-    """Return orthonormal `terms` with one more for each column: what it adds to them, or else zeros."""
+def extended(terms: Floats, columns: Floats, least: float = 1e-9) -> Floats:
+    """Return orthonormal `terms` with one more for each column: what it adds, or zeros if under `least`."""
     for column in columns.T:
         rest = column - terms @ (column @ terms / len(terms))
-        terms = np.column_stack([terms, rest / rest.std() if rest.std() > 1e-9 else 0 * rest])
+        terms = np.column_stack([terms, rest / rest.std() if rest.std() > least else 0 * rest])
     return terms
 
 
@@ -220,7 +220,9 @@ def _silent(data: PeriodScores, by_block: Floats) -> bool:
 
 def _quiet(data: PeriodScores, by_block: Floats, terms: Floats, instability: float) -> Regression:
     # Unsteady folds say less of the whole test's model.
-    quiet = _regression(data, _clipped(by_block, data), data.weight, terms, 1 + 2 * instability)
+    quiet = _regression(
+        data, clipped(by_block, data.weight, data.pooling), data.weight, terms, 1 + 2 * instability
+    )
     if not _silent(data, by_block):
         return quiet
     # Before anyone can buy, as in a free trial, an effect of exactly 0 says nothing of the lift.
@@ -247,20 +249,20 @@ def _shapes(predictions: Floats) -> tuple[Floats, Floats]:
     return knots, mix @ raw
 
 
-def _clipped(scores: Floats, data: PeriodScores) -> Floats:
+def clipped(scores: Floats, weight: Floats, pooling: Floats | float) -> Floats:
     """Return the scores with the largest drawn in. Their mean moves only as far as chance explains."""
-    mean, weight = scores.mean(axis=0), data.weight
+    mean = scores.mean(axis=0)
     # Scores are larger in a small arm, whose big buyers must count as those of the other do.
-    size = np.linalg.norm(scores - mean, axis=1) * data.pooling + 1e-300
+    size = np.linalg.norm(scores - mean, axis=1) * pooling + 1e-300
     surprise, count = size * np.sqrt(weight), min(CLIPPED, len(scores) // 20 + 1)
     # Where few customers buy at all, theirs are the ordinary scores.
     limit = max(np.partition(surprise, -count)[-count], np.sqrt(np.mean(surprise**2)))
     kept = limit / np.maximum(limit, surprise)
     # Big buyers share in an effect, so all scores are scaled up by what clipping takes off their sizes.
-    clipped = (mean + (scores - mean) * kept[:, None]) / np.average(kept, weights=size * weight)
-    shift, error = mean_and_error((scores - clipped).sum(axis=1) * weight)
-    restored = share_beyond_chance(shift, Z95 * error) * np.average(scores - clipped, 0, weight)
-    return np.asarray(clipped + restored)
+    drawn_in = (mean + (scores - mean) * kept[:, None]) / np.average(kept, weights=size * weight)
+    shift, error = mean_and_error((scores - drawn_in).sum(axis=1) * weight)
+    restored = share_beyond_chance(shift, Z95 * error) * np.average(scores - drawn_in, 0, weight)
+    return np.asarray(drawn_in + restored)
 
 
 def _regression(

@@ -40,7 +40,7 @@ def replay(
 ) -> Replay:
     """`average` turns the coefficients into the average effect that `final` measures."""
     lessons, terms = learn_lessons(others, grid, with_fits=False), len(result.regression.mapping)
-    courses, size = grid.courses(terms), len(average)
+    courses, size = grid.courses(np.eye(terms)), len(average)
     # One normal for each size of lift keeps the many replays quick.
     sizes = [
         each.weighing(1)

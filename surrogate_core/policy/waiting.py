@@ -127,7 +127,9 @@ def weigh_waiting(previews: Sequence[Preview], sample: Sample, observed: int, pa
     for coefficients, sd in zip(then.swapaxes(0, 1), found.swapaxes(0, 1), strict=True):
         added.append(earned(sample.best_list(sample.gains(coefficients, sd)) - now, sample.gains(truth, sd)))
     periods, shares, gains = previews[0].periods, (added / stake).mean(axis=1), np.mean(added, axis=1).clip(0)
-    patient &= min(each.foreseen for each in previews) < FORESEEN
+    # The futures allow for surprises that a good track record shows to be rare.
+    foreseen = min(each.foreseen for each in previews)
+    shares, patient = shares * (1 - foreseen), patient and foreseen < FORESEEN
     price = PRICE_OF_TIME / (PATIENCE if patient and 2 * observed < periods[-1] else 1)
     worth = shares - price * (periods**2 - observed**2) / periods[-1] ** 2
     looks = np.flatnonzero(periods >= min(observed + SHORTEST_WAIT * periods[-1], periods[-1]))
