@@ -44,6 +44,7 @@ from .planning.base import read_customer_base as read_customer_base
 from .planning.experiment_plan import ExperimentPlan as ExperimentPlan
 from .planning.experiment_plan import plan_experiment as plan_experiment
 from .policy.economics import Economics as Economics
+from .policy.economics import Guardrail as Guardrail
 from .project.audience import read_audience as read_audience
 from .project.audience import recipients as recipients
 from .project.audience_table import audience_table as audience_table

@@ -13,7 +13,9 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.domain.settings import Method
 from surrogate_core.estimation.results import Scored
+from surrogate_core.inference.harm import HarmPosterior, harm_posterior
 from surrogate_core.inference.intervals import Interval
+from surrogate_core.inference.period_scores import PeriodScores
 from surrogate_core.inference.scores import EffectScores, among_all_arms
 from surrogate_core.policy.allocate import Policy
 from surrogate_core.policy.costs import Candidates, CostModel, Redemption, usual_size
@@ -41,7 +43,10 @@ class Analysis(MeasuredAnalysis):
                 np.hstack([each.spending for each in self.offers]) if self.offers else self.dr_scores.spending
             )
             predictions = [each.results[place].predictions for each in self.offers] or [result.predictions]
-            return Candidates(np.column_stack(predictions), spending, self.tie_break, self.experiment.money)
+            risks = np.hstack([each.risks for each in self.guardrails]) if self.guardrails else None
+            return Candidates(
+                np.column_stack(predictions), spending, self.tie_break, self.experiment.money, risks
+            )
 
         return self._memory(result.method).once("candidates", side_by_side)
 
@@ -53,7 +58,8 @@ class Analysis(MeasuredAnalysis):
         )
         discounts = tuple(each._redemption(method) for each in offers) if with_discounts else ()
         costs = CostModel(self.basis, sizes, discounts)
-        return Evidence(self.effect_evidence(method), costs, len(self.experiment), self.withheld)
+        harms = tuple(zip(*(each._harms(method, at) for at, each in enumerate(offers)), strict=True))
+        return Evidence(self.effect_evidence(method), costs, len(self.experiment), self.withheld, harms)
 
     def decide(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Decision:
         """Return the advice on the test's own customers, with its what-ifs."""
@@ -86,18 +92,17 @@ class Analysis(MeasuredAnalysis):
     ) -> Plan:
         """Return the advice for the test's customers or the `scored`. Draws below `holdout` are held out."""
         on_test = economics
-        if economics.budget is not None and (scored is not None or holdout or allowed is not None):
+        if scored is not None or holdout or allowed is not None:
             heads = len(self.fold if scored is None else scored.ids)
             heads = heads if allowed is None else int(allowed.sum()) or heads
-            per_head = economics.budget / (1 - holdout) / heads
-            on_test = replace(economics, budget=per_head * len(self.fold))
+            on_test = economics.scaled(len(self.fold) / (1 - holdout) / heads)
         decision = self.decide(on_test, scored.method if scored else method)
         return Plan(
             decision.evidence,
-            Candidates(scored.predictions, scored.spending, scored.tie_break, scored.money)
+            Candidates(scored.predictions, scored.spending, scored.tie_break, scored.money, scored.risks)
             if scored
             else decision.candidates,
-            replace(decision.economics, budget=economics.budget),
+            replace(decision.economics, budget=economics.budget, guardrails=economics.guardrails),
             None if draws is None else draws >= holdout,
             allowed=allowed,
             decision=decision,
@@ -173,6 +178,32 @@ class Analysis(MeasuredAnalysis):
         return self._memory(method).once(
             "redemption",
             lambda: Redemption.fit(self.experiment, self.history, self.dr_scores, self.candidates(method)),
+        )
+
+    def _harms(self, method: Method, place: int) -> list[HarmPosterior]:
+        """Return each guardrail's posterior in this two-arm test, which is of the offer at `place`."""
+        experiment, scores = self.experiment, self.dr_scores
+        chance, controls = scores.propensity, ~experiment.treated
+
+        def posterior(at: int, name: str) -> HarmPosterior:
+            result, flat = self.guardrails[at], np.ones(len(chance))
+            one_event = float(np.sqrt(np.mean(1 / (chance * (1 - chance)))))
+            data = PeriodScores(
+                scores.metrics[name][:, None],
+                flat[:1],
+                0 * flat,
+                flat,
+                scores.effect.cluster,
+                scores.effect.freedom,
+                unit=one_event,
+            )
+            rate = float(np.average(experiment.metrics[name][controls], weights=1 / (1 - chance[controls])))
+            predictions = result.risks[:, 0], self.result(method).predictions
+            seed = place * len(self.guardrails) + at
+            return harm_posterior(data, predictions, result.instability[0], rate, self.prior, seed)
+
+        return self._memory(method).once(
+            ("harms", place), lambda: [posterior(*each) for each in enumerate(experiment.guardrails)]
         )
 
     def _in_present_values(self, economics: Economics) -> Sequence[EffectScores]:

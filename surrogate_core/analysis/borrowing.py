@@ -16,8 +16,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.estimation.library import Library
 from surrogate_core.estimation.past_learning import learn_library
 from surrogate_core.estimation.past_scores import control_level, overall_level
-from surrogate_core.estimation.programs.program import Program
-from surrogate_core.estimation.programs.terms import ONE, outputs_of, program, total
+from surrogate_core.estimation.programs.terms import ONE, Term, outputs_of, total
 from surrogate_core.inference.borrowing import Borrowed
 from surrogate_core.inference.intervals import mean_and_error
 from surrogate_core.inference.lessons import Grid, Lesson
@@ -100,20 +99,12 @@ def borrowing(
     )
 
 
-def with_borrowed(
-    own: Program, lines: Sequence[tuple[float, float]], borrowed: Sequence[Borrowed], library: Library
-) -> Program:
-    """Return the program that blends each offer's own model, put on its held-out `lines`, with the past's."""
-    (_, effects, spending), (scores, baseline, _) = outputs_of(own), outputs_of(library.program)
-    blended = [
-        total(
-            [effect, ONE, *baseline, *scores],
-            [each.weights[0] * slope, *(library.mixing @ each.weights[1:])],
-            each.weights[0] * intercept,
-        )
-        for effect, (slope, intercept), each in zip(effects, lines, borrowed, strict=True)
-    ]
-    return program(blended, blended, spending)
+def with_borrowed(own: Term, borrowed: Borrowed, library: Library) -> Term:
+    """Return the blend of a test's `own` model, on the scale of its held-out predictions, with the past's."""
+    scores, baseline, _ = outputs_of(library.program)
+    return total(
+        [own, ONE, *baseline, *scores], [borrowed.weights[0], *(library.mixing @ borrowed.weights[1:])]
+    )
 
 
 def _level(analysis: Analysis, baseline: Floats, usual: Floats) -> Floats:

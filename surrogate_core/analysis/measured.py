@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from surrogate_core.analysis.results import Failure, MethodResult, OfferResults, Outliers
+from surrogate_core.analysis.results import Failure, GuardrailResult, MethodResult, OfferResults, Outliers
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.errors import InputError
@@ -69,6 +69,8 @@ class MeasuredAnalysis:
     prior: EffectPrior = DEFAULT_PRIOR
     library: Library | None = None
     """What was learned from past campaigns."""
+    guardrails: tuple[GuardrailResult, ...] = ()
+    """One for each of the experiment's."""
     _known: dict[object, Memory] = field(default_factory=dict, init=False, repr=False)
     """Finished work by method. None of it depends on `terms`."""
 
@@ -372,6 +374,10 @@ class MeasuredAnalysis:
                     outliers=None,
                     known_then=own.known_then,
                     offers=(),
+                    guardrails=tuple(
+                        GuardrailResult(each.risks[rows][:, [place]], (each.instability[place],))
+                        for each in self.guardrails
+                    ),
                 ),
             )
             .knowing(self.terms)

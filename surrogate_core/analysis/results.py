@@ -31,6 +31,13 @@ class MethodResult:
     """The predictions also hold this share of the effect on what early signals foretell."""
     borrowed: Borrowed | None = None
     """What other campaigns add. `window` and `signal_share` are then of the test's own part."""
+    shared: float = 0.0
+    """For one of several offers, the weight of the predictions for any offer in the test's own part."""
+
+    @property
+    def own(self) -> Floats:
+        """The predictions without what other campaigns add."""
+        return self.predictions if self.borrowed is None else self.borrowed.own
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -57,6 +64,15 @@ class OfferResults:
     """This and `results` cover the customers of every arm."""
     known_then: DRScores | None = None
     """For a point of the T0 sweep, the scores that its decision could go by."""
+
+
+@dataclass(frozen=True, eq=False)
+class GuardrailResult:
+    """One guardrail's held-out predictions, which are all 0 where no offer seems to move it."""
+
+    risks: Floats
+    """Rough effects on its events, by customer and offer."""
+    instability: tuple[float, ...]
 
 
 @dataclass(frozen=True)

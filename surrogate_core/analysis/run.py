@@ -8,28 +8,28 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from statistics import median_low
-from typing import Any
 
 import numpy as np
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.borrowing import Past, library_for, with_borrowed, with_library
+from surrogate_core.analysis.borrowing import Past, library_for, with_library
 from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress, Runner, Task
-from surrogate_core.analysis.held_out import first_fold, join, matching_line
+from surrogate_core.analysis.guardrails import fit_guardrails
+from surrogate_core.analysis.held_out import first_fold, join
 from surrogate_core.analysis.offers import (
     Fits,
     check_offers,
-    compared_rows,
     fit_offers,
-    joined,
     measure_offers,
     measuring_call,
     offer_studies,
     refusals,
 )
-from surrogate_core.analysis.results import PROBE_ROWS, Failure, MethodResult, OfferResults, Outliers
-from surrogate_core.analysis.tasks import WHOLE_EXPERIMENT, Fitter, Split
+from surrogate_core.analysis.results import MethodResult, OfferResults, Outliers
+from surrogate_core.analysis.sharing import with_shared_ranking
+from surrogate_core.analysis.tasks import Fitter, Split, sorted_out
+from surrogate_core.analysis.whole import models_of, whole_fits
 from surrogate_core.checks.context import Context
 from surrogate_core.checks.past import admitted, controls_as_history
 from surrogate_core.checks.post_treatment import post_treatment
@@ -37,18 +37,14 @@ from surrogate_core.checks.suite import design_checks, run_checks
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Customers, Experiment, History
 from surrogate_core.domain.errors import MethodError
-from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings
 from surrogate_core.estimation.coverage import choose_horizon
-from surrogate_core.estimation.fitting import FoldNuisances, Refusal
+from surrogate_core.estimation.fitting import FoldNuisances
 from surrogate_core.estimation.folds import further_folds, held_out_sets
 from surrogate_core.estimation.library import Library
-from surrogate_core.estimation.model import CateModel
-from surrogate_core.estimation.programs.compiling import compiled
 from surrogate_core.estimation.results import Scored, Window
-from surrogate_core.estimation.spending import Spending, SpendingModel
 from surrogate_core.estimation.study import Study
-from surrogate_core.estimation.targeting import Calibration, TargetingModel
+from surrogate_core.estimation.targeting import TargetingModel
 from surrogate_core.estimation.threads import one_thread
 from surrogate_core.inference.prior import DEFAULT_PRIOR, EffectPrior
 from surrogate_core.inference.scores import DRScores
@@ -108,7 +104,7 @@ def cross_fit(
     further = further_folds(study.treated, study.cluster, settings.seed) if steadied else []
     first = len(held_out) / (len(held_out) + len(further))
     by_fold, fits = _fit_splits(_during(fitter, 0, first), studies, held_out, settings.splits is None)
-    succeeded, failures = _sorted_out(fits[0] | refusals(fits[1:]))
+    succeeded, failures = sorted_out(fits[0] | refusals(fits[1:]))
     more = []
     if further and Method() in succeeded:
         alone = replace(_during(fitter, 0.85 * first, 0.85), settings=settings.only(Method()))
@@ -166,10 +162,11 @@ def cross_fit(
         Outliers(given.ids[fitter.outliers], fitter.outliers) if len(experiment) < len(given) else None,
         offers=tuple(offers),
         prior=prior,
+        guardrails=fit_guardrails(fitter, studies),
     )
-    if library is not None:
-        with one_thread():
-            analysis = with_library(analysis, library)
+    with one_thread():
+        analysis = with_shared_ranking(analysis)
+        analysis = analysis if library is None else with_library(analysis, library)
     fitter.runner.report(1, "Done")
     return analysis
 
@@ -217,13 +214,13 @@ def score_customers(
 def model_for(analysis: Analysis, runner: Runner) -> TargetingModel:
     """Fit the method that gives an analysis its verdict on the whole experiment."""
     settings = analysis.settings.only(analysis.methods[0])
-    return _models(Fitter.start(analysis.experiment, analysis.history, settings, runner), analysis)[0]
+    return models_of(Fitter.start(analysis.experiment, analysis.history, settings, runner), analysis)[0]
 
 
 def rank_customers(experiment: Experiment, history: History, settings: Settings, others: Customers) -> Floats:
     """Return the first method's raw scores for other customers, without the folds that effects need."""
     fitter = Fitter.start(experiment, history, settings, Runner(None, Cache(0), None))
-    model = next(iter(_whole_fits(fitter)[1].values()))
+    model = next(iter(whole_fits(fitter)[1].values()))
     with one_thread():
         return model.predict(model.profiles(fitter.study.encoder.encode(others.covariates))).score
 
@@ -264,70 +261,7 @@ def _fit_all(
     history, past = _with_past(experiment, history, settings, past)
     fitter = Fitter.start(experiment, history, settings, runner)
     analysis = cross_fit(_during(fitter, 0, 0.8), experiment, history, prior, False, past)
-    return _models(_during(fitter, 0.8, 1), analysis)
-
-
-def _whole_fits(fitter: Fitter) -> tuple[FoldNuisances, dict[Method, CateModel]]:
-    [nuisances] = fitter.nuisances([WHOLE_EXPERIMENT])
-    offers = fit_offers(fitter, offer_studies(fitter), [WHOLE_EXPERIMENT], [nuisances])
-    models, _ = _sorted_out(joined(offers) if offers else fitter.fits([WHOLE_EXPERIMENT], [nuisances]))
-    return nuisances, {method: model for method, [model] in models.items()}
-
-
-def _models(fitter: Fitter, analysis: Analysis) -> list[TargetingModel]:
-    study, experiment, seed = fitter.study, fitter.experiment, fitter.settings.seed
-    nuisances, models = _whole_fits(fitter)
-    found = []
-    with one_thread():
-        spent = Spending.of(experiment, study.order, study.panel.horizon)
-        profiles = next(iter(models.values())).profiles(study.panel.features)
-        arms = compared_rows(fitter) or [np.ones(len(study.panel), bool)]
-        spending = [SpendingModel(profiles, spent, study.treated, rows) for rows in arms]
-        for method in (method for method in analysis.methods if method in models):
-            program, probe = compiled(study.encoder, models[method], *spending), slice(PROBE_ROWS)
-            place = analysis.methods.index(method)
-            results = [each.results[place] for each in analysis.offers] or [analysis.results[place]]
-            borrowed = [each.borrowed for each in results if each.borrowed]
-            held_out = [each.own for each in borrowed] or [each.predictions for each in results]
-            probed = analysis.tie_break < PROBE_ROWS
-            lines = [
-                matching_line(own, each[probed].mean(), each[probed].std())
-                for own, each in zip(
-                    models[method].predict(profiles.take(probe)).effects.T, held_out, strict=True
-                )
-            ]
-            if analysis.library is not None:
-                program, lines = (
-                    with_borrowed(program, lines, borrowed, analysis.library),
-                    [(1.0, 0.0)] * len(lines),
-                )
-            posteriors = analysis.effect_evidence(method).posteriors(analysis.terms)
-            calibrations = tuple(
-                Calibration(*line, each.total.knots, each.total.mean)
-                for line, each in zip(lines, posteriors, strict=True)
-            )
-            known = {**(analysis.library.levels if analysis.library else {}), **study.encoder.levels}
-            levels = {name: each for name, each in known.items() if name in program.covariates}
-            money = Recorded(
-                margin_column=experiment.money.margin_column, cost_column=experiment.money.cost_column
-            )
-            found.append(
-                TargetingModel(
-                    method,
-                    nuisances.blend.t0,
-                    study.panel.horizon,
-                    seed,
-                    levels,
-                    program,
-                    experiment.direction,
-                    money,
-                    calibrations,
-                    experiment.subscribers,
-                    experiment.offers,
-                )
-            )
-    fitter.runner.report(1, "Done")
-    return found
+    return models_of(_during(fitter, 0.8, 1), analysis)
 
 
 def _measuring(fitter: Fitter) -> Task:
@@ -335,17 +269,6 @@ def _measuring(fitter: Fitter) -> Task:
         (fitter.key, "dr_scores"),
         lambda: measuring_call(fitter.study, fitter.experiment),
     )
-
-
-def _sorted_out(
-    outcomes: dict[Method, list[Any] | Refusal],
-) -> tuple[dict[Method, list[Any]], tuple[Failure, ...]]:
-    failures = tuple(
-        Failure(method, each.reason) for method, each in outcomes.items() if isinstance(each, Refusal)
-    )
-    if len(failures) == len(outcomes):
-        raise MethodError(" ".join(dict.fromkeys(failure.reason for failure in failures)))
-    return {method: each for method, each in outcomes.items() if isinstance(each, list)}, failures
 
 
 def _mean_windows(by_fold: list[FoldNuisances]) -> tuple[Window, ...]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from surrogate_core.analysis.execution import Runner, Task
-from surrogate_core.analysis.results import PROBE_ROWS
+from surrogate_core.analysis.results import PROBE_ROWS, Failure
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment, History
-from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.errors import InputError, MethodError
 from surrogate_core.domain.settings import LONG_TERM, RECOMMENDED, Method, Settings, fingerprint
 from surrogate_core.estimation.coverage import choose_horizon, history_reach
 from surrogate_core.estimation.fitting import (
@@ -185,6 +185,17 @@ class Fitter:
 
     def _imputer(self, imputation: str) -> str | None:
         return fingerprint(self.settings.imputer) if imputation in ("separate", "single") else None
+
+
+def sorted_out(
+    outcomes: dict[Method, list[Any] | Refusal],
+) -> tuple[dict[Method, list[Any]], tuple[Failure, ...]]:
+    failures = tuple(
+        Failure(method, each.reason) for method, each in outcomes.items() if isinstance(each, Refusal)
+    )
+    if len(failures) == len(outcomes):
+        raise MethodError(" ".join(dict.fromkeys(failure.reason for failure in failures)))
+    return {method: each for method, each in outcomes.items() if isinstance(each, list)}, failures
 
 
 def _without_outliers(history: History, horizon: int) -> History:

@@ -17,6 +17,7 @@ import pandas as pd
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.design import ONE_BY_ONE, Design
 from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.limits import GUARDRAILS
 from surrogate_core.domain.money import NOTHING_RECORDED, MoneyBasis, Recorded
 from surrogate_core.domain.subscribers import Subscribers
 
@@ -138,6 +139,8 @@ class Experiment:
     metrics: Mapping[str, Floats] = field(default_factory=dict)
     """Further results by name, such as unsubscribes, with one number a customer. None is a covariate."""
     signals: Signals = field(default_factory=dict)
+    guardrails: tuple[str, ...] = ()
+    """The metrics that count events which the offer should not raise."""
 
     def __post_init__(self) -> None:
         _check_cohort(self, len(self.ids))
@@ -159,6 +162,14 @@ class Experiment:
         for name, values in self.metrics.items():
             if np.shape(values) != (len(self),) or not np.isfinite(values).all():
                 raise InputError(f"{self.source}: the metric {name!r} needs one number for each customer.")
+        GUARDRAILS.check(len(self.guardrails), self.source)
+        for name in self.guardrails:
+            if name not in self.metrics or np.min(self.metrics[name]) < 0 or self.guardrails.count(name) > 1:
+                raise InputError(
+                    f"{self.source}: the guardrail {name!r} must be named once, and be a metric that counts "
+                    "each customer's events, from 0.",
+                    "guardrail",
+                )
         if self.offers or self.offer is not None:
             self._check_offers()
 
@@ -217,6 +228,7 @@ class Experiment:
             own_costs=money.cost is not None,
             records_discounts=money.discounts is not None,
             records_coupons=self.coupons_used is not None,
+            guardrails=self.guardrails,
         )
 
     @property

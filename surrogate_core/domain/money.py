@@ -57,6 +57,7 @@ class MoneyBasis:
     records_coupons: bool = False
     season: tuple[float, ...] = ()
     """If the test met a peak or a dip: each observed period's level, as a multiple of the normal one."""
+    guardrails: tuple[str, ...] = ()
 
     @property
     def direction(self) -> int:

@@ -54,3 +54,5 @@ class Scored(Predictions):
     """What the posterior turns into effects, for any length of the offer."""
     money: Recorded = NOTHING_RECORDED
     numbered: bool = False
+    risks: Floats | None = None
+    """Predictions of the effect on guardrails: for each, a block with one column an offer."""

@@ -57,6 +57,8 @@ class TargetingModel:
     subscribers: Subscribers | None = None
     offers: tuple[str, ...] = ()
     """If there are several, the label of each column of scores and effects."""
+    risk_program: Program | None = None
+    """With guardrails, its effects are `Scored.risks`."""
 
     def predict(self, customers: Customers | Source) -> Scored:
         """Covariates are matched by name."""
@@ -64,13 +66,13 @@ class TargetingModel:
             customers = read_customers(customers, self)
         if not len(customers):
             raise InputError("The file to be scored has no customers.")
-        scores, predictions, spending = self.evaluate(customers.covariates)
+        scores, predictions, spending, risks = self.evaluate(customers.covariates)
         own = zip(self.calibrations, predictions.T, strict=True)
         effects = np.column_stack([each.effects_at(column) for each, column in own])
         order = self.tie_break(customers.ids)
         money, numbered = customers.money, customers.numbered
         return Scored(
-            scores, effects, self.method, customers.ids, spending, order, predictions, money, numbered
+            scores, effects, self.method, customers.ids, spending, order, predictions, money, numbered, risks
         )
 
     def tie_break(self, ids: Texts | pd.Series) -> Ints:
@@ -78,18 +80,19 @@ class TargetingModel:
 
         return tie_break_order(ids, self.seed)
 
-    def evaluate(self, covariates: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
-        """Return scores, predictions and spending, with one row a customer."""
+    def evaluate(self, covariates: pd.DataFrame) -> tuple[Floats, Floats, Floats, Floats]:
+        """Return scores, predictions, spending and risks, with one row a customer."""
         matched = match_frame("customers to score", covariates, self.levels)
         with np.errstate(all="ignore"):
             scores, effects, spending = self.program.predict(matched)
+            risks = self.risk_program.predict(matched)[1] if self.risk_program else effects[:, :0]
         if not all(
             each.min(initial=0) > -LARGEST and each.max(initial=0) < LARGEST
-            for each in (scores, effects, spending)
+            for each in (scores, effects, spending, risks)
         ):
             raise MethodError(
                 "The learner gave an effect that is not a finite number. If the model is from a file, save "
                 "it again."
             )
         slopes, intercepts = np.array([(each.slope, each.intercept) for each in self.calibrations]).T
-        return self.direction * scores, effects * slopes + intercepts, spending
+        return self.direction * scores, effects * slopes + intercepts, spending, risks

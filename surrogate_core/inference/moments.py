@@ -110,7 +110,7 @@ class Moments:
         shared, quiet = np.sqrt(1 + instability), _quiet(data, by_block, terms, instability)
         centre, spread, signalled, later_errors = predictions.mean(), predictions.std(), None, None
         if data.signalled is not None:
-            signalled = _regression(data, data.signalled[:, None], np.ones(len(terms)), terms, shared)
+            signalled = regression_of(data, data.signalled[:, None], np.ones(len(terms)), terms, shared)
             average, slope = signal_share * signalled.measured[:2]
             # Signals that rank well also rank the window's own effect, by as much as its size suggests.
             least = min(spread, abs(slope) * data.usual[:window].sum() / data.usual[periods:].sum())
@@ -124,7 +124,7 @@ class Moments:
             knots,
             shapes,
             quiet,
-            _regression(data, by_block, np.ones(len(terms)), terms[:, :BASELINE], shared),
+            regression_of(data, by_block, np.ones(len(terms)), terms[:, :BASELINE], shared),
             data.baseline @ terms / len(terms),
             data.usual,
             periods,
@@ -143,9 +143,9 @@ class Moments:
         self, data: PeriodScores, terms: Floats, predictions: Floats, instability: float
     ) -> "Moments":
         """Return these moments, whose `terms` are given, with the effect read along other predictions."""
-        knots, basis = _shapes(predictions)
-        shown = _at(predictions, knots, basis)
-        plain = _regression(data, _by_block(data), np.ones(len(shown)), shown, np.sqrt(1 + instability))
+        knots, basis = shapes_of(predictions)
+        shown = at_knots(predictions, knots, basis)
+        plain = regression_of(data, _by_block(data), np.ones(len(shown)), shown, np.sqrt(1 + instability))
         return replace(self, knots=knots, basis=basis, plain=plain, readout=shown.T @ terms / len(terms))
 
     def without(self, data: PeriodScores, terms: Floats, rows: Flags, instability: float) -> "Moments":
@@ -180,9 +180,9 @@ def terms_of(
     data: PeriodScores, predictions: Floats, further: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
     """Return the knots, the basis, and each customer's terms, which are orthonormal."""
-    knots, basis = _shapes(predictions)
+    knots, basis = shapes_of(predictions)
     # Quiet customers speak for noisy ones only as far as the effect does not differ between them.
-    terms = extended(_at(predictions, knots, basis), data.baseline[:, None])
+    terms = extended(at_knots(predictions, knots, basis), data.baseline[:, None])
     return knots, basis, terms if further is None else extended(terms, further)
 
 
@@ -204,7 +204,7 @@ def correlation_between(offers: Sequence[tuple[Moments, PeriodScores, Floats, Fl
     for place, (moments, data, predictions, rows) in enumerate(offers):
         total = data.scores.sum(axis=1)
         error = data.weight * (total - total.mean())
-        for term, shape in enumerate(_at(predictions, moments.knots, moments.basis).T):
+        for term, shape in enumerate(at_knots(predictions, moments.knots, moments.basis).T):
             influence[term, place] = np.bincount(unit[rows], error * shape, influence.shape[2])
     influence /= np.linalg.norm(influence, axis=2, keepdims=True) + 1e-300
     return np.where(np.eye(len(offers), dtype=bool), 1.0, influence @ influence.mT)
@@ -220,7 +220,7 @@ def _silent(data: PeriodScores, by_block: Floats) -> bool:
 
 def _quiet(data: PeriodScores, by_block: Floats, terms: Floats, instability: float) -> Regression:
     # Unsteady folds say less of the whole test's model.
-    quiet = _regression(
+    quiet = regression_of(
         data, clipped(by_block, data.weight, data.pooling), data.weight, terms, 1 + 2 * instability
     )
     if not _silent(data, by_block):
@@ -230,17 +230,17 @@ def _quiet(data: PeriodScores, by_block: Floats, terms: Floats, instability: flo
     return replace(quiet, measured=0 * quiet.measured, noise=doubt)
 
 
-def _at(predictions: Floats, knots: Floats, shapes: Floats) -> Floats:
+def at_knots(predictions: Floats, knots: Floats, shapes: Floats) -> Floats:
     return np.array([np.interp(predictions, knots, shape) for shape in shapes]).T
 
 
-def _shapes(predictions: Floats) -> tuple[Floats, Floats]:
+def shapes_of(predictions: Floats) -> tuple[Floats, Floats]:
     """Return the knots and, at those, a constant, a line and two bends. Each has unit variance, or none."""
     places = np.linspace(0, 1, KNOTS)
     knots, first = np.unique(np.quantile(predictions, places), return_index=True)
     line = (knots - predictions.mean()) / (predictions.std() or 1.0)
     raw = np.array([np.ones(len(knots)), line, places[first], np.abs(places[first] - 0.5)])
-    terms = _at(predictions, knots, raw)
+    terms = at_knots(predictions, knots, raw)
     gram, mix = terms.T @ terms / len(terms), np.eye(len(raw))
     for term in range(1, len(raw)):
         mix[term] -= (mix[:term] @ gram[term]) @ mix[:term]
@@ -265,7 +265,7 @@ def clipped(scores: Floats, weight: Floats, pooling: Floats | float) -> Floats:
     return np.asarray(drawn_in + restored)
 
 
-def _regression(
+def regression_of(
     data: PeriodScores, scores: Floats, weight: Floats, terms: Floats, inflation: float
 ) -> Regression:
     count, width = terms.shape

@@ -7,20 +7,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from surrogate_core.domain.arrays import Flags, Floats
+from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.domain.offer import SHORT
 from surrogate_core.inference.intervals import Interval, credible_interval, credible_lead
 from surrogate_core.inference.posterior import EffectCurve
-from surrogate_core.policy.allocate import Limits, Policy, allocate, with_offer
+from surrogate_core.policy.allocate import Limits, Policy, with_offer
 from surrogate_core.policy.costs import Candidates, Prices
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
+from surrogate_core.policy.guarding import Guard
+from surrogate_core.policy.harm import GuardrailReading, Harm
 from surrogate_core.policy.verdict import Action, Projection, Verdict, judge, withhold
 from surrogate_core.policy.waiting import Sample, Waiting, weigh_waiting
 
 FIRST_PERIODS = 3
-# Of a budget or a cap, exploring takes no more than this from the list.
+# Of a budget, a cap or a guardrail's limit, exploring takes no more than this from the list.
 MOST_EXPLORED = 0.5
 
 
@@ -45,7 +47,8 @@ class Exploring:
     drawn: Flags
     cost: float
     heads: int
-    """What is set aside for them, of the budget and of the cap."""
+    loads: Sequence[float]
+    """What is set aside for them: of the budget, of the cap, and of each guardrail's limit."""
 
 
 def action_of(policy: Policy) -> tuple[Action, int]:
@@ -93,28 +96,60 @@ class Advice:
         left = None if budget is None else max(budget - self.explore.cost, 0.0)
         return replace(limits, budget=left, max_share=cap - (cap < 1) * self.explore.heads / limits.heads)
 
+    @cached_property
+    def harms(self) -> list[Harm]:
+        """Each guardrail among these customers."""
+        names, risks = self.basis.guardrails, self.candidates.risks
+        if not names or risks is None:
+            return []
+        own = zip(names, self.evidence.harms, np.hsplit(risks, len(names)), strict=True)
+        return [
+            Harm(self.economics.guardrail(name), offers, block, self.candidates.predictions)
+            for name, offers, block in own
+        ]
+
+    @cached_property
+    def guard(self) -> Guard:
+        """The `limits` with those of the guardrails."""
+        limited = [(each, most) for each in self.harms if (most := each.guardrail.limit) is not None]
+        aside = self.explore.loads if self.explore else [0.0] * len(limited)
+        left = [max(most - max(used, 0.0), 0.0) for (_, most), used in zip(limited, aside, strict=True)]
+        return Guard(self.limits, [each for each, _ in limited], left)
+
+    @cached_property
+    def guardrails(self) -> tuple[GuardrailReading, ...]:
+        """What today's audience means for each guardrail. There is none where the verdict is withheld."""
+        if self.evidence.withheld is not None or not self.harms:
+            return ()
+        sent = replace(self.policy, treated=self.today.recipients)
+        return tuple(each.reading(sent, len(self.harms)) for each in self.harms)
+
     def exploring(self, share: float, draws: Floats) -> Self:
         """Return this advice, with those outside its list also sent to if their draw is below `share`."""
         cost, limits = self.costs.max(axis=1), self.limits
+        # Until the list is known, each may get the offer that costs most and does most harm.
+        guard = replace(self.guard, limits=Limits(limits.budget, limits.max_share, limits.tie_break))
+        worst = sum((each.events for each in guard.harms), 0 * self.costs).argmax(axis=1)
         if self.evidence.withheld is not None or not self._open.any():
             return self
-        limited = limits.budget is not None or limits.max_share < 1
-        most = MOST_EXPLORED * Limits(limits.budget, limits.max_share, limits.tie_break).affordable_share(
-            cost, self._open
-        )
+        room = min(guard.limits.affordable_share(cost, self._open), guard.room(Policy(self._open, worst)))
+        most = MOST_EXPLORED * room
         chance = round(min(share, most if most < MOST_EXPLORED else 1), 12)
         drawn = self._open & (draws < chance)
 
-        def aside(cost: Floats, rows: Flags) -> Exploring:
-            return Exploring(chance, drawn, float(cost[rows].sum()), int(rows.sum()))
+        def aside(cost: Floats, rows: Flags, offer: Ints) -> Exploring:
+            loads = guard.loads(Policy(rows, offer))
+            return Exploring(chance, drawn, float(cost[rows].sum()), int(rows.sum()), loads)
 
-        found = replace(self, explore=aside(cost, drawn))
+        found = replace(self, explore=aside(cost, drawn, worst))
         # Some of the drawn are on the list, which can then have what was set aside for them.
-        for _ in range(2 * limited):
+        for _ in range(2 * self.economics.has_limits):
+            policy = found.today.policy
             closer = replace(
-                self, explore=aside(found.today.policy.of_offer(self.costs), found.today.explored)
+                self, explore=aside(policy.of_offer(self.costs), found.today.explored, policy.offer)
             )
-            if not closer.today._within(limits):
+            sent = replace(closer.policy, treated=closer.today.recipients)
+            if not closer.today._within(limits) or guard.room(sent) < 1:
                 break
             found = closer
         return found
@@ -137,7 +172,12 @@ class Advice:
 
     @cached_property
     def prices(self) -> Prices:
-        return self.evidence.costs.prices(self.economics, self.candidates)
+        prices = self.evidence.costs.prices(self.economics, self.candidates)
+        return replace(prices, charges=sum((cost * each.events for each, cost in self._priced), 0.0))
+
+    @property
+    def _priced(self) -> list[tuple[Harm, float]]:
+        return [(each, cost) for each in self.harms if (cost := each.guardrail.cost)]
 
     @property
     def costs(self) -> Floats:
@@ -169,18 +209,20 @@ class Advice:
         """The model's list: the policy that is expected to earn most, unless the paper's rule draws it up."""
         effects = self.effects if self.saved.effects is None else self.saved.effects * self.saved.timing
         if self.economics.rule == "profit":
-            return allocate(self.prices.value * effects - self.prices.net_costs, self.costs, self.limits)
+            return self.guard.allocate(self.prices.value * effects - self.prices.net_costs, self.costs)
         benefit = effects[:, 0] * self.basis.direction
-        return with_offer(0, self.limits.best_first(benefit > 0, benefit, self.costs[:, 0]))
+        return self.guard.best_first(with_offer(0, benefit > 0), benefit, self.costs)
 
     @cached_property
     def blankets(self) -> list[Policy]:
         """Each offer for all, or for the random share that the limits allow."""
         among = 1.0 if self.limits.allowed is None else self.limits.allowed
-        return [
-            with_offer(place, np.broadcast_to(self.limits.affordable_share(cost) * among, len(cost)))
-            for place, cost in enumerate(self.costs.T)
-        ]
+        found = []
+        for place, cost in enumerate(self.costs.T):
+            room = self.guard.room(with_offer(place, np.broadcast_to(among, len(cost))))
+            share = min(self.limits.affordable_share(cost), room)
+            found.append(with_offer(place, np.broadcast_to(share * among, len(cost))))
+        return found
 
     def draws(self, policy: Policy, curves: Sequence[EffectCurve] | None = None) -> Floats:
         """Return posterior draws of what any policy earns per customer, over no campaign."""
@@ -189,6 +231,10 @@ class Advice:
         for place, (curve, positions) in enumerate(zip(curves or self.curves, self._positions, strict=True)):
             own = worth if len(self.curves) == 1 else worth * (policy.offer == place)
             total = total + (curve.total(positions, own) if own.any() else 0 * curve.average)
+        for each, cost in self._priced:
+            # The net costs hold the expected events already.
+            events = each.draws(policy)
+            total = total - cost * (events - events.mean())
         return np.asarray(total / self.limits.heads)
 
     def gain_of(self, policy: Policy) -> Interval:
@@ -257,7 +303,7 @@ class Advice:
             return replace(self.listed, treated=np.zeros(len(self.candidates), bool))
         everyone, place = np.ones(len(self.candidates), bool), verdict.blanket_offer
         order = None if self.saved.effects is None else self.saved.effects[:, place] * self.basis.direction
-        return with_offer(place, self.limits.best_first(everyone, order, self.costs[:, place]))
+        return self.guard.best_first(with_offer(place, everyone), order, self.costs)
 
     @property
     def target(self) -> Flags:
@@ -296,7 +342,7 @@ class Advice:
 
     @property
     def extra_revenue(self) -> float:
-        """At list prices, so that its margin less the cost is the profit."""
+        """At list prices, so that its margin less the cost and the guardrails' charges is the profit."""
         at_list = self.effects * self.prices.order_size + self.prices.taken_off
         return self.economics.revenue_per_unit(self.basis) * self._over_recipients(at_list) + 0.0
 

@@ -32,6 +32,8 @@ class Candidates:
     """Predictions of what each customer buys and redeems if treated: a block of columns for each offer."""
     tie_break: Ints
     money: Recorded = NOTHING_RECORDED
+    risks: Floats | None = None
+    """Predictions of the effect on guardrails: for each, a block with one column an offer."""
 
     def __len__(self) -> int:
         return len(self.predictions)
@@ -51,10 +53,12 @@ class Prices:
     """The part of the cost that revenue already lacks. It is added back, so that it counts once."""
     order_size: Floats
     """In multiples of the order value. `value` includes it."""
+    charges: Floats | float = 0.0
+    """The guardrails' extra events at their costs. They lower the profit, but use no budget."""
 
     @cached_property
     def net_costs(self) -> Floats:
-        return self.costs - self.value * self.taken_off
+        return self.costs - self.value * self.taken_off + self.charges
 
     def earned(self, offers: Sequence[EffectScores], chances: Floats) -> EffectScores:
         """Return the DR scores of what is earned by giving each customer each offer with these chances."""

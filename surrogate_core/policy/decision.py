@@ -17,7 +17,7 @@ from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
 from surrogate_core.inference.scores import DRScores, EffectScores, lead_over_best
 from surrogate_core.policy.advice import Advice
-from surrogate_core.policy.allocate import Policy, allocate, with_offer
+from surrogate_core.policy.allocate import Policy, with_offer
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.rival import Rival, rival_to, strongest
 from surrogate_core.policy.verdict import Action
@@ -85,7 +85,7 @@ class Decision(Advice):
     def own_lists(self) -> list[Policy]:
         """The best list with each offer as the only one."""
         return [
-            with_offer(place, allocate(gains[:, None], costs[:, None], self.limits).treated)
+            with_offer(place, self.guard.only(place).allocate(gains[:, None], costs[:, None]).treated)
             for place, (gains, costs) in enumerate(zip(self.gains_by_offer.T, self.costs.T, strict=True))
         ]
 

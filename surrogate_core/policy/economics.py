@@ -28,6 +28,31 @@ _HIGHEST = {
 
 
 @dataclass(frozen=True)
+class Guardrail:
+    """What the user says of one kind of event that the offer should not raise, such as unsubscribes."""
+
+    name: str
+    cost: float | None = None
+    """What one more event costs."""
+    limit: float | None = None
+    """The most extra events among all recipients."""
+
+    def __post_init__(self) -> None:
+        for word, value in [("cost", self.cost), ("limit", self.limit)]:
+            if value is not None and not 0 <= value <= MOST_MONEY:
+                raise InputError(
+                    f"The {word} for {self.name!r} is {value:g}; it must be a number, zero or more, up to "
+                    f"{MOST_MONEY:g}.",
+                    f"guardrail-{word}",
+                )
+
+    @property
+    def is_heeded(self) -> bool:
+        """Whether it has a cost or a limit. A cost of 0 says that these events do not matter."""
+        return self.cost is not None or self.limit is not None
+
+
+@dataclass(frozen=True)
 class Economics:
     """What the user says about money and limits. Changing it needs no new fit."""
 
@@ -61,8 +86,12 @@ class Economics:
     """Where the test ran in a peak or a dip: whether money is for `normal` periods, or as `tested`."""
     decide_now: bool = False
     """Whether to send today's best list, even if the advice is to wait."""
+    guardrails: tuple[Guardrail, ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "guardrails", tuple(self.guardrails))
+        if len({each.name for each in self.guardrails}) < len(self.guardrails):
+            raise InputError("A guardrail is named twice. Name each once.", "guardrail")
         for name in (name for name in PER_OFFER if np.ndim(getattr(self, name))):
             values = tuple(map(float, getattr(self, name)))
             object.__setattr__(self, name, values if len({*values}) > 1 else sum(values[:1], 0.0))
@@ -101,6 +130,24 @@ class Economics:
     @property
     def offer(self) -> Offer:
         return Offer(self.offer_periods, self.offer_kind)
+
+    def guardrail(self, name: str) -> Guardrail:
+        return next((each for each in self.guardrails if each.name == name), Guardrail(name))
+
+    @property
+    def has_limits(self) -> bool:
+        """Whether a budget, a cap or a guardrail's limit may keep the offer from some who would gain."""
+        guarded = any(each.limit is not None for each in self.guardrails)
+        return self.budget is not None or self.max_share < 1 or guarded
+
+    def scaled(self, factor: float) -> "Economics":
+        """Return the same budget and guardrails' limits per head, for `factor` times as many recipients."""
+        guardrails = tuple(
+            each if each.limit is None else replace(each, limit=min(each.limit * factor, MOST_MONEY))
+            for each in self.guardrails
+        )
+        budget = None if self.budget is None else self.budget * factor
+        return replace(self, budget=budget, guardrails=guardrails)
 
     @property
     def by_offer(self) -> dict[str, tuple[float, ...]]:
@@ -150,6 +197,14 @@ class Economics:
     def check(self, basis: MoneyBasis) -> None:
         """Refuse what cannot be priced on this data."""
         self.check_offers(basis.offers)
+        for each in (each for each in self.guardrails if each.is_heeded):
+            if each.name not in basis.guardrails:
+                raise InputError(
+                    f"The test has no guardrail {each.name!r}. It has: "
+                    f"{', '.join(map(repr, basis.guardrails)) or 'none'}. Name the column as a guardrail, "
+                    "and analyze again.",
+                    "guardrail",
+                )
         if self.lacks_order_value(basis):
             raise InputError(
                 "The outcome is a count, and the data does not show what one is worth, so it cannot be set "
@@ -170,7 +225,7 @@ class Economics:
 
     def is_entered(self, basis: MoneyBasis) -> bool:
         """Whether anything is said about money. A margin of 100% on a free campaign says nothing."""
-        own = basis.own_margins or basis.own_costs
+        own = basis.own_margins or basis.own_costs or any(each.cost for each in self.guardrails)
         return bool(own or self.margin != 1 or self.cost or self.discount or self.coupon_amount)
 
     def has_discount(self, basis: MoneyBasis) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.offer import Offer
+from surrogate_core.inference.harm import HarmPosterior
 from surrogate_core.inference.intervals import Z95
 from surrogate_core.inference.moments import Moments
 from surrogate_core.inference.posterior import EffectCurve, EffectPosterior, posteriors
@@ -72,6 +73,8 @@ class Evidence:
     """The size of the test."""
     withheld: str | None = None
     """Why the test supports no verdict."""
+    harms: tuple[tuple[HarmPosterior, ...], ...] = ()
+    """For each of the basis' guardrails, each offer's effect on it."""
 
     @property
     def horizon(self) -> int:

@@ -28,7 +28,7 @@ class Rule:
 
     clauses: tuple[Clause, ...]
     affordable: float
-    """The random share of the rule's customers that the budget and the cap allow."""
+    """The random share of the rule's customers that the limits allow."""
     gain: Interval
     """The rule's lead per customer over the best blanket policy, within those limits."""
     share_of_gain: float | None
@@ -71,6 +71,7 @@ def crm_rule(advice: Advice, covariates: pd.DataFrame, dates: tuple[str, ...]) -
         return None
     whole = Policy(offer >= 0, offer.clip(0))
     affordable = advice.limits.affordable_share(whole.of_offer(advice.costs), offer >= 0)
+    affordable = min(affordable, advice.guard.room(whole))
     gain, of_list = advice.lead_of(Policy(whole.treated * affordable, whole.offer)), advice.choice.list_gain
     return Rule(
         tuple(clauses), affordable, gain, gain.estimate / of_list.estimate if of_list.low > 0 else None

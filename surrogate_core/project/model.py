@@ -193,7 +193,7 @@ class SavedModel:
             raise InputError(
                 "Every one of these customers was in an earlier audience, so no one is left.", "skip"
             )
-        if economics.budget is not None or economics.max_share < 1:
+        if economics.has_limits:
             candidates = replace(candidates, tie_break=self.predictor.tie_break(ids))
         advice = self.advice(economics, candidates, sent, found.allowed)
         if explore:
@@ -269,7 +269,9 @@ class SavedModel:
                     each.count(column), 0 if levels is None else (~column.dropna().isin(levels)).sum()
                 ]
             predicted = zip(
-                ["scores", "predictions", "spending"], self.predictor.evaluate(covariates), strict=True
+                ["scores", "predictions", "spending", "risks"],
+                self.predictor.evaluate(covariates),
+                strict=True,
             )
             for name, values in (*predicted, *money.arrays.items()):
                 parts.setdefault(name, []).append(values)
@@ -283,7 +285,9 @@ class SavedModel:
         return (
             pd.Series(pa.chunked_array(ids), dtype="str"),
             whole["scores"],
-            Candidates(whole["predictions"], whole["spending"], np.zeros(size, np.int8), money),
+            Candidates(
+                whole["predictions"], whole["spending"], np.zeros(size, np.int8), money, whole["risks"]
+            ),
             tuple(
                 each.drift(own[:-1], int(own[-1]))
                 for each, own in zip(self.distributions, counts, strict=True)

@@ -62,6 +62,7 @@ def test_a_format_1_file_that_fills_every_part_opens_whole():
             if (field.default in (MISSING, ()) or part is old)
             and field.name
             not in ("lists", "holdout_key", "segments", "offers", "sends", "skipped", "contacts", "past")
+            and field.name != "guardrails"
         )
         assert all(np.size(value) and value is not None for value in values)
     experiment = old.campaign.experiment

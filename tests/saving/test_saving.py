@@ -173,7 +173,7 @@ def test_the_saved_audience_stands_whatever_a_later_release_would_advise(monkeyp
     project = replace(clear_case(), holdout=0.3)
     data, sent = project_bytes(project), project.audience()
     everyone = with_offer(0, np.ones(len(sent), bool))
-    monkeypatch.setattr("surrogate_core.policy.advice.allocate", lambda *_: everyone)
+    monkeypatch.setattr("surrogate_core.policy.guarding.allocate", lambda *_: everyone)
     reopened = reopen(project_bytes(reopen(data)))
     pd.testing.assert_frame_equal(reopened.audience(), sent)
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from surrogate_core.analysis import run
+from surrogate_core.analysis import whole
 from surrogate_core.estimation.programs.compiling import compiled
 
 
@@ -16,4 +16,4 @@ def compare_terms(monkeypatch, covariates):
             assert (np.abs(found - wanted) <= 1e-5 * np.abs(wanted).max(axis=0)).mean() > 0.995
         return program
 
-    monkeypatch.setattr(run, "compiled", compared)
+    monkeypatch.setattr(whole, "compiled", compared)

@@ -88,6 +88,7 @@ def _scored(customers: Customers | None, scored: Scored, analysis: Analysis | No
         offers = len(analysis.offers) or 1
         yield (own and own * offers) == theirs and _same_rows(scored, scored.money)
         yield scored.effects.shape[1] == offers
+        yield (0 if scored.risks is None else scored.risks.shape[1]) == offers * len(analysis.guardrails)
 
 
 def _cohorts(*cohorts: Experiment | History | Customers | None) -> Iterator[bool]:
@@ -133,6 +134,12 @@ def _analysis(analysis: Analysis) -> Iterator[bool]:
         yield from _library(analysis.library, experiment)
         with np.errstate(all="ignore"):
             yield bool(np.isfinite(analysis.effects()).all())
+    yield len(analysis.guardrails) == len(experiment.guardrails) and {*experiment.guardrails} <= {
+        *scores.metrics
+    }
+    for guardrail in analysis.guardrails:
+        yield guardrail.risks.shape == (len(experiment), len(experiment.offers) or 1) and _usable(guardrail)
+        yield [0 <= each <= 1 for each in guardrail.instability] == [True] * guardrail.risks.shape[1]
     yield len(analysis.offers) == len(experiment.offers)
     for label, own in zip(experiment.offers, analysis.offers, strict=True):
         yield _same_rows(experiment, own, *own.results) and all(map(_usable, [own, *own.results]))

@@ -6,7 +6,7 @@ A key is its field's name, so a field that is renamed needs `.of` here.
 from datetime import date
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.results import OfferResults, Outliers
+from surrogate_core.analysis.results import GuardrailResult, OfferResults, Outliers
 from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Arms
@@ -75,9 +75,17 @@ describe(Method, imputation=checked(IMPUTATIONS.__contains__))
 describe(EffectScores, ["directions", "deviations"])
 describe(DRScores, spending=optional(MATRIX))
 describe(OfferResults, spending=MATRIX)
+describe(GuardrailResult, risks=MATRIX)
 describe(Outliers, ids=IDS)
 describe(Analysis, ["terms"])
-describe(Scored, ids=IDS, scores=MATRIX, effects=MATRIX, predictions=MATRIX, spending=optional(MATRIX))
+describe(
+    Scored,
+    ids=IDS,
+    scores=MATRIX,
+    effects=MATRIX,
+    predictions=MATRIX,
+    **dict.fromkeys(["spending", "risks"], optional(MATRIX)),
+)
 describe(Draws, ids=IDS)
 
 describe(Send, day=DAY)

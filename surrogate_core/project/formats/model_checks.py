@@ -32,10 +32,11 @@ def check_model(model: SavedModel) -> None:
         _require(abs(enrolment.delay) < LONGEST_DELAY, "an endless delay")
         for day in (enrolment.first_start, enrolment.last_start, enrolment.log_begin, enrolment.exported):
             _require(day is None or not np.isnat(np.datetime64(day)), "no date")
-    for step in (step for step in predictor.program.steps if step.operation in ("number", "level")):
-        is_number = predictor.levels[str(step.inputs[0])] is None
-        _require(is_number == (step.operation == "number"), "another kind of covariate")
-    check_steps(predictor.program)
+    for program in filter(None, [predictor.program, predictor.risk_program]):
+        for step in (step for step in program.steps if step.operation in ("number", "level")):
+            is_number = predictor.levels[str(step.inputs[0])] is None
+            _require(is_number == (step.operation == "number"), "another kind of covariate")
+        check_steps(program)
     with np.errstate(all="ignore"):
         _try_out(model)
 
@@ -69,12 +70,17 @@ def _try_out(model: SavedModel) -> None:
     """Take a few blank customers all the way to an audience."""
     kinds = {name: float if levels is None else "str" for name, levels in model.predictor.levels.items()}
     blank = pd.DataFrame(np.nan, range(2), list(kinds)).astype(kinds)
-    scores, predictions, spending = model.predictor.evaluate(blank)
-    candidates = Candidates(predictions, spending, np.arange(2))
+    scores, predictions, spending, risks = model.predictor.evaluate(blank)
+    candidates = Candidates(predictions, spending, np.arange(2), risks=risks)
     # Deciding now, so that the advice to wait hides nothing.
     advice = model.advice(replace(model.economics, decide_now=True), candidates, None)
     advice.columns(pd.Series(["a", "b"]), scores, 0.0)
-    figures = *advice.gains, advice.cost, advice.profit.estimate
+    figures = (
+        *advice.gains,
+        advice.cost,
+        advice.profit.estimate,
+        *(each.extra.high for each in advice.guardrails),
+    )
     _require(np.isfinite(figures).all(), "a figure that is not finite")
     for each in model.distributions:
         _require((each.cuts is None) == (kinds[each.covariate] == "str"), "another kind of covariate")

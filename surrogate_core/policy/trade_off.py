@@ -1,0 +1,56 @@
+"""The trade between profit and a guardrail's extra events, and whom the guardrails spare."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from surrogate_core.domain.arrays import Flags
+from surrogate_core.domain.errors import InputError
+from surrogate_core.policy.advice import Advice
+from surrogate_core.policy.economics import Guardrail
+
+# The limits that are tried, as shares of what the list without one uses. Profit bends most near 0.
+SHARES = np.array([0.03, 0.08, 0.15, 0.25, 0.4, 0.55, 0.75])
+
+
+def trade_off(advice: Advice, name: str) -> pd.DataFrame:
+    """Return today's best audience under several limits on one guardrail, and last under none.
+
+    The columns are `limit`, `recipients`, and the totals `events` and `profit` with their intervals. The
+    profit is before this guardrail's cost.
+    """
+    if name not in advice.basis.guardrails:
+        raise InputError(f"The test has no guardrail {name!r}.", "guardrail")
+    place, others = advice.basis.guardrails.index(name), advice.economics.guardrails
+    others = tuple(each for each in others if each.name != name)
+
+    def row(limit: float | None) -> dict[str, float]:
+        there = _under(advice, (*others, Guardrail(name, limit=limit)))
+        events = there.guardrails[place].extra
+        return (
+            {"limit": np.inf if limit is None else limit, "recipients": int(there.recipients.sum())}
+            | events.columns("events")
+            | there.profit.columns("profit")
+        )
+
+    if not advice.guardrails:
+        raise InputError(f"There is no trade to show. {advice.evidence.withheld}")
+    free = row(None)
+    limits = np.unique([float(f"{each:.2g}") for each in (SHARES * free["events"]).round() if each > 0])
+    return pd.DataFrame([*map(row, limits), free])
+
+
+def unguarded(advice: Advice) -> Advice:
+    """Return today's advice with no cost or limit on any guardrail."""
+    return _under(advice, ())
+
+
+def spared(advice: Advice) -> Flags:
+    """Return those who would be sent the offer but for the guardrails."""
+    return unguarded(advice).target & ~advice.today.target
+
+
+def _under(advice: Advice, guardrails: tuple[Guardrail, ...]) -> Advice:
+    economics = replace(advice.economics, guardrails=guardrails, decide_now=True)
+    return Advice(advice.evidence, advice.candidates, economics, advice.sent, allowed=advice.allowed)
