@@ -100,7 +100,9 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
     }
     for field in fields(economics) if economics.is_entered(analysis.experiment.basis) else ():
         value = getattr(economics, field.name)
-        if value is None or value is False or (field.name == "level" and not analysis.basis.season):
+        if value is None or value is False or field.name == "guardrails":
+            continue
+        if field.name == "level" and not analysis.basis.season:
             continue
         if value is True:
             value = "yes"
