@@ -1,6 +1,7 @@
 """Choose among new customers with a saved model. Nothing is fitted."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from surrogate_core.cli import sending
@@ -12,6 +13,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description, Files
 from surrogate_core.project.disk import write_files
+from surrogate_core.project.guardrail_terms import matched
 from surrogate_core.readers.files.source import load_file
 
 # The others would count the covariates in another way than the model was fitted on.
@@ -49,9 +51,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sent", metavar="DATE", help="the send's day (default: the day after the orders)")
     sending.add_workbook_option(parser)
     reading = [keys.FORMATS, keys.FILE_FORMATS.only("score-", "orders-"), keys.ROWS, keys.ORDER_COLUMNS]
-    reading += [keys.ORDER_RULES.only(*_ORDER_RULES), keys.ROLES.only("customer"), keys.SUBSCRIPTIONS]
+    reading += [
+        keys.ORDER_RULES.only(*_ORDER_RULES),
+        keys.ROLES.only("customer", "guardrail"),
+        keys.SUBSCRIPTIONS,
+    ]
     reading += [keys.SCORED]
-    add_key_options(parser, [keys.MONEY, keys.LIMITS, keys.ROLLOUT, keys.DELIVERY, *reading])
+    add_key_options(parser, [keys.MONEY, keys.LIMITS, keys.GUARDRAILS, keys.ROLLOUT, keys.DELIVERY, *reading])
     parser.set_defaults(config=None)
     parser.epilog = "An option that is left out is as the model was saved, whatever default is shown above."
 
@@ -72,16 +78,18 @@ def run(args: argparse.Namespace) -> None:
     outputs = sending.audience_paths(args) | {words.FILE_NAME: args.out / words.FILE_NAME} if args.out else {}
     check_outputs(list(outputs.values()) or [args.sends / "send"], [args.model, *args.skip, *files.on_disk])
     model, sends = open_model(saved := load_file(Path(args.model))), sends_in(args.sends)
+    guarded = model.evidence.costs.basis.guardrails
     said = description_from(
         args,
         Description(
-            choices=model.choices,
+            choices=replace(model.choices, roles=replace(model.choices.roles, guardrails=guarded)),
             economics=model.economics,
             holdout=model.holdout,
             delivery=model.delivery,
             explore=model.explore,
         ),
     )
+    said = replace(said, economics=matched(said.economics, guarded))
     with progress_bar() as progress:
         scoring = model.score(
             *(files.source(name) if name else None for name in (files.score, files.orders)),

@@ -41,7 +41,9 @@ def audience_contents(audience: pd.DataFrame, paths: dict[str, Path]) -> dict[st
 
 def say_money(description: Description, offers: tuple[str, ...]) -> None:
     """It may come from a file that the user has not opened."""
-    money = keys.entries_of(description, keys.MONEY, keys.LIMITS, keys.ROLLOUT, keys.DELIVERY)
+    money = keys.entries_of(
+        description, keys.MONEY, keys.LIMITS, keys.GUARDRAILS, keys.ROLLOUT, keys.DELIVERY
+    )
     say_list("Money and audience", (f"--{name} {by_offer(value, offers)}" for name, value in money.items()))
 
 

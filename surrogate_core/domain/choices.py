@@ -80,6 +80,10 @@ class Roles:
     its period. With `none` among them no signal is used, and the columns named are only set aside."""
     signal_columns: tuple[str, ...] = ()
     """The columns that hold the signals. The reader fills these in."""
+    guardrails: tuple[str, ...] = ()
+    """Columns or patterns, or beside an order log also the names of events. `none` looks for none."""
+    guardrail_columns: tuple[str, ...] = ()
+    """The columns that hold the guardrails, named or found. The reader fills these in."""
 
 
 @dataclass(frozen=True)

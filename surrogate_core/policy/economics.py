@@ -89,7 +89,7 @@ class Economics:
     guardrails: tuple[Guardrail, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "guardrails", tuple(self.guardrails))
+        object.__setattr__(self, "guardrails", tuple(sorted(self.guardrails, key=lambda each: each.name)))
         if len({each.name for each in self.guardrails}) < len(self.guardrails):
             raise InputError("A guardrail is named twice. Name each once.", "guardrail")
         for name in (name for name in PER_OFFER if np.ndim(getattr(self, name))):

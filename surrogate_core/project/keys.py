@@ -15,6 +15,7 @@ from surrogate_core.domain.offer import OFFER_KINDS
 from surrogate_core.domain.settings import IMPUTATIONS, LEARNERS
 from surrogate_core.policy.economics import AMOUNTS, LEVELS, PERIODS_A_YEAR
 from surrogate_core.project.description import Description
+from surrogate_core.project.guardrail_terms import with_terms, written
 
 DEFAULTS = Description()
 _KINDS = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
@@ -57,6 +58,13 @@ class Section:
         """What differs from the defaults."""
         values = {key: self.value(description, key) for key in self.keys}
         return {key.name: value for key, value in values.items() if value != self.value(DEFAULTS, key)}
+
+
+class GuardrailTerms(Section):
+    """Each key holds one term of all the guardrails."""
+
+    def value(self, description: Description, key: Key) -> Any:
+        return written(description.economics, key.attribute)
 
 
 def _file(name: str, text: str) -> Key:
@@ -132,6 +140,13 @@ ROLES = Section(
             "early signs of the outcome, such as 'visits_week_*' activated=2 (known after period 2), names "
             "of events, or 'none' (default: further period columns that the history has too)",
             metavar="NAME",
+        ),
+        Key(
+            "guardrail",
+            "columns, patterns or events that the offer should not raise, such as unsubscribes, or 'none' "
+            "(default: found by name and reported, but not priced)",
+            "guardrails",
+            "NAME",
         ),
         Key("propensity-column", "each customer's chance of treatment", "propensity"),
         Key("coupons-used-column", "how many coupons each customer used", "coupons_used"),
@@ -360,6 +375,14 @@ LIMITS = Section(
         ),
     ),
 )
+GUARDRAILS = GuardrailTerms(
+    "guardrails (one value for each, in their order, with 'none' to skip one; or NAME=X)",
+    "economics",
+    (
+        Key("guardrail-cost", "what one more event costs", "cost", "X"),
+        Key("guardrail-limit", "the most extra events among all recipients", "limit", "N"),
+    ),
+)
 ROLLOUT = Section(
     "rollout",
     "",
@@ -389,7 +412,7 @@ READING = (
 )
 SECTIONS = (
     *(FILES, PAST, SCORING, SKIPPING, *READING),
-    *(STUDY, METHODS, MONEY, LIMITS, ROLLOUT, DELIVERY, SEGMENTS),
+    *(STUDY, METHODS, MONEY, LIMITS, GUARDRAILS, ROLLOUT, DELIVERY, SEGMENTS),
 )
 _KEYS = {key.name: (section, key) for section in SECTIONS for key in section.keys}
 
@@ -414,6 +437,8 @@ def with_entries(description: Description, entries: Mapping[str, Any]) -> Descri
                 f"There is no key {name!r}.{guess} Options for outputs and workers are not keys."
             )
         section, key = _KEYS[name]
+        if section is GUARDRAILS:
+            continue
         if section.takes_several(key) or (key.per_offer and isinstance(value, list | tuple)):
             value = tuple(
                 _typed(key, each) for each in (value if isinstance(value, list | tuple) else [value])
@@ -421,6 +446,12 @@ def with_entries(description: Description, entries: Mapping[str, Any]) -> Descri
         elif value != (default := section.value(DEFAULTS, key)) or type(value) is not type(default):
             value = _typed(key, value)
         description = _replaced(description, f"{section.part} {key.attribute}".split(), value)
+    # These come last, since their values follow the guardrails' names.
+    for key in (key for key in GUARDRAILS.keys if key.name in entries):
+        values = value if isinstance(value := entries[key.name], list | tuple) else [value]
+        names = [name for name in description.choices.roles.guardrails if name != allowed.NONE]
+        economics = with_terms(description.economics, key.attribute, values, names)
+        description = replace(description, economics=economics)
     return description
 
 

@@ -28,6 +28,7 @@ from surrogate_core.project.formats.archive import open_project
 from surrogate_core.project.formats.model2 import model_bytes
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.formats.send_folder import kept_opt_outs, read_sends
+from surrogate_core.project.guardrail_terms import matched
 from surrogate_core.project.model import SavedModel
 from surrogate_core.project.past import PastReader, PastSource
 from surrogate_core.project.project import Project
@@ -93,6 +94,8 @@ def load(description: Description) -> Project:
     others = files.source(files.score) if files.score else None
     if files.score or files.score_all:
         customers = read_others(campaign, orders, others)
+    guarded = campaign.experiment.guardrails
+    description = replace(description, economics=matched(description.economics, guarded))
     description.economics.check(campaign.experiment.basis)
     if files.sends:
         kept["sends"] = read_sends(files.sends)
@@ -291,7 +294,8 @@ def _refuse_mixed_routes(description: Description) -> None:
             stray := [
                 name
                 for name in given
-                if name not in ("data-from", "database") and not name.startswith(("score-", "past-"))
+                if name not in ("data-from", "database", "guardrail")
+                and not name.startswith(("score-", "past-"))
             ]
             + ["score-all"] * files.score_all
         ):

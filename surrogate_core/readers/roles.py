@@ -101,7 +101,7 @@ def _as_named_in(table: Table, given: Roles, signal_columns: tuple[str, ...]) ->
         value = getattr(given, field.name)
         if isinstance(value, str):
             named[field.name] = table.require(value)
-        elif isinstance(value, tuple) and not field.name.startswith("signal"):
+        elif isinstance(value, tuple) and not field.name.startswith(("signal", "guardrail")):
             columns = (column for name in value for column in columns_named(table, name))
             named[field.name] = tuple(dict.fromkeys(columns))
     roles, unfit = replace(given, **named, signal_columns=signal_columns), {*named["ignore"], *signal_columns}

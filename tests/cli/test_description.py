@@ -43,12 +43,12 @@ def test_every_part_of_a_description_has_a_key():
         for name in part.split():
             holder = getattr(holder, name)
         named = {
-            key.attribute.split()[0]
+            "guardrails" if section is keys.GUARDRAILS else key.attribute.split()[0]
             for section in keys.SECTIONS
             if section.part == part
             for key in section.keys
         }
-        derived = {"horizon", "signal_columns"}
+        derived = {"horizon", "signal_columns", "guardrail_columns"}
         assert named | derived == {field.name for field in fields(holder)} | derived
 
 

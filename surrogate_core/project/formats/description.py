@@ -13,4 +13,4 @@ def _part(name: str, *sections: keys.Section) -> Entry:
 
 
 CHOICES = _part("choices", *keys.READING)
-ECONOMICS = _part("economics", keys.MONEY, keys.LIMITS)
+ECONOMICS = _part("economics", keys.MONEY, keys.LIMITS, keys.GUARDRAILS)
