@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import partial
 
-import lightgbm
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.estimation.models.boosting import tree_settings
 from surrogate_core.estimation.models.layout import chunks
+from surrogate_core.estimation.models.native import lightgbm
 
 # A third of the customers shapes a tree, a third fills its leaves, and a third is left out of it.
 SHAPING, FILLING, LEFT_OUT = ROLES = range(3)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import lightgbm
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
@@ -10,6 +9,7 @@ from surrogate_core.estimation.models.boosting import tree_settings, trees_of
 from surrogate_core.estimation.models.centring import Profiles, Units
 from surrogate_core.estimation.models.features import SEARCHED_COLUMNS
 from surrogate_core.estimation.models.layout import side_by_side, take_rows
+from surrogate_core.estimation.models.native import lightgbm
 from surrogate_core.estimation.programs.trees import Trees
 
 # A fixed number for each arm, and half for the R-loss: stopping on the held-out rows would flatter them.

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.estimation.models.layout import take_rows
+from surrogate_core.estimation.models.native import lightgbm
 from surrogate_core.estimation.programs.trees import LEAF, Trees
 
 BINS = 63

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from enum import Enum
@@ -179,7 +180,9 @@ def warm_up_soon() -> None:
 
     def warm_up() -> None:
         POOL.warm_up()
-        _import_statistics()
+        # The first job meets the same failure, and shows it.
+        with suppress(SurrogateError):
+            _import_statistics()
         # It compiles its templates on import, which would hold up the first table.
         import_module("pandas.io.formats.style")
 
