@@ -23,6 +23,7 @@ from surrogate_core.policy.advice import Advice
 from surrogate_core.policy.costs import Candidates
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.evidence import Evidence
+from surrogate_core.policy.harm import GuardrailReading
 from surrogate_core.policy.verdict import Action
 from surrogate_core.policy.waiting import Waiting
 from surrogate_core.project.audience import (
@@ -75,6 +76,9 @@ class Scoring:
     left_out: LeftOut
     traits: pd.DataFrame | None = None
     """If asked for, the ids and covariates of those whom chance decided on. A `Send` keeps them."""
+    guardrails: tuple[GuardrailReading, ...] = ()
+    unfinished: bool = False
+    """Whether the test had not reached its horizon, so that later events are not counted."""
 
     @property
     def recipients(self) -> pd.DataFrame:
@@ -227,6 +231,8 @@ class SavedModel:
             advice.basis,
             found.counts,
             kept,
+            advice.guardrails,
+            self.evidence.unfinished,
         )
 
     def advice(
