@@ -5,7 +5,7 @@ import streamlit as st
 from surrogate_core.project.config import FILE_NAME, description_bytes
 from surrogate_core.project.formats.archive import project_bytes
 from surrogate_core.project.project import CONTAINS_CUSTOMER_DATA
-from surrogate_core.ui.gates import open_page, require_results, shown_analysis
+from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.screening import screened
 from surrogate_core.ui.state.workspace import Whom
@@ -21,7 +21,7 @@ results = require_results(workspace)
 with st.container(border=True):
     st.subheader("Audience", anchor=False)
     verdict = st.container()
-    show_doubts(shown_analysis(results, as_project(workspace, results)))
+    show_doubts(as_project(workspace, results))
     choose_whom(workspace, results)
     choose_holdout(workspace, as_project(workspace, results).key)
     sendable = choose_recipients(workspace, results)

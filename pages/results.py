@@ -36,7 +36,7 @@ economics, priced = project.test_economics, has_money_to_show(project)
 noun = analysis.experiment.period_noun
 with decision:
     show_verdict(project, workspace)
-    show_doubts(analysis)
+    show_doubts(project)
     show_headline(project, workspace, with_effect=True)
 
 if analysis.evaluated_on == "projected":

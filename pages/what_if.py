@@ -5,9 +5,10 @@ from surrogate_core.report.charts.offers import allocation_chart
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.names import TERMS
 from surrogate_core.ui.figures import once_at_rest, show_chart
-from surrogate_core.ui.gates import open_page, require_results, shown_analysis
+from surrogate_core.ui.gates import open_page, require_results
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.views.economics import slide_economics
+from surrogate_core.ui.views.guardrails import show_spared, show_trades
 from surrogate_core.ui.views.scenarios import pin_form, show_pins
 from surrogate_core.ui.views.verdict import has_money_to_show, show_doubts, show_headline, show_verdict
 from surrogate_core.ui.views.waiting import say_which_list
@@ -32,10 +33,12 @@ with outcome:
     show_verdict(project)
     show_headline(project, workspace)
     say_which_list(project.plan)
+    show_trades(workspace, project)
+    show_spared(project)
     show_chart(allocation_chart(analysis, project.plan))
     if has_money_to_show(project):
         show_chart(memo(profit_curve_chart, analysis, economics))
-    show_doubts(shown_analysis(results, project))
+    show_doubts(project)
 with st.container():
     show_pins(workspace, project)
 if has_money_to_show(project):

@@ -127,7 +127,7 @@ def _say_results(project: Project) -> None:
     say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
     for title, lines in segment_lines(project).items():
         say_list(title, lines)
-    flagged = (finding for finding in analysis.findings if finding.flagged and not finding.withholds)
+    flagged = (finding for finding in project.findings if finding.flagged and not finding.withholds)
     say_list(
         "Checks",
         (
@@ -135,4 +135,6 @@ def _say_results(project: Project) -> None:
             for each in flagged
         ),
     )
+    if any(each.is_overlooked for each in plan.guardrails):
+        say("Price a guardrail with --guardrail-cost, or limit it with --guardrail-limit.")
     say_list("No result", (f"{method_name(each.method)}: {each.reason}" for each in analysis.failures))

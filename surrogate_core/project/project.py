@@ -15,6 +15,7 @@ from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Customers, Experiment, levels_of
 from surrogate_core.domain.delivery import BY_ID, Delivery
 from surrogate_core.domain.errors import InputError
+from surrogate_core.domain.finding import Finding
 from surrogate_core.domain.settings import Method, Settings
 from surrogate_core.estimation.library import Library
 from surrogate_core.estimation.results import Scored
@@ -159,6 +160,24 @@ class Project:
         # Where today's advice differs, the verdict must be on what was saved.
         action = None if np.array_equal(kept.target, plan.target) else action_of(policy)
         return replace(plan, saved=Saved(kept.effects, policy, action))
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The analysis' findings, after those that depend on the economics."""
+        analysis = self.finished_analysis()
+        readings = self.plan.guardrails if analysis.guardrails else ()
+        if not (names := [repr(each.guardrail.name) for each in readings if each.is_overlooked]):
+            return analysis.findings
+        overlooked = Finding(
+            "guardrail",
+            "warning",
+            "A guardrail rises",
+            f"The offer clearly raises {' and '.join(names)}. Without a cost or a limit, the list and its "
+            "profit ignore that.",
+            "Give the guardrail a cost for each extra event, or a limit on their number. A cost of 0 says "
+            "that they do not matter.",
+        )
+        return (overlooked, *analysis.findings)
 
     def plan_for(self, economics: Economics) -> Plan:
         """The same customers and holdout under other money."""

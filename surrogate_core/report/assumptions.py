@@ -39,6 +39,10 @@ def money_assumed(plan: Plan) -> str | None:
         parts += _discount(plan, 0)
     parts += [] if economics.budget is None else [f"a budget of {cash(plan, economics.budget)}"]
     parts += [f"at most {entered_percent(economics.max_share)} treated"] * (economics.max_share < 1)
+    for own_terms in economics.guardrails:
+        name, cost, limit = own_terms.name, own_terms.cost, own_terms.limit
+        parts += [] if cost is None else [f"{cash(plan, cost)} per extra event of {name!r}"]
+        parts += [] if limit is None else [f"at most {limit:,.10g} extra {name!r}"]
     parts += [f"present values at {entered_percent(economics.yearly_rate)} a year"] * bool(
         economics.yearly_rate
     )
@@ -121,6 +125,11 @@ def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
         statements.append(
             f"The {percent(dr_scores.matured_share)} of customers observed for the whole horizon show how "
             "the others will go on."
+        )
+    if names := plan.basis.guardrails:
+        statements.append(
+            f"Extra {joined([*map(repr, names)])} are counted only over the time that the test observed. "
+            "They are not projected."
         )
     if analysis.history is None and analysis.horizon > 1:
         statements.append(

@@ -9,7 +9,15 @@ from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.advice import Advice
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.rival import Rival
-from surrogate_core.report.formatting import THOUSAND, counted, in_currency, number, percent, with_interval
+from surrogate_core.report.formatting import (
+    THOUSAND,
+    counted,
+    in_currency,
+    joined,
+    number,
+    percent,
+    with_interval,
+)
 from surrogate_core.report.names import TERMS, TODAYS_LIST, benefit_unit, outcome_noun
 
 
@@ -133,14 +141,22 @@ def _audience_figures(plan: Plan) -> list[Figure]:
     if not plan.in_money:
         return [audience, gain]
     earned = "Losses avoided" if plan.decision.experiment.lower_is_better else "Extra revenue"
+    priced = [each for each in plan.guardrails if each.guardrail.cost]
+    charge = Figure(
+        "Cost of extra events",
+        cash(plan, sum(each.charge for each in priced)),
+        joined([repr(each.guardrail.name) for each in priced]),
+        "The guardrails' extra events at the costs that you entered. They use no budget.",
+    )
     shown = [
         audience,
         Figure("Cost", cash(plan, plan.cost), "contacts and discounts", "What sending is expected to cost."),
+        *[charge] * bool(priced),
         Figure(
             earned,
             cash(plan, plan.extra_revenue),
             f"in {span(plan)}, " * (span(plan) != "1 period") + "before discounts",
-            "Its margin, less the cost, is the profit.",
+            f"Its margin, less {'both costs' if priced else 'the cost'}, is the profit.",
         ),
         gain,
     ]

@@ -280,6 +280,15 @@ def aim(experiment: Experiment) -> str:
     return f"to {'reduce' if experiment.lower_is_better else 'increase'} {outcome_noun(experiment)}"
 
 
+def guardrail_term(field: str, name: str) -> Term:
+    """Return the term for a guardrail's `cost` or `limit`."""
+    if field == "cost":
+        return Term(
+            f"Cost per event of {name!r}", "Each extra event lowers the profit by this. 0 ignores them."
+        )
+    return Term(f"Limit on extra {name!r}", "The most extra events among all recipients.")
+
+
 def money_term(name: str, basis: MoneyBasis) -> Term:
     """Return a term in the data's unit of time; the order value, under the name of what it prices."""
     if name == "period_unit":

@@ -21,6 +21,7 @@ from surrogate_core.project.spreadsheet import csv_bytes
 from surrogate_core.report import charts, tables
 from surrogate_core.report.assumptions import assumptions
 from surrogate_core.report.charts import Chart
+from surrogate_core.report.charts.guardrails import guardrail_charts
 from surrogate_core.report.charts.offers import allocation_chart, for_offer
 from surrogate_core.report.charts.sensitivity import sensitivity_chart
 from surrogate_core.report.charts.track_record import record_charts, usual_period
@@ -33,7 +34,7 @@ from surrogate_core.report.past import past_sentences
 from surrogate_core.report.reading import subscription_notes
 from surrogate_core.report.season import season_note
 from surrogate_core.report.timing import describe_timing
-from surrogate_core.report.units import analysis_in
+from surrogate_core.report.units import analysis_in, shown_findings
 from surrogate_core.report.verdict import describe_plan
 from surrogate_core.report.waiting import shown_list_note
 
@@ -78,7 +79,7 @@ def render_report(project: Project) -> str:
         offer=project.economics.offer_name,
         risks=_risks(project, sensitivity),
         sections=_sections(project, analysis, sensitivity),
-        checks=[(finding, charts.evidence_chart(finding)) for finding in analysis.findings],
+        checks=[(finding, charts.evidence_chart(finding)) for finding in shown_findings(project)],
         levels=LEVEL_NAMES,
         pins=tables.pins_table(project) if project.pins else None,
         assumptions=assumptions(analysis, plan),
@@ -147,6 +148,7 @@ def _sections(project: Project, analysis: Analysis, sensitivity: Chart | None) -
     sections: dict[str, Sequence[Chart | None]] = {
         "What is still to come": courses * running,
         earns: [allocation_chart(analysis, plan), *earned, sensitivity],
+        "Guardrails": guardrail_charts(project),
         "Against what you use today": all_rival_charts(project),
         "Your own segments": [*all_segment_charts(project)],
     }

@@ -12,6 +12,7 @@ from surrogate_core.project.model import Scoring
 from surrogate_core.project.origin import drawn_rows, sent_rows
 from surrogate_core.report.exclusions import left_out_sentences, not_for_sending
 from surrogate_core.report.formatting import counted, in_currency, joined, money, percent
+from surrogate_core.report.guardrails import guardrail_notes, guardrails_summary
 from surrogate_core.report.season import season_note, season_summary
 from surrogate_core.report.summary import strict_json
 from surrogate_core.report.verdict import confidence_sentence
@@ -27,7 +28,9 @@ ADVICE = {
 
 def scoring_sentences(scoring: Scoring) -> list[str]:
     season = None if scoring.withheld else season_note(scoring.basis, scoring.economics)
-    return [*_advice(scoring), *left_out_sentences(scoring.left_out), *filter(None, [season])]
+    held = scoring.today is not None
+    harms = guardrail_notes(scoring.guardrails, scoring.economics, scoring.basis, held, scoring.unfinished)
+    return [*_advice(scoring), *harms, *left_out_sentences(scoring.left_out), *filter(None, [season])]
 
 
 def _advice(scoring: Scoring) -> list[str]:
@@ -142,6 +145,7 @@ def scoring_json(scoring: Scoring) -> str:
         audience=scoring.size,
         left_out=scoring.left_out,
         profit=scoring.profit,
+        guardrails=guardrails_summary(scoring.guardrails),
         recipients_by_offer=_by_offer(scoring) or None,
         drift=[asdict(each) | {"large": each.is_large} for each in scoring.drift],
         notes=scoring.notes,

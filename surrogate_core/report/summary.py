@@ -21,6 +21,7 @@ from surrogate_core.report.charts.explanation import rule_text
 from surrogate_core.report.command import reproducing_command
 from surrogate_core.report.exclusions import not_for_sending
 from surrogate_core.report.formatting import THOUSAND
+from surrogate_core.report.guardrails import guardrails_summary
 from surrogate_core.report.knowledge import rival_summary, segments_summary
 from surrogate_core.report.names import outcome_unit
 from surrogate_core.report.offers import offer_summaries
@@ -94,6 +95,7 @@ def summary_json(project: Project) -> str:
         profit=plan.profit if plan.in_money else None,
         extra_revenue=plan.extra_revenue if plan.in_money else None,
         return_on_spend=plan.return_on_spend,
+        guardrails=guardrails_summary(plan.guardrails),
         average_effect=analysis.average_effect(),
         ate=analysis.ate(),
         difference_in_means=analysis.difference_in_means(),
@@ -105,7 +107,7 @@ def summary_json(project: Project) -> str:
         failures=[asdict(failure.method) | {"reason": failure.reason} for failure in analysis.failures],
         findings=[
             {name: getattr(finding, name) for name in ("code", "level", "title", "message", "advice")}
-            for finding in analysis.findings
+            for finding in project.findings
         ],
         rule=rule
         and {"text": rule_text(rule), "conditions": rule.conditions, "share": rule.share} | asdict(rule),

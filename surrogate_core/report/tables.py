@@ -14,6 +14,7 @@ from surrogate_core.project.description import Description
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts.drawing import band_columns, band_of
 from surrogate_core.report.formatting import NOT_ESTIMABLE, by_offer, entered_percent, number, percent
+from surrogate_core.report.guardrails import guardrail_settings
 from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, TODAYS_LIST, learner_term, money_term
 from surrogate_core.report.verdict import plan_label
 
@@ -75,14 +76,14 @@ def pins_table(project: Project) -> pd.DataFrame:
             ),
         }
     )
-    for field in (field for field in fields(Economics) if field.name != "decide_now"):
+    for field in (field for field in fields(Economics) if field.name not in ("decide_now", "guardrails")):
         if any(getattr(pin.economics, field.name) != field.default for pin in project.pins):
             values = [getattr(plan.economics, field.name) for plan in plans]
             by_offer = any(isinstance(value, tuple) for value in values)
             table[TERMS[field.name].label] = (
                 [_setting(field.name, each) for each in values] if by_offer else values
             )
-    return table
+    return table.join(pd.DataFrame([guardrail_settings(plan.economics) for plan in plans]))
 
 
 def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
@@ -109,18 +110,15 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
         elif isinstance(value, int | float | tuple):
             value = _setting(field.name, value)
         values[field.name] = value or "none"
-    return pd.DataFrame(
-        {
-            "Setting": [money_term(name, analysis.experiment.basis).glossed for name in values],
-            "Value": list(values.values()),
-        }
-    )
+    rows = [(money_term(name, analysis.experiment.basis).glossed, value) for name, value in values.items()]
+    rows += [(label, _setting(label, value)) for label, value in guardrail_settings(economics).items()]
+    return pd.DataFrame(rows, columns=["Setting", "Value"])
 
 
 def money_words(economics: Economics, offers: tuple[str, ...]) -> str:
     """What was entered, such as: margin 40%; cost per treated customer 3."""
-    parts = []
-    for key, value in keys.entries_of(Description(economics=economics), keys.MONEY).items():
+    parts, plain = [], Description(economics=replace(economics, guardrails=()))
+    for key, value in keys.entries_of(plain, keys.MONEY).items():
         name = key.replace("-", "_")
         term = TERMS[name].per(economics.period_unit or "period") if name == "offer_periods" else TERMS[name]
         if name == "level":
@@ -128,6 +126,8 @@ def money_words(economics: Economics, offers: tuple[str, ...]) -> str:
         elif isinstance(value, tuple):
             value = by_offer(tuple(_setting(name, each) for each in value), offers)
         parts.append(f"{term.label.lower()} {value if isinstance(value, str) else _setting(name, value)}")
+    for label, value in guardrail_settings(economics).items():
+        parts.append(f"{label[0].lower()}{label[1:]} {_setting(label, value)}")
     return "; ".join(parts)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.finding import Finding
+from surrogate_core.project.project import Project
 
 # These checks speak of periods, and quote none of the user's columns.
 OF_PERIODS = ("surrogacy", "index_accuracy")
@@ -24,6 +25,11 @@ def analysis_in(unit: str | None, analysis: Analysis) -> Analysis:
         experiment=replace(analysis.experiment, period_length=unit),
         findings=tuple(_reworded(finding, before, unit) for finding in analysis.findings),
     )
+
+
+def shown_findings(project: Project) -> list[Finding]:
+    before = project.finished_analysis().experiment.period_noun
+    return [_reworded(each, before, project.economics.period_unit or before) for each in project.findings]
 
 
 def _reworded(finding: Finding, before: str, unit: str) -> Finding:

@@ -10,6 +10,7 @@ from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.verdict import LIKELY, PROVED, Verdict
 from surrogate_core.report.formatting import THOUSAND, a_random, counted, joined, money, number, percent
+from surrogate_core.report.guardrails import guardrail_notes
 from surrogate_core.report.headline import amount, period_noun, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name, outcome_noun
 from surrogate_core.report.offer_kind import open_question, projection_note
@@ -37,6 +38,9 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     if verdict.withheld is not None:
         advice = next(finding.advice for finding in analysis.findings if finding.withholds)
         return VerdictText(verdict_label(verdict), verdict_sentence(plan), (advice,))
+    notes += guardrail_notes(
+        plan.guardrails, plan.economics, plan.basis, plan.on_hold, plan.evidence.unfinished
+    )
     notes += filter(None, [open_question(plan)])
     if not (verdict.proved or verdict.waits):
         notes.append(_doubt(plan))
@@ -130,8 +134,8 @@ def verdict_sentence(plan: Plan) -> str:
         return f"No verdict. {verdict.withheld}"
     if plan.allowed is not None and not plan.allowed.any():
         return f"There are no recipients: all of {whose(plan)} are left out."
-    if not verdict.affordable_share:
-        return "Treat no one: the cap or budget leaves no room for treatment."
+    if not (verdict.affordable_share or plan.today.recipients.any()):
+        return "Treat no one: your limits leave no room for treatment."
     if plan.on_hold:
         return wait_sentence(plan)
     if verdict.offer is not None:
@@ -251,7 +255,7 @@ def _action(plan: Plan) -> str:
     verdict = plan.verdict
     if verdict.best_guess != "treat_all":
         return "target the model's list" if verdict.best_guess == "target" else "treat no one"
-    return "treat everyone" if verdict.affordable_share == 1 else "treat as many as the cap or budget allows"
+    return "treat everyone" if verdict.affordable_share == 1 else "treat as many as your limits allow"
 
 
 def _what_would_settle(verdict: Verdict) -> str:

@@ -16,6 +16,7 @@ from surrogate_core.domain.settings import Settings
 from surrogate_core.readers.files.source import NamedBytes, load_file
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
+from surrogate_core.simulation.flash_sale import flash_sale
 from surrogate_core.simulation.offers import simulate_offers
 from surrogate_core.simulation.series import finished_campaigns, running_test
 from surrogate_core.simulation.trial import trial_frames
@@ -170,6 +171,15 @@ SAMPLES: dict[str, Sample] = {
         cost=12.0,
         load=lambda: as_simulated(Campaign(*running_test())),
         past=finished_campaigns,
+    ),
+    "guardrail": Sample(
+        "Sale e-mails, with unsubscribes (simulated)",
+        "30,000 simulated customers, half of whom got eight weeks of sale e-mails. They sell more, but also "
+        "raise unsubscribes. On What-if on money, choose how much profit to trade for fewer of those.",
+        order_value=40.0,
+        margin=0.3,
+        cost=2.0,
+        load=lambda: as_simulated(flash_sale()),
     ),
     "cdnow": Sample(
         "CDNOW order log (real orders, simulated campaign)",

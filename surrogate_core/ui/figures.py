@@ -12,7 +12,7 @@ from surrogate_core.report.charts import PLOTLY_CONFIG, Chart
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.tables import sortable
 from surrogate_core.ui import messages
-from surrogate_core.ui.state.visits import current_visit
+from surrogate_core.ui.state.visits import current_visit, current_workspace
 from surrogate_core.ui.state.workspace import Memo
 
 REST_SECONDS = 0.4
@@ -20,18 +20,39 @@ REST_SECONDS = 0.4
 CHART_WIDTH = 420
 
 
-def show_chart(chart: Chart | None, explanation: str | None = None) -> None:
+def show_chart(
+    chart: Chart | None, explanation: str | None = None, pick: Callable[..., None] | None = None
+) -> None:
     """A titled card. `explanation` is help text, for the technical terms."""
     if chart is not None:
         with st.container(border=True, height="stretch", gap="xsmall"):
             st.subheader(markdown_text(chart.title), anchor=False, help=explanation)
-            show_figure(chart)
+            show_figure(chart, pick)
 
 
-def show_figure(chart: Chart) -> None:
+def show_figure(chart: Chart, pick: Callable[..., None] | None = None) -> None:
+    """Show a chart. A click on one of its points calls `pick` with that point's `customdata`."""
     # Titles that quote users' columns may differ only in a sign.
     name = re.sub(r"[ ,:()]+", "_", chart.title.lower()).strip("_")
-    st.plotly_chart(chart.figure, key=f"chart-{name}", config=PLOTLY_CONFIG, alt=chart.title)
+    # A new key forgets the last click, so that the same point can be picked again.
+    key = f"chart-{name}" + (f"-{current_workspace().revision}" if pick else "")
+
+    def clicked() -> None:
+        for point in st.session_state[key].selection.points[:1]:
+            if pick and "customdata" in point:
+                pick(*point["customdata"])
+
+    if pick is None:
+        st.plotly_chart(chart.figure, key=key, config=PLOTLY_CONFIG, alt=chart.title)
+    else:
+        st.plotly_chart(
+            chart.figure,
+            key=key,
+            on_select=clicked,
+            selection_mode="points",
+            config=PLOTLY_CONFIG,
+            alt=chart.title,
+        )
     messages.paragraph(chart.sentence)
     numbers = st.expander("Numbers", key=f"numbers-{name}", type="compact", on_change="rerun")
     if numbers.open:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import RECOMMENDED, Method
@@ -98,14 +99,27 @@ def profile_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
     """None without covariates."""
     if (profile := analysis.profile(method)).empty:
         return None
+    colour, groups = look_of(analysis.result(method).method).colour, ("top fifth", "bottom fifth")
+    figure, table, leading = contrast(profile, analysis.experiment.dates, groups, colour)
+    sentence = "The top and bottom fifths look much alike"
+    if leading:
+        sentence = f"The top fifth differs from the bottom fifth most in {leading}{_caveat(analysis, method)}"
+    return Chart("Who is at the top and bottom of the list", f"{sentence}.", figure, table)
+
+
+def contrast(
+    profile: pd.DataFrame, dates: tuple[str, ...], groups: tuple[str, str], colour: str
+) -> tuple[go.Figure, pd.DataFrame, str]:
+    """Return the figure and table of two groups' `profile`, and any clear differences in words."""
     names, values = [], []
     for name, level, top, bottom in profile[["covariate", "level", "top", "bottom"]].to_numpy():
-        style = day_text if name in analysis.experiment.dates else number if pd.isna(level) else percent
+        style = day_text if name in dates else number if pd.isna(level) else percent
         names.append(name if pd.isna(level) else f"{name} = {level}")
         values.append(f"{style(top)} against {style(bottom)}")
     gaps = profile["gap_in_sd"].head(MOST_ROWS)
-    figure = drawing.rows_figure(names[:MOST_ROWS], "Top fifth less bottom fifth (standard deviations)")
-    colour = look_of(analysis.result(method).method).colour
+    figure = drawing.rows_figure(
+        names[:MOST_ROWS], f"{' minus '.join(groups).capitalize()} (standard deviations)"
+    )
     figure.add_bar(
         x=gaps.tolist(),
         y=list(range(len(gaps))),
@@ -123,19 +137,15 @@ def profile_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
         for name, value, gap in zip(names, values, gaps[:2], strict=False)
         if abs(gap) > 0.2
     ]
-    sentence = "The top and bottom fifths look much alike"
-    if leading:
-        sentence = f"The top fifth differs from the bottom fifth most in {joined(leading)}"
-        sentence += _caveat(analysis, method)
     table = pd.DataFrame(
         {
             "Trait": names,
-            "Mean, top fifth": profile["top"],
-            "Mean, bottom fifth": profile["bottom"],
+            f"Mean, {groups[0]}": profile["top"],
+            f"Mean, {groups[1]}": profile["bottom"],
             "Gap in standard deviations": profile["gap_in_sd"],
         }
     )
-    return Chart("Who is at the top and bottom of the list", f"{sentence}.", figure, table)
+    return figure, table, joined(leading)
 
 
 def rule_text(rule: Rule) -> str:

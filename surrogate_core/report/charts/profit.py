@@ -107,7 +107,9 @@ def profit_curve_chart(
     name = TODAYS_LIST if decision.on_hold else "The audience"
     drawing.add_dots(figure, [share], chosen, name, Look(look.colour, marker="diamond"), [percent(share)])
     figure.update_traces(marker_size=14, selector=-1)
-    if (limit := max(verdict.affordable_share, share)) < 1 and verdict.affordable_share < 1:
+    # A guardrail's limit is on who is treated, so no share marks its edge.
+    guarded = bool(decision.guard.harms)
+    if (limit := max(verdict.affordable_share, share)) < 1 and verdict.affordable_share < 1 and not guarded:
         figure.add_vrect(limit, 1, fillcolor=translucent(GREY, 0.12), line_width=0, opacity=1)
         figure.add_annotation(x=1, y=1, yref="paper", xanchor="right", text="Over the limit", showarrow=False)
 
@@ -118,6 +120,7 @@ def profit_curve_chart(
             f"Treating {percent(share)} of the test's customers should bring a profit of "
             f"{per_thousand(gain, 'over no campaign', cash_style(decision))}."
         )
+    sentence += " The curve ignores the guardrails' limits, so the list may lie below it." * guarded
     table = pd.DataFrame(
         {"Share": curve["share"], **drawing.band_columns(GAIN, band), "Random order, per 1,000": random}
     )

@@ -1,16 +1,19 @@
 """Which input the profit hangs on most."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from surrogate_core.policy.decision import Plan
+from surrogate_core.policy.economics import MOST_MONEY
+from surrogate_core.policy.trade_off import with_guardrail
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.headline import cash
-from surrogate_core.report.names import money_term
+from surrogate_core.report.names import guardrail_term, money_term
 from surrogate_core.report.style import ACCENT, GREY
 from surrogate_core.report.tables import FRACTIONS
 
@@ -31,6 +34,13 @@ def sensitivity_chart(project: Project) -> Chart | None:
         ]
         profits = [project.plan_for(replace(economics, **{name: value})).profit.estimate for value in values]
         rows.append([money_term(name, plan.basis).label, *profits])
+    for own, field in product(economics.guardrails if plan.in_money else (), ("cost", "limit")):
+        if value := getattr(own, field):
+            moved = [
+                replace(own, **{field: min(value * (1 + step), MOST_MONEY)}) for step in (-CHANGE, CHANGE)
+            ]
+            profits = [project.plan_for(with_guardrail(economics, each)).profit.estimate for each in moved]
+            rows.append([guardrail_term(field, own.name).label, *profits])
     for name, total in _recorded(plan).items():
         rows.append([name, profit - CHANGE * total, profit + CHANGE * total])
     steps = [f"{CHANGE:.0%} lower", f"{CHANGE:.0%} higher"]
@@ -53,8 +63,8 @@ def sensitivity_chart(project: Project) -> Chart | None:
         )
     name, lower, higher = table.iloc[0]
     sentence = (
-        f"The profit of {cash(plan, profit)}{whose} hangs most on the {name.lower()}: {steps[0]} it is "
-        f"{cash(plan, lower)}, and {steps[1]} it is {cash(plan, higher)}."
+        f"The profit of {cash(plan, profit)}{whose} hangs most on the {name[0].lower()}{name[1:]}: "
+        f"{steps[0]} it is {cash(plan, lower)}, and {steps[1]} it is {cash(plan, higher)}."
     )
     figure.update_layout(barmode="overlay", showlegend=True, xaxis_nticks=4)
     return Chart("What the profit is most sensitive to", sentence, figure, table.reset_index(drop=True))
@@ -68,7 +78,9 @@ def _recorded(plan: Plan) -> dict[str, float]:
     own_costs = 0.0 if money.cost is None else float(money.cost[sent].sum())
     totals = {"Cost in the data": -own_costs}
     if money.margin is not None:
-        totals["Margin in the data"] = plan.profit.estimate + plan.cost
+        totals["Margin in the data"] = (
+            plan.profit.estimate + plan.cost + sum(each.charge for each in plan.guardrails)
+        )
     if plan.decision.experiment.money.discounts is not None:
         contacts = plan.policy.of_offer(np.atleast_2d(plan.economics.cost))[sent].sum()
         totals["Discount in the data"] = own_costs + contacts - plan.cost

@@ -35,16 +35,18 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
     if analysis.offers or replace(economics, cost=1.0).lacks_order_value(analysis.basis):
         return None
     decision = analysis.decide(economics, method)
-    margins = _through(economics.margin, _round_steps(min(1, 2 * economics.margin) or 1)[1:])
+    # Under a guardrail's limit, each cell needs a search of its own.
+    every = 2 if decision.guard.harms else 1
+    margins = _through(economics.margin, _round_steps(min(1, 2 * economics.margin) or 1)[every::every])
     rows = [f"{100 * margin:.4g}%" for margin in margins]
     at = f"At a margin of {entered_percent(economics.margin)}"
     if own_margins := analysis.experiment.money.margin is not None:
         margins, rows, at = np.array([economics.margin]), ["Own"], "At each customer's own margin"
-    costs = _through(economics.cost, _round_steps(_high_cost(decision)))
+    costs = _through(economics.cost, _round_steps(_high_cost(decision))[::every])
     cells, names = decision.action_map(margins, costs), dict(VERDICT_NAMES)
     if decision.verdict.waits:
         cells["verdict"], names["inconclusive"] = "inconclusive", "Still open"
-    if economics.budget is not None or economics.max_share < 1:
+    if economics.has_limits:
         names["treat_all"] = "Treat up to the limit"
     fills = OTHER_FILLS | {"target": translucent(look_of(analysis.result(method).method).colour, 0.55)}
     cells = cells.assign(column=costs.searchsorted(cells["cost"]), row=margins.searchsorted(cells["margin"]))
@@ -162,6 +164,8 @@ def break_even_chart(analysis: Analysis, economics: Economics, method: Method | 
         sentences.append(f"{sentence}, and you pay {cash(cost)}.")
     if economics.has_discount(decision.basis) or decision.basis.own_costs:
         sentences.append("These are flat costs, on top of discounts and each customer's own cost.")
+    if any(each.cost for each in economics.guardrails):
+        sentences.append("The cost of the guardrails' extra events is already taken off.")
     costs, looks = zip(*rows.values(), strict=True)
     band = drawing.band_of(costs)
     table = pd.DataFrame({"Whom to treat": list(rows), **drawing.band_columns("Break-even cost", band)})

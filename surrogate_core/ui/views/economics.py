@@ -14,6 +14,7 @@ from surrogate_core.report.tables import FRACTIONS
 from surrogate_core.ui import messages
 from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Results, Workspace
+from surrogate_core.ui.views.guardrails import type_guardrails
 from surrogate_core.ui.views.offer_kind import ask_offer_kind
 from surrogate_core.ui.views.offers import type_offers
 
@@ -125,6 +126,7 @@ def type_economics(
                 typed["rule"] = _rule(before, key("rule"))
     if offer == SEVERAL:
         typed |= type_offers(before, basis, key("offers"))
+    typed["guardrails"] = type_guardrails(before, basis, key("guardrail"), with_limits)
     if unfinished:
         known = replace(before, offer_periods=typed.get("offer_periods", before.offer_periods)).offer
         typed |= ask_offer_kind(known, before.period_noun(basis), key("kind"), prices_length)
@@ -191,6 +193,7 @@ def slide_economics(workspace: Workspace, results: Results) -> None:
         moved["offer_periods"] = _offer_periods(before, basis, key("offer_periods"), "stretch")
     if offer == SEVERAL:
         moved |= type_offers(before, basis, key("offers"))
+    moved["guardrails"] = type_guardrails(before, basis, key("guardrail"))
     slider("max_share")
     if st.toggle("Limit the budget", before.budget is not None, key=key("budgeted")):
         slider("budget", anchor.budget or float(f"{cost * len(results.analysis.fold) / SLIDER_REACH:.2g}"))

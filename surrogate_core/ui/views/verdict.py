@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.finding import Finding
 from surrogate_core.project.project import Project
 from surrogate_core.report.assumptions import money_assumed
@@ -12,6 +11,7 @@ from surrogate_core.report.headline import Figure, figures, period_noun
 from surrogate_core.report.names import LEVEL_NAMES, TERMS, outcome_noun
 from surrogate_core.report.past import past_sentences
 from surrogate_core.report.season import season_note
+from surrogate_core.report.units import shown_findings
 from surrogate_core.report.verdict import describe_plan
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.state.workspace import Workspace
@@ -57,15 +57,15 @@ def has_money_to_show(project: Project) -> bool:
     return project.plan.in_money and project.plan.verdict.withheld is None
 
 
-def doubts(analysis: Analysis) -> list[Finding]:
+def doubts(project: Project) -> list[Finding]:
     """Every check that casts doubt, problems first."""
-    failed = (finding for finding in analysis.findings if finding.flagged)
+    failed = (finding for finding in shown_findings(project) if finding.flagged)
     return sorted(failed, key=lambda finding: finding.level != "problem")
 
 
-def show_doubts(analysis: Analysis) -> None:
+def show_doubts(project: Project) -> None:
     # What withholds the verdict already stands in its place.
-    if not (findings := [finding for finding in doubts(analysis) if not finding.withholds]):
+    if not (findings := [finding for finding in doubts(project) if not finding.withholds]):
         return
     lines = [
         f"- **{LEVEL_NAMES[finding.level]}: {markdown_text(finding.title)}.** "

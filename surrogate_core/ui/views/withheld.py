@@ -21,5 +21,5 @@ def stop_without_verdict(project: Project) -> None:
     for finding in analysis.findings:
         if finding.withholds:
             show_chart(evidence_chart(finding))
-    show_doubts(analysis)
+    show_doubts(project)
     st.stop()

@@ -1,0 +1,33 @@
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
+
+
+def click_point(visitor, place):
+    point = visitor.main.locator("[class*=st-key-chart-profit_against_extra] .scatterlayer .point").nth(place)
+    # The chart takes clicks on a layer above its points.
+    point.hover(force=True)
+    point.click(force=True, delay=50)
+
+
+def test_a_click_on_the_trade_sets_the_limit(visit):
+    visitor = visit("data")
+    visitor.pick("Sample")
+    visitor.main.locator(".st-key-sample-guardrail button").click()
+    visitor.sees("Loaded: Sale e-mails")
+    visitor.analyse()
+    visitor.sees("A guardrail rises")
+    everyone = visitor.count("Audience")
+    visitor.go("What-if on money")
+    visitor.sees("Which action wins")
+    visitor.settle()
+    click_point(visitor, 4)
+    visitor.sees("Who is spared")
+    visitor.settle()
+    limit = visitor.main.get_by_role("spinbutton", name="Limit on extra")
+    visitor.sees(f"Your limit is {limit.input_value()},")
+    assert 0 < visitor.count("Audience") < everyone
+    click_point(visitor, -2)
+    expect(limit).to_have_value("")
+    expect(visitor.figure("Audience")).to_have_text(f"{everyone:,}")
