@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.measured import MeasuredAnalysis
+from surrogate_core.domain.arguments import checked
 from surrogate_core.domain.arrays import Flags, Floats
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
@@ -61,6 +62,7 @@ class Analysis(MeasuredAnalysis):
         harms = tuple(zip(*(each._harms(method, at) for at, each in enumerate(offers)), strict=True))
         return Evidence(self.effect_evidence(method), costs, len(self.experiment), self.withheld, harms)
 
+    @checked
     def decide(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Decision:
         """Return the advice on the test's own customers, with its what-ifs."""
         basis = self.experiment.basis
@@ -71,26 +73,33 @@ class Analysis(MeasuredAnalysis):
             experiment=self.experiment,
             dr_scores=self.dr_scores,
             fold=self.fold,
+            source=(self, method),
             measuring=self._in_present_values,
             inflation=max(each.inflation(method) for each in self.by_offer),
         )
 
+    @checked
     def verdict(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Verdict:
+        """Return the advised action and its confidence, with money per customer."""
         return self.decide(economics, method).verdict
 
+    @checked
     def profit(self, economics: Economics = NO_COSTS, method: Method | None = None) -> pd.DataFrame:
+        """Return what the list and each blanket policy earn per customer."""
         return self.decide(economics, method).policies()
 
+    @checked
     def plan(
         self,
         economics: Economics = NO_COSTS,
-        method: Method | None = None,
+        method: Method | Scored | None = None,
         scored: Scored | None = None,
         holdout: float = 0.0,
         draws: Floats | None = None,
         allowed: Flags | None = None,
     ) -> Plan:
         """Return the advice for the test's customers or the `scored`. Draws below `holdout` are held out."""
+        method, scored = _in_either_order(method, scored)
         on_test = economics
         if scored is not None or holdout or allowed is not None:
             heads = len(self.fold if scored is None else scored.ids)
@@ -108,10 +117,15 @@ class Analysis(MeasuredAnalysis):
             decision=decision,
         )
 
+    @checked
     def targets(
-        self, economics: Economics = NO_COSTS, method: Method | None = None, scored: Scored | None = None
+        self,
+        economics: Economics = NO_COSTS,
+        method: Method | Scored | None = None,
+        scored: Scored | None = None,
     ) -> pd.DataFrame:
         """Return the audience among the test's customers, or among those in `scored`."""
+        method, scored = _in_either_order(method, scored)
         return self.audience(self.plan(economics, method, scored), method, scored)
 
     def audience(
@@ -141,6 +155,7 @@ class Analysis(MeasuredAnalysis):
             }
         return pd.DataFrame(columns)
 
+    @checked
     def rule(self, economics: Economics = NO_COSTS, method: Method | None = None) -> Rule | None:
         """Return a short rule that imitates the list; None where the list is everyone or no one."""
         return crm_rule(self.decide(economics, method), self.covariates, self.experiment.dates)
@@ -150,6 +165,7 @@ class Analysis(MeasuredAnalysis):
         decision = self.decide(economics, one)
         return decision.measured_lead(decision.listed, self.decide(economics, other).listed)
 
+    @checked
     def compare(self, economics: Economics = NO_COSTS) -> pd.DataFrame:
         """Return one row a method, as ordered. The `_lead` columns are measured against the first."""
         first, rows = self.decide(economics).listed, []
@@ -217,3 +233,10 @@ class Analysis(MeasuredAnalysis):
         return among_all_arms(
             self.experiment, self.dr_scores, [each.dr_scores for each in self.by_offer], found
         )
+
+
+def _in_either_order(
+    second: Method | Scored | None, scored: Scored | None
+) -> tuple[Method | None, Scored | None]:
+    """Scored customers bring their method, so they may stand in its place: `plan(economics, scored)`."""
+    return (None, second) if isinstance(second, Scored) else (second, scored)

@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 
 from surrogate_core.analysis.results import Failure, GuardrailResult, MethodResult, OfferResults, Outliers
+from surrogate_core.domain.arguments import require
 from surrogate_core.domain.arrays import Floats, Ints
+from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.display import Displayed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.finding import Finding
 from surrogate_core.domain.offer import UNKNOWN_OFFER, Offer
@@ -37,7 +40,7 @@ FALSE_WINNERS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class MeasuredAnalysis:
+class MeasuredAnalysis(Displayed, shows="experiment methods t0 horizon evaluated_on notes"):
     """Held-out scores and what follows from them. Where `method` is left out, it is the first that succeeded.
 
     With several offers, effects and rankings are of any offer against the control arm, and `offer` gives
@@ -71,12 +74,19 @@ class MeasuredAnalysis:
     """What was learned from past campaigns."""
     guardrails: tuple[GuardrailResult, ...] = ()
     """One for each of the experiment's."""
+    campaign: Campaign | None = None
+    """The test as it was read, if `analyze` was given tables or a campaign. A `Project` takes it."""
     _known: dict[object, Memory] = field(default_factory=dict, init=False, repr=False)
     """Finished work by method. None of it depends on `terms`."""
 
     @property
     def horizon(self) -> int:
         return self.dr_scores.horizon
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the reader of the `campaign` assumed or left out."""
+        return self.campaign.notes if self.campaign else ()
 
     @property
     def evaluated_on(self) -> str:
@@ -92,6 +102,7 @@ class MeasuredAnalysis:
         return next((finding.message for finding in self.findings if finding.withholds), None)
 
     def result(self, method: Method | None = None) -> MethodResult:
+        require(method, Method | None, "`method`")
         if method is not None and method not in self.methods:
             raise InputError(f"This analysis has no result for {method.imputation} with {method.learner}.")
         return self.results[0 if method is None else self.methods.index(method)]

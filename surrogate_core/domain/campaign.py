@@ -8,6 +8,7 @@ import pandas as pd
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Experiment, History
+from surrogate_core.domain.display import Brief
 from surrogate_core.domain.segments import Segments
 
 
@@ -86,7 +87,7 @@ class Enrolment:
 
 
 @dataclass(frozen=True, eq=False)
-class Campaign:
+class Campaign(Brief, shows="experiment history notes"):
     experiment: Experiment
     history: History | None = None
     reconciliation: Reconciliation | None = None

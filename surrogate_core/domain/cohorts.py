@@ -16,6 +16,7 @@ import pandas as pd
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints, Texts
 from surrogate_core.domain.design import ONE_BY_ONE, Design
+from surrogate_core.domain.display import Brief
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.limits import GUARDRAILS
 from surrogate_core.domain.money import NOTHING_RECORDED, MoneyBasis, Recorded
@@ -42,7 +43,7 @@ class Template(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Customers:
+class Customers(Brief, shows="numbered notes"):
     """Customers to be scored."""
 
     ids: Texts
@@ -57,7 +58,7 @@ class Customers:
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class History(Brief, shows="source periods"):
     """Earlier, untreated customers. Those observed for less than the horizon are left out of the fits."""
 
     covariates: pd.DataFrame
@@ -97,7 +98,7 @@ class History:
 
 
 @dataclass(frozen=True, eq=False)
-class Experiment:
+class Experiment(Brief, shows="source n_treated n_control periods"):
     """A randomized campaign. With one outcome column it is a plain uplift experiment."""
 
     ids: Texts

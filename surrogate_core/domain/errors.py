@@ -21,6 +21,10 @@ class InputError(SurrogateError, ValueError):
         return self.message
 
 
+class ArgumentError(InputError, TypeError):
+    """A public function was given the wrong kind of thing."""
+
+
 class AmbiguityError(InputError):
     """The data can be read in more than one way. `Choices.answer` takes the reply."""
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from surrogate_core.domain.arrays import Floats
 from surrogate_core.domain.cohorts import Levels
+from surrogate_core.domain.display import Brief
 from surrogate_core.estimation.programs.program import Program
 from surrogate_core.inference.lessons import Lessons
 from surrogate_core.inference.replay import Replay
@@ -14,7 +15,7 @@ from surrogate_core.readers.covariates import match_frame
 
 
 @dataclass(frozen=True, eq=False)
-class Library:
+class Library(Brief, shows="names horizon"):
     """Models of who responded to past campaigns, with how each kind of campaign ran and its replays."""
 
     names: tuple[str, ...]

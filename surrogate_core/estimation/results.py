@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from surrogate_core.domain.arrays import Floats, Ints, Texts
+from surrogate_core.domain.display import Brief
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import NOTHING_RECORDED, Recorded
 from surrogate_core.domain.settings import Method
@@ -43,7 +46,7 @@ class Predictions:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored(Predictions):
+class Scored(Predictions, Brief, shows="customers method"):
     """Other customers, scored by one method fitted on the whole experiment."""
 
     method: Method
@@ -56,3 +59,20 @@ class Scored(Predictions):
     numbered: bool = False
     risks: Floats | None = None
     """Predictions of the effect on guardrails: for each, a block with one column an offer."""
+    offers: tuple[str, ...] = ()
+    """Their labels, if there are several."""
+
+    @property
+    def customers(self) -> int:
+        return len(self.ids)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `customer_id`, `score` and `effect`; with several offers, such as `effect_mail` for each."""
+        count = self.scores.shape[1]
+        ends = [f"_{label}" for label in self.offers or range(1, count + 1)] if count > 1 else [""]
+        columns = {
+            name + end: column
+            for name, values in [("score", self.scores), ("effect", self.effects)]
+            for end, column in zip(ends, values.T, strict=True)
+        }
+        return pd.DataFrame({"customer_id": self.ids, **columns})

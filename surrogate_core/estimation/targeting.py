@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from surrogate_core.domain.arguments import checked
 from surrogate_core.domain.arrays import Floats, Ints, Texts
 from surrogate_core.domain.cohorts import Customers, Levels
+from surrogate_core.domain.display import Brief
 from surrogate_core.domain.errors import InputError, MethodError
 from surrogate_core.domain.money import Recorded
 from surrogate_core.domain.settings import Method
@@ -38,7 +40,7 @@ class Calibration:
 
 
 @dataclass(frozen=True, eq=False)
-class TargetingModel:
+class TargetingModel(Brief, shows="method t0 horizon"):
     """A fitted method, which scores any customers."""
 
     method: Method
@@ -60,8 +62,9 @@ class TargetingModel:
     risk_program: Program | None = None
     """With guardrails, its effects are `Scored.risks`."""
 
+    @checked
     def predict(self, customers: Customers | Source) -> Scored:
-        """Covariates are matched by name."""
+        """Score customers, given as a DataFrame, a path or `Customers`. Covariates are matched by name."""
         if not isinstance(customers, Customers):
             customers = read_customers(customers, self)
         if not len(customers):
@@ -70,10 +73,8 @@ class TargetingModel:
         own = zip(self.calibrations, predictions.T, strict=True)
         effects = np.column_stack([each.effects_at(column) for each, column in own])
         order = self.tie_break(customers.ids)
-        money, numbered = customers.money, customers.numbered
-        return Scored(
-            scores, effects, self.method, customers.ids, spending, order, predictions, money, numbered, risks
-        )
+        rest = customers.money, customers.numbered, risks, self.offers
+        return Scored(scores, effects, self.method, customers.ids, spending, order, predictions, *rest)
 
     def tie_break(self, ids: Texts | pd.Series) -> Ints:
         from surrogate_core.estimation.folds import tie_break_order

@@ -13,6 +13,7 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import UNDECIDED, Choices, HistoryChoices, OrderRules, Roles
 from surrogate_core.domain.cohorts import Customers, Experiment, periods_observed
+from surrogate_core.domain.display import Brief
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import Recorded
 from surrogate_core.policy.economics import PERIODS_A_YEAR
@@ -50,7 +51,7 @@ DAYS = {unit: PERIODS_A_YEAR["day"] / count for unit, count in PERIODS_A_YEAR.it
 
 
 @dataclass(frozen=True, eq=False)
-class CustomerBase:
+class CustomerBase(Brief, shows="past.source horizon today"):
     past: Experiment
     """Untreated customers over the whole horizon, as an A/A test: their arms mean nothing."""
     today: Customers | None

@@ -9,6 +9,7 @@ import pandas as pd
 
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.choices import DesignChoices
+from surrogate_core.domain.display import Displayed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.estimation.threads import one_thread
@@ -46,7 +47,7 @@ class Cost:
 
 
 @dataclass(frozen=True, eq=False)
-class ExperimentPlan:
+class ExperimentPlan(Displayed, shows="lift share base.horizon economics"):
     """`dataclasses.replace` changes the split, size, start or money without measuring again."""
 
     base: CustomerBase

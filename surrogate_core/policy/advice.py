@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.display import Displayed
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.domain.offer import SHORT
 from surrogate_core.inference.intervals import Interval, credible_interval, credible_lead
@@ -60,7 +61,7 @@ def action_of(policy: Policy) -> tuple[Action, int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Advice:
+class Advice(Displayed, shows="economics"):
     """What to do with some customers under some money. Totals are for recipients, over no campaign."""
 
     evidence: Evidence

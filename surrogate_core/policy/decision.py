@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from surrogate_core.domain.arrays import Floats, Ints
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.offer import ONGOING, RETENTION
+from surrogate_core.domain.settings import Method
 from surrogate_core.inference.intervals import Interval, credible_band, credible_interval, credible_lead
 from surrogate_core.inference.paired import PAIRED_INFLATION
 from surrogate_core.inference.ranking import Ranking
@@ -48,6 +50,8 @@ class Decision(Advice):
     experiment: Experiment
     dr_scores: DRScores
     fold: Ints
+    source: tuple[Any, Method | None]
+    """The analysis and the method that gave it, for its words and charts."""
     measuring: Callable[[Economics], Sequence[EffectScores]] = field(repr=False)
     """Gives each offer's DR scores for all these customers, in present values."""
     inflation: float

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from surrogate_core.domain.arrays import Floats
+from surrogate_core.domain.display import Brief
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.domain.offer import OFFER_KINDS, Offer
@@ -53,7 +54,7 @@ class Guardrail:
 
 
 @dataclass(frozen=True)
-class Economics:
+class Economics(Brief):
     """What the user says about money and limits. Changing it needs no new fit."""
 
     order_value: float | None = None

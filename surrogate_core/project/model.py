@@ -15,6 +15,7 @@ from surrogate_core.domain.campaign import Enrolment
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.cohorts import Customers
 from surrogate_core.domain.delivery import BY_ID, Delivery
+from surrogate_core.domain.display import Brief, Displayed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.estimation.results import Scored
@@ -54,7 +55,7 @@ NO_SKIP = "No earlier audience or opt-out is left out, so anyone who has had the
 
 
 @dataclass(frozen=True, eq=False)
-class Scoring:
+class Scoring(Displayed, shows="size.customers recipients best_guess timing.advice profit"):
     """A saved model's audience. Money is the total over the recipients, against no campaign."""
 
     audience: pd.DataFrame
@@ -86,7 +87,7 @@ class Scoring:
 
 
 @dataclass(frozen=True, eq=False)
-class SavedModel:
+class SavedModel(Brief, shows="predictor economics holdout"):
     """A fitted method with its test's evidence, money and holdout."""
 
     predictor: TargetingModel

@@ -77,7 +77,7 @@ describe(DRScores, spending=optional(MATRIX))
 describe(OfferResults, spending=MATRIX)
 describe(GuardrailResult, risks=MATRIX)
 describe(Outliers, ids=IDS)
-describe(Analysis, ["terms"])
+describe(Analysis, ["terms", "campaign"])
 describe(
     Scored,
     ids=IDS,

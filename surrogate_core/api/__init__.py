@@ -1,0 +1,1 @@
+"""What only Python programs use: entry points that read tables themselves."""
