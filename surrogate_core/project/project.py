@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from surrogate_core.domain.display import Displayed
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.checks.scope import Hole, Likeness, Scope
 from surrogate_core.domain.arrays import Flags, Floats, Texts
@@ -74,7 +75,7 @@ class ScoredList:
 
 
 @dataclass(frozen=True, eq=False)
-class Project:
+class Project(Displayed, shows="campaign.experiment economics analysis"):
     campaign: Campaign
     settings: Settings = field(default_factory=Settings)
     economics: Economics = NO_COSTS
