@@ -55,7 +55,7 @@ NO_SKIP = "No earlier audience or opt-out is left out, so anyone who has had the
 
 
 @dataclass(frozen=True, eq=False)
-class Scoring(Displayed, shows="size.customers recipients best_guess timing.advice profit"):
+class Scoring(Displayed, shows="size.customers size.targeted best_guess timing.advice profit"):
     """A saved model's audience. Money is the total over the recipients, against no campaign."""
 
     audience: pd.DataFrame
