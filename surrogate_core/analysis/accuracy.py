@@ -37,6 +37,18 @@ def proxy_accuracy(
     """Pearson's `correlation` with the observed total, for each `imputation` and `t0`; NaN if it cannot run.
 
     It is `judged_on` the experiment or, until that has reached the horizon, on held-out past customers.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    t0s : iterable of int
+        The numbers of early periods to try.
+    executor, cache, progress : optional
+        As for `analyze`.
+
+    Returns
+    -------
+    DataFrame
     """
     t0s, settings = list(t0s), analysis.settings
     if not t0s or not 1 <= min(t0s) <= max(t0s) <= analysis.horizon:

@@ -32,13 +32,36 @@ def autoc_over_rival(analysis: Analysis, method: Method | None = None) -> Interv
 
 
 def rival_toc(analysis: Analysis) -> pd.DataFrame:
+    """Return the TOC curve of the team's own score.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        Of a test whose `current_rule` is a score.
+
+    Returns
+    -------
+    DataFrame
+    """
     ranking = rival_ranking(analysis)
     band = analysis.benefit.band(lambda scores, cluster: ranking.toc(scores, TOC_SHARES, cluster))
     return pd.DataFrame({"share": TOC_SHARES, **band.columns("toc")})
 
 
 def compare_rival(analysis: Analysis, economics: Economics = NO_COSTS) -> pd.DataFrame:
-    """One row a method. The leads over the rival are paired; that in profit is the advised audience's."""
+    """One row a method. The leads over the rival are paired; that in profit is the advised audience's.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        Of a test that has a `current_rule`.
+    economics : Economics, optional
+        The margin and costs.
+
+    Returns
+    -------
+    DataFrame
+    """
     rows, autoc = [], rival_autoc(analysis)
     for method in analysis.methods:
         rival = analysis.decide(economics, method).rival

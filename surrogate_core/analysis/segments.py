@@ -28,6 +28,17 @@ def segment_effects(analysis: Analysis, by: str | Segments, economics: Economics
     `effect` and `profit` are per treated customer, and their intervals hold for all rows together.
     `versus_rest` is the effect less that on all other customers.
     `targeted` is the share in the advised audience, or in today's best list while that is on hold.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    by : str or Segments
+    economics : Economics, optional
+        The margin and costs.
+
+    Returns
+    -------
+    DataFrame
     """
     experiment, outliers = analysis.experiment, analysis.outliers
     if analysis.withheld is not None:

@@ -46,7 +46,19 @@ def lead_of_point(point: Analysis, economics: Economics, method: Method) -> Inte
 
 
 def sweep_table(points: Sequence[Analysis], economics: Economics) -> pd.DataFrame:
-    """Return `Analysis.compare` for each T0, with the money of the audience that was advised then."""
+    """Return `Analysis.compare` for each T0, with the money of the audience that was advised then.
+
+    Parameters
+    ----------
+    points : list of Analysis
+        From `sweep_t0`.
+    economics : Economics
+        The margin and costs.
+
+    Returns
+    -------
+    DataFrame
+    """
     rows = []
     for point in points:
         first = decided_then(point, economics, point.methods[0]).policy

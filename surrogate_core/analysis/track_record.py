@@ -17,6 +17,17 @@ def track_record(analysis: Analysis, economics: Economics = NO_COSTS) -> pd.Data
     There is a row for each `campaign` and `period`. `projected` and `final` are its average effect, as then
     projected from the other campaigns and as measured at its end. `earned` is what that period's list earns
     per customer beyond the worse of treating everyone and no one, and `stake` is the same for its last list.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        Made with `past` campaigns.
+    economics : Economics, optional
+        The margin and costs.
+
+    Returns
+    -------
+    DataFrame or None
     """
     library, borrowed = analysis.library, analysis.result().borrowed
     if library is None or borrowed is None or not library.replays:

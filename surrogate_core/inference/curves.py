@@ -19,6 +19,15 @@ def arm_curves(experiment: Experiment, history: History | None = None) -> pd.Dat
     those who buy in this period or a later one. That understates retention towards the last period, so the
     history is cut to the experiment's length to match. `per_active` is the mean outcome of those retained.
     These two have their intervals in `_low` and `_high`.
+
+    Parameters
+    ----------
+    experiment : Experiment
+    history : History, optional
+
+    Returns
+    -------
+    DataFrame
     """
     periods, curves = experiment.periods, []
     for name, rows in [("control", ~experiment.treated), ("treated", experiment.treated)]:

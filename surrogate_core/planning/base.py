@@ -83,7 +83,22 @@ def read_customer_base(
     choices: Choices = UNDECIDED,
     horizon: int | None = None,
 ) -> CustomerBase:
-    """Either file may hold subscriptions. `customers` lists those who may be drawn; by default all may."""
+    """Either file may hold subscriptions. `customers` lists those who may be drawn; by default all may.
+
+    Parameters
+    ----------
+    history, orders, customers : DataFrame, path or Query, optional
+        Give a history table or an order log.
+    choices : Choices, optional
+        Column roles, and answers to the reader's questions.
+    horizon : int, optional
+        The periods that the test will count.
+
+    Returns
+    -------
+    CustomerBase
+        What `plan_experiment` takes.
+    """
     source = history if orders is None else orders if history is None else None
     if source is None:
         raise InputError("Give either a history or an order log.", "history", "orders")

@@ -203,6 +203,27 @@ def plan_experiment(
     """A `lift` of 0.05 is 5% more over the horizon, or 5% less where lower is better.
 
     Without `rehearse`, the size that learns a list is not estimated.
+
+    Parameters
+    ----------
+    base : CustomerBase
+        From `read_customer_base`.
+    lift : float
+        The smallest effect worth finding.
+    economics, settings : Economics and Settings, optional
+        The money and methods that the test will be analyzed with.
+    share : float, default=0.5
+        The share to be treated.
+    size, start : int and str, optional
+        The customers to draw, by default as many as are needed, and the first day.
+    rehearse : bool, default=True
+    progress : callable, optional
+        As for `analyze`.
+
+    Returns
+    -------
+    ExperimentPlan
+        Its `customers` is the size needed, and `groups()` draws the group list.
     """
     check_lift(lift)
     _check_request(base, economics, share, size, start)

@@ -31,6 +31,19 @@ def trade_off(advice: Advice, name: str, advise: Advise | None = None) -> pd.Dat
 
     The columns are `limit`, `recipients`, and the totals `events` and `profit` with their intervals. The
     profit is before this guardrail's cost.
+
+    Parameters
+    ----------
+    advice : Plan or Decision
+        From `Analysis.plan` or `Analysis.decide`.
+    name : str
+        The guardrail.
+    advise : callable, optional
+        Gives the advice under other economics, such as `Project.plan_for`.
+
+    Returns
+    -------
+    DataFrame
     """
     if name not in advice.basis.guardrails:
         raise InputError(f"The test has no guardrail {name!r}.", "guardrail")

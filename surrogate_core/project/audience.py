@@ -110,7 +110,17 @@ def risk_total(advice: Advice) -> float:
 
 
 def recipients(audience: pd.DataFrame) -> pd.DataFrame:
-    """Only those to be treated, and only what reaches them: a CRM adds every row and column of an upload."""
+    """Only those to be treated, and only what reaches them: a CRM adds every row and column of an upload.
+
+    Parameters
+    ----------
+    audience : DataFrame
+        From `audience_table` or `Project.audience`.
+
+    Returns
+    -------
+    DataFrame
+    """
     origin = origin_of(audience)
     return for_crm(
         audience, sent_rows(audience), origin.crm if origin else None, bool(origin and origin.numbered)
@@ -129,7 +139,19 @@ def as_tested(audience: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_audience(source: Source, formats: Formats = UNDECIDED.formats) -> pd.DataFrame:
-    """An audience file as `audit` takes it. Only `customer_id` and `target` are required."""
+    """An audience file as `audit` takes it. Only `customer_id` and `target` are required.
+
+    Parameters
+    ----------
+    source : DataFrame, path or Query
+        Such as `targets.csv`. The `audience.json` beside a file is read too.
+    formats : Formats, optional
+        How numbers and dates are written, where that is in doubt.
+
+    Returns
+    -------
+    DataFrame
+    """
     table = read_table(source, formats)
     if len({*table.columns} - {"offer", "Email", "Phone", "email", "phone", "contact"}) <= 1:
         raise InputError(

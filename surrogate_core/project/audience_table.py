@@ -30,6 +30,25 @@ def audience_table(
 
     It leaves out whom a project would. To tell who is unlike those tested, it needs the `customers` that were
     `scored`. The seed is the analysis's unless one is given.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    economics : Economics, optional
+        The margin and costs.
+    method : Method, optional
+        By default the first that succeeded.
+    scored, customers : Scored and Customers, optional
+        Other customers, in place of the test's.
+    holdout, explore : float, default=0
+        The shares drawn at random: of the list to be left untreated, and of the others to be sent to.
+    seed, holdout_key : int and str, optional
+        Runs with the same key hold out the same customers.
+
+    Returns
+    -------
+    DataFrame
+        One row a customer, as in `targets.csv`.
     """
     key = holdout_key or campaign_key(analysis.experiment, analysis.settings.seed if seed is None else seed)
     project = Project(Campaign(analysis.experiment), analysis.settings, economics, analysis, holdout=holdout)

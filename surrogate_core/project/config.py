@@ -28,6 +28,17 @@ PREAMBLE = (
 
 
 def read_description(source: str | os.PathLike[str] | NamedBytes) -> Description:
+    """Read a `campaign.toml`.
+
+    Parameters
+    ----------
+    source : path
+
+    Returns
+    -------
+    Description
+        What `run` takes.
+    """
     file = source if isinstance(source, NamedBytes) else load_file(Path(source))
     BYTES.check(len(file.data), file.name)
     try:
@@ -62,6 +73,14 @@ def read_description(source: str | os.PathLike[str] | NamedBytes) -> Description
 
 
 def write_description(description: Description, path: str | os.PathLike[str]) -> None:
+    """Write a description as a `campaign.toml`.
+
+    Parameters
+    ----------
+    description : Description
+    path : path
+        Where to write.
+    """
     write_file(path, description_bytes(description, Path(path).resolve().parent))
 
 

@@ -29,6 +29,19 @@ def with_segments(
     """Columns that are no covariates are read from `source`: the experiment's table, or the group list.
 
     `export` holds the subscriptions that go with a group list.
+
+    Parameters
+    ----------
+    campaign : Campaign
+    columns : list of str
+        The columns to split the results by.
+    source, export, payments : DataFrame, path or Query, optional
+    choices : Choices, optional
+        Column roles, and answers to the reader's questions.
+
+    Returns
+    -------
+    Campaign
     """
     said, file = choices or campaign.choices, "experiment" if campaign.enrolment is None else "assignments"
     known, experiment = {name_key(each.column): each for each in campaign.segments}, campaign.experiment

@@ -22,7 +22,17 @@ SHEET_ROWS = 1_048_575
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """UTF-8, without the index. Numbers stay numbers, negative ones too."""
+    """UTF-8, without the index. Numbers stay numbers, negative ones too.
+
+    Parameters
+    ----------
+    table : DataFrame
+
+    Returns
+    -------
+    bytes
+        The CSV file.
+    """
     return b"".join(csv_parts(table))
 
 
@@ -35,7 +45,17 @@ def csv_parts(table: pd.DataFrame) -> Iterator[bytes]:
 
 
 def xlsx_bytes(table: pd.DataFrame) -> bytes:
-    """Every cell is text, so that long ids keep their digits. A full sheet goes on in the next."""
+    """Every cell is text, so that long ids keep their digits. A full sheet goes on in the next.
+
+    Parameters
+    ----------
+    table : DataFrame
+
+    Returns
+    -------
+    bytes
+        The workbook.
+    """
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 

@@ -52,7 +52,19 @@ def run(
     cache: Cache | None = None,
     progress: Progress | None = None,
 ) -> Project:
-    """Read the files, analyze them, and score any other customers."""
+    """Read the files, analyze them, and score any other customers.
+
+    Parameters
+    ----------
+    description : Description
+        The files, choices, settings and money.
+    executor, cache, progress : optional
+        As for `analyze`.
+
+    Returns
+    -------
+    Project
+    """
     return fitted(load(description), executor, cache, progress)
 
 
@@ -121,6 +133,17 @@ def with_past(
     """Set the past campaigns to learn from. Their controls are the history, unless there is one.
 
     `orders` and `events` are the test's logs, which group lists and sends without a grade need.
+
+    Parameters
+    ----------
+    project : Project
+    sources : list
+        Tables, group lists, projects or sends.
+    orders, events : DataFrame, path or Query, optional
+
+    Returns
+    -------
+    Project
     """
     campaign, horizon = project.campaign, project.settings.horizon
     test, history = campaign.experiment, campaign.history
@@ -244,7 +267,17 @@ def save_model(
     cache: Cache | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """Fit the verdict's method on the whole test, and keep it with the project's money and holdout."""
+    """Fit the verdict's method on the whole test, and keep it with the project's money and holdout.
+
+    Parameters
+    ----------
+    project : Project
+        With a finished analysis.
+    path : path
+        Where to write.
+    executor, cache, progress : optional
+        As for `analyze`.
+    """
     write_file(path, model_bytes(model_of(project, executor, cache, progress)))
 
 

@@ -281,7 +281,16 @@ def plan_json(plan: ExperimentPlan) -> str:
 
 
 def render_plan(plan: ExperimentPlan) -> str:
-    """One HTML file that opens offline, and holds no customer's id."""
+    """One HTML file that opens offline, and holds no customer's id.
+
+    Parameters
+    ----------
+    plan : ExperimentPlan
+
+    Returns
+    -------
+    str
+    """
     return render(
         "plan.html",
         plan=plan,

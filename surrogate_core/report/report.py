@@ -62,7 +62,18 @@ class Section:
 
 
 def render_report(project: Project) -> str:
-    """The report on the first method that succeeded, under the project's economics."""
+    """The report on the first method that succeeded, under the project's economics.
+
+    Parameters
+    ----------
+    project : Project
+        With a finished analysis.
+
+    Returns
+    -------
+    str
+        One HTML page that opens offline.
+    """
     analysis = analysis_in(project.economics.period_unit, project.finished_analysis())
     plan, campaign = project.plan, project.campaign
     sensitivity = sensitivity_chart(project)

@@ -29,7 +29,21 @@ class VerdictText:
 
 
 def describe_verdict(analysis: Analysis, economics: Economics, method: Method | None = None) -> VerdictText:
-    """For the test's own customers."""
+    """Put the advice for the test's own customers into words.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    economics : Economics
+        The margin and costs.
+    method : Method, optional
+        By default the first that succeeded.
+
+    Returns
+    -------
+    VerdictText
+        A `label`, a `sentence`, and the `notes` that must be shown with it.
+    """
     return describe_plan(analysis, analysis.plan(economics, method), method)
 
 

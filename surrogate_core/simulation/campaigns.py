@@ -35,7 +35,24 @@ def simulate(
     strength: float = 1.0,
     seed: int = 0,
 ) -> Simulation:
-    """Draw an experiment and a history. `strength` multiplies every lift; 0 gives no effect."""
+    """Draw an experiment and a history. `strength` multiplies every lift; 0 gives no effect.
+
+    Parameters
+    ----------
+    scenario : str, default="paper"
+        The market, such as "one-segment".
+    customers, history_customers : int, optional
+        The sizes of the test and of the history.
+    horizon, observed_periods : int, optional
+        The periods in all, and those that the test has run so far.
+    treated_share, strength : float, optional
+    seed : int, default=0
+
+    Returns
+    -------
+    Simulation
+        Its `experiment` holds each customer's `true_effect`, and `history` the earlier customers.
+    """
     market, scenario = (
         (_market(scenario), scenario) if isinstance(scenario, str) else (scenario, scenario.description)
     )
@@ -75,7 +92,17 @@ def simulate(
 def simulate_customers(
     scenario: str, customers: int, *, horizon: int = 10, strength: float = 1.0, seed: int = 0
 ) -> tuple[Customers, Floats]:
-    """Fresh customers of the same market, with each one's true effect."""
+    """Fresh customers of the same market, with each one's true effect.
+
+    Parameters
+    ----------
+    scenario, customers, horizon, strength, seed
+        As for `simulate`.
+
+    Returns
+    -------
+    tuple[Customers, Floats]
+    """
     market = _market(scenario)
     x = _draw(market, customers, np.random.default_rng(seed))
     return Customers(_ids("N", customers), _shown(market, x)), _true_effect(market, x, strength, horizon)

@@ -34,6 +34,14 @@ class _UnsupportedError(InputError):
 
 
 def save_project(project: Project, path: str | os.PathLike[str]) -> None:
+    """Write a project with its results and its customers' data to one file.
+
+    Parameters
+    ----------
+    project : Project
+    path : path
+        Where to write.
+    """
     write_file(path, project_bytes(project))
 
 
@@ -51,6 +59,16 @@ def project_bytes(project: Project) -> bytes:
 
 
 def open_project(source: str | os.PathLike[str] | NamedBytes) -> Project:
+    """Open a project that `save_project` or the dashboard wrote. Nothing is fitted again.
+
+    Parameters
+    ----------
+    source : path
+
+    Returns
+    -------
+    Project
+    """
     name = source.name if isinstance(source, NamedBytes) else Path(source).name
     try:
         stream = io.BytesIO(source.data) if isinstance(source, NamedBytes) else Path(source).open("rb")  # noqa: SIM115

@@ -54,6 +54,17 @@ def model_bytes(model: SavedModel) -> bytes:
 
 
 def open_model(source: str | os.PathLike[str] | NamedBytes) -> SavedModel:
+    """Open a model that `save_model` wrote.
+
+    Parameters
+    ----------
+    source : path
+
+    Returns
+    -------
+    SavedModel
+        Its `score` draws up an audience among other customers.
+    """
     file = source if isinstance(source, NamedBytes) else load_file(Path(source))
     version = None
     try:

@@ -25,6 +25,15 @@ def read_sends(folder: str | os.PathLike[str], whole: bool = False) -> tuple[Sen
     """Return the sends in a campaign's folder, oldest first. A damaged one is refused, not passed over.
 
     Their customers' traits and outcomes are read only if they are wanted `whole`.
+
+    Parameters
+    ----------
+    folder : path
+    whole : bool, default=False
+
+    Returns
+    -------
+    tuple of Send
     """
     if not Path(folder).is_dir():
         # A mistyped name would otherwise begin a campaign that knows no earlier send.

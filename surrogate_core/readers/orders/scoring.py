@@ -49,6 +49,17 @@ def read_order_customers(
     """The customers listed in `source`, or else all in the log, described as the campaign's were.
 
     Existing customers are described as of the log's end, and new ones as of their own first order.
+
+    Parameters
+    ----------
+    orders : DataFrame, path or Query
+    campaign : Campaign
+        From `read_order_campaign`.
+    source : DataFrame, path or Query, optional
+
+    Returns
+    -------
+    Customers
     """
     choices, enrolment, experiment = campaign.choices, campaign.enrolment, campaign.experiment
     if experiment.subscribers is not None and not isinstance(orders, OrderLog):
