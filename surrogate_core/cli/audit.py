@@ -23,6 +23,7 @@ from surrogate_core.project.auditing import audit, has_holdout
 from surrogate_core.project.description import Description
 from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.origin import origin_of
+from surrogate_core.project.origin import Origin
 from surrogate_core.project.project import Project
 from surrogate_core.project.rollout import newer_choices, read_rollout
 from surrogate_core.readers.arms import label_key
@@ -37,7 +38,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     sending = parser.add_mutually_exclusive_group()
     sending.add_argument("--sent", metavar="DATE", help="when it was sent (default: the day it was made for)")
     sending.add_argument("--not-sent", action="store_true", help="it was not sent within the test's horizon")
-    add_description_options(parser, [keys.FILES, *keys.READING, keys.STUDY, keys.MONEY])
+    add_description_options(parser, [keys.FILES, *keys.READING, keys.STUDY, keys.MONEY, keys.GUARDRAILS])
 
 
 def run(args: argparse.Namespace) -> None:
@@ -69,9 +70,9 @@ def run(args: argparse.Namespace) -> None:
         orders, choices = files.source(files.orders or ""), description.choices
         # The configuration's end of the log was that of an earlier export.
         rules = replace(choices.order_rules, log_end=getattr(args, "log-end"))
-        sent, paid = args.sent or args.start, files.source(files.payments) if files.payments else None
+        beside = (files.source(name) if name else None for name in (files.payments, files.events))
         own = replace(choices, order_rules=rules)
-        campaign = read_rollout(audience, orders, sent, own, settings.horizon, paid)
+        campaign = read_rollout(audience, orders, args.sent or args.start, own, settings.horizon, *beside)
         project = Project(campaign, economics=description.economics)
     else:
         if files.orders and settings.horizon is None:
@@ -81,7 +82,7 @@ def run(args: argparse.Namespace) -> None:
             )
         project = load_or_ask(
             replace(description, files=files, delivery=BY_ID),
-            partial(_load, offers=origin.offers if origin else ()),
+            partial(_load, origin=origin),
         )
         say_reading(project, description)
     experiment, history = project.campaign.experiment, project.campaign.history
@@ -105,19 +106,24 @@ def run(args: argparse.Namespace) -> None:
         say(f"Wrote {path}.")
 
 
-def _load(description: Description, offers: tuple[str, ...]) -> Project:
+def _load(description: Description, origin: Origin | None) -> Project:
     """A rollout's arms need not be the audience's offers, so the audit matches the money to those."""
     if description.choices.roles.signals or description.files.events:
         # Matured outcomes need no signals, and a newer export may lack them.
         description = keys.with_entries(description, {"signals": (*description.choices.roles.signals, NONE)})
-    unpriced = replace(description, economics=description.economics.of_offer(0))
+    choices, offers = description.choices, origin.offers if origin else ()
+    # A newer export may lack a guardrail too, which the audit then says.
+    sought = (*choices.roles.guardrails, *(each.name for each in (origin.guardrails if origin else ())))
+    choices = replace(choices, roles=replace(choices.roles, guardrails=(), sought_guardrails=sought))
+    money = replace(description.economics.of_offer(0), guardrails=())
+    unpriced = replace(description, choices=choices, economics=money)
     try:
         project = steps.load(unpriced)
     except AmbiguityError as question:
         arms = [label for label in offers if label_key(label) in map(label_key, question.choices)]
         if question.option != "treated" or not arms:
             raise
-        project = steps.load(replace(unpriced, choices=description.choices.answer(question, arms)))
+        project = steps.load(replace(unpriced, choices=choices.answer(question, arms)))
     return replace(project, economics=description.economics)
 
 

@@ -43,12 +43,11 @@ def grade_sends(args: argparse.Namespace) -> None:
         if not (files.orders and is_open and send.can_be_graded):
             continue
         rules = replace(said.choices.order_rules, log_end=getattr(args, "log-end"))
-        orders, payments = (
-            files.source(files.orders),
-            files.source(files.payments) if files.payments else None,
-        )
+        beside = (files.source(name) if name else None for name in (files.payments, files.events))
         try:
-            sends[place] = send.graded(orders, None, replace(said.choices, order_rules=rules), payments)
+            sends[place] = send.graded(
+                files.source(files.orders), None, replace(said.choices, order_rules=rules), *beside
+            )
         except TooEarlyError as early:
             notes.append(str(early))
         else:

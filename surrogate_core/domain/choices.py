@@ -84,6 +84,8 @@ class Roles:
     """Columns or patterns, or beside an order log also the names of events. `none` looks for none."""
     guardrail_columns: tuple[str, ...] = ()
     """The columns that hold the guardrails, named or found. The reader fills these in."""
+    sought_guardrails: tuple[str, ...] = ()
+    """An audience's guardrails, which its audit reads where the data has them."""
 
 
 @dataclass(frozen=True)

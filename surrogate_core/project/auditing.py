@@ -8,6 +8,7 @@ import pandas as pd
 from surrogate_core.domain.arrays import Flags
 from surrogate_core.domain.cohorts import Experiment, History
 from surrogate_core.domain.design import ONE_BY_ONE
+from surrogate_core.domain.display import Brief
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.inference.intervals import Interval
@@ -16,7 +17,9 @@ from surrogate_core.inference.scores import lead_over_best
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import as_tested, refuse_on_hold
 from surrogate_core.project.formats.origin import origin_of
+from surrogate_core.project.guardrail_terms import matched
 from surrogate_core.project.measured import affordable_shares, measured_gains, offers_sent
+from surrogate_core.project.measured_harm import GuardrailGrade, measured_events, net_of_events
 from surrogate_core.project.origin import Origin, drawn_rows, sent_rows
 
 # More strangers than this, and the list was not made of the test's own customers.
@@ -32,7 +35,7 @@ class OfferGrade:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Brief, shows="grade gain customers"):
     """Money is per customer graded."""
 
     customers: int
@@ -67,6 +70,7 @@ class Audit:
     """Of a rollout: all who were sent the offer by chance."""
     promised: float | None = None
     currency: str | None = None
+    guardrails: tuple[GuardrailGrade, ...] = ()
 
     @property
     def interim(self) -> bool:
@@ -113,6 +117,14 @@ def audit(
         horizon, economics = horizon or origin.horizon, origin.priced(economics, experiment.money)
     promised = origin.promised if origin else None
     labels = offers_sent(audience, origin, experiment, economics, rollout)
+    promises = {each.name: each.extra for each in origin.guardrails} if origin else {}
+    economics = matched(economics, [*promises] or experiment.guardrails)
+    terms = [economics.guardrail(name) for name in experiment.guardrails]
+    lacking = [*promises, *(each.name for each in economics.guardrails)]
+    terms += map(
+        economics.guardrail, dict.fromkeys(name for name in lacking if name not in experiment.guardrails)
+    )
+    economics = replace(economics, guardrails=tuple(terms[: len(experiment.guardrails)]))
     economics.of_offer(0).check(replace(experiment.basis, offers=()))
     if not rollout:
         audience, earlier = as_tested(audience), as_tested(earlier)
@@ -130,6 +142,7 @@ def audit(
         if (audience["propensity"] == 1).any():
             caveats += ("The list kept no holdout, so only the recipients from outside it are graded.",)
             promised = origin.explored_profit if origin else None
+            promises = {each.name: each.explored for each in origin.guardrails} if origin else {}
         experiment = replace(experiment, offers=(), offer=None)
     earlier, experiment = earlier[graded], experiment.take(np.flatnonzero(graded))
     if rollout:
@@ -154,6 +167,13 @@ def audit(
     inflation = PAIRED_INFLATION if 0 < share < 1 else 1.0
     policy = np.column_stack([chosen * (earlier["offer"] == each) for each in labels] or [chosen])
     earned, effect, costs = measured_gains(experiment, history, dr_scores, by_offer, economics, policy)
+    events = measured_events(experiment, dr_scores, by_offer, policy.shape[1])
+    earned = net_of_events(earned, events, economics)
+    if origin is not None and promised is not None:
+        # What cannot be charged to the earnings is not charged to the promise either.
+        costs_then = {name: origin.economics.guardrail(name).cost or 0.0 for name in promises}
+        promised += sum(costs_then[name] * promises[name] for name in promises.keys() - events.keys())
+    recipients = int((sent_rows(audience) & drawn_rows(audience)).sum()) if rollout else 0
     shares = affordable_shares(audience, origin.economics if origin else economics, costs)
     blankets = [np.broadcast_to(each, policy.shape) for each in np.diag(shares)]
     over_none = earned(policy).mean(1.0, inflation)
@@ -194,9 +214,22 @@ def audit(
         not rollout and bool(shares.min() < 1),
         dr_scores.horizon,
         economics.period_noun(experiment.basis),
-        int((sent_rows(audience) & drawn_rows(audience)).sum()) if rollout else 0,
+        recipients,
         promised if rollout else None,
         economics.currency or experiment.basis.currency,
+        tuple(
+            GuardrailGrade(
+                each.name,
+                each.cost,
+                each.limit,
+                events[each.name](policy).mean(1.0, inflation) * (recipients or len(chosen))
+                if each.name in events
+                else None,
+                promises.get(each.name) if rollout else None,
+                origin.observed if origin else None,
+            )
+            for each in terms
+        ),
     )
 
 

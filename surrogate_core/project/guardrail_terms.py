@@ -58,6 +58,6 @@ def matched(economics: Economics, names: Sequence[str]) -> Economics:
             )
         name = each.name or next(iter(names), UNNAMED)
         name = name if name in names else spelled.get(name_key(name), name)
-        said = {term: value for term, value in vars(each).items() if value is not None}
-        found[name] = replace(found.get(name, each), **said | {"name": name})
+        said: dict[str, Any] = {term: value for term, value in vars(each).items() if value is not None}
+        found[name] = replace(replace(found.get(name, each), **said), name=name)
     return replace(economics, guardrails=tuple(found.values()))

@@ -14,6 +14,16 @@ from surrogate_core.project.holdout import holdout_draws
 
 
 @dataclass(frozen=True)
+class PromisedEvents:
+    """The extra events of one guardrail that are expected among an audience's recipients."""
+
+    name: str
+    extra: float
+    explored: float
+    """The part that is expected of the recipients from outside the list."""
+
+
+@dataclass(frozen=True)
 class Origin:
     horizon: int
     seed: int
@@ -49,6 +59,10 @@ class Origin:
     test_ends: str | None = None
     explored_profit: float | None = None
     """The part of `promised` that is expected of the recipients from outside the list."""
+    guardrails: tuple[PromisedEvents, ...] = ()
+    """Their costs and limits are in `economics`."""
+    observed: int | None = None
+    """The periods that the test had observed, for which those events are promised."""
 
     @classmethod
     def of(cls, analysis: Analysis, economics: Economics, choices: Choices) -> "Origin":
@@ -67,6 +81,7 @@ class Origin:
             analysis.dr_scores.matured_share < 1,
             of_subscribers=experiment.subscribers is not None,
             offers=experiment.offers,
+            observed=experiment.periods,
         )
 
     def for_list(
@@ -77,6 +92,7 @@ class Origin:
             float(own[recipients].mean()) if own is not None and recipients.any() else None
             for own in (money.margin, money.cost)
         )
+        events = {each.guardrail.name: advice.policy.of_offer(each.events) for each in advice.harms}
         return replace(
             self,
             for_others=for_others,
@@ -90,6 +106,10 @@ class Origin:
             spent=advice.cost if advice.in_money else None,
             order_value=advice.basis.order_value,
             currency=advice.economics.currency or advice.basis.currency,
+            guardrails=tuple(
+                PromisedEvents(name, float(own[recipients].sum()), float(own[advice.explored].sum()))
+                for name, own in events.items()
+            ),
         )
 
     def priced(self, economics: Economics, money: Recorded) -> Economics:

@@ -35,6 +35,7 @@ def audit_rollout(
     *,
     choices: Choices | None = None,
     payments: Source | None = None,
+    events: Source | None = None,
 ) -> Audit:
     """Grade an audience against its holdout. Before its horizon has passed, the grade is an interim one.
 
@@ -42,7 +43,7 @@ def audit_rollout(
     """
     origin = origin_of(audience)
     choices = choices or newer_choices(origin.choices if origin else UNDECIDED)
-    campaign = read_rollout(audience, orders, sent, choices, None, payments)
+    campaign = read_rollout(audience, orders, sent, choices, None, payments, events)
     money = economics or (origin.economics if origin else NO_COSTS)
     return audit(campaign.experiment, audience, money, seed=origin.seed if origin else 0)
 
@@ -78,7 +79,9 @@ def read_rollout(
     choices: Choices,
     horizon: int | None,
     payments: Source | None = None,
+    events: Source | None = None,
 ) -> Campaign:
+    """`events` serve only the audience's guardrails."""
     refuse_on_hold(audience)
     if not has_holdout(audience):
         raise InputError(
@@ -98,7 +101,10 @@ def read_rollout(
         )
     start = sending_day(sent or made or "", made, choices.formats)
     drawn = audience[drawn_rows(audience)]
-    roles = Roles("customer_id", "treatment", propensity="propensity")
+    sought = tuple(each.name for each in origin.guardrails) if origin else ()
+    roles = Roles(
+        "customer_id", "treatment", propensity="propensity", signals=(NONE,), sought_guardrails=sought
+    )
     columns = drawn[["customer_id", "treatment", "propensity"]].reset_index(drop=True)
     groups = replace(read_table(columns), name="the rollout")
     rules = replace(
@@ -122,7 +128,7 @@ def read_rollout(
             f"{log.name} ends on {last}, before one {length} has passed since {start}. Export the orders "
             f"again on or after {ready}, or on {periods_after(start, horizon, length)} for the final grade."
         )
-    campaign = read_order_campaign(log, groups, own)
+    campaign = read_order_campaign(log, groups, own, events)
     then, now = origin and origin.order_value, campaign.experiment.order_value
     codes = {code for code in (origin and origin.currency, log.currency) if code and len(code) == 3}
     if then and now and (len(codes) > 1 or not 1 / OTHER_UNIT < now / then < OTHER_UNIT):

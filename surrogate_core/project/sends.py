@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.display import Brief
 from surrogate_core.domain.errors import InputError
 from surrogate_core.inference.intervals import Interval
 from surrogate_core.policy.economics import Economics
@@ -29,7 +30,7 @@ FEW_CONTROLS = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Send:
+class Send(Brief, shows="day recipients held_out grade"):
     """One audience that went out."""
 
     day: str
@@ -103,18 +104,23 @@ class Send:
         economics: Economics | None = None,
         choices: Choices | None = None,
         payments: Source | None = None,
+        events: Source | None = None,
     ) -> "Send":
         """Return this send with its grade from newer orders. Other money changes only the grade."""
-        read, origin = self.rollout(orders, choices, payments), self.origin
+        read, origin = self.rollout(orders, choices, payments, events), self.origin
         grade = audit(read.experiment, self.audience, economics or origin.economics, seed=origin.seed)
         other = None if economics == origin.economics else economics
         return replace(self, grade=grade, graded_with=other, campaign=self.as_campaign(read))
 
     def rollout(
-        self, orders: Source, choices: Choices | None = None, payments: Source | None = None
+        self,
+        orders: Source,
+        choices: Choices | None = None,
+        payments: Source | None = None,
+        events: Source | None = None,
     ) -> Campaign:
         choices = choices or newer_choices(self.origin.choices)
-        return read_rollout(self.audience, orders, self.day, choices, None, payments)
+        return read_rollout(self.audience, orders, self.day, choices, None, payments, events)
 
     def as_campaign(self, rollout: Campaign) -> Campaign:
         """Return its `rollout` with the traits that were scored, where it kept them, and not the log's."""

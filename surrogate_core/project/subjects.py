@@ -24,7 +24,7 @@ ANSWERS_ABOUT = {
 NAMING_THEIR_COLUMN = ("timing", "only-rows", "drop-rows")
 """Each of their entries reads COLUMN=VALUE."""
 PREFERENCES = (
-    *("measure", "period-length", "lookback-days", "signals"),
+    *("measure", "period-length", "lookback-days", "signals", "guardrail"),
     *("refunded-orders", "cancelled-orders", "failed-orders"),
     *(key.name for key in keys.FORMATS.keys),
 )

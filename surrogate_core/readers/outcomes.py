@@ -69,7 +69,7 @@ def observation_notes(table: Table, outcomes: Floats) -> tuple[str, ...]:
 
 
 def _no_outcome(table: Table, roles: Roles) -> InputError:
-    taken = (roles.customer, roles.treatment, roles.period, *roles.signal_columns)
+    taken = (roles.customer, roles.treatment, roles.period, *roles.signal_columns, *roles.guardrail_columns)
     spare = [name for name in table.columns if name not in taken]
     runs = likeliest_runs(spare)
     if len(runs) > 1:

@@ -27,6 +27,7 @@ from surrogate_core.readers.design.settling import with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.selection import require_selected_columns
 from surrogate_core.readers.files.source import Source, read_table
+from surrogate_core.readers.guardrails import read_guardrails, require_guardrails, with_guardrails
 from surrogate_core.readers.outcomes import observation_notes, period_length, read_outcomes
 from surrogate_core.readers.recorded.money import CURRENCY_NAMES, find_currency, money_notes, read_margins
 from surrogate_core.readers.recorded.offers import Offer, read_offer
@@ -62,6 +63,7 @@ def read_experiment(
     cost_column: str | None = None,
     current_rule: str | None = None,
     signals: str | Sequence[str] = (),
+    guardrails: str | Sequence[str] = (),
     formats: Formats = UNDECIDED.formats,
     design: DesignChoices = UNDECIDED.design,
 ) -> Experiment:
@@ -80,6 +82,7 @@ def read_experiment(
         cost=cost_column,
         current_rule=current_rule,
         signals=_names(signals),
+        guardrails=_names(guardrails),
     )
     choices = Choices(roles, Arms(control, treated), formats, design=design)
     return _any_campaign(read_table(source, formats), choices).experiment
@@ -185,6 +188,7 @@ def subscription_campaign(
     )
     # These roles are of the period table, and the files have no such columns.
     roles = replace(read.choices.roles, outcomes=(), lifetime=None, in_money=None, start=test.start_column)
+    roles = replace(roles, sought_guardrails=())
     made = replace(read.choices, roles=roles, formats=choices.formats)
     notes = tuple(dict.fromkeys(read.notes + money_notes(experiment)))
     if test.past is None:
@@ -256,6 +260,8 @@ def _campaign(table: Table, choices: Choices, past: Table | None) -> Campaign:
     whole, (table, outcomes) = table, read_outcomes(table, roles, choices.formats)
     split = split_arms(table, roles.treatment, choices.arms)
     kept = split.compared & ~np.isnan(outcomes[:, 0])
+    roles, harms, harm_notes = read_guardrails(whole, roles, choices, split.treated, kept)
+    require_guardrails(roles, harms, whole)
     test = SignalTable(whole, table, roles, outcomes, kept, choices.formats)
     signals = named_signals(whole, asked_for(roles))
     if past is not None and not roles.signals:
@@ -277,11 +283,11 @@ def _campaign(table: Table, choices: Choices, past: Table | None) -> Campaign:
     experiment = build_experiment(table, offer, split, outcomes, choices.formats)
     if length := period_length(whole, roles, choices.formats):
         notes += (f"{table.name}: each period is read as one {length}.",)
-    experiment = replace(experiment, period_length=length)
+    experiment = with_guardrails(replace(experiment, period_length=length), roles, harms)
     experiment, signal_notes = with_signals(experiment, test, signals, bool(roles.signals))
     campaign = Campaign(
         experiment,
-        notes=notes + offer.notes + money_notes(experiment) + signal_notes,
+        notes=notes + offer.notes + money_notes(experiment) + signal_notes + harm_notes,
         choices=replace(choices, roles=roles, arms=split.arms),
     )
     table = without_money(table, roles).without(roles.signal_columns)
@@ -289,8 +295,8 @@ def _campaign(table: Table, choices: Choices, past: Table | None) -> Campaign:
 
 
 def without_money(table: Table, roles: Roles) -> Table:
-    """These columns say nothing of how the arms were drawn."""
-    return table.without([roles.discount, roles.margin, roles.cost])
+    """These columns, and the guardrails', say nothing of how the arms were drawn."""
+    return table.without([roles.discount, roles.margin, roles.cost, *roles.guardrail_columns])
 
 
 def build_experiment(

@@ -51,5 +51,6 @@ def taken_columns(roles: Roles) -> set[str | None]:
         *roles.outcomes,
         *roles.ignore,
         *roles.signal_columns,
+        *roles.guardrail_columns,
         *special,
     }

@@ -29,7 +29,7 @@ from surrogate_core.readers.role_names import (
     TREATMENT_NAMES,
     taken_columns,
 )
-from surrogate_core.readers.signal_names import named_signals
+from surrogate_core.readers.signal_names import columns_fitting, named_signals
 from surrogate_core.readers.table import Table, listed, name_key
 from surrogate_core.readers.totals import parts_of
 from surrogate_core.readers.unsuited import names_groups, unsuited
@@ -101,17 +101,20 @@ def _as_named_in(table: Table, given: Roles, signal_columns: tuple[str, ...]) ->
         value = getattr(given, field.name)
         if isinstance(value, str):
             named[field.name] = table.require(value)
-        elif isinstance(value, tuple) and not field.name.startswith(("signal", "guardrail")):
+        elif isinstance(value, tuple) and not re.search("signal|guardrail", field.name):
             columns = (column for name in value for column in columns_named(table, name))
             named[field.name] = tuple(dict.fromkeys(columns))
-    roles, unfit = replace(given, **named, signal_columns=signal_columns), {*named["ignore"], *signal_columns}
+    entries = (*given.guardrails, *given.sought_guardrails)
+    guarded = tuple(dict.fromkeys(column for name in entries for column in columns_fitting(table, name)))
+    roles = replace(given, **named, signal_columns=signal_columns, guardrail_columns=guarded)
+    unfit = {*named["ignore"], *signal_columns, *guarded}
     roles = replace(roles, covariates=tuple(name for name in roles.covariates if name not in unfit))
     special = [getattr(roles, role) for role in SPECIAL_ROLES + MONEY_ROLES]
-    used = [roles.customer, roles.treatment, roles.period, roles.start, *special, *signal_columns]
+    used = [roles.customer, roles.treatment, roles.period, roles.start, *special, *signal_columns, *guarded]
     used += [*roles.outcomes, *(name for name in roles.covariates if name != roles.current_rule)]
     for column in filter(None, used):
         if used.count(column) > 1:
-            options = ["signals"] * (column in signal_columns)
+            options = ["signals"] * (column in signal_columns) + ["guardrail"] * (column in guarded)
             raise InputError(f"{table.name}: column {column!r} is given two roles. Choose one.", *options)
     return roles
 

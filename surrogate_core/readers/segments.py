@@ -23,7 +23,7 @@ def unfit_to_split_by(roles: Roles) -> set[str | None]:
     """The id, the arm, and what the campaign brought about."""
     return {
         *(roles.customer, roles.treatment, roles.period, *roles.outcomes, *roles.signal_columns),
-        *(roles.coupons_used, roles.discount, roles.lifetime),
+        *(roles.coupons_used, roles.discount, roles.lifetime, *roles.guardrail_columns),
     }
 
 

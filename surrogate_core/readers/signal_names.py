@@ -40,7 +40,7 @@ def named_signals(table: Table, entries: Sequence[str]) -> list[SignalColumns]:
     patterned: set[str] = set()
     for entry in entries:
         name, period = _parts(table, entry)
-        columns = _columns(table, name)
+        columns = columns_fitting(table, name)
         patterned |= {*columns} - {table.find(name)}
         stated |= dict.fromkeys(columns, period)
     # Named one by one, `step1` and `step2` are two signals, whereas `week1` and `week2` are one.
@@ -57,7 +57,9 @@ def named_signals(table: Table, entries: Sequence[str]) -> list[SignalColumns]:
 
 
 def unmatched(table: Table, entries: Sequence[str]) -> list[str]:
-    return [entry for entry in entries if entry != NONE and not _columns(table, _parts(table, entry)[0])]
+    return [
+        entry for entry in entries if entry != NONE and not columns_fitting(table, _parts(table, entry)[0])
+    ]
 
 
 def check_named(table: Table, entries: Sequence[str]) -> None:
@@ -106,7 +108,7 @@ def _parts(table: Table, entry: str) -> tuple[str, int | None]:
     return (dated[1], int(dated[2])) if dated else (entry, None)
 
 
-def _columns(table: Table, name: str) -> tuple[str, ...]:
+def columns_fitting(table: Table, name: str) -> tuple[str, ...]:
     if name == NONE:
         return ()
     if column := table.find(name):

@@ -255,6 +255,16 @@ def _signals(campaign: Campaign, description: Description) -> Statement | None:
     return Statement("Signals", f"{what} help to forecast the outcome: {spans}.", keys)
 
 
+def _guardrails(campaign: Campaign, description: Description) -> Statement | None:
+    if names := campaign.experiment.guardrails:
+        sentence = f"The offer should not raise {joined([repr(name) for name in names])}."
+    elif campaign.choices.roles.guardrails:
+        sentence = "No harm, such as unsubscribes, is watched for."
+    else:
+        return None
+    return Statement("Guardrails", sentence, ("guardrail",))
+
+
 def _unit(campaign: Campaign, description: Description) -> Statement:
     per = (
         ""
@@ -372,6 +382,7 @@ _STATEMENTS: tuple[Callable[[Campaign, Description], Statement | None], ...] = (
     _outcome,
     _unit,
     _signals,
+    _guardrails,
     _direction,
     _horizon,
     _history,

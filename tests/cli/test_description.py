@@ -48,7 +48,7 @@ def test_every_part_of_a_description_has_a_key():
             if section.part == part
             for key in section.keys
         }
-        derived = {"horizon", "signal_columns", "guardrail_columns"}
+        derived = {"horizon", "signal_columns", "guardrail_columns", "sought_guardrails"}
         assert named | derived == {field.name for field in fields(holder)} | derived
 
 

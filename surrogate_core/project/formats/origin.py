@@ -18,8 +18,9 @@ from surrogate_core.project.formats.schema import (
     checked,
     optional,
     record,
+    several,
 )
-from surrogate_core.project.origin import Origin, fingerprint
+from surrogate_core.project.origin import Origin, PromisedEvents, fingerprint
 from surrogate_core.readers.files.source import load_file
 
 FILE_NAME = "audience.json"
@@ -46,6 +47,8 @@ ORIGIN = record(
     numbered=FLAG,
     spoils_test=FLAG,
     test_ends=NAME,
+    guardrails=several(record(PromisedEvents, name=TEXT, extra=NUMBER, explored=NUMBER)),
+    observed=optional(WHOLE),
     economics=ECONOMICS,
     choices=CHOICES,
 )

@@ -19,7 +19,7 @@ from surrogate_core.readers.orders.columns import suggest_order_columns
 from surrogate_core.readers.orders.log import read_date
 from surrogate_core.readers.orders.zones import require_zone, with_stated_zone
 from surrogate_core.readers.roles import has_repeats, no_treatment_column, suggest_roles
-from surrogate_core.readers.table import Table, distinct, unused_notes
+from surrogate_core.readers.table import Table, distinct
 from surrogate_core.readers.unsuited import left_out
 
 # These could as well be the day of a sign-up, or of the export.
@@ -38,6 +38,8 @@ class Assignments:
     start: Moments
     zone: str | None
     notes: tuple[str, ...]
+    unused: dict[str, str]
+    """Why each of these columns is no covariate."""
 
 
 def read_assignments(source: Source, choices: Choices) -> Assignments:
@@ -49,7 +51,7 @@ def read_assignments(source: Source, choices: Choices) -> Assignments:
     if len(labels := arm_labels(table, treatment)) == 1 and not has_blanks:
         raise only_one_arm(f"{table.name}, column {treatment!r}", labels)
     reasons = {entry.column: entry.reason for entry in left_out(table, roles)}
-    notes, ids = table.notes + unused_notes(table.name, reasons), read_ids(table, customer)
+    notes, ids = table.notes, read_ids(table, customer)
     roles = without_vague_start(table, roles, choices)
     start, zone = read_starts(table, roles.start, choices)
     first = first_rows(table, distinct(matching_keys(ids))[1], treatment, start.in_utc())
@@ -57,7 +59,7 @@ def read_assignments(source: Source, choices: Choices) -> Assignments:
         notes += (f"{table.name}: {len(table) - len(first):,} rows repeat a customer; the earliest is used.",)
     start = Moments(start.local[first], None if start.offset is None else start.offset[first])
     return Assignments(
-        table.take(first), roles, treatment, ids.take(first).combine_chunks(), start, zone, notes
+        table.take(first), roles, treatment, ids.take(first).combine_chunks(), start, zone, notes, reasons
     )
 
 

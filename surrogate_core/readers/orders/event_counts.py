@@ -1,5 +1,6 @@
 """Events as signals: counted by name in the periods of the test, and of its history."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -57,9 +58,12 @@ def event_signals(
     treated: Flags,
     test: Cohort,
     past: Cohort | None,
+    harmful: Collection[str] = (),
 ) -> tuple[Signals, Signals, list[str]]:
-    """The test's signals, the history's and notes. `wanted` may name the kinds of events to use."""
-    kinds = _named_kinds(events, wanted)
+    """The test's signals, the history's and notes. `wanted` may name kinds to use; none is `harmful`."""
+    kinds = [kind for kind in _named_kinds(events, wanted) if events.kinds[kind] not in harmful]
+    if harmful and not kinds:
+        return {}, {}, []
     test = _covered(ledger, events, _matched(events, ids), test, int(test.periods.max()))
     covers = f"{events.name} covers {date_text(events.begin)} to {date_text(events.end - 1)}"
     if (launch := int(test.start.min())) < events.begin or not test.periods.any():
@@ -99,6 +103,22 @@ def event_signals(
     if events.end < ledger.log.end:
         notes.append(f"{covers}, and ends before the orders. Its later periods count as not yet observed.")
     return signals[0], signals[1] if past is not None else {}, notes
+
+
+def event_totals(
+    ledger: Ledger, events: EventLog, kinds: Mapping[str, tuple[str, ...]], ids: pa.Array, test: Cohort
+) -> dict[str, Floats]:
+    """Under each name, the customers' events of its `kinds`. Rare ones need not span the test's periods."""
+    if not kinds:
+        return {}
+    start = test.start // DAY * DAY if events.dates_only else test.start
+    position, _, kind = ledger.events_in(
+        events.rows, replace(test, customer=_matched(events, ids), start=start)
+    )
+    return {
+        name: np.bincount(position, np.isin(events.kinds, own)[kind], len(start)) * 1.0
+        for name, own in kinds.items()
+    }
 
 
 def _named_kinds(events: EventLog, wanted: tuple[str, ...]) -> list[int]:

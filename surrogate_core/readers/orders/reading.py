@@ -19,10 +19,12 @@ from surrogate_core.readers.design.settling import timings, with_design
 from surrogate_core.readers.files.pairs import open_file, with_sheets
 from surrogate_core.readers.files.selection import require_selected_columns
 from surrogate_core.readers.files.source import Source
+from surrogate_core.readers.guardrails import named_guardrails, require_guardrails, with_guardrails
 from surrogate_core.readers.orders.assignments import read_assignments, refuse_swapped
 from surrogate_core.readers.orders.coverage import QUIET_GAPS
-from surrogate_core.readers.orders.event_counts import event_signals
+from surrogate_core.readers.orders.event_counts import event_signals, event_totals
 from surrogate_core.readers.orders.events import read_event_log
+from surrogate_core.readers.orders.harms import harmful_kinds, listed_guardrails, refunds
 from surrogate_core.readers.orders.leftover_arms import ask_about_arms
 from surrogate_core.readers.orders.log import OrderLog, read_date, read_order_log
 from surrogate_core.readers.orders.queries import COVARIATES, Cohort, Ledger, open_ledger
@@ -34,7 +36,7 @@ from surrogate_core.readers.recorded.money import money_notes
 from surrogate_core.readers.recorded.offers import read_offer, treated_got_more
 from surrogate_core.readers.signals import asked_for
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
-from surrogate_core.readers.table import listed
+from surrogate_core.readers.table import listed, unused_notes
 
 USUAL_HORIZON = {"day": 60, "week": 12, "month": 6}
 LONG_ENOUGH = {"day": 28, "week": 8, "month": 4}
@@ -49,10 +51,13 @@ def read_order_campaign(
 ) -> Campaign:
     """Count orders or revenue in periods from each customer's start, with a history from the same log.
 
-    `events` are counted in the same periods, as early signals. `payments` give the revenue, if `orders`
-    holds subscriptions.
+    `events` are counted in the same periods, as early signals or guardrails. `payments` give the revenue, if
+    `orders` holds subscriptions.
     """
-    events = None if NONE in choices.roles.signals else events
+    signalled = NONE not in choices.roles.signals
+    events = (
+        events if signalled or named_guardrails(choices.roles) or choices.roles.sought_guardrails else None
+    )
     table = open_file("assignments", assignments, choices)
     # In a list, so that the log's reader can take the only reference and free the text.
     opened = (
@@ -61,7 +66,7 @@ def read_order_campaign(
     if opened and payments is None:
         require_selected_columns(choices.rows, table, opened[0])
     if opened and (payments is not None or holds_subscriptions(opened[0], choices, as_log=True)):
-        if events is not None:
+        if events is not None and signalled:
             raise InputError(f"{opened[0].name} holds subscriptions, and events need an order log.", "events")
         choices = with_sheets(choices, assignments=table.sheet, orders=opened[0].sheet)
         return subscription_campaign(opened[0], table, choices, payments)
@@ -111,6 +116,9 @@ def read_order_campaign(
         roles = replace(assigned.roles, in_money=rules.measure == "revenue")
         with choices.reading("assignments") as own:
             said = replace(given, formats=own.formats)
+            roles, harms, harm_notes = listed_guardrails(
+                ledger, cohort, assigned.table, roles, said, split.treated, keep
+            )
             offer = read_offer(assigned.table, roles, said, outcomes, split.treated, keep)
             listed_only = build_experiment(assigned.table, offer, split, outcomes, own.formats)
         roles = offer.roles
@@ -134,16 +142,25 @@ def read_order_campaign(
         )
         experiment, columns, offer_notes = _with_log_money(experiment, ledger, cohort)
         event_notes: list[str] = []
+        others: tuple[str, ...] = ()
         if events is not None:
             happened = read_event_log(events, choices, assigned.ids, log, in_utc, start_zone)
             ids, arms = assigned.ids.filter(keep), experiment.treated
-            signals, earlier, event_notes = event_signals(
-                ledger, happened, roles.signals, ids, arms, cohort, past.cohort
-            )
-            experiment = replace(experiment, signals=signals)
-            history = history and replace(history, signals=earlier)
+            kinds, others = harmful_kinds(happened, roles), happened.kinds
+            harms = event_totals(ledger, happened, kinds, ids, cohort) | harms
+            if signalled:
+                harmful = [kind for own in kinds.values() for kind in own]
+                signals, earlier, event_notes = event_signals(
+                    ledger, happened, roles.signals, ids, arms, cohort, past.cohort, harmful
+                )
+                experiment = replace(experiment, signals=signals)
+                history = history and replace(history, signals=earlier)
             choices = replace(with_sheets(choices, events=happened.sheet), events=happened.columns)
             event_notes[:0] = happened.notes
+        if rules.refunded_orders == "exclude":
+            harms = refunds(ledger, cohort, roles) | harms
+        require_guardrails(roles, harms, assigned.table, others)
+        experiment = with_guardrails(experiment, roles, harms)
 
     rules = replace(rules, horizon=horizon, lookback_days=lookback)
     written = assigned.start.local[keep]
@@ -160,8 +177,10 @@ def read_order_campaign(
         ends_midday=log.ends_midday,
         traits=tuple(traits.columns),
     )
+    unused = {name: why for name, why in assigned.unused.items() if name not in roles.guardrail_columns}
     notes = [
         *assigned.notes,
+        *unused_notes(table.name, unused),
         *split.notes,
         *log.notes,
         *_rule_notes(log, rules, enrolment, cohort),
@@ -170,6 +189,7 @@ def read_order_campaign(
         *offer_notes,
         *money_notes(experiment),
         *event_notes,
+        *harm_notes,
     ]
     if too_late := int((split.compared & ~keep).sum()):
         notes.append(f"Left out {too_late:,} customers whose first {rules.period_length} ends after the log.")

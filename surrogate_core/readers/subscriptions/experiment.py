@@ -11,6 +11,7 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.subscribers import Subscribers
 from surrogate_core.readers.cells.dates import DAY, day_of, day_text
 from surrogate_core.readers.role_names import taken_columns
+from surrogate_core.readers.signal_names import columns_fitting
 from surrogate_core.readers.subscriptions.book import Book
 from surrogate_core.readers.subscriptions.columns import holds_subscriptions
 from surrogate_core.readers.subscriptions.dates import NEVER
@@ -39,6 +40,7 @@ from surrogate_core.readers.table import Table, listed, same_values, unused_note
 
 # Those of an order log's rules that apply.
 _RULES = ("start", "start_from", "audience", "log_end", "history_cutoff", "horizon", "unlisted_customers")
+CANCELLATIONS = "cancellations"
 _ONLY_FOR_ORDERS = ("period_length", "trigger_order", "lookback_days")
 
 
@@ -98,12 +100,19 @@ def subscription_test(
 
     exported = [name for name in table.columns if name not in given]
     unfit = unfit_columns(table, book, members, who, price, roles, exported, choices)
+    guarded = [each for name in choices.roles.guardrails for each in columns_fitting(table, name)]
+    unfit = {name: reason for name, reason in unfit.items() if name not in guarded}
     described, table = table, table.without(unfit)
     start = roles.start or book.columns.start
     stamps = pa.array(day[who] * DAY, pa.timestamp("s"))
     table = with_columns(
         table, {start: stamps, LIFETIME: lifetime[who]} | {n: v[who] for n, v in periods.items()}
     )
+    sought = choices.roles.sought_guardrails
+    wanted = CANCELLATIONS in map(str.casefold, choices.roles.guardrails or [CANCELLATIONS])
+    if wanted and members.audience in ("new", "existing") and not table.find(CANCELLATIONS):
+        table = with_columns(table, {CANCELLATIONS: ~np.isnan(lifetime[who]) * 1.0})
+        sought += (CANCELLATIONS,)
     subscribers = Subscribers(
         members.audience,
         choices.subscriptions
@@ -141,6 +150,7 @@ def subscription_test(
         start=start,
         outcomes=tuple(periods),
         lifetime=LIFETIME,
+        sought_guardrails=sought,
         in_money=book.in_money,
     )
     outside = np.ones(len(book.ids), bool)
@@ -156,7 +166,9 @@ def _explained(export: Table, roles: Roles, choices: Choices) -> list[str | None
     design, said = choices.design, choices.roles
     before = (entry.removesuffix("=before") for entry in design.timing if entry.endswith("=before"))
     own = roles.treatment, roles.propensity, said.discount, said.coupons_used, said.current_rule, said.cost
-    return [export.find(name) for name in (*own, design.cluster, design.waves, *before) if name]
+    return [
+        export.find(name) for name in (*own, design.cluster, design.waves, *before, *said.guardrails) if name
+    ]
 
 
 def _price_name(book: Book, roles: Roles) -> str | None:

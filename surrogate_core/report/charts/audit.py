@@ -2,9 +2,10 @@
 
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.project.auditing import Audit
+from surrogate_core.project.measured_harm import GuardrailGrade
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import counted, number, per_thousand, with_interval
+from surrogate_core.report.formatting import counted, in_currency, number, per_thousand, with_interval
 from surrogate_core.report.names import benefit_unit, outcome_noun
 from surrogate_core.report.sends import earned_sentence
 from surrogate_core.report.style import SERIES
@@ -43,6 +44,7 @@ def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
     notes = [
         *[earned_sentence(audit)] * audit.rollout,
         f"The grade rests on {counted(audit.customers, 'customer')}, over {span}{since}.",
+        *(_guardrail_note(audit, each) for each in audit.guardrails),
         *audit.caveats,
     ]
     if audit.rollout:
@@ -61,6 +63,27 @@ def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
         whom = f"the {counted(each.targeted, 'customer')} chosen for it"
         notes.append(f"For {whom}, {each.offer!r} changed {_measure(audit, experiment)} by {gain}.")
     return tuple(notes)
+
+
+def _guardrail_note(audit: Audit, grade: GuardrailGrade) -> str:
+    if grade.extra is None:
+        left_out = " Their cost is left out of both the earnings and the promise." * bool(grade.cost)
+        return (
+            f"This data lacks the guardrail {grade.name!r}, so its extra events are not measured.{left_out}"
+        )
+    note = f"The extra events of {grade.name!r} number {with_interval(grade.extra, style=_whole)}"
+    if grade.promised is not None:
+        note += f", against a promise of {_whole(grade.promised)}"
+        if grade.promised_periods not in (None, audit.periods):
+            note += f" for the first {counted(grade.promised_periods or 0, audit.period_noun)}"
+        if grade.limit is not None:
+            note += f" and a limit of {_whole(grade.limit)}"
+    charged = f" Each is charged at {in_currency(grade.cost, audit.currency)}." if grade.cost else ""
+    return f"{note}.{charged}"
+
+
+def _whole(events: float) -> str:
+    return f"{round(events):,}"
 
 
 def audit_chart(audit: Audit, experiment: Experiment) -> Chart:

@@ -29,6 +29,7 @@ LABELS = {
     "outcome": "The outcome's columns, in order of time",
     "period-column": "Column with the period, if each has a row",
     "signals": "Early signals",
+    "guardrail": "Guardrails",
     "event-name": "Column with the event's name",
     "event-customer": "Column with the event's customer",
     "event-time": "Column with the event's time",
@@ -71,6 +72,11 @@ LABELS = {
     "blank-periods": "Blank periods",
     "rising-periods": "Periods that never fall",
 }
+_NAME_HINTS = {
+    "signals": "Visits and the like, measured after the start. For a column without a date, type the period "
+    "after which it was known, as in activated=2.",
+    "guardrail": "Unsubscribes and other events after the start that the offer should not raise.",
+}
 
 
 def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: str = "period") -> Any:
@@ -104,8 +110,8 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: st
         return Arms(
             treated=st.multiselect(label, offered, Arms(treated=value).offers, key=key, wrap=True)
         ).treated
-    if name == "signals":
-        return _pick_signals(label, offered, value, key)
+    if name in _NAME_HINTS:
+        return _pick_names(label, offered, value, key, _NAME_HINTS[name])
     if section.takes_several(spec):
         return tuple(st.multiselect(label, dict.fromkeys([*offered, *value]), value, key=key, wrap=True))
     if name == "cluster-column":
@@ -123,7 +129,9 @@ def key_field(name: str, value: Any, reading: Attempt | None, key: str, noun: st
     return st.text_input(label, value or "", key=key, placeholder=AUTOMATIC).strip() or None
 
 
-def _pick_signals(label: str, offered: Sequence[str], value: tuple[str, ...], key: str) -> tuple[str, ...]:
+def _pick_names(
+    label: str, offered: Sequence[str], value: tuple[str, ...], key: str, hint: str
+) -> tuple[str, ...]:
     """Clearing the field says that there are none, or they would be found again."""
     shown = () if NONE in value else value
     picked = st.multiselect(
@@ -131,8 +139,7 @@ def _pick_signals(label: str, offered: Sequence[str], value: tuple[str, ...], ke
         dict.fromkeys([*offered, *shown]),
         shown,
         key=key,
-        help="Visits and the like, measured after the start. For a column without a date, type the period "
-        "after which it was known, as in activated=2. You can also type an event's name.",
+        help=f"{hint} You can also type an event's name.",
         accept_new_options=True,
         wrap=True,
     )

@@ -116,6 +116,7 @@ def _edited_files(attempt: Attempt, choices: Choices, key: str) -> Choices:
     names = [each.name for file in sections if file in attempt.heads for each in sections[file].keys]
     if choices.roles.signals or {"experiment", "events"} & {*attempt.heads}:
         names.append("signals")
+    names += ["guardrail"] * bool(choices.roles.guardrails)
     return _edited(names, shown, attempt, choices, f"stalled-{key}")
 
 

@@ -49,7 +49,10 @@ def to_ignore(columns: Sequence[str], released: Iterable[str], now: Roles | Orde
 def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Roles, Arms]:
     before, from_orders = attempt.roles, attempt.upload.orders is not None or attempt.of_subscriptions
     said = attempt.upload.choices.roles
-    picked: dict[str, Any] = {"signals": before.signals, "signal_columns": before.signal_columns}
+    picked: dict[str, Any] = {
+        role: getattr(before, role)
+        for role in ("signals", "signal_columns", "guardrails", "guardrail_columns")
+    }
 
     def one(role: str, term: Term) -> None:
         picked[role] = pick_column(term, columns, getattr(before, role), f"{role}-{key}")
@@ -86,6 +89,7 @@ def edit_roles(attempt: Attempt, columns: Sequence[str], key: str) -> tuple[Role
     # Only what was changed counts as said, so that the next export gets suggestions of its own.
     changes = {name: value for name, value in vars(roles).items() if value != getattr(before, name)}
     changes |= {"in_money": roles.in_money, "signals": said.signals, "signal_columns": ()}
+    changes |= {"guardrails": said.guardrails, "guardrail_columns": ()}
     return replace(said, **changes), arms
 
 

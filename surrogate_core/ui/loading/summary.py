@@ -125,6 +125,8 @@ def _offer_change(workspace: Workspace, dataset: Dataset, statement: Statement) 
             if name == "signals":
                 columns = dataset.campaign.choices.roles.signal_columns
                 shown = shown or entries_for(dataset.campaign.experiment.signals, columns)
+            if name == "guardrail":
+                shown = shown or dataset.campaign.experiment.guardrails
             if name == "cluster-column":
                 shown = shown or dataset.campaign.experiment.design.cluster_column
             if (value := key_field(name, shown, dataset.reading, f"{name}-{key}", noun)) != shown:

@@ -1,6 +1,7 @@
 """Drop the answers whose column or file has changed since an earlier reading, and say so."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,10 +9,12 @@ import pyarrow.compute as pc
 
 from surrogate_core.domain.choices import NONE, Choices
 from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import PERIODS_A_YEAR, Economics
 from surrogate_core.project import keys, subjects
 from surrogate_core.project.description import Description, with_horizon
+from surrogate_core.project.guardrail_terms import matched
 from surrogate_core.project.subjects import as_tuple
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.files.source import NamedBytes
@@ -97,6 +100,21 @@ def without_lapsed_figures(
     return settings, economics, notices
 
 
+def with_guardrails_of(economics: Economics, experiment: Experiment) -> tuple[Economics, list[str]]:
+    """Keep the costs and limits of the guardrails that these files have."""
+    with suppress(InputError):
+        economics = matched(economics, experiment.guardrails)
+    kept = tuple(each for each in economics.guardrails if each.name in experiment.guardrails)
+    notices = [
+        f"These files have no guardrail {each.name!r}, so its cost and limit are dropped."
+        if each.name
+        else "A guardrail's cost or limit does not name its guardrail, and is dropped."
+        for each in economics.guardrails
+        if each.is_heeded and each not in kept
+    ]
+    return replace(economics, guardrails=kept), notices
+
+
 def _converted(periods: int, unit: str, other: str) -> int:
     """About the same span of time, in the other unit."""
     return max(1, round(periods * PERIODS_A_YEAR[other] / PERIODS_A_YEAR[unit]))
@@ -165,7 +183,7 @@ def _holds_the_same(file: str, column: str, earlier: Reading, later: Reading) ->
 def _former_outcomes(earlier: Reading, later: Reading) -> list[str]:
     """They were measured after the start, and would otherwise be suggested as traits."""
     table, roles = next(iter(later.tables.values())), later.found.roles
-    used = {*roles.outcomes, *roles.signal_columns, *later.said.roles.covariates}
+    used = {*roles.outcomes, *roles.signal_columns, *roles.guardrail_columns, *later.said.roles.covariates}
     former = filter(None, map(table.find, earlier.found.roles.outcomes))
     return [column for column in former if roles.outcomes and column not in used]
 

@@ -19,7 +19,11 @@ from surrogate_core.simulation.samples import SAMPLES, Sample, as_simulated
 from surrogate_core.ui.state.carrying import with_changes
 from surrogate_core.ui.state.fitting import dropped_from, start_analysis
 from surrogate_core.ui.state.jobs import Work, one_step
-from surrogate_core.ui.state.lapsing import without_lapsed_figures, without_opening_answers
+from surrogate_core.ui.state.lapsing import (
+    with_guardrails_of,
+    without_lapsed_figures,
+    without_opening_answers,
+)
 from surrogate_core.ui.state.plans import as_planned, is_test_of, with_plan_notice
 from surrogate_core.ui.state.uploads import Attempt, Upload, attempt_reading
 from surrogate_core.ui.state.workspace import Dataset, Past, Workspace
@@ -150,6 +154,11 @@ def _load(workspace: Workspace, attempt: Attempt, campaign: Campaign) -> None:
         economics, pins = economics.for_offers(earlier, offers), pins if offers == earlier else ()
         if own and offers != earlier:
             notices.append("The offers have changed. Check the cost and discount of each.")
+    economics, words = with_guardrails_of(economics, campaign.experiment)
+    notices += words
+    pins = tuple(
+        replace(pin, economics=with_guardrails_of(pin.economics, campaign.experiment)[0]) for pin in pins
+    )
     mean, typed = campaign.experiment.order_value, economics.order_value
     if mean and typed is not None and before and mean not in (typed, before.campaign.experiment.order_value):
         notices.append(

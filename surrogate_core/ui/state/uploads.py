@@ -103,6 +103,10 @@ class Attempt:
             return list(self.arms)
         if key == "signals":
             return self._possible_signals()
+        if key == "guardrail":
+            found = self.campaign.experiment.guardrails if self.campaign else ()
+            taken = taken_columns(replace(self.roles, ignore=(), guardrail_columns=()))
+            return [*dict.fromkeys([*found, *(column for column in self.columns if column not in taken)])]
         if key.endswith("-sheet"):
             return list(self.heads[key.removesuffix("-sheet")].sheets)
         head = self.heads.get(carrying.file_of(key, self.upload.sources) or "")
