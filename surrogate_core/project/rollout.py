@@ -40,6 +40,24 @@ def audit_rollout(
     """Grade an audience against its holdout. Before its horizon has passed, the grade is an interim one.
 
     `audience` is from `read_audience` or `Project.audience`, and brings its horizon, rules and money.
+
+    Parameters
+    ----------
+    audience : DataFrame
+    orders : DataFrame, path or Query
+        Orders from after the send.
+    sent : str, optional
+        The day of the send, as 2025-03-31.
+    economics, choices : Economics and Choices, optional
+        In place of the audience's own.
+    payments : DataFrame, path or Query, optional
+        Invoices or payments, for subscriptions.
+    events : DataFrame, path or Query, optional
+        Events that the guardrails count.
+
+    Returns
+    -------
+    Audit
     """
     origin = origin_of(audience)
     choices = choices or newer_choices(origin.choices if origin else UNDECIDED)

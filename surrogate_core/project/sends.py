@@ -145,6 +145,17 @@ class Ledger:
 
 
 def running_total(sends: Sequence[Send]) -> Ledger:
+    """Add up what several sends cost, promised and earned.
+
+    Parameters
+    ----------
+    sends : list of Send
+
+    Returns
+    -------
+    Ledger
+        Only sends with a final grade count towards what was `earned`.
+    """
     def promised(each: Sequence[float | None]) -> float | None:
         return None if not each or None in each else float(sum(filter(None, each)))
 

@@ -67,7 +67,31 @@ def read_experiment(
     formats: Formats = UNDECIDED.formats,
     design: DesignChoices = UNDECIDED.design,
 ) -> Experiment:
-    """Read a campaign's customers. Columns that are not named get their suggested roles."""
+    """Read a campaign's customers. Columns that are not named get their suggested roles.
+
+    Parameters
+    ----------
+    source : DataFrame, path or Query
+    customer, treatment, period : str, optional
+        The columns of ids, of arms and, in a long table, of periods.
+    outcomes, covariates, categorical, ignore, signals, guardrails : str or list of str, optional
+        The columns with each of these roles.
+    control, treated : str, optional
+        The arms' labels. A list of treated arms names several offers.
+    in_money : bool, optional
+        Whether the outcomes are revenue, and not counts.
+    discount_column, margin_column, cost_column, current_rule : str, optional
+        The columns of each customer's own money, and of today's targeting.
+    formats : Formats, optional
+        How numbers and dates are written, where that is in doubt.
+    design : DesignChoices, optional
+        How the arms were drawn.
+
+    Returns
+    -------
+    Experiment
+        `read_campaign` also returns notes on what was assumed or left out.
+    """
     roles = Roles(
         customer=customer,
         treatment=treatment,
@@ -101,6 +125,20 @@ def read_history(
     """Read earlier, untreated customers, with the covariates and signals of the experiment `like` if given.
 
     `units="same"` accepts a history whose level is far from that experiment's.
+
+    Parameters
+    ----------
+    source : DataFrame, path or Query
+    like : Experiment, optional
+    customer, outcomes, period : str, optional
+        The columns with these roles. `outcomes` may be a list.
+    formats : Formats, optional
+        How numbers and dates are written, where that is in doubt.
+    units : str, optional
+
+    Returns
+    -------
+    History
     """
     if units == "other":
         raise InputError("A history in other units cannot be used. Leave it out.")
@@ -115,7 +153,21 @@ def read_customers(
     customer: str | None = None,
     formats: Formats = UNDECIDED.formats,
 ) -> Customers:
-    """Read customers to be scored, with the covariates of the experiment or model `like` if it is given."""
+    """Read customers to be scored, with the covariates of the experiment or model `like` if it is given.
+
+    Parameters
+    ----------
+    source : DataFrame, path or Query
+    like : Experiment or TargetingModel, optional
+    customer : str, optional
+        The column of ids.
+    formats : Formats, optional
+        How numbers and dates are written, where that is in doubt.
+
+    Returns
+    -------
+    Customers
+    """
     table = read_table(source, formats)
     if like is not None and lists_subscribers(table, like):
         return read_subscribers(table, like, Choices(Roles(customer), formats=formats))
@@ -140,7 +192,21 @@ def read_campaign(
     choices: Choices = UNDECIDED,
     payments: Source | None = None,
 ) -> Campaign:
-    """Read an experiment and its history, with notes on what was assumed or left out."""
+    """Read an experiment and its history, with notes on what was assumed or left out.
+
+    Parameters
+    ----------
+    experiment, history : DataFrame, path or Query
+        The test and, if there are any, earlier untreated customers.
+    choices : Choices, optional
+        Column roles, and answers to the reader's questions.
+    payments : DataFrame, path or Query, optional
+        Invoices or payments, for subscriptions.
+
+    Returns
+    -------
+    Campaign
+    """
     table = open_file("experiment", experiment, choices)
     past = None if history is None else open_file("history", history, choices, (experiment, table))
     if payments is None:

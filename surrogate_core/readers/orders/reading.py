@@ -53,6 +53,19 @@ def read_order_campaign(
 
     `events` are counted in the same periods, as early signals or guardrails. `payments` give the revenue, if
     `orders` holds subscriptions.
+
+    Parameters
+    ----------
+    orders, assignments : DataFrame, path or Query
+        The order log, and the group list with each customer's arm.
+    choices : Choices, optional
+        Column roles, and answers to the reader's questions.
+    events, payments : DataFrame, path or Query, optional
+
+    Returns
+    -------
+    Campaign
+        What `analyze` takes.
     """
     signalled = NONE not in choices.roles.signals
     events = (
