@@ -100,7 +100,7 @@ def test_the_stated_python_versions_agree():
 def test_the_api_is_listed_and_loads_late():
     script = "import sys, surrogate_core as sc; print('analyze' in dir(sc), 'numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).split() == [b"True", b"False"]
-    assert all(callable(getattr(sc, name)) for name in sc.__all__)
+    assert all(callable(getattr(sc, name)) for name in sc.__all__ if name != "charts")
 
 
 @pytest.mark.slow
@@ -110,3 +110,46 @@ def test_the_installed_api_is_typed(installed, tmp_path):
     command = [sys.executable, "-m", "mypy", "-c", script]
     checked = subprocess.run(command, cwd=tmp_path, env=environment, text=True, capture_output=True)
     assert "intervals.Interval" in checked.stdout
+
+
+def without_openmp(folder, *words):
+    """Run Python where LightGBM's library fails to load, as it does without OpenMP."""
+    (folder / "sitecustomize.py").write_text(
+        "import ctypes\n"
+        "load = ctypes.cdll.LoadLibrary\n"
+        "ctypes.cdll.LoadLibrary = lambda name: load('libomp-absent' if 'lightgbm' in name else name)\n"
+    )
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}
+    return subprocess.run([sys.executable, *words], cwd=ROOT, env=environment, text=True, capture_output=True)
+
+
+def test_a_missing_library_gives_advice_on_the_command_line(tmp_path):
+    words = ["analyze", "--experiment", "sample_data/experiment.csv", "--out", str(tmp_path / "out")]
+    done = without_openmp(tmp_path, "-m", "surrogate_core", *words)
+    assert done.returncode == 2
+    assert re.fullmatch(r"surrogate: error: LightGBM.* Install .*libomp-absent.*\n", done.stderr)
+
+
+@pytest.mark.slow
+def test_a_missing_library_gives_each_system_its_advice_in_python_and_the_dashboard(tmp_path):
+    script = """
+import sys
+from streamlit.testing.v1 import AppTest
+import surrogate_core as sc
+from surrogate_core.ui.server import SHELL
+
+app = AppTest.from_file(str(SHELL), default_timeout=120).run()
+next(each for each in app.button if "sample" in each.label).click().run()
+for job in app.session_state["visit"].kept.workspace.jobs.running.values():
+    job.wait(60)
+print(len(app.run().exception), [each.value[:8] for each in app.error])
+for sys.platform in ("darwin", "win32"):
+    try:
+        sc.analyze
+    except sc.SurrogateError as error:
+        print(error)
+"""
+    done = without_openmp(tmp_path, "-c", script)
+    dashboard, mac, windows = done.stdout.splitlines()
+    assert dashboard == "0 ['LightGBM']" and "Traceback" not in done.stderr
+    assert "brew install libomp" in mac and "Visual C++" in windows

@@ -27,7 +27,7 @@ _CARD = Template(
     """<div style="max-width: 48em">
 <p><strong>{{ answer }}</strong></p>
 {% if figures %}<table>{% for each in figures %}<tr>
-<th style="text-align: left">{{ each.label }}</th><td>{{ each.value }}</td>
+<th style="text-align: left">{{ each.label }}</th><td style="padding: 0 1em">{{ each.value }}</td>
 <td style="text-align: left">{{ each.detail }}</td></tr>{% endfor %}</table>{% endif %}
 {% for note in notes if note %}<p>{{ note }}</p>{% endfor %}
 {% if reading %}<details><summary>How the data was read</summary>
@@ -87,7 +87,7 @@ def _of_analysis(analysis: Analysis) -> _Card:
         f"This rests on {counted(len(test), 'customer')}, observed for {seen} of "
         f"{counted(analysis.horizon, test.period_noun)}. Method: {method_name(analysis.methods[0])}."
     )
-    advice = "For the advice in money, call .decide(sc.Economics(...))."
+    advice = "For the advice in money, call .plan(sc.Economics(...))."
     notes = [toc_chart(analysis).sentence, basis, *_warnings(analysis), advice]
     return _Card(answer, (), notes, analysis.notes)
 
