@@ -67,7 +67,7 @@ def test_a_send_carries_its_guardrail_from_the_model_to_the_audit(surrogate):
 
 
 def test_a_rollout_finds_its_guardrail_in_newer_events(surrogate):
-    shop = Shop(1500)
+    shop = Shop()
     test = shop.export(3)
     groups = pd.read_csv(listed := test.split("--assignments ")[1].split()[0])
     groups.assign(unsubscribed=np.arange(len(groups)) % 20 == 0).to_csv(listed, index=False)
