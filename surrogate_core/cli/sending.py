@@ -44,7 +44,10 @@ def say_money(description: Description, offers: tuple[str, ...]) -> None:
     money = keys.entries_of(
         description, keys.MONEY, keys.LIMITS, keys.GUARDRAILS, keys.ROLLOUT, keys.DELIVERY
     )
-    say_list("Money and audience", (f"--{name} {by_offer(value, offers)}" for name, value in money.items()))
+    lines = (
+        f"--{name} {by_offer(value, offers * ('guardrail' not in name))}" for name, value in money.items()
+    )
+    say_list("Money and audience", lines)
 
 
 def say_other_level(economics: Economics) -> None:

@@ -79,6 +79,8 @@ def in_currency(value: float, currency: str | None) -> str:
 
 def by_offer(value: object, offers: tuple[str, ...]) -> str:
     """Values for each offer are given by their place, so a slip in the order shows only beside the labels."""
-    if not isinstance(value, tuple) or len(value) != len(offers):
+    if not isinstance(value, tuple):
         return str(value)
+    if len(value) != len(offers):
+        return " ".join(map(str, value))
     return joined([f"{each} for {label!r}" for each, label in zip(value, offers, strict=True)])

@@ -30,14 +30,15 @@ def guardrail_notes(
     for each in notable(readings):
         words, cost, limit = [_rise(each, basis.offers)], each.guardrail.cost, each.guardrail.limit
         # An empty list has no events to count or price.
-        if each.extra.high > each.extra.low:
+        if sends := each.extra.high > each.extra.low:
             sign, side, verb = (-1, "fewer", "save") if each.extra.estimate < 0 else (1, "more", "cost")
             words.append(f"{whose} would cause about {with_interval(each.extra * sign, side, events)}{when}.")
             if cost:
                 price, charge = (in_currency(value, currency) for value in (cost, sign * each.charge))
                 words.append(f"At {price} each they {verb} {charge}, and the profit is net of that.")
         if limit is not None:
-            words.append(f"Your limit is {limit:,.10g}, and the list aims lower where the count is in doubt.")
+            margin = ", and the list aims lower where the count is in doubt" * sends
+            words.append(f"Your limit is {limit:,.10g}{margin}.")
         notes.append(" ".join(words))
     return notes
 

@@ -201,6 +201,7 @@ TERMS = {
     "currency": Term("Currency", "A sign or a code, such as $ or EUR. Nothing is converted."),
     "offer_name": Term("Name of the offer", "Shown in the verdict and the report."),
     "budget": Term("Budget", "The most to spend on the customers who are sent the offer."),
+    "guardrails": Term("Guardrails", "Events that the offer should not raise, such as unsubscribes."),
     "max_share": Term("Largest share to treat", "A cap on the audience, as a share of the customers scored."),
     "rule": Term(
         "Who makes the list",

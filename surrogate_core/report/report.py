@@ -159,7 +159,7 @@ def _sections(project: Project, analysis: Analysis, sensitivity: Chart | None) -
     sections: dict[str, Sequence[Chart | None]] = {
         "What is still to come": courses * running,
         earns: [allocation_chart(analysis, plan), *earned, sensitivity],
-        "Guardrails": guardrail_charts(project),
+        TERMS["guardrails"].label: guardrail_charts(project),
         "Against what you use today": all_rival_charts(project),
         "Your own segments": [*all_segment_charts(project)],
     }

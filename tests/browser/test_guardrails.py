@@ -13,6 +13,7 @@ def click_point(visitor, place):
 
 def test_a_click_on_the_trade_sets_the_limit(visit):
     visitor = visit("data")
+    visitor.settle()
     visitor.pick("Sample")
     visitor.main.locator(".st-key-sample-guardrail button").click()
     visitor.sees("Loaded: Sale e-mails")

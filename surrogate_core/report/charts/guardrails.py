@@ -73,9 +73,8 @@ def spared_chart(project: Project) -> Chart | None:
         return None
     left, covariates = spared(plan, project.plan_for), analysis.covariates
     if project.scored is not None:
-        covariates = (project.customers.covariates if project.customers else pd.DataFrame()).filter(
-            covariates
-        )
+        theirs = project.customers.covariates if project.customers else pd.DataFrame()
+        covariates = theirs.filter(covariates.columns)
     if min(left.sum(), plan.recipients.sum()) < MIN_ARM:
         return None
     if (gaps := profile(covariates, left * 1.0, plan.recipients * 1.0)).empty:
