@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surrogate_core.domain.display import Displayed
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.checks.scope import Hole, Likeness, Scope
 from surrogate_core.domain.arrays import Flags, Floats, Texts
@@ -15,6 +14,7 @@ from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import UNDECIDED, Choices
 from surrogate_core.domain.cohorts import Customers, Experiment, levels_of
 from surrogate_core.domain.delivery import BY_ID, Delivery
+from surrogate_core.domain.display import Displayed
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.finding import Finding
 from surrogate_core.domain.settings import Method, Settings

@@ -156,6 +156,7 @@ def running_total(sends: Sequence[Send]) -> Ledger:
     Ledger
         Only sends with a final grade count towards what was `earned`.
     """
+
     def promised(each: Sequence[float | None]) -> float | None:
         return None if not each or None in each else float(sum(filter(None, each)))
 
