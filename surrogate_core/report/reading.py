@@ -258,7 +258,7 @@ def _signals(campaign: Campaign, description: Description) -> Statement | None:
 def _guardrails(campaign: Campaign, description: Description) -> Statement | None:
     if names := campaign.experiment.guardrails:
         sentence = f"The offer should not raise {joined([repr(name) for name in names])}."
-    elif campaign.choices.roles.guardrails:
+    elif description.files.experiment or description.files.orders:
         sentence = "No harm, such as unsubscribes, is watched for."
     else:
         return None
