@@ -23,6 +23,8 @@ from surrogate_core.readers.table import listed, name_key
 LEVEL = 1e-4
 CONTROLS = "the controls of past campaigns"
 SMALLEST_ARM, FEWEST_ROWS, MOST_CONTROLS, SAMPLE = 50, 20, 100_000, 20_000
+# A covariate is in other units if all its quantiles are this far apart, in logs, and about equally so.
+RESCALED, SAME_SHAPE, FEWEST_VALUES = np.log(3.5), np.log(1.5), 8
 
 
 def admitted(
@@ -185,10 +187,25 @@ def _refuse_other_units(test: Experiment, past: Experiment) -> None:
     for theirs, ours in zip(facts(past), facts(test), strict=True):
         if theirs and ours and theirs != ours:
             raise _refusal(past, f"is in other units: its outcome {theirs}, and the test's {ours}", remedy)
+    # The covariates of two dated campaigns were counted from orders, in the same way.
+    for name in () if past.launch and test.launch else test.covariates.select_dtypes("number"):
+        if medians := _rescaled(past.covariates[name], test.covariates[name]):
+            found = f"its {name!r} is typically {medians[0]:,.4g}, and the test's {medians[1]:,.4g}"
+            raise _refusal(past, f"seems to be in other units: {found}", "Convert or remove that column")
     then, now = (each.outcomes[~each.treated] for each in (past, test))
     if other_level(then, now) and (means := other_level(then, now, expected=_ratio_by_traits(test, past))):
         found = f"its controls average {means[0]:,.2f} a {test.period_noun}, and the test's {means[1]:,.2f}"
         raise _refusal(past, f"seems to be in other units: {found}", remedy)
+
+
+def _rescaled(then: pd.Series, now: pd.Series) -> tuple[float, float] | None:
+    """Return both medians if one column is a large multiple of the other. Other customers differ in shape."""
+    sizes = [(own := each[:SAMPLE].abs())[own > 0] for each in (then, now)]
+    if min(each.nunique() for each in sizes) < FEWEST_VALUES:
+        return None
+    theirs, ours = (each.quantile([0.25, 0.5, 0.75, 0.9]).to_numpy(float) for each in sizes)
+    gaps = np.log(theirs / ours)
+    return (theirs[1], ours[1]) if np.abs(gaps).min() > RESCALED and np.ptp(gaps) < SAME_SHAPE else None
 
 
 def _ratio_by_traits(test: Experiment, past: Experiment) -> float:

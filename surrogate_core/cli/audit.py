@@ -11,16 +11,17 @@ from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.questions import load_or_ask
 from surrogate_core.cli.sending import say_money
-from surrogate_core.cli.sends import grade_sends
+from surrogate_core.cli.sends import grade_sends, sends_in
 from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
 from surrogate_core.domain.choices import NONE, Choices, OrderRules
+from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.delivery import BY_ID
 from surrogate_core.domain.errors import AmbiguityError, InputError
 from surrogate_core.domain.settings import Settings
 from surrogate_core.project import keys, steps
 from surrogate_core.project.audience import read_audience
 from surrogate_core.project.auditing import audit, has_holdout
-from surrogate_core.project.description import Description
+from surrogate_core.project.description import Description, Files
 from surrogate_core.project.disk import write_file
 from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.origin import Origin
@@ -45,9 +46,9 @@ def run(args: argparse.Namespace) -> None:
     from surrogate_core.report.charts.audit import audit_notes, audit_sentence
     from surrogate_core.report.summary import audit_json
 
-    if args.sends:
-        return grade_sends(args)
     said = description_from(args)
+    if args.sends:
+        return grade_sends(args, _outcomes(said, args.sends) if args.experiment else None)
     files = replace(said.files, score=None, score_all=False, skip=(), sends=None, past=())
     paths = [args.out / "audit.json"] if args.out else []
     check_outputs(paths, [args.targets, args.config, *files.on_disk])
@@ -104,6 +105,12 @@ def run(args: argparse.Namespace) -> None:
     for path in paths:
         write_file(path, audit_json(graded, experiment).encode())
         say(f"Wrote {path}.")
+
+
+def _outcomes(said: Description, folder: Path) -> Experiment:
+    files = Files(experiment=said.files.experiment, database=said.files.database)
+    load = partial(_load, origin=sends_in(folder, to_grade=True)[-1].origin)
+    return load_or_ask(Description(files, said.choices), load).campaign.experiment
 
 
 def _load(description: Description, origin: Origin | None) -> Project:

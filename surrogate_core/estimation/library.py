@@ -26,6 +26,8 @@ class Library(Brief, shows="names horizon"):
     """Times a constant, the baseline and the scores, this gives the terms of the `lessons`."""
     lessons: Lessons
     replays: tuple[Replay, ...]
+    periods: int
+    """Those that the longest campaign covers."""
 
     @property
     def horizon(self) -> int:

@@ -80,7 +80,8 @@ def learn_library(
         lessons = replace(lessons, record=record_of(replays, len(grid.edges) - 1))
     program = compiled_with_baseline(encoder, cate)
     levels = {name: each for name, each in encoder.levels.items() if name in program.covariates}
-    return Library(tuple(each.name for each in campaigns), levels, program, mixing, lessons, replays)
+    names, longest = tuple(each.name for each in campaigns), max(each.outcomes.shape[1] for each in campaigns)
+    return Library(names, levels, program, mixing, lessons, replays, longest)
 
 
 def _columns(cate: CateModel, profiles: Profiles) -> Floats:

@@ -227,7 +227,9 @@ def _lesson(
     )
     furthest = VARIATION_CHANCES * (VARIATIONS[:, 2] == max(SHIFTS))
     variations = (1 - SURPRISE) * likely + SURPRISE * VARIATION_CHANCES
-    shares = working / np.array([each.regression.totals[1][0] ** 2 for each in members])
+    # A short campaign's total has a small error, but tells less.
+    periods = grid.edges[[len(each.regression.measured) // terms for each in members]]
+    shares = working * (periods / np.array([each.regression.totals[1][0] for each in members])) ** 2
     signals = {name: _signal(members, working, name) for each in members for name in each.signals}
     return Lesson(
         dict(zip((each.name for each in members), map(float, shares / shares.sum()), strict=True)),

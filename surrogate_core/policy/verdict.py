@@ -65,6 +65,8 @@ class Verdict:
     """The label of `blanket_offer`, if there are several."""
     waits: bool = False
     """Whether the advice is to wait. `best_guess` is then what today's evidence favours."""
+    may_lose: bool = False
+    """Whether the advice risks more against treating no one than against treating everyone."""
 
     @property
     def proved(self) -> bool:
@@ -135,6 +137,7 @@ def judge(
         float(tie),
         float(shares[place]),
         _sizes_to_settle(lead, tested) if confidence < PROVED else None,
+        may_lose=bool((simple - advised[:, None]).clip(0).mean(axis=0).argmax() == 0),
     )
 
 

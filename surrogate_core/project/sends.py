@@ -12,6 +12,8 @@ import pyarrow as pa
 
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.choices import Choices
+from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.design import ONE_BY_ONE
 from surrogate_core.domain.display import Brief
 from surrogate_core.domain.errors import InputError
 from surrogate_core.inference.intervals import Interval
@@ -19,7 +21,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.project.audience import is_on_hold
 from surrogate_core.project.auditing import Audit, audit, has_holdout
 from surrogate_core.project.formats.origin import read_origin
-from surrogate_core.project.origin import Origin, sent_rows
+from surrogate_core.project.origin import Origin, drawn_rows, sent_rows
 from surrogate_core.project.rollout import newer_choices, periods_after, read_rollout, sending_day
 from surrogate_core.project.skipping import SkipList
 from surrogate_core.readers.cells.ids import places_among
@@ -111,6 +113,20 @@ class Send(Brief, shows="day recipients held_out grade"):
         grade = audit(read.experiment, self.audience, economics or origin.economics, seed=origin.seed)
         other = None if economics == origin.economics else economics
         return replace(self, grade=grade, graded_with=other, campaign=self.as_campaign(read))
+
+    def graded_on(self, outcomes: Experiment) -> "Send":
+        """Return this send with its grade from a customer table, whose periods count from its day."""
+        drawn = self.table[drawn_rows(self.table)].set_index("customer_id")
+        own = outcomes.take(np.flatnonzero(pd.Index(outcomes.ids).isin(drawn.index)))
+        drawn = drawn.reindex(own.ids)
+        arms, chance = drawn["treatment"].to_numpy(bool), drawn["propensity"].to_numpy(float)
+        own = replace(own, treated=arms, propensity=chance, design=ONE_BY_ONE, offers=(), offer=None)
+        grade = audit(own, self.audience, self.origin.economics, seed=self.origin.seed)
+        return replace(self, grade=grade, graded_with=None, campaign=self.as_campaign(Campaign(own)))
+
+    def is_in(self, outcomes: Experiment) -> bool:
+        """Return whether a table holds most of the customers whom chance decided on."""
+        return bool(self.table["customer_id"][drawn_rows(self.table)].isin(outcomes.ids).mean() > 0.5)
 
     def rollout(
         self,

@@ -14,7 +14,9 @@ from surrogate_core.report.formatting import counted, joined, percent
 # Below this chance that the test runs like one of them, past campaigns hardly move the advice.
 SET_ASIDE = 0.1
 MOST_NAMED = 3
-IF_ALIKE = "That speaks for this test only if it runs like them."
+# Campaigns are named once one weighs so many times as much as another.
+UNEVEN = 1.5
+IF_ALIKE = "That record applies to this test only if it runs like them."
 
 
 def past_sentences(analysis: Analysis, economics: Economics) -> list[str]:
@@ -32,7 +34,10 @@ def past_sentences(analysis: Analysis, economics: Economics) -> list[str]:
     noun, seen = economics.period_noun(analysis.basis), analysis.dr_scores.periods_used
     if seen == analysis.horizon:
         return sentences
-    assumed = f"It assumes that after {noun} {seen}, the effect goes on as it did in the past."
+    assumed = "It assumes" if reliance.agreement >= LIKELY else "To that extent, it assumes"
+    assumed += f" that after {noun} {seen}, the effect goes on as it did in the past."
+    if analysis.library and (longest := analysis.library.periods) < analysis.horizon:
+        assumed += f" No past campaign ran beyond {noun} {longest}, so later {noun}s are a projection."
     if reliance.untested:
         assumed += (
             " This test cannot yet be told from an offer that does nothing, and the range allows for that."
@@ -58,7 +63,7 @@ def by_period(record: pd.DataFrame) -> pd.DataFrame:
 
 def record_sentence(record: pd.DataFrame, period: int, noun: str) -> str:
     campaigns, right, earned = by_period(record).loc[period].to_numpy(float)
-    money = "" if pd.isna(earned) else f", and earned {percent(earned)} of what was at stake"
+    money = "" if pd.isna(earned) else f", and earned {percent(earned)} of what was at stake, as estimated"
     return (
         f"Deciding at {noun} {period} would have been right in {right:.0f} of "
         f"{counted(int(campaigns), 'past campaign')}{money}."
@@ -84,5 +89,6 @@ def _named(reliance: Reliance) -> str:
     names = [repr(name) for name in sorted(reliance.weights, key=lambda name: -reliance.weights[name])]
     if len(names) <= MOST_NAMED:
         return f"the past campaign{'s' * (len(names) > 1)} {joined(names)}"
-    closest = f", most heavily on {joined(names[:MOST_NAMED])}"
+    uneven = max(reliance.weights.values()) > UNEVEN * min(reliance.weights.values())
+    closest = f", most heavily on {joined(names[:MOST_NAMED])}" if uneven else ", about equally"
     return f"the {len(names)} past campaigns" + closest * (reliance.agreement >= SET_ASIDE)

@@ -16,7 +16,7 @@ from surrogate_core.report.guardrails import guardrail_notes, guardrails_summary
 from surrogate_core.report.season import season_note, season_summary
 from surrogate_core.report.summary import strict_json
 from surrogate_core.report.verdict import confidence_sentence
-from surrogate_core.report.waiting import held_list_words, timing_summary, wait_label
+from surrogate_core.report.waiting import despite_no_effect, held_list_words, timing_summary, wait_label
 
 FILE_NAME = "scoring.json"
 ADVICE = {
@@ -63,7 +63,7 @@ def _advice(scoring: Scoring) -> list[str]:
         words[1:1] = [f"Waiting until after {noun} {timing.until} of the test was advised.", *early, *risk]
     elif scoring.confidence is not None:
         words.insert(1, confidence_sentence(scoring.confidence))
-        words[:0] = ["No effect shows, and waiting is unlikely to help."] * timing.too_early
+        words[:0] = [f"No effect shows, {despite_no_effect(scoring.best_guess)}."] * timing.too_early
     if counts := _by_offer(scoring):
         words.append(
             f"Of the recipients, {joined([f'{count:,} get {label!r}' for label, count in counts.items()])}."

@@ -111,8 +111,10 @@ def _lead(plan: Plan) -> str:
     lead = plan.lead
     tie = ", and a shortfall that small counts as a tie" * (plan.verdict.proved and lead.low < 0)
     rival = f"treating {everyone(plan.verdict)}" + " with the same holdout" * (plan.sent is not None)
+    both = ", against the better of that and no campaign" * (plan.verdict.all_over_none.low < 0)
     return (
-        f"The list should earn {amount(plan, lead.estimate)} more than {rival} ({ranged(plan, lead)}{tie})."
+        f"The list should earn {amount(plan, lead.estimate)} more than {rival} "
+        f"({ranged(plan, lead)}{both}{tie})."
     )
 
 
@@ -183,7 +185,7 @@ def _doubt(plan: Plan) -> str:
     verdict = plan.verdict
     for_all = verdict.all_over_none
     if verdict.best_guess == "target":
-        rival = "treating no one" if for_all.estimate <= 0 else f"treating {everyone(verdict)}"
+        rival = "treating no one" if verdict.may_lose else f"treating {everyone(verdict)}"
     elif not for_all.excludes_zero:
         rival = "treating no one" if verdict.best_guess == "treat_all" else f"treating {everyone(verdict)}"
     else:

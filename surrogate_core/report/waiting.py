@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from surrogate_core.policy.decision import Plan
+from surrogate_core.policy.verdict import Action
 from surrogate_core.policy.waiting import Waiting
 from surrogate_core.project.audience import HeldList, held_list, risk_total
 from surrogate_core.report.formatting import bounds, counted
@@ -43,8 +44,15 @@ def why_not_to_wait(plan: Plan) -> str:
 
 
 def no_effect_shows(plan: Plan) -> str:
-    """Return the opening for a test in which nothing has moved, and which no wait would settle."""
-    return f"No effect shows: {_unmoved(plan)}, and waiting is unlikely to help."
+    """Return the opening for a test in which nothing has moved, and which is not advised to wait."""
+    return f"No effect shows: {_unmoved(plan)}, {despite_no_effect(plan.verdict.best_guess)}."
+
+
+def despite_no_effect(advice: Action) -> str:
+    """Return why there is advice although nothing has moved."""
+    if advice == "treat_none":
+        return "and waiting is unlikely to help"
+    return "so this advice rests on what is expected of such offers. Only later results can confirm it"
 
 
 def shown_list_note(plan: Plan) -> str | None:

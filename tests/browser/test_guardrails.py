@@ -6,8 +6,9 @@ pytestmark = pytest.mark.slow
 
 def click_point(visitor, place):
     point = visitor.main.locator("[class*=st-key-chart-profit_against_extra] .scatterlayer .point").nth(place)
-    # The chart takes clicks on a layer above its points.
+    # The chart takes clicks on a layer above its points, and gives them to the point whose label shows.
     point.hover(force=True)
+    expect(visitor.main.locator(".hovertext")).to_contain_text("limit")
     point.click(force=True, delay=50)
 
 
@@ -15,6 +16,7 @@ def test_a_click_on_the_trade_sets_the_limit(visit):
     visitor = visit("data")
     visitor.settle()
     visitor.pick("Sample")
+    visitor.sees("Sale e-mails")
     visitor.main.locator(".st-key-sample-guardrail button").click()
     visitor.sees("Loaded: Sale e-mails")
     visitor.analyse()

@@ -89,7 +89,8 @@ def test_the_reports_command_reproduces_it_whatever_the_names(surrogate, campaig
     assert 0 < targets["target"].sum() <= 25
     assert set(targets["propensity"]) == {0, 0.75}
     assert set(summary["covariates"]) == {HTML, IMAGE, FORMULA, "x2", "x5"}
-    assert summary["economics"] == vars(Economics(19.99, 0.5, 0.1, 0.1, 2, 1000, 0.5, "positive-effect"))
+    economics = Economics(19.99, 0.5, 0.1, 0.1, 2, 1000, 0.5, "positive-effect")
+    assert summary["economics"] == vars(economics) | {"guardrails": []}
 
 
 def test_a_saved_project_supplies_the_data(summarize, campaign):

@@ -62,6 +62,7 @@ def test_past_campaigns_are_made_to_match_the_test_and_stay_so():
         (replace(read(table(2)), in_money=True), "counts money"),
         (replace(read(table(2)), period_length="month"), "is by month"),
         (replace(read(table(2)), lower_is_better=True), "better when lower"),
+        (read(table(2).eval("visits = 7 * visits")), "other units: its 'visits' is typically"),
         (read(table(2).drop(columns=["visits", "region"])), "none of the test's covariates"),
         (read(table(0)), "the running test itself"),
         (read(table(1).sample(500, random_state=0)), "the same as autumn.csv"),

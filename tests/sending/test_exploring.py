@@ -107,6 +107,27 @@ def test_sends_that_explore_are_graded_and_become_past_campaigns(surrogate):
     assert np.array_equal(alone.outcomes, past[0].outcomes)
 
 
+def test_a_send_is_graded_from_a_table_and_then_teaches(surrogate):
+    surrogate("simulate --customers 3000 --out data")
+    money = "--order-value 40 --margin 0.3 --cost 7"
+    surrogate(f"analyze --experiment data/experiment.csv {money} --save-model s/m.zip --out test")
+    others = sc.simulate_customers("paper", 4000, seed=1)[0]
+    others.covariates.assign(customer_id=others.ids).to_csv("new.csv", index=False)
+    surrogate("score --model s/m.zip --customers new.csv --sends s --holdout 0.3")
+    table = sc.read_sends("s")[0].table.query("target == 1")
+    bought = np.random.default_rng(0).poisson(0.5 + 0.2 * table[["treatment"]], (len(table), 10))
+    weeks = {f"week_{week + 1}": own for week, own in enumerate(bought.T)}
+    table[["customer_id", "treatment"]].assign(**weeks).to_csv("sent.csv", index=False)
+    assert "holds the customers of 0 sends" in surrogate(
+        "audit --sends s --experiment data/experiment.csv", status=2
+    )
+    surrogate("audit --sends s --experiment sent.csv")
+    [send] = sc.read_sends("s", whole=True)
+    assert send.grade.earned.low < send.recipients * (12 * 10 * 0.2 - 7) < send.grade.earned.high
+    assert np.array_equal(send.campaign.experiment.outcomes, bought)
+    assert send.campaign.experiment.covariates.count().all()
+
+
 @pytest.mark.parametrize("listed", ["a > 0 and b > 0", "a > 0.5 or plan == 'paid'", "a + b > 0.5", "a == a"])
 def test_a_sends_own_table_speaks_only_for_those_whom_it_randomized(listed):
     rng = np.random.default_rng(0)

@@ -83,7 +83,7 @@ def test_the_record_adds_up_money_and_not_shares():
     record = pd.DataFrame({"period": 3, "earned": [9.0, 0.1], "stake": [9.0, 1.0], "right": [True, False]})
     assert record_sentence(record, 3, "week") == (
         "Deciding at week 3 would have been right in 1 of 2 past campaigns, "
-        "and earned 91% of what was at stake."
+        "and earned 91% of what was at stake, as estimated."
     )
     assert record_sentence(record.assign(stake=0.0), 3, "week").endswith("2 past campaigns.")
 

@@ -54,7 +54,10 @@ def _projections(record: pd.DataFrame, analysis: Analysis, period: int) -> Chart
     figure = drawing.new_figure(*titles)
     ends = [min(0, final.low.min()), max(0, final.high.max())]
     drawing.add_line(figure, ends, ends, "Exactly right", Look(GREY, "dash"), ["from", "to"])
-    drawing.add_dots(figure, final.estimate, projected, "Past campaign", SERIES[0], rows["campaign"])
+    ran = rows["campaign"].map(record.groupby("campaign")["period"].max())
+    short = " (" + ran.astype(str) + f" {analysis.experiment.period_noun}s)"
+    names = rows["campaign"] + short.where(ran < analysis.horizon, "")
+    drawing.add_dots(figure, final.estimate, projected, "Past campaign", SERIES[0], names)
     figure.data[-1].error_x = drawing.whiskers(final, SERIES[0].colour) | {"thickness": 1}
     held = int(((projected.low <= final.estimate) & (final.estimate <= projected.high)).sum())
     sentence = (
@@ -62,5 +65,5 @@ def _projections(record: pd.DataFrame, analysis: Analysis, period: int) -> Chart
         "A dot above the diagonal was projected too high. The bars are 95% intervals of both."
     )
     columns = drawing.band_columns(titles[1], projected) | drawing.band_columns(titles[0], final)
-    table = pd.DataFrame({"Campaign": rows["campaign"].to_numpy(), **columns})
+    table = pd.DataFrame({"Campaign": names.to_numpy(), **columns})
     return Chart("Projected against final effects", sentence, figure, table)
