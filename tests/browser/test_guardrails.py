@@ -4,12 +4,13 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.slow
 
 
-def click_point(visitor, place):
+def click_point(visitor, place, label="limit"):
     point = visitor.main.locator("[class*=st-key-chart-profit_against_extra] .scatterlayer .point").nth(place)
     # The chart takes clicks on a layer above its points, and gives them to the point whose label shows.
     point.hover(force=True)
-    expect(visitor.main.locator(".hovertext")).to_contain_text("limit")
-    point.click(force=True, delay=50)
+    expect(visitor.main.locator(".hovertext")).to_contain_text(label)
+    visitor.page.mouse.down()
+    visitor.page.mouse.up()
 
 
 def test_a_click_on_the_trade_sets_the_limit(visit):
@@ -31,6 +32,6 @@ def test_a_click_on_the_trade_sets_the_limit(visit):
     limit = visitor.main.get_by_role("spinbutton", name="Limit on extra")
     visitor.sees(f"Your limit is {limit.input_value()},")
     assert 0 < visitor.count("Audience") < everyone
-    click_point(visitor, -2)
+    click_point(visitor, -2, "no limit")
     expect(limit).to_have_value("")
     expect(visitor.figure("Audience")).to_have_text(f"{everyone:,}")

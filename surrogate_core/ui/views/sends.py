@@ -15,6 +15,7 @@ from surrogate_core.project.sends import Send, running_total
 from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import bounds, counted, in_currency, number, with_interval
+from surrogate_core.report.guardrails import events
 from surrogate_core.report.scoring import sending_advice
 from surrogate_core.report.sends import earned_sentence, send_status
 from surrogate_core.report.tables import money_words
@@ -82,6 +83,8 @@ def _show_send(workspace: Workspace, send: Send) -> None:
         words.insert(0, earned_sentence(send.grade))
     elif origin.promised is not None:
         words.append(f"Promised profit {in_currency(origin.promised, origin.currency)}.")
+    if send.grade is None:
+        words += [f"Expected extra {each.name!r}: {events(each.extra)}." for each in origin.guardrails]
     if send.graded_with is not None:
         words.append(f"Graded with other money: {money_words(send.graded_with, origin.offers)}.")
     if words:
