@@ -26,6 +26,8 @@ class VerdictText:
     sentence: str
     notes: tuple[str, ...]
     """What must be shown with the sentence."""
+    cautions: tuple[str, ...] = ()
+    """Those of the notes that could change a reader's mind."""
 
 
 def describe_verdict(analysis: Analysis, economics: Economics, method: Method | None = None) -> VerdictText:
@@ -52,10 +54,6 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     if verdict.withheld is not None:
         advice = next(finding.advice for finding in analysis.findings if finding.withholds)
         return VerdictText(verdict_label(verdict), verdict_sentence(plan), (advice,))
-    notes += guardrail_notes(
-        plan.guardrails, plan.economics, plan.basis, plan.on_hold, plan.evidence.unfinished
-    )
-    notes += filter(None, [open_question(plan)])
     if not (verdict.proved or verdict.waits):
         notes.append(_doubt(plan))
     if not plan.on_hold:
@@ -63,14 +61,27 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
     if analysis.outliers is not None:
         left_out = counted(len(analysis.outliers.ids), "account")
         notes.append(f"The test is read without {left_out} far larger than all others.")
+    if verdict.projection is not None:
+        notes.append(projection_note(plan, leans_on_past(analysis)))
+    cautions = _cautions(analysis, plan, method)
+    words = against_rival(analysis, plan, plan_label(plan), verdict_sentence(plan), (*cautions, *notes))
+    return VerdictText(*words, cautions)
+
+
+def _cautions(analysis: Analysis, plan: Plan, method: Method | None) -> tuple[str, ...]:
+    verdict = plan.verdict
+    notes = guardrail_notes(
+        plan.guardrails, plan.economics, plan.basis, plan.on_hold, plan.evidence.unfinished
+    )
+    notes += filter(None, [open_question(plan)])
     asked, used = analysis.settings.methods[0], analysis.result(method).method
     if used == analysis.methods[0] != asked:
         reason = next(failure.reason for failure in analysis.failures if failure.method == asked)
         notes.insert(
             0, f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}'
         )
-    if verdict.projection is not None:
-        notes.append(projection_note(plan, leans_on_past(analysis)))
+    if plan.timing.too_early and not verdict.waits and verdict.projection is not None:
+        notes.append(no_effect_shows(plan))
     if analysis.only_signals_moved:
         notes.append(
             f"The offer has moved the early signals, but not yet {outcome_noun(analysis.experiment)}. The "
@@ -85,7 +96,7 @@ def describe_plan(analysis: Analysis, plan: Plan, method: Method | None = None) 
         notes.append(
             "No margin or cost is entered, so the offer counts as free and only its effect is judged."
         )
-    return VerdictText(*against_rival(analysis, plan, plan_label(plan), verdict_sentence(plan), (*notes,)))
+    return tuple(notes)
 
 
 def _of_the_audience(plan: Plan) -> list[str]:
@@ -162,8 +173,7 @@ def verdict_sentence(plan: Plan) -> str:
     sentence = f"{action}: {_expectation(plan)}. {sure}"
     if verdict.projection is None:
         return sentence[0].upper() + sentence[1:]
-    opening = f"{no_effect_shows(plan)} " * (plan.timing.too_early and not verdict.waits)
-    return f"{opening}Projected: {sentence}"
+    return f"Projected: {sentence}"
 
 
 def sureness(confidence: float) -> str:
@@ -176,9 +186,12 @@ def confidence_sentence(confidence: float) -> str:
 
 
 def confidence_words(confidence: float) -> str:
+    return f"{confidence_percent(confidence)} ({sureness(confidence)})"
+
+
+def confidence_percent(confidence: float) -> str:
     # No chance from a model reads as certain, and none is rounded up to the next word's step.
-    shown = min(max(confidence, 0.001), 0.999 if confidence >= LIKELY else LIKELY - 0.01)
-    return f"{percent(shown)} ({sureness(confidence)})"
+    return percent(min(max(confidence, 0.001), 0.999 if confidence >= LIKELY else LIKELY - 0.01))
 
 
 def _doubt(plan: Plan) -> str:
@@ -209,20 +222,19 @@ def _expectation(plan: Plan) -> str:
             if plan.in_money
             else f"a gain of {amount(plan, gain.estimate)} in {unit}"
         )
-        return (
-            f"sending to {sent} should bring {brings}{_within(plan)}, over no campaign ({ranged(plan, gain)})"
-        )
+        brings += within_horizon(plan)
+        return f"sending to {sent} should bring {brings}, over no campaign ({ranged(plan, gain)})"
     gain, whom = (
         plan.verdict.all_over_none * plan.limits.heads,
         "all" if plan.verdict.affordable_share == 1 else a_random(plan.verdict.affordable_share),
     )
     return (
         f"treating {whom} of {whose(plan)}{_with_offer(plan.verdict)} would change {unit} by "
-        f"{amount(plan, gain.estimate)}{_within(plan)} ({ranged(plan, gain)})"
+        f"{amount(plan, gain.estimate)}{within_horizon(plan)} ({ranged(plan, gain)})"
     )
 
 
-def _within(plan: Plan) -> str:
+def within_horizon(plan: Plan) -> str:
     return "" if span(plan) == "1 period" else f" within {span(plan)}"
 
 

@@ -22,7 +22,7 @@ def wait_reason(plan: Plan) -> str:
     """Return the advice to wait, and what deciding today would give up."""
     early = f" It is too early to tell: {_unmoved(plan)}." * plan.timing.too_early
     label = wait_label(plan.timing, period_noun(plan))
-    return f"{label}.{early} Deciding today is expected to give up {_risk(plan)}, against a later list."
+    return f"{label}.{early} Deciding today is expected to give up {risk_words(plan)}, against a later list."
 
 
 def wait_sentence(plan: Plan) -> str:
@@ -35,12 +35,13 @@ def wait_overruled(plan: Plan) -> str:
     early = f"{_unmoved(plan)}, and " * plan.timing.too_early
     return (
         f"Waiting until after {period_noun(plan)} {plan.timing.until} was advised: {early}"
-        f"deciding today is expected to give up {_risk(plan)}."
+        f"deciding today is expected to give up {risk_words(plan)}."
     )
 
 
 def why_not_to_wait(plan: Plan) -> str:
-    return f"waiting for all {span(plan)} is expected to add {_risk(plan)}, too little for the time it takes"
+    added = risk_words(plan)
+    return f"waiting for all {span(plan)} is expected to add {added}, too little for the time it takes"
 
 
 def no_effect_shows(plan: Plan) -> str:
@@ -92,7 +93,7 @@ def _todays_list(plan: Plan) -> str:
     return held_list_words(held, len(plan.target), whose(plan), f"within {span(plan)}", style)
 
 
-def _risk(plan: Plan) -> str:
+def risk_words(plan: Plan) -> str:
     return f"{amount(plan, risk_total(plan))} in {_unit(plan)}"
 
 

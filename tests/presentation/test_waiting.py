@@ -64,7 +64,7 @@ def test_deciding_now_gives_the_list_and_keeps_the_advice():
 def test_a_test_in_which_nothing_has_moved_says_so(timing, words):
     project = replace(waiting_case())
     vars(project.plan)["timing"] = timing
-    assert words in words_of(project).sentence
+    assert words in " ".join([words_of(project).sentence, *words_of(project).cautions])
     assert "narrow" not in str(words_of(project))
 
 

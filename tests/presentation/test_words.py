@@ -80,7 +80,7 @@ def test_the_sentence_follows_the_verdict():
     assert re.match(
         r"Treat .* Confidence that this is the best choice: \d+% \(a close call\)", unsure.sentence
     )
-    assert re.match(r"Not yet proved: .* settle", unsure.notes[0])
+    assert re.match(r"Not yet proved: .* settle", unsure.notes[len(unsure.cautions)])
     limited = replace(TARGET, best_guess="treat_all", affordable_share=0.4)
     assert verdict_label(limited) == "Treat up to the limit (proved)"
 
