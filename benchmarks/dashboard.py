@@ -76,7 +76,7 @@ def default_analyses(browser: Browser, server: Server, repeats: int) -> list[flo
 
 def margin_changes(visitor: Visitor, repeats: int) -> list[float]:
     seconds: list[float] = []
-    visitor.go("What-if on money")
+    visitor.go("What-if")
     visitor.settle()
     for _ in range(repeats):
         with until_new_verdict(visitor, seconds):
@@ -121,7 +121,7 @@ def crowd(browser: Browser, server: Server, customers: int, folder: Path) -> flo
         expect(visitor.verdict).to_be_visible()
     seconds = time.perf_counter() - started
     for seed, visitor in enumerate(visitors):
-        visitor.go("Audience and report")
+        visitor.go("Send")
         downloaded = pd.read_csv(visitor.download_audience(folder))
         drawn = sc.simulate("one-segment", customers=customers, seed=seed)
         pd.testing.assert_frame_equal(downloaded, sc.analyze(drawn.experiment, drawn.history).targets())

@@ -86,7 +86,7 @@ messages.caption("For the offer picked above. " * bool(picked) + method_note(who
 with st.container(horizontal=True):
     pages.COMPARE.link("Compare methods, as the paper does")
     pages.WHAT_IF.link("Try other margins and costs")
-    pages.AUDIENCE.link("Download the audience and the report")
+    pages.SEND.link("Download the audience and the report")
 if has_money_to_show(project):
     with rule:
         show_chart(once_at_rest(memo, charts.rule_chart, whole, economics), "For a CRM that takes no list.")

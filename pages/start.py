@@ -24,7 +24,7 @@ STEPS = [
     (
         "3. Act on it",
         "Record each send, download its recipients for your CRM, and see later what it earned.",
-        pages.AUDIENCE,
+        pages.SEND,
         "Get the audience",
     ),
 ]
@@ -61,5 +61,5 @@ for column, (title, text, page, label) in zip(st.columns(len(STEPS), border=True
         st.markdown(f"**{title}**\n\n{text}")
         page.link(label)
 pages.PLAN.link("No test yet? Plan one from your orders")
-pages.WHY.link("Why the first weeks can beat waiting for the long term")
+pages.DEMO.link("Why the first weeks can beat waiting for the long term")
 say_what_is_kept(visit)

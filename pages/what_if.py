@@ -15,7 +15,7 @@ from surrogate_core.ui.views.waiting import say_which_list
 from surrogate_core.ui.views.withheld import stop_without_verdict
 
 workspace = open_page(
-    "What-if on money",
+    "What-if",
     "Nothing is refitted. The figures set here also apply to the results and the audience.",
 )
 results = require_results(workspace)

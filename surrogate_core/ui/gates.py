@@ -94,7 +94,7 @@ def _offer_analysis(workspace: Workspace, running: bool) -> None:
             st.markdown("The recommended settings suit most campaigns.")
         with st.container(horizontal=True, vertical_alignment="center"):
             start_button("Run the analysis", lambda: start_analysis(workspace), key="analyse")
-            pages.MODEL.link("Review the settings")
+            pages.METHOD.link("Review the settings")
 
 
 def _say_settings_changed(workspace: Workspace, results: Results, running: bool) -> None:

@@ -28,20 +28,19 @@ class Page:
 START = Page("start", "Start", "home")
 PLAN = Page("plan", "Plan a test", "straighten")
 DATA = Page("data", "Data", "table")
-MODEL = Page("model", "Model", "tune")
+METHOD = Page("method", "Method", "tune")
 RESULTS = Page("results", "Results", "insights")
 CHECKS = Page("checks", "Checks", "fact_check")
 COMPARE = Page("compare", "Compare methods", "compare_arrows")
-WHAT_IF = Page("what_if", "What-if on money", "payments")
+WHAT_IF = Page("what_if", "What-if", "payments")
 TIMING = Page("when_to_decide", "When to decide", "schedule")
-AUDIENCE = Page("audience", "Audience and report", "download")
+SEND = Page("send", "Send", "send")
 SENDS = Page("sends", "Sends", "send")
-WHY = Page("why_it_works", "Why it works", "school")
+DEMO = Page("demo", "Demo", "play_circle")
 
 SECTIONS = {
-    "": [START],
-    "Set up": [PLAN, DATA, MODEL],
+    "": [START, DEMO],
+    "Set up": [PLAN, DATA, METHOD],
     "Decide": [RESULTS, CHECKS, COMPARE, WHAT_IF, TIMING],
-    "Act": [AUDIENCE, SENDS],
-    "Learn": [WHY],
+    "Act": [SEND, SENDS],
 }

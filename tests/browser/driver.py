@@ -25,13 +25,13 @@ PATIENCE_MS = int(os.environ.get("SURROGATE_PATIENCE_MS", 180_000))
 RESULT_PAGES = {
     "Start": "Continue with your campaign",
     "Data": "Retention, by ",
-    "Model": "Work already done is reused",
+    "Method": "Work already done is reused",
     "Results": "Who responds, and why",
     "Checks": "checks passed",
     "Compare methods": "Lead over the best blanket policy, by method",
-    "What-if on money": "Which action wins",
+    "What-if": "Which action wins",
     "When to decide": "Try each T0",
-    "Audience and report": "Save the project",
+    "Send": "Save the project",
     "Sends": "Preview the recipients",
 }
 # Plain `streamlit run app.py`, so that the project's own configuration is what gets tested.

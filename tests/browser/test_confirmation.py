@@ -59,7 +59,7 @@ def test_the_simulator_keeps_typed_sizes(visit):
     for label, value in typed.items():
         visitor.type(label, value)
     visitor.select("Scenario", "one-segment:")
-    visitor.go("Model")
+    visitor.go("Method")
     visitor.go("Data")
     visitor.press("Simulate the campaign")
     visitor.sees("12 weeks: 4 observed")

@@ -23,7 +23,7 @@ def test_a_click_on_the_trade_sets_the_limit(visit):
     visitor.analyse()
     visitor.sees("A guardrail rises")
     everyone = visitor.count("Audience")
-    visitor.go("What-if on money")
+    visitor.go("What-if")
     visitor.sees("Which action wins")
     visitor.settle()
     click_point(visitor, 4)

@@ -35,7 +35,7 @@ def test_a_graded_score_is_compared_and_results_are_split_by_a_column_left_out(v
     visitor.answer("It was known before the start")
     visitor.sees("Effect by seen")
 
-    visitor.go("Audience and report")
+    visitor.go("Send")
     saved = tomllib.loads(visitor.download("Settings only", tmp_path).read_text())
     assert (saved["segment-by"], saved["timing"]) == (["channel", "seen"], ["seen=before"])
     assert saved["current-rule-order"] == "A > B > C"

@@ -45,7 +45,7 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         visitor.type("Cost per treated customer", 0.25)
         visitor.sees("there is no verdict in money without it")
         expect(visitor.verdict).to_have_count(0)
-        visitor.go("Audience and report")
+        visitor.go("Send")
         visitor.sees("there is no verdict in money without it")
         visitor.type("Order value", 1)
         visitor.go("Results")
@@ -54,7 +54,7 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         expect(visitor.verdict).to_have_text(verdict)
         expect(cost(visitor)).to_have_value("0.25")
 
-        visitor.go("Audience and report")
+        visitor.go("Send")
         targets = visitor.download_audience(tmp_path / "before").read_bytes()
         until(lambda: [work["page"] for work in stored()] == ["audience"])
         # The browser's latest campaign is now another, which must not take this tab's place.

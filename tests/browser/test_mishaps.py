@@ -31,7 +31,7 @@ def test_bad_input_and_new_data_never_mix_with_earlier_results(visit, tmp_path):
     visitor.go("Results")
     expect(visitor.verdict).to_have_text(verdict)
 
-    visitor.go("Model")
+    visitor.go("Method")
     visitor.select("T0 (early", "2")
     visitor.go("Results")
     visitor.sees("The settings have changed")
@@ -41,7 +41,7 @@ def test_bad_input_and_new_data_never_mix_with_earlier_results(visit, tmp_path):
 
     visitor.go("Data")
     visitor.simulate("no-effect")
-    visitor.go("Audience and report")
+    visitor.go("Send")
     visitor.sees("The data has changed")
     expect(visitor.button("Download")).to_have_count(0)
 
@@ -50,7 +50,7 @@ def test_long_work_survives_a_page_change_a_cancel_and_a_killed_worker(visit, se
     visitor = visit("data")
     visitor.simulate("paper")
     visitor.analyse()
-    visitor.go("Model")
+    visitor.go("Method")
     visitor.unfold("More settings")
     visitor.type("Repeated 70/30 splits", 1000)
     visitor.select("CATE learner", "Causal forest")
@@ -66,7 +66,7 @@ def test_long_work_survives_a_page_change_a_cancel_and_a_killed_worker(visit, se
     server.workers()[0].kill()
     visitor.sees("A worker stopped before it finished")
 
-    visitor.go("Model")
+    visitor.go("Method")
     visitor.press("Use the recommended settings")
     visitor.settle()
     visitor.select("T0 (early", "4")
@@ -85,7 +85,7 @@ def test_two_visitors_at_once_see_nothing_of_each_other(visit, tmp_path):
     for (name, visitor), other in zip(visitors.items(), reversed(visitors), strict=True):
         visitor.sees(f"{name}_eaten")
         assert other not in visitor.page.content()
-        visitor.go("Audience and report")
+        visitor.go("Send")
         ids = pd.read_csv(visitor.download_audience(tmp_path / name))["customer_id"]
         assert list(ids) == list(pd.read_csv(tmp_path / f"{name}.csv")["customer_id"])
     visit("results").sees("No campaign is loaded yet")
@@ -122,7 +122,7 @@ def test_markup_in_names_and_values_stays_text(visit, tmp_path):
         visitor.sees(landmark)
         assert_only_text()
 
-    visitor.go("Audience and report")
+    visitor.go("Send")
     ids = pd.read_csv(visitor.download_audience(tmp_path))["customer_id"]
     assert ids.str.startswith("'=").all()
     visitor.go("Results")

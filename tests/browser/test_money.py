@@ -39,14 +39,14 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
     for title in [*RESULT_PAGES, "Results"]:
         visitor.go(title)
         visitor.settle()
-        if title in ("Results", "What-if on money", "Audience and report"):
+        if title in ("Results", "What-if", "Send"):
             expect(visitor.verdict).to_have_text(sentence)
             expect(visitor.figure("Cost")).to_have_text(cost)
     visitor.press("More")
     expect(page.get_by_role("spinbutton", name="Budget")).to_have_value("5000")
     page.keyboard.press("Escape")
 
-    visitor.go("What-if on money")
+    visitor.go("What-if")
     for name in ("Thrifty", "Other"):
         visitor.main.get_by_role("textbox", name="Name of this scenario").fill(name)
         visitor.press("Pin scenario")
@@ -56,7 +56,7 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
     visitor.press("Remove Thrifty")
     expect(visitor.button("Remove ")).to_have_count(1)
 
-    visitor.go("Audience and report")
+    visitor.go("Send")
     saved = tomllib.loads(visitor.download("Settings only", tmp_path).read_text())
     assert saved == {
         "format": 1,

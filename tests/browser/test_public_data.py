@@ -24,7 +24,7 @@ def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit, public_data
     visitor = visit("data")
     visitor.read_tables(public_data / "jobcorps_yearly.csv")
     expect(visitor.figure("Treated")).to_have_text("5,577")
-    visitor.go("Model")
+    visitor.go("Method")
     visitor.select("T0 (early", "1")
     visitor.analyse()
     assert plain_difference(visitor) == -5.77

@@ -20,7 +20,7 @@ def test_a_billing_export_leads_to_an_audience_of_current_subscribers(visit, tmp
     visitor.sees("Existing subscribers entered the test on 2025-01-15")
     visitor.sees("12 months: 5 observed, and 7 forecast")
     visitor.analyse()
-    visitor.go("Audience and report")
+    visitor.go("Send")
     visitor.pick("Today's subscribers")
     visitor.press("Score these customers")
     visitor.sees(f"the {base['cancel_date'].isna().sum():,} of 3,000 customers who are subscribed")

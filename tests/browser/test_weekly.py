@@ -37,7 +37,7 @@ def analyse_from_a_database(visitor, folder):
     visitor.press("Read the files")
     visitor.sees("Outcomes are orders per week")
     visitor.settle()
-    visitor.go("Model")
+    visitor.go("Method")
     visitor.select("Horizon", str(HORIZON))
     visitor.analyse()
     visitor.type("Margin", 50)

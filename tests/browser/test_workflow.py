@@ -28,10 +28,10 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
         visitor.sees(landmark)
         visitor.settle()
         assert visitor.clipped() == [], title
-    visitor.go("Why it works")
+    visitor.go("Demo")
     visitor.sees("ranks better than waiting in")
 
-    visitor.go("Audience and report")
+    visitor.go("Send")
     targets = pd.read_csv(visitor.download_audience(tmp_path))
     assert (len(targets), targets["target"].sum()) == (6000, audience)
     report = visitor.download("Download the report", tmp_path).read_text()
@@ -49,7 +49,7 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     visitor.page.get_by_role("button", name="Delete this send").click()
     visitor.sees("no send on record")
 
-    visitor.go("Audience and report")
+    visitor.go("Send")
     visitor.pick("A file of customers")
     expect(visitor.button("All scores (not for the CRM)")).to_have_count(0)
     others = pd.read_csv(SAMPLES / "customers.csv")
@@ -67,7 +67,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor = visit()
     visitor.press("See results on a sample")
     expect(visitor.verdict).to_be_visible()
-    visitor.go("What-if on money")
+    visitor.go("What-if")
     visitor.press("Pin scenario")
     visitor.sees("Pinned scenarios")
     before = visitor.count("Audience")
@@ -89,7 +89,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
     assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 3
 
-    visitor.go("Audience and report")
+    visitor.go("Send")
     visitor.sees("holds every customer's id and data")
     visitor.slider("Keep a random holdout").press("PageUp")
     visitor.sees("more held out")
@@ -105,9 +105,9 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     expect(later.verdict).to_have_text(verdict)
     later.go("When to decide")
     later.sees("best list after each week")
-    later.go("What-if on money")
+    later.go("What-if")
     later.sees("Pinned scenarios")
-    later.go("Audience and report")
+    later.go("Send")
     assert later.download_audience(tmp_path / "later").read_bytes() == targets.read_bytes()
 
 
@@ -131,7 +131,7 @@ def test_order_log_to_an_audience_of_the_whole_log(visit, tmp_path):
 
     visitor.analyse()
     assert float(visitor.main.get_by_role("spinbutton", name="Order value").input_value()) > 20
-    visitor.go("Audience and report")
+    visitor.go("Send")
     visitor.pick("Everyone in the order log")
     visitor.press("Score these customers")
     visitor.sees("of the 23,570 customers scored")
@@ -142,7 +142,7 @@ def test_deep_link_on_a_cold_server_that_listens_on_loopback_only(visit, tmp_pat
         listening = [each.laddr.ip for each in cold.process.net_connections() if each.status == "LISTEN"]
         assert listening == ["127.0.0.1"]
         visitor = visit("what_if", cold)
-        expect(visitor.main.locator("h1")).to_have_text("What-if on money")
+        expect(visitor.main.locator("h1")).to_have_text("What-if")
         visitor.sees("No campaign is loaded yet")
         visitor.press("Try it on a sample")
         expect(visitor.verdict).to_be_visible()

@@ -29,7 +29,7 @@ from surrogate_core.ui.state.uploads import Upload
 from surrogate_core.ui.state.visits import Visit
 from surrogate_core.ui.state.workspace import Dataset, Whom, Workspace
 
-NEED_RESULTS = [pages.RESULTS, pages.CHECKS, pages.COMPARE, pages.WHAT_IF, pages.TIMING, pages.AUDIENCE]
+NEED_RESULTS = [pages.RESULTS, pages.CHECKS, pages.COMPARE, pages.WHAT_IF, pages.TIMING, pages.SEND]
 
 
 def opened(page, workspace):
@@ -91,7 +91,7 @@ def test_changing_the_economics_fits_nothing_and_carries_to_other_pages(analysed
     assert not app.exception
     assert (workspace.economics, workspace.jobs.running) == (expected, {})
     audience = workspace.results.analysis.targets(expected)["target"].sum()
-    for page in (pages.WHAT_IF, pages.RESULTS, pages.AUDIENCE):
+    for page in (pages.WHAT_IF, pages.RESULTS, pages.SEND):
         assert labelled(opened(page, workspace).metric, "Audience").value == f"{audience:,}"
     assert workspace.economics == expected
     labelled(app.button, "Reset").click().run()
@@ -106,7 +106,7 @@ def test_every_page_spreads_a_budget_over_the_customers_scored(analysed):
     [scored] = score_customers(results.analysis.experiment, results.analysis.history, others).values()
     results.lists, results.whom = (ScoredList(others, scored, "others.csv", ()),), Whom.FILE
     # 1,500 pays for 300 customers: a tenth of those scored, but half of the test.
-    for page in (pages.RESULTS, pages.WHAT_IF, pages.AUDIENCE):
+    for page in (pages.RESULTS, pages.WHAT_IF, pages.SEND):
         assert "sending to 300 of the 3,000 customers scored" in words(opened(page, workspace))
 
 
@@ -115,7 +115,7 @@ def test_looking_at_pages_changes_no_setting(analysed):
     settings = Settings(("myopic", "single"), ("x", "s"), 2, 8, "trees", 6, "honest", 9)
     economics = Economics(19.99, 1 / 3, 0.015, 0.125, 2, 1234.5, 0.333, "positive-effect")
     workspace.edit(settings=settings, economics=economics)
-    for page in (pages.MODEL, pages.RESULTS, pages.WHAT_IF, pages.SENDS):
+    for page in (pages.METHOD, pages.RESULTS, pages.WHAT_IF, pages.SENDS):
         opened(page, workspace)
         assert (workspace.settings, workspace.economics) == (settings, economics), page.name
 
@@ -123,7 +123,7 @@ def test_looking_at_pages_changes_no_setting(analysed):
 def test_a_stated_unit_replaces_periods_on_every_page_and_in_the_report(analysed):
     workspace = analysed()
     workspace.edit(economics=replace(workspace.economics, period_unit="month"))
-    for page in (pages.MODEL, pages.SENDS, *NEED_RESULTS):
+    for page in (pages.METHOD, pages.SENDS, *NEED_RESULTS):
         app = opened(page, workspace)
         shown = words(app) + " ".join(chart.proto.spec for chart in app.get("plotly_chart"))
         assert "period" not in shown.lower().replace("one period is a month", ""), page.name

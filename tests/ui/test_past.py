@@ -123,7 +123,7 @@ def test_a_saved_project_keeps_what_was_learned_and_can_switch_it(workspace):
 
 def test_data_and_model_show_the_horizon_that_the_past_gives(workspace):
     assert "over 20 weeks" in words(opened(pages.DATA, workspace))
-    opened(pages.MODEL, workspace)
+    opened(pages.METHOD, workspace)
     assert workspace.settings == workspace.results.analysis.settings
 
 
@@ -170,7 +170,7 @@ def test_only_a_browsers_own_campaigns_are_offered_and_a_refusal_changes_nothing
 
 def test_those_explored_are_counted_apart_from_the_holdout(workspace):
     workspace.edit(holdout=0.1, economics=replace(MONEY, decide_now=True))
-    page = opened(pages.AUDIENCE, workspace)
+    page = opened(pages.SEND, workspace)
     labelled(page.slider, "Also send to others at random").set_value(10).run()
     rows = shown(workspace).audience().groupby(["target", "treatment"]).size()
     assert rows[0, 1] == pytest.approx(0.1 * rows[0].sum(), rel=0.25)

@@ -19,7 +19,7 @@ def waiting(**money):
 
 
 def test_there_is_no_file_to_send_until_the_visitor_decides_now():
-    app = opened(pages.AUDIENCE, waiting())
+    app = opened(pages.SEND, waiting())
     for now in (False, True, False):
         labelled(app.toggle, DECIDE_NOW).set_value(now).run()
         assert ("not for sending" in words(app)) == now != ("no list to download" in words(app))

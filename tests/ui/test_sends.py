@@ -140,7 +140,7 @@ def test_no_one_is_recorded_twice_until_the_earlier_send_is_deleted(sent):
 def test_opt_outs_and_the_crm_apply_on_both_pages_and_after_reopening(sent):
     gone = pd.Series(SHOP.ids[::2])
     sent.sends, sent.entered["file-skip-1"] = (), NamedBytes("gone.csv", "\n".join(gone.str.upper()).encode())
-    app = opened(pages.AUDIENCE, sent)
+    app = opened(pages.SEND, sent)
     labelled(app.selectbox, "Your CRM").set_value("braze").run()
     press(app, sent, "Record this send")
     assert "Left out 500 customers on your opt" in words(app) and "on record as the send" in words(app)

@@ -12,7 +12,7 @@ from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.views.settings import edit_settings
 
 workspace = open_page(
-    "Model", "The recommended settings suit most campaigns. The paper's methods are here to compare with."
+    "Method", "The recommended settings suit most campaigns. The paper's methods are here to compare with."
 )
 dataset = require_data(workspace)
 dataset = replace(dataset, campaign=shown_campaign(workspace, dataset))

@@ -10,7 +10,7 @@ from surrogate_core.ui.state.fitting import start_trials
 from surrogate_core.ui.state.jobs import Work
 
 workspace = open_page(
-    "Why it works",
+    "Demo",
     f"Simulated campaigns of {USUAL_SIZE:,} customers, in which each one's true response is known. "
     f"Every figure is computed here and averaged over {len(SEEDS)} campaigns. Your own data is not used.",
 )

@@ -13,9 +13,7 @@ from surrogate_core.ui.views.audience import choose_holdout, choose_recipients, 
 from surrogate_core.ui.views.model import offer_model
 from surrogate_core.ui.views.verdict import show_doubts, show_verdict
 
-workspace = open_page(
-    "Audience and report", "A list for your CRM, a report for your team, and your work to keep."
-)
+workspace = open_page("Send", "A list for your CRM, a report for your team, and your work to keep.")
 results = require_results(workspace)
 
 with st.container(border=True):
