@@ -21,7 +21,7 @@ def outliers(experiment: Experiment, rows: Ints, left_out: bool, periods: int) -
         for row in rows
     )
     without, with_them = (
-        "{estimate:+,.4g} (95% interval {low:,.4g} to {high:,.4g})".format(
+        "{estimate:+,.4g} (95% range {low:,.4g} to {high:,.4g})".format(
             **vars(difference_in_means(each, periods))
         )
         for each in (others, experiment)

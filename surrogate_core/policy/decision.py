@@ -237,8 +237,11 @@ class Decision(Advice):
             def lead_over(theirs: Floats) -> Interval:
                 return self.measured_lead(ours, with_offer(place, theirs))
 
+            def harms_allow(theirs: Floats) -> bool:
+                return self.guard.room(with_offer(place, theirs)) == 1
+
             cost, net = self.costs[:, place], self.measured(with_offer(place, np.ones(len(spent))))
-            found = rival_to(rule, audience, spent, cost, net, lead_over, self.limits, self.fold)
+            found = rival_to(rule, audience, spent, cost, net, lead_over, self.limits, harms_allow, self.fold)
             return replace(found, offer=self._labels[place])
 
         return strongest([sending(place) for place in range(len(self.curves))])

@@ -1,5 +1,6 @@
 """Whom the team's own rule or score would treat, and how an audience compares with that."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -36,6 +37,10 @@ class Rival:
         return self.cut not in ("as_given", "at_limit")
 
     @property
+    def total_lead(self) -> Interval:
+        return self.lead * len(self.treated)
+
+    @property
     def standing(self) -> Standing:
         """How the advised audience stands against the rival."""
         if self.lead.excludes_zero:
@@ -61,12 +66,14 @@ def rival_to(
     net: EffectScores,
     lead_over: Callable[[Floats], Interval],
     limits: Limits,
+    harms_allow: Callable[[Floats], bool],
     fold: Ints,
 ) -> Rival:
     """Return the rule or score with one offer, under the same limits. A score gets the better of two cuts.
 
     `spent` is what the audience's offer costs on each customer. `cost` and `net` are the cost and the
     measured gain of the rival's offer, and `lead_over` measures the audience against any list with it.
+    `harms_allow` says whether such a list keeps to the guardrails' limits.
     """
     _, place = np.unique(-priority_of(current_rule), return_inverse=True)
     budget, heads = limits.budget, np.ones(len(place))
@@ -79,8 +86,13 @@ def rival_to(
     allowed = top(heads, limits.max_share * len(place))
     if budget is not None:
         allowed = np.minimum(allowed, top(cost, budget))
+    is_rule = np.isin(current_rule, (0, 1)).all()
+    if not harms_allow(reach := allowed * current_rule if is_rule else allowed):
+        counts = range(1, int(reach.sum()) + 1)
+        most = bisect_left(counts, True, key=lambda count: not harms_allow(top(heads, count)))
+        allowed = np.minimum(allowed, top(heads, most))
     lists: dict[Cut, Floats]
-    if np.isin(current_rule, (0, 1)).all():
+    if is_rule:
         lists = {"at_limit" if (allowed < current_rule).any() else "as_given": allowed * current_rule}
     else:
         # A score knows no costs, so under a budget its equal is what spends as much.

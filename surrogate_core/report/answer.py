@@ -51,7 +51,7 @@ def _sentence(plan: Plan) -> str:
         label = wait_label(plan.timing, period_noun(plan))
         return f"{label}: {early}deciding today is expected to give up {risk_words(plan)}."
     if rival is not None and rival.standing == "trails":
-        lead = _gain(plan, -rival.lead.estimate * len(rival.treated))
+        lead = _gain(plan, -rival.total_lead.estimate)
         return f"Keep to {rival_name(rival)}: in this test, it brings about {lead} more than our best advice."
     if not (plan.recipients & plan.target).any():
         for_all = verdict.all_over_none.estimate * plan.limits.heads

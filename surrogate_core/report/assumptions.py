@@ -116,7 +116,7 @@ def assumptions(analysis: Analysis, plan: Plan) -> tuple[str, ...]:
         f"Every trait was known before the campaign began, and the aim is {aim(experiment)}.",
         "The customers you will treat, and the offer, resemble those in the test.",
         f"Nothing counts after {span(plan) if analysis.horizon > 1 else 'the outcome was measured'}.",
-        "Each customer is scored by models that never saw their outcomes. The 95% intervals cover the luck "
+        "Each customer is scored by models that never saw their outcomes. The 95% ranges cover the luck "
         "of which customers were in the test, not a mistake in these assumptions.",
     ]
     if analysis.evaluated_on == "projected":

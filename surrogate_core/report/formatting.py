@@ -45,18 +45,18 @@ def entered_percent(share: float) -> str:
 
 
 def bounds(interval: Interval, style: Callable[[float], str] = number) -> str:
-    return f"95% interval {style(interval.low)} to {style(interval.high)}"
+    return f"95% range {style(interval.low)} to {style(interval.high)}"
 
 
 def with_interval(interval: Interval, unit: str = "", style: Callable[[float], str] = number) -> str:
-    """Such as: 1.20 purchases (95% interval 0.800 to 1.60)."""
+    """Such as: 1.20 purchases (95% range 0.800 to 1.60)."""
     if not interval.estimable:
         return NOT_ESTIMABLE
     return f"{style(interval.estimate)} {unit}".rstrip() + f" ({bounds(interval, style)})"
 
 
 def per_thousand(gain: Interval, comparison: str = "", style: Callable[[float], str] = money) -> str:
-    """A gain per customer, as: 1,200 per 1,000 customers over X (95% interval 800 to 1,600)."""
+    """A gain per customer, as: 1,200 per 1,000 customers over X (95% range 800 to 1,600)."""
     return with_interval(gain * THOUSAND, f"per 1,000 customers {comparison}", style)
 
 

@@ -10,7 +10,6 @@ from surrogate_core.policy.advice import Advice
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.rival import Rival
 from surrogate_core.report.formatting import (
-    THOUSAND,
     counted,
     in_currency,
     joined,
@@ -55,7 +54,7 @@ def amount(plan: Plan, value: float) -> str:
 
 
 def ranged(plan: Plan, gain: Interval) -> str:
-    return f"95% interval {amount(plan, gain.low)} to {amount(plan, gain.high)}"
+    return f"95% range {amount(plan, gain.low)} to {amount(plan, gain.high)}"
 
 
 def span(plan: Plan, periods: int | None = None) -> str:
@@ -91,8 +90,8 @@ def figures(plan: Plan) -> list[Figure]:
     own = _held_figures(plan) if plan.on_hold else _audience_figures(plan)
     if (rival := plan.decision.rival) is None:
         return own
-    lead = rival.lead * THOUSAND
-    detail = f"per 1,000 customers; {ranged(plan, lead)}"
+    lead = rival.total_lead
+    detail = ranged(plan, lead)
     meaning = "What the advice adds to what you do today, as measured on the test's customers."
     label = f"Lead over {rival_name(rival)}" + ", if sent today" * plan.on_hold
     return [*own, Figure(label, amount(plan, lead.estimate), detail, meaning)]
@@ -103,7 +102,7 @@ def _held_figures(plan: Plan) -> list[Figure]:
     sent, share = int(today.recipients.sum()), f"{percent(today.recipients.mean())} of {whose(plan)}"
     cost = f", at a cost of {cash(plan, today.cost)}" * bool(sent and plan.in_money)
     shown = [
-        Figure("Audience", "On hold", until, "The advice is to wait, so no list is drawn up yet."),
+        Figure("Recipients", "On hold", until, "The advice is to wait, so no list is drawn up yet."),
         Figure(
             TODAYS_LIST,
             f"{sent:,}" if sent else "Still empty",
@@ -125,16 +124,11 @@ def _audience_figures(plan: Plan) -> list[Figure]:
     )
     if explored := int(plan.explored.sum()):
         whom += f"; {explored:,} drawn at random from outside the list"
-    audience = Figure(
-        "Recipients" if held_out or explored else "Audience",
-        f"{sent:,}",
-        whom,
-        "The customers who are sent the offer.",
-    )
+    audience = Figure("Recipients", f"{sent:,}", whom, "The customers who are sent the offer.")
     if not sent:
         return [audience]
     projected = ", projected" * plan.decision.dr_scores.projected
-    meaning = f"What sending to the audience adds in {span(plan)}, over no campaign. {TERMS['interval'].help}"
+    meaning = f"What sending to them adds in {span(plan)}, over no campaign. {TERMS['interval'].help}"
     gain = Figure(
         gain_name(plan) + projected, amount(plan, plan.profit.estimate), ranged(plan, plan.profit), meaning
     )
@@ -163,9 +157,9 @@ def _audience_figures(plan: Plan) -> list[Figure]:
     if (returned := plan.return_on_spend) is not None:
         shown.append(Figure("Return on spend", f"{returned:,.0%}", "profit over cost"))
     if plan.verdict.best_guess == "target" and plan.verdict.all_over_none.estimate > 0:
-        for_all = max(plan.profit.estimate - plan.lead.estimate, 1e-9)
+        for_all = plan.profit.estimate - plan.lead.estimate
         whom = "everyone" if plan.verdict.affordable_share == 1 else "a random group"
-        base = f"on the {cash(plan, for_all)} from treating {whom}"
-        meaning = "How much more profit the list brings than the best blanket policy."
-        shown.append(Figure("Improvement", f"{plan.profit.estimate / for_all - 1:+,.0%}", base, meaning))
+        base = f"on top of the {cash(plan, for_all)} from sending to {whom}"
+        meaning = "How much more profit the list brings than sending without one."
+        shown.append(Figure("Gain from choosing", cash(plan, plan.lead.estimate), base, meaning))
     return shown

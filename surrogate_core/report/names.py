@@ -126,7 +126,7 @@ TERMS = {
         "What the model's list earns beyond the better of treating everyone and treating no one.",
     ),
     "interval": Term(
-        "95% interval",
+        "95% range",
         "The range that holds the true figure 19 times in 20, given which customers were drawn.",
     ),
     "held_out": Term(
@@ -148,7 +148,7 @@ TERMS = {
     "confidence": Term(
         "Confidence",
         "The chance that no other choice earns noticeably more than the advice. From 97.5% the advice is "
-        "proved, from 80% it is likely, and below that it is a close call.",
+        "clear, from 80% it is likely, and below that it is a close call.",
     ),
     "measured": Term(
         "Measured",
@@ -215,7 +215,7 @@ VERDICT_NAMES = {
     "target": "Target the list",
     "treat_all": "Treat everyone",
     "treat_none": "Treat no one",
-    "inconclusive": "Not yet proved",
+    "inconclusive": "Not yet clear",
 }
 POLICY_NAMES = {
     "list": "The model's list",

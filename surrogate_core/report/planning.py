@@ -76,8 +76,8 @@ def plan_figures(plan: ExperimentPlan) -> list[Figure]:
         Figure(
             "Customers needed",
             f"{plan.customers:,}",
-            f"for 80% power at 50/50; 95% interval {low:,} to {high:,}",
-            "Power is the chance that the test's 95% interval excludes zero, if the lift is real.",
+            f"for 80% power at 50/50; 95% range {low:,} to {high:,}",
+            "Power is the chance that the test's 95% range excludes zero, if the lift is real.",
         ),
         Figure(
             "In the group list",

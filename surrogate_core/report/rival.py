@@ -4,7 +4,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.analysis.rival import rival_autoc
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.rival import Rival
-from surrogate_core.report.formatting import THOUSAND, percent
+from surrogate_core.report.formatting import percent
 from surrogate_core.report.headline import amount, ranged, rival_name
 from surrogate_core.report.names import TODAYS_LIST, benefit_unit
 
@@ -17,7 +17,7 @@ STANDINGS = {
 }
 CUTS = {
     "as_given": "it treats {share} of the test's customers",
-    "at_limit": "it exceeds the cap or budget, so a random part of it is treated: {share} of customers",
+    "at_limit": "it exceeds your limits, so a random part of it is treated: {share} of customers",
     "same_size": "it treats its top {share}, as many as the list; a cut of its own earned no more",
     "same_spend": "it treats its top {share}, for what the list spends; a cut of its own earned no more",
     "own_best": "it treats its top {share}, the cut that paid best on other customers",
@@ -25,7 +25,7 @@ CUTS = {
 
 
 def rival_sentence(plan: Plan, rival: Rival) -> str:
-    verdict, lead = plan.verdict, rival.lead * THOUSAND
+    verdict, lead = plan.verdict, rival.total_lead
     limited = verdict.best_guess == "treat_all" and verdict.affordable_share < 1
     advice = "treating up to the limit" if limited else ADVICE[verdict.best_guess]
     advice = advice if plan.economics.rule == "profit" else ADVICE["target"]
@@ -37,7 +37,7 @@ def rival_sentence(plan: Plan, rival: Rival) -> str:
     keep = ", so keep to that" * (rival.standing == "trails")
     return (
         f"{claim}{keep}: the {'projected ' * bool(verdict.projection)}lead is {amount(plan, lead.estimate)}"
-        f"{unit} per 1,000 customers ({ranged(plan, lead)})."
+        f"{unit} on the test's customers ({ranged(plan, lead)})."
     )
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 FRACTIONS = ("margin", "discount", "max_share", "yearly_rate")
 AMOUNTS = ("amount",)
-WITH_INTERVAL = " (95% interval)"
+WITH_INTERVAL = " (95% range)"
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:

@@ -34,7 +34,7 @@ def describe_timing(project: Project) -> VerdictText | None:
         )
     note = f"This campaign has run its {span(plan)}, so act on Results now."
     if not plan.verdict.proved:
-        note += " Its advice is not yet proved, and the timing rests on the same evidence."
+        note += " Its advice is not yet clear, and the timing rests on the same evidence."
     return VerdictText(label, f"{label}: {reason}.", (note,))
 
 

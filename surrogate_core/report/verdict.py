@@ -6,12 +6,13 @@ import numpy as np
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
+from surrogate_core.policy.advice import Advice
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.verdict import LIKELY, PROVED, Verdict
-from surrogate_core.report.formatting import THOUSAND, a_random, counted, joined, money, number, percent
+from surrogate_core.report.formatting import a_random, counted, joined, number, percent
 from surrogate_core.report.guardrails import guardrail_notes
-from surrogate_core.report.headline import amount, period_noun, ranged, span, whose
+from surrogate_core.report.headline import amount, cash_style, period_noun, ranged, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name, outcome_noun
 from surrogate_core.report.offer_kind import open_question, projection_note
 from surrogate_core.report.past import leans_on_past
@@ -78,7 +79,7 @@ def _cautions(analysis: Analysis, plan: Plan, method: Method | None) -> tuple[st
     if used == analysis.methods[0] != asked:
         reason = next(failure.reason for failure in analysis.failures if failure.method == asked)
         notes.insert(
-            0, f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this verdict. {reason}'
+            0, f'"{method_name(asked)}" failed, so "{method_name(used)}" gives this advice. {reason}'
         )
     if plan.timing.too_early and not verdict.waits and verdict.projection is not None:
         notes.append(no_effect_shows(plan))
@@ -89,7 +90,7 @@ def _cautions(analysis: Analysis, plan: Plan, method: Method | None) -> tuple[st
         )
     if plan.economics.rule == "positive-effect" and verdict.best_guess != "target" and not plan.on_hold:
         notes.append(
-            f"The audience does not follow this verdict: under the paper's rule it holds the "
+            f"The list does not follow this advice: under the paper's rule it holds the "
             f"{percent(plan.target.mean())} of customers with an effect above zero, whatever they cost."
         )
     if not plan.in_money:
@@ -106,7 +107,7 @@ def _of_the_audience(plan: Plan) -> list[str]:
     if plan.basis.offers and verdict.best_guess == "target":
         notes += _of_the_mix(plan)
     if plan.sent is not None and plan.recipients.any():
-        notes.append("Totals are for the recipients. Figures per 1,000 customers hold no one out.")
+        notes.append("These totals are for the recipients. The charts hold no one out.")
     if explored := int(plan.explored.sum()):
         gain = amount(plan, float(plan.gains[plan.explored].sum()))
         notes.append(
@@ -114,7 +115,7 @@ def _of_the_audience(plan: Plan) -> list[str]:
             f"campaigns to learn from, should change the result by {gain}."
         )
     if plan.for_others and plan.recipients.any():
-        notes.append("The interval holds if the customers scored respond as like ones did in the test.")
+        notes.append("The range holds if the customers scored respond as like ones did in the test.")
     return notes
 
 
@@ -132,12 +133,12 @@ def _lead(plan: Plan) -> str:
 def _of_the_mix(plan: Plan) -> list[str]:
     counts = np.bincount(plan.policy.offer[plan.recipients], minlength=len(labels := plan.basis.offers))
     whom = joined([f"{count:,} get {label!r}" for label, count in zip(labels, counts, strict=True)])
-    label, lead = plan.decision.best_single[0], plan.decision.best_single[1] * THOUSAND
+    label, lead = plan.decision.best_single[0], plan.decision.best_single[1] * len(plan.decision.target)
     standing = "beats" if lead.low > 0 else "trails" if lead.high < 0 else "is not shown to beat"
     return [
         f"Of the recipients, {whom}.",
         f"Mixing offers {standing} the best list with a single offer ({label!r}): its lead is "
-        f"{amount(plan, lead.estimate)} per 1,000 of the test's customers ({ranged(plan, lead)}).",
+        f"{amount(plan, lead.estimate)} on the test's customers ({ranged(plan, lead)}).",
     ]
 
 
@@ -178,7 +179,7 @@ def verdict_sentence(plan: Plan) -> str:
 
 def sureness(confidence: float) -> str:
     """Return the plain word for a confidence."""
-    return "proved" if confidence >= PROVED else "likely" if confidence >= LIKELY else "a close call"
+    return "clear" if confidence >= PROVED else "likely" if confidence >= LIKELY else "a close call"
 
 
 def confidence_sentence(confidence: float) -> str:
@@ -207,7 +208,7 @@ def _doubt(plan: Plan) -> str:
     unit = "" if plan.in_money else f" in {benefit_unit(plan.decision.experiment)}"
     loss = amount(plan, verdict.expected_loss * len(plan.target))
     return (
-        f"Not yet proved: {rival} may earn more. Weighed by its chance, that risk comes to {loss}{unit}. "
+        f"Not yet clear: {rival} may earn more. Weighed by its chance, that risk comes to {loss}{unit}. "
         f"{_what_would_settle(verdict)}."
     )
 
@@ -253,15 +254,15 @@ def chosen_action(verdict: Verdict) -> str:
     return "today's best choice" if verdict.waits else "the advised action"
 
 
-def projected_range(verdict: Verdict) -> str:
-    projection = verdict.projection
+def projected_range(advice: Advice) -> str:
+    verdict, projection = advice.verdict, advice.verdict.projection
     assert projection is not None
     ends = projection.if_effect_stops, projection.if_index_holds, projection.if_effect_goes_on
-    stops, holds, goes_on = (money(end.estimate * THOUSAND) for end in ends)
+    stops, holds, goes_on = (cash_style(advice)(end.estimate * len(advice.target)) for end in ends)
     rivals = {"target": "the best blanket policy", "treat_all": "treating no one"}
     rival = rivals.get(verdict.best_guess, f"treating {everyone(verdict)}")
     return (
-        f"Per 1,000 customers, {chosen_action(verdict)} leads {rival} "
+        f"{chosen_action(verdict).capitalize()} leads {rival} "
         f"by {stops} if the effect stops now, {holds} if the "
         f"forecast from past customers is right, and {goes_on} if the effect goes on."
     )

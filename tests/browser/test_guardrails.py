@@ -22,7 +22,7 @@ def test_a_click_on_the_trade_sets_the_limit(visit):
     visitor.sees("Loaded: Sale e-mails")
     visitor.analyse()
     visitor.sees("A guardrail rises")
-    everyone = visitor.count("Audience")
+    everyone = visitor.count("Recipients")
     visitor.go("What-if")
     visitor.sees("Which action wins")
     visitor.settle()
@@ -31,7 +31,7 @@ def test_a_click_on_the_trade_sets_the_limit(visit):
     visitor.settle()
     limit = visitor.main.get_by_role("spinbutton", name="Limit on extra")
     visitor.sees(f"Your limit is {limit.input_value()},")
-    assert 0 < visitor.count("Audience") < everyone
+    assert 0 < visitor.count("Recipients") < everyone
     click_point(visitor, -2, "no limit")
     expect(limit).to_have_value("")
-    expect(visitor.figure("Audience")).to_have_text(f"{everyone:,}")
+    expect(visitor.figure("Recipients")).to_have_text(f"{everyone:,}")

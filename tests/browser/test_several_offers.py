@@ -31,5 +31,5 @@ def test_two_offers_from_upload_to_recipients(visit, tmp_path):
     visitor.sees("Profit against budget")
     visitor.go("Send")
     sent = pd.read_csv(visitor.download_audience(tmp_path, "Download the recipients"))
-    assert set(sent["offer"]) == {"mail", "voucher"} and len(sent) == visitor.count("Audience")
+    assert set(sent["offer"]) == {"mail", "voucher"} and len(sent) == visitor.count("Recipients")
     assert sent["offer"].map({"mail": 4, "voucher": 3}).sum() == visitor.count("Cost")

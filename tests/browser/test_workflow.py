@@ -21,7 +21,7 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     for label, value in [("Order value", 40), ("Margin", 30), ("Cost per treated customer", 7)]:
         visitor.type(label, value)
     expect(visitor.verdict).to_contain_text("Target the model's list")
-    audience, verdict = visitor.count("Audience"), visitor.verdict.inner_text()
+    audience, verdict = visitor.count("Recipients"), visitor.verdict.inner_text()
 
     for title, landmark in RESULT_PAGES.items():
         visitor.go(title)
@@ -70,11 +70,11 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.go("What-if")
     visitor.press("Pin scenario")
     visitor.sees("Pinned scenarios")
-    before = visitor.count("Audience")
+    before = visitor.count("Recipients")
     visitor.slider("Margin").press("PageDown")
-    expect(visitor.figure("Audience")).not_to_have_text(f"{before:,}")
+    expect(visitor.figure("Recipients")).not_to_have_text(f"{before:,}")
     visitor.settle()
-    audience, verdict = visitor.count("Audience"), visitor.verdict.inner_text()
+    audience, verdict = visitor.count("Recipients"), visitor.verdict.inner_text()
     assert audience < before
     visitor.go("Results")
     expect(visitor.main.get_by_role("spinbutton", name="Margin")).to_have_value("30")

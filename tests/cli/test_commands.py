@@ -107,7 +107,7 @@ def test_a_projection_is_scored_by_the_method_that_stood_in_and_audited_later(su
     early = "--experiment early.csv --history history.csv"
     others = "--score all.csv --include running-test"
     printed = surrogate(f"analyze {early} --imputation long-term recommended {others} --out out")
-    assert re.search(r'Projected: .*\n(.*\n)?.*failed, so "Recommended" gives this verdict', printed)
+    assert re.search(r'Projected: .*\n(.*\n)?.*failed, so "Recommended" gives this advice', printed)
     assert "whole horizon" in surrogate(f"audit {early} --targets out/targets.csv", status=2)
     printed = surrogate(f"audit {campaign} --targets out/targets.csv --out out")
     graded = json.loads(Path("out/audit.json").read_text())

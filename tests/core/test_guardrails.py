@@ -57,6 +57,16 @@ def test_a_limit_is_kept_in_truth(shop, analysis, limit):
     assert advice.guardrails[0].extra.estimate <= limit + 1e-6 and (advice.target.any() or not limit)
 
 
+@pytest.mark.parametrize("as_score", [False, True])
+def test_the_teams_own_choice_is_held_to_the_same_limit(shop, analysis, as_score):
+    test, rise = shop
+    theirs = test.gains if as_score else test.gains > 0
+    assert rise[test.gains > 0].sum() > 3 * 20
+    against = replace(analysis, experiment=replace(analysis.experiment, current_rule=theirs))
+    rival = against.decide(saying(test.economics, limit=20)).rival
+    assert 0 < rise @ rival.treated <= OVERRUN * 20 + 5
+
+
 def test_a_guardrail_that_is_not_moved_raises_no_warning_and_costs_little():
     test, _ = guarded_shop("not moved", 20_000, 0)
     analysis = sc.analyze(test.experiment, test.history, SETTINGS, checks=False)

@@ -102,7 +102,8 @@ def rival_of(rule, audience, net, costs=None, budget=None):
     def lead_over(theirs):
         return scores.mean(audience - theirs, PAIRED_INFLATION)
 
-    return rival_to(rule, audience, costs, costs, scores, lead_over, Limits(budget, 1.0, rows), rows % 5)
+    limits = Limits(budget, 1.0, rows)
+    return rival_to(rule, audience, costs, costs, scores, lead_over, limits, lambda _: True, rows % 5)
 
 
 def test_a_rival_keeps_the_budget_and_ties_share_the_cut():

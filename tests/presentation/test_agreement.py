@@ -75,8 +75,7 @@ def test_sentence_tiles_tables_report_and_summary_agree(economics, others, holdo
     )
     assert (pin["Recipients"], pin["Cost"], pin["Profit"]) == (sent, cost, profit["estimate"])
     assert summary["audience"]["targeted"] - summary["audience"]["held_out"] == sent
-    label = "Recipients" if summary["audience"]["held_out"] else "Audience"
-    assert tiles[label].value == f"{sent:,}" and cost <= (economics.budget or cost) + 1e-6
+    assert tiles["Recipients"].value == f"{sent:,}" and cost <= (economics.budget or cost) + 1e-6
     assert profit["estimate"] == pytest.approx(economics.margin * summary["extra_revenue"] - cost)
     assert profit["low"] <= profit["estimate"] <= profit["high"] and profit["estimate"] >= 0
     if sent:
@@ -116,11 +115,11 @@ def test_an_empty_list_is_not_said_to_be_sent():
     assert advice == ["Send to everyone in it.", "No one is to be treated, so it lists no one."]
 
 
-def test_the_improvement_tile_follows_from_the_figures_beside_it():
+def test_the_gain_from_choosing_follows_from_the_figures_beside_it():
     plan = clear_case().analysis.plan(sc.Economics(40, 0.625, 2))
     tile = figures(plan)[5]
     for_all = plan.verdict.all_over_none.estimate * len(plan.target)
-    assert (tile.label, tile.value) == ("Improvement", f"{plan.profit.estimate / for_all - 1:+.0%}")
+    assert (tile.label, tile.value) == ("Gain from choosing", money(plan.profit.estimate - for_all))
     assert f"{for_all:,.0f}" in tile.detail
     assert "margin of 62.5%" in " ".join(assumptions(clear_case().analysis, plan))
 

@@ -79,7 +79,7 @@ def test_a_quintile_that_lacks_an_arm_is_marked():
     )
     assert [note.text for note in chart.figure.layout.annotations] == ["not estimable"] * 4
     assert "cannot be compared" in chart.sentence
-    assert readable(chart.table)["Measured (95% interval)"][0] == "not estimable"
+    assert readable(chart.table)["Measured (95% range)"][0] == "not estimable"
 
 
 def test_an_interval_that_covers_zero_makes_no_claim():

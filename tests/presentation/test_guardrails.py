@@ -106,7 +106,7 @@ def test_a_running_test_and_several_offers_have_their_own_words(project):
     reading = replace(reading, rate=0.007, rises=rises, extra=sc.Interval(157, 120, 195))
     assert guardrail_notes([reading], MONEY, replace(basis, offers=("a", "b")), True, True) == [
         "Per 100 customers, 'unsubscribes' goes from 0.70 with no offer to 1.9 with 'a' and 0.80 with 'b'. "
-        "Today's best list would cause about 157 more (95% interval 120 to 195) in the periods observed so "
+        "Today's best list would cause about 157 more (95% range 120 to 195) in the periods observed so "
         "far; later ones are not counted."
     ]
 

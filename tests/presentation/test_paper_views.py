@@ -106,6 +106,6 @@ def test_a_table_reads_as_text_and_sorts_as_numbers():
     gain = np.array([820, 8.73, 6743, 820, np.nan])
     table = pd.DataFrame({"Cost": gain, "Gain": gain, "Gain, low": gain - range(5), "Gain, high": gain + 1})
     styler = sortable(table)
-    assert styler.data.sort_values("Gain (95% interval)").index.tolist() == [1, 0, 3, 2, 4]
+    assert styler.data.sort_values("Gain (95% range)").index.tolist() == [1, 0, 3, 2, 4]
     lines = styler.hide().to_string(delimiter="|").splitlines()
     assert lines[1:5] == ["|".join(row) for row in readable(table).to_numpy()[:4]]

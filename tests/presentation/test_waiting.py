@@ -46,7 +46,7 @@ def test_the_headline_names_the_week_the_risk_and_todays_list():
 def test_deciding_now_gives_the_list_and_keeps_the_advice():
     held, now = waiting_case(), with_money(waiting_case(), decide_now=True)
     assert f"Waiting until after week {held.plan.timing.until} was advised" in words_of(now).sentence
-    assert "proved" not in str(words_of(now))
+    assert "(clear" not in str(words_of(now))
     before, after = (json.loads(summary_json(each)) for each in (held, now))
     assert before["timing"]["advice"] == after["timing"]["advice"] == "wait"
     assert (before["profit"]["estimate"], after["timing"]["today"]) == (0, None)
@@ -76,7 +76,7 @@ def test_what_ifs_and_the_report_show_todays_list():
     assert segment_effects(analysis, "x1", held.economics)["targeted"].any()
     page = sc.render_report(held)
     assert "The kind of offer is not known." in page and "what may follow" in page
-    assert not re.search(r"\bproved\b", page[page.index("<main>") : page.index("</main>")])
+    assert not re.search(r"\(clear\b|clearly the best", page[page.index("<main>") : page.index("</main>")])
 
 
 @pytest.mark.parametrize(

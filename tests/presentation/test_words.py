@@ -75,14 +75,14 @@ def test_the_sentence_follows_the_verdict():
     )
     assert re.match(r"Treat no one: treating all of .* would change profit by -", sentence(cost=900))
     assert "no room" in sentence(budget=0)
-    assert "best choice: over 99% (proved). The list beats your current rule: " in sentence()
+    assert "best choice: over 99% (clear). The list beats your current rule: " in sentence()
     unsure = describe_verdict(bare_case().analysis, Economics())
     assert re.match(
         r"Treat .* Confidence that this is the best choice: \d+% \(a close call\)", unsure.sentence
     )
-    assert re.match(r"Not yet proved: .* settle", unsure.notes[len(unsure.cautions)])
+    assert re.match(r"Not yet clear: .* settle", unsure.notes[len(unsure.cautions)])
     limited = replace(TARGET, best_guess="treat_all", affordable_share=0.4)
-    assert verdict_label(limited) == "Treat up to the limit (proved)"
+    assert verdict_label(limited) == "Treat up to the limit (clear)"
 
 
 @pytest.mark.parametrize(
@@ -96,4 +96,4 @@ def test_the_reversing_effect_has_a_direction(effect, words):
 def test_the_papers_rule_says_when_its_audience_defies_the_verdict():
     words = describe_verdict(clear_case().analysis, Economics(1, cost=1000, rule="positive-effect"))
     assert words.sentence.startswith("Treat no one")
-    assert "does not follow this verdict" in " ".join(words.notes)
+    assert "does not follow this advice" in " ".join(words.notes)

@@ -92,7 +92,7 @@ def test_changing_the_economics_fits_nothing_and_carries_to_other_pages(analysed
     assert (workspace.economics, workspace.jobs.running) == (expected, {})
     audience = workspace.results.analysis.targets(expected)["target"].sum()
     for page in (pages.WHAT_IF, pages.RESULTS, pages.SEND):
-        assert labelled(opened(page, workspace).metric, "Audience").value == f"{audience:,}"
+        assert labelled(opened(page, workspace).metric, "Recipients").value == f"{audience:,}"
     assert workspace.economics == expected
     labelled(app.button, "Reset").click().run()
     assert workspace.economics == Economics(30, 0.4, 5)
@@ -178,7 +178,7 @@ def test_without_a_verdict_no_effect_is_shown_and_no_money_asked_for(loaded, fin
     finish(workspace.jobs)
     for page in (pages.RESULTS, pages.WHAT_IF):
         app = opened(page, workspace)
-        assert "No verdict" in words(app) and "95% interval" not in words(app)
+        assert "No verdict" in words(app) and "95% range" not in words(app)
         assert not (app.number_input or app.slider or app.metric)
 
 

@@ -42,7 +42,7 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
                 for share, sure in zip(band.estimate, clear, strict=True)
             ],
             "hover": [
-                f"{method_name(method)}<br>95% interval {low:+z.1%} to {high:+z.1%}"
+                f"{method_name(method)}<br>95% range {low:+z.1%} to {high:+z.1%}"
                 for method, low, high in zip(known, band.low, band.high, strict=True)
             ],
         }

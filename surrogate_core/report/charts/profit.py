@@ -145,5 +145,5 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
     title = "The range of the projection"
     past = "That forecast knows only untreated customers. The estimate also follows the past campaigns."
     past *= from_past
-    sentence = " ".join(filter(None, [projected_range(verdict), past, reversal(analysis, verdict)]))
+    sentence = " ".join(filter(None, [projected_range(analysis.decide(economics, method)), past, reversal(analysis, verdict)]))
     return drawing.gains_chart(title, sentence, gains, looks, f"Lead of {chosen_action(verdict)}")

@@ -66,7 +66,7 @@ def fifths_chart(
             **drawing.hover((f"{bars}, {fifth}" for fifth in FIFTHS), gates["predicted"]),
         )
         table[bars] = gates["predicted"]
-    drawing.add_dots(figure, places + 0.1, actual, f"{measured}, with 95% interval", Look(colour), FIFTHS)
+    drawing.add_dots(figure, places + 0.1, actual, f"{measured}, with 95% range", Look(colour), FIFTHS)
     table = table.assign(**drawing.band_columns(measured, actual))
     if "true" in gates:
         drawing.add_dots(figure, places + 0.26, gates["true"], "True (simulated)", TRUTH, FIFTHS)

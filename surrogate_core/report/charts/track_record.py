@@ -62,7 +62,7 @@ def _projections(record: pd.DataFrame, analysis: Analysis, period: int) -> Chart
     held = int(((projected.low <= final.estimate) & (final.estimate <= projected.high)).sum())
     sentence = (
         f"The range projected at {when} held the final effect in {held} of {counted(len(rows), 'campaign')}. "
-        "A dot above the diagonal was projected too high. The bars are 95% intervals of both."
+        "A dot above the diagonal was projected too high. The bars are 95% ranges of both."
     )
     columns = drawing.band_columns(titles[1], projected) | drawing.band_columns(titles[0], final)
     table = pd.DataFrame({"Campaign": names.to_numpy(), **columns})
