@@ -21,12 +21,14 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.harness import Row, show
+from benchmarks.order_log import START, UNQUOTED
 from surrogate_core.inference.ranking import Ranking
 from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.simulation.frames import experiment_frame, history_frame
 
 LEVELS = 40
 MAX_HISTORY = 100_000
+ORDERS_A_YEAR, TEST_DAYS = 6.25, 84
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -52,10 +54,7 @@ class Case:
             "history": self._widened(history_frame(data.history), rng),
             "truth": experiment[["customer_id", "true_effect"]],
         }
-        options = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
-        for name, table in tables.items():
-            pyarrow.csv.write_csv(pa.table(table), folder / f"{name}.csv", options)
-        return folder
+        return _written(tables, folder)
 
     def _widened(self, table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         levels = np.array([f"v{level}" for level in range(LEVELS)], dtype=object)
@@ -76,11 +75,60 @@ class Case:
         return [sys.executable, "-m", *commands[self.program]]
 
 
+@dataclass(frozen=True)
+class LogCase(Case):
+    """A year's order log, whose last twelve weeks are a test. The offer works on those who buy often."""
+
+    def write(self, root: Path) -> Path:
+        folder = root / f"log_{self.customers}"
+        if (folder / "truth.csv").exists():
+            return folder
+        folder.mkdir(parents=True, exist_ok=True)
+        rng, count = np.random.default_rng(0), self.customers
+        ids, treated = np.char.mod("C%07d", np.arange(count)), rng.integers(0, 2, count)
+        yearly, basket = rng.gamma(2, ORDERS_A_YEAR / 2, count), rng.lognormal(3.5, 0.4, count)
+        extra = 0.2 * yearly * (yearly > ORDERS_A_YEAR) * TEST_DAYS / 365
+        usual, caused = (np.repeat(np.arange(count), rng.poisson(mean)) for mean in (yearly, extra * treated))
+        days = np.r_[
+            rng.uniform(TEST_DAYS - 365, TEST_DAYS, len(usual)), rng.uniform(0, TEST_DAYS, len(caused))
+        ]
+        buyers, days = np.r_[usual, caused][days.argsort()], np.sort(days)
+        orders = {
+            "order_id": np.arange(len(days)) + 1_000_000,
+            "customer_id": ids[buyers],
+            "order_date": START + (days * 86_400).astype(int),
+            "amount": (basket[buyers] * rng.lognormal(0, 0.4, len(days))).round(2),
+            "status": np.where(rng.random(len(days)) < 0.03, "failed", "paid"),
+        }
+        tables = {
+            "orders": orders,
+            "assignments": {"customer_id": ids, "treatment": treated, "start_date": START.repeat(count)},
+            "truth": {"customer_id": ids, "true_effect": extra * basket},
+        }
+        return _written({name: pd.DataFrame(table) for name, table in tables.items()}, folder)
+
+    def command(self, folder: Path, out: Path) -> list[str | Path]:
+        orders, groups = folder / "orders.csv", folder / "assignments.csv"
+        if self.program != "default":
+            return [sys.executable, "-m", "benchmarks.peer_orders", orders, groups, out / "targets.csv"]
+        files: list[str | Path] = ["--orders", orders, "--assignments", groups, "--out", out]
+        money = ["--horizon", "12", "--margin", "0.4", "--cost", "3"]
+        return [sys.executable, "-m", "surrogate_core", "analyze", *files, *money]
+
+
+def _written(tables: dict[str, pd.DataFrame], folder: Path) -> Path:
+    for name, table in tables.items():
+        pyarrow.csv.write_csv(pa.table(table), folder / f"{name}.csv", UNQUOTED)
+    return folder
+
+
 # In each part, the first case is the yardstick.
 PARTS = {
     "categories": [Case(5000), Case(5000, categories=20)],
     "covariates": [Case(5000, numbers=count - 9) for count in (250, 500, 1000)],
     "memory": [Case(200_000, categories=30)],
+    "log": [LogCase(500_000, program="DuckDB and a T-learner"), LogCase(500_000)],
+    "small log": [LogCase(20_000, program="DuckDB and a T-learner"), LogCase(20_000)],
     "million": [Case(1_000_000, program="LightGBM T-learner"), Case(1_000_000)],
     "100000": [Case(100_000, program="LightGBM T-learner"), Case(100_000)],
     "methods": [Case(1853, program="EconML, 125 fits"), Case(1853, program="all methods")],
@@ -127,7 +175,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(scratch) / "bytecode"))
         measure(Case(200, program="all methods"), Path(scratch))
-        watch([sys.executable, "-c", "import benchmarks.peer_econml, benchmarks.peer_lightgbm"])
+        watch([sys.executable, "-c", "import benchmarks.peer_econml, benchmarks.peer_orders"])
         for part in args.parts:
             table = pd.DataFrame([measure(case, args.folder or Path(scratch)) for case in PARTS[part]])
             table["time over the first row's"] = table["seconds"] / table["seconds"][0]
