@@ -21,6 +21,7 @@ import surrogate_core as sc
 from surrogate_core.analysis.execution import Runner
 from surrogate_core.cli import main
 from surrogate_core.policy.advice import Advice
+from surrogate_core.report.answer import answer
 from surrogate_core.simulation.offers import simulate_offers
 
 ROOT = Path(__file__).parents[1]
@@ -161,8 +162,8 @@ def test_html_leads_with_the_answer_and_keeps_text_as_text(analysis, monkeypatch
     for each in (analysis, analysis.decide(money), analysis.plan(money), project):
         page = each._repr_html_()
         assert "&lt;img src=x&gt;" in page and "<img" not in page and "<script" not in page
-        answer = "On average" if each is analysis else sc.describe_verdict(analysis, money).sentence
-        assert html.unescape(re.sub("<.*?>", "", page)).strip().startswith(answer)
+        first = "On average" if each is analysis else answer(analysis, analysis.plan(money)).sentence
+        assert html.unescape(re.sub("<.*?>", "", page)).strip().startswith(first)
     assert sc.Project(analysis.campaign)._repr_html_() is None
     unpriced = replace(project, economics=sc.Economics(40, 0.3, (1, 2)))
     with pytest.raises(sc.InputError) as refused:
@@ -174,7 +175,8 @@ def test_a_withheld_verdict_shows_no_figures(analysis):
     finding = replace(analysis.findings[0], withholds=True, message="The arms differ.")
     withheld = replace(analysis, findings=(finding,))
     for each in (withheld, withheld.plan(MONEY)):
-        assert "No verdict. The arms differ." in each._repr_html_() and "interval" not in each._repr_html_()
+        page = each._repr_html_()
+        assert "The arms differ." in page and "95%" not in page
     with pytest.raises(sc.InputError, match="The arms differ"):
         sc.charts.gates(withheld)
 

@@ -7,8 +7,8 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
 
+from surrogate_core.cli.parser import Parser
 from surrogate_core.cli.questions import question_text
 from surrogate_core.domain.errors import (
     OUT_OF_MEMORY,
@@ -18,7 +18,6 @@ from surrogate_core.domain.errors import (
     lacks_memory,
 )
 from surrogate_core.domain.version import VERSION
-from surrogate_core.readers.files.address import without_passwords
 
 COMMANDS = ("app", "simulate", "plan", "analyze", "score", "audit")
 BAD_INPUT = 2
@@ -28,7 +27,7 @@ COLLECT_AFTER = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    from surrogate_core.cli.terminal import say
+    from surrogate_core.cli.terminal import answer_first, say
 
     if own_process := argv is None:
         gc.set_threshold(COLLECT_AFTER)
@@ -39,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         words = sys.argv[1:] if argv is None else argv
         args = _parser(words).parse_args(words, argparse.Namespace(own_process=own_process))
-        args.run(args)
+        with answer_first(getattr(args, "details", False)):
+            args.run(args)
     except KeyboardInterrupt:
         say("surrogate: interrupted", sys.stderr)
         return INTERRUPTED
@@ -64,22 +64,18 @@ def _in_options(error: SurrogateError) -> str:
     return str(error)
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        """It quotes what it does not understand, which may be a database's URL."""
-        super().error(without_passwords(message))
-
-
-def _parser(words: Sequence[str] = ()) -> argparse.ArgumentParser:
+def _parser(words: Sequence[str] = ()) -> Parser:
     """With only the command that the words begin with, if any: each one's imports take time."""
-    parser = _Parser(prog="surrogate", description="Find out whom to treat so that long-term profit rises.")
+    parser = Parser(
+        prog="surrogate",
+        description="Find out whom to send an offer to, so that long-term profit rises.",
+        epilog="surrogate COMMAND --help shows a command's usual options, and an example.",
+    )
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in [name for name in words[:1] if name in COMMANDS] or COMMANDS:
         module = import_module(f"{__name__}.{name}")
-        command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
-        module.add_options(command)
-        command.set_defaults(run=module.run)
+        commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False, add_help=False
+        ).take_options(module)
     return parser

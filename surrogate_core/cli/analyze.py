@@ -1,4 +1,4 @@
-"""Decide whom to treat, and write the audience, a summary and a report."""
+"""Read a test, advise whom to send the offer to, and write the recipients and a report."""
 
 import argparse
 from pathlib import Path
@@ -9,7 +9,18 @@ from surrogate_core.cli.executors import add_executor_options, executor_for
 from surrogate_core.cli.options import add_description_options, description_from
 from surrogate_core.cli.outputs import check_outputs, same_file
 from surrogate_core.cli.questions import load_or_ask
-from surrogate_core.cli.terminal import progress_bar, say, say_list, say_order_value, say_reading
+from surrogate_core.cli.terminal import (
+    add_details_option,
+    detail,
+    later,
+    progress_bar,
+    say,
+    say_figures,
+    say_list,
+    say_order_value,
+    say_reading,
+    say_written,
+)
 from surrogate_core.domain.offer import OFFER_KINDS
 from surrogate_core.project import config, keys, steps
 from surrogate_core.project.description import Description
@@ -21,18 +32,25 @@ from surrogate_core.readers.covariates import scoring_notes
 from surrogate_core.report.assumptions import money_assumed
 from surrogate_core.report.exclusions import left_out_sentences
 from surrogate_core.report.headline import average_effect, figures
-from surrogate_core.report.names import LEVEL_NAMES, method_name
+from surrogate_core.report.names import method_name
 from surrogate_core.report.offer_kind import open_question
 from surrogate_core.report.rival import rival_warning
 from surrogate_core.report.season import season_note
-from surrogate_core.report.verdict import describe_plan
 
 FILES = ("summary.json", "report.html", config.FILE_NAME)
+EXAMPLE = """surrogate analyze --orders orders.csv --assignments groups.csv \\
+  --margin 0.3 --cost 2 --budget 5000 --currency EUR --out results"""
+COMMON = """out details save save-model config experiment history orders assignments score start horizon
+imputation learner t0 order-value margin cost discount offer-periods currency budget decide-now holdout"""
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(sending.FILES + FILES)}"
+        "--out",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help=f"required; gets {', '.join(sending.FILES + FILES)}",
     )
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="also save data and results for the dashboard"
@@ -40,6 +58,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--save-model", type=Path, metavar="FILE", help="also save a model for `surrogate score`"
     )
+    add_details_option(parser)
     sending.add_workbook_option(parser)
     add_description_options(parser, keys.SECTIONS)
     add_executor_options(parser)
@@ -55,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
     config.refuse_edited(outputs.get(config.FILE_NAME))
     project = load_or_ask(description, steps.load)
     say_reading(project, description)
-    say_list("Notes on the data", _notes(project))
+    say_list("Notes on the data", _notes(project), later)
     say_order_value(project)
     size = len(project.campaign.experiment)
     with executor_for(args, size, project.settings) as executor, progress_bar() as progress:
@@ -67,8 +86,7 @@ def run(args: argparse.Namespace) -> None:
     contents["model"] = model
     write_files({path: contents[name] for name, path in outputs.items()})
     _say_results(project)
-    say(f"Wrote {', '.join(map(str, outputs.values()))}.")
-    say_list("Not sent to", [*left_out_sentences(project.left_out), *project.exclusions.notes])
+    say_written(outputs.values())
     sending.say_what_to_send(audience, outputs)
     if warning := rival_warning(project.plan):
         say(warning)
@@ -106,35 +124,28 @@ def _contents(project: Project, args: argparse.Namespace) -> dict[str, bytes]:
 
 
 def _say_results(project: Project) -> None:
+    from surrogate_core.report.answer import answer
+    from surrogate_core.report.flags import flagged_sentences
     from surrogate_core.report.knowledge import segment_lines
-    from surrogate_core.report.past import past_sentences
 
     analysis, plan = project.finished_analysis(), project.plan
-    verdict = describe_plan(analysis, plan)
-    say("\n".join([verdict.sentence, *verdict.notes, *filter(None, [money_assumed(plan)]), ""]))
-    if past := past_sentences(analysis, project.economics):
-        say(" ".join(past) + "\n")
-    for figure in figures(plan):
-        say(f"{figure.label}: {figure.value} ({figure.detail}).")
+    said = answer(analysis, plan)
+    say("\n".join([said.sentence, *said.cautions]))
+    say_figures(figures(plan))
+    if money := money_assumed(plan):
+        say(money)
     if not analysis.withheld and (season := season_note(plan.basis, plan.economics)):
         say(season)
         sending.say_other_level(plan.economics)
-    if effect := average_effect(analysis):
-        say(effect)
     if open_question(plan):
         kind = f"what kind of offer it is with --offer-kind ({', '.join(OFFER_KINDS)}), and "
         say(f"Say {kind * (plan.economics.offer_kind is None)}how long it runs with --offer-periods.")
-    say(f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}.\n")
-    for title, lines in segment_lines(project).items():
-        say_list(title, lines)
-    flagged = (finding for finding in project.findings if finding.flagged and not finding.withholds)
-    say_list(
-        "Checks",
-        (
-            f"{LEVEL_NAMES[each.level]}: {each.title}. {each.message} {each.advice}".strip()
-            for each in flagged
-        ),
-    )
     if any(each.is_overlooked for each in plan.guardrails):
         say("Price a guardrail with --guardrail-cost, or limit it with --guardrail-limit.")
-    say_list("No result", (f"{method_name(each.method)}: {each.reason}" for each in analysis.failures))
+    say()
+    for title, lines in segment_lines(project).items():
+        say_list(title, lines)
+    say_list("Checks", flagged_sentences(project.findings, analysis.failures))
+    say_list("Not sent to", [*left_out_sentences(project.left_out), *project.exclusions.notes])
+    method = f"Method: {method_name(analysis.methods[0])}, with T0 = {analysis.t0} of {analysis.horizon}."
+    say_list("Why", filter(None, [*said.reasons, average_effect(analysis), method]), detail)

@@ -8,6 +8,8 @@ from surrogate_core.cli.terminal import say
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.locations import app_folder
 
+EXAMPLE = """surrogate app --port 8600"""
+
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next that is free")

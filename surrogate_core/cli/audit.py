@@ -1,4 +1,4 @@
-"""Grade an earlier audience once the outcomes have matured."""
+"""Grade an earlier send: did it earn what was promised?"""
 
 import argparse
 from dataclasses import replace
@@ -12,7 +12,15 @@ from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.questions import load_or_ask
 from surrogate_core.cli.sending import say_money
 from surrogate_core.cli.sends import grade_sends, sends_in
-from surrogate_core.cli.terminal import say, say_list, say_order_value, say_reading
+from surrogate_core.cli.terminal import (
+    add_details_option,
+    later,
+    say,
+    say_list,
+    say_order_value,
+    say_reading,
+    say_written,
+)
 from surrogate_core.domain.choices import NONE, Choices, OrderRules
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.delivery import BY_ID
@@ -30,12 +38,18 @@ from surrogate_core.project.rollout import newer_choices, read_rollout
 from surrogate_core.readers.arms import label_key
 from surrogate_core.readers.table import listed
 
+EXAMPLE = """surrogate audit --targets results/targets.csv --orders newer_orders.csv
+surrogate audit --sends sends --orders newer_orders.csv"""
+COMMON = """targets details sends out sent not-sent config experiment orders assignments horizon order-value
+margin cost discount"""
+
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     graded = parser.add_mutually_exclusive_group(required=True)
     graded.add_argument("--targets", metavar="FILE", help="the earlier targets.csv")
     graded.add_argument("--sends", type=Path, metavar="DIR", help="grade and total all sends in this folder")
     parser.add_argument("--out", type=Path, metavar="DIR", help="gets audit.json")
+    add_details_option(parser)
     sending = parser.add_mutually_exclusive_group()
     sending.add_argument("--sent", metavar="DATE", help="when it was sent (default: the day it was made for)")
     sending.add_argument("--not-sent", action="store_true", help="it was not sent within the test's horizon")
@@ -87,7 +101,7 @@ def run(args: argparse.Namespace) -> None:
         )
         say_reading(project, description)
     experiment, history = project.campaign.experiment, project.campaign.history
-    say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"])
+    say_list("Notes on the data", project.campaign.notes + audience.attrs["notes"], later)
     say_order_value(project)
     say_money(description, origin.offers if origin and origin.offers else experiment.offers)
     graded = audit(
@@ -104,7 +118,7 @@ def run(args: argparse.Namespace) -> None:
         say(f"If it was sent later than {graded.start}, give that day with --sent.")
     for path in paths:
         write_file(path, audit_json(graded, experiment).encode())
-        say(f"Wrote {path}.")
+        say_written([path])
 
 
 def _outcomes(said: Description, folder: Path) -> Experiment:

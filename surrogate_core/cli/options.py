@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
-from surrogate_core.cli.terminal import say
+from surrogate_core.cli import terminal
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.config import FILE_NAME, read_description
@@ -72,8 +72,8 @@ def _without_lapsed(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str,
             and is_other_column(subject, earlier[subject], later[subject])
         ):
             if gone := [name for name in answers if kept.pop(name, None) is not None and name not in later]:
-                say(
-                    f"--{subject} names another column, so the earlier {', '.join(gone)} no longer applies.\n"
+                terminal.later(
+                    f"--{subject} names another column, so the earlier {', '.join(gone)} no longer applies."
                 )
             if subject == "outcome" and "experiment" not in later and "signals" not in later:
                 # It was measured after the start, and would otherwise be suggested as a trait.

@@ -7,7 +7,16 @@ from pathlib import Path
 
 from surrogate_core.cli.options import add_key_options, description_from
 from surrogate_core.cli.outputs import check_outputs
-from surrogate_core.cli.terminal import progress_bar, say, say_list
+from surrogate_core.cli.terminal import (
+    add_details_option,
+    detail,
+    later,
+    progress_bar,
+    say,
+    say_figures,
+    say_list,
+    say_written,
+)
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project import config, keys
 from surrogate_core.project.disk import write_files
@@ -16,6 +25,10 @@ from surrogate_core.project.spreadsheet import csv_bytes
 FILES = ("plan.json", "plan.html", "test_recipients.csv", "groups.csv", config.FILE_NAME)
 _ROLES = ("customer", "outcome", "period-column", "covariates", "categorical", "ignore", "in-money")
 _NOT_YET = ("start-zone", "start-from", "unlisted-customers", "history-cutoff", "history-units")
+EXAMPLE = """surrogate plan --orders orders.csv --lift 5% --margin 0.3 --cost 2 \\
+  --start 2027-03-01 --out plan"""
+COMMON = """lift out details customers size history orders planned-share horizon order-value margin cost
+discount offer-periods currency start period-length measure audience"""
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -24,15 +37,18 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         required=True,
         type=fraction,
         metavar="X",
-        help="0.05 or 5%%: that much more over the horizon",
+        help="required; the rise to look for, as 0.05 or 5%%",
     )
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(FILES)}")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help=f"required; gets {', '.join(FILES)}"
+    )
     parser.add_argument(
         "--customers", dest="score", metavar="FILE", help="those who may be drawn (default: all)"
     )
     parser.add_argument(
         "--size", type=int, metavar="N", help="customers in the group list (default: those needed, or all)"
     )
+    add_details_option(parser)
     sections = [
         keys.FILES.only("history", "orders", "database"),
         keys.DESIGN.only("planned-share", "lower-is-better"),
@@ -91,7 +107,7 @@ def run(args: argparse.Namespace) -> None:
     sources = (files.source(name) if name else None for name in (files.history, files.orders, files.score))
     history, orders, customers = sources
     base = read_customer_base(history, orders, customers, said.choices, said.settings.horizon)
-    say_list("Notes on the data", base.notes)
+    say_list("Notes on the data", base.notes, later)
     with progress_bar() as progress:
         plan = plan_experiment(
             base,
@@ -103,8 +119,8 @@ def run(args: argparse.Namespace) -> None:
             start=said.choices.order_rules.start,
             progress=progress,
         )
-    later = plan.description(files.history or files.orders or "", str(groups_path), files.database)
-    described = config.description_bytes(later, args.out)
+    launched = plan.description(files.history or files.orders or "", str(groups_path), files.database)
+    described = config.description_bytes(launched, args.out)
     groups = csv_bytes(plan.groups())
     contents = [
         words.plan_json(plan).encode(),
@@ -117,10 +133,10 @@ def run(args: argparse.Namespace) -> None:
     earlier = groups_path.read_bytes() if groups_path.exists() else groups
     kept = {args.out / f"groups-{sha256(earlier).hexdigest()[:8]}.csv": earlier} if earlier != groups else {}
     write_files(kept | dict(zip(paths, contents, strict=True)))
-    say("\n".join([words.plan_sentence(plan), *words.plan_warnings(plan), ""]))
-    say("\n".join(f"{each.label}: {each.value} ({each.detail})." for each in words.plan_figures(plan)) + "\n")
-    say_list("What it rests on", words.plan_statements(plan))
-    say(
-        f"Wrote {', '.join(map(str, paths))}." + "".join(f" The earlier list is now {path}." for path in kept)
-    )
+    say("\n".join([words.plan_sentence(plan), *words.plan_warnings(plan)]))
+    say_figures(words.plan_figures(plan))
+    say_list("What it rests on", words.plan_statements(plan), detail)
+    say_written(paths)
+    for path in kept:
+        say(f"The earlier list is now {path}.")
     say(words.next_step(plan))

@@ -8,7 +8,7 @@ from surrogate_core.cli import sending
 from surrogate_core.cli.options import add_key_options, description_from
 from surrogate_core.cli.outputs import check_outputs
 from surrogate_core.cli.sends import sends_in
-from surrogate_core.cli.terminal import progress_bar, say, say_list
+from surrogate_core.cli.terminal import later, progress_bar, say, say_list, say_written
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project import keys
 from surrogate_core.project.description import Description, Files
@@ -18,10 +18,16 @@ from surrogate_core.readers.files.source import load_file
 
 # The others would count the covariates in another way than the model was fitted on.
 _ORDER_RULES = ("exclude-status", "amount-", "status-", "one-order", "tax-", "log-", "accept", "unlisted-")
+EXAMPLE = """surrogate score --model offer.model --orders orders.csv \\
+  --budget 5000 --holdout 0.1 --sends sends"""
+COMMON = """model customers orders skip out sends sent xlsx order-value margin cost discount budget max-share
+decide-now holdout crm contact"""
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, metavar="FILE", help="from `analyze --save-model`")
+    parser.add_argument(
+        "--model", required=True, metavar="FILE", help="required; from `analyze --save-model`"
+    )
     parser.add_argument("--customers", metavar="FILE", help="ids, and the covariates that no order log gives")
     parser.add_argument(
         "--orders",
@@ -118,15 +124,16 @@ def run(args: argparse.Namespace) -> None:
     if scoring.traits is not None:
         contents[TRAITS] = scoring.traits.to_parquet(index=False)
     write_files({path: contents[name] for name, path in outputs.items()} | opt_outs)
-    say_list("Notes on the data", scoring.notes)
-    say_list("Drift", words.drift_sentences(scoring))
+    say_list("Notes on the data", scoring.notes, later)
+    say_list("Drift (how these customers differ from the test's)", words.drift_sentences(scoring), later)
     sending.say_money(said, model.predictor.offers)
     say("\n".join(words.scoring_sentences(scoring)))
     if scoring.basis.season:
         sending.say_other_level(scoring.economics)
     if not outputs:
         return say("There are no recipients, so no send is recorded.")
-    say(f"Wrote {', '.join(map(str, outputs.values()))}.")
+    say()
+    say_written(outputs.values())
     if args.sends:
         say("\n".join(total_sentences(sends)))
     elif (args.out / "report.html").exists():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from surrogate_core.cli.terminal import say, say_list
+from surrogate_core.cli.terminal import later, say, say_list
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project import keys
 from surrogate_core.project.audience import is_on_hold, recipients
@@ -47,7 +47,7 @@ def say_money(description: Description, offers: tuple[str, ...]) -> None:
     lines = (
         f"--{name} {by_offer(value, offers * ('guardrail' not in name))}" for name, value in money.items()
     )
-    say_list("Money and audience", lines)
+    say_list("Money and limits", lines, later)
 
 
 def say_other_level(economics: Economics) -> None:

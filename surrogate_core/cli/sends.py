@@ -58,9 +58,9 @@ def grade_sends(args: argparse.Namespace, table: "Experiment | None") -> None:
             notes.append(str(early))
         else:
             write_grade(args.sends, sends[place])
+    say("\n".join([*total_sentences(sends), ""]))
     say_list("Sends", map(send_line, sends))
     say_list("Not graded yet", notes)
-    say("\n".join(total_sentences(sends)))
 
 
 def _send_of(table: "Experiment", sends: Sequence["Send"]) -> "Send":

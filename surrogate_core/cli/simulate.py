@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from surrogate_core.cli.outputs import check_outputs
-from surrogate_core.cli.terminal import say
+from surrogate_core.cli.terminal import say, say_written
 from surrogate_core.domain.errors import InputError
 from surrogate_core.project.disk import write_files
 from surrogate_core.project.spreadsheet import csv_bytes
@@ -27,10 +27,13 @@ SIZES = (
     ("strength", float, "multiplies every effect; 0 gives none (default: 1)"),
     ("seed", int, "default: 0"),
 )
+EXAMPLE = """surrogate simulate --scenario one-segment --customers 5000 --out demo"""
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help=f"gets {', '.join(FILES)}")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help=f"required; gets {', '.join(FILES)}"
+    )
     parser.add_argument(
         "--scenario", default="paper", metavar="NAME", help=f"{', '.join(SCENARIOS)} (default: paper)"
     )
@@ -61,8 +64,8 @@ def run(args: argparse.Namespace) -> None:
         csv_bytes(pd.DataFrame({"customer_id": experiment.ids, "true_effect": experiment.true_effect})),
     ]
     write_files(dict(zip(paths, contents, strict=True)) | {record: b"\n".join(map(_digest, contents))})
+    say_written(paths)
     say(SCENARIOS[args.scenario].description)
-    say(f"Wrote {', '.join(map(str, paths))}.")
 
 
 def _digest(data: bytes) -> bytes:

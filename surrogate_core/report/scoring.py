@@ -1,6 +1,7 @@
 """A saved model's audience, in words and as JSON."""
 
 from dataclasses import asdict
+from functools import partial
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from surrogate_core.project.formats.origin import origin_of
 from surrogate_core.project.model import Scoring
 from surrogate_core.project.origin import drawn_rows, sent_rows
 from surrogate_core.report.exclusions import left_out_sentences, not_for_sending
-from surrogate_core.report.formatting import counted, in_currency, joined, money, percent
+from surrogate_core.report.formatting import counted, in_currency, joined, percent
 from surrogate_core.report.guardrails import guardrail_notes, guardrails_summary
 from surrogate_core.report.season import season_note, season_summary
 from surrogate_core.report.summary import strict_json
@@ -21,8 +22,8 @@ from surrogate_core.report.waiting import despite_no_effect, held_list_words, ti
 FILE_NAME = "scoring.json"
 ADVICE = {
     "target": "the advice is the model's list",
-    "treat_all": "the advice is to treat everyone that the limits allow",
-    "treat_none": "the advice is to treat no one",
+    "treat_all": "the advice is to send to everyone that the limits allow",
+    "treat_none": "the advice is to send to no one",
 }
 
 
@@ -35,8 +36,9 @@ def scoring_sentences(scoring: Scoring) -> list[str]:
 
 def _advice(scoring: Scoring) -> list[str]:
     size, timing, noun = scoring.size, scoring.timing, scoring.economics.period_noun(scoring.basis)
+    cash = partial(in_currency, currency=scoring.economics.currency or scoring.basis.currency)
     early = ["It is too early to tell: the offer has not moved anything yet."] * timing.too_early
-    risk = [f"Deciding today is expected to give up {money(scoring.risk)} in profit."] * (
+    risk = [f"Deciding today is expected to give up {cash(scoring.risk)} in profit."] * (
         scoring.profit is not None
     )
     if scoring.today is not None:
@@ -45,14 +47,17 @@ def _advice(scoring: Scoring) -> list[str]:
             *early,
             *risk,
             held_list_words(
-                scoring.today, size.customers, f"the {size.customers:,} customers scored", "in profit", money
+                scoring.today, size.customers, f"the {size.customers:,} customers scored", "in profit", cash
             ),
         ]
+    sent = size.targeted - size.held_out + size.explored
+    opening = f"Send to {sent:,} of {counted(size.customers, 'customer')}" if sent else "Send to no one"
+    if sent and scoring.profit is not None:
+        opening += f": that should cost {cash(size.cost)} and add {cash(scoring.profit)} of profit"
     words = [
-        f"The test supports no verdict. {scoring.withheld}"
-        if scoring.withheld
-        else f"With this money, {ADVICE[scoring.best_guess]}.",
-        f"Of {counted(size.customers, 'customer')} scored, the list has "
+        f"The test supports no advice. {scoring.withheld}" if scoring.withheld else f"{opening}.",
+        f"With this money, {ADVICE[scoring.best_guess]}. " * (not scoring.withheld)
+        + f"Of {counted(size.customers, 'customer')} scored, the list has "
         + counted(size.targeted - size.held_out, "recipient")
         + f", with {size.held_out:,} more held out" * bool(size.held_out)
         + ".",
@@ -63,16 +68,11 @@ def _advice(scoring: Scoring) -> list[str]:
         words[1:1] = [f"Waiting until after {noun} {timing.until} of the test was advised.", *early, *risk]
     elif scoring.confidence is not None:
         words.insert(1, confidence_sentence(scoring.confidence))
-        words[:0] = [f"No effect shows, {despite_no_effect(scoring.best_guess)}."] * timing.too_early
+        words[1:1] = [f"No effect shows, {despite_no_effect(scoring.best_guess)}."] * timing.too_early
     if counts := _by_offer(scoring):
         words.append(
             f"Of the recipients, {joined([f'{count:,} get {label!r}' for label, count in counts.items()])}."
         )
-    if scoring.profit is not None:
-        currency = scoring.economics.currency or scoring.basis.currency
-        cost, profit = (in_currency(each, currency) for each in (size.cost, scoring.profit))
-        whom = "all of them" if size.explored else "them"
-        words.append(f"Sending to {whom} should cost {cost} and add {profit} of profit.")
     return words
 
 
@@ -86,7 +86,7 @@ def sending_advice(audience: pd.DataFrame, file: str) -> str:
     if is_on_hold(audience):
         return f"The advice is to wait, so {file} lists no one yet."
     if not sent_rows(audience).any():
-        return f"No one is to be treated, so {file} lists no one."
+        return f"There is no one to send to, so {file} lists no one."
     if (origin := origin_of(audience)) and (warning := not_for_sending(origin)):
         return f"{file}: {warning}"
     return (

@@ -1,18 +1,23 @@
+import argparse
 import html
 import io
 import json
 import re
+import shlex
 import sys
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from surrogate_core.analysis.run import analyze
-from surrogate_core.cli import terminal
+from surrogate_core.cli import COMMANDS, _parser, terminal
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.formats.archive import open_project
 from surrogate_core.readers.reading import read_campaign
+from surrogate_core.report.answer import answer
 from surrogate_core.simulation.campaigns import simulate
 from tests.presentation.cases import FORMULA, HTML, IMAGE
 
@@ -20,6 +25,21 @@ from tests.presentation.cases import FORMULA, HTML, IMAGE
 def printed_command(folder):
     page = Path(folder, "report.html").read_text(encoding="utf-8")
     return html.unescape(re.search(r'<pre id="command">surrogate (.*?)</pre>', page)[1])
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_is_short_with_an_example_and_help_all_is_whole(surrogate, monkeypatch, command):
+    monkeypatch.setenv("COLUMNS", "80")
+    short, whole = surrogate(f"{command} --help"), surrogate(f"{command} --help-all")
+    assert len(short.splitlines()) <= 80 and max(map(len, short.splitlines())) <= 80
+    module = import_module(f"surrogate_core.cli.{command}")
+    for example in module.EXAMPLE.replace("\\\n", "").splitlines():
+        options = vars(_parser([command]).parse_args(shlex.split(example)[1:]))
+        assert options["run"] is module.run and example[:30] in short
+    module.add_options(parser := argparse.ArgumentParser(add_help=False))
+    listed = partial(re.findall, r"^  --([\w-]+)", flags=re.M)
+    assert set(listed(whole)) == {"help-all", *listed(parser.format_help())}
+    assert set(getattr(module, "COMMON", "").split()) < set(listed(short))
 
 
 def test_simulate_writes_default_columns_and_keeps_the_truth_apart(surrogate):
@@ -47,7 +67,7 @@ def test_simulate_replaces_its_own_files_but_never_real_ones(surrogate, campaign
 
 def test_analyze_gives_what_the_api_gives(surrogate, campaign):
     printed = surrogate(
-        f"analyze {campaign} --order-value 40 --margin 0.3 --cost 12 --out new/out --save work.zip"
+        f"analyze {campaign} --order-value 40 --margin 0.3 --cost 12 --out new/out --save work.zip --details"
     )
     read, economics = read_campaign("experiment.csv", "history.csv"), Economics(40, 0.3, 12)
     analysis, summary = (
@@ -63,7 +83,10 @@ def test_analyze_gives_what_the_api_gives(surrogate, campaign):
     assert result["autoc"] == vars(analysis.autoc())
     assert [gate["estimate"] for gate in result["gates"]] == analysis.gates()["actual"].tolist()
     assert {"balance", "comparability", "surrogacy"} <= {finding["code"] for finding in summary["findings"]}
-    assert summary["sentence"] in printed
+    assert printed.startswith(answer(analysis, analysis.plan(economics)).sentence)
+    assert (
+        printed.index("Wrote") < printed.index("How the files were read") and summary["sentence"] in printed
+    )
     assert open_project("work.zip").analysis.verdict(economics) == analysis.verdict(economics)
 
 
@@ -107,7 +130,9 @@ def test_a_projection_is_scored_by_the_method_that_stood_in_and_audited_later(su
     early = "--experiment early.csv --history history.csv"
     others = "--score all.csv --include running-test"
     printed = surrogate(f"analyze {early} --imputation long-term recommended {others} --out out")
-    assert re.search(r'Projected: .*\n(.*\n)?.*failed, so "Recommended" gives this advice', printed)
+    cautions = printed[: printed.index("\n\n")]
+    assert re.search(r'failed, so "[^"]+" gives this advice', cautions) and "is a forecast" in cautions
+    assert "How the files were read" not in printed and "--details" in printed
     assert "whole horizon" in surrogate(f"audit {early} --targets out/targets.csv", status=2)
     printed = surrogate(f"audit {campaign} --targets out/targets.csv --out out")
     graded = json.loads(Path("out/audit.json").read_text())

@@ -14,7 +14,9 @@ def test_a_score_and_segments_reach_every_output_and_are_repeated(campaign, surr
         f"{campaign} --current-rule-column decile --ignore club --segment-by club x3 --order-value 1 --cost 1"
     )
     assert "--current-rule-order" in surrogate(f"analyze {options} --out first", 2)
-    printed = surrogate(f"analyze {options} --current-rule-order lowest-first --out first --save saved.zip")
+    printed = surrogate(
+        f"analyze {options} --current-rule-order lowest-first --out first --save saved.zip --details"
+    )
     first, report = json.loads(Path("first/summary.json").read_text()), Path("first/report.html").read_text()
     assert all(first["rival"]["sentence"] in text for text in (printed, report, first["sentence"]))
     assert first["rival"]["autoc"]["low"] > 0

@@ -15,7 +15,7 @@ def test_an_export_is_analyzed_repeated_saved_scored_and_audited(surrogate):
     printed = surrogate(
         "analyze --orders export.csv --assignments groups.csv --start 2025-01-15 --subscription-end left "
         "--horizon 5 --score export.csv --margin 0.8 --cost 1 --holdout 0.3 "
-        "--save-model model.zip --save project.zip --out first"
+        "--save-model model.zip --save project.zip --out first --details"
     )
     for text in (printed, Path("first/report.html").read_text()):
         assert "Existing subscribers entered the test on 2025-01-15" in text

@@ -142,7 +142,8 @@ def test_what_was_learned_is_saved_and_needs_no_past_file(surrogate):  # noqa: F
     sc.save_project(steps.load(sc.Description(sc.Files("old/c.csv"))), "old/c.zip")
     printed = surrogate(
         "analyze --experiment test.csv --past old/a.csv old/b.csv old/c.zip --order-value 1 --cost 3 "
-        "--decide-now --score new.csv --include running-test --save p.zip --save-model m.zip --out first"
+        "--decide-now --score new.csv --include running-test --save p.zip --save-model m.zip "
+        "--out first --details"
     )
     assert "of the advice rests on the past campaigns" in printed and " of 8." in printed
     assert sc.read_description("first/campaign.toml").files.past == ("old/a.csv", "old/b.csv", "old/c.zip")

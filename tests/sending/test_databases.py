@@ -75,7 +75,7 @@ def test_a_database_gives_what_its_export_gives(database):
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 def test_no_output_holds_the_password(surrogate, database):
     inputs = f"--database {database} --orders orders --assignments groups --start 2025-03-03 --horizon 3"
-    printed = surrogate(f"analyze {inputs} --out out --save project.zip")
+    printed = surrogate(f"analyze {inputs} --out out --save project.zip --details")
     written = [path.read_bytes() for path in Path("out").iterdir() if path.suffix != ".html"]
     written += [zipfile.ZipFile("project.zip").read("project.json"), printed.encode()]
     report = Path("out/report.html").read_text()

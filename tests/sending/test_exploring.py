@@ -86,7 +86,7 @@ def test_sends_that_explore_are_graded_and_become_past_campaigns(surrogate):
     assert sends[0].grade.promised == sends[0].origin.promised
     assert sends[1].grade.promised == sends[1].origin.explored_profit != sends[1].origin.promised
 
-    printed = surrogate("analyze --config test/campaign.toml --past s --out refit")
+    printed = surrogate("analyze --config test/campaign.toml --past s --out refit --details")
     assert "Past campaigns: 'send of 2025-04-14', 'send of 2025-04-21'." in printed
 
     # A test from a table has no log, so all that is learned from was kept with the sends.
