@@ -1,67 +1,58 @@
 import streamlit as st
 
-from surrogate_core.report.charts import Chart
-from surrogate_core.report.tutorial import charts
-from surrogate_core.report.tutorial.trials import HORIZON, SEEDS, SIZES, T0, USUAL_SIZE, designs
-from surrogate_core.ui.figures import show_chart
-from surrogate_core.ui.gates import open_page, start_button
+from surrogate_core.report.tutorial import story
+from surrogate_core.ui.figures import show_figure
+from surrogate_core.ui.gates import start_button
 from surrogate_core.ui.progress import show_endings
-from surrogate_core.ui.state.fitting import start_trials
+from surrogate_core.ui.state.demo import DEMO, SAMPLE
 from surrogate_core.ui.state.jobs import Work
+from surrogate_core.ui.state.visits import current_visit
+from surrogate_core.ui.views.keeping import offer_sample
+from surrogate_core.ui.views.opening import say_first
+from surrogate_core.ui.views.trials import show_trials
 
-workspace = open_page(
-    "Demo",
-    f"Simulated campaigns of {USUAL_SIZE:,} customers, in which each one's true response is known. "
-    f"Every figure is computed here and averaged over {len(SEEDS)} campaigns. Your own data is not used.",
-)
-jobs, trials = workspace.jobs, workspace.trials
-running = Work.TUTORIAL in jobs.running
-finished = [size for size in SIZES if sum(t.design.customers == size for t in trials) == len(SEEDS)]
-if USUAL_SIZE not in finished and not running and Work.TUTORIAL not in jobs.endings:
-    start_trials(workspace, designs(USUAL_SIZE))
+visit = current_visit()
+workspace = visit.kept.workspace
+jobs, memo, analysis, points = workspace.jobs, workspace.memo, DEMO.analysis, DEMO.points
+if not points and Work.DEMO not in jobs.running and Work.DEMO not in jobs.endings:
+    DEMO.start(jobs)
     st.rerun()
-usual = [trial for trial in trials if trial.design.customers == USUAL_SIZE and USUAL_SIZE in finished]
+experiment, economics = DEMO.campaign.experiment, DEMO.economics
+# Each gives None until its models are fitted.
+STEPS = {
+    "The question": lambda: memo(story.question, experiment, economics),
+    "The noise": lambda: memo(story.noise, experiment),
+    "Who responds": lambda: memo(story.proxy, analysis) if analysis else None,
+    "The money": lambda: memo(story.money, analysis, economics) if analysis else None,
+    "How early": lambda: memo(story.timing, analysis, points, economics) if analysis and points else None,
+}
+place = st.session_state.get("demo-step", 0)
+title, last = list(STEPS)[place], place == len(STEPS) - 1
 
 
-def step(title: str, text: str, chart: Chart | None) -> None:
-    words, picture = st.columns([1, 2.4], gap="medium")
-    words.subheader(title, anchor=False)
-    words.markdown(text)
-    with picture:
-        show_chart(chart)
-        if chart is None:
-            st.container(border=True).caption("This chart appears once its campaigns have been simulated.")
+def go_to(place: int) -> None:
+    st.session_state["demo-step"] = place
 
 
-with st.container():
-    show_endings(jobs, Work.TUTORIAL)
-step(
-    "1. Waiting adds noise",
-    f"The offer runs for {T0} weeks, and most of its effect shows by then. Each later week adds "
-    "purchases that depend on who happens to stay, which has little to do with the offer.",
-    charts.noise_chart(),
-)
-step(
-    "2. Noise misleads the model",
-    f"A model that learns from the {HORIZON}-week total mistakes luck for response. It puts customers "
-    "in the wrong fifths, so the top of its list gains less than it could.",
-    charts.long_term_chart(usual) if usual else None,
-)
-step(
-    "3. A proxy removes the noise",
-    f"Past customers show what usually follows a given first {T0} weeks. Learning from that forecast, the "
-    "surrogate index, keeps the effect and drops the later luck. This holds only if the offer works through "
-    "the early weeks, which the Checks page tests on your data.",
-    charts.proxy_chart(usual) if usual else None,
-)
-by_size = [trial for trial in trials if trial.design.customers in finished]
-step(
-    "4. What a larger test buys",
-    f"More customers average the noise away too. This repeats the comparison for tests of {SIZES[0]:,} to "
-    f"{SIZES[-1]:,} customers.",
-    charts.sample_size_chart(by_size) if len(finished) > 1 else None,
-)
-if len(finished) < len(SIZES):
-    start_button(
-        "Simulate every size", lambda: start_trials(workspace, designs(*SIZES)), key="sizes", disabled=running
-    )
+st.title("Demo", anchor=False)
+# Above the story, so that the buttons stay under the presenter's pointer.
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.button("Back", on_click=go_to, args=(place - 1,), disabled=place == 0)
+    st.button("Next", on_click=go_to, args=(place + 1,), disabled=last, type="primary")
+    st.caption(f"Step {place + 1} of {len(STEPS)}: {title}", width="content")
+with st.container(border=True, key="story"):
+    if (step := STEPS[title]()) is not None:
+        say_first(step.sentence)
+        show_figure(step.chart)
+    elif Work.DEMO in jobs.endings:
+        show_endings(jobs, Work.DEMO)
+        start_button("Go on with the demo", lambda: DEMO.start(jobs), key="demo")
+    else:
+        st.markdown("This step is being worked out from the sample, and will appear here.")
+with st.container(horizontal=True, vertical_alignment="center"):
+    offer_sample(visit, "Open this sample in Results", primary=last)
+    st.caption("Every figure is computed from a simulated test.", help=SAMPLE.description, width="content")
+more = st.expander("Does it hold in other campaigns?", key="trials", on_change="rerun")
+if more.open:
+    with more:
+        show_trials(workspace)

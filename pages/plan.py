@@ -11,22 +11,25 @@ from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.settings import MAX_SEED, Settings
 from surrogate_core.planning.base import read_customer_base
 from surrogate_core.planning.experiment_plan import ExperimentPlan, plan_experiment
+from surrogate_core.report.planning import plan_sentence
 from surrogate_core.simulation.samples import sample_history
 from surrogate_core.ui.fields import ask_for_file
-from surrogate_core.ui.gates import open_page
 from surrogate_core.ui.loading.databases import ask_for_table
 from surrogate_core.ui.loading.questions import ANSWERS, start_asking
 from surrogate_core.ui.loading.sources import template_button
 from surrogate_core.ui.state.drafts import Planned, PlanRequest
 from surrogate_core.ui.state.jobs import Work
-from surrogate_core.ui.views.planning import kept_choice, kept_number, show_plan
+from surrogate_core.ui.state.visits import current_workspace
+from surrogate_core.ui.views.opening import say_first
+from surrogate_core.ui.views.planning import edit_plan, kept_choice, kept_number, show_plan
 
-workspace = open_page(
-    "Plan a test", "How many customers, for how long and at what cost; then who is in which group."
-)
+st.title("Plan a test", anchor=False)
+workspace = current_workspace()
 rules, file = OrderRules(), None
+opening = st.container()
+form, answer = st.columns([5, 6])
 
-with st.container(border=True):
+with form.container(border=True):
     st.subheader("1. Your customers", anchor=False)
     sources = ["Order log", "Past customers", "Sample"]
     source = workspace.entered["plan-source"] = st.segmented_control(
@@ -42,20 +45,19 @@ with st.container(border=True):
         st.caption("6,000 simulated customers, with their purchases in ten weeks without a campaign.")
         file = workspace.memo(sample_history)
     else:
-        left, right = st.columns(2)
-        with left:
-            name = "orders" if by_log else "history"
-            file = ask_for_table("Orders" if by_log else "Past customers", f"file-plan-{name}")
-            st.caption("Or subscriptions, the cancelled ones too. Their payments are counted by month.")
-            template_button(name)
-        with right:
-            explanation = "Their ids, with covariates if the other file lacks them. By default, all."
-            customers = ask_for_file("Only these customers (optional)", "file-plan-customers", explanation)
+        name = "orders" if by_log else "history"
+        file = ask_for_table("Orders" if by_log else "Past customers", f"file-plan-{name}")
+        st.caption("Or subscriptions, the cancelled ones too. Their payments are counted by month.")
+        template_button(name)
+        with st.expander("Test only some of them", type="compact"):
+            explanation = "Their ids, with their traits if the other file lacks them. By default, all."
+            customers = ask_for_file("Only these customers", "file-plan-customers", explanation)
 
-with st.container(border=True):
+aim = form.container(border=True)
+with aim:
     st.subheader("2. What to find", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        lift = kept_number("Lift, %", 0.01, 99.0, 10.0, "The smallest that matters, over the whole horizon.")
+        lift = kept_number("Lift, %", 0.01, 99.0, 10.0, "The smallest rise in sales that matters to you.")
         if by_log:
             rules = OrderRules(
                 measure=kept_choice("What to count", MEASURES, ANSWERS["measure"]),
@@ -64,8 +66,8 @@ with st.container(border=True):
             )
         unit = "period" if source == "Past customers" else rules.period_length
         usual = (
-            "By default all that past customers cover; from an order log 12 weeks, 60 days or 6 months; "
-            "from subscriptions up to 12 months."
+            "How long sales are counted. By default all that past customers cover; from an order log "
+            "12 weeks, 60 days or 6 months; from subscriptions up to 12 months."
         )
         horizon = kept_number(f"Horizon, in {unit}s", 1, limits.PERIODS.most, None, usual)
         seed = kept_number("Seed", 0, MAX_SEED, 0, "The same seed and customers give the same groups.")
@@ -94,6 +96,18 @@ def start(choices: Choices) -> None:
     workspace.jobs.start(Work.PLANNING, produce, accept)
 
 
-start_asking(workspace, Work.PLANNING, "Plan the test", Choices(), start, disabled=file is None)
-if workspace.planned is not None and workspace.planned.request == asked:
-    show_plan(workspace, workspace.planned)
+with aim:
+    start_asking(workspace, Work.PLANNING, "Plan the test", Choices(), start, disabled=file is None)
+if workspace.planned is None or workspace.planned.request != asked:
+    with opening:
+        say_first(
+            "Find out how many customers your test needs, and draw who gets the offer, from past orders."
+        )
+    answer.container(border=True).caption("The plan will appear here: its size, length, cost and group list.")
+else:
+    with form.container(border=True):
+        plan = edit_plan(workspace, workspace.planned)
+    with opening:
+        say_first(plan_sentence(plan))
+    with answer:
+        show_plan(plan)

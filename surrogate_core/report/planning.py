@@ -10,14 +10,14 @@ import pandas as pd
 
 from surrogate_core.domain.version import VERSION
 from surrogate_core.planning.base import DAYS
-from surrogate_core.planning.experiment_plan import RECIPIENTS_FILE, SHARES, ExperimentPlan
+from surrogate_core.planning.experiment_plan import MOST_ARRIVALS, RECIPIENTS_FILE, SHARES, ExperimentPlan
 from surrogate_core.planning.learning import WORTH_HAVING
 from surrogate_core.report.charts import Chart, drawing
 from surrogate_core.report.formatting import counted, in_currency, number, percent
 from surrogate_core.report.headline import Figure
 from surrogate_core.report.names import outcome_noun
 from surrogate_core.report.report import render
-from surrogate_core.report.style import NEUTRAL, SERIES
+from surrogate_core.report.style import GREY, NEUTRAL, SERIES
 
 JSON_FILE, REPORT_FILE = "plan.json", "plan.html"
 # From this ratio between the ends of the size's range, a few customers decide it.
@@ -26,12 +26,34 @@ WIDE_RANGE = 2.0
 FADING = 0.75
 
 
+def size_for_list(plan: ExperimentPlan) -> int | None:
+    """At the plan's split. If no size that was rehearsed learns a list, the largest of them."""
+    if plan.learning is None or not plan.learning.shares:
+        return None
+    even = plan.customers_for_list or plan.customers * plan.learning.multiples[-1]
+    return max(ceil(even * plan.needed(plan.share) / plan.customers), plan.needed(plan.share))
+
+
+def advised_size(plan: ExperimentPlan) -> int:
+    """Enough to learn whom to send to, or all there are."""
+    return min(size_for_list(plan) or plan.needed(plan.share), plan.available or MOST_ARRIVALS)
+
+
 def plan_sentence(plan: ExperimentPlan) -> str:
-    aim = "a fall" if plan.change < 0 else "a lift"
-    return (
-        f"To find {aim} of {_share(plan.lift)} in {outcome_noun(plan.base.past)} over "
-        f"{_span(plan, plan.base.horizon)}, a 50/50 test needs {plan.customers:,} customers."
-    )
+    """What to test, and what a test of that size can show."""
+    whom = f"{'all ' * (plan.drawn == plan.available)}{plan.drawn:,} customers"
+    test = f"{whom} for {_span(plan, plan.base.horizon)}"
+    change = "fall" if plan.change < 0 else "lift"
+    aim = f"find a {change} of {_share(plan.lift)} in {outcome_noun(plan.base.past)}"
+    needed, for_list = plan.needed(plan.share), size_for_list(plan)
+    if plan.drawn < needed:
+        return f"A test of {test} is too small to {aim}: that takes {needed:,}."
+    if for_list is None:
+        return f"Test {test}: that is enough to {aim}."
+    if plan.customers_for_list and plan.drawn >= for_list:
+        return f"Test {test}: that should {aim}, and show whom to send the offer to."
+    more = f"{'about' if plan.customers_for_list else 'over'} {for_list:,}"
+    return f"Test {test}: that should {aim}, but learning whom to send to takes {more}."
 
 
 def plan_warnings(plan: ExperimentPlan) -> list[str]:
@@ -40,7 +62,7 @@ def plan_warnings(plan: ExperimentPlan) -> list[str]:
         smallest = plan.smallest_lift
         warnings.append(
             f"{'There are only' if plan.drawn == plan.available else 'The group list has only'} "
-            f"{plan.drawn:,} customers, and this split needs {needed:,}. They would find this lift with a "
+            f"{plan.drawn:,} customers. They would find this lift with a "
             f"chance of {percent(plan.power(plan.drawn))}"
             + (f", and one of {_share(smallest, 2)} with 80%." if smallest else ".")
             + " Try a stronger offer, more customers or a longer horizon."
@@ -70,44 +92,55 @@ def plan_warnings(plan: ExperimentPlan) -> list[str]:
 
 
 def plan_figures(plan: ExperimentPlan) -> list[Figure]:
-    low, high = plan.customers_range
+    return [*group_figures(plan), *size_figures(plan)]
+
+
+def group_figures(plan: ExperimentPlan) -> list[Figure]:
+    """The test as it is drawn."""
     horizon, enrolment = _span(plan, plan.base.horizon), plan.enrolment(plan.drawn)
     figures = [
         Figure(
-            "Customers needed",
-            f"{plan.customers:,}",
-            f"for 80% power at 50/50; 95% range {low:,} to {high:,}",
-            "Power is the chance that the test's 95% range excludes zero, if the lift is real.",
-        ),
-        Figure(
             "In the group list",
             f"{plan.drawn:,}",
-            f"{plan.treated:,} treated and {plan.drawn - plan.treated:,} control; "
-            f"power {percent(plan.power(plan.drawn))}",
+            f"{plan.treated:,} get the offer and {plan.drawn - plan.treated:,} are left alone",
         ),
         Figure(
             "Length",
             "Unknown" if plan.periods is None else _span(plan, plan.periods),
             f"{_span(plan, enrolment)} to enrol, then {horizon}"
             if enrolment
-            else "until the horizon has passed",
+            else "from the day of the offer",
         ),
     ]
-    if plan.learning is not None and plan.learning.shares:
-        size, tried = plan.customers_for_list, plan.customers * plan.learning.multiples[-1]
-        beyond = "; more than there are" * ((size or tried) > (plan.available or np.inf))
-        figures.append(
-            Figure(
-                "To learn a list",
-                f"{size:,}" if size else f"Over {tried:,}",
-                f"customers, roughly, if one trait marks who responds{beyond}",
-                f"It then earns {WORTH_HAVING:.0%} of what the best list gains over treating all or none.",
-            )
-        )
     if plan.priced:
         outlay = _cash(plan, plan.cost(plan.drawn, plan.share).outlay)
         figures.append(
             Figure("The test costs", outlay, "in contacts and discounts, if the offer does nothing")
+        )
+    return figures
+
+
+def size_figures(plan: ExperimentPlan) -> list[Figure]:
+    """The sizes behind it."""
+    low, high = plan.customers_range
+    figures = [
+        Figure(
+            "To find the lift",
+            f"{plan.customers:,}",
+            f"customers, split 50/50, find it 4 times in 5 (80% power); 95% range {low:,} to {high:,}",
+            "Power is the chance that the test's 95% range excludes zero, if the lift is real. "
+            f"The group list's is {percent(plan.power(plan.drawn))}.",
+        )
+    ]
+    if size := size_for_list(plan):
+        beyond = "; more than there are" * (size > (plan.available or np.inf))
+        figures.append(
+            Figure(
+                "To learn a list",
+                f"{size:,}" if plan.customers_for_list else f"Over {size:,}",
+                f"customers, roughly, if one trait marks who responds{beyond}",
+                f"It then earns {WORTH_HAVING:.0%} of what the best list gains over sending to all or none.",
+            )
         )
     return figures
 
@@ -208,15 +241,15 @@ def plan_charts(plan: ExperimentPlan) -> list[Chart]:
     sizes = np.unique(np.linspace(0, max(2 * needed, plan.drawn), 41)[1:].round().astype(int))
     power = [100 * plan.power(size) for size in sizes]
     figure = drawing.new_figure("Customers in the test", "Chance of finding the lift, %")
-    drawing.add_line(figure, sizes, power, "Power", SERIES[0], (f"{size:,} customers" for size in sizes))
+    drawing.add_line(figure, sizes, power, "Any size", SERIES[0], (f"{size:,} customers" for size in sizes))
     drawn = [100 * plan.power(plan.drawn)]
     drawing.add_dots(figure, [plan.drawn], drawn, "The group list", NEUTRAL, [f"{plan.drawn:,} customers"])
     charts = [
         Chart(
-            "Power by size",
-            f"With {_share(plan.share)} treated, {needed:,} give {percent(plan.power(needed))} power.",
+            "Chance of finding the lift, by size",
+            f"If the lift is real, this test finds it with a chance of {percent(drawn[0] / 100)}.",
             figure.update_yaxes(range=[0, 103]),
-            pd.DataFrame({"Customers": sizes, "Power, %": power}),
+            pd.DataFrame({"Customers": sizes, "Chance, %": power}),
         )
     ]
     if (curve := plan.learning) is not None and len(curve.shares) > 1:
@@ -225,12 +258,20 @@ def plan_charts(plan: ExperimentPlan) -> list[Chart]:
         labels = (f"{size:,} customers" for size in sizes)
         drawing.add_line(figure, sizes, shares, "Rehearsed tests", SERIES[0], labels, markers=True)
         sentence = (
-            "Rehearsed on your past customers: those on one side of a trait bring the whole lift, and "
-            "the offer just pays for itself on average."
+            "A larger test finds more of those who are worth the offer. This was rehearsed on your past "
+            "customers, supposing that one trait marks who responds and the offer breaks even on average."
+        )
+        even = plan.drawn * plan.customers / needed
+        figure.add_vline(
+            even,
+            line={"color": GREY, "dash": "dot"},
+            annotation_text="Your test",
+            annotation_position="bottom",
         )
         figure.update_yaxes(range=[min(0, shares.min() - 5), 103]).update_xaxes(rangemode="tozero")
         table = pd.DataFrame({"Customers": sizes, "Share of the best gain, %": shares})
-        charts.append(Chart("What a list earns by size", sentence, figure, table))
+        # It is the answer only where the test can find the lift at all.
+        charts.insert(plan.drawn < needed, Chart("What a list earns, by size", sentence, figure, table))
     return charts
 
 

@@ -14,11 +14,13 @@ from surrogate_core.project.description import Description
 from surrogate_core.project.overview import Overview, arm_means
 from surrogate_core.readers.files.pairs import FILE_NAMES
 from surrogate_core.readers.period_names import whole_run
-from surrogate_core.report.formatting import counted, joined, number
+from surrogate_core.report.formatting import counted, in_currency, joined, number
 from surrogate_core.report.names import aim, outcome_noun
-from surrogate_core.report.questions import totals_sentence
+from surrogate_core.report.questions import outcome_words, totals_sentence
 
 _SHOWN_BEFORE, _SHOWN_AFTER = 4, 8
+# A split this far from the plan is worth a look, whether or not the check will flag it.
+_SPLIT_GAP = 0.02
 _FORMAT_WORDS = {
     "running-totals": "periods that never fall are running totals",
     "own-values": "each period holds its own value",
@@ -45,10 +47,32 @@ class Statement:
     sentence: str
     """Plain text, which may quote users' text."""
     keys: tuple[str, ...] = ()
+    matters: bool = False
+    """It is doubtful or unusual here, or it would turn the advice round if it were wrong."""
 
 
 def statements(campaign: Campaign, description: Description) -> tuple[Statement, ...]:
     return tuple(filter(None, (state(campaign, description) for state in _STATEMENTS)))
+
+
+def opening_sentence(campaign: Campaign) -> str:
+    """What the test shows before any model."""
+    overview = Overview.of(experiment := campaign.experiment)
+    timed = experiment.periods > 1 or experiment.period_length
+    span = f" over {counted(experiment.periods, experiment.period_noun)}" if timed else ""
+    size, noun = abs(overview.gap), outcome_words(overview)
+    gap = in_currency(size, overview.currency) if overview.in_money else number(size, 2)
+    change = "more" if overview.gap >= 0 else "less" if overview.in_money else "fewer"
+    return (
+        f"Among {counted(overview.customers, 'customer')}, those sent an offer averaged {gap} {change} {noun}"
+        f"{span} than those left alone, before any allowance for chance."
+    )
+
+
+def is_unfinished(campaign: Campaign, description: Description) -> bool:
+    """Whether part of the horizon will have to be forecast."""
+    experiment = campaign.experiment
+    return usable_periods(experiment.outcomes, experiment.treated) < _horizon_used(campaign, description)
 
 
 def subscription_notes(campaign: Campaign, description: Description) -> tuple[str, ...]:
@@ -85,7 +109,7 @@ def _totals(campaign: Campaign, description: Description) -> Statement:
     if (test := campaign.experiment.subscribers) is not None and test.price_column:
         keys = ("price-unit",)
     sentence = totals_sentence(Overview.of(campaign.experiment)).removesuffix(".")
-    return Statement("Totals", f"{sentence}, before any allowance for chance.", keys)
+    return Statement("Totals", f"{sentence}, before any allowance for chance.", keys, matters=bool(keys))
 
 
 def _customer(campaign: Campaign, description: Description) -> Statement | None:
@@ -93,7 +117,8 @@ def _customer(campaign: Campaign, description: Description) -> Statement | None:
     if choices.roles.treatment is None:
         return None
     if choices.roles.customer is None:
-        return Statement("Customer", "There is no id column, so the rows are numbered from 1.", ("customer",))
+        sentence = "There is no id column, so the rows are numbered from 1."
+        return Statement("Customer", sentence, ("customer",), matters=True)
     sentence = f"Customers are identified by {choices.roles.customer!r}"
     if campaign.enrolment is None:
         return Statement("Customer", f"{sentence}.", ("customer",))
@@ -118,7 +143,7 @@ def _control(campaign: Campaign, description: Description) -> Statement:
             f"The {control} with {arms.control!r} in column {column!r} were left alone. "
             f"The {treated} with {arms.treated!r} were treated."
         )
-    return Statement("Control", sentence, ("treatment", "control", "treated"))
+    return Statement("Control", sentence, ("treatment", "control", "treated"), matters=True)
 
 
 def _randomized(campaign: Campaign, description: Description) -> Statement:
@@ -126,11 +151,12 @@ def _randomized(campaign: Campaign, description: Description) -> Statement:
     sentence = "Customers were drawn one by one"
     if design.cluster is not None:
         groups = counted(len(design.units(len(experiment))), "whole group")
-        sentence = f"{groups} of {design.cluster_column!r} were drawn, which widens every interval"
+        sentence = f"{groups} of {design.cluster_column!r} were drawn, which widens every range"
     if design.stratum is not None:
         columns = joined([repr(name) for name in design.stratum_columns])
         sentence += f". The split changed with {columns}, so the arms are compared within each wave"
-    return Statement("Draw", f"{sentence}.", ("cluster-column", "wave-column"))
+    unusual = design.cluster is not None or design.stratum is not None
+    return Statement("Draw", f"{sentence}.", ("cluster-column", "wave-column"), unusual)
 
 
 def _split(campaign: Campaign, description: Description) -> Statement:
@@ -139,14 +165,15 @@ def _split(campaign: Campaign, description: Description) -> Statement:
     sentence = f"The plan is taken to have been {100 * planned:.3g}% treated, and the data has {found:.1%}."
     if design.planned_share is None and design.stratum is not None:
         sentence = f"Over all waves, {found:.1%} were treated."
-    return Statement(
-        "Split", f"{sentence} If the plan was another, say so: a gap means lost rows.", ("planned-share",)
-    )
+    sentence += " If the plan was another, say so: a gap means lost rows."
+    return Statement("Split", sentence, ("planned-share",), bool(abs(found - planned) > _SPLIT_GAP))
 
 
 def _direction(campaign: Campaign, description: Description) -> Statement:
     experiment = campaign.experiment
-    return Statement("Goal", f"The aim is {aim(experiment)}.", ("lower-is-better",))
+    return Statement(
+        "Goal", f"The aim is {aim(experiment)}.", ("lower-is-better",), experiment.lower_is_better
+    )
 
 
 def _subscriptions(campaign: Campaign, description: Description) -> Statement | None:
@@ -156,7 +183,9 @@ def _subscriptions(campaign: Campaign, description: Description) -> Statement | 
     sentence = f"Subscriptions run from {test.start_column!r} to {ends}. They are known up to {test.last_day}"
     if campaign.choices.order_rules.log_end is None:
         sentence += ", as the file's dates show"
-    return Statement("Export", f"{sentence}.", ("subscription-start", "subscription-end", "log-end"))
+    return Statement(
+        "Export", f"{sentence}.", ("subscription-start", "subscription-end", "log-end"), matters=True
+    )
 
 
 def _start(campaign: Campaign, description: Description) -> Statement | None:
@@ -164,7 +193,10 @@ def _start(campaign: Campaign, description: Description) -> Statement | None:
         days = dict.fromkeys([test.first_start, test.last_start])
         when = f"{'between' if len(days) > 1 else 'on'} {' and '.join(days)}"
         return Statement(
-            "Start", f"{_AUDIENCES[test.audience]} {when}.", ("audience", "start-column", "start")
+            "Start",
+            f"{_AUDIENCES[test.audience]} {when}.",
+            ("audience", "start-column", "start"),
+            matters=True,
         )
     if (enrolment := campaign.enrolment) is None:
         return None
@@ -179,7 +211,7 @@ def _start(campaign: Campaign, description: Description) -> Statement | None:
         sentence = f"Everyone starts on {first}, {origin}."
     else:
         sentence = f"Customers start between {first} and {last}, {origin}."
-    return Statement("Start", sentence, ("start-column", "start"))
+    return Statement("Start", sentence, ("start-column", "start"), matters=True)
 
 
 def _zone(campaign: Campaign, description: Description) -> Statement | None:
@@ -192,7 +224,7 @@ def _zone(campaign: Campaign, description: Description) -> Statement | None:
     else:
         rest = [f"{what} are compared as written" for what, zone in zones.items() if not zone]
         sentence = f"The {', and the '.join(stated + rest)}."
-    return Statement("Zone", sentence, ("log-zone", "start-zone"))
+    return Statement("Zone", sentence, ("log-zone", "start-zone"), matters=len(stated) == 1)
 
 
 def _source(campaign: Campaign, description: Description) -> Statement | None:
@@ -209,20 +241,24 @@ def _outcome(campaign: Campaign, description: Description) -> Statement:
     if (test := campaign.experiment.subscribers) is not None:
         if test.payments:
             sentence = f"Revenue is added up from {test.payments}. That covers {observed} from the start."
-            return Statement("Outcome", sentence, ("order-amount", "order-time", "refunded-orders"))
+            return Statement(
+                "Outcome", sentence, ("order-amount", "order-time", "refunded-orders"), matters=True
+            )
         what = (
             f"Revenue is each month's payment of {test.price_column!r}"
             if test.price_column
             else "Paid months are counted"
         )
         sentence = f"{what}, until the cancellation. That covers {observed} from the start."
-        return Statement("Outcome", sentence, ("subscription-price", "subscription-interval", "price-per"))
+        return Statement(
+            "Outcome", sentence, ("subscription-price", "subscription-interval", "price-per"), matters=True
+        )
     if campaign.enrolment is not None:
         amount = campaign.choices.order_columns.amount
         what = "Orders are counted" if rules.measure == "orders" else f"Revenue is added up from {amount!r}"
         refunds = "left out" if rules.refunded_orders == "exclude" else "included"
         sentence = f"{what}, with refunds {refunds}. That covers {observed} from the start."
-        return Statement("Outcome", sentence, ("measure", "order-amount", "refunded-orders"))
+        return Statement("Outcome", sentence, ("measure", "order-amount", "refunded-orders"), matters=True)
     if roles.period is not None:
         sentence = f"It is column {roles.outcomes[0]!r}, with a row for each {roles.period!r}: {observed}."
     elif len(roles.outcomes) == 1:
@@ -231,7 +267,7 @@ def _outcome(campaign: Campaign, description: Description) -> Statement:
         sentence = f"It is in {_columns(roles.outcomes)}: {observed} observed."
     else:
         sentence = f"It is observed for {observed}."
-    return Statement("Outcome", sentence, ("outcome", "period-column"))
+    return Statement("Outcome", sentence, ("outcome", "period-column"), matters=True)
 
 
 def _signals(campaign: Campaign, description: Description) -> Statement | None:
@@ -252,7 +288,7 @@ def _signals(campaign: Campaign, description: Description) -> Statement | None:
         by_span[f"after {noun} {last}" if once else f"in {noun}s 1 to {last}"].append(repr(name))
     spans = "; ".join(f"{joined(names)} {span}" for span, names in by_span.items())
     what = "Events are counted as early signals, and" if events.time else "Early signals"
-    return Statement("Signals", f"{what} help to forecast the outcome: {spans}.", keys)
+    return Statement("Signals", f"{what} help to forecast the outcome: {spans}.", keys, matters=True)
 
 
 def _guardrails(campaign: Campaign, description: Description) -> Statement | None:
@@ -262,7 +298,7 @@ def _guardrails(campaign: Campaign, description: Description) -> Statement | Non
         sentence = "No harm, such as unsubscribes, is watched for."
     else:
         return None
-    return Statement("Guardrails", sentence, ("guardrail",))
+    return Statement("Guardrails", sentence, ("guardrail",), matters=bool(names))
 
 
 def _unit(campaign: Campaign, description: Description) -> Statement:
@@ -297,7 +333,7 @@ def _horizon(campaign: Campaign, description: Description) -> Statement:
         sentence += f". The last {observed - horizon} observed are left out."
     else:
         sentence += ", with nothing to forecast."
-    return Statement("Horizon", sentence, ("horizon",))
+    return Statement("Horizon", sentence, ("horizon",), matters=observed != horizon)
 
 
 def _history(campaign: Campaign, description: Description) -> Statement:
@@ -311,7 +347,9 @@ def _history(campaign: Campaign, description: Description) -> Statement:
     instead = f"The control group shows how early {campaign.experiment.period_noun}s predict later ones."
     if history is None:
         if read.units == "other":
-            return Statement("History", f"It is in other units, and is left out. {instead}", keys)
+            return Statement(
+                "History", f"It is in other units, and is left out. {instead}", keys, matters=True
+            )
         single = campaign.experiment.periods == 1
         return Statement("History", "There is none." + f" {instead}" * (not single), keys)
     where = f" in {_columns(read.outcomes)}" if read.outcomes else ""
@@ -324,7 +362,7 @@ def _history(campaign: Campaign, description: Description) -> Statement:
         sentence += f" It takes {MIN_HISTORY}, so they are not used. {instead}"
     elif history_reach(history) < _horizon_used(campaign, description):
         sentence += f" That falls short of the horizon, so they are not used. {instead}"
-    return Statement("History", sentence, keys)
+    return Statement("History", sentence, keys, matters=sentence.endswith(instead))
 
 
 def _formats(campaign: Campaign, description: Description) -> Statement | None:
@@ -338,7 +376,7 @@ def _formats(campaign: Campaign, description: Description) -> Statement | None:
         return None
     with_periods = ("experiment", "history")
     keys = tuple(key for key in keys if key.startswith(with_periods) or not key.endswith("-periods"))
-    return Statement("Files", " ".join(sentences), keys)
+    return Statement("Files", " ".join(sentences), keys, matters=True)
 
 
 def _format_words(choices: Choices, file: str) -> dict[str, str]:

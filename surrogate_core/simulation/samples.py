@@ -13,6 +13,7 @@ from surrogate_core.domain.choices import Choices, OrderRules, Roles
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
+from surrogate_core.policy.economics import Economics
 from surrogate_core.readers.files.source import NamedBytes, load_file
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
@@ -40,6 +41,11 @@ class Sample:
     load: Callable[[], Campaign]
     settings: Settings = field(default_factory=Settings)
     past: Callable[[], tuple[Experiment, ...]] = tuple
+
+    def economics(self, campaign: Campaign) -> Economics:
+        return Economics(
+            campaign.experiment.order_value or self.order_value, self.margin, self.cost, currency="$"
+        )
 
 
 def simulated_campaign(experiment: str, history: str) -> Campaign:
@@ -175,7 +181,7 @@ SAMPLES: dict[str, Sample] = {
     "guardrail": Sample(
         "Sale e-mails, with unsubscribes (simulated)",
         "30,000 simulated customers, half of whom got eight weeks of sale e-mails. They sell more, but also "
-        "raise unsubscribes. On What-if on money, choose how much profit to trade for fewer of those.",
+        "raise unsubscribes. On What-if, choose how much profit to trade for fewer of those.",
         order_value=40.0,
         margin=0.3,
         cost=2.0,

@@ -24,7 +24,7 @@ PATIENCE_MS = int(os.environ.get("SURROGATE_PATIENCE_MS", 180_000))
 # Each page, and words that it shows only once it has been drawn with results.
 RESULT_PAGES = {
     "Start": "Continue with your campaign",
-    "Data": "Retention, by ",
+    "Data": "See the results",
     "Method": "Work already done is reused",
     "Results": "Who responds, and why",
     "Checks": "checks passed",
@@ -201,7 +201,7 @@ class Visitor:
         return named.get_by_test_id("stMetricValue")
 
     def count(self, label: str) -> int:
-        return int(self.figure(label).inner_text().replace(",", ""))
+        return int((self.figure(label).text_content() or "").replace(",", ""))
 
     def clipped(self) -> list[str]:
         """Labels and figures that do not fit their box."""
@@ -231,11 +231,18 @@ class Visitor:
             self.select("Your answer", choice)
         self.press("Continue")
 
+    def statement_form(self, topic: str) -> Locator:
+        """Open the form behind one sentence of the confirmation, which may be folded away."""
+        self.settle()
+        statement = self.main.locator(f".st-key-statement-{topic}")
+        if not statement.is_visible():
+            self.unfold("Everything else about how the data was read")
+        statement.get_by_role("button", name="Change").click()
+        return self.page.get_by_test_id("stPopoverBody")
+
     def change(self, topic: str, label: str, option: str) -> None:
         """Correct one sentence of the confirmation."""
-        self.settle()
-        self.main.locator(f".st-key-statement-{topic}").get_by_role("button", name="Change").click()
-        form = self.page.get_by_test_id("stPopoverBody")
+        form = self.statement_form(topic)
         form.get_by_role("combobox", name=label).click()
         self.page.get_by_role("option", name=option, exact=True).click()
         form.get_by_role("button", name="Apply").click()

@@ -24,7 +24,7 @@ from surrogate_core.report.tutorial.trials import (
 )
 from surrogate_core.simulation.campaigns import simulate
 
-NAMES = {LONG_TERM: f"Learned from all {HORIZON} weeks", PROXY: f"Learned from the {T0}-week proxy"}
+NAMES = {LONG_TERM: f"Learned from all {HORIZON} weeks", PROXY: "Learned from the proxy"}
 BEST = "Best possible"
 
 
@@ -48,7 +48,7 @@ def noise_chart() -> Chart:
 
 def long_term_chart(trials: Sequence[Replication]) -> Chart:
     sentence = f"Learning from the long-term total, the model {_standing([t.long_term for t in trials])}."
-    return _fifths_chart("True effect by fifth, waiting for the long term", sentence, trials, False)
+    return fifths_chart("True effect by fifth, waiting for the long term", sentence, trials, False)
 
 
 def proxy_chart(trials: Sequence[Replication]) -> Chart:
@@ -57,7 +57,7 @@ def proxy_chart(trials: Sequence[Replication]) -> Chart:
         f"Learning from the proxy, the same model {_standing([trial.proxy for trial in trials])}; it ranks "
         f"better than waiting in {wins} of {counted(len(trials), 'campaign')}."
     )
-    return _fifths_chart("True effect by fifth, with the proxy", sentence, trials, True)
+    return fifths_chart("True effect by fifth, with the proxy", sentence, trials, True)
 
 
 def sample_size_chart(trials: Sequence[Replication]) -> Chart:
@@ -97,7 +97,7 @@ def _standing(rankings: Sequence[Ranked]) -> str:
     )
 
 
-def _fifths_chart(title: str, sentence: str, trials: Sequence[Replication], with_proxy: bool) -> Chart:
+def fifths_chart(title: str, sentence: str, trials: Sequence[Replication], with_proxy: bool) -> Chart:
     figure = drawing.new_figure("Fifth of customers, as the model ranks them", "True extra purchases")
     figure.update_xaxes(drawing.category_axis(FIFTHS, 4), tickangle=0)
     table = pd.DataFrame({"Fifth": FIFTHS, BEST: np.mean([t.best_by_fifth for t in trials], axis=0)})

@@ -62,10 +62,16 @@ def run_trial(
     analysis = analyze(
         drawn.experiment, drawn.history, settings, executor=executor, progress=progress, checks=False
     )
-    truth = np.asarray(drawn.experiment.true_effect)
-    best = Ranking(truth)
-    proxy, long_term = (_judge(analysis, method, truth, best) for method in (PROXY, LONG_TERM))
-    return Replication(design, group_means(truth, best.quintiles())[0], proxy, long_term)
+    return judged(analysis, PROXY)
+
+
+def judged(analysis: Analysis, proxy: Method) -> Replication:
+    """Set the ranking by `proxy`, and the same learner's by the long term, against the known truth."""
+    truth = np.asarray(analysis.experiment.true_effect)
+    best, methods = Ranking(truth), (proxy, Method(LONG_TERM.imputation, proxy.learner))
+    rankings = (_judge(analysis, method, truth, best) for method in methods)
+    design = Draw(len(truth), analysis.settings.seed)
+    return Replication(design, group_means(truth, best.quintiles())[0], *rankings)
 
 
 def _judge(analysis: Analysis, method: Method, truth: Floats, best: Ranking) -> Ranked:

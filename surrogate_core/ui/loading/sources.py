@@ -40,18 +40,20 @@ def choose_source(workspace: Workspace) -> None:
         "Simulate": _simulator,
         "Saved project": _saved_project,
     }
-    with st.container(border=True):
-        chosen = workspace.entered["source"] = st.segmented_control(
-            "Source",
-            list(sources),
-            default=workspace.entered.get("source", "Order log"),
-            required=True,
-            key="source",
-            # An open question or problem is about files that are no longer shown.
-            on_change=lambda: setattr(workspace, "stalled", None),
-            label_visibility="collapsed",
-        )
-        sources[chosen](workspace)
+    # Once data is loaded, its figures come first, and a form opens only when its source is picked.
+    usual = None if workspace.dataset else "Order log"
+    chosen = workspace.entered["source"] = st.segmented_control(
+        "Load other data" if workspace.dataset else "Where the test comes from",
+        list(sources),
+        default=workspace.entered.get("source") or usual,
+        required=True,
+        key=f"source-{workspace.revision}",
+        # An open question or problem is about files that are no longer shown.
+        on_change=lambda: setattr(workspace, "stalled", None),
+    )
+    with st.container(border=chosen is not None):
+        if chosen is not None:
+            sources[chosen](workspace)
 
 
 def template_button(name: str, label: str = "Template") -> None:
@@ -136,7 +138,7 @@ def _read_button(workspace: Workspace, upload: Upload | None) -> None:
         config = ask_for_file(FILE_NAME, key, "Its columns, rules, method and money apply to these files.")
 
     start_button("Read the files", start, key="read", disabled=upload is None)
-    st.caption(LIMITS)
+    st.caption("CSV, Excel or Parquet files.", help=LIMITS, width="content")
 
 
 def _samples(workspace: Workspace) -> None:
@@ -202,9 +204,7 @@ def _simulator(workspace: Workspace) -> None:
 
 def _saved_project(workspace: Workspace) -> None:
     file = ask_for_file("Project file", "file-project")
-    st.caption(
-        "A project saved on the Audience and report page. It opens with its results, without refitting."
-    )
+    st.caption("A project saved on the Send page. It opens with its results, without refitting.")
 
     def start() -> None:
         if file is not None:

@@ -1,4 +1,4 @@
-"""The loaded campaign at a glance, with what was taken from its files in sentences that can be changed."""
+"""The loaded campaign at a glance: its figures, how it was read, and the money that the advice needs."""
 
 from dataclasses import replace
 from typing import Any
@@ -17,7 +17,7 @@ from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import in_currency
 from surrogate_core.report.names import TERMS, paper_view
 from surrogate_core.report.questions import outcome_words, total_text
-from surrogate_core.report.reading import Statement, statements
+from surrogate_core.report.reading import Statement, is_unfinished, statements
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import show_figure, show_table, side_by_side
 from surrogate_core.ui.gates import shown_campaign
@@ -25,60 +25,93 @@ from surrogate_core.ui.loading.key_fields import key_field
 from surrogate_core.ui.loading.review import edit_choices
 from surrogate_core.ui.state.fitting import start_analysis
 from surrogate_core.ui.state.loading import apply_changes
-from surrogate_core.ui.state.workspace import Dataset, Workspace
+from surrogate_core.ui.state.workspace import NAME_LENGTH, Dataset, Workspace
+from surrogate_core.ui.views.economics import ask_economics, ask_for_order_value
 from surrogate_core.ui.views.past import choose_past
 
 PREVIEW_ROWS = 20
 
 
 def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
-    campaign = shown_campaign(workspace, dataset)
-    experiment, history = campaign.experiment, campaign.history
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.header(markdown_text(f"Loaded: {dataset.title}"), anchor=False)
-        if workspace.results is not None:
-            pages.RESULTS.link("See the results")
-        elif st.button("Run the analysis", type="primary", icon=":material/play_arrow:"):
-            start_analysis(workspace)
-            pages.RESULTS.open()
     for notice in workspace.notices:
         messages.note(notice)
+    check, money = st.columns([3, 2])
+    with money.container(border=True, key="money"):
+        _ask_for_money(workspace, dataset)
+    campaign = shown_campaign(workspace, dataset)
     outcome, *staying = dataset.memo(arrival_charts, campaign)
-    with st.container(border=True, key="at-a-glance"):
-        st.subheader("Do these figures match your own?", anchor=False)
-        _show_totals(campaign, dataset.memo(Overview.of, experiment))
-        st.markdown(f"**{markdown_text(outcome.title)}**")
+    said = statements(campaign, workspace.description)
+    with check.container(border=True, key="at-a-glance"):
+        st.subheader("1. Do these figures match your own?", anchor=False)
+        messages.caption(f"Loaded: {dataset.title}")
+        _show_totals(campaign, dataset.memo(Overview.of, campaign.experiment))
         show_figure(outcome)
-    _confirm_reading(workspace, dataset)
-    choose_past(workspace, dataset)
-    with st.grid(3, min_column_width=140, border=True):
-        if experiment.periods > 1 or experiment.period_length:
-            st.metric(f"{experiment.period_noun.capitalize()}s observed", experiment.periods)
-        st.metric(TERMS["covariates"].label, experiment.covariates.shape[1], help=TERMS["covariates"].help)
-        past = "None" if history is None else f"{len(history):,}"
-        st.metric(TERMS["history"].label, past, help=TERMS["history"].help)
-    messages.bullets(campaign.notes)
+        _confirm(workspace, dataset, [each for each in said if each.matters])
+    with st.expander("Everything else about how the data was read", icon=":material/fact_check:"):
+        _confirm(workspace, dataset, [each for each in said if not each.matters])
+        messages.bullets(campaign.notes)
+        if campaign.reconciliation is not None:
+            st.markdown("**What became of each row of the log**")
+            show_table(campaign.reconciliation.table(), "reconciliation")
     if dataset.reading is not None and workspace.stalled is None:
         edit_choices(workspace, dataset.reading)
-    with st.expander("First customers, as the model sees them", icon=":material/person_search:"):
-        show_table(_first_customers(experiment), "first customers", rounded=False)
-    if campaign.reconciliation is not None:
-        st.subheader("What became of each row of the log", anchor=False, help="The reconciliation.")
-        show_table(campaign.reconciliation.table(), "reconciliation")
-    side_by_side(*((chart, paper_view("figure 3")) for chart in staying))
+    with st.expander("The customers, as the model sees them", icon=":material/person_search:"):
+        _show_counts(campaign)
+        show_table(_first_customers(campaign.experiment), "first customers", rounded=False)
+        side_by_side(*((chart, paper_view("figure 3")) for chart in staying))
+    choose_past(workspace, dataset)
+
+
+def _ask_for_money(workspace: Workspace, dataset: Dataset) -> None:
+    basis = dataset.campaign.experiment.basis
+    st.subheader("2. What does the offer earn and cost?", anchor=False)
+    st.caption("The advice rests on these. You can change them later without running again.")
+    unfinished = is_unfinished(shown_campaign(workspace, dataset), workspace.description)
+    economics = ask_economics(workspace, basis, unfinished=unfinished, currency_in_view=not basis.currency)
+    name = st.text_input(
+        "Name of this campaign",
+        workspace.name or "",
+        NAME_LENGTH,
+        f"name-{workspace.revision}",
+        placeholder=dataset.name,
+    )
+    if name != (workspace.name or ""):
+        workspace.rename(name)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label = "See the results" if workspace.results else "Run the analysis"
+        if st.button(label, type="primary", icon=":material/play_arrow:"):
+            if workspace.results is None:
+                start_analysis(workspace)
+            pages.RESULTS.open()
+        pages.METHOD.link("Choose the method")
+    # Below the button, which must not move between leaving a field and the click.
+    if economics.lacks_order_value(basis):
+        ask_for_order_value(basis)
+    elif not economics.is_entered(basis):
+        messages.note("Enter your margin and cost. Without them, the advice takes the offer to be free.")
 
 
 def _show_totals(campaign: Campaign, overview: Overview) -> None:
-    with st.grid(4, min_column_width=140):
+    with st.container(horizontal=True):
         if overview.mean_order:
             hint = "Before the start, where possible. If it is 100 times too large, change Totals below."
             st.metric(
                 "Mean order", markdown_text(in_currency(overview.mean_order, overview.currency)), help=hint
             )
-        label = markdown_text(f"Total {outcome_words(overview)} in the test")
+        label = markdown_text(f"Total {outcome_words(overview)}")
         st.metric(label, markdown_text(total_text(overview)), help="Of both groups, since the start.")
-        st.metric("Treated", f"{campaign.experiment.n_treated:,}")
-        st.metric("Control", f"{campaign.experiment.n_control:,}")
+        st.metric("Treated (sent it)", f"{campaign.experiment.n_treated:,}")
+        st.metric("Control (left alone)", f"{campaign.experiment.n_control:,}")
+
+
+def _show_counts(campaign: Campaign) -> None:
+    experiment, history = campaign.experiment, campaign.history
+    with st.grid(3, min_column_width=140):
+        if experiment.periods > 1 or experiment.period_length:
+            st.metric(f"{experiment.period_noun.capitalize()}s observed", experiment.periods)
+        st.metric(TERMS["covariates"].label, experiment.covariates.shape[1], help=TERMS["covariates"].help)
+        past = "None" if history is None else f"{len(history):,}"
+        st.metric(TERMS["history"].label, past, help=TERMS["history"].help)
 
 
 def _first_customers(experiment: Experiment) -> pd.DataFrame:
@@ -93,16 +126,12 @@ def _first_customers(experiment: Experiment) -> pd.DataFrame:
     return pd.concat([who, traits, periods], axis=1)
 
 
-def _confirm_reading(workspace: Workspace, dataset: Dataset) -> None:
-    with st.container(border=True, key="confirmation", gap="xsmall"):
-        st.subheader("Is this how your test was run?", anchor=False)
-        for statement in statements(shown_campaign(workspace, dataset), workspace.description):
-            row = st.container(key=f"statement-{statement.topic}")
-            topic, sentence, change = row.columns([1, 7, 1.3], vertical_alignment="center")
-            topic.markdown(f"**{statement.topic}**")
-            with sentence:
-                messages.paragraph(statement.sentence)
-            with change:
+def _confirm(workspace: Workspace, dataset: Dataset, said: list[Statement]) -> None:
+    with st.container(gap="xsmall"):
+        for statement in said:
+            key = f"statement-{statement.topic}"
+            with st.container(key=key, horizontal=True, vertical_alignment="center", wrap=False):
+                st.markdown(f"**{statement.topic}.** {markdown_text(statement.sentence)}", width="stretch")
                 _offer_change(workspace, dataset, statement)
 
 

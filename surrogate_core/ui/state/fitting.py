@@ -72,12 +72,12 @@ def dropped_from(earlier: Results | None, later: Results | None) -> list[str]:
         return []
     kept = {each.origin for each in later.lists} if later else set()
     words = [
-        f"The scores for {each.source} no longer apply. Score those customers again on Audience and report."
+        f"The scores for {each.source} no longer apply. Score those customers again on Send."
         for each in earlier.lists
         if each.origin not in kept
     ]
     if earlier.sweep.points and not (later and later.sweep.points):
-        words.append("The results for each T0 no longer apply. Try each T0 again on When to decide.")
+        words.append("The results for each T0 no longer apply. Try each T0 again on What-if.")
     return words
 
 

@@ -44,6 +44,7 @@ class Work(Enum):
     GRADING = "Grading the sends"
     AUDIT = "Grading the earlier audience"
     PLANNING = "Planning the test"
+    DEMO = "Working out the next steps"
     TUTORIAL = "Simulating campaigns"
 
 

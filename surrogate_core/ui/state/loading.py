@@ -68,7 +68,7 @@ def apply_changes(workspace: Workspace, changes: Mapping[str, Any]) -> None:
 def start_change(workspace: Workspace, attempt: Attempt, upload: Upload) -> None:
     """Read the attempt's files again with edited choices. Answers about a replaced column lapse."""
     if attempt.campaign is not None and upload.orders is not None:
-        # The horizon may have been changed on the Model page since that reading.
+        # The horizon may have been changed on the Method page since that reading.
         said = with_horizon(attempt.upload.choices, workspace.settings.horizon)
         attempt = replace(attempt, upload=replace(attempt.upload, choices=said))
     start_upload(workspace, upload, attempt.earlier or attempt)
@@ -221,11 +221,8 @@ def _as_described(upload: Upload, config: NamedBytes) -> Upload:
 def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) -> None:
     def accept(drawn: tuple[Campaign, tuple[Experiment, ...]]) -> None:
         campaign, past = drawn
-        economics = Economics(
-            campaign.experiment.order_value or sample.order_value, sample.margin, sample.cost
-        )
         own = _own_settings(workspace)
-        workspace.load(Dataset(campaign, sample.title, made_up=True), economics)
+        workspace.load(Dataset(campaign, sample.title, made_up=True), sample.economics(campaign))
         # A demo starts without them, to show what they change.
         workspace.past = Past(past, on=False)
         if analyse or own is None:

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from datetime import date
 from enum import Enum
 from threading import Lock
 from typing import Any, TypeVar
@@ -31,11 +32,12 @@ from surrogate_core.report.formatting import counted
 from surrogate_core.report.tutorial.trials import Replication
 from surrogate_core.ui.state.drafts import KeptModel, Planned, Preview
 from surrogate_core.ui.state.jobs import Jobs, Work
-from surrogate_core.ui.state.same_test import has_groups
+from surrogate_core.ui.state.same_test import began_alike, has_groups
 from surrogate_core.ui.state.uploads import Attempt, Upload
 
 Made = TypeVar("Made")
 REMEMBERED = 64
+NAME_LENGTH = 80
 UNREAD, PLANNED, ONLY_SENDS = "Files uploaded, not read yet", "A test is planned", "Sends, without their test"
 SENDING_FIELDS = (
     *("file-model", "file-newer-orders", "file-new-customers", "send-day"),
@@ -80,6 +82,14 @@ class Dataset:
     def uploaded(cls, campaign: Campaign, reading: Attempt) -> "Dataset":
         upload = reading.upload
         return cls(campaign, campaign.experiment.source, reading, upload.files, upload.choices)
+
+    @property
+    def name(self) -> str:
+        """For its campaign, until the visitor gives one: by the test's month, where the data has dates."""
+        dated = self.campaign.enrolment or self.campaign.experiment.subscribers
+        if self.made_up or dated is None or dated.first_start is None:
+            return self.title
+        return f"{date.fromisoformat(dated.first_start[:10]):%B %Y} test"
 
     @property
     def upload(self) -> Upload | None:
@@ -252,7 +262,7 @@ class Workspace:
         """None while there is nothing to keep."""
         files = (each.name for each in list(self.entered.values()) if isinstance(each, NamedBytes))
         planned = self.planned.plan.base.past.source if self.planned else None
-        return self.name or (self.dataset.title if self.dataset else next(files, planned))
+        return self.name or (self.dataset.name if self.dataset else next(files, planned))
 
     @property
     def stage(self) -> str:
@@ -279,6 +289,10 @@ class Workspace:
         """The latest reading of uploaded files, whether or not it succeeded."""
         return self.stalled or (self.dataset.reading if self.dataset else None)
 
+    def rename(self, name: str) -> None:
+        """An empty name gives way to the data's. Once sends' files bear it, a later export leaves it."""
+        self.name = name.strip() or (self.dataset.name if self.sends and self.dataset else None)
+
     def reset_widgets(self) -> None:
         self.resets += 1
 
@@ -300,6 +314,7 @@ class Workspace:
             self.id, self.name, self.sends, self.send_terms = new_id(), None, (), None
             self.entered = {key: each for key, each in self.entered.items() if key not in SENDING_FIELDS}
             self.edit(delivery=replace(self.description.delivery, include=()))
+        self.entered.pop("source", None)
         if self.dataset is None:
             # A model that was uploaded without a test is not this test's.
             self.entered.pop("file-model", None)
@@ -316,12 +331,18 @@ class Workspace:
         self.reset_widgets()
 
     def _is_another_campaign(self, dataset: Dataset) -> bool:
-        """Other files begin one, unless they hold a test with sends: a copy would miss the later ones."""
-        if self.dataset is None:
+        """A correction, a later export or the same sample again takes the place of the earlier data."""
+        if (before := self.dataset) is None:
             return bool(self.sends) and dataset.upload is None
-        if dataset.has_files_of(self.dataset):
+        if dataset.made_up:
+            return bool(not before.made_up or before.title != dataset.title or self.name or self.pins)
+        if dataset.has_files_of(before):
             return False
-        return not (self.sends and dataset.upload and dataset.is_test_of(self.dataset))
+        if not (dataset.upload and dataset.is_test_of(before)):
+            return True
+        # Results are kept if this may be another test on the same groups. A copy would miss later sends.
+        alike = began_alike(dataset.campaign.experiment, before.campaign.experiment)
+        return not (alike or self.sends or self.results is None)
 
     def change_settings(self, settings: Settings) -> None:
         self.edit(settings=settings)

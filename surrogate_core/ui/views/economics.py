@@ -19,6 +19,7 @@ from surrogate_core.ui.views.offer_kind import ask_offer_kind
 from surrogate_core.ui.views.offers import type_offers
 
 SLIDER_REACH = 3
+NARROW, WIDE = 118, 190
 SEVERAL = "several"
 OFFERS = {
     "contact": "No discount",
@@ -38,9 +39,24 @@ def type_economics(
     basis: MoneyBasis,
     with_limits: bool = True,
     unfinished: bool = False,
-    budget_in_view: bool = False,
+    budget_in_view: bool = True,
 ) -> Economics:
-    """Each field has its value as its default, since one in a closed popover loses any other state."""
+    """Show the money fields, and end the page there while its money cannot be set against the outcome."""
+    economics = ask_economics(workspace, basis, with_limits, unfinished, budget_in_view)
+    if economics.lacks_order_value(basis):
+        _stop_for_order_value(basis)
+    return economics
+
+
+def ask_economics(
+    workspace: Workspace,
+    basis: MoneyBasis,
+    with_limits: bool = True,
+    unfinished: bool = False,
+    budget_in_view: bool = True,
+    currency_in_view: bool = False,
+) -> Economics:
+    """Under More, each field has its value as its default, since a closed popover loses any other state."""
     before, typed = workspace.economics, dict[str, Any]()
 
     def key(name: str) -> str:
@@ -61,54 +77,34 @@ def type_economics(
         term, place = TERMS[name], list(wording).index(getattr(before, name))
         typed[name] = st.selectbox(term.label, wording, place, wording.__getitem__, key(name), term.help)
 
-    def text(name: str) -> None:
-        term = TERMS[name]
-        typed[name] = (
-            st.text_input(term.label, getattr(before, name) or "", 60, key(name), help=term.help).strip()
-            or None
-        )
+    def text(name: str, width: int | Literal["stretch"] = "stretch") -> None:
+        term, said = TERMS[name], getattr(before, name) or ""
+        entered = st.text_input(term.label, said, 60, key(name), help=term.help, width=width)
+        typed[name] = entered.strip() or None
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         offer = _offer(before, basis, key("offer"), typed)
         for name in _inputs(offer, basis):
-            with st.container(width=160):
+            with st.container(width=WIDE if name in ("cost", "coupon_amount") else NARROW):
                 amount(name)
-        if offer == "periods":
-            typed["offer_periods"] = _offer_periods(before, basis, key("offer_periods"), 160)
-        asks_length = offer in ("contact", "amount", SEVERAL)
+        if with_limits and budget_in_view:
+            typed["budget"] = _budget(before, basis, key("budget"))
         # Among several offers, the length decides whether a percentage is off one order or off all.
         prices_length = offer in ("periods", "order") or (offer == SEVERAL and bool(before.discount))
-        if asks_length and unfinished and prices_length:
+        if offer == "periods":
+            typed["offer_periods"] = _offer_periods(before, basis, key("offer_periods"), NARROW)
+        elif offer != "order" and (prices_length or not unfinished):
+            # Otherwise the question about the kind of offer asks for it.
             typed["offer_periods"] = _offer_periods(
-                replace(before, **typed), basis, key("acts"), 160, unless_stated=None
+                replace(before, **typed), basis, key("acts"), NARROW, unless_stated=None
             )
-        if budget_in_view:
-            term, shown = money_term("budget", basis), None if before.budget is None else float(before.budget)
-            typed["budget"] = st.number_input(
-                term.label,
-                0.0,
-                None,
-                None,
-                1.0,
-                "%.10g",
-                clearable(key("budget"), shown),
-                term.help,
-                placeholder="No limit",
-                width=160,
-            )
+        if currency_in_view:
+            text("currency", NARROW)
         with st.popover("More", wrap=False):
-            if with_limits and budget_in_view:
+            if with_limits and not budget_in_view:
+                typed["budget"] = _budget(before, basis, key("budget"))
+            if with_limits:
                 amount("max_share")
-            elif with_limits:
-                if st.toggle("Limit the budget", before.budget is not None, key("budgeted")):
-                    amount("budget")
-                else:
-                    typed["budget"] = None
-                amount("max_share")
-            if asks_length and not unfinished:
-                typed["offer_periods"] = _offer_periods(
-                    replace(before, **typed), basis, key("acts"), "stretch", unless_stated=None
-                )
             if offer in ("amount", "order", SEVERAL) and not basis.records_coupons:
                 amount("coupons_per_customer")
                 typed["coupons_per_customer"] = typed["coupons_per_customer"] or None
@@ -119,7 +115,8 @@ def type_economics(
                 choice(
                     "period_unit", {None: "Not known"} | {unit: unit.capitalize() for unit in PERIODS_A_YEAR}
                 )
-            text("currency")
+            if not currency_in_view:
+                text("currency")
             if offer != SEVERAL:
                 text("offer_name")
             if with_limits and offer != SEVERAL:
@@ -133,9 +130,15 @@ def type_economics(
     if (after := replace(before, **typed)) != before:
         workspace.edit_economics(after)
         workspace.typed_economics = workspace.description.economics
-    if after.lacks_order_value(basis):
-        _stop_for_order_value(basis)
     return after
+
+
+def _budget(economics: Economics, basis: MoneyBasis, key: str) -> float | None:
+    term = money_term("budget", basis)
+    field = clearable(key, None if economics.budget is None else float(economics.budget))
+    return st.number_input(
+        term.label, 0.0, None, None, 1.0, "%.10g", field, term.help, placeholder="No limit", width=NARROW
+    )
 
 
 def require_order_value(workspace: Workspace, results: Results) -> None:
@@ -146,11 +149,15 @@ def require_order_value(workspace: Workspace, results: Results) -> None:
         st.rerun()
 
 
-def _stop_for_order_value(basis: MoneyBasis) -> NoReturn:
+def ask_for_order_value(basis: MoneyBasis) -> None:
     messages.note(
         f"Enter the {money_term('order_value', basis).label.lower()} above. The outcome is a count, and your "
-        "data does not show what one is worth, so there is no verdict in money without it."
+        "data does not show what one is worth, so there is no advice in money without it."
     )
+
+
+def _stop_for_order_value(basis: MoneyBasis) -> NoReturn:
+    ask_for_order_value(basis)
     st.stop()
 
 
@@ -209,7 +216,7 @@ def _offer(
     basis: MoneyBasis,
     key: str,
     changes: dict[str, Any],
-    width: int | Literal["stretch"] = 270,
+    width: int | Literal["stretch"] = 240,
 ) -> str:
     """Ask what the offer is. Another kind clears in `changes` what belonged to the earlier one."""
     if basis.offers:
@@ -253,9 +260,19 @@ def _offer_periods(
     unless_stated: int | None = 1,
 ) -> int | None:
     term = TERMS["offer_periods"].per(economics.period_noun(basis))
-    value = economics.offer_periods or unless_stated
-    return st.number_input(
-        term.label, 1, None, value, key=key, help=term.help, placeholder="Unknown", width=width
+    field = clearable(key, economics.offer_periods or unless_stated)
+    return (
+        st.number_input(
+            term.label,
+            1,
+            None,
+            None,
+            key=field,
+            help=term.help,
+            placeholder=str(unless_stated or "Unknown"),
+            width=width,
+        )
+        or unless_stated
     )
 
 

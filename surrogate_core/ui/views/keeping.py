@@ -2,6 +2,7 @@
 
 import time
 from math import inf
+from typing import Literal
 
 import streamlit as st
 
@@ -12,12 +13,12 @@ from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import counted
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.state import keeping
+from surrogate_core.ui.state.demo import sample_campaign
 from surrogate_core.ui.state.projects import whole_project
 from surrogate_core.ui.state.visits import PARAMETER, Visit
-from surrogate_core.ui.state.workspace import ONLY_SENDS, PLANNED, UNREAD, Workspace
+from surrogate_core.ui.state.workspace import NAME_LENGTH, ONLY_SENDS, PLANNED, UNREAD, Workspace
 
 POLL_SECONDS = 2
-NAME_LENGTH = 80
 
 
 def show_keeping(visit: Visit) -> None:
@@ -76,10 +77,20 @@ def say_what_is_kept(visit: Visit) -> None:
     )
 
 
+def offer_sample(visit: Visit, label: str, primary: bool = False) -> None:
+    """A button that opens the demo's sample on Results, as a campaign of its own."""
+    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+    if st.button(label, type=kind, icon=":material/insights:"):
+        visit.switch(sample_campaign(visit.kept.browser))
+        pages.RESULTS.open()
+    if visit.kept.workspace.title and (configured_store() is None or visit.kept.browser is None):
+        st.caption("This closes your campaign, which is not saved. Save a project first to keep it.")
+
+
 def resume(workspace: Workspace) -> None:
     usual = pages.RESULTS if workspace.dataset else pages.DATA
     every = (page for section in pages.SECTIONS.values() for page in section)
-    next((page for page in every if page.name == workspace.page), usual).open()
+    next((page for page in every if page.name == workspace.page != pages.DEMO.name), usual).open()
 
 
 def show_campaigns(visit: Visit) -> None:
@@ -107,7 +118,7 @@ def _show_campaign(visit: Visit, listing: Listing) -> None:
             name = st.text_input("Name", listing.name[:NAME_LENGTH], NAME_LENGTH, f"new-name-{id}")
             if st.form_submit_button("Save the name"):
                 kept = keeping.reopen(browser, id)
-                kept.workspace.name = name.strip() or None
+                kept.workspace.rename(name)
                 kept.save()
                 st.rerun()
         st.download_button(
