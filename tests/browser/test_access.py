@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 
 # Chromium takes any name under localhost for loopback, and asks no name server.
 HOST = "dashboard.localhost"
-ADVICE = (ROOT / "docs" / "dashboard.md").read_text("utf-8").replace("dashboard.example.com", HOST)
+ADVICE = (ROOT / "docs" / "hosting.md").read_text("utf-8").replace("dashboard.example.com", HOST)
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 # Streamlit's two look-ups of this computer's address are only recorded, so that a failure sends nothing.
 RECORDING = """
