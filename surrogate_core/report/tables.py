@@ -1,6 +1,7 @@
 """Tables that stand without a chart, and any table made easy to read."""
 
 from dataclasses import fields, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +14,14 @@ from surrogate_core.project import keys
 from surrogate_core.project.description import Description
 from surrogate_core.project.project import Project
 from surrogate_core.report.charts.drawing import band_columns, band_of
-from surrogate_core.report.formatting import NOT_ESTIMABLE, by_offer, entered_percent, number, percent
+from surrogate_core.report.formatting import (
+    NOT_ESTIMABLE,
+    by_offer,
+    entered_percent,
+    in_currency,
+    number,
+    percent,
+)
 from surrogate_core.report.guardrails import guardrail_settings
 from surrogate_core.report.names import IMPUTATION_NAMES, TERMS, TODAYS_LIST, learner_term, money_term
 from surrogate_core.report.verdict import plan_label
@@ -22,21 +30,23 @@ if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
 
 FRACTIONS = ("margin", "discount", "max_share", "yearly_rate")
-AMOUNTS = ("amount",)
+AMOUNTS, TOTALS = ("amount",), ("Cost", "Profit")
 WITH_INTERVAL = " (95% range)"
 
 
-def readable(table: pd.DataFrame) -> pd.DataFrame:
+def readable(table: pd.DataFrame, currency: str | None = None) -> pd.DataFrame:
     """Plain text in every cell, with each interval beside its estimate. Downloads take the original."""
     shown = {}
     for name, column in table.items():
         name = str(name)
         if name.endswith((", low", ", high")) and name.rpartition(",")[0] in table:
             continue
-        cells = _cells(name, column)
+        cells, style = _cells(name, column), percent if name.startswith("Share") else number
+        if currency and name in TOTALS:
+            style = partial(in_currency, currency=currency)
+            cells = [cell and style(value) for cell, value in zip(cells, column, strict=True)]
         if f"{name}, low" in table:
             ends = zip(cells, table[f"{name}, low"], table[f"{name}, high"], strict=True)
-            style = percent if name.startswith("Share") else number
             cells = [
                 f"{cell} ({style(low)} to {style(high)})" if high > low else cell or NOT_ESTIMABLE
                 for cell, low, high in ends
@@ -68,7 +78,7 @@ def pins_table(project: Project) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "Scenario": [pin.name for pin in project.pins],
-            "Verdict": [plan_label(plan) for plan in advised],
+            "Advice": [plan_label(plan) for plan in advised],
             TODAYS_LIST if held else "Recipients": [int(plan.recipients.sum()) for plan in plans],
             "Cost": [plan.cost for plan in plans],
             **band_columns(

@@ -1,48 +1,57 @@
 """When to decide, in plain words."""
 
-from surrogate_core.analysis.timing import when_to_decide
-from surrogate_core.policy.decision import Plan
+from surrogate_core.analysis.timing import TOLERATED_LOSS, when_to_decide
+from surrogate_core.policy.decision import Decision, Plan
 from surrogate_core.project.project import Project
-from surrogate_core.report.formatting import THOUSAND, percent
-from surrogate_core.report.headline import amount, period_noun, span
+from surrogate_core.report.formatting import percent
+from surrogate_core.report.headline import amount, gain_name, period_noun, span
 from surrogate_core.report.offer_kind import open_question, projection_note
 from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.verdict import VerdictText
-from surrogate_core.report.waiting import wait_label, wait_reason, why_not_to_wait
+from surrogate_core.report.waiting import risk_words, wait_label, wait_reason, why_not_to_wait
+
+
+def total_with_lead(now: Decision, lead: float) -> float:
+    """Return what a list with this lead per customer earns in all. Today's own list gives today's profit."""
+    return now.today.profit.estimate + (lead - now.lead_of(now.policy).estimate) * now.limits.heads
 
 
 def describe_timing(project: Project) -> VerdictText | None:
+    """Return when to decide, in at most 30 words; None for a finished test with no earlier T0 tried."""
     analysis, plan = project.finished_analysis(), project.plan
     if plan.evidence.unfinished:
         return _of_a_running_test(plan, leans_on_past(analysis))
     timing = when_to_decide(analysis, project.sweep, project.test_economics)
     if timing is None or plan.verdict.confidence is None:
         return None
-    noun = period_noun(plan)
+    noun, notes = period_noun(plan), [f"This test has run its {span(plan)}, so you can act on Results now."]
     label = "Wait" if timing.advice == "wait" else f"Decide at {noun} {timing.period}"
-    after = span(plan, timing.period)
-    if timing.early_periods_mislead:
-        reason = (
-            f"the checks show that early {noun}s mislead here, so let such a campaign run all {span(plan)}"
-        )
-    else:
-        assert timing.leads is not None
-        then, final = (amount(plan, lead * THOUSAND) for lead in timing.leads)
-        reason = (
-            f"in a campaign like this one, the audience advised after {after} leads the best blanket "
-            f"policy by {then} per 1,000 customers, against {final} after {span(plan)}"
-        )
-    note = f"This campaign has run its {span(plan)}, so act on Results now."
     if not plan.verdict.proved:
-        note += " Its advice is not yet clear, and the timing rests on the same evidence."
-    return VerdictText(label, f"{label}: {reason}.", (note,))
+        notes.append("Its advice is not yet clear, and the timing rests on the same evidence.")
+    if timing.leads is None:
+        reason = f"Let a test like this run all {span(plan)}: the checks show that its early {noun}s mislead."
+        return VerdictText(label, reason, tuple(notes))
+    now = analysis.decide(project.test_economics)
+    then, final = (amount(plan, total_with_lead(now, lead)) for lead in timing.leads)
+    opening = f"{'Wait beyond' if timing.advice == 'wait' else 'Decide at'} {noun} {timing.period}"
+    sentence = (
+        f"{opening} in a test like this: the list chosen then brings {then} in {gain_name(plan).lower()}, "
+        f"against {final} after all {span(plan)}."
+    )
+    notes.append(
+        f"A {noun} is early enough if neither its list nor any later one tried gives up more than "
+        f"{percent(TOLERATED_LOSS)} of what the final advice gains."
+    )
+    return VerdictText(label, sentence, tuple(notes))
 
 
 def _of_a_running_test(plan: Plan, from_past: bool) -> VerdictText:
     timing, noun = plan.timing, period_noun(plan)
     notes = (*filter(None, [open_question(plan)]), projection_note(plan, from_past))
-    if timing.advice == "wait":
-        back = percent(min(timing.gain / timing.risk, 1))
-        won = f"Waiting until then should win back {back} of what deciding today gives up."
-        return VerdictText(wait_label(timing, noun), wait_reason(plan), (won, *notes))
-    return VerdictText("Decide now", f"Decide now: {why_not_to_wait(plan)}.", notes)
+    if timing.advice != "wait":
+        return VerdictText("Decide now", f"Decide now: {why_not_to_wait(plan)}.", notes)
+    label, back = wait_label(timing, noun), percent(min(timing.gain / timing.risk, 1))
+    sentence = (
+        f"{label}: deciding today gives up about {risk_words(plan)}, and waiting wins back {back} of that."
+    )
+    return VerdictText(label, sentence, (*[wait_reason(plan)] * timing.too_early, *notes))

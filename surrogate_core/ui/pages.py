@@ -30,17 +30,13 @@ PLAN = Page("plan", "Plan a test", "straighten")
 DATA = Page("data", "Data", "table")
 METHOD = Page("method", "Method", "tune")
 RESULTS = Page("results", "Results", "insights")
-CHECKS = Page("checks", "Checks", "fact_check")
-COMPARE = Page("compare", "Compare methods", "compare_arrows")
 WHAT_IF = Page("what_if", "What-if", "payments")
-TIMING = Page("when_to_decide", "When to decide", "schedule")
 SEND = Page("send", "Send", "send")
-SENDS = Page("sends", "Sends", "send")
 DEMO = Page("demo", "Demo", "play_circle")
 
 SECTIONS = {
     "": [START, DEMO],
     "Set up": [PLAN, DATA, METHOD],
-    "Decide": [RESULTS, CHECKS, COMPARE, WHAT_IF, TIMING],
-    "Act": [SEND, SENDS],
+    "Decide": [RESULTS, WHAT_IF],
+    "Act": [SEND],
 }

@@ -25,14 +25,10 @@ PATIENCE_MS = int(os.environ.get("SURROGATE_PATIENCE_MS", 180_000))
 RESULT_PAGES = {
     "Start": "Continue with your campaign",
     "Data": "See the results",
-    "Method": "Work already done is reused",
-    "Results": "Who responds, and why",
-    "Checks": "checks passed",
-    "Compare methods": "Lead over the best blanket policy, by method",
-    "What-if": "Which action wins",
-    "When to decide": "Try each T0",
-    "Send": "Save the project",
-    "Sends": "Preview the recipients",
+    "Method": "What the names mean",
+    "Results": "TOC curve: how far",
+    "What-if": "The advice at every margin and cost",
+    "Send": "Download the report",
 }
 # Plain `streamlit run app.py`, so that the project's own configuration is what gets tested.
 STREAMLIT = ("-m", "streamlit", "run", "app.py", "--server.headless=true", "--server.port")
@@ -162,6 +158,11 @@ class Visitor:
         heading = "Surrogate Targeting" if title == "Start" else title
         expect(self.main.locator("h1")).to_have_text(heading)
 
+    def open_tab(self, label: str) -> None:
+        self.settle()
+        self.main.get_by_role("tab", name=label).click()
+        self.settle()
+
     def button(self, name: str) -> Locator:
         return self.main.get_by_role("button", name=name)
 
@@ -253,6 +254,9 @@ class Visitor:
 
     def download(self, name: str, folder: Path, within: Locator | None = None) -> Path:
         self.settle()
+        for folded in ("Scores, not for sending", "Other files"):
+            if not (within or self.button(name).count()) and self.main.get_by_text(folded).count():
+                self.unfold(folded)
         with self.page.expect_download() as started:
             (within or self.main).get_by_role("button", name=name).click()
         path = folder / started.value.suggested_filename
@@ -260,12 +264,13 @@ class Visitor:
         return path
 
     def download_audience(self, folder: Path, name: str = "All scores (not for the CRM)") -> Path:
-        """On Audience and report, where a list that could be sent must be recorded first."""
+        """On Send, where a list that could be sent must be recorded first."""
         record = self.button("Record this send")
-        expect(record.or_(self.button(name))).to_be_visible()
+        expect(self.button("Download the report")).to_be_visible()
         self.settle()
         if record.count():
             record.click()
+            expect(record).to_have_count(0)
         return self.download(name, folder)
 
     def read_tables(self, experiment: Path, history: Path | None = None) -> None:

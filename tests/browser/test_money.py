@@ -9,7 +9,8 @@ from tests.browser.driver import RESULT_PAGES
 
 pytestmark = pytest.mark.slow
 TYPED = {"Order value": 45, "Margin": 40, "Cost per treated customer": 2, "Discount": 5, "Offer weeks": 2}
-UNDER_MORE = {"Budget": 5000, "Largest share to treat": 60, "Yearly discount rate": 8}
+TYPED["Budget"] = 5000
+UNDER_MORE = {"Largest share to treat": 60, "Yearly discount rate": 8}
 
 
 def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
@@ -22,7 +23,6 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
     for label, value in TYPED.items():
         visitor.type(label, value)
     visitor.press("More")
-    page.get_by_text("Limit the budget").click()
     for role, fields in [
         ("spinbutton", UNDER_MORE),
         ("textbox", {"Currency": "$", "Name of the offer": "Spring"}),
@@ -39,7 +39,9 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
     for title in [*RESULT_PAGES, "Results"]:
         visitor.go(title)
         visitor.settle()
-        if title in ("Results", "What-if", "Send"):
+        if title == "Send":
+            expect(visitor.verdict).to_contain_text(f"a cost of {cost}")
+        if title in ("Results", "What-if"):
             expect(visitor.verdict).to_have_text(sentence)
             expect(visitor.figure("Cost")).to_have_text(cost)
     visitor.press("More")
@@ -47,14 +49,20 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
     page.keyboard.press("Escape")
 
     visitor.go("What-if")
-    for name in ("Thrifty", "Other"):
+    visitor.unfold("Pin and compare scenarios")
+    for place, name in enumerate(("Thrifty", "Other")):
         visitor.main.get_by_role("textbox", name="Name of this scenario").fill(name)
         visitor.press("Pin scenario")
-        expect(visitor.button(f"Remove {name}")).to_be_visible()
-        visitor.slider("Margin").press("PageUp" if name == "Thrifty" else "PageDown")
+        expect(visitor.main.locator(f".st-key-pin-{place}")).to_contain_text(name)
+        visitor.slider("Margin").press("PageUp")
         visitor.settle()
-    visitor.press("Remove Thrifty")
-    expect(visitor.button("Remove ")).to_have_count(1)
+    thrifty = visitor.main.locator(".st-key-pin-0")
+    expect(thrifty).to_contain_text(f"Cost: {cost}")
+    thrifty.get_by_role("button", name="Use these figures").click()
+    expect(visitor.verdict).to_have_text(sentence)
+    visitor.settle()
+    thrifty.get_by_role("button", name="Remove").click()
+    expect(visitor.button("Remove")).to_have_count(1)
 
     visitor.go("Send")
     saved = tomllib.loads(visitor.download("Settings only", tmp_path).read_text())
@@ -100,8 +108,7 @@ def test_money_columns_and_a_pair_of_group_columns_are_chosen_in_forms(visit, tm
     visitor.sees("77 whole groups of 'region + store_no'")
     visitor.change("Draw", "Column of the groups that were drawn", "There is none")
     visitor.sees("Customers were drawn one by one")
-    visitor.main.locator(".st-key-statement-Draw").get_by_role("button", name="Change").click()
-    form = visitor.page.get_by_test_id("stPopoverBody")
+    form = visitor.statement_form("Draw")
     for label, column in [("Column of the groups", "region"), ("Second column", "store_no")]:
         form.get_by_role("combobox", name=label).click()
         visitor.page.get_by_role("option", name=column, exact=True).click()

@@ -21,7 +21,13 @@ def card(visitor, day):
 
 def files_of(visitor, day, folder):
     labels = "Download the recipients", "All scores (not for the CRM)", "Audit record"
-    paths = [visitor.download(label, folder, card(visitor, day)) for label in labels]
+    visitor.settle()
+    card(visitor, day).get_by_role("button", name="Files and details").click()
+    paths = [
+        visitor.download(label, folder, visitor.page.get_by_test_id("stPopoverBody")) for label in labels
+    ]
+    visitor.page.keyboard.press("Escape")
+    expect(visitor.page.get_by_test_id("stPopoverBody")).to_have_count(0)
     return {path.name: path.read_bytes() for path in paths}
 
 
@@ -58,16 +64,17 @@ def test_three_weekly_sends_outlast_restarts_and_are_graded(visit, tmp_path, mon
                 visitor = visit("data", server)
                 analyse_from_a_database(visitor, tmp_path)
                 verdict = visitor.verdict.inner_text()
-                visitor.go("Sends")
+                visitor.go("Send")
+                visitor.pick("A newer export")
                 visitor.type("Budget", 1200)
                 visitor.slider("Keep a random holdout").press("End")
             else:
-                visitor = visitor.second_tab(server, "sends")
+                visitor = visitor.second_tab(server, "send")
             expect(field(visitor, "Budget")).to_have_value("1200")
             visitor.upload("Newer orders", export)
             visitor.press("Preview the recipients")
             visitor.sees(f"150 recipients on {day}")
-            expect(visitor.button("Download the recipients")).to_have_count(len(cards))
+            expect(visitor.button("Download the recipients")).to_have_count(min(len(cards), 1))
             visitor.settle()
             visitor.press("Record this send")
             expect(card(visitor, day)).to_contain_text("150 recipients")
@@ -82,7 +89,7 @@ def test_three_weekly_sends_outlast_restarts_and_are_graded(visit, tmp_path, mon
     assert chosen["customer_id"].is_unique and chosen["treatment"].sum() == 450
 
     with running_server(tmp_path / "log", port=visitor.port) as server:
-        visitor = visitor.second_tab(server, "sends")
+        visitor = visitor.second_tab(server, "send")
         promised = visitor.count("Profit promised")
         for weeks, status in [(12, f"Interim, after 4 of {HORIZON} weeks"), (15, "Paid off")]:
             shop.orders(weeks).to_csv(export := tmp_path / f"week{weeks}.csv", index=False)
@@ -92,8 +99,9 @@ def test_three_weekly_sends_outlast_restarts_and_are_graded(visit, tmp_path, mon
             visitor.settle()
         assert visitor.count("Profit earned") == pytest.approx(earned, rel=0.25)
         assert visitor.count("Profit promised") == promised
+        expect(visitor.verdict).to_contain_text(f"3 graded sends earned {visitor.count('Profit earned'):,}")
         assert {day: files_of(visitor, day, tmp_path / "again") for day in files} == files
-        workbook = visitor.download("As a workbook", tmp_path, card(visitor, day))
+        workbook = visitor.download("As a workbook", tmp_path)
         assert pd.read_excel(workbook, engine="openpyxl")["Email"].equals(sent)
         expect(field(visitor, "Budget")).to_have_value("1200")
         assert visitor.clipped() == []

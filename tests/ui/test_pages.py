@@ -29,14 +29,16 @@ from surrogate_core.ui.state.uploads import Upload
 from surrogate_core.ui.state.visits import Visit
 from surrogate_core.ui.state.workspace import Dataset, Whom, Workspace
 
-NEED_RESULTS = [pages.RESULTS, pages.CHECKS, pages.COMPARE, pages.WHAT_IF, pages.TIMING, pages.SEND]
+NEED_RESULTS = [pages.RESULTS, pages.WHAT_IF, pages.SEND]
 
 
-def opened(page, workspace):
+def opened(page, workspace, **tabs):
     app = AppTest.from_file(str(SHELL), default_timeout=300)
     app.session_state["visit"] = Visit(Kept(workspace))
-    app.run().switch_page(str(app_folder() / "pages" / f"{page.name}.py")).run()
-    assert not app.exception
+    app.run().switch_page(str(app_folder() / "pages" / f"{page.name}.py"))
+    for key, label in tabs.items():
+        app.session_state[key] = label
+    assert not app.run().exception
     assert app.title[0].value == page.title
     return app
 
@@ -74,7 +76,7 @@ def test_a_page_without_results_offers_the_next_step(page, loaded):
 def test_every_page_says_when_the_settings_have_moved_on(analysed):
     workspace = analysed()
     workspace.edit(settings=Settings(seed=1))
-    for page in NEED_RESULTS:
+    for page in (pages.METHOD, *NEED_RESULTS):
         assert "The settings have changed" in words(opened(page, workspace))
 
 
@@ -92,7 +94,7 @@ def test_changing_the_economics_fits_nothing_and_carries_to_other_pages(analysed
     assert (workspace.economics, workspace.jobs.running) == (expected, {})
     audience = workspace.results.analysis.targets(expected)["target"].sum()
     for page in (pages.WHAT_IF, pages.RESULTS, pages.SEND):
-        assert labelled(opened(page, workspace).metric, "Recipients").value == f"{audience:,}"
+        assert f"end to {audience:,} " in words(opened(page, workspace))
     assert workspace.economics == expected
     labelled(app.button, "Reset").click().run()
     assert workspace.economics == Economics(30, 0.4, 5)
@@ -107,7 +109,8 @@ def test_every_page_spreads_a_budget_over_the_customers_scored(analysed):
     results.lists, results.whom = (ScoredList(others, scored, "others.csv", ()),), Whom.FILE
     # 1,500 pays for 300 customers: a tenth of those scored, but half of the test.
     for page in (pages.RESULTS, pages.WHAT_IF, pages.SEND):
-        assert "sending to 300 of the 3,000 customers scored" in words(opened(page, workspace))
+        shown = words(opened(page, workspace))
+        assert "end to 300 " in shown and "of the 3,000 customers scored" in shown
 
 
 def test_looking_at_pages_changes_no_setting(analysed):
@@ -115,7 +118,7 @@ def test_looking_at_pages_changes_no_setting(analysed):
     settings = Settings(("myopic", "single"), ("x", "s"), 2, 8, "trees", 6, "honest", 9)
     economics = Economics(19.99, 1 / 3, 0.015, 0.125, 2, 1234.5, 0.333, "positive-effect")
     workspace.edit(settings=settings, economics=economics)
-    for page in (pages.METHOD, pages.RESULTS, pages.WHAT_IF, pages.SENDS):
+    for page in (pages.METHOD, pages.RESULTS, pages.WHAT_IF, pages.SEND):
         opened(page, workspace)
         assert (workspace.settings, workspace.economics) == (settings, economics), page.name
 
@@ -123,21 +126,37 @@ def test_looking_at_pages_changes_no_setting(analysed):
 def test_a_stated_unit_replaces_periods_on_every_page_and_in_the_report(analysed):
     workspace = analysed()
     workspace.edit(economics=replace(workspace.economics, period_unit="month"))
-    for page in (pages.METHOD, pages.SENDS, *NEED_RESULTS):
+    for page in (pages.METHOD, *NEED_RESULTS):
         app = opened(page, workspace)
         shown = words(app) + " ".join(chart.proto.spec for chart in app.get("plotly_chart"))
         assert "period" not in shown.lower().replace("one period is a month", ""), page.name
     assert "Retention, by month" in words(opened(pages.DATA, workspace))
-    assert "margin 40%; cost per treated customer 5" in words(opened(pages.SENDS, workspace)).replace(
+    assert "margin 40%; cost per treated customer 5" in words(opened(pages.SEND, workspace)).replace(
         "\u2060", ""
     )
     report = render_report(as_project(workspace, workspace.results))
     assert "period" not in report[report.index("<main>") : report.index("<h2>Settings")].lower()
 
 
+def test_each_tab_shows_its_own_evidence_and_no_other(analysed):
+    workspace = analysed()
+    workspace.edit(economics=replace(workspace.economics, period_unit="month"))
+    marks = {
+        "Does the ranking work?": "A GATE (group average treatment effect) is",
+        "Who responds": "Who is at the top",
+        "Alternatives": "The list against the alternatives",
+        "Checks": "checks passed",
+        "How the list was made": "Why this T0 and blend",
+    }
+    for tab, mark in marks.items():
+        shown = words(opened(pages.RESULTS, workspace, evidence=tab))
+        assert [each for each in marks.values() if each in shown] == [mark]
+        assert "period" not in shown.lower(), tab
+
+
 def test_every_imputation_is_added_for_the_verdicts_learner(analysed, finish):
     workspace = analysed()
-    app = opened(pages.COMPARE, workspace)
+    app = opened(pages.METHOD, workspace)
     labelled(app.button, "Add every imputation").click().run()
     finish(workspace.jobs)
     assert "Results for 6 methods" in words(app.run()) and "after waiting for the long term" in words(app)
@@ -150,10 +169,10 @@ def test_an_unfinished_test_is_labelled_projected_and_a_failed_method_gives_its_
     start_analysis(workspace)
     finish(workspace.jobs)
     workspace.edit_economics(replace(workspace.economics, decide_now=True))
-    results = words(opened(pages.RESULTS, workspace))
+    results = words(opened(pages.RESULTS, workspace, evidence="Still to come"))
     assert "Projected:" in results.replace("\u2060", "")
     assert "The range of the projection" in results
-    comparison = words(opened(pages.COMPARE, workspace))
+    comparison = words(opened(pages.METHOD, workspace))
     assert "1 method could not run" in comparison
     assert "The long-term total is not observed yet" in comparison.replace("\u2060", "")
 
@@ -163,7 +182,7 @@ def test_a_t0_past_the_data_gets_its_message_and_keeps_the_results(analysed, fin
     workspace.edit(settings=replace(workspace.settings, t0=7))
     start_analysis(workspace)
     finish(workspace.jobs)
-    shown = words(opened(pages.RESULTS, workspace))
+    shown = words(opened(pages.RESULTS, workspace, evidence="Who responds"))
     assert "T0 is 7" in shown
     assert "Who is at the top" in shown
 
@@ -202,7 +221,7 @@ def test_the_sample_is_planned_and_a_size_beyond_it_is_refused(monkeypatch):
     labelled(app.button, "Plan the test").click().run()
     for job in list(workspace.jobs.running.values()):
         job.wait(300)
-    assert "a lift of 10% in purchases over 10 weeks" in words(app.run())
+    assert re.search("customers for 10 weeks.* a lift of 10% in purchases", words(app.run()))
     assert not re.search(r"\bperiods?\b", words(app))
     for table in app.dataframe:
         assert table.value.select_dtypes("number").shape == table.value.shape

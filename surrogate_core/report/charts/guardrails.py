@@ -19,6 +19,7 @@ from surrogate_core.report.style import ACCENT, HIGHLIGHT, Look
 
 
 def guardrail_charts(project: Project) -> list[Chart | None]:
+    """Return the trade of each notable guardrail, and last who is spared."""
     trades = [trade_chart(project, each) for each in notable(project.plan.guardrails)]
     return [*trades, spared_chart(project)]
 

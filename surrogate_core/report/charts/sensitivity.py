@@ -50,7 +50,7 @@ def sensitivity_chart(project: Project) -> Chart | None:
     table = table.loc[swing[swing > 0].sort_values(ascending=False, kind="stable").index]
     if table.empty:
         return None
-    figure = drawing.rows_figure(list(table["Input"]), f"Change in the profit{whose or ' from the audience'}")
+    figure = drawing.rows_figure(list(table["Input"]), f"Change in the profit{whose or ' from the list'}")
     for step, colour in zip(steps, (GREY, ACCENT), strict=True):
         figure.add_bar(
             x=(table[step] - profit).tolist(),

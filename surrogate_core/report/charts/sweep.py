@@ -6,15 +6,69 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
-from surrogate_core.analysis.timing import decided_then, sweep_table, worth_of_waiting
+from surrogate_core.analysis.timing import (
+    decided_then,
+    had_hindsight,
+    lead_of_point,
+    sweep_table,
+    when_to_decide,
+    worth_of_waiting,
+)
 from surrogate_core.domain.settings import LONG_TERM, Method
+from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
+from surrogate_core.project.project import Project
 from surrogate_core.report.charts import drawing
-from surrogate_core.report.charts.comparison import PROFIT_AXIS, autoc_axis
+from surrogate_core.report.charts.comparison import autoc_axis
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import THOUSAND, counted, joined, per_thousand, with_interval
+from surrogate_core.report.escaping import plotly_text
+from surrogate_core.report.formatting import counted, joined, with_interval
+from surrogate_core.report.headline import amount, gain_name, period_noun, ranged
 from surrogate_core.report.names import TERMS, method_name
 from surrogate_core.report.style import HIGHLIGHT, Look, look_of
+from surrogate_core.report.timing import total_with_lead
+
+
+def timing_chart(project: Project) -> Chart | None:
+    """Return what the list chosen at each T0 earns, up to today's own; None before a T0 is tried."""
+    analysis, economics, plan = project.finished_analysis(), project.test_economics, project.plan
+    now, seen, noun = analysis.decide(economics), analysis.dr_scores.periods_used, period_noun(plan)
+    totals, until = {}, {}
+    for point in sorted(project.sweep, key=lambda point: point.t0):
+        method = analysis.methods[0] if analysis.methods[0] in point.methods else point.methods[0]
+        if point.t0 < seen and method.imputation != LONG_TERM and not had_hindsight(point):
+            totals[point.t0] = total_with_lead(now, lead_of_point(point, economics, method).estimate)
+            until[point.t0] = decided_then(point, economics, method).timing.until
+    if not totals:
+        return None
+    final, unit = now.today.profit, 1 if plan.in_money else abs(plan.value) or 1
+    totals[seen], heights = final.estimate, [each / unit for each in (*totals.values(), final.estimate)]
+    measure = drawing.profit_axis(now) if plan.in_money else gain_name(plan)
+    figure = drawing.new_figure(f"{noun.capitalize()} of the decision (T0)", measure)
+    figure.update_xaxes(drawing.period_axis(seen)).update_yaxes(rangemode="tozero")
+    look, labels = look_of(analysis.methods[0]), [f"{noun} {t0}" for t0 in totals]
+    drawing.add_line(figure, [*totals], heights, "The list chosen then", look, labels, markers=True)
+    today = drawing.band_of([final], 1 / unit)
+    drawing.add_dots(figure, [seen], today, "Today's list", Look(look.colour, marker="diamond"), labels[-1:])
+    timing = when_to_decide(analysis, project.sweep, economics)
+    for t0 in (seen, *([timing.period] if timing and timing.leads else [])):
+        text, side = plotly_text(amount(plan, totals[t0])), "right" if t0 == seen else "left"
+        figure.add_annotation(
+            x=t0, y=totals[t0] / unit, text=text, showarrow=False, xanchor=side, yanchor="bottom", borderpad=6
+        )
+        if t0 < seen:
+            figure.add_vline(t0, line={"color": HIGHLIGHT, "dash": "dash"}, opacity=1)
+    sentence = (
+        "Each list is chosen from what was known then, and valued by all that is known now. Today's brings "
+        f"{amount(plan, final.estimate)} ({ranged(plan, final)})"
+    )
+    if plan.for_others or (plan.today.recipients != now.today.recipients).any():
+        sentence += " on the test's customers, with no one held out or left out, so Results differs."
+    else:
+        sentence += ", as on Results."
+    table = pd.DataFrame({"T0": [*totals], gain_name(plan): heights})
+    title = drawing.labelled(f"What deciding after each {noun} earns", analysis)
+    return Chart(title, sentence + _advice_then(until, noun), figure, table)
 
 
 def sweep_charts(
@@ -66,7 +120,7 @@ def sweep_charts(
             )
         return Chart(drawing.labelled(title, points[0]), sentence, figure, table)
 
-    then = _advice_then(until, period)
+    then, last = _advice_then(until, period), points[-1].decide(economics)
     return (
         chart(
             f"Measured ranking quality by {period}s waited (T0)",
@@ -78,9 +132,9 @@ def sweep_charts(
         chart(
             f"Lead of the best list after each {period}",
             "profit_gain",
-            THOUSAND,
-            PROFIT_AXIS,
-            _leads(own, method, period) + then,
+            len(last.target),
+            drawing.profit_axis(last, "Lead"),
+            _leads(own, method, period, last) + then,
         ),
     )
 
@@ -89,17 +143,23 @@ def _advice_then(until: dict[int, int | None], period: str) -> str:
     if not (waits := [str(t0) for t0, end in until.items() if end]):
         return " At no T0 shown would the advice have been to wait."
     return (
-        f" After {period}{'s' * (len(waits) > 1)} {joined(waits)}, the advice would have been to wait. "
-        "The chart shows what deciding anyway would have brought."
+        f" After {period}{'s' * (len(waits) > 1)} {joined(waits)}, the advice at the time would have been to "
+        "wait. The chart shows, with hindsight, what deciding anyway would have brought."
     )
 
 
-def _leads(rows: pd.DataFrame, method: Method, period: str) -> str:
-    leads, places = drawing.band_in(rows, "profit_gain"), dict.fromkeys([0, len(rows) - 1])
+def _leads(rows: pd.DataFrame, method: Method, period: str, decision: Decision) -> str:
+    leads = drawing.band_in(rows, "profit_gain")
     if not (leads.low.any() or leads.high.any()):
-        return f"With {method_name(method)}, every T0 chose the best blanket policy, so none has a lead."
-    ends = [f"{per_thousand(leads[at])} after {counted(rows['t0'].iloc[at], period)}" for at in places]
-    return f"With {method_name(method)}, the list leads by {', and by '.join(ends)}."
+        return f"With {method_name(method)}, every T0 chose to send to all or to none, so none has a lead."
+    ends = [
+        f"{drawing.in_total(decision, leads[at])} after {counted(rows['t0'].iloc[at], period)}"
+        for at in dict.fromkeys([0, len(rows) - 1])
+    ]
+    return (
+        f"With {method_name(method)}, the list beats the better of sending to all or to none of the test's "
+        f"customers by {', and by '.join(ends)}."
+    )
 
 
 def _figure(rows: pd.DataFrame, measure: str, factor: float, axis: str, period: str) -> go.Figure:

@@ -1,5 +1,6 @@
 """How the decision changes with margin and cost."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,13 +15,14 @@ from surrogate_core.policy.decision import Decision
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import THOUSAND, entered_percent, money, with_interval
+from surrogate_core.report.escaping import plotly_text
+from surrogate_core.report.formatting import entered_percent, with_interval
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TERMS, VERDICT_NAMES
 from surrogate_core.report.style import ACCENT, GREY, HIGHLIGHT, NEUTRAL, Look, look_of, translucent
 
 STEPS = 10
-UNPROVED = "A question mark means that the test does not prove it."
+UNPROVED = "A question mark means that the test does not show it clearly."
 ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 # Letters repeat what the colours say, for print and for colour-blind readers.
 LETTERS = {"treat_all": "E", "target": "T", "treat_none": "N"}
@@ -47,8 +49,9 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
     if decision.verdict.waits:
         cells["verdict"], names["inconclusive"] = "inconclusive", "Still open"
     if economics.has_limits:
-        names["treat_all"] = "Treat up to the limit"
+        names["treat_all"] = "Send up to the limit"
     fills = OTHER_FILLS | {"target": translucent(look_of(analysis.result(method).method).colour, 0.55)}
+    cells["gain"] *= decision.limits.heads
     cells = cells.assign(column=costs.searchsorted(cells["cost"]), row=margins.searchsorted(cells["margin"]))
 
     figure = drawing.new_figure(TERMS["cost"].label, "Margin", 170 if own_margins else 420).update_layout(
@@ -58,7 +61,7 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
     figure.update_yaxes(drawing.category_axis(rows))
     for verdict, letter in LETTERS.items():
         if len(own := cells[cells["best_guess"] == verdict]):
-            _add_cells(figure, own, names[verdict], letter, fills[verdict], rows)
+            _add_cells(figure, own, names[verdict], letter, fills[verdict], rows, cash_style(decision))
     figure.add_scatter(
         x=[int(costs.searchsorted(economics.cost))],
         y=[int(margins.searchsorted(economics.margin))],
@@ -71,9 +74,9 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
         {
             "Margin": np.nan if own_margins else cells["margin"],
             "Cost": cells["cost"],
-            "Verdict": cells["verdict"].map(names),
+            "Advice": cells["verdict"].map(names),
             "Best guess": cells["best_guess"].map(names),
-            "Lead per 1,000": cells["gain"] * THOUSAND,
+            "Lead": cells["gain"],
             "Share on the list": cells["list_share"],
         }
     )
@@ -82,7 +85,13 @@ def action_map_chart(analysis: Analysis, economics: Economics, method: Method | 
 
 
 def _add_cells(
-    figure: go.Figure, cells: pd.DataFrame, name: str, letter: str, fill: str, rows: list[str]
+    figure: go.Figure,
+    cells: pd.DataFrame,
+    name: str,
+    letter: str,
+    fill: str,
+    rows: list[str],
+    cash: Callable[[float], str],
 ) -> None:
     """Bars make cells that, unlike a heat map's, get a legend."""
     columns, group = cells["column"].tolist(), {"legendgroup": letter}
@@ -94,8 +103,8 @@ def _add_cells(
         name=f"{letter}: {name}",
         marker={"color": fill, "line": {"width": 0}},
         hovertext=[
-            f"{name}<br>Margin {rows[int(row)].lower()}, cost {money(cost)}<br>"
-            f"Estimated lead {money(gain * THOUSAND)} per 1,000 customers"
+            f"{name}<br>Margin {rows[int(row)].lower()}, cost {plotly_text(cash(cost))}<br>"
+            f"Estimated lead {plotly_text(cash(gain))} over the next best"
             for row, cost, gain in cells[["row", "cost", "gain"]].to_numpy()
         ],
         hovertemplate=drawing.HOVER,
@@ -152,9 +161,9 @@ def break_even_chart(analysis: Analysis, economics: Economics, method: Method | 
         named, whom = (f"{label}: ", f"everyone with {label!r}") if label else ("", "everyone")
         rows[named + POLICY_NAMES["all"]] = for_all, NEUTRAL
         each = with_interval(for_all, "a customer", cash)
-        sentence = f"Treating {whom} breaks even at a cost of {each}"
+        sentence = f"Sending to {whom} breaks even at a cost of {each}"
         if for_all.estimate <= 0:
-            sentence = f"Even with no flat cost, treating {whom} is expected to return {each}"
+            sentence = f"Even with no flat cost, sending to {whom} is expected to return {each}"
         if for_list is not None:
             rows[named + POLICY_NAMES["list"]] = for_list, own
             part = "its part of " * bool(label)
@@ -168,9 +177,9 @@ def break_even_chart(analysis: Analysis, economics: Economics, method: Method | 
         sentences.append("The cost of the guardrails' extra events is already taken off.")
     costs, looks = zip(*rows.values(), strict=True)
     band = drawing.band_of(costs)
-    table = pd.DataFrame({"Whom to treat": list(rows), **drawing.band_columns("Break-even cost", band)})
-    figure = drawing.interval_rows(list(rows), band, looks, "Break-even cost per treated customer")
+    table = pd.DataFrame({"Sent to": list(rows), **drawing.band_columns("Break-even cost", band)})
+    figure = drawing.interval_rows(list(rows), band, looks, "Break-even cost per recipient", cash)
     title = drawing.labelled(TERMS["break_even"].label, analysis)
     return Chart(
-        title, " ".join(sentences), figure, table[~table["Whom to treat"].isin(paid)].reset_index(drop=True)
+        title, " ".join(sentences), figure, table[~table["Sent to"].isin(paid)].reset_index(drop=True)
     )

@@ -50,7 +50,7 @@ def _kept(asking: Workspace, browser: str | None, id: str, name: str, sends: boo
         raise InputError(f"The past campaign {name} is simulated, and this test is not. Leave it out.")
     if sends or kept.dataset is None:
         if not _graded(kept):
-            raise InputError(f"No send of {name} has a final grade. Grade them on Sends, or leave them out.")
+            raise InputError(f"No send of {name} has a final grade. Grade them on Send, or leave them out.")
         return _graded(kept)
     campaign = kept.dataset.campaign
     return [Project(replace(campaign, experiment=replace(campaign.experiment, source=name)))]

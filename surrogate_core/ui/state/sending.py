@@ -122,7 +122,8 @@ def record_send(workspace: Workspace, send: Send, terms: Description) -> None:
         if again := int((places_among(recipients, chosen) >= 0).sum()):
             raise InputError(
                 f"{again:,} of these recipients were sent to or held out on {earlier.day}. Choose the next "
-                "recipients on Sends, which leaves them out, or delete that send there if it never went out."
+                "recipients from a newer export, which leaves them out, or delete that send if it never "
+                "went out."
             )
     add_send(workspace, send)
     workspace.send_terms, workspace.preview = terms, None

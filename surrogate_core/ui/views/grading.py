@@ -32,15 +32,15 @@ from surrogate_core.ui.state.workspace import Dataset, Workspace
 from surrogate_core.ui.views.economics import type_economics
 from surrogate_core.ui.views.terms import OwnTerms
 
-OWN_AUDIENCE = "This campaign's audience as it stands"
+OWN_AUDIENCE = "This campaign's list as it stands"
 
 
 def offer_grading(workspace: Workspace) -> None:
     if not (gradable := {send.day: send for send in workspace.sends if send.can_be_graded}):
         return
+    st.subheader("Grade the sends", anchor=False)
     with st.container(border=True):
-        st.subheader("Grade the sends", anchor=False)
-        st.caption("Recipients are compared with their holdout. The grades appear in the list above.")
+        st.caption("Recipients are compared with their holdout. The grades appear above.")
         orders, payments = ask_for_table("Orders since the sends", "file-later-orders"), None
         if any(send.origin.of_subscribers for send in gradable.values()):
             payments = ask_for_table("Invoices or payments (optional)", "file-later-payments")
@@ -92,9 +92,10 @@ def _typed_money(workspace: Workspace, purpose: str, usual: Economics, basis: Mo
 
 
 def offer_audience_files(workspace: Workspace) -> None:
-    with st.expander("Add a send from its files"):
+    with st.expander("Add a send from its files, or grade a list on the test"):
+        st.markdown("**Add a send from its files**")
         uploaded = _ask_for_audience(workspace)
-    with st.expander("Grade an audience on the test's own files"):
+        st.markdown("**Grade a list on the test's own files**")
         if workspace.dataset is None:
             pages.DATA.link("Load the test, with its later results, on the Data page")
         else:
@@ -108,10 +109,10 @@ def offer_audience_files(workspace: Workspace) -> None:
 
 def _ask_for_audience(workspace: Workspace) -> dict[str, pd.DataFrame]:
     """Return the uploaded audience by its file's name, if there is one."""
-    st.caption("For an audience that was made on the command line or in another campaign.")
+    st.caption("For a list that was made on the command line or in another campaign.")
     left, right = st.columns(2)
     with left:
-        targets = ask_for_file("Audience file", "file-audience", "Its targets.csv.")
+        targets = ask_for_file("All scores", "file-audience", "Its targets.csv.")
     with right:
         record = ask_for_file(
             "Audit record", "file-record", f"{FILE_NAME} holds its horizon, date and money."
@@ -143,12 +144,12 @@ def _offer_audit(workspace: Workspace, dataset: Dataset, uploaded: dict[str, pd.
         workspace.results,
     )
     if not names:
-        st.markdown("Upload its files above, under **Add a send from its files**.")
+        st.markdown("Upload its files above.")
         return
-    name, basis = st.selectbox("Audience", names, width=420), dataset.campaign.experiment.basis
+    name, basis = st.selectbox("List", names, width=420), dataset.campaign.experiment.basis
     origin = origin_of(audiences[name]) if name in audiences else None
     money = origin.economics if origin else workspace.description.economics
-    not_sent = st.checkbox("The audience was not sent while the test was running")
+    not_sent = st.checkbox("The list was not sent while the test was running")
     if st.toggle("Enter other money than it was chosen with"):
         # The fields are those of the loaded test, whose offers may come in another order.
         usual = money.for_offers(origin.offers, basis.offers) if origin and basis.offers else money

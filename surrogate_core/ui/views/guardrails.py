@@ -9,12 +9,13 @@ from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.policy.economics import MOST_MONEY, Economics, Guardrail
 from surrogate_core.policy.trade_off import with_guardrail
 from surrogate_core.project.project import Project
-from surrogate_core.report.charts.guardrails import spared_chart, trade_chart
+from surrogate_core.report.charts.guardrails import guardrail_charts
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.guardrails import notable
 from surrogate_core.report.names import guardrail_term
 from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.figures import show_chart
+from surrogate_core.ui.state.drawn import once
 from surrogate_core.ui.state.workspace import Workspace
 
 UNSET = {"cost": "Not priced", "limit": "No limit"}
@@ -54,12 +55,9 @@ def show_trades(workspace: Workspace, project: Project) -> None:
         workspace.edit_economics(with_guardrail(said, replace(said.guardrail(name), limit=limit)))
         workspace.reset_widgets()
 
-    for each in notable(project.plan.guardrails):
-        chart = trade_chart(project, each)
+    *trades, spared = once(guardrail_charts, project)
+    for each, chart in zip(notable(project.plan.guardrails), filter(None, trades), strict=True):
         hint = " Click a point to set its limit, or type one."
         hint += " The cost applies too, so it may keep the list further left." * bool(each.guardrail.cost)
         show_chart(replace(chart, sentence=chart.sentence + hint), pick=partial(pick, each.guardrail.name))
-
-
-def show_spared(project: Project) -> None:
-    show_chart(spared_chart(project), "Those whom a guardrail's cost or limit takes off the list.")
+    show_chart(spared, "Those whom a guardrail's cost or limit takes off the list.")

@@ -3,20 +3,20 @@
 from dataclasses import dataclass, replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from surrogate_core.domain.choices import Choices
 from surrogate_core.domain.errors import InputError
 from surrogate_core.domain.money import MoneyBasis
 from surrogate_core.project.description import Description
 from surrogate_core.project.formats.model2 import FILE_NAME, open_model
-from surrogate_core.project.formats.origin import read_origin
 from surrogate_core.project.holdout import campaign_key
-from surrogate_core.project.origin import Origin, sent_rows
+from surrogate_core.project.origin import Origin
 from surrogate_core.project.rollout import newer_choices
 from surrogate_core.project.sends import Send
 from surrogate_core.readers.files.source import NamedBytes
 from surrogate_core.report.escaping import markdown_text
-from surrogate_core.report.formatting import counted, in_currency
+from surrogate_core.report.sends import ready_sentence
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.fields import ask_for_date, ask_for_file, forget_files
 from surrogate_core.ui.loading.databases import ask_for_table
@@ -27,8 +27,9 @@ from surrogate_core.ui.state.screening import opt_outs
 from surrogate_core.ui.state.sending import next_terms, start_preview, terms_of
 from surrogate_core.ui.state.workspace import Workspace
 from surrogate_core.ui.views import delivery
-from surrogate_core.ui.views.audience import choose_holdout
+from surrogate_core.ui.views.audience import choose_draws, choose_holdout
 from surrogate_core.ui.views.economics import type_economics
+from surrogate_core.ui.views.layout import show_answer
 from surrogate_core.ui.views.recording import can_be_sent, record_button, show_top
 from surrogate_core.ui.views.terms import OwnTerms
 from surrogate_core.ui.views.waiting import choose_level, choose_to_decide
@@ -47,20 +48,20 @@ class ModelOutline:
     key: str
 
 
-def show_next_send(workspace: Workspace) -> None:
-    with st.container(border=True, key="next-send"):
-        st.subheader("The next send", anchor=False)
-        try:
-            model = _outline(workspace)
-        except InputError as error:
-            messages.error(str(error))
-            model = None
-        if model is None:
-            st.markdown("Recipients are chosen by the campaign's model, which comes from its analysis.")
-            pages.RESULTS.link("Analyse a test first")
-            with st.expander("Use a model file", expanded=workspace.entered.get("file-model") is not None):
-                _ask_for_model()
-            return
+def show_next_send(workspace: Workspace, opening: DeltaGenerator | None) -> None:
+    """Show the form for a newer export. `opening` takes the page's answer, unless it has one."""
+    try:
+        model = _outline(workspace)
+    except InputError as error:
+        messages.error(str(error))
+        model = None
+    if model is None:
+        if workspace.sends:
+            pages.RESULTS.link("Analyse the test to choose more recipients")
+        with st.expander("Use a model file", expanded=workspace.entered.get("file-model") is not None):
+            _ask_for_model()
+        return
+    with st.container(border=True):
         request = _ask(workspace, model)
 
         def start(choices: Choices) -> None:
@@ -68,10 +69,15 @@ def show_next_send(workspace: Workspace) -> None:
 
         lacking = not (request.customers or request.orders)
         start_asking(workspace, Work.WEEKLY, "Preview the recipients", model.choices, start, lacking)
+        sentence = "Nothing is ready to send: add a newer export below, and preview its recipients."
         if (preview := workspace.preview) is not None and preview.request == request:
             _show_preview(workspace, preview)
+            sentence = ready_sentence(preview.audience)
         elif day := st.session_state.pop("just-recorded", None):
-            st.success(f"The send of {day} is on record. Download its recipients from the list above.")
+            st.success(f"The send of {day} is on record. Download its recipients above.")
+    if opening is not None:
+        with opening:
+            show_answer(sentence, "info")
 
 
 def _outline(workspace: Workspace) -> ModelOutline | None:
@@ -157,7 +163,8 @@ def _ask_for_terms(workspace: Workspace, model: ModelOutline) -> OwnTerms:
         choose_level(own, own.economics.period_noun(basis))
     if model.unfinished:
         choose_to_decide(own)
-    choose_holdout(own, model.key)
+    choose_holdout(own)
+    choose_draws(own, model.key)
     return own
 
 
@@ -168,14 +175,7 @@ def _ask_for_model() -> None:
 def _show_preview(workspace: Workspace, preview: Preview) -> None:
     audience, request = preview.audience, preview.request
     with st.container(key="preview"):
-        if count := int(sent_rows(audience).sum()):
-            origin = read_origin(preview.record)
-            promise = (
-                ""
-                if origin.promised is None
-                else f", for a promised profit of {in_currency(origin.promised, origin.currency)}"
-            )
-            st.markdown(f"#### {markdown_text(counted(count, 'recipient') + promise)}", anchors=False)
+        st.markdown(f"#### {markdown_text(ready_sentence(audience))}", anchors=False)
         messages.bullets(preview.sentences)
         for warning in preview.warnings:
             messages.warning(warning)

@@ -1,4 +1,4 @@
-"""The step from a list to a send on record, which Sends and Audience and report share."""
+"""The step from a list to a send on record, for the results' list and for a newer export alike."""
 
 import pandas as pd
 import streamlit as st
@@ -26,14 +26,14 @@ def show_top(audience: pd.DataFrame) -> None:
 
 
 def can_be_sent(audience: pd.DataFrame) -> bool:
-    """Say why not, if so."""
+    """Say what stands in the way, if anything."""
     if is_on_hold(audience):
         messages.note(
             "There is no list to download while the advice is to wait. To send today's best list anyway, "
-            'switch on "Decide now" above.'
+            'switch on "Decide now".'
         )
     elif not sent_rows(audience).any():
-        messages.note("No one is to be treated, so there is nothing to send.")
+        return False
     elif warning := not_for_sending(read_origin(audience.attrs["origin"])):
         messages.warning(warning)
     else:
@@ -49,12 +49,11 @@ def record_button(workspace: Workspace, send: Send, terms: Description) -> bool:
         messages.warning("Without a holdout, you cannot measure what this send earns.")
     elif not send.held_out:
         messages.warning("Without a holdout, only the recipients from outside the list can be graded.")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        clicked = st.button("Record this send", type="primary", icon=":material/send:")
-        messages.caption(
-            f"{counted(send.recipients, 'recipient')} on {send.day}. You can then download the list. "
-            "Nothing is sent from here."
-        )
+    clicked = st.button("Record this send", type="primary", icon=":material/send:")
+    messages.caption(
+        f"{counted(send.recipients, 'recipient')} on {send.day}. You can then download them. "
+        "Nothing is sent from here."
+    )
     if clicked:
         try:
             record_send(workspace, send, terms)

@@ -1,44 +1,49 @@
 """A campaign's sends: the running total, and each send with its files."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from surrogate_core.domain.errors import InputError
-from surrogate_core.project.audience import recipients
 from surrogate_core.project.auditing import Audit
-from surrogate_core.project.formats.model2 import FILE_NAME as MODEL_NAME
-from surrogate_core.project.formats.origin import FILE_NAME as RECORD_NAME
 from surrogate_core.project.sends import Send, running_total
-from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
+from surrogate_core.report.charts.sends import sends_chart
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import bounds, counted, in_currency, number, with_interval
-from surrogate_core.report.guardrails import events
-from surrogate_core.report.scoring import sending_advice
-from surrogate_core.report.sends import earned_sentence, send_status
+from surrogate_core.report.sends import cost_words, currency_of, money_sentences, record_sentence, send_status
 from surrogate_core.report.tables import money_words
 from surrogate_core.ui import messages
 from surrogate_core.ui.fields import ask_for_date
-from surrogate_core.ui.state.sending import correct_day, delete_send, file_name
+from surrogate_core.ui.figures import show_chart
+from surrogate_core.ui.state.sending import correct_day, delete_send
 from surrogate_core.ui.state.workspace import Workspace
+from surrogate_core.ui.views.downloads import offer_recipients, offer_send_files
+from surrogate_core.ui.views.layout import show_answer
 
 GRADE_COLOURS: dict[str, Any] = {"paid_off": "green", "lost": "red", "interim": "orange", "unclear": "blue"}
 
 
-def show_sends(workspace: Workspace) -> None:
-    if not workspace.sends:
-        st.markdown("This campaign has no send on record yet.")
-        return
-    _show_total(workspace.sends)
+def show_sends(workspace: Workspace) -> DeltaGenerator:
+    """Return the place for the latest send's files."""
+    earned = running_total(workspace.sends).earned
+    tone: Any = "success" if earned is None or earned.low > 0 else "warning"
+    show_answer(record_sentence(workspace.sends), tone)
+    files, picture = st.columns([1, 1.3], gap="medium")
+    with picture:
+        show_chart(sends_chart(workspace.sends))
+    st.subheader("Your sends", anchor=False)
+    if len(workspace.sends) > 1:
+        _show_total(workspace.sends)
     for send in reversed(workspace.sends):
         with st.container(border=True, key=f"send-{send.day}", gap="xsmall"):
             _show_send(workspace, send)
+    return files
 
 
 def _show_total(sends: tuple[Send, ...]) -> None:
-    total, currency = running_total(sends), next(filter(None, (send.origin.currency for send in sends)), None)
+    total, currency = running_total(sends), currency_of(sends)
 
     def money(value: float | None) -> str:
         return "Not known" if value is None else in_currency(value, currency)
@@ -53,7 +58,7 @@ def _show_total(sends: tuple[Send, ...]) -> None:
             if total.promised_by_graded is not None:
                 detail = f"Against a promise of {money(total.promised_by_graded)}; {detail}"
         earned = money(total.earned.estimate), detail
-    cost = f"After an expected cost of {money(total.cost)}."
+    cost = f"After {cost_words(money(total.cost), [send.origin for send in sends])}."
     tiles = {
         "Recipients": (f"{total.recipients:,}", f"In {counted(total.sends, 'send')}."),
         "Profit promised": (
@@ -70,60 +75,18 @@ def _show_total(sends: tuple[Send, ...]) -> None:
 
 
 def _show_send(workspace: Workspace, send: Send) -> None:
-    origin = send.origin
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{send.day}**: {counted(send.recipients, 'recipient')}, {send.held_out:,} held out")
         st.badge(send_status(send), color=GRADE_COLOURS[send.grade.grade] if send.grade else "gray")
-    words = []
-    if origin.spent is not None:
-        budget = origin.economics.budget
-        within = "" if budget is None else f", of a budget of {in_currency(budget, origin.currency)}"
-        words.append(f"Expected cost {in_currency(origin.spent, origin.currency)}{within}.")
-    if send.grade is not None:
-        words.insert(0, earned_sentence(send.grade))
-    elif origin.promised is not None:
-        words.append(f"Promised profit {in_currency(origin.promised, origin.currency)}.")
-    if send.grade is None:
-        words += [f"Expected extra {each.name!r}: {events(each.extra)}." for each in origin.guardrails]
+    words = money_sentences(send)
     if send.graded_with is not None:
-        words.append(f"Graded with other money: {money_words(send.graded_with, origin.offers)}.")
+        words.append(f"Graded with other money: {money_words(send.graded_with, send.origin.offers)}.")
     if words:
         messages.paragraph(" ".join(words))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        is_due = send is workspace.sends[-1] and send.grade is None and workspace.preview is None
-        offer_files(workspace, send, is_due)
-        with st.popover("Details", key=f"details-{send.day}-{workspace.revision}", type="tertiary"):
-            _show_details(workspace, send)
-
-
-def offer_files(workspace: Workspace, send: Send, is_latest: bool = True) -> None:
-    """The only place from which recipients are downloaded, so that every list that leaves is on record."""
-
-    def download(label: str, file: str, make: Callable[[], bytes], why: str, kind: Any = "tertiary") -> None:
-        # A rerun on the click would race the download, and could withdraw its file.
-        st.download_button(
-            label,
-            make,
-            file_name(workspace, send, file),
-            key=f"{file}-{send.day}",
-            help=why,
-            on_click="ignore",
-            type=kind,
-            icon=":material/download:",
-        )
-
-    audience, advice = send.audience, sending_advice(send.audience, "this file")
-    kind = "primary" if is_latest else "secondary"
-    download(
-        "Download the recipients", "recipients.csv", lambda: csv_bytes(recipients(audience)), advice, kind
-    )
-    keeps = "The same list. Excel keeps its long ids."
-    download("As a workbook", "recipients.xlsx", lambda: xlsx_bytes(recipients(audience)), keeps)
-    everyone = "Everyone who was scored. Do not upload it to your CRM."
-    download("All scores (not for the CRM)", "targets.csv", lambda: csv_bytes(audience), everyone)
-    download("Audit record", RECORD_NAME, send.record.encode, "The audience's horizon, rules and money.")
-    if (model := send.model) is not None:
-        download("The model used", MODEL_NAME, lambda: model, "The model that chose these recipients.")
+    with st.popover("Files and details", key=f"details-{send.day}-{workspace.revision}", type="tertiary"):
+        offer_recipients(workspace, send, send.day)
+        offer_send_files(workspace, send, send.day)
+        _show_details(workspace, send)
 
 
 def _show_details(workspace: Workspace, send: Send) -> None:
@@ -158,9 +121,7 @@ def grade_details(grade: Audit) -> list[str]:
     words += [f"It leaves out {counted(grade.outliers, 'account')} that dwarf all others."] * bool(
         grade.outliers
     )
-    words += [f"The orders lack {counted(grade.unmatched, 'customer')} of the audience."] * bool(
-        grade.unmatched
-    )
+    words += [f"The orders lack {counted(grade.unmatched, 'customer')} of the list."] * bool(grade.unmatched)
     if grade.predicted_effect is not None and grade.actual_effect is not None:
         actual = with_interval(grade.actual_effect)
         words.append(f"Effect per recipient: predicted {number(grade.predicted_effect)}, actual {actual}.")
