@@ -100,7 +100,7 @@ class LogCase(Case):
             "amount": (basket[buyers] * rng.lognormal(0, 0.4, len(days))).round(2),
             "status": np.where(rng.random(len(days)) < 0.03, "failed", "paid"),
         }
-        tables = {
+        tables: dict[str, dict[str, np.ndarray]] = {
             "orders": orders,
             "assignments": {"customer_id": ids, "treatment": treated, "start_date": START.repeat(count)},
             "truth": {"customer_id": ids, "true_effect": extra * basket},

@@ -50,7 +50,7 @@ def profile(covariates: pd.DataFrame, top: Floats, bottom: Floats) -> pd.DataFra
         level = None
         if not pd.api.types.is_numeric_dtype(column):
             groups, labels = grouped(column)
-            place = np.argmax(np.abs(np.bincount(groups, top - bottom)))
+            place = np.argmax(np.abs(np.bincount(groups, top / top.sum() - bottom / bottom.sum())))
             level, column = labels[place], pd.Series(groups == place)
         values = column.to_numpy(dtype=float)
         known = ~np.isnan(values)

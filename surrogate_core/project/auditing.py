@@ -187,6 +187,19 @@ def audit(
     )
     picked = ((earlier["target"] == 1) | sent_rows(earlier)).to_numpy()
     actual = effect(policy / share).mean(1.0, inflation) if share else None
+    guardrails = tuple(
+        GuardrailGrade(
+            each.name,
+            each.cost,
+            each.limit,
+            events[each.name](policy).mean(1.0, inflation) * (recipients or len(chosen))
+            if each.name in events
+            else None,
+            promises.get(each.name) if rollout else None,
+            origin.observed if origin else None,
+        )
+        for each in terms
+    )
     return Audit(
         len(chosen),
         unmatched,
@@ -203,7 +216,7 @@ def audit(
         else abs(economics.with_order_value(experiment.basis).revenue_per_unit(experiment.basis)),
         horizon if so_far else dr_scores.horizon,
         experiment.launch,
-        caveats,
+        (*filter(None, (each.breach for each in guardrails)), *caveats),
         tuple(
             OfferGrade(
                 label, int(picked[own].sum()), earned(part / part.sum() * len(own)).mean(1.0, inflation)
@@ -217,19 +230,7 @@ def audit(
         recipients,
         promised if rollout else None,
         economics.currency or experiment.basis.currency,
-        tuple(
-            GuardrailGrade(
-                each.name,
-                each.cost,
-                each.limit,
-                events[each.name](policy).mean(1.0, inflation) * (recipients or len(chosen))
-                if each.name in events
-                else None,
-                promises.get(each.name) if rollout else None,
-                origin.observed if origin else None,
-            )
-            for each in terms
-        ),
+        guardrails,
     )
 
 

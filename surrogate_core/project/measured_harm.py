@@ -26,6 +26,17 @@ class GuardrailGrade:
     promised_periods: int | None = None
     """The promise is for as many periods as the test had observed."""
 
+    @property
+    def breach(self) -> str | None:
+        """A warning, if the measured events exceed the limit."""
+        if self.extra is None or self.limit is None or self.extra.estimate <= self.limit:
+            return None
+        verb = "broke" if self.extra.low > self.limit else "may have broken"
+        return (
+            f"The list {verb} your limit of {self.limit:,.0f} extra {self.name!r}: "
+            f"it caused about {self.extra.estimate:,.0f}."
+        )
+
 
 def measured_events(
     experiment: Experiment, dr_scores: DRScores, by_offer: Sequence[OfferResults], offers: int

@@ -6,13 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from surrogate_core.domain import limits
 from surrogate_core.domain.arrays import Flags, Floats, Ints
 from surrogate_core.domain.choices import NONE, Choices, Formats, Roles
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.errors import InputError
-from surrogate_core.readers.cells.dates import read_moments
+from surrogate_core.readers.cells.dates import DAY, read_moments
 from surrogate_core.readers.cells.numbers import GAPS, NO, YES, is_one_of, try_numbers
 from surrogate_core.readers.covariates import column_kind
 from surrogate_core.readers.design.direction import BAD, TURNING
@@ -21,9 +23,9 @@ from surrogate_core.readers.design.names import named_as_earlier, says, words_of
 from surrogate_core.readers.design.settling import timings
 from surrogate_core.readers.outcomes import long_places
 from surrogate_core.readers.period_names import period_runs
-from surrogate_core.readers.role_names import taken_columns
+from surrogate_core.readers.role_names import START_NAMES, taken_columns
 from surrogate_core.readers.signal_names import columns_fitting
-from surrogate_core.readers.table import Table, listed
+from surrogate_core.readers.table import Table, flags, listed
 
 _HARM = rf"{BAD}|return(s|ed)\b"
 _NO_EVENTS = r"rate|share|score|risk|prob|propens|likel|amount|value|fee|reason|polic|since|visit|page|view"
@@ -31,6 +33,7 @@ _NO_EVENTS = r"rate|share|score|risk|prob|propens|likel|amount|value|fee|reason|
 _ONLY_LATER = r"unsub|opt(ed)? ?out|spam|d(é|e)sabonn"
 # In standard errors. It lies below the rise at which a guardrail is warned of.
 RISE = 2.0
+MOST_STATUSES = 12
 
 
 class Guardrails(NamedTuple):
@@ -78,6 +81,7 @@ def read_guardrails(
         trait = trait and not says(name, _ONLY_LATER)
         try:
             counts = _counts(table, columns, roles, given.formats, kept, in_periods)
+            _refuse_reversed(table, name, counts[~treated])
             blanks = _blank_note(f"{table.name}: the guardrail {name!r}", counts, treated)
         except InputError as error:
             if name in named:
@@ -113,9 +117,13 @@ def with_guardrails(experiment: Experiment, roles: Roles, events: Mapping[str, F
 
 
 def _likely(table: Table, roles: Roles, vouched: set[str | None]) -> dict[str, tuple[str, ...]]:
-    """Return the columns, and runs of them, that are named as another harm than the outcome is."""
+    """Return the columns, and runs of them, whose name or values tell of another harm than the outcome."""
     taken, own = taken_columns(roles) | vouched, {None, *map(harm_named, roles.outcomes)}
-    spare = [name for name in table.columns if name not in taken and harm_named(name) not in own]
+    spare = [
+        name
+        for name in table.columns
+        if name not in taken and {harm_named(name), *_harmful_statuses(table, name).values()} - own
+    ]
     runs = {run.name: run.columns for run in period_runs(spare) if len(run.columns) > 1}
     return {name: (name,) for name in spare if not any(name in run for run in runs.values())} | runs
 
@@ -131,11 +139,11 @@ def _counts(
     """Return each kept customer's events, or NaN if nothing is known of them."""
     if roles.period is None:
         own = table.where(kept)
-        cells = np.column_stack([_cells(own, name, formats, in_periods) for name in columns])
+        cells = np.column_stack([_cells(own, name, roles, formats, in_periods) for name in columns])
     else:
         customers, periods = long_places(table, roles, formats)
         cells = np.full((len(kept), periods.max() + 1, len(columns)), np.nan)
-        cells[customers, periods] = np.column_stack([_cells(table, name, formats, None) for name in columns])
+        cells[customers, periods] = np.column_stack([_cells(table, name, roles, formats) for name in columns])
         cells = cells[kept].transpose(0, 2, 1)
     cells = cells.reshape(len(cells), -1, cells.shape[-1])
     if (blank := np.isnan(cells)).all():
@@ -150,12 +158,24 @@ def _counts(
     return np.where(blank.all(axis=(1, 2)) & marks_none, np.nan, total)
 
 
-def _cells(table: Table, column: str, formats: Formats, in_periods: Callable[[Ints], Flags] | None) -> Floats:
+def _cells(
+    table: Table,
+    column: str,
+    roles: Roles,
+    formats: Formats,
+    in_periods: Callable[[Ints], Flags] | None = None,
+) -> Floats:
     if column_kind(table, column) == "date":
         dates = read_moments(table, column, formats)
-        counted = dates.known if in_periods is None else in_periods(np.where(dates.known, dates.local, 0))
-        return counted * 1.0
+        if in_periods is not None:
+            return in_periods(np.where(dates.known, dates.local, 0)) * 1.0
+        start = table.first_of(filter(None, [roles.start, *START_NAMES]))
+        if start is None or column_kind(table, start) != "date":
+            return dates.known * 1.0
+        return (dates.known & (dates.local // DAY >= read_moments(table, start, formats).local // DAY)) * 1.0
     text = table.text(column)
+    if statuses := _harmful_statuses(table, column):
+        return np.where(is_one_of(text, GAPS), np.nan, flags(pc.is_in(text, pa.array([*statuses]))))
     if is_one_of(text.unique(), YES + NO + GAPS).all():
         return np.where(is_one_of(text, GAPS), np.nan, is_one_of(text, YES))
     values, unreadable = try_numbers(table, column, formats)
@@ -163,6 +183,13 @@ def _cells(table: Table, column: str, formats: Formats, in_periods: Callable[[In
     table.refuse(column, unreadable, f"not a number. {remedy}", "guardrail")
     table.refuse(column, values < 0, f"below 0. {remedy}", "guardrail")
     return values
+
+
+def _harmful_statuses(table: Table, column: str) -> dict[str, str]:
+    """Return those of a status column's few values that name a harm, each with its word."""
+    if column_kind(table, column) != "category" or len(values := table.text(column).unique()) > MOST_STATUSES:
+        return {}
+    return {value: word for value in values.to_pylist() if (word := harm_named(value or ""))}
 
 
 def _blank_note(subject: str, counts: Floats, treated: Flags) -> list[str]:
@@ -173,6 +200,18 @@ def _blank_note(subject: str, counts: Floats, treated: Flags) -> list[str]:
     if blank[treated].mean() > FEW_BLANKS or FEW_BLANKS < blank[~treated].mean() < 1:
         raise InputError(f"{found} and 0 for others, so it may miss events. Fill in the blanks.", "guardrail")
     return [f"{found}, who count as having no event."]
+
+
+def _refuse_reversed(table: Table, name: str, controls: Floats) -> None:
+    """A flag such as `still_subscribed` would make the harm look like a gain."""
+    share = np.nan_to_num(controls).mean()
+    if share > 0.5 and np.nanmax(controls) == 1 and not harm_named(name):
+        raise InputError(
+            f"{table.name}: the guardrail {name!r} is true of {share:.0%} of the control group, so it "
+            "seems to mark those who came to no harm. Give its opposite or, if it does count harm, a name "
+            "that says so, such as complaints.",
+            "guardrail",
+        )
 
 
 def _rises(counts: Floats, treated: Flags) -> bool:

@@ -32,7 +32,12 @@ def guardrail_notes(
         # An empty list has no events to count or price.
         if sends := each.extra.high > each.extra.low:
             sign, side, verb = (-1, "fewer", "save") if each.extra.estimate < 0 else (1, "more", "cost")
-            words.append(f"{whose} would cause about {with_interval(each.extra * sign, side, events)}{when}.")
+            change = (
+                f"change their number by about {with_interval(each.extra, style=events)}"
+                if sign < 0 < each.extra.high
+                else f"cause about {with_interval(each.extra * sign, side, events)}"
+            )
+            words.append(f"{whose} would {change}{when}.")
             if cost:
                 price, charge = (in_currency(value, currency) for value in (cost, sign * each.charge))
                 words.append(f"At {price} each they {verb} {charge}, and the profit is net of that.")

@@ -45,6 +45,7 @@ def events_of(project):
         np.where(LEFT, "Y", "N"),
         np.where(LEFT, "1", ""),
         np.where(LEFT, "2025-03-14", ""),
+        np.where(LEFT, "Unsubscribed", "Not unsubscribed"),
     ],
 )
 @pytest.mark.parametrize("named", [[], ["unsubscribed"]])
@@ -92,6 +93,25 @@ def test_a_few_blanks_or_those_of_all_controls_are_no_events(load, blank):
     project = load({"experiment": table(unsubscribed=np.where(blank, "", LEFT))})
     assert events_of(project) == {"unsubscribed": (LEFT * ~blank).tolist()}
     assert f"blank for {blank.sum()} customers" in " ".join(project.campaign.notes)
+
+
+def test_a_status_is_found_by_its_values_if_the_offer_moves_it(load):
+    earlier = np.where(np.arange(N) // 2 % 7 == 0, "lapsed", "active")
+    frame = table(mail=np.where(LEFT, "unsubscribed", "subscribed"), tier=earlier)
+    project = load({"experiment": frame})
+    assert events_of(project) == {"mail": LEFT.tolist()}
+    assert [*project.campaign.experiment.covariates] == ["age", "tier"]
+
+
+def test_dates_before_the_start_do_not_count(load):
+    dates = np.where(LEFT, "2025-03-03", np.where(np.arange(N) % 7 == 0, "2025-03-02", ""))
+    frame = table(unsubscribed_at=dates, start_date="2025-03-03 09:00")
+    assert events_of(load({"experiment": frame})) == {"unsubscribed_at": LEFT.tolist()}
+
+
+def test_a_flag_of_those_who_stayed_is_refused(load):
+    with pytest.raises(sc.InputError, match="true of 98% of the control group"):
+        load({"experiment": table(still_with_us=1 - LEFT)}, guardrail="still_with_us")
 
 
 def test_only_later_harm_is_found(load):

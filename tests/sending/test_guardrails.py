@@ -65,6 +65,12 @@ def test_a_send_carries_its_guardrail_from_the_model_to_the_audit(surrogate):
     assert charged["earned"]["estimate"] == pytest.approx(earned)
     assert charged["promised"] == pytest.approx(plain["promised"] - 30 * grade["promised"])
 
+    assert "your limit" not in printed
+    sent = pd.read_csv("few/targets.csv").sort_values("customer_id")["treatment"].to_numpy()
+    customers(2, sent).assign(unsubscribed=sent).to_csv("worse.csv", index=False)
+    printed = surrogate("audit --targets few/targets.csv --experiment worse.csv --out worse")
+    assert f"broke your limit of 50 extra 'unsubscribed': it caused about {sent.sum():,}." in printed
+
 
 def test_a_rollout_finds_its_guardrail_in_newer_events(surrogate):
     shop = Shop()

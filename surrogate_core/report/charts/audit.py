@@ -42,10 +42,10 @@ def audit_notes(audit: Audit, experiment: Experiment) -> tuple[str, ...]:
     span = counted(audit.periods or experiment.periods, experiment.period_noun)
     since = f" from {audit.start}" if audit.start else ""
     notes = [
+        *audit.caveats,
         *[earned_sentence(audit)] * audit.rollout,
         f"The grade rests on {counted(audit.customers, 'customer')}, over {span}{since}.",
         *(_guardrail_note(audit, each) for each in audit.guardrails),
-        *audit.caveats,
     ]
     if audit.rollout:
         notes.append("The audience is compared with its own holdout, which says nothing of other customers.")
