@@ -28,8 +28,8 @@ class Term:
 
 IMPUTATION_NAMES = {
     RECOMMENDED: Term(
-        "Recommended blend",
-        "Blends several early windows and their forecasts, weighted by how clearly each shows an effect.",
+        "Automatic imputation",
+        "Blends early results and forecasts from them, favouring those that show an effect clearly.",
     ),
     "separate": Term(
         "Separate imputation",
@@ -59,8 +59,8 @@ IMPUTATION_NAMES = {
 
 LEARNER_NAMES = {
     RECOMMENDED: Term(
-        "Recommended mix",
-        "An ensemble of CATE models, for both absolute effects and effects relative to the usual outcome.",
+        "Automatic learner",
+        "Mixes several models of who responds, in absolute and in relative terms.",
     ),
     "s": Term("S-learner", "One forest for both groups, with the treatment as an input.", "one model"),
     "t": Term("T-learner", "One forest for each group; the effect is their difference.", "two models"),
@@ -92,11 +92,13 @@ TERMS = {
     ),
     "learner": Term(
         "CATE learner",
-        "Predicts each customer's own treatment effect (CATE) from what was known beforehand.",
+        "Predicts what the offer does for each customer (their CATE) from what was known beforehand.",
         "targeting model",
     ),
     "t0": Term("T0", "How many periods after the start feed the long-term estimate.", "early periods used"),
-    "horizon": Term("Horizon", "T: how many periods count towards the long-term total."),
+    "horizon": Term(
+        "Horizon", "T: how many periods count towards the long-term total, and so towards profit."
+    ),
     "covariates": Term("Customer traits", "Covariates: what was known of a customer before the campaign."),
     "history": Term(
         "Past customers", "The historical cohort: earlier, untreated customers, followed longer."
@@ -108,22 +110,25 @@ TERMS = {
     ),
     "gates": Term(
         "GATE",
-        "The group average treatment effect: the effect measured in each fifth of customers, by predicted "
-        "effect. Q1 is the top of the list.",
+        "A GATE (group average treatment effect) is what the offer did for one fifth, or quintile, of the "
+        "customers. In a good ranking it falls from Q1, the top, to Q5.",
         "effect by fifth",
     ),
     "toc": Term(
         "TOC",
-        "The targeting operator characteristic: the effect in each top share, less the average effect.",
+        "The TOC (targeting operator characteristic) shows how much more the top of the ranking responds "
+        "than the average customer.",
         "lead of the top of the list",
     ),
     "autoc": Term(
-        "AUTOC", "The area under the TOC curve. A random order scores 0; higher is better.", "ranking quality"
+        "AUTOC",
+        "AUTOC, the area under the TOC curve, rates the ranking: a random order gets 0; higher is better.",
+        "ranking quality",
     ),
     "qini": Term("Qini", "Like AUTOC, with more weight on large audiences."),
     "profit_gain": Term(
         "Lead over the best blanket policy",
-        "What the model's list earns beyond the better of treating everyone and treating no one.",
+        "What the list earns beyond the best blanket policy: the better of sending to all and to no one.",
     ),
     "interval": Term(
         "95% range",
@@ -167,7 +172,12 @@ TERMS = {
     "break_even": Term("Break-even cost", "The flat cost per treated customer at which the gain is zero."),
     "imputer": Term("Imputer", "The regression that forecasts later periods.", "forecast model"),
     "splits": Term("Repeated splits", "The paper's repeated 70/30 splits, in place of five folds."),
-    "forests": Term("Forests", "Faster forests sized to the data, or EconML's as in the paper."),
+    "forests": Term(
+        "Forests",
+        "What the S-, T- and X-learner, the causal forest and DR policy learning are built from: "
+        "faster forests sized to the data, or EconML's own, as in the paper.",
+        "what learners are built from",
+    ),
     "outliers": Term("Dominant accounts", "The few accounts, such as resellers, that dwarf all others."),
     "seed": Term("Seed", "Fixes every random draw, so that a run can be repeated."),
     "order_value": Term("Order value", "Money per purchase. Revenue outcomes are not multiplied by it."),
@@ -199,7 +209,7 @@ TERMS = {
     "yearly_rate": Term("Yearly discount rate", "Later money is discounted to the start at this rate."),
     "period_unit": Term("One period is a", "If the columns do not show it."),
     "currency": Term("Currency", "A sign or a code, such as $ or EUR. Nothing is converted."),
-    "offer_name": Term("Name of the offer", "Shown in the verdict and the report."),
+    "offer_name": Term("Name of the offer", "Shown in the advice and the report."),
     "budget": Term("Budget", "The most to spend on the customers who are sent the offer."),
     "guardrails": Term("Guardrails", "Events that the offer should not raise, such as unsubscribes."),
     "max_share": Term("Largest share to treat", "A cap on the audience, as a share of the customers scored."),
@@ -218,7 +228,7 @@ VERDICT_NAMES = {
     "inconclusive": "Not yet clear",
 }
 POLICY_NAMES = {
-    "list": "The model's list",
+    "list": "The list",
     "all": "Everyone",
     "none": "No one",
     "random": "Random group, same size",
@@ -248,7 +258,7 @@ def learner_term(name: str) -> Term:
 
 def method_name(method: Method) -> str:
     if method == Method():
-        return "Recommended"
+        return "Automatic method"
     return f"{IMPUTATION_NAMES[method.imputation].label} + {learner_term(method.learner).label}"
 
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -21,12 +21,17 @@ CHART_WIDTH = 420
 
 
 def show_chart(
-    chart: Chart | None, explanation: str | None = None, pick: Callable[..., None] | None = None
+    chart: Chart | None,
+    explanation: str | None = None,
+    pick: Callable[..., None] | None = None,
+    meaning: str | None = None,
 ) -> None:
-    """A titled card. `explanation` is help text, for the technical terms."""
+    """A titled card. Technical terms get their `meaning` in plain view, or an `explanation` on request."""
     if chart is not None:
         with st.container(border=True, height="stretch", gap="xsmall"):
             st.subheader(markdown_text(chart.title), anchor=False, help=explanation)
+            if meaning:
+                messages.caption(meaning)
             show_figure(chart, pick)
 
 
@@ -83,6 +88,15 @@ def side_by_side(*charts: tuple[Chart | None, str | None]) -> None:
 def in_pairs(charts: Sequence[Chart], explanation: str) -> None:
     for first in range(0, len(charts), 2):
         side_by_side(*((chart, explanation) for chart in charts[first : first + 2]))
+
+
+def show_tabs(key: str, contents: Mapping[str, Callable[[], None] | None]) -> None:
+    """A tab for each content that is not None. Only the open one is computed."""
+    shown = {label: show for label, show in contents.items() if show}
+    for tab, show in zip(st.tabs([*shown], key=key, on_change="rerun"), shown.values(), strict=True):
+        if tab.open:
+            with tab:
+                show()
 
 
 def show_table(table: pd.DataFrame, name: str, rounded: bool = True) -> None:

@@ -91,10 +91,10 @@ def _offer_analysis(workspace: Workspace, running: bool) -> None:
             st.markdown("The earlier results were for other data, so they are no longer shown or exported.")
         else:
             st.subheader("The campaign is loaded, but not analysed yet", anchor=False)
-            st.markdown("The recommended settings suit most campaigns.")
+            st.markdown("The automatic method suits most campaigns.")
         with st.container(horizontal=True, vertical_alignment="center"):
             start_button("Run the analysis", lambda: start_analysis(workspace), key="analyse")
-            pages.METHOD.link("Review the settings")
+            pages.METHOD.link("Choose another method")
 
 
 def _say_settings_changed(workspace: Workspace, results: Results, running: bool) -> None:

@@ -12,9 +12,18 @@ from surrogate_core.ui.state.jobs import warm_up_soon
 from surrogate_core.ui.state.visits import current_visit
 from surrogate_core.ui.views.keeping import show_keeping
 
+# Streamlit closes the menu after a choice on phones only, but in any narrow window on a press beside it.
+CLOSE_MENU = """<script>
+window.closeMenu ??= event => event.target.closest("[data-testid=stSidebarNavLink]") && setTimeout(() =>
+    document.querySelector(".stMain").dispatchEvent(new MouseEvent("mousedown", {bubbles: true})));
+document.addEventListener("click", window.closeMenu, true);
+</script>"""
+
 # A Material icon here would be fetched from Google.
 st.set_page_config(page_icon="🎯", layout="wide", initial_sidebar_state=240)
 st.html(Path(__file__).with_name("shell.css"))
+with st.container(key="script"):
+    st.html(CLOSE_MENU, unsafe_allow_javascript=True)
 page = st.navigation(
     {section: [page.target() for page in pages] for section, pages in SECTIONS.items()}, expanded=True
 )

@@ -23,9 +23,12 @@ def test_a_graded_score_is_compared_and_results_are_split_by_a_column_left_out(v
     visitor.analyse()
     visitor.type("Value of one more", 1)
     visitor.type("Cost per treated customer", 1)
-    expect(visitor.verdict).to_contain_text("The list beats your score")
+    assert visitor.count("Lead over your score") > 0
+    visitor.sees("beats your score")
+    visitor.open_tab("Alternatives")
     visitor.sees("Profit: the list against your score")
 
+    visitor.open_tab("Your segments")
     for column in ("channel", "seen"):
         visitor.select("Split the results by", column)
         visitor.page.keyboard.press("Escape")
@@ -40,4 +43,5 @@ def test_a_graded_score_is_compared_and_results_are_split_by_a_column_left_out(v
     assert (saved["segment-by"], saved["timing"]) == (["channel", "seen"], ["seen=before"])
     assert saved["current-rule-order"] == "A > B > C"
     visitor.go("Results")
+    visitor.open_tab("Your segments")
     visitor.sees("Profit by seen")

@@ -36,6 +36,7 @@ def test_bad_input_and_new_data_never_mix_with_earlier_results(visit, tmp_path):
     visitor.go("Results")
     visitor.sees("The settings have changed")
     visitor.press("Run with the new settings")
+    visitor.open_tab("How the list was made")
     visitor.sees("with T0 = 2")
     expect(visitor.main).not_to_contain_text("The settings have changed")
 
@@ -56,9 +57,10 @@ def test_long_work_survives_a_page_change_a_cancel_and_a_killed_worker(visit, se
     visitor.select("CATE learner", "Causal forest")
     visitor.press("Run the analysis")
     visitor.sees("Analysing the campaign")
-    visitor.go("Checks")
+    visitor.go("Results")
     visitor.press("Cancel")
     visitor.sees("Analysing the campaign was cancelled")
+    visitor.open_tab("Checks")
     visitor.sees("checks passed")
 
     visitor.press("Run with the new settings")
@@ -67,10 +69,11 @@ def test_long_work_survives_a_page_change_a_cancel_and_a_killed_worker(visit, se
     visitor.sees("A worker stopped before it finished")
 
     visitor.go("Method")
-    visitor.press("Use the recommended settings")
+    visitor.press("Go back to Automatic")
     visitor.settle()
     visitor.select("T0 (early", "4")
     visitor.press("Run the analysis")
+    visitor.open_tab("How the list was made")
     visitor.sees("with T0 = 4")
 
 
@@ -83,6 +86,7 @@ def test_two_visitors_at_once_see_nothing_of_each_other(visit, tmp_path):
     for visitor in visitors.values():
         visitor.press("Run the analysis")
     for (name, visitor), other in zip(visitors.items(), reversed(visitors), strict=True):
+        visitor.open_tab("Who responds")
         visitor.sees(f"{name}_eaten")
         assert other not in visitor.page.content()
         visitor.go("Send")
@@ -116,6 +120,9 @@ def test_markup_in_names_and_values_stays_text(visit, tmp_path):
     visitor.analyse()
     visitor.type("Order value", 1)
     visitor.type("Cost per treated customer", 0.5)
+    for tab in ("Checks", "Your segments", "Who responds"):
+        visitor.open_tab(tab)
+        assert_only_text()
     assert MARKUP[0] in visitor.main.inner_text().replace("\u2060", "")
     for title, landmark in RESULT_PAGES.items():
         visitor.go(title)
@@ -126,7 +133,7 @@ def test_markup_in_names_and_values_stays_text(visit, tmp_path):
     ids = pd.read_csv(visitor.download_audience(tmp_path))["customer_id"]
     assert ids.str.startswith("'=").all()
     visitor.go("Results")
-    visitor.settle()
+    visitor.open_tab("Who responds")
     visitor.main.locator(".st-key-numbers-what_drives_the_predicted_effect").get_by_text("Numbers").click()
     assert f"'{MARKUP[2]}" in set(pd.read_csv(visitor.download("Download CSV", tmp_path))["Trait"])
     assert planted == []

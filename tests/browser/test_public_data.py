@@ -7,6 +7,7 @@ pytestmark = pytest.mark.slow
 
 
 def plain_difference(visitor):
+    visitor.open_tab("How the list was made")
     return float(re.search(r"not adjusted for traits, is (-?[\d.]+)", visitor.main.inner_text())[1])
 
 

@@ -24,12 +24,14 @@ def test_two_offers_from_upload_to_recipients(visit, tmp_path):
         field.fill(cost)
         field.press("Enter")
         visitor.settle()
-    expect(visitor.verdict).to_contain_text("Target the model's list")
+    expect(visitor.verdict).to_contain_text("of 1,500 customers")
     visitor.sees("'mail' costs 4.00 per contact. 'voucher' costs 3.00 per contact.")
+    visitor.open_tab("Alternatives")
     visitor.sees("The mix against the alternatives")
     visitor.go("What-if")
     visitor.sees("Profit against budget")
+    recipients, cost = visitor.count("Recipients"), visitor.count("Cost")
     visitor.go("Send")
     sent = pd.read_csv(visitor.download_audience(tmp_path, "Download the recipients"))
-    assert set(sent["offer"]) == {"mail", "voucher"} and len(sent) == visitor.count("Recipients")
-    assert sent["offer"].map({"mail": 4, "voucher": 3}).sum() == visitor.count("Cost")
+    assert set(sent["offer"]) == {"mail", "voucher"} and len(sent) == recipients
+    assert sent["offer"].map({"mail": 4, "voucher": 3}).sum() == cost

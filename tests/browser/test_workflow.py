@@ -20,8 +20,13 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     visitor.analyse()
     for label, value in [("Order value", 40), ("Margin", 30), ("Cost per treated customer", 7)]:
         visitor.type(label, value)
-    expect(visitor.verdict).to_contain_text("Target the model's list")
+    expect(visitor.verdict).to_contain_text("of 6,000 customers")
     audience, verdict = visitor.count("Recipients"), visitor.verdict.inner_text()
+    visitor.page.set_viewport_size({"width": 1440, "height": 800})
+    visitor.main.locator("h1").scroll_into_view_if_needed()
+    picture = visitor.main.locator(".st-key-chart-profit_by_whom_you_send_to")
+    for part in (visitor.verdict, visitor.figure("Profit"), picture):
+        expect(part).to_be_in_viewport(ratio=1)
 
     for title, landmark in RESULT_PAGES.items():
         visitor.go(title)
@@ -29,6 +34,7 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
         visitor.settle()
         assert visitor.clipped() == [], title
     visitor.go("Demo")
+    visitor.unfold("Does it hold in other campaigns?")
     visitor.sees("ranks better than waiting in")
 
     visitor.go("Send")
@@ -39,17 +45,15 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     assert "--experiment experiment.csv --history history.csv" in report
     assert targets["customer_id"][0] not in report
 
-    visitor.go("Sends")
-    visitor.unfold("Grade an audience on the test's own files")
+    visitor.unfold("or grade a list on the test")
     visitor.press("Grade the decision")
     visitor.sees("The earlier decision paid off")
     visitor.settle()
-    visitor.press("Details")
+    visitor.press("Files and details")
     visitor.page.get_by_text("It never went out").click()
     visitor.page.get_by_role("button", name="Delete this send").click()
-    visitor.sees("no send on record")
+    visitor.sees("Ready to send to")
 
-    visitor.go("Send")
     visitor.pick("A file of customers")
     expect(visitor.button("All scores (not for the CRM)")).to_have_count(0)
     others = pd.read_csv(SAMPLES / "customers.csv")
@@ -68,8 +72,9 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.press("See results on a sample")
     expect(visitor.verdict).to_be_visible()
     visitor.go("What-if")
+    visitor.unfold("Pin and compare scenarios")
     visitor.press("Pin scenario")
-    visitor.sees("Pinned scenarios")
+    visitor.sees("pinned as 'Scenario 1'")
     before = visitor.count("Recipients")
     visitor.slider("Margin").press("PageDown")
     expect(visitor.figure("Recipients")).not_to_have_text(f"{before:,}")
@@ -80,11 +85,12 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     expect(visitor.main.get_by_role("spinbutton", name="Margin")).to_have_value("30")
     expect(visitor.verdict).to_have_text(verdict)
 
-    visitor.go("When to decide")
+    visitor.go("What-if")
+    visitor.open_tab("When to decide")
     visitor.press("Try each T0")
-    visitor.sees("best list after each week")
-    visitor.settle()
-    expect(visitor.main.locator(".st-key-timing h4")).to_contain_text(re.compile("^(Decide at week|Wait)"))
+    visitor.sees("What deciding after each week earns")
+    visitor.unfold("Each imputation by T0")
+    expect(visitor.verdict).to_contain_text(re.compile("^(Decide at week|Wait)"))
     visitor.main.get_by_text("Numbers").nth(1).click()
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
     assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 3
@@ -92,21 +98,24 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.go("Send")
     visitor.sees("holds every customer's id and data")
     visitor.slider("Keep a random holdout").press("PageUp")
-    visitor.sees("more held out")
+    visitor.sees("The held out are on the list")
     visitor.settle()
     targets = visitor.download_audience(tmp_path)
     assert pd.read_csv(targets)["target"].sum() == audience
-    project, verdict = visitor.download("Save the project", tmp_path), visitor.verdict.inner_text()
+    project = visitor.download("Save the project", tmp_path)
+    visitor.go("Results")
+    verdict = visitor.verdict.inner_text()
 
     later = visit("data")
     later.pick("Saved project")
     later.upload("Project file", project)
     later.press("Open the project")
     expect(later.verdict).to_have_text(verdict)
-    later.go("When to decide")
-    later.sees("best list after each week")
     later.go("What-if")
-    later.sees("Pinned scenarios")
+    later.unfold("Pin and compare scenarios")
+    later.sees("Scenario 1")
+    later.open_tab("When to decide")
+    later.sees("What deciding after each week earns")
     later.go("Send")
     assert later.download_audience(tmp_path / "later").read_bytes() == targets.read_bytes()
 
@@ -125,7 +134,7 @@ def test_order_log_to_an_audience_of_the_whole_log(visit, tmp_path):
     visitor.select("Unit of time", "Month")
     visitor.press("Apply the changes")
     expect(visitor.figure("Months observed")).to_have_text("6")
-    visitor.settle()
+    visitor.unfold("Everything else about how the data was read")
     rows = pd.read_csv(visitor.download("Download CSV", tmp_path))["rows"]
     assert rows.iloc[:-1].sum() == rows.iloc[-1] == len(pd.read_csv(orders))
 
@@ -146,3 +155,17 @@ def test_deep_link_on_a_cold_server_that_listens_on_loopback_only(visit, tmp_pat
         visitor.sees("No campaign is loaded yet")
         visitor.press("Try it on a sample")
         expect(visitor.verdict).to_be_visible()
+
+
+def test_the_menu_has_eight_pages_and_closes_in_a_narrow_window(visit):
+    visitor = visit()
+    menu = visitor.page.get_by_test_id("stSidebar")
+    expect(menu.get_by_test_id("stSidebarNavLink").locator("p")).to_have_text(
+        ["Start", "Demo", "Plan a test", "Data", "Method", "Results", "What-if", "Send"]
+    )
+    visitor.go("Method")
+    expect(menu).to_have_attribute("data-collapsed", "false")
+    visitor.page.set_viewport_size({"width": 390, "height": 800})
+    visitor.page.get_by_test_id("stExpandSidebarButton").click()
+    visitor.go("Results")
+    expect(menu).to_have_attribute("data-collapsed", "true")

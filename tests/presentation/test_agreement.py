@@ -86,7 +86,7 @@ def test_sentence_tiles_tables_report_and_summary_agree(economics, others, holdo
         )
     if sent and not others and not holdout and summary["best_guess"] == "target":
         listed = charts.policy_chart(project.analysis, economics).table.iloc[0]
-        shown = [listed[f"Profit per 1,000{end}"] * 1.5 for end in ("", ", low", ", high")]
+        shown = [listed[f"Profit{end}"] for end in ("", ", low", ", high")]
         assert shown == pytest.approx(list(profit.values()))
 
 
@@ -112,7 +112,7 @@ def test_an_empty_list_is_not_said_to_be_sent():
         sending_advice(replace(base, economics=sc.Economics(1, cost=cost)).audience(), "it")
         for cost in (0, 1e6)
     ]
-    assert advice == ["Send to everyone in it.", "No one is to be treated, so it lists no one."]
+    assert advice == ["Send to everyone in it.", "There is no one to send to, so it lists no one."]
 
 
 def test_the_gain_from_choosing_follows_from_the_figures_beside_it():

@@ -14,6 +14,7 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.project.auditing import Audit
 from surrogate_core.report import charts
 from surrogate_core.report.formatting import money
+from surrogate_core.report.methods import method_answer
 from surrogate_core.report.names import VERDICT_NAMES
 from surrogate_core.report.style import look_of
 from surrogate_core.report.tables import readable
@@ -90,20 +91,32 @@ def test_an_interval_that_covers_zero_makes_no_claim():
     assert charts.audit_chart(audit, analysis.experiment).sentence.startswith("The data cannot tell")
 
 
-def test_policies_are_per_thousand():
+def test_policies_are_totals():
     analysis = clear_case().analysis
     chart, policies = charts.policy_chart(analysis, MONEY), analysis.profit(MONEY)
-    assert chart.table["Whom to treat"].iloc[-1] == "Current rule"
-    assert np.allclose(chart.table["Profit per 1,000"], 1000 * policies["gain"])
+    assert chart.table["Send to"].iloc[-1] == "Current rule"
+    assert np.allclose(chart.table["Profit"], 2000 * policies["gain"])
     assert np.allclose(chart.table["Earned per customer (the paper's formula)"], policies["paper_profit"])
-    assert f"by {money(1000 * analysis.verdict(MONEY).list_gain.estimate)} per 1,000" in chart.sentence
+    assert f"by {money(2000 * analysis.verdict(MONEY).list_gain.estimate)} (95%" in chart.sentence
+
+
+@pytest.mark.parametrize("changes", [{}, {"budget": 900}, {"cost": 0.01}, {"cost": 900}])
+def test_the_picture_beside_the_advice_agrees_with_its_figures(changes):
+    plan = replace(clear_case(), economics=replace(MONEY, currency="EUR", **changes), holdout=0.2).plan
+    chart = charts.choices_chart(plan)
+    listed, blanket, nobody, rule = chart.table["Profit over no campaign"]
+    advised = {"target": listed, "treat_all": blanket, "treat_none": nobody}[plan.verdict.best_guess]
+    assert advised == pytest.approx(plan.profit.estimate) and nobody == 0
+    assert advised - max(blanket, 0) == pytest.approx(plan.lead.estimate, rel=0.02, abs=1)
+    assert advised - rule == pytest.approx(plan.decision.rival.total_lead.estimate)
+    assert chart.figure.data[0].text == (f"{money(listed)} EUR",)
 
 
 def test_the_chosen_point_is_the_audience():
     analysis = clear_case().analysis
     point = charts.profit_curve_chart(analysis, MONEY).figure.data[-1]
     assert point.x[0] == pytest.approx(analysis.targets(MONEY)["target"].mean())
-    assert point.y[0] == pytest.approx(analysis.plan(MONEY).profit.estimate / 2)
+    assert point.y[0] == pytest.approx(analysis.plan(MONEY).profit.estimate)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +126,7 @@ def test_one_cell_of_the_map_is_todays_verdict(economics):
     analysis = clear_case().analysis
     table = charts.action_map_chart(analysis, economics).table
     own = table[(table["Margin"] == economics.margin) & (table["Cost"] == economics.cost)]
-    assert own["Verdict"].tolist() == [VERDICT_NAMES[analysis.verdict(economics).verdict]]
+    assert own["Advice"].tolist() == [VERDICT_NAMES[analysis.verdict(economics).verdict]]
     assert table["Cost"].min() == 0
 
 
@@ -134,9 +147,19 @@ def test_the_leading_group_and_those_behind_are_named():
     assert "cannot tell these methods apart" in compared(good, twin).sentence
     chart = compared(bad, good, twin)
     leading, behind = chart.sentence.split("Clearly behind")
-    assert leading.startswith("2 of 3 methods lead") and "Separate imputation with T-learner" in leading
-    assert behind.endswith(": Long-term outcome with S-learner.")
+    assert leading.startswith("2 of 3 methods lead")
+    assert ": Long-term outcome with S-learner. The more methods you compare, the wider" in behind
     assert chart.table["Standing"].tolist() == ["Behind", "Leading group", "Leading group"]
+
+    for results, words in [
+        ((good,), "the Automatic method. Its ranking of customers for this offer is clearly better"),
+        ((bad, twin), "its lead is clear. The one in use is clearly worse."),
+        ((twin, bad), "its lead is clear. The list comes from it."),
+        ((good, twin), "its lead may be luck"),
+    ]:
+        said = method_answer(replace(analysis, results=results), of_one_offer=True)
+        assert words in said and len(said.split()) <= 30
+    assert "can be named best until all 5" in method_answer(projected_case().analysis)
 
 
 def test_the_sweep_draws_the_long_term_level_and_prices_the_wait():
@@ -147,7 +170,7 @@ def test_the_sweep_draws_the_long_term_level_and_prices_the_wait():
     assert level.y == pytest.approx([project.analysis.autoc(Method("long-term")).estimate] * 2)
     assert "from period 1 to 2" in ranking.sentence
     for lead in sweep_table(early_only, MONEY)["profit_gain"]:
-        assert f"{money(1000 * lead)} per 1,000 customers" in profit.sentence
+        assert f"{money(len(project.plan.target) * lead)} (95% range" in profit.sentence
 
 
 def test_presenting_and_saving_import_no_model_library():

@@ -66,7 +66,7 @@ def test_each_method_has_its_dot_on_a_labelled_row():
     figure = charts.comparison_charts(analysis, MONEY)[0].figure
     shown = {figure.layout.yaxis.ticktext[round(each.y[0])]: each.x[0] for each in figure.data}
     autocs = [analysis.autoc(method).estimate for method in analysis.methods]
-    assert shown == dict(zip(["Recommended blend", "Long-term outcome"], autocs, strict=True))
+    assert shown == dict(zip(["Automatic imputation", "Long-term outcome"], autocs, strict=True))
 
 
 @pytest.mark.parametrize(("case", "judged_on"), [(clear_case, "experiment"), (projected_case, "history")])

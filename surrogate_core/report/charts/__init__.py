@@ -2,6 +2,7 @@
 
 from surrogate_core.report.charts.arms import arm_charts
 from surrogate_core.report.charts.audit import audit_chart
+from surrogate_core.report.charts.choices import choices_chart
 from surrogate_core.report.charts.comparison import comparison_charts, toc_comparison_chart
 from surrogate_core.report.charts.course import course_chart
 from surrogate_core.report.charts.drawing import PLOTLY_CONFIG, Chart
@@ -28,6 +29,7 @@ __all__ = [
     "audit_chart",
     "blend_chart",
     "break_even_chart",
+    "choices_chart",
     "comparison_charts",
     "course_chart",
     "drivers_chart",

@@ -8,11 +8,13 @@ import plotly.graph_objects as go
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.settings import Method
+from surrogate_core.policy.advice import Advice
 from surrogate_core.policy.economics import Economics
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.charts.ranking import share_labels, toc_figure
-from surrogate_core.report.formatting import THOUSAND, joined, money, number, per_thousand, with_interval
+from surrogate_core.report.formatting import joined, number, with_interval
+from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import (
     IMPUTATION_NAMES,
     TERMS,
@@ -23,10 +25,13 @@ from surrogate_core.report.names import (
 from surrogate_core.report.style import IMPUTATION_COLOURS, TRUTH, look_of
 
 MOST_CURVES = 6
-PROFIT_AXIS = "Lead over the best blanket policy, per 1,000 customers"
 NO_WINNER_YET = (
     "No method is named best until the horizon is observed, because each would be judged against a "
     "forecast much like its own."
+)
+STRICTER = (
+    ' The more methods you compare, the wider a gap must be to count as "clearly behind", because some trail '
+    "by luck alone."
 )
 
 
@@ -36,7 +41,7 @@ def autoc_axis(analysis: Analysis) -> str:
 
 def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, Chart]:
     """AUTOC, then the gain from targeting."""
-    rows = analysis.compare(economics)
+    rows, advice, count = analysis.compare(economics), analysis.decide(economics), len(analysis.fold)
     names = {
         TERMS["imputation"].label: [IMPUTATION_NAMES[name].label for name in rows["imputation"]],
         TERMS["learner"].label: [learner_term(name).label for name in rows["learner"]],
@@ -55,8 +60,8 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
         autoc_table["Share of best possible"] = rows["share_of_oracle"]
     profit_table = pd.DataFrame(
         names
-        | drawing.band_columns("Lead per 1,000", drawing.band_in(rows, "profit_gain", THOUSAND))
-        | drawing.band_columns("Measured lead over the first", drawing.band_in(rows, "profit_lead", THOUSAND))
+        | drawing.band_columns("Lead", drawing.band_in(rows, "profit_gain", count))
+        | drawing.band_columns("Measured lead over the first", drawing.band_in(rows, "profit_lead", count))
         | {"Share on the list": rows["list_share"], "Share of profit added": rows["improvement"]}
     )
     return (
@@ -68,8 +73,8 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
         ),
         Chart(
             drawing.labelled("Lead over the best blanket policy, by method", analysis),
-            _profit_sentence(rows),
-            _grid(rows, "profit_gain", THOUSAND, PROFIT_AXIS),
+            _profit_sentence(rows, advice),
+            _grid(rows, "profit_gain", count, drawing.profit_axis(advice, "Lead")),
             profit_table,
         ),
     )
@@ -112,16 +117,16 @@ def _standing_sentence(analysis: Analysis, leaders: Sequence[Method]) -> str:
             f"{method_name(leaders[0])} ranks customers clearly better than every other method, with an "
             f"AUTOC of {with_interval(analysis.autoc(leaders[0]))}."
         )
+    stricter = STRICTER * (len(analysis.methods) > 2)
     high, low = (number(analysis.autoc(leaders[place]).estimate) for place in (0, -1))
     if not (behind := [method for method in analysis.methods if method not in leaders]):
         return (
             f"The test cannot tell these methods apart: AUTOC runs from {low} to {high}, and the highest "
-            f"({method_name(leaders[0])}) may owe its place to chance."
+            f"({method_name(leaders[0])}) may owe its place to chance.{stricter}"
         )
     return (
         f"{len(leaders)} of {len(analysis.methods)} methods lead, with AUTOCs from {low} to {high} that the "
-        f"test cannot tell apart: {_listed(leaders, analysis)}. Clearly behind, with hollow marks: "
-        f"{_listed(behind, analysis)}."
+        f"test cannot tell apart. Clearly behind, with hollow marks: {_listed(behind, analysis)}.{stricter}"
     )
 
 
@@ -141,13 +146,15 @@ def _listed(methods: Sequence[Method], analysis: Analysis) -> str:
     return "; ".join(parts)
 
 
-def _profit_sentence(rows: pd.DataFrame) -> str:
+def _profit_sentence(rows: pd.DataFrame, advice: Advice) -> str:
     gains = drawing.band_in(rows, "profit_gain")
     if len(rows) == 1:
-        return f"Only one method has results; its lead is {per_thousand(gains[0])}."
-    low, high = (money(THOUSAND * float(extreme(gains.estimate))) for extreme in (np.min, np.max))
+        return f"Only one method has results; its lead is {drawing.in_total(advice, gains[0])}."
+    low, high = (
+        cash_style(advice)(len(advice.target) * float(end(gains.estimate))) for end in (np.min, np.max)
+    )
     return (
-        f"Leads run from {low} to {high} per 1,000 customers, with the interval above zero for "
+        f"Leads run from {low} to {high}, with the whole 95% range above zero for "
         f"{np.count_nonzero(gains.low > 0)} of {len(rows)} methods; the highest is flattered by chance."
     )
 

@@ -1,6 +1,6 @@
 """The parts that every chart is built from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
 from textwrap import wrap
@@ -13,8 +13,10 @@ from numpy.typing import ArrayLike
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.inference.intervals import Band, Interval
+from surrogate_core.policy.advice import Advice
 from surrogate_core.report.escaping import plotly_text
-from surrogate_core.report.formatting import THOUSAND, bounds, money, number
+from surrogate_core.report.formatting import THOUSAND, bounds, money, number, with_interval
+from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import outcome_noun
 from surrogate_core.report.style import GREY, Look, translucent
 
@@ -140,7 +142,13 @@ def rows_figure(labels: Sequence[str], value_title: str) -> go.Figure:
     return figure.update_xaxes(zeroline=True, rangemode="tozero").update_layout(showlegend=False, margin_t=16)
 
 
-def interval_rows(labels: Sequence[str], band: Band, looks: Sequence[Look], value_title: str) -> go.Figure:
+def interval_rows(
+    labels: Sequence[str],
+    band: Band,
+    looks: Sequence[Look],
+    value_title: str,
+    style: Callable[[float], str] = money,
+) -> go.Figure:
     """An amount of money with its interval on each row."""
     figure = rows_figure(labels, value_title).update_layout(height=105 + 48 * max(len(labels), 2))
     span = max(band.high.max(), 0) - min(band.low.min(), 0)
@@ -152,7 +160,7 @@ def interval_rows(labels: Sequence[str], band: Band, looks: Sequence[Look], valu
             x=one.estimate.tolist(),
             y=[row],
             mode="markers+text",
-            text=[money(value)],
+            text=[plotly_text(style(value))],
             textposition=f"top {side}",
             cliponaxis=False,
             marker={"color": look.colour, "symbol": look.marker, "size": 10},
@@ -163,12 +171,28 @@ def interval_rows(labels: Sequence[str], band: Band, looks: Sequence[Look], valu
 
 
 def gains_chart(
-    title: str, sentence: str, gains: dict[str, Interval], looks: Sequence[Look], measure: str
+    title: str,
+    sentence: str,
+    gains: dict[str, Interval],
+    looks: Sequence[Look],
+    measure: str,
+    among: Advice | None = None,
 ) -> Chart:
-    """Gains per customer, shown per 1,000."""
-    band, name = band_of(gains.values(), THOUSAND), f"{measure}, per 1,000 customers"
+    """Gains per customer, shown as totals `among` an advice's customers, or else per 1,000."""
+    count, style = (len(among.target), cash_style(among)) if among else (THOUSAND, money)
+    band, name = band_of(gains.values(), count), f"{measure}, {'for' if among else 'per'} {count:,} customers"
     table = pd.DataFrame({"Case": list(gains), **band_columns(name, band)})
-    return Chart(title, sentence, interval_rows(list(gains), band, looks, name), table)
+    return Chart(title, sentence, interval_rows(list(gains), band, looks, name, style), table)
+
+
+def in_total(among: Advice, gain: Interval) -> str:
+    """A gain per customer as a total, such as: $1,200 (95% range $800 to $1,600)."""
+    return with_interval(gain * len(among.target), style=cash_style(among))
+
+
+def profit_axis(among: Advice, measure: str = "Profit") -> str:
+    currency = among.economics.currency or among.basis.currency
+    return f"{measure} for the test's {len(among.target):,} customers" + f" ({currency})" * bool(currency)
 
 
 def whiskers(band: Band, colour: str) -> dict[str, Any]:

@@ -12,8 +12,7 @@ from surrogate_core.readers.cells.dates import day_text
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.escaping import plotly_text
-from surrogate_core.report.formatting import a_random, counted, joined, number, per_thousand, percent
-from surrogate_core.report.headline import cash_style
+from surrogate_core.report.formatting import a_random, counted, joined, number, percent
 from surrogate_core.report.names import POLICY_NAMES, TERMS, TODAYS_LIST
 from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.style import IMPUTATION_COLOURS, NEUTRAL, look_of, translucent
@@ -161,8 +160,8 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
     if (rule := analysis.rule(economics, method)) is None:
         return None
     decision = analysis.decide(economics, method)
-    verdict, lead = decision.verdict, per_thousand(rule.gain, style=cash_style(decision))
-    whom = "sending" if analysis.offers else "treating customers whose"
+    verdict, lead = decision.verdict, drawing.in_total(decision, rule.gain)
+    whom = "sending" if analysis.offers else "sending to customers whose"
     listed = TODAYS_LIST if decision.on_hold else "The list"
     sentence = f"{listed} is closest to {whom} {rule_text(rule)} ({percent(rule.share)} of all). "
     if rule.affordable < 1:
@@ -176,7 +175,7 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
     gains = {POLICY_NAMES["list"]: verdict.list_gain, "The simple rule": rule.gain}
     looks = [look_of(analysis.result(method).method), NEUTRAL]
     title = drawing.labelled("A simple rule for your CRM", analysis)
-    return drawing.gains_chart(title, sentence, gains, looks, TERMS["profit_gain"].label)
+    return drawing.gains_chart(title, sentence, gains, looks, TERMS["profit_gain"].label, decision)
 
 
 def _caveat(analysis: Analysis, method: Method | None) -> str:

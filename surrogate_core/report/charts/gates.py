@@ -46,7 +46,7 @@ def gates_comparison_chart(analysis: Analysis, learner: str | None = None) -> Ch
         drops[method] = analysis.experiment.direction * (band.estimate[0] - band.estimate[-1])
     sentence = (
         "A steeper curve is a better list. The top fifth's lead over the bottom fifth is "
-        f"{_contrast(drops, partial(number, digits=2))}; where intervals overlap, the order may be chance."
+        f"{_contrast(drops, partial(number, digits=2))}; where ranges overlap, the order may be chance."
     )
     if shares := {each: share for each in methods if (share := analysis.share_of_oracle(each)) is not None}:
         sentence += f" In truth, the share of the best possible ranking is {_contrast(shares, percent)}."

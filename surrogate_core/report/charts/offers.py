@@ -9,7 +9,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.policy.decision import Decision, Plan
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import THOUSAND, joined, money, percent
+from surrogate_core.report.formatting import joined, money, percent
 from surrogate_core.report.headline import amount, cash_style, gain_name, whose
 from surrogate_core.report.style import GREY, IMPUTATION_COLOURS, LEARNER_DASHES, Look
 
@@ -101,28 +101,24 @@ def _marks(covariates: pd.DataFrame, group: np.ndarray) -> list[str]:
 def budget_chart(analysis: Analysis, mix: Decision) -> Chart | None:
     """None where nothing that costs money is worth sending."""
     curve, style, economics = mix.curve(), cash_style(mix), mix.economics
-    budgets = curve["budget"].unique() * THOUSAND
+    count = len(analysis.fold)
+    budgets = curve["budget"].unique() * count
     if len(budgets) < 2:
         return None
-    figure = drawing.new_figure(
-        "Budget per 1,000 of the test's customers", "Profit per 1,000 of the test's customers"
-    )
-    table, points = pd.DataFrame({"Budget per 1,000": budgets}), [f"budget {money(each)}" for each in budgets]
-    own = drawing.band_in(curve[curve["offer"] == ""], "gain", THOUSAND)
+    figure = drawing.new_figure(drawing.profit_axis(mix, "Budget"), drawing.profit_axis(mix))
+    table, points = pd.DataFrame({"Budget": budgets}), [f"budget {money(each)}" for each in budgets]
+    own = drawing.band_in(curve[curve["offer"] == ""], "gain", count)
     drawing.add_line(figure, budgets, own, MIX, MIX_LOOK, points)
     table = table.assign(**drawing.band_columns(MIX, own))
     for place, label in enumerate(analysis.experiment.offers):
-        band = drawing.band_in(curve[curve["offer"] == label], "gain", THOUSAND)
+        band = drawing.band_in(curve[curve["offer"] == label], "gain", count)
         drawing.add_line(figure, budgets, band, f"Only {label}", offer_look(place), points, shade=0)
         table = table.assign(**drawing.band_columns(f"Only {label}", band))
-    if (
-        economics.budget is not None
-        and (stated := economics.budget / len(analysis.fold) * THOUSAND) < budgets[-1]
-    ):
-        figure.add_vline(stated, line={"color": GREY, "dash": "dot"}, annotation_text="Your budget")
+    if economics.budget is not None and economics.budget < budgets[-1]:
+        figure.add_vline(economics.budget, line={"color": GREY, "dash": "dot"}, annotation_text="Your budget")
     middle = len(budgets) // 2
     sentence = (
-        f"Per 1,000 customers, the mix finds use for up to {style(budgets[-1])}, which brings a profit of "
+        f"The mix finds use for up to {style(budgets[-1])}, which brings a profit of "
         f"{style(own.estimate[-1])}. Half of that budget brings {style(own.estimate[middle])}."
     )
     return Chart(drawing.labelled("Profit against budget", analysis), sentence, figure, table)

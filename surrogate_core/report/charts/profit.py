@@ -12,15 +12,14 @@ from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.charts.offers import MIX, budget_chart
 from surrogate_core.report.charts.ranking import SHARE_AXIS, share_labels
-from surrogate_core.report.formatting import THOUSAND, a_random, per_thousand, percent
+from surrogate_core.report.formatting import a_random, percent
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TODAYS_LIST, method_name
 from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.style import GREY, NEUTRAL, Look, look_of, translucent
 from surrogate_core.report.verdict import chosen_action, everyone, projected_range, reversal
 
-GAIN, MEASURED = "Profit per 1,000", "As measured"
-GAIN_AXIS = "Profit over no campaign, per 1,000 of the test's customers"
+GAIN, MEASURED = "Profit", "As measured"
 PER_CUSTOMER = {
     "profit": "Earned per customer in all",
     "policy_value": "Policy value (IPW)",
@@ -31,7 +30,7 @@ PER_CUSTOMER = {
 def policy_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart:
     decision = analysis.decide(economics, method)
     policies, look = decision.policies(), look_of(analysis.result(method).method)
-    verdict, labels = decision.verdict, []
+    verdict, count, labels = decision.verdict, len(decision.target), []
     for policy, offer, share in policies[["policy", "offer", "share"]].itertuples(index=False):
         name = TODAYS_LIST if policy == "list" and decision.on_hold else POLICY_NAMES.get(policy, "")
         if analysis.offers:
@@ -46,39 +45,39 @@ def policy_chart(analysis: Analysis, economics: Economics, method: Method | None
         elif policy != "current" and share > max(verdict.affordable_share, verdict.list_share):
             name += " (over the limit)"
         labels.append(name)
-    gain = drawing.band_in(policies, "gain", THOUSAND)
+    gain = drawing.band_in(policies, "gain", count)
     looks = [look if policy == "list" else NEUTRAL for policy in policies["policy"]]
     table = pd.DataFrame(
         {
-            "Whom to treat": labels,
+            "Send to": labels,
             "Share": policies["share"],
-            "Cost per 1,000": policies["cost"] * THOUSAND,
+            "Cost": policies["cost"] * count,
             **drawing.band_columns(GAIN, gain),
-            **drawing.band_columns(MEASURED, drawing.band_in(policies, "measured", THOUSAND)),
+            **drawing.band_columns(MEASURED, drawing.band_in(policies, "measured", count)),
             **{title: policies[name] for name, title in PER_CUSTOMER.items() if name in policies},
         }
     )
-    figure = drawing.interval_rows(labels, gain, looks, GAIN_AXIS)
+    figure = drawing.interval_rows(labels, gain, looks, drawing.profit_axis(decision), cash_style(decision))
     title = drawing.labelled(f"The {'mix' if analysis.offers else 'list'} against the alternatives", analysis)
     return Chart(title, _policy_sentence(decision, policies), figure, table)
 
 
 def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
-    verdict, per_1000 = decision.verdict, partial(per_thousand, style=cash_style(decision))
+    verdict, total = decision.verdict, partial(drawing.in_total, decision)
     if decision.basis.offers:
         label, lead = decision.best_single
         return (
-            f"The mix should lead the best blanket policy by {per_1000(verdict.list_gain)}, "
-            f"and the best list with a single offer ({label!r}) by {per_1000(lead)}."
+            f"The mix should lead the best blanket policy by {total(verdict.list_gain)}, "
+            f"and the best list with a single offer ({label!r}) by {total(lead)}."
         )
     if verdict.list_share in (0, 1):
         return (
             f"The list holds {'everyone' if verdict.list_share else 'no one'}, so choosing gains nothing; "
-            f"treating {everyone(verdict)} changes profit by {per_1000(verdict.all_over_none)}."
+            f"sending to {everyone(verdict)} changes profit by {total(verdict.all_over_none)}."
         )
     rival = "no one" if verdict.all_over_none.estimate <= 0 else everyone(verdict)
     gain = verdict.list_gain
-    sentence = f"The list should lead the best blanket policy (treating {rival}) by {per_1000(gain)}"
+    sentence = f"The list should lead the best blanket policy (sending to {rival}) by {total(gain)}"
     if verdict.best_guess != "target":
         sentence += ", which is too little to prefer it"
     if (current := policies[policies["policy"] == "current"]).size:
@@ -95,16 +94,17 @@ def profit_curve_chart(
     if analysis.offers:
         return budget_chart(analysis, decision)
     curve, verdict, look = decision.curve(), decision.verdict, look_of(method)
-    band, labels = drawing.band_in(curve, "gain", THOUSAND), share_labels(curve["share"])
-    random = curve["random"] * THOUSAND
-    figure = drawing.new_figure(SHARE_AXIS, "Profit per 1,000 of the test's customers")
+    count = len(decision.target)
+    band, labels = drawing.band_in(curve, "gain", count), share_labels(curve["share"])
+    random = curve["random"] * count
+    figure = drawing.new_figure(SHARE_AXIS, drawing.profit_axis(decision))
     figure.update_xaxes(tickformat=".0%", range=[-0.015, 1.015])
     drawing.add_line(figure, curve["share"], band, method_name(method), look, labels)
     drawing.add_line(figure, curve["share"], random, "Random order", Look(GREY, "dash"), labels)
 
     share, gain = decision.policy.share, decision.gain_of(decision.policy)
-    chosen = drawing.band_of([gain], THOUSAND)
-    name = TODAYS_LIST if decision.on_hold else "The audience"
+    chosen = drawing.band_of([gain], count)
+    name = TODAYS_LIST if decision.on_hold else "The advice"
     drawing.add_dots(figure, [share], chosen, name, Look(look.colour, marker="diamond"), [percent(share)])
     figure.update_traces(marker_size=14, selector=-1)
     # A guardrail's limit is on who is treated, so no share marks its edge.
@@ -117,19 +117,20 @@ def profit_curve_chart(
         sentence = f"{name} is empty: no group of customers is shown to pay within these costs and limits."
     else:
         sentence = (
-            f"Treating {percent(share)} of the test's customers should bring a profit of "
-            f"{per_thousand(gain, 'over no campaign', cash_style(decision))}."
+            f"Sending to {percent(share)} of the test's customers should bring a profit of "
+            f"{drawing.in_total(decision, gain)}, over no campaign."
         )
     sentence += " The curve ignores the guardrails' limits, so the list may lie below it." * guarded
     table = pd.DataFrame(
-        {"Share": curve["share"], **drawing.band_columns(GAIN, band), "Random order, per 1,000": random}
+        {"Share": curve["share"], **drawing.band_columns(GAIN, band), "Random order": random}
     )
     return Chart(drawing.labelled("Profit by share treated", analysis), sentence, figure, table)
 
 
 def projection_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart | None:
     """None once the horizon is observed."""
-    verdict = analysis.verdict(economics, method)
+    decision = analysis.decide(economics, method)
+    verdict = decision.verdict
     if (projection := verdict.projection) is None:
         return None
     from_past = leans_on_past(analysis)
@@ -145,5 +146,5 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
     title = "The range of the projection"
     past = "That forecast knows only untreated customers. The estimate also follows the past campaigns."
     past *= from_past
-    sentence = " ".join(filter(None, [projected_range(analysis.decide(economics, method)), past, reversal(analysis, verdict)]))
-    return drawing.gains_chart(title, sentence, gains, looks, f"Lead of {chosen_action(verdict)}")
+    sentence = " ".join(filter(None, [projected_range(decision), past, reversal(analysis, verdict)]))
+    return drawing.gains_chart(title, sentence, gains, looks, f"Lead of {chosen_action(verdict)}", decision)

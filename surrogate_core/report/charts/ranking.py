@@ -97,9 +97,9 @@ def gates_sentence(analysis: Analysis, method: Method | None, gates: pd.DataFram
     elif better.high < worse.low:
         meaning = "so the list is in the wrong order"
     else:
-        meaning = "but their intervals overlap, so this chart alone does not show that they differ"
+        meaning = "but their ranges overlap, so this chart alone does not show that they differ"
     return (
-        f"As {how}, treatment changes {outcome_noun(analysis.experiment)} per customer by "
+        f"As {how}, the offer changes {outcome_noun(analysis.experiment)} per customer by "
         f"{with_interval(top, 'in the top fifth')} and by {with_interval(bottom, 'in the bottom fifth')}, "
         f"{meaning}."
     )

@@ -15,7 +15,7 @@ from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.charts.offers import for_offer
 from surrogate_core.report.charts.ranking import SHARE_AXIS, share_labels, toc_figure
-from surrogate_core.report.formatting import THOUSAND, counted, with_interval
+from surrogate_core.report.formatting import counted, with_interval
 from surrogate_core.report.headline import rival_name
 from surrogate_core.report.names import POLICY_NAMES, method_name
 from surrogate_core.report.rival import rival_sentence
@@ -55,13 +55,13 @@ def rival_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, ...]:
     if not plan.in_money:
         return (ranked,)
     everyone = with_offer(0, np.ones(len(plan.target)))
-    shares, net = np.linspace(0, 1, CURVE_POINTS), plan.decision.measured(everyone).times(THOUSAND)
+    shares, net = np.linspace(0, 1, CURVE_POINTS), plan.decision.measured(everyone).times(len(plan.target))
 
     def curve(ranking: Ranking, inflation: float) -> Band:
         return net.band(lambda scores, cluster: ranking.cumulative(scores, shares, cluster), inflation)
 
     bands = [curve(plan.decision.ranking, plan.decision.inflation), curve(rival_ranking(analysis), 1)]
-    axis = "Measured profit per 1,000 of the test's customers"
+    axis = drawing.profit_axis(plan, "Measured profit")
     return ranked, chart("Profit", rival_sentence(plan, rival), pd.Series(shares), bands, axis)
 
 
@@ -74,8 +74,8 @@ def rival_methods_chart(analysis: Analysis, economics: Economics) -> Chart | Non
     names, autoc = [*map(method_name, methods)], drawing.band_in(rows, "autoc_lead")
     table = pd.DataFrame({"Method": names, **drawing.band_columns("Lead in AUTOC", autoc)})
     if economics.is_entered(analysis.experiment.basis):
-        profit = drawing.band_in(rows, "profit_lead", THOUSAND)
-        table = table.assign(**drawing.band_columns("Lead in profit per 1,000", profit))
+        profit = drawing.band_in(rows, "profit_lead", len(analysis.fold))
+        table = table.assign(**drawing.band_columns("Lead in profit", profit))
     sentence = (
         f"Of {counted(len(names), 'method')}, {(autoc.low > 0).sum()} rank clearly better than what you use "
         f"today and {(autoc.high < 0).sum()} clearly worse; the highest lead is flattered by chance."

@@ -46,7 +46,7 @@ def _charts(
         figure = drawing.rows_figure([], "")
         return (Chart(f"Effect by {segments.column}", sentence, figure, _table(rows, "effect")),)
     whole = f"all {len(shown)} segments" + " and all offers" * bool(analysis.offers)
-    caveat = f" The intervals hold for {whole} together." * (len(shown) > 1)
+    caveat = f" The ranges hold for {whole} together." * (len(shown) > 1)
     if small := len(rows) - len(shown):
         caveat += f" Too small to measure: {counted(small, 'segment')}."
 

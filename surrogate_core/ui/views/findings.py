@@ -1,11 +1,13 @@
-"""One check, with its chart and advice."""
+"""The checks, each with its chart and advice."""
 
 import streamlit as st
 
 from surrogate_core.domain.finding import Finding
-from surrogate_core.report.charts import Chart
+from surrogate_core.project.project import Project
+from surrogate_core.report.charts import evidence_chart
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.names import LEVEL_NAMES
+from surrogate_core.report.units import shown_findings
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_figure
 
@@ -17,12 +19,34 @@ BADGES = {
 }
 
 
-def show_finding(finding: Finding, chart: Chart | None) -> None:
+def badge(finding: Finding) -> str:
     colour, icon = BADGES[finding.level]
-    badge = f":{colour}-badge[:material/{icon}: {LEVEL_NAMES[finding.level]}]"
+    return f":{colour}-badge[:material/{icon}: {LEVEL_NAMES[finding.level]}]"
+
+
+def doubts(project: Project) -> list[Finding]:
+    """Every check that casts doubt, problems first."""
+    failed = (finding for finding in shown_findings(project) if finding.flagged)
+    return sorted(failed, key=lambda finding: finding.level != "problem")
+
+
+def show_checks(project: Project) -> None:
+    findings = shown_findings(project)
+    passed = [finding for finding in findings if finding.level == "ok"]
+    skipped = [finding for finding in findings if finding.level == "skipped"]
+    others = f" {len(skipped)} more could not be made, or do not bear on this advice." if skipped else ""
+    st.markdown(f"**{len(passed)} of {len(findings) - len(skipped)} checks passed.**{others}")
+    for finding in doubts(project):
+        _show_finding(finding)
+    with st.grid(2, min_column_width=400):
+        for finding in sorted(passed + skipped, key=lambda each: (each.level != "ok", each.evidence is None)):
+            _show_finding(finding)
+
+
+def _show_finding(finding: Finding) -> None:
     with st.container(border=True, gap="xsmall", height="stretch"):
-        st.subheader(f"{markdown_text(finding.title)} {badge}", anchor=False)
-        if chart is None:
+        st.subheader(f"{markdown_text(finding.title)} {badge(finding)}", anchor=False)
+        if (chart := evidence_chart(finding)) is None:
             messages.paragraph(finding.message)
         else:
             show_figure(chart)

@@ -57,8 +57,13 @@ def choose_offer(analysis: Analysis) -> Analysis:
     """A two-arm analysis as it is; of several offers, the one that the visitor picks."""
     if not analysis.offers:
         return analysis
-    st.header("Each offer against the control group", anchor=False)
     labels = analysis.experiment.offers
     return analysis.offer(
-        st.segmented_control("Offer", labels, default=labels[0], required=True, format_func=markdown_text)
+        st.segmented_control(
+            "One offer at a time, against the control group",
+            labels,
+            default=labels[0],
+            required=True,
+            format_func=markdown_text,
+        )
     )

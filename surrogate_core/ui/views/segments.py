@@ -19,7 +19,6 @@ HELP = "As measured in the test, with no help from the model. Numbers and dates 
 
 
 def show_segments(workspace: Workspace, results: Results) -> None:
-    st.header("Your own segments", anchor=False)
     offered = {name_key(column): column for column in _columns(results.dataset)}
     key = f"segments-{workspace.revision}"
     said = [offered[name] for name in map(name_key, workspace.description.segments) if name in offered]

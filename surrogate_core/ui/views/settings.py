@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from surrogate_core.domain.settings import MAX_SEED, MAX_SPLITS, RECOMMENDED, Settings
 from surrogate_core.report.names import IMPUTATION_NAMES, LEARNER_NAMES, TERMS, Term
@@ -11,22 +12,15 @@ from surrogate_core.ui.fields import clearable
 from surrogate_core.ui.state.workspace import Dataset
 
 LOG_HORIZONS = 60
+WITHOUT_FORESTS = {RECOMMENDED, "r-lasso"}
 IMPUTERS: dict[Literal["linear", "trees"], str] = {"linear": "Linear", "trees": "Boosted trees"}
-FORESTS: dict[Literal["auto", "honest"], str] = {"auto": "Sized to the data", "honest": "As in the paper"}
+FORESTS: dict[Literal["auto", "honest"], str] = {
+    "auto": "Fast, built in",
+    "honest": "EconML's own estimators",
+}
 
 
 def edit_settings(settings: Settings, dataset: Dataset, noun: str, key: str) -> Settings:
-    left, right = st.columns(2, border=True)
-    with left:
-        imputation = _names(TERMS["imputation"].per(noun), IMPUTATION_NAMES, tuple(settings.imputation), key)
-    with right:
-        learner = _names(
-            TERMS["learner"],
-            LEARNER_NAMES,
-            tuple(name for name in settings.learner_names if name in LEARNER_NAMES) or (RECOMMENDED,),
-            key,
-        )
-
     campaign = dataset.campaign
     longest = (campaign.history or campaign.experiment).periods
     # An uploaded log is counted again for the horizon, so it can also be longer than the present one.
@@ -36,20 +30,37 @@ def edit_settings(settings: Settings, dataset: Dataset, noun: str, key: str) -> 
         if from_log
         else (longest, f"All {longest} {noun}s" if longest > 1 else "The one outcome")
     )
-    with st.container(border=True):
-        left, right = st.columns(2, gap="medium")
-        with right:
-            horizon = _periods(
-                TERMS["horizon"].per(noun), settings.horizon, max(widest, settings.horizon or 0), usual, key
+    # The horizon limits T0, so its field is read before the one above it.
+    chosen, more = st.container(), st.expander("More settings").container()
+    with more:
+        horizon = _periods(
+            TERMS["horizon"].per(noun), settings.horizon, max(widest, settings.horizon or 0), usual, key
+        )
+    imputations = tuple(settings.imputation)
+    learners = tuple(name for name in settings.learner_names if name in LEARNER_NAMES) or (RECOMMENDED,)
+    with chosen:
+        imputation = _names(TERMS["imputation"].per(noun), IMPUTATION_NAMES, imputations, key, more)
+        most = min(campaign.experiment.periods, horizon or longest)
+        with st.container(gap="xxsmall"):
+            t0 = _periods(
+                TERMS["t0"].per(noun), None if settings.t0 == "auto" else settings.t0, most, "Automatic", key
             )
-            st.caption("The span over which profit is counted.")
-        with left:
-            chosen = None if settings.t0 == "auto" else settings.t0
-            most = min(campaign.experiment.periods, horizon or longest)
-            t0 = _periods(TERMS["t0"].per(noun), chosen, most, "Automatic", key)
             st.caption(f"Fewer {noun}s are less noisy; more {noun}s show more of the effect.")
-
-    with st.expander("More settings"), st.grid(4):
+        learner = _names(TERMS["learner"], LEARNER_NAMES, learners, key, more)
+        forests = st.radio(
+            TERMS["forests"].glossed,
+            FORESTS,
+            list(FORESTS).index(settings.forests),
+            FORESTS.__getitem__,
+            key=f"forests-{key}",
+            help=TERMS["forests"].help,
+            horizontal=True,
+        )
+        if forests == "honest" and set(learner) <= WITHOUT_FORESTS:
+            st.caption(
+                "This learner has no forest. Choose another, such as the causal forest, to use EconML."
+            )
+    with more:
         imputer = st.selectbox(
             TERMS["imputer"].glossed,
             IMPUTERS,
@@ -57,14 +68,6 @@ def edit_settings(settings: Settings, dataset: Dataset, noun: str, key: str) -> 
             IMPUTERS.__getitem__,
             key=f"imputer-{key}",
             help=TERMS["imputer"].help,
-        )
-        forests = st.selectbox(
-            TERMS["forests"].label,
-            FORESTS,
-            list(FORESTS).index(settings.forests),
-            FORESTS.__getitem__,
-            key=f"forests-{key}",
-            help=TERMS["forests"].help,
         )
         splits = st.number_input(
             "Repeated 70/30 splits",
@@ -85,19 +88,29 @@ def edit_settings(settings: Settings, dataset: Dataset, noun: str, key: str) -> 
     )
 
 
-def _names(term: Term, known: Mapping[str, Term], chosen: tuple[str, ...], key: str) -> tuple[str, ...]:
-    """The one that gives the verdict, then those to compare with it."""
+def show_glossary() -> None:
+    with st.expander("What the names mean"), st.grid(2, min_column_width=300):
+        for kind, terms in [("imputation", IMPUTATION_NAMES), ("learner", LEARNER_NAMES)]:
+            lines = [f"- **{term.glossed}.** {term.help}" for term in terms.values()]
+            st.markdown("\n".join([f"**{TERMS[kind].glossed}**", *lines]))
+
+
+def _names(
+    term: Term, known: Mapping[str, Term], chosen: tuple[str, ...], key: str, more: DeltaGenerator
+) -> tuple[str, ...]:
+    """The one that gives the advice, then those to compare with it, which are asked for in `more`."""
     names = list(known)
 
     def label(name: str) -> str:
         return known[name].glossed
 
-    first = st.selectbox(
+    field = st.container(gap="xxsmall")
+    first = field.selectbox(
         term.glossed, names, names.index(chosen[0]), label, key=f"{term.label}-{key}", help=term.help
     )
-    st.caption(known[first].help)
-    others = st.multiselect(
-        "Also compare",
+    field.caption(known[first].help)
+    others = more.multiselect(
+        f"{term.label}s to compare with it",
         [name for name in names if name != first],
         [name for name in chosen[1:] if name != first],
         label,
