@@ -13,18 +13,15 @@ from surrogate_core.ui.views.trials import show_trials
 
 visit = current_visit()
 workspace = visit.kept.workspace
-jobs, memo, analysis, points = workspace.jobs, workspace.memo, DEMO.analysis, DEMO.points
-if not points and Work.DEMO not in jobs.running and Work.DEMO not in jobs.endings:
-    DEMO.start(jobs)
-    st.rerun()
-experiment, economics = DEMO.campaign.experiment, DEMO.economics
+jobs, memo, analysis, project = workspace.jobs, workspace.memo, DEMO.analysis, DEMO.project
+experiment, economics = DEMO.campaign.experiment, DEMO.description.economics
 # Each gives None until its models are fitted.
 STEPS = {
     "The question": lambda: memo(story.question, experiment, economics),
     "The noise": lambda: memo(story.noise, experiment),
     "Who responds": lambda: memo(story.proxy, analysis) if analysis else None,
     "The money": lambda: memo(story.money, analysis, economics) if analysis else None,
-    "How early": lambda: memo(story.timing, analysis, points, economics) if analysis and points else None,
+    "How early": lambda: memo(story.timing, project) if project else None,
 }
 place = st.session_state.get("demo-step", 0)
 title, last = list(STEPS)[place], place == len(STEPS) - 1
@@ -42,7 +39,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.caption(f"Step {place + 1} of {len(STEPS)}: {title}", width="content")
 with st.container(border=True, key="story"):
     if (step := STEPS[title]()) is not None:
-        say_first(step.sentence)
+        say_first(step.sentence, large=True)
         show_figure(step.chart)
     elif Work.DEMO in jobs.endings:
         show_endings(jobs, Work.DEMO)
@@ -56,3 +53,7 @@ more = st.expander("Does it hold in other campaigns?", key="trials", on_change="
 if more.open:
     with more:
         show_trials(workspace)
+# Last, so that the first step does not wait for it.
+if project is None and Work.DEMO not in jobs.running and Work.DEMO not in jobs.endings:
+    DEMO.start(jobs)
+    st.rerun()

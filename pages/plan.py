@@ -47,7 +47,7 @@ with form.container(border=True):
     else:
         name = "orders" if by_log else "history"
         file = ask_for_table("Orders" if by_log else "Past customers", f"file-plan-{name}")
-        st.caption("Or subscriptions, the cancelled ones too. Their payments are counted by month.")
+        st.caption("Subscriptions will do too, with the cancelled ones. They are counted by month.")
         template_button(name)
         with st.expander("Test only some of them", type="compact"):
             explanation = "Their ids, with their traits if the other file lacks them. By default, all."
@@ -56,8 +56,9 @@ with form.container(border=True):
 aim = form.container(border=True)
 with aim:
     st.subheader("2. What to find", anchor=False)
+    st.caption("The lift is the smallest rise in sales that would matter to you.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        lift = kept_number("Lift, %", 0.01, 99.0, 10.0, "The smallest rise in sales that matters to you.")
+        lift = kept_number("Lift, %", 0.01, 99.0, 10.0)
         if by_log:
             rules = OrderRules(
                 measure=kept_choice("What to count", MEASURES, ANSWERS["measure"]),

@@ -266,7 +266,7 @@ def plan_charts(plan: ExperimentPlan) -> list[Chart]:
             even,
             line={"color": GREY, "dash": "dot"},
             annotation_text="Your test",
-            annotation_position="bottom",
+            annotation_position="top",
         )
         figure.update_yaxes(range=[min(0, shares.min() - 5), 103]).update_xaxes(rangemode="tozero")
         table = pd.DataFrame({"Customers": sizes, "Share of the best gain, %": shares})

@@ -75,14 +75,6 @@ def is_unfinished(campaign: Campaign, description: Description) -> bool:
     return usable_periods(experiment.outcomes, experiment.treated) < _horizon_used(campaign, description)
 
 
-def subscription_notes(campaign: Campaign, description: Description) -> tuple[str, ...]:
-    """How subscriptions became periods, for a reader who has not seen the confirmation."""
-    if campaign.experiment.subscribers is None:
-        return ()
-    made = (state(campaign, description) for state in (_subscriptions, _start, _outcome, _history))
-    return tuple(each.sentence for each in made if each)
-
-
 def by_period_lines(campaign: Campaign) -> list[str]:
     """The chart of both arms for a terminal: a row of figures for each, with a bar at the start."""
     experiment, means = campaign.experiment, arm_means(campaign.experiment)[:, :_SHOWN_AFTER]
@@ -109,7 +101,7 @@ def _totals(campaign: Campaign, description: Description) -> Statement:
     if (test := campaign.experiment.subscribers) is not None and test.price_column:
         keys = ("price-unit",)
     sentence = totals_sentence(Overview.of(campaign.experiment)).removesuffix(".")
-    return Statement("Totals", f"{sentence}, before any allowance for chance.", keys, matters=bool(keys))
+    return Statement("Totals", f"{sentence}, before any allowance for chance.", keys)
 
 
 def _customer(campaign: Campaign, description: Description) -> Statement | None:

@@ -21,12 +21,17 @@ def test_settings_survive_a_page_change_and_a_corrected_upload(visit, tmp_path):
     visitor.sees("with 'B' in column 'treatment' were left alone")
     visitor.change("Control", "Label of those left alone", "A")
     visitor.sees("with 'A' in column 'treatment' were left alone")
-    visitor.analyse()
-    money = {"Order value": 40, "Margin": 30, "Cost per treated customer": 7}
+    visitor.sees("takes the offer to be free")
+    money = {"Margin": 30, "Order value": 40, "Cost per treated customer": 7, "Budget": 700}
     for label, value in money.items():
         visitor.type(label, value)
+    visitor.type("Offer weeks", 10)
+    visitor.type("Offer weeks", "")
+    expect(visitor.main.get_by_role("spinbutton", name="Offer weeks")).to_have_value("")
+    visitor.analyse()
 
     visitor.go("Data")
+    visitor.pick("Customer table")
     visitor.sees("Using test.csv")
     expect(visitor.button("Read the files")).to_be_enabled()
     visitor.read_tables(tmp_path / "corrected.csv")
@@ -35,6 +40,9 @@ def test_settings_survive_a_page_change_and_a_corrected_upload(visit, tmp_path):
     visitor.analyse()
     for label, value in money.items():
         expect(visitor.main.get_by_role("spinbutton", name=label)).to_have_value(str(value))
+    visitor.go("Start")
+    expect(visitor.main.locator("[class*=st-key-listed-]")).to_have_count(1)
+    expect(visitor.button("See results on a sample")).to_be_visible()
 
 
 def test_one_workbook_supplies_both_files(visit, tmp_path):
@@ -73,9 +81,7 @@ def test_an_event_log_gives_signals_that_can_be_cleared(visit, tmp_path):
         visitor.upload(label, path)
     visitor.press("Read the files")
     visitor.sees("Events are counted as early signals")
-    visitor.settle()
-    visitor.main.locator(".st-key-statement-Signals").get_by_role("button", name="Change").click()
-    form = visitor.page.get_by_test_id("stPopoverBody")
+    form = visitor.statement_form("Signals")
     form.get_by_test_id("stMultiSelect").get_by_role("button", name="Clear all").click()
     form.get_by_role("button", name="Apply").click()
     visitor.sees("No early signals")

@@ -8,8 +8,8 @@ import pytest
 import surrogate_core as sc
 from benchmarks.planning import as_test, market, plan_on, poisson_rates
 from surrogate_core.analysis.run import measure_experiment
-from surrogate_core.planning.learning import thinned
-from surrogate_core.report.planning import plan_warnings
+from surrogate_core.planning.learning import LearningCurve, thinned
+from surrogate_core.report.planning import advised_size, plan_sentence, plan_warnings
 
 Z = NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(0.8)
 
@@ -32,6 +32,18 @@ def counts():
 def test_counts_follow_the_textbook_with_the_treated_arms_larger_variance(counts, share):
     plan = replace(counts, lift=0.2)
     assert plan.needed(share) == pytest.approx(Z**2 * (2.4 / share + 2 / (1 - share)) / 0.4**2, rel=0.04)
+
+
+@pytest.mark.parametrize("share", [0.5, 0.2])
+@pytest.mark.parametrize(
+    ("earned", "outlook"), [(0.9, "and show whom to send the offer to"), (0.6, "whom to send to takes over")]
+)
+def test_the_advised_size_is_that_of_a_list_and_a_smaller_one_says_so(counts, share, earned, outlook):
+    plan = replace(counts, learning=LearningCurve((1, 2), (0.5, earned), (0, 0)), share=share)
+    advised = replace(plan, size=advised_size(plan))
+    assert 1.4 * plan.needed(share) < advised.drawn <= 2 * plan.needed(share)
+    assert outlook in plan_sentence(advised) and "learning whom to send to takes" in plan_sentence(plan)
+    assert max(len(plan_sentence(each).split()) for each in (plan, advised)) <= 30
 
 
 def test_a_small_control_group_needs_more_since_the_analysis_pools_its_noise(counts):

@@ -8,7 +8,7 @@ from surrogate_core.analysis.run import analyze
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import Economics
 from surrogate_core.readers.files.source import NamedBytes
-from surrogate_core.report.reading import statements
+from surrogate_core.report.reading import opening_sentence, statements
 from surrogate_core.simulation.campaigns import simulate
 from surrogate_core.ui.state.loading import apply_changes, start_reading
 from surrogate_core.ui.state.uploads import Upload
@@ -99,6 +99,23 @@ def test_the_start_field_gives_way_to_the_lists_dates(workspace, do):
     )
     do(apply_changes, {"start": "2025-03-05"})
     assert said(workspace)["Start"] == "Everyone starts on 2025-03-05, as entered."
+
+
+def test_a_dated_test_is_named_by_its_month_and_only_what_matters_is_put_forward(workspace, do):
+    campaign = do(start_reading, orders(start_date="2025-03-03"))
+    assert workspace.title == "March 2025 test"
+
+    def forward():
+        return {
+            each.topic
+            for each in statements(workspace.dataset.campaign, workspace.description)
+            if each.matters
+        }
+
+    assert {"Control", "Start", "Outcome"} <= forward() and not {"Split", "Zone", "Customer"} & forward()
+    assert len(opening_sentence(campaign).split()) <= 30
+    do(apply_changes, {"planned-share": 0.7})
+    assert "Split" in forward()
 
 
 def test_a_column_called_date_beside_a_typed_start_is_asked_about(workspace, finish):

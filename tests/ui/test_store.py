@@ -35,7 +35,10 @@ from surrogate_core.ui.state.workspace import Results, Whom, Workspace
 from tests.saving.test_saving import assert_same
 
 MINE, THEIRS = "a" * 64, "b" * 64
-TABLE = experiment_frame(replace(simulate(customers=300, horizon=3).experiment, true_effect=None))
+TABLE, OTHER = (
+    experiment_frame(replace(simulate(customers=size, horizon=3, seed=seed).experiment, true_effect=None))
+    for seed, size in enumerate([300, 200])
+)
 
 
 def file(name, table=TABLE):
@@ -195,8 +198,17 @@ def test_a_project_keeps_every_list_and_the_whole_sweep(worked):
     assert (results.chosen_list.source, [*results.sweep.points]) == ("spring.csv", [2, 3])
 
 
-def test_other_files_begin_another_campaign_and_leave_the_first_whole(kept, worked, do):
-    first, later = worked.id, file("later.csv", TABLE[:200])
+def test_a_correction_stays_in_its_campaign_and_keeps_its_name(worked, do):
+    worked.rename(" Spring ")
+    do(start_reading, Upload(file("corrected.csv", TABLE[:200])))
+    assert [(each.name, each.stage) for each in keeping.listings(MINE)] == [
+        ("Spring", "200 customers, not analysed yet")
+    ]
+
+
+@pytest.mark.parametrize("groups", [OTHER, TABLE[:200]], ids=["other groups", "the same groups"])
+def test_another_test_begins_another_campaign_and_leaves_the_first_whole(kept, worked, do, groups):
+    first, later = worked.id, file("later.csv", OTHER.assign(treatment=groups["treatment"]))
     worked.entered["file-experiment"] = later
     start_reading(worked, Upload(later))
     save(kept)
@@ -248,7 +260,7 @@ def test_without_room_it_says_so_and_keeps_the_earlier_state(kept, do, folder, m
 def test_only_unused_campaigns_expire_and_only_if_asked(kept, do, folder, monkeypatch):
     do(start_reading, Upload(file("old.csv")))
     old = kept.slot.folder
-    do(start_reading, Upload(file("new.csv")))
+    do(start_reading, Upload(file("new.csv", OTHER)))
     (strange := folder / "notes" / "mine").mkdir(parents=True)
     for path, days in [(old, 181), (kept.slot.folder, 179), (strange, 999)]:
         os.utime(path, (time.time() - days * 86_400,) * 2)
@@ -264,7 +276,7 @@ def test_the_owner_takes_over_a_campaign_and_what_they_load_next_is_their_own(ke
     id, owner = kept.workspace.id, store.configured_store().write_link("").removeprefix("#")
     taken = keeping.reopen(owner, id)
     assert (taken.workspace.title, kept.workspace.title) == ("first.csv", None)
-    start_reading(taken.workspace, Upload(file("private.csv", TABLE[:200])))
+    start_reading(taken.workspace, Upload(file("private.csv", OTHER)))
     finish(taken.workspace.jobs)
     taken.save()
     keeping.flush()

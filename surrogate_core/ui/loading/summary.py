@@ -65,7 +65,7 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
 def _ask_for_money(workspace: Workspace, dataset: Dataset) -> None:
     basis = dataset.campaign.experiment.basis
     st.subheader("2. What does the offer earn and cost?", anchor=False)
-    st.caption("The advice rests on these. You can change them later without running again.")
+    st.caption("The advice rests on these. You can change them later.")
     unfinished = is_unfinished(shown_campaign(workspace, dataset), workspace.description)
     economics = ask_economics(workspace, basis, unfinished=unfinished, currency_in_view=not basis.currency)
     name = st.text_input(
@@ -94,7 +94,7 @@ def _ask_for_money(workspace: Workspace, dataset: Dataset) -> None:
 def _show_totals(campaign: Campaign, overview: Overview) -> None:
     with st.container(horizontal=True):
         if overview.mean_order:
-            hint = "Before the start, where possible. If it is 100 times too large, change Totals below."
+            hint = "If it is 100 times too large, open Everything else, below, and change Totals."
             st.metric(
                 "Mean order", markdown_text(in_currency(overview.mean_order, overview.currency)), help=hint
             )

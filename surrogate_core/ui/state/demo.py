@@ -10,8 +10,8 @@ from surrogate_core.analysis.cache import Cache
 from surrogate_core.analysis.execution import Progress
 from surrogate_core.domain.campaign import Campaign
 from surrogate_core.domain.errors import InputError
-from surrogate_core.policy.economics import Economics
 from surrogate_core.project.description import Description
+from surrogate_core.project.project import Project
 from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.ui.state import keeping
 from surrogate_core.ui.state.jobs import POOL, Jobs, Work, part_of
@@ -25,16 +25,16 @@ WEEKS_TRIED = range(1, 7)
 @dataclass(eq=False)
 class Demo:
     analysis: Analysis | None = None
-    points: tuple[Analysis, ...] = ()
-    """The analysis as each of the first weeks would have given it."""
+    project: Project | None = None
+    """With the analysis as each of the first weeks would have given it."""
 
     @cached_property
     def campaign(self) -> Campaign:
         return SAMPLE.load()
 
     @property
-    def economics(self) -> Economics:
-        return SAMPLE.economics(self.campaign)
+    def description(self) -> Description:
+        return Description(settings=SAMPLE.settings, economics=SAMPLE.economics(self.campaign))
 
     def start(self, jobs: Jobs) -> None:
         """Fit what is missing, while the presenter is on the first steps, which need no model."""
@@ -57,7 +57,8 @@ class Demo:
             for place, week in enumerate(WEEKS_TRIED, 1):
                 part = part_of(progress, place, parts, f"After week {week}")
                 points += sweep_t0(template, [week], executor=POOL, cache=cache, progress=part)
-            self.points = tuple(points)
+            said = self.description
+            self.project = Project.described(said, self.campaign, analysis=analysis, sweep=tuple(points))
 
         jobs.start(Work.DEMO, produce, lambda news: None)
 
@@ -67,7 +68,7 @@ DEMO = Demo()
 
 def sample_campaign(browser: str | None) -> keeping.Kept:
     """Return the sample with the demo's figures: this browser's copy if unchanged, or else a new one."""
-    said = Description(settings=SAMPLE.settings, economics=DEMO.economics)
+    said = DEMO.description
     for listing in keeping.listings(browser):
         if listing.own and listing.name == SAMPLE.title:
             with suppress(InputError):
@@ -82,6 +83,6 @@ def sample_campaign(browser: str | None) -> keeping.Kept:
     dataset = Dataset(DEMO.campaign, SAMPLE.title, made_up=True)
     kept.workspace.load(dataset, said.economics)
     kept.workspace.change_settings(said.settings)
-    sweep = Sweep(DEMO.analysis.methods[:1] if DEMO.points else (), {each.t0: each for each in DEMO.points})
-    kept.workspace.show(Results(dataset, DEMO.analysis, sweep))
+    points = {each.t0: each for each in DEMO.project.sweep} if DEMO.project else {}
+    kept.workspace.show(Results(dataset, DEMO.analysis, Sweep(DEMO.analysis.methods[: bool(points)], points)))
     return kept

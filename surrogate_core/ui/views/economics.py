@@ -19,7 +19,9 @@ from surrogate_core.ui.views.offer_kind import ask_offer_kind
 from surrogate_core.ui.views.offers import type_offers
 
 SLIDER_REACH = 3
-NARROW, WIDE = 118, 190
+# Below about 112 pixels a number field drops its two step buttons, which leaves room for its digits.
+NARROW, WIDE = 110, 190
+SHORT_LABEL = 11
 SEVERAL = "several"
 OFFERS = {
     "contact": "No discount",
@@ -85,7 +87,7 @@ def ask_economics(
     with st.container(horizontal=True, vertical_alignment="bottom"):
         offer = _offer(before, basis, key("offer"), typed)
         for name in _inputs(offer, basis):
-            with st.container(width=WIDE if name in ("cost", "coupon_amount") else NARROW):
+            with st.container(width=WIDE if len(money_term(name, basis).label) > SHORT_LABEL else NARROW):
                 amount(name)
         if with_limits and budget_in_view:
             typed["budget"] = _budget(before, basis, key("budget"))

@@ -5,5 +5,6 @@ import streamlit as st
 from surrogate_core.report.escaping import markdown_text
 
 
-def say_first(sentence: str) -> None:
-    st.container(key="opening", width=960).markdown(f"#### {markdown_text(sentence)}", anchors=False)
+def say_first(sentence: str, large: bool = False) -> None:
+    text = f"{'##' if large else '####'} {markdown_text(sentence)}"
+    st.container(key="opening").markdown(text, anchors=False)
