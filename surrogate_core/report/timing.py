@@ -8,12 +8,18 @@ from surrogate_core.report.headline import amount, gain_name, period_noun, span
 from surrogate_core.report.offer_kind import open_question, projection_note
 from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.verdict import VerdictText
-from surrogate_core.report.waiting import risk_words, wait_label, wait_reason, why_not_to_wait
+from surrogate_core.report.waiting import risk_words, wait_label, why_not_to_wait
 
 
 def total_with_lead(now: Decision, lead: float) -> float:
     """Return what a list with this lead per customer earns in all. Today's own list gives today's profit."""
     return now.today.profit.estimate + (lead - now.lead_of(now.policy).estimate) * now.limits.heads
+
+
+def differs_from_test(project: Project) -> bool:
+    """Return whether the recipients are other than the whole list of the test's own customers."""
+    plan = project.plan
+    return plan.for_others or bool((plan.today.recipients != plan.decision.today.recipients).any())
 
 
 def describe_timing(project: Project) -> VerdictText | None:
@@ -54,4 +60,6 @@ def _of_a_running_test(plan: Plan, from_past: bool) -> VerdictText:
     sentence = (
         f"{label}: deciding today gives up about {risk_words(plan)}, and waiting wins back {back} of that."
     )
-    return VerdictText(label, sentence, (*[wait_reason(plan)] * timing.too_early, *notes))
+    return VerdictText(
+        label, sentence, (*["It is too early to tell: no clear change shows yet."] * timing.too_early, *notes)
+    )

@@ -8,9 +8,8 @@ from surrogate_core.policy.decision import Plan
 from surrogate_core.project.sends import Send
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.escaping import plotly_text
-from surrogate_core.report.formatting import in_currency
 from surrogate_core.report.headline import whose
+from surrogate_core.report.sends import currency_of
 from surrogate_core.report.style import GAIN, GREY, HIGHLIGHT, translucent
 
 MOST_SENDS = 8
@@ -42,7 +41,7 @@ def recipients_chart(plan: Plan) -> Chart:
         **drawing.hover(names, counts),
     )
     title = "Who would get the offer today" if plan.on_hold else "Who gets the offer"
-    sentence = f"The bars hold each of {whose(plan)} once."
+    sentence = f"This is the split of {whose(plan)}."
     sentence += " The held out are on the list but get nothing, for comparison." * bool(others["Held out"])
     return Chart(title, sentence, figure, pd.DataFrame({"Group": names, "Customers": counts}))
 
@@ -54,24 +53,18 @@ def sends_chart(sends: Sequence[Send]) -> Chart:
     table = pd.DataFrame(
         {"Send": [send.day for send in sends], "Recipients": [send.recipients for send in sends]}
     )
-    figure = drawing.rows_figure([send.day for send in shown], "Profit" if priced else "Recipients")
+    profit = f"Profit ({currency})" if (currency := currency_of(sends)) else "Profit"
+    figure = drawing.rows_figure([send.day for send in shown], profit if priced else "Recipients")
     graded = {at: send.grade for at, send in enumerate(shown) if send.grade and send.grade.per_unit is None}
     sizes = [(send.origin.promised or 0) if priced else send.recipients for send in shown]
-    labels = [
-        in_currency(size, send.origin.currency) if priced else f"{size:,}"
-        for size, send in zip(sizes, shown, strict=True)
-    ]
     figure.add_bar(
         x=sizes,
         y=[*range(len(shown))],
         orientation="h",
         width=0.7,
         name="Promised",
-        text=[*map(plotly_text, labels)],
-        textposition="auto",
-        insidetextanchor="start",
         marker_color=translucent(GREY, 0.35),
-        hoverinfo="skip",
+        **drawing.hover([send.day for send in shown], sizes),
     )
     sentence = (
         "The bars show what each send should earn." if priced else "No money was entered for these sends."
@@ -82,7 +75,7 @@ def sends_chart(sends: Sequence[Send]) -> Chart:
         earned = drawing.band_of(grade.earned for grade in graded.values())
         figure.update_layout(showlegend=True, margin_t=drawing.LEGEND_ROOM).add_scatter(
             x=earned.estimate.tolist(),
-            y=[at + 0.25 for at in graded],
+            y=[*graded],
             name="Earned",
             mode="markers",
             marker={

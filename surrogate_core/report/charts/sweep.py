@@ -26,7 +26,7 @@ from surrogate_core.report.formatting import counted, joined, with_interval
 from surrogate_core.report.headline import amount, gain_name, period_noun, ranged
 from surrogate_core.report.names import TERMS, method_name
 from surrogate_core.report.style import HIGHLIGHT, Look, look_of
-from surrogate_core.report.timing import total_with_lead
+from surrogate_core.report.timing import differs_from_test, total_with_lead
 
 
 def timing_chart(project: Project) -> Chart | None:
@@ -54,7 +54,7 @@ def timing_chart(project: Project) -> Chart | None:
     for t0 in (seen, *([timing.period] if timing and timing.leads else [])):
         text, side = plotly_text(amount(plan, totals[t0])), "right" if t0 == seen else "left"
         figure.add_annotation(
-            x=t0, y=totals[t0] / unit, text=text, showarrow=False, xanchor=side, yanchor="bottom", borderpad=6
+            x=t0, y=totals[t0] / unit, text=text, showarrow=False, xanchor=side, yanchor="top", borderpad=6
         )
         if t0 < seen:
             figure.add_vline(t0, line={"color": HIGHLIGHT, "dash": "dash"}, opacity=1)
@@ -62,7 +62,7 @@ def timing_chart(project: Project) -> Chart | None:
         "Each list is chosen from what was known then, and valued by all that is known now. Today's brings "
         f"{amount(plan, final.estimate)} ({ranged(plan, final)})"
     )
-    if plan.for_others or (plan.today.recipients != now.today.recipients).any():
+    if differs_from_test(project):
         sentence += " on the test's customers, with no one held out or left out, so Results differs."
     else:
         sentence += ", as on Results."

@@ -12,8 +12,8 @@ from surrogate_core.report.style import GREY, SERIES, Look
 
 MEANING = (
     "Each was replayed with only the others to learn from, and with today's customers and money. At stake is "
-    "what waiting to its end earns above the worse of treating everyone and no one. Right means earning 80% "
-    "of that."
+    "what waiting to its end earns above the worse of sending to everyone and to no one. Right means "
+    "earning 80% of that."
 )
 
 

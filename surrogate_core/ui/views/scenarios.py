@@ -15,8 +15,9 @@ from surrogate_core.report.guardrails import notable
 from surrogate_core.report.headline import whose
 from surrogate_core.report.names import TERMS
 from surrogate_core.report.tables import pins_table, readable
+from surrogate_core.report.timing import differs_from_test
 from surrogate_core.ui import messages
-from surrogate_core.ui.figures import once_at_rest, show_chart
+from surrogate_core.ui.figures import download_table, once_at_rest, show_chart
 from surrogate_core.ui.state.drawn import once
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.workspace import Results, Workspace
@@ -48,7 +49,10 @@ def try_money(workspace: Workspace, results: Results) -> None:
         show_headline(project, workspace)
         say_which_list(project.plan)
         if priced:
-            show_chart(memo(profit_curve_chart, analysis, economics))
+            whole = "For all the test's customers, with no one held out or left out."
+            show_chart(
+                memo(profit_curve_chart, analysis, economics), meaning=whole * differs_from_test(project)
+            )
         show_doubts(project)
         if notable(project.plan.guardrails):
             fold("Trade profit against a guardrail", lambda: show_trades(workspace, project))
@@ -84,6 +88,7 @@ def _compare_pins(workspace: Workspace, project: Project) -> None:
                 label = "In use" if in_use else "Use these figures"
                 st.button(label, f"use-pin-{place}", on_click=_use, args=both, disabled=in_use)
                 st.button("Remove", f"unpin-{place}", on_click=_remove, args=both, type="tertiary")
+    download_table(table, "pinned scenarios")
 
 
 def _pin_form(workspace: Workspace) -> None:

@@ -50,13 +50,9 @@ def _show_total(sends: tuple[Send, ...]) -> None:
 
     due = min((send.ends for send in sends if send.can_be_graded), default=None)
     pending = f"The first final grade needs orders up to {due}." if due else "No send kept a holdout."
-    earned_label, earned = "Profit earned", ("Not known yet", pending)
+    earned = "Not known yet", pending
     if total.earned is not None:
-        detail = f"{bounds(total.earned, money)}."
-        if total.graded < total.sends:
-            earned_label += f" by {total.graded:,} of {total.sends:,} sends"
-            if total.promised_by_graded is not None:
-                detail = f"Against a promise of {money(total.promised_by_graded)}; {detail}"
+        detail = f"By {total.graded:,} of {total.sends:,} sends; {bounds(total.earned, money)}."
         earned = money(total.earned.estimate), detail
     cost = f"After {cost_words(money(total.cost), [send.origin for send in sends])}."
     tiles = {
@@ -65,7 +61,7 @@ def _show_total(sends: tuple[Send, ...]) -> None:
             money(total.promised),
             "Not every send has one." if total.promised is None else cost,
         ),
-        earned_label: earned,
+        "Profit earned": earned,
     }
     with st.grid(len(tiles), min_column_width=150, border=True):
         for label, (value, detail) in tiles.items():
