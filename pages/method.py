@@ -3,7 +3,6 @@ from dataclasses import replace
 import streamlit as st
 
 from surrogate_core.domain.settings import Settings
-from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.methods import method_answer, planned_method
 from surrogate_core.report.units import analysis_in
 from surrogate_core.ui import messages, pages
@@ -14,6 +13,7 @@ from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.visits import current_workspace
 from surrogate_core.ui.views.comparison import Comparison, offer_more_methods, show_failures, show_standing
+from surrogate_core.ui.views.layout import show_answer
 from surrogate_core.ui.views.offers import choose_offer
 from surrogate_core.ui.views.settings import edit_settings, show_glossary
 
@@ -24,7 +24,7 @@ dataset = replace(dataset, campaign=shown_campaign(workspace, dataset))
 results = workspace.results
 comparable = results is not None and not results.analysis.withheld
 
-opening, beside = st.container(key="standing"), st.grid(1 + comparable, min_column_width=420)
+opening, beside = st.container(), st.grid(1 + comparable, min_column_width=420)
 with beside.container(border=True):
     noun = dataset.campaign.experiment.period_noun
     workspace.edit(settings=edit_settings(workspace.settings, dataset, noun, str(workspace.revision)))
@@ -41,14 +41,16 @@ with beside.container(border=True):
     show_endings(workspace.jobs, Work.ANALYSIS)
 
 if results is None or not comparable:
-    opening.info(f"#### {markdown_text(planned_method(workspace.settings, results is not None))}")
+    with opening:
+        show_answer(planned_method(workspace.settings, results is not None), "info", "standing")
     show_glossary()
     st.stop()
 whole = results.memo(analysis_in, workspace.economics.period_unit, results.analysis)
 with beside.container():
     analysis = choose_offer(whole)
     show_standing(analysis, results.memo)
-opening.info(f"#### {markdown_text(method_answer(analysis, bool(whole.offers)))}")
+with opening:
+    show_answer(method_answer(analysis, bool(whole.offers)), "info", "standing")
 
 st.header("Compare methods", anchor=False)
 with st.container(horizontal=True):

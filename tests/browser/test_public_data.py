@@ -43,6 +43,8 @@ def test_hillstrom_asks_for_its_outcome_and_two_arms(visit, public_data):
     visitor.analyse()
     assert plain_difference(visitor) == 0.0452
     assert float(visitor.figure("Average effect").inner_text()) == pytest.approx(0.0452, abs=0.0032)
-    for title, landmark in [("When to decide", "measured only once"), ("Checks", "checks passed")]:
-        visitor.go(title)
-        visitor.sees(landmark)
+    visitor.open_tab("Checks")
+    visitor.sees("checks passed")
+    visitor.go("What-if")
+    visitor.open_tab("When to decide")
+    visitor.sees("measured only once")

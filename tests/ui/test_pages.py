@@ -197,7 +197,7 @@ def test_without_a_verdict_no_effect_is_shown_and_no_money_asked_for(loaded, fin
     finish(workspace.jobs)
     for page in (pages.RESULTS, pages.WHAT_IF):
         app = opened(page, workspace)
-        assert "No verdict" in words(app) and "95% range" not in words(app)
+        assert "This test cannot show whom" in words(app) and "95% range" not in words(app)
         assert not (app.number_input or app.slider or app.metric)
 
 

@@ -63,6 +63,7 @@ def choices_chart(plan: Plan) -> Chart:
         marker_color=[translucent(look.colour, 0.35) for look in looks],
         hoverinfo="skip",
     )
+    figure.update_xaxes(nticks=4, tickangle=0)
     table = pd.DataFrame({"Send to": [*gains], **drawing.band_columns(measure, band)})
     title = f"{gain_name(plan)} by whom you send to" + " (projected)" * plan.decision.dr_scores.projected
     return Chart(title, sentence, figure, table)

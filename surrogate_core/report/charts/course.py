@@ -20,7 +20,7 @@ def course_chart(analysis: Analysis, until: int | None = None) -> Chart | None:
     axis = f"{drawing.effect_axis(analysis)}, added up"
     figure = drawing.new_figure(noun.capitalize(), axis)
     figure.update_xaxes(drawing.period_axis(analysis.horizon)).update_yaxes(rangemode="tozero")
-    expected = "Expected, with the range of what may follow" if running else "Expected total"
+    expected = "Expected, with its range" if running else "Expected total"
     lines = {
         "measured": ("Measured", look_of(analysis.methods[0])),
         "expected": (expected, Look(GREY, "dash")),
@@ -58,5 +58,5 @@ def _mark(figure: go.Figure, period: int, horizon: int, text: str) -> None:
         line={"color": HIGHLIGHT, "dash": "dot", "width": 2},
         opacity=1,
         annotation_text=f" {text} ",
-        annotation_position="top right" if period <= horizon / 2 else "top left",
+        annotation_position="bottom right" if period <= horizon / 2 else "bottom left",
     )

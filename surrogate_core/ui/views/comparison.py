@@ -17,7 +17,6 @@ from surrogate_core.ui.figures import show_chart, show_tabs, side_by_side
 from surrogate_core.ui.state.fitting import start_analysis, start_comparison
 from surrogate_core.ui.state.jobs import Work
 from surrogate_core.ui.state.workspace import Memo, Workspace
-from surrogate_core.ui.views.evidence import t0_meaning
 from surrogate_core.ui.views.verdict import has_money_to_show
 from surrogate_core.ui.views.waiting import say_which_list
 
@@ -25,9 +24,8 @@ ALL_METHODS = len(Settings("all", "all").methods)
 
 
 def show_standing(analysis: Analysis, memo: Memo) -> None:
-    """How well each method ranks; for a single one, the early periods that it rests on."""
-    if len(analysis.methods) == 1 and (blend := memo(charts.blend_chart, analysis)):
-        show_chart(blend, meaning=t0_meaning(analysis))
+    if len(analysis.methods) == 1:
+        show_chart(memo(charts.toc_chart, analysis), meaning=f"{TERMS['toc'].help} {TERMS['autoc'].help}")
     else:
         show_chart(memo(charts.comparison_charts, analysis, NO_COSTS)[0], meaning=TERMS["autoc"].help)
 
@@ -65,15 +63,17 @@ class Comparison:
 
     def show(self) -> None:
         analysis, project = self.analysis, self.project
+        several = len(analysis.methods) > 1
         messages.caption(
-            f"Results for {counted(len(analysis.methods), 'method')}, judged on the same customers."
+            f"Results for {counted(len(analysis.methods), 'method')}"
+            + (", judged on the same customers." if several else " so far. Add others to compare with it.")
             + " Each also learns from the past campaigns, which brings them closer." * bool(analysis.library)
         )
         show_tabs(
             "comparison",
             {
                 "Effect by fifth (GATEs)": self._gates,
-                "Lead of the top (TOC)": self._curves,
+                "Lead of the top (TOC)": self._curves if several else None,
                 "Profit": (lambda: self._profit(project)) if project and has_money_to_show(project) else None,
             },
         )

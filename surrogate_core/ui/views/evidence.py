@@ -65,16 +65,16 @@ class _Tabs:
             show_chart(rule, "For a CRM that takes no list.")
 
     def to_come(self) -> None:
-        analysis, plan, meaning = self.analysis, self.project.plan, TERMS["projected"].help
+        analysis, plan = self.analysis, self.project.plan
         if not opens_with_course(self.project):
             for label, own in zip(analysis.experiment.offers or [""], analysis.by_offer, strict=True):
-                show_chart(for_offer(self.memo(charts.course_chart, own, plan.timing.until), label), meaning)
+                show_chart(for_offer(self.memo(charts.course_chart, own, plan.timing.until), label))
         if has_money_to_show(self.project):
-            show_chart(self.memo(charts.projection_chart, analysis, self.project.test_economics), meaning)
+            show_chart(self.memo(charts.projection_chart, analysis, self.project.test_economics))
         for finding in analysis.findings:
             if finding.code == "signals":
                 show_chart(charts.evidence_chart(finding), "Signals are early actions, such as visits.")
-        messages.caption(meaning)
+        messages.caption(TERMS["projected"].help)
 
     def alternatives(self) -> None:
         both = self.analysis, self.project.test_economics
@@ -87,15 +87,10 @@ class _Tabs:
         picked = whole.experiment.offers[whole.by_offer.index(own)] if whole.offers else None
         messages.paragraph(method_note(whole, picked))
         show_chart(self.memo(charts.gates_comparison_chart, own), paper_view("figure 4"))
-        show_chart(self.memo(charts.blend_chart, own), meaning=t0_meaning(own))
+        show_chart(self.memo(charts.blend_chart, own), TERMS["t0"].per(own.experiment.period_noun).help)
         pages.METHOD.link("Choose or compare methods")
 
 
 def opens_with_course(project: Project) -> bool:
     """While the advice is to wait, the picture beside it shows what is not known yet."""
     return project.plan.on_hold and not project.plan.basis.offers
-
-
-def t0_meaning(analysis: Analysis) -> str:
-    term = TERMS["t0"].per(analysis.experiment.period_noun)
-    return f"{term.label}: {term.help}"

@@ -10,6 +10,7 @@ from surrogate_core.report.names import LEVEL_NAMES
 from surrogate_core.report.units import shown_findings
 from surrogate_core.ui import messages
 from surrogate_core.ui.figures import show_figure
+from surrogate_core.ui.views.layout import fold
 
 BADGES = {
     "problem": ("red", "error"),
@@ -30,7 +31,8 @@ def doubts(project: Project) -> list[Finding]:
     return sorted(failed, key=lambda finding: finding.level != "problem")
 
 
-def show_checks(project: Project) -> None:
+def show_checks(project: Project, failed_only: bool = False) -> None:
+    """With `failed_only`, the others are folded."""
     findings = shown_findings(project)
     passed = [finding for finding in findings if finding.level == "ok"]
     skipped = [finding for finding in findings if finding.level == "skipped"]
@@ -38,8 +40,15 @@ def show_checks(project: Project) -> None:
     st.markdown(f"**{len(passed)} of {len(findings) - len(skipped)} checks passed.**{others}")
     for finding in doubts(project):
         _show_finding(finding)
+    if failed_only:
+        fold("The other checks", lambda: _show_others(passed + skipped))
+    else:
+        _show_others(passed + skipped)
+
+
+def _show_others(findings: list[Finding]) -> None:
     with st.grid(2, min_column_width=400):
-        for finding in sorted(passed + skipped, key=lambda each: (each.level != "ok", each.evidence is None)):
+        for finding in sorted(findings, key=lambda each: (each.level != "ok", each.evidence is None)):
             _show_finding(finding)
 
 

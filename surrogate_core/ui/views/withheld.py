@@ -16,5 +16,5 @@ def stop_without_verdict(project: Project) -> None:
         "No effect or profit is shown, since the gap between the groups may not be the offer's."
     )
     pages.DATA.link("Load another export, or correct how this one was read")
-    show_checks(project)
+    show_checks(project, failed_only=True)
     st.stop()
