@@ -1,4 +1,5 @@
 import json
+from html import unescape
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +19,7 @@ def test_a_score_and_segments_reach_every_output_and_are_repeated(campaign, surr
         f"analyze {options} --current-rule-order lowest-first --out first --save saved.zip --details"
     )
     first, report = json.loads(Path("first/summary.json").read_text()), Path("first/report.html").read_text()
-    assert all(first["rival"]["sentence"] in text for text in (printed, report, first["sentence"]))
+    assert all(first["rival"]["sentence"] in text for text in (printed, unescape(report), first["sentence"]))
     assert first["rival"]["autoc"]["low"] > 0
     assert [each["customers"] for each in first["segments"]["club"]] == [300, 300]
     assert "Profit by club" in printed and "Profit by x3" in report and "<b>in" not in report

@@ -9,13 +9,28 @@ from functools import cache
 import pandas as pd
 import pytest
 from markupsafe import escape
+from playwright.sync_api import expect
 from plotly.offline import get_plotlyjs
 
 from surrogate_core.domain.errors import InputError
+from surrogate_core.report.names import POLICY_NAMES
 from surrogate_core.report.report import render_report
 from surrogate_core.report.summary import summary_json
 from tests.browser.driver import CHROMIUM, running_browser
-from tests.presentation.cases import FORMULA, HTML, IMAGE, MONEY, bare_case, clear_case, projected_case
+from tests.presentation.cases import (
+    FORMULA,
+    HTML,
+    IMAGE,
+    MONEY,
+    bare_case,
+    clear_case,
+    projected_case,
+    waiting_case,
+)
+
+needs_chromium = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"), reason="chromium is not on PATH"
+)
 
 
 @cache
@@ -76,33 +91,71 @@ def test_the_summary_of_a_projection():
     assert summary["clear_winner"] is None
 
 
-@pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not on PATH")
+def in_browser(visit):
+    def run():
+        with running_browser() as browser:
+            visit(browser)
+
+    # Playwright allows one driver a thread, and the dashboard's tests may hold this thread's.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(run).result()
+
+
+@needs_chromium
 @pytest.mark.slow
 def test_the_report_draws_offline_and_keeps_names_as_text(tmp_path):
     path = tmp_path / "report.html"
     path.write_text(report(), encoding="utf-8")
 
-    def visit():
-        with running_browser() as browser:
-            page, events = browser.new_page(offline=True), []
-            page.on("request", lambda request: events.append(request.url))
-            page.on("console", lambda message: events.append(message.text))
-            page.on("pageerror", lambda error: events.append(error.message))
-            page.goto(path.as_uri())
-            page.wait_for_selector("body.drawn")
-            assert page.locator(".plot").count() == page.locator(".plot .cartesianlayer").count() > 15
-            ticks = page.locator(".ytick text").all_text_contents()
-            # A long label is broken at a space.
-            unspaced = {tick.replace(" ", "") for tick in ticks}
-            assert {name.replace(" ", "") for name in (FORMULA, IMAGE, f"{HTML[:35]}…")} <= unspaced
-            assert HTML in page.locator("header").inner_text()
-            assert page.locator("img, .plot a").count() == 0
-            assert page.evaluate("window.ran") is None
-            with page.expect_download() as download:
-                page.locator(".download").first.click()
-            assert pd.read_csv(download.value.path())["Whom to treat"][0] == "The model's list"
-            assert events == [path.as_uri()]
+    def visit(browser):
+        page, events = browser.new_page(offline=True), []
+        page.on("request", lambda request: events.append(request.url))
+        page.on("console", lambda message: events.append(message.text))
+        page.on("pageerror", lambda error: events.append(error.message))
+        page.goto(path.as_uri())
+        page.wait_for_selector("body.drawn")
+        assert page.locator(".fold .cartesianlayer").count() == 0
+        page.get_by_role("button", name="Open all").click()
+        count = page.locator(".plot").count()
+        assert count > 15
+        expect(page.locator(".plot .cartesianlayer")).to_have_count(count)
+        assert page.evaluate("all('.plot').every(one => one.querySelector('svg').clientWidth === 840)")
+        ticks = page.locator(".ytick text").all_text_contents()
+        # A long label is broken at a space.
+        unspaced = {tick.replace(" ", "") for tick in ticks}
+        assert {name.replace(" ", "") for name in (FORMULA, IMAGE, f"{HTML[:35]}…")} <= unspaced
+        assert HTML in page.locator("header").inner_text()
+        assert page.locator("img, .plot a").count() == 0
+        assert page.evaluate("window.ran") is None
+        with page.expect_download() as download:
+            page.locator(".download").first.click()
+        assert pd.read_csv(download.value.path()).iloc[0, 0] == POLICY_NAMES["list"]
+        assert events == [path.as_uri()]
 
-    # Playwright allows one driver a thread, and the dashboard's tests may hold this thread's.
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(visit).result()
+    in_browser(visit)
+
+
+@needs_chromium
+@pytest.mark.slow
+def test_the_report_prints_on_four_pages_until_its_appendix_is_opened(tmp_path):
+    project = waiting_case()
+    findings = [
+        replace(each, level="warning", message=each.message * 4) for each in project.analysis.findings
+    ]
+    project = replace(project, analysis=replace(project.analysis, findings=tuple(findings)))
+    path = tmp_path / "report.html"
+    path.write_text(render_report(project), encoding="utf-8")
+
+    def visit(browser):
+        def printed(paper):
+            return len(re.findall(rb"/Type /Page\b", page.pdf(format=paper)))
+
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        page.goto(path.as_uri())
+        page.wait_for_selector("body.drawn")
+        assert [printed("A4"), printed("Letter")] == [4, 4]
+        page.locator("header .flag a").last.click()
+        expect(page.locator(".fold[open] .plot .cartesianlayer").first).to_be_attached()
+        assert printed("A4") > 4
+
+    in_browser(visit)

@@ -120,7 +120,7 @@ def test_the_rival_and_the_segments_say_which_offer_they_are_of(surrogate):
     columns = {"treatment": arms, "region": np.where(north, "N", "S"), "rule": north * 1, "period_1": bought}
     pd.DataFrame(columns).rename_axis("customer_id").to_csv("test.csv")
     options = "--treated mail call --order-value 1 --cost 1 --current-rule-column rule --segment-by region"
-    printed = surrogate(f"analyze --experiment test.csv {options} --out out")
+    printed = surrogate(f"analyze --experiment test.csv {options} --out out --details")
     assert "the offer that serves it best, 'mail'" in printed and "and all offers together" in printed
     assert "would give them" not in printed and "any offer" not in printed
     for row in read("out/summary.json")["segments"]["region"]:
