@@ -137,7 +137,8 @@ ROLES = Section(
         Key("ignore", "columns to leave out"),
         Key(
             "signals",
-            "early signs of the outcome, such as 'visits_week_*' activated=2 (known after period 2), names "
+            "early signs of the outcome, such as 'visits_week_*' activated=2 (known after period 2), "
+            "'visits_kw*=1' (a run that begins in period 1), names "
             "of events, or 'none' (default: further period columns that the history has too)",
             metavar="NAME",
         ),
@@ -173,7 +174,9 @@ DESIGN = Section(
     "the test's design (found from the data unless given)",
     "choices design",
     (
-        Key("cluster-column", "what was randomized, if not customers; 'none' for customers", "cluster"),
+        Key(
+            "cluster-column", "what was randomized, such as 'region + store'; 'none' for customers", "cluster"
+        ),
         Key("wave-column", "the waves or dates between which the split changed, or 'none'", "waves"),
         _number("planned-share", "the share that was meant to be treated (default: the nearest usual split)"),
         Key("lower-is-better", "the outcome's direction (default: from its name)", kind=bool),
@@ -192,7 +195,12 @@ FORMATS = Section(
     (
         _pick("decimal", "the decimal mark, for 1.250 or 1,250", allowed.DECIMALS),
         _pick("date-order", "for 01/05/2024", allowed.DATE_ORDERS),
-        _pick("blank-periods", "what blanks mean if one precedes a filled period", allowed.BLANK_PERIODS),
+        _pick(
+            "blank-periods",
+            "what blanks mean if one precedes a filled period: zero fills them all, zero-between leaves "
+            "the last ones unobserved, and unobserved ends the row at its first",
+            allowed.BLANK_PERIODS,
+        ),
         _pick("rising-periods", "what periods hold whose values never fall", allowed.RISING_PERIODS),
         Key("sheet", "the sheet to read in each workbook", "sheets", "NAME"),
         _pick("encoding", "the alphabet of a text file that is not Unicode", tuple(allowed.ENCODINGS)),
@@ -332,7 +340,7 @@ METHODS = Section(
         Key("learner", f"{', '.join(LEARNERS)} or all (default: {LEARNERS[0]})", metavar="NAME"),
         Key("t0", "early periods used (default: auto)", metavar="N|auto", kind=int),
         _pick("imputer", "forecasts later periods (default: linear)", ("linear", "trees")),
-        _number("splits", "repeated 70/30 splits, in place of five folds", int),
+        _number("splits", "4 to 1,000 repeated 70/30 splits, in place of five folds", int),
         _pick("outliers", "accounts that dwarf all others (default: exclude)", allowed.EXCLUDE_OR_COUNT),
         _pick("forests", "auto sizes them to the data; honest is EconML's", ("auto", "honest")),
     ),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from surrogate_core.analysis.analysis import Analysis
+from surrogate_core.domain.settings import Method
 from surrogate_core.policy.decision import Plan
 from surrogate_core.policy.verdict import LIKELY, PROVED
 from surrogate_core.report.formatting import counted
@@ -25,11 +26,11 @@ class Answer:
     """Whether the advice can be acted on today."""
 
 
-def answer(analysis: Analysis, plan: Plan) -> Answer:
+def answer(analysis: Analysis, plan: Plan, method: Method | None = None) -> Answer:
     """Return the short form of a plan's verdict. Between them, its cautions and reasons hold every note."""
-    text, verdict, rival = describe_plan(analysis, plan), plan.verdict, plan.decision.rival
+    text, verdict, rival = describe_plan(analysis, plan, method), plan.verdict, plan.decision.rival
     if verdict.withheld is not None:
-        return Answer("This test cannot show whom to treat.", (verdict.withheld, *text.notes), (), False)
+        return Answer("This test cannot show whom to send to.", (verdict.withheld, *text.notes), (), False)
     beaten = rival is not None and rival.standing == "trails"
     others = [note for note in text.notes if note not in text.cautions]
     return Answer(

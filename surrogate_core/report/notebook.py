@@ -97,7 +97,7 @@ def _of_analysis(analysis: Analysis) -> _Card:
 
 
 def _of_plan(analysis: Analysis, plan: Plan) -> _Card:
-    said = answer(analysis, plan)
+    said = answer(analysis, plan, plan.decision.source[1])
     season = None if analysis.withheld else season_note(plan.basis, plan.economics)
     notes = [money_assumed(plan), season, *flagged_sentences(analysis.findings, analysis.failures)]
     return _Card(said.sentence, figures(plan), notes, analysis.notes, said.cautions, said.reasons)

@@ -48,6 +48,12 @@ def rival_warning(plan: Plan) -> str | None:
     return f"These recipients are not those of {rival_name(rival)}, which earns more. Send to its choice."
 
 
+def backwards_score(analysis: Analysis, plan: Plan) -> str | None:
+    if (rival := plan.decision.rival) is None or not rival.is_score or not rival_autoc(analysis).high < 0:
+        return None
+    return "Your score ranks worse than chance. Check that it is read from the right end."
+
+
 def against_rival(
     analysis: Analysis, plan: Plan, label: str, sentence: str, notes: tuple[str, ...]
 ) -> tuple[str, str, tuple[str, ...]]:
@@ -59,13 +65,11 @@ def against_rival(
     how += "" if rival.offer is None else f". It sends the offer that serves it best, {rival.offer!r}"
     if rival.cut == "own_best" and not rival.treated.any():
         how = "it treats no one, since no cut of it paid on other customers"
-    own = [f"The lead over {name} is as measured, with no help from the model. Here {how}."]
-    if rival.is_score and rival_autoc(analysis).high < 0:
-        own.append("Your score ranks worse than chance. Check that it is read from the right end.")
+    own = f"The lead over {name} is as measured, with no help from the model. Here {how}."
     if plan.on_hold:
-        return label, sentence, (claim, *notes, *own)
+        return label, sentence, (claim, *notes, own)
     return (
         f"{label}; {STANDINGS[rival.standing].removeprefix('is ')} {name}",
         f"{claim} Failing that: {sentence}" if rival.standing == "trails" else f"{sentence} {claim}",
-        (*notes, *own),
+        (*notes, own),
     )

@@ -16,7 +16,7 @@ from surrogate_core.report.headline import amount, cash_style, period_noun, rang
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name, outcome_noun
 from surrogate_core.report.offer_kind import open_question, projection_note
 from surrogate_core.report.past import leans_on_past
-from surrogate_core.report.rival import against_rival
+from surrogate_core.report.rival import against_rival, backwards_score
 from surrogate_core.report.waiting import no_effect_shows, wait_label, wait_overruled, wait_sentence
 
 
@@ -74,7 +74,7 @@ def _cautions(analysis: Analysis, plan: Plan, method: Method | None) -> tuple[st
     notes = guardrail_notes(
         plan.guardrails, plan.economics, plan.basis, plan.on_hold, plan.evidence.unfinished
     )
-    notes += filter(None, [open_question(plan)])
+    notes += filter(None, [open_question(plan), backwards_score(analysis, plan)])
     asked, used = analysis.settings.methods[0], analysis.result(method).method
     if used == analysis.methods[0] != asked:
         reason = next(failure.reason for failure in analysis.failures if failure.method == asked)
@@ -148,7 +148,7 @@ def plan_label(plan: Plan) -> str:
 
 def verdict_label(verdict: Verdict) -> str:
     if verdict.withheld is not None:
-        return "No verdict"
+        return "No advice"
     limited = verdict.best_guess == "treat_all" and verdict.affordable_share < 1
     label = "Treat up to the limit" if limited else VERDICT_NAMES[verdict.best_guess]
     sure = "waiting was advised" if verdict.waits else sureness(verdict.confidence or 0.0)
@@ -159,7 +159,7 @@ def verdict_label(verdict: Verdict) -> str:
 def verdict_sentence(plan: Plan) -> str:
     verdict, offer = plan.verdict, plan.economics.offer_name
     if verdict.withheld is not None:
-        return f"No verdict. {verdict.withheld}"
+        return f"No advice. {verdict.withheld}"
     if plan.allowed is not None and not plan.allowed.any():
         return f"There are no recipients: all of {whose(plan)} are left out."
     if not (verdict.affordable_share or plan.today.recipients.any()):

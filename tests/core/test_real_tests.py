@@ -176,7 +176,7 @@ def test_lost_rows_withhold_the_verdict_until_the_split_is_stated(rng):
     assert not analysis.targets(sc.Economics(rule="positive-effect"))["target"].any()
     assert next(sc.sweep_t0(analysis, [1])).withheld
     page = sc.render_report(sc.Project(sc.Campaign(analysis.experiment), analysis=analysis))
-    assert "No verdict" in page
+    assert "No advice" in page
     summary = summary_json(sc.Project(sc.Campaign(analysis.experiment), analysis=analysis))
     assert '"ate": null' in summary and '"estimate"' not in summary
     assert analyzed(table, planned_share=0.5).withheld

@@ -155,7 +155,7 @@ def test_the_lead_is_measured_and_the_same_everywhere(analysis):
 def test_the_headline_says_who_wins(analysis):
     truth, listed = analysis.experiment.true_effect, analysis.decide(MONEY).target
     turned = sc.describe_verdict(against(analysis, -truth), MONEY)
-    assert "The list beats your score" in turned.sentence and "right end" in turned.notes[-1]
+    assert "The list beats your score" in turned.sentence and "right end" in turned.cautions[-1]
     assert "is the same as your current" in sc.describe_verdict(against(analysis, listed), MONEY).sentence
     blind = replace(analysis.result(), predictions=analysis.result().predictions[::-1])
     worse = sc.describe_verdict(against(replace(analysis, results=(blind,)), truth), MONEY)

@@ -49,7 +49,7 @@ def test_arms_that_cannot_be_compared_give_the_report_no_effect():
     lossy = (np.arange(8000) % 1000 < 424) * 1
     project = project_of(sc.Economics(margin=0.5), treatment=lossy, revenue=np.resize(REVENUE, 8000))
     page = sc.render_report(project)
-    assert "No verdict" in page
+    assert "No advice" in page
     assert not any(words in page for words in ("reatment changes", "This assumes", "effect by fifth of"))
 
 
