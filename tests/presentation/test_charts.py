@@ -94,7 +94,7 @@ def test_an_interval_that_covers_zero_makes_no_claim():
 def test_policies_are_totals():
     analysis = clear_case().analysis
     chart, policies = charts.policy_chart(analysis, MONEY), analysis.profit(MONEY)
-    assert chart.table["Send to"].iloc[-1] == "Current rule"
+    assert chart.table["Send to"].iloc[-1] == "Current rule, as measured"
     assert np.allclose(chart.table["Profit"], 2000 * policies["gain"])
     assert np.allclose(chart.table["Earned per customer (the paper's formula)"], policies["paper_profit"])
     assert f"by {money(2000 * analysis.verdict(MONEY).list_gain.estimate)} (95%" in chart.sentence

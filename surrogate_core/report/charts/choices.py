@@ -48,7 +48,7 @@ def choices_chart(plan: Plan) -> Chart:
         gains[rival_name(rival).capitalize()] = Interval(
             level - gap.estimate, level - gap.high, level - gap.low
         )
-        sentence += f" The bar of {rival_name(rival)} is set by its gap to the advice in the test."
+        sentence += f" The bar of {rival_name(rival)} is the advice's, less its measured lead."
 
     measure = f"{gain_name(plan)} over no campaign"
     band = drawing.band_of(gains.values(), 1 if plan.in_money else 1 / (abs(plan.value) or 1))

@@ -44,7 +44,7 @@ def policy_chart(analysis: Analysis, economics: Economics, method: Method | None
             name = f"{whom}: {offer}" if offer else MIX if policy == "list" else name
         elif policy != "current" and share > max(verdict.affordable_share, verdict.list_share):
             name += " (over the limit)"
-        labels.append(name)
+        labels.append(name + ", as measured" * (policy == "current"))
     gain = drawing.band_in(policies, "gain", count)
     looks = [look if policy == "list" else NEUTRAL for policy in policies["policy"]]
     table = pd.DataFrame(
@@ -83,7 +83,8 @@ def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
     if (current := policies[policies["policy"] == "current"]).size:
         lead = drawing.band_in(current, "lead")[0]
         standing = "beats" if lead.low > 0 else "trails" if lead.high < 0 else "is not clearly different from"
-        sentence += f"; as measured, it {standing} the current rule"
+        measured = cash_style(decision)(policies["measured"].iloc[0] * len(decision.target))
+        sentence += f". As measured in the test, the list earns {measured}, and {standing} the current rule"
     return f"{sentence}."
 
 
