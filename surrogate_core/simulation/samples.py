@@ -13,7 +13,6 @@ from surrogate_core.domain.choices import Choices, OrderRules, Roles
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
-from surrogate_core.policy.economics import Economics
 from surrogate_core.readers.files.source import NamedBytes, load_file
 from surrogate_core.readers.orders.reading import read_order_campaign
 from surrogate_core.readers.reading import read_campaign
@@ -41,11 +40,6 @@ class Sample:
     load: Callable[[], Campaign]
     settings: Settings = field(default_factory=Settings)
     past: Callable[[], tuple[Experiment, ...]] = tuple
-
-    def economics(self, campaign: Campaign) -> Economics:
-        return Economics(
-            campaign.experiment.order_value or self.order_value, self.margin, self.cost, currency="$"
-        )
 
 
 def simulated_campaign(experiment: str, history: str) -> Campaign:

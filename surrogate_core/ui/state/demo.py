@@ -15,7 +15,7 @@ from surrogate_core.project.project import Project
 from surrogate_core.simulation.samples import SAMPLES
 from surrogate_core.ui.state import keeping
 from surrogate_core.ui.state.jobs import POOL, Jobs, Work, part_of
-from surrogate_core.ui.state.loading import start_sample
+from surrogate_core.ui.state.loading import sample_economics, start_sample
 from surrogate_core.ui.state.workspace import Dataset, Results, Sweep
 
 SAMPLE = SAMPLES["new-customers"]
@@ -34,7 +34,7 @@ class Demo:
 
     @property
     def description(self) -> Description:
-        return Description(settings=SAMPLE.settings, economics=SAMPLE.economics(self.campaign))
+        return Description(settings=SAMPLE.settings, economics=sample_economics(SAMPLE, self.campaign))
 
     def start(self, jobs: Jobs) -> None:
         """Fit what is missing, while the presenter is on the first steps, which need no model."""
@@ -53,7 +53,8 @@ class Demo:
                 progress=part_of(progress, 0, parts, "The whole test"),
             )
             yield None
-            template, points = replace(analysis, settings=analysis.settings.only(analysis.methods[0])), []
+            template = replace(analysis, settings=analysis.settings.only(analysis.methods[0]))
+            points: list[Analysis] = []
             for place, week in enumerate(WEEKS_TRIED, 1):
                 part = part_of(progress, place, parts, f"After week {week}")
                 points += sweep_t0(template, [week], executor=POOL, cache=cache, progress=part)

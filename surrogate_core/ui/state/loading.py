@@ -218,11 +218,16 @@ def _as_described(upload: Upload, config: NamedBytes) -> Upload:
     return replace(upload, choices=choices, described=described)
 
 
+def sample_economics(sample: Sample, campaign: Campaign) -> Economics:
+    order_value = campaign.experiment.order_value or sample.order_value
+    return Economics(order_value, sample.margin, sample.cost, currency="$")
+
+
 def start_sample(workspace: Workspace, sample: Sample, analyse: bool = False) -> None:
     def accept(drawn: tuple[Campaign, tuple[Experiment, ...]]) -> None:
         campaign, past = drawn
         own = _own_settings(workspace)
-        workspace.load(Dataset(campaign, sample.title, made_up=True), sample.economics(campaign))
+        workspace.load(Dataset(campaign, sample.title, made_up=True), sample_economics(sample, campaign))
         # A demo starts without them, to show what they change.
         workspace.past = Past(past, on=False)
         if analyse or own is None:
