@@ -34,7 +34,8 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
     page.keyboard.press("Escape")
     visitor.settle()
     sentence, cost = visitor.verdict.inner_text(), visitor.figure("Cost").inner_text()
-    assert "with Spring" in sentence and "within 10 weeks" in sentence and cost.startswith("$4,9")
+    visitor.sees("with Spring")
+    assert "within 10 weeks" in sentence and cost.startswith("$4,9")
 
     for title in [*RESULT_PAGES, "Results"]:
         visitor.go(title)
@@ -44,9 +45,7 @@ def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):
         if title in ("Results", "What-if"):
             expect(visitor.verdict).to_have_text(sentence)
             expect(visitor.figure("Cost")).to_have_text(cost)
-    visitor.press("More")
     expect(page.get_by_role("spinbutton", name="Budget")).to_have_value("5000")
-    page.keyboard.press("Escape")
 
     visitor.go("What-if")
     visitor.unfold("Pin and compare scenarios")

@@ -44,6 +44,7 @@ def analyse_from_a_database(visitor, folder):
     visitor.sees("Outcomes are orders per week")
     visitor.settle()
     visitor.go("Method")
+    visitor.unfold("More settings")
     visitor.select("Horizon", str(HORIZON))
     visitor.analyse()
     visitor.type("Margin", 50)
