@@ -25,9 +25,9 @@ def test_settings_survive_a_page_change_and_a_corrected_upload(visit, tmp_path):
     money = {"Margin": 30, "Order value": 40, "Cost per treated customer": 7, "Budget": 700}
     for label, value in money.items():
         visitor.type(label, value)
-    visitor.type("Offer weeks", 10)
-    visitor.type("Offer weeks", "")
-    expect(visitor.main.get_by_role("spinbutton", name="Offer weeks")).to_have_value("")
+    visitor.type("Offer periods", 10)
+    visitor.type("Offer periods", "")
+    expect(visitor.main.get_by_role("spinbutton", name="Offer periods")).to_have_value("")
     visitor.analyse()
 
     visitor.go("Data")

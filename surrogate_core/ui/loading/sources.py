@@ -41,16 +41,18 @@ def choose_source(workspace: Workspace) -> None:
         "Saved project": _saved_project,
     }
     # Once data is loaded, its figures come first, and a form opens only when its source is picked.
-    usual = None if workspace.dataset else "Order log"
+    before = workspace.entered.get("source") or (None if workspace.dataset else "Order log")
     chosen = workspace.entered["source"] = st.segmented_control(
         "Load other data" if workspace.dataset else "Where the test comes from",
         list(sources),
-        default=workspace.entered.get("source") or usual,
+        default=before,
         required=True,
         key=f"source-{workspace.revision}",
-        # An open question or problem is about files that are no longer shown.
-        on_change=lambda: setattr(workspace, "stalled", None),
     )
+    # Not in a callback, which a late report from a replaced widget would also set off.
+    if chosen != before:
+        # An open question or problem is about files that are no longer shown.
+        workspace.stalled = None
     with st.container(border=chosen is not None):
         if chosen is not None:
             sources[chosen](workspace)
