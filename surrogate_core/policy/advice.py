@@ -386,6 +386,12 @@ class Advice(Displayed, shows="economics"):
     def _blanket_draws(self) -> Floats:
         return np.column_stack([self.draws(self._comparable(each)) for each in self.blankets])
 
+    def _with(self, **changes: Any) -> Self:
+        other = replace(self, economics=replace(self.economics, **changes))
+        # No money moves a customer among the posterior's knots.
+        vars(other)["_positions"] = self._positions
+        return other
+
     def _comparable(self, policy: Policy) -> Policy:
         """The held out use no budget, so policies are compared on the rest, who stand for all."""
         if self.sent is None or self.economics.budget is None or not self.sendable:

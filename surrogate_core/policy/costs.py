@@ -38,6 +38,11 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.predictions)
 
+    def take(self, rows: Ints) -> "Candidates":
+        spending, risks = (None if each is None else each[rows] for each in (self.spending, self.risks))
+        places = self.tie_break[rows].argsort().argsort()
+        return Candidates(self.predictions[rows], spending, places, self.money.take(rows), risks)
+
     def spending_with(self, place: int) -> Floats | None:
         return None if self.spending is None else np.hsplit(self.spending, self.predictions.shape[1])[place]
 

@@ -23,12 +23,14 @@ from surrogate_core.policy.allocate import Policy, with_offer
 from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.rival import Rival, rival_to, strongest
 from surrogate_core.policy.verdict import Action
+from surrogate_core.policy.waiting import spread_over
 
 CURVE_POINTS, BUDGET_POINTS = 51, 11
 # Advice hangs on the offer's length if this share of the customers would get another offer, or none.
 DIFFERENT = 0.1
 # So many lengths within the observed periods are tried, and the whole horizon.
 LENGTHS_TRIED = 5
+WHAT_IF_CUSTOMERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -169,9 +171,10 @@ class Decision(Advice):
     def action_map(self, margins: Floats, costs: Floats) -> pd.DataFrame:
         """Return the verdict at each margin and flat cost. Several offers' costs keep their proportions."""
         today = np.asarray(self.economics.cost, float)
-        relative, rows = today / today.mean() if today.any() else 1.0, []
+        relative, rows, few = today / today.mean() if today.any() else 1.0, [], self._on_a_sample()
         for margin, cost in zip(np.repeat(margins, len(costs)), np.tile(costs, len(margins)), strict=True):
-            found = self._with(margin=float(margin), cost=np.multiply(cost, relative).tolist()).choice
+            there = few._with(margin=float(margin), cost=np.multiply(cost, relative).tolist())
+            found = self.choice if there.economics == few.economics else there.choice
             rows.append(
                 [margin, cost, found.verdict, found.best_guess, found.gain.estimate, found.list_share]
             )
@@ -212,11 +215,13 @@ class Decision(Advice):
     def _scores(self) -> Sequence[EffectScores]:
         return self.measuring(self.economics)
 
-    def _with(self, **changes: object) -> "Decision":
-        other = replace(self, economics=replace(self.economics, **changes))  # type: ignore[arg-type]
-        # No money moves a customer among the posterior's knots.
-        vars(other)["_positions"] = self._positions
-        return other
+    def _on_a_sample(self) -> Advice:
+        """Return the same advice per customer, from few enough of them to price many what-ifs quickly."""
+        if len(self.candidates) <= WHAT_IF_CUSTOMERS:
+            return self
+        rows = spread_over(self.candidates.predictions.sum(axis=1), WHAT_IF_CUSTOMERS)
+        economics = self.economics.scaled(len(rows) / len(self.candidates))
+        return Advice(self.evidence, self.candidates.take(rows), economics)
 
     def _budget_curve(self) -> pd.DataFrame:
         unlimited, rows = self._with(budget=None).listed, []

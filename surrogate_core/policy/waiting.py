@@ -65,7 +65,7 @@ class Sample:
     ) -> "Sample":
         """`other_terms`, with one row a customer, take the place of the curves' own."""
         among = np.arange(len(predictions)) if limits.allowed is None else np.flatnonzero(limits.allowed)
-        rows = among[_spread_over(predictions.sum(axis=1)[among])]
+        rows = among[spread_over(predictions.sum(axis=1)[among], SAMPLED)]
         terms = [
             [np.interp(own, curve.knots, term) for term in curve.basis]
             if other_terms is None
@@ -144,8 +144,8 @@ def earned(chances: Floats, gains: Floats) -> Floats:
     return np.asarray((chances * gains).sum(axis=1).mean(axis=1))
 
 
-def _spread_over(ranking: Floats) -> Ints:
-    """Return rows at even quantiles of a ranking. A long one is thinned first."""
-    step = len(ranking) // SAMPLED**2 + 1
+def spread_over(ranking: Floats, count: int) -> Ints:
+    """Return so many rows at even quantiles of a ranking. A long one is thinned first."""
+    step = len(ranking) // count**2 + 1
     order = np.argsort(ranking[::step], kind="stable")
-    return step * order[((np.arange(SAMPLED) + 0.5) / SAMPLED * len(order)).astype(int)]
+    return step * order[((np.arange(count) + 0.5) / count * len(order)).astype(int)]

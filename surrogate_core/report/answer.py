@@ -10,6 +10,7 @@ from surrogate_core.report.formatting import counted
 from surrogate_core.report.headline import amount, period_noun, rival_name, span
 from surrogate_core.report.names import benefit_unit
 from surrogate_core.report.past import leans_on_past, past_sentences
+from surrogate_core.report.rival import rival_sentence
 from surrogate_core.report.verdict import confidence_percent, describe_plan, within_horizon
 from surrogate_core.report.waiting import risk_words, wait_label
 
@@ -32,10 +33,12 @@ def answer(analysis: Analysis, plan: Plan, method: Method | None = None) -> Answ
     if verdict.withheld is not None:
         return Answer("This test cannot show whom to send to.", (verdict.withheld, *text.notes), (), False)
     beaten = rival is not None and rival.standing == "trails"
+    # "The best choice" is among a list, everyone and no one.
+    level = [rival_sentence(plan, rival)] if rival and rival.standing in ("unclear", "same") else []
     others = [note for note in text.notes if note not in text.cautions]
     return Answer(
         _sentence(plan),
-        (*text.cautions, *_forecast(analysis, plan)),
+        (*text.cautions, *level * (not plan.on_hold), *_forecast(analysis, plan)),
         (text.sentence, *past_sentences(analysis, plan.decision.economics), *others),
         verdict.is_firm and not (verdict.waits or plan.decision.advice_by_length or beaten),
     )

@@ -21,6 +21,17 @@ def analysis():
     return sc.analyze(replace(data.experiment, coupons_used=coupons * 1.0, current_rule=rule), data.history)
 
 
+@pytest.mark.parametrize("economics", [MONEY, replace(MONEY, budget=5000, discount=0.1)])
+def test_a_map_from_a_sample_is_that_of_all_customers(analysis, economics, monkeypatch):
+    margins, costs = np.array([0.2, 0.4]), np.array([1.0, 8.0, 200.0])
+    whole = analysis.decide(economics).action_map(margins, costs)
+    monkeypatch.setattr("surrogate_core.policy.decision.WHAT_IF_CUSTOMERS", 4000)
+    sampled = analysis.decide(economics).action_map(margins, costs)
+    assert sampled["best_guess"].equals(whole["best_guess"]) and sampled.loc[4].equals(whole.loc[4])
+    assert sampled["gain"].tolist() == pytest.approx(whole["gain"].tolist(), rel=0.02)
+    assert not sampled.equals(whole)
+
+
 def test_cost_decides_the_audience(analysis):
     effect = analysis.effects()
     assert analysis.verdict(MONEY).verdict == "target"
