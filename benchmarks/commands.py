@@ -123,7 +123,7 @@ def _written(tables: dict[str, pd.DataFrame], folder: Path) -> Path:
 
 
 # In each part, the first case is the yardstick.
-PARTS = {
+PARTS: dict[str, list[Case]] = {
     "categories": [Case(5000), Case(5000, categories=20)],
     "covariates": [Case(5000, numbers=count - 9) for count in (250, 500, 1000)],
     "memory": [Case(200_000, categories=30)],

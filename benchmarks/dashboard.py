@@ -166,7 +166,7 @@ def page_rows(browser: Browser, folder: Path, args: argparse.Namespace) -> Rows:
         visitor.simulate("one-segment", args.customers, observed=args.observed)
         visitor.analyse()
         visitor.type("Order value", 1)
-        visitor.type("Cost per treated customer", 0.5)
+        visitor.type("Cost per recipient", 0.5)
         views: dict[str, list[str]] = {title: [] for title in RESULT_PAGES}
         for title in 2 * list(RESULT_PAGES):
             before = cpu_seconds(server)

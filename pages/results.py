@@ -24,7 +24,7 @@ stop_without_verdict(as_project(workspace, results))
 advice, beside = st.container(), st.grid(2, min_column_width=420)
 numbers, picture = beside.container(), beside.container()
 unfinished = results.analysis.evaluated_on == "projected"
-type_economics(workspace, results.analysis.experiment.basis, unfinished=unfinished, budget_in_view=True)
+type_economics(workspace, results.analysis.experiment.basis, unfinished=unfinished)
 project = as_project(workspace, results)
 with advice:
     show_verdict(project, workspace)

@@ -55,11 +55,6 @@ def with_interval(interval: Interval, unit: str = "", style: Callable[[float], s
     return f"{style(interval.estimate)} {unit}".rstrip() + f" ({bounds(interval, style)})"
 
 
-def per_thousand(gain: Interval, comparison: str = "", style: Callable[[float], str] = money) -> str:
-    """A gain per customer, as: 1,200 per 1,000 customers over X (95% range 800 to 1,600)."""
-    return with_interval(gain * THOUSAND, f"per 1,000 customers {comparison}", style)
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -118,7 +118,7 @@ TERMS = {
         "TOC",
         "The TOC (targeting operator characteristic) shows how much more the top of the ranking responds "
         "than the average customer.",
-        "lead of the top of the list",
+        "lead of the top of the ranking",
     ),
     "autoc": Term(
         "AUTOC",
@@ -169,7 +169,7 @@ TERMS = {
         "This share of the customers outside the list gets the offer too. It costs a little now, and lets "
         "later campaigns find responders whom the list misses. It comes out of any budget.",
     ),
-    "break_even": Term("Break-even cost", "The flat cost per treated customer at which the gain is zero."),
+    "break_even": Term("Break-even cost", "The flat cost per recipient at which the gain is zero."),
     "imputer": Term("Imputer", "The regression that forecasts later periods.", "forecast model"),
     "splits": Term("Repeated splits", "The paper's repeated 70/30 splits, in place of five folds."),
     "forests": Term(
@@ -182,7 +182,7 @@ TERMS = {
     "seed": Term("Seed", "Fixes every random draw, so that a run can be repeated."),
     "order_value": Term("Order value", "Money per purchase. Revenue outcomes are not multiplied by it."),
     "margin": Term("Margin", "The share of revenue that is profit, before the campaign's costs."),
-    "cost": Term("Cost per treated customer", "A flat cost, whether or not the customer buys."),
+    "cost": Term("Cost per recipient", "A flat cost, whether or not the customer buys."),
     "discount": Term(
         "Discount", "The share that is taken off. Only those who buy redeem it, at their own size."
     ),
@@ -203,7 +203,7 @@ TERMS = {
         "Decide now", "Draws up the list although the advice is to wait. Switch it off to wait again."
     ),
     "coupons_per_customer": Term(
-        "Coupons per treated customer", "The mean over all treated. Left at 0, each one who buys uses one."
+        "Coupons per recipient", "The mean over all treated. Left at 0, each one who buys uses one."
     ),
     "amounts": Term("Revenue in the data is", "So that a discount is counted exactly once."),
     "yearly_rate": Term("Yearly discount rate", "Later money is discounted to the start at this rate."),
@@ -212,7 +212,9 @@ TERMS = {
     "offer_name": Term("Name of the offer", "Shown in the advice and the report."),
     "budget": Term("Budget", "The most to spend on the customers who are sent the offer."),
     "guardrails": Term("Guardrails", "Events that the offer should not raise, such as unsubscribes."),
-    "max_share": Term("Largest share to treat", "A cap on the audience, as a share of the customers scored."),
+    "max_share": Term(
+        "Largest share to send to", "A cap on the audience, as a share of the customers scored."
+    ),
     "rule": Term(
         "Who makes the list",
         "profit: those whose extra margin exceeds their cost. positive-effect: the paper's rule, anyone "

@@ -126,7 +126,7 @@ def settings_table(analysis: Analysis, economics: Economics) -> pd.DataFrame:
 
 
 def money_words(economics: Economics, offers: tuple[str, ...]) -> str:
-    """What was entered, such as: margin 40%; cost per treated customer 3."""
+    """What was entered, such as: margin 40%; cost per recipient 3."""
     parts, plain = [], Description(economics=replace(economics, guardrails=()))
     for key, value in keys.entries_of(plain, keys.MONEY).items():
         name = key.replace("-", "_")

@@ -22,7 +22,7 @@ def test_settings_survive_a_page_change_and_a_corrected_upload(visit, tmp_path):
     visitor.change("Control", "Label of those left alone", "A")
     visitor.sees("with 'A' in column 'treatment' were left alone")
     visitor.sees("takes the offer to be free")
-    money = {"Margin": 30, "Order value": 40, "Cost per treated customer": 7, "Budget": 700}
+    money = {"Margin": 30, "Order value": 40, "Cost per recipient": 7, "Budget": 700}
     for label, value in money.items():
         visitor.type(label, value)
     visitor.type("Offer periods", 10)

@@ -22,7 +22,7 @@ def test_a_graded_score_is_compared_and_results_are_split_by_a_column_left_out(v
     visitor.sees("Loaded: test.csv")
     visitor.analyse()
     visitor.type("Value of one more", 1)
-    visitor.type("Cost per treated customer", 1)
+    visitor.type("Cost per recipient", 1)
     assert visitor.count("Lead over your score") > 0
     visitor.sees("beats your score")
     visitor.open_tab("Alternatives")

@@ -21,7 +21,7 @@ def table(tmp_path):
 
 def cost(visitor):
     # In mid-redraw, the page also holds the field that this one replaces.
-    return visitor.main.get_by_role("spinbutton", name="Cost per treated customer").first
+    return visitor.main.get_by_role("spinbutton", name="Cost per recipient").first
 
 
 def banner(visitor):
@@ -42,7 +42,7 @@ def test_work_survives_a_reload_and_a_killed_server_and_no_other_browser_sees_it
         visitor.sees("Using spring.csv, uploaded earlier")
         visitor.press("Read the files")
         visitor.analyse()
-        visitor.type("Cost per treated customer", 0.25)
+        visitor.type("Cost per recipient", 0.25)
         visitor.sees("there is no advice in money without it")
         expect(visitor.verdict).to_have_count(0)
         visitor.go("Send")
@@ -108,10 +108,10 @@ def test_two_tabs_share_a_campaign_which_start_renames_exports_and_deletes(visit
     tab = visitor.second_tab(server)
     tab.press("Continue with your campaign")
     tab.type("Order value", 1)
-    tab.type("Cost per treated customer", 0.5)
+    tab.type("Cost per recipient", 0.5)
     expect(cost(visitor)).to_have_value("0.5")
     visitor.settle()
-    visitor.type("Cost per treated customer", 0.75)
+    visitor.type("Cost per recipient", 0.75)
     expect(cost(tab)).to_have_value("0.75")
     tab.page.close()
 

@@ -119,7 +119,7 @@ def test_markup_in_names_and_values_stays_text(visit, tmp_path):
     assert_only_text()
     visitor.analyse()
     visitor.type("Order value", 1)
-    visitor.type("Cost per treated customer", 0.5)
+    visitor.type("Cost per recipient", 0.5)
     for tab in ("Checks", "Your segments", "Who responds"):
         visitor.open_tab(tab)
         assert_only_text()

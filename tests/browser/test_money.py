@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 from tests.browser.driver import RESULT_PAGES
 
 pytestmark = pytest.mark.slow
-TYPED = {"Order value": 45, "Margin": 40, "Cost per treated customer": 2, "Discount": 5, "Offer weeks": 2}
+TYPED = {"Order value": 45, "Margin": 40, "Cost per recipient": 2, "Discount": 5, "Offer weeks": 2}
 TYPED["Budget"] = 5000
-UNDER_MORE = {"Largest share to treat": 60, "Yearly discount rate": 8}
+UNDER_MORE = {"Largest share to send to": 60, "Yearly discount rate": 8}
 
 
 def test_every_money_input_is_carried_through_all_pages(visit, tmp_path):

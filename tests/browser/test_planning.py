@@ -13,7 +13,7 @@ def test_a_test_is_planned_from_orders_and_its_groups_are_drawn(visit, tmp_path)
     visitor.sees("all 4,000 customers for 12 weeks is too small to find a lift of 20% in purchases")
     visitor.sees("There are only 4,000 customers")
     visitor.type("Share sent the offer, %", 65)
-    visitor.type("Cost per treated customer", 2)
+    visitor.type("Cost per recipient", 2)
     assert visitor.figure("The test costs").inner_text() == "5,200"
     assert visitor.clipped() == []
 

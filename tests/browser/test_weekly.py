@@ -48,7 +48,7 @@ def analyse_from_a_database(visitor, folder):
     visitor.select("Horizon", str(HORIZON))
     visitor.analyse()
     visitor.type("Margin", 50)
-    visitor.type("Cost per treated customer", COST)
+    visitor.type("Cost per recipient", COST)
 
 
 def test_three_weekly_sends_outlast_restarts_and_are_graded(visit, tmp_path, monkeypatch):

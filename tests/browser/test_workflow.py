@@ -18,7 +18,7 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     visitor.read_tables(SAMPLES / "experiment.csv", SAMPLES / "history.csv")
     expect(visitor.figure("Past customers")).to_have_text("6,000")
     visitor.analyse()
-    for label, value in [("Order value", 40), ("Margin", 30), ("Cost per treated customer", 7)]:
+    for label, value in [("Order value", 40), ("Margin", 30), ("Cost per recipient", 7)]:
         visitor.type(label, value)
     expect(visitor.verdict).to_contain_text("of 6,000 customers")
     audience, verdict = visitor.count("Recipients"), visitor.verdict.inner_text()

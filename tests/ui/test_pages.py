@@ -86,7 +86,7 @@ def test_changing_the_economics_fits_nothing_and_carries_to_other_pages(analysed
     app = opened(pages.WHAT_IF, workspace)
     assert workspace.economics == Economics(30, 0.4, 5)
     labelled(app.slider, "Margin").set_value(7.0)
-    labelled(app.slider, "Largest share to treat").set_value(20.0)
+    labelled(app.slider, "Largest share to send to").set_value(20.0)
     labelled(app.toggle, "Limit the budget").set_value(True).run()
     labelled(app.slider, "Budget").set_value(200.0).run()
     expected = Economics(30, 0.07, 5, budget=200, max_share=0.2)
@@ -131,9 +131,7 @@ def test_a_stated_unit_replaces_periods_on_every_page_and_in_the_report(analysed
         shown = words(app) + " ".join(chart.proto.spec for chart in app.get("plotly_chart"))
         assert "period" not in shown.lower().replace("one period is a month", ""), page.name
     assert "Retention, by month" in words(opened(pages.DATA, workspace))
-    assert "margin 40%; cost per treated customer 5" in words(opened(pages.SEND, workspace)).replace(
-        "\u2060", ""
-    )
+    assert "margin 40%; cost per recipient 5" in words(opened(pages.SEND, workspace)).replace("\u2060", "")
     report = render_report(as_project(workspace, workspace.results))
     assert "period" not in report[report.index("<main>") : report.index("<h2>Settings")].lower()
 

@@ -106,7 +106,7 @@ def test_a_send_has_its_own_money_and_a_grade_its_own_again(sent):
     assert f"Your graded send earned {money(earned)} " in words(app)
     assert f"against a promise of {money(send.origin.promised)}" in words(app)
     labelled(app.toggle, "Grade one send again, or with other money").set_value(True).run()
-    [each for each in app.number_input if each.label == "Cost per treated customer"][-1].set_value(9.0).run()
+    [each for each in app.number_input if each.label == "Cost per recipient"][-1].set_value(9.0).run()
     press(app, sent, "Grade this send")
     assert sent.sends[0].grade.earned.estimate == pytest.approx(earned - send.recipients)
     assert "Graded with other money" in words(app) and "Record this send" in [
@@ -188,7 +188,7 @@ def test_a_plan_outlasts_a_restart_and_gives_its_test_the_horizon_and_money(tmp_
     app = opened(pages.PLAN, workspace)
     labelled(app.number_input, "Lift, %").set_value(40.0).run()
     press(app, workspace, "Plan the test")
-    labelled(app.number_input, "Cost per treated customer").set_value(3.0).run()
+    labelled(app.number_input, "Cost per recipient").set_value(3.0).run()
     back = restarted(workspace, tmp_path)
     assert words(opened(pages.PLAN, back)) == words(app)
     pd.testing.assert_frame_equal(groups := back.planned.plan.groups(), workspace.planned.plan.groups())

@@ -1,11 +1,14 @@
 """How an earlier decision turned out."""
 
+from collections.abc import Callable
+from functools import partial
+
 from surrogate_core.domain.cohorts import Experiment
 from surrogate_core.project.auditing import Audit
 from surrogate_core.project.measured_harm import GuardrailGrade
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
-from surrogate_core.report.formatting import counted, in_currency, number, per_thousand, with_interval
+from surrogate_core.report.formatting import counted, in_currency, number, with_interval
 from surrogate_core.report.names import benefit_unit, outcome_noun
 from surrogate_core.report.sends import earned_sentence
 from surrogate_core.report.style import SERIES
@@ -30,8 +33,17 @@ def audit_sentence(audit: Audit, experiment: Experiment) -> str:
         rival = f"treating {'no one' if audit.share else 'everyone'}"
     else:
         rival = "the better of treating everyone and treating no one"
-    change = per_thousand(audit.gain * (1 / (audit.per_unit or 1)), f"against {rival}")
+    total = audit.gain * (_heads(audit) / (audit.per_unit or 1))
+    change = with_interval(total, f"against {rival}", _style(audit))
     return f"{opening}: it changed {_measure(audit, experiment)} by {change}."
+
+
+def _heads(audit: Audit) -> int:
+    return audit.recipients or audit.customers
+
+
+def _style(audit: Audit) -> Callable[[float], str]:
+    return partial(in_currency, currency=audit.currency) if audit.per_unit is None else number
 
 
 def _measure(audit: Audit, experiment: Experiment) -> str:
@@ -98,4 +110,6 @@ def audit_chart(audit: Audit, experiment: Experiment) -> Chart:
         {name: gain * (1 / (audit.per_unit or 1)) for name, gain in gains.items()},
         looks,
         f"Change in {_measure(audit, experiment)}",
+        _heads(audit),
+        _style(audit),
     )

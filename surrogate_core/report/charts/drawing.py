@@ -15,7 +15,7 @@ from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.inference.intervals import Band, Interval
 from surrogate_core.policy.advice import Advice
 from surrogate_core.report.escaping import plotly_text
-from surrogate_core.report.formatting import THOUSAND, bounds, money, number, with_interval
+from surrogate_core.report.formatting import bounds, money, number, with_interval
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import outcome_noun
 from surrogate_core.report.style import GREY, Look, translucent
@@ -176,11 +176,11 @@ def gains_chart(
     gains: dict[str, Interval],
     looks: Sequence[Look],
     measure: str,
-    among: Advice | None = None,
+    count: int,
+    style: Callable[[float], str],
 ) -> Chart:
-    """Gains per customer, shown as totals `among` an advice's customers, or else per 1,000."""
-    count, style = (len(among.target), cash_style(among)) if among else (THOUSAND, money)
-    band, name = band_of(gains.values(), count), f"{measure}, {'for' if among else 'per'} {count:,} customers"
+    """Gains per customer, shown as totals for so many customers."""
+    band, name = band_of(gains.values(), count), f"{measure}, for {count:,} customers"
     table = pd.DataFrame({"Case": list(gains), **band_columns(name, band)})
     return Chart(title, sentence, interval_rows(list(gains), band, looks, name, style), table)
 

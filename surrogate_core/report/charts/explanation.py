@@ -103,7 +103,7 @@ def profile_chart(analysis: Analysis, method: Method | None = None) -> Chart | N
     sentence = "The top and bottom fifths look much alike"
     if leading:
         sentence = f"The top fifth differs from the bottom fifth most in {leading}{_caveat(analysis, method)}"
-    return Chart("Who is at the top and bottom of the list", f"{sentence}.", figure, table)
+    return Chart("Who is at the top and bottom of the ranking", f"{sentence}.", figure, table)
 
 
 def contrast(
@@ -175,7 +175,9 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
     gains = {POLICY_NAMES["list"]: verdict.list_gain, "The simple rule": rule.gain}
     looks = [look_of(analysis.result(method).method), NEUTRAL]
     title = drawing.labelled("A simple rule for your CRM", analysis)
-    return drawing.gains_chart(title, sentence, gains, looks, TERMS["profit_gain"].label, decision)
+    return drawing.gains_chart(
+        title, sentence, gains, looks, TERMS["profit_gain"].label, len(decision.target), cash_style(decision)
+    )
 
 
 def _caveat(analysis: Analysis, method: Method | None) -> str:

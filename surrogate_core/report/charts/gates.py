@@ -45,7 +45,7 @@ def gates_comparison_chart(analysis: Analysis, learner: str | None = None) -> Ch
         )
         drops[method] = analysis.experiment.direction * (band.estimate[0] - band.estimate[-1])
     sentence = (
-        "A steeper curve is a better list. The top fifth's lead over the bottom fifth is "
+        "A steeper curve is a better ranking. The top fifth's lead over the bottom fifth is "
         f"{_contrast(drops, partial(number, digits=2))}; where ranges overlap, the order may be chance."
     )
     if shares := {each: share for each in methods if (share := analysis.share_of_oracle(each)) is not None}:

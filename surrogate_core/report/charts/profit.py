@@ -125,7 +125,7 @@ def profit_curve_chart(
     table = pd.DataFrame(
         {"Share": curve["share"], **drawing.band_columns(GAIN, band), "Random order": random}
     )
-    return Chart(drawing.labelled("Profit by share treated", analysis), sentence, figure, table)
+    return Chart(drawing.labelled("Profit by share of customers sent to", analysis), sentence, figure, table)
 
 
 def projection_chart(analysis: Analysis, economics: Economics, method: Method | None = None) -> Chart | None:
@@ -148,4 +148,12 @@ def projection_chart(analysis: Analysis, economics: Economics, method: Method | 
     past = "That forecast knows only untreated customers. The estimate also follows the past campaigns."
     past *= from_past
     sentence = " ".join(filter(None, [projected_range(decision), past, reversal(analysis, verdict)]))
-    return drawing.gains_chart(title, sentence, gains, looks, f"Lead of {chosen_action(verdict)}", decision)
+    return drawing.gains_chart(
+        title,
+        sentence,
+        gains,
+        looks,
+        f"Lead of {chosen_action(verdict)}",
+        len(decision.target),
+        cash_style(decision),
+    )

@@ -14,12 +14,15 @@ from surrogate_core.report.names import benefit_unit, method_name, outcome_noun
 from surrogate_core.report.style import GREY, TRUTH, Look, look_of, translucent
 
 FIFTHS = ("Q1 (top)", "Q2", "Q3", "Q4", "Q5 (bottom)")
-SHARE_AXIS = "Share of customers, from the top of the list"
+SHARE_AXIS = "Share of customers, from the top of the ranking"
 
 
 def gates_chart(analysis: Analysis, method: Method | None = None) -> Chart:
     so_far = analysis.dr_scores.periods_used if analysis.dr_scores.projected else None
-    gates, title = analysis.gates(method, so_far), _so_far("GATEs: the effect by fifth of the list", analysis)
+    gates, title = (
+        analysis.gates(method, so_far),
+        _so_far("GATEs: the effect by fifth of the ranking", analysis),
+    )
     if analysis.only_signals_moved:
         gates = analysis.gates(method, metric=SIGNALLED).drop(columns="predicted")
     return fifths_chart(
@@ -93,7 +96,7 @@ def gates_sentence(analysis: Analysis, method: Method | None, gates: pd.DataFram
         return "The top or bottom fifth lacks treated or control customers, so the two cannot be compared."
     better, worse = (each * analysis.experiment.direction for each in (top, bottom))
     if better.low > worse.high:
-        meaning = "so the list separates those who respond more from those who respond less"
+        meaning = "so the ranking separates those who respond more from those who respond less"
     elif better.high < worse.low:
         meaning = "so the list is in the wrong order"
     else:
@@ -117,7 +120,7 @@ def share_labels(shares: pd.Series) -> list[str]:
 
 
 def toc_chart(analysis: Analysis, method: Method | None = None) -> Chart:
-    title, analysis = _so_far("TOC curve: how far the top of the list leads", analysis), analysis.so_far
+    title, analysis = _so_far("TOC curve: how far the top of the ranking leads", analysis), analysis.so_far
     method, toc = analysis.result(method).method, analysis.toc(method)
     band, shares, labels = drawing.band_in(toc, "toc"), toc["share"], share_labels(toc["share"])
     figure, look = toc_figure(analysis), look_of(method)
@@ -130,9 +133,9 @@ def toc_chart(analysis: Analysis, method: Method | None = None) -> Chart:
 
     autoc = analysis.autoc(method)
     if autoc.excludes_zero:
-        meaning = f"The list is {'better' if autoc.low > 0 else 'worse'} than a random order"
+        meaning = f"The ranking is {'better' if autoc.low > 0 else 'worse'} than a random order"
     else:
-        meaning = "The data does not show that the list beats a random order"
+        meaning = "The data does not show that the ranking beats a random order"
     area = "the measured area under this curve (AUTOC)"
     sentence = f"{meaning}: {area} is {number(autoc.estimate)} ({bounds(autoc)})"
     if (of_oracle := analysis.share_of_oracle(method)) is not None:

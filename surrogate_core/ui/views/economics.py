@@ -37,14 +37,10 @@ AMOUNTS_ARE = {
 
 
 def type_economics(
-    workspace: Workspace,
-    basis: MoneyBasis,
-    with_limits: bool = True,
-    unfinished: bool = False,
-    budget_in_view: bool = True,
+    workspace: Workspace, basis: MoneyBasis, with_limits: bool = True, unfinished: bool = False
 ) -> Economics:
     """Show the money fields, and end the page there while its money cannot be set against the outcome."""
-    economics = ask_economics(workspace, basis, with_limits, unfinished, budget_in_view)
+    economics = ask_economics(workspace, basis, with_limits, unfinished)
     if economics.lacks_order_value(basis):
         _stop_for_order_value(basis)
     return economics
@@ -55,7 +51,6 @@ def ask_economics(
     basis: MoneyBasis,
     with_limits: bool = True,
     unfinished: bool = False,
-    budget_in_view: bool = True,
     currency_in_view: bool = False,
 ) -> Economics:
     """Under More, each field has its value as its default, since a closed popover loses any other state."""
@@ -89,7 +84,7 @@ def ask_economics(
         for name in _inputs(offer, basis):
             with st.container(width=WIDE if len(money_term(name, basis).label) > SHORT_LABEL else NARROW):
                 amount(name)
-        if with_limits and budget_in_view:
+        if with_limits:
             typed["budget"] = _budget(before, basis, key("budget"))
         # Among several offers, the length decides whether a percentage is off one order or off all.
         prices_length = offer in ("periods", "order") or (offer == SEVERAL and bool(before.discount))
@@ -103,8 +98,6 @@ def ask_economics(
         if currency_in_view:
             text("currency", NARROW)
         with st.popover("More", wrap=False):
-            if with_limits and not budget_in_view:
-                typed["budget"] = _budget(before, basis, key("budget"))
             if with_limits:
                 amount("max_share")
             if offer in ("amount", "order", SEVERAL) and not basis.records_coupons:

@@ -157,7 +157,7 @@ def _ask_for_terms(workspace: Workspace, model: ModelOutline) -> OwnTerms:
         # Money for other offers than this model's cannot be shown in its fields.
         terms = replace(terms, economics=model.terms.economics)
     own = OwnTerms(workspace, "send", terms, basis, lambda typed: setattr(workspace, "send_terms", typed))
-    type_economics(own, basis, unfinished=model.unfinished, budget_in_view=True)
+    type_economics(own, basis, unfinished=model.unfinished)
     st.caption("These figures are for this send and later ones. They do not change the page Results.")
     if basis.season:
         choose_level(own, own.economics.period_noun(basis))
