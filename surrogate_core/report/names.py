@@ -212,9 +212,7 @@ TERMS = {
     "offer_name": Term("Name of the offer", "Shown in the advice and the report."),
     "budget": Term("Budget", "The most to spend on the customers who are sent the offer."),
     "guardrails": Term("Guardrails", "Events that the offer should not raise, such as unsubscribes."),
-    "max_share": Term(
-        "Largest share to send to", "A cap on the audience, as a share of the customers scored."
-    ),
+    "max_share": Term("Largest share to send to", "A cap on the list, as a share of the customers scored."),
     "rule": Term(
         "Who makes the list",
         "profit: those whose extra margin exceeds their cost. positive-effect: the paper's rule, anyone "

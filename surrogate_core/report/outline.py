@@ -28,9 +28,9 @@ MEANINGS = {
     "curve": "The line shows what is earned as the offer goes to more customers, the most promising first.",
     "sensitivity": "The bars show how far the result moves if one of the figures that it assumes is wrong.",
     "gates": "Customers are cut into fifths (quintiles), from most to least promising. A GATE is the offer's "
-    "average effect in one fifth. If the list works, it falls from left to right.",
-    "toc": "The TOC curve shows how much more the top of the ranking responds than the average customer. AUTOC "
-    "is the area under it: a random order scores 0, and higher is better.",
+    "average effect in one fifth. If the ranking works, it falls from left to right.",
+    "toc": "The TOC curve shows how much more the top of the ranking responds than the average customer. "
+    "AUTOC is the area under it: a random order scores 0, and higher is better.",
     "course": "The solid line is what the test has measured. The dashed line and its band are a forecast.",
     "projection": "The rest of the test is not known, so each row prices one way in which it may go on.",
     "guardrail": "A guardrail is an event that the offer should not raise, such as an unsubscribe. The line "

@@ -13,6 +13,7 @@ from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.escaping import plotly_text
 from surrogate_core.report.formatting import a_random, counted, joined, number, percent
+from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TERMS, TODAYS_LIST
 from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.style import IMPUTATION_COLOURS, NEUTRAL, look_of, translucent
