@@ -146,7 +146,7 @@ def test_a_repr_is_short_and_computes_nothing(analysis, scored, tmp_path, monkey
     results = [project, analysis, analysis.campaign, analysis.experiment, analysis.history, scored, base]
     results += [model, model.predictor, week, sc.Send.of(week.audience, "2025-03-31"), planned]
     results += [analysis.decide(MONEY), analysis.plan(MONEY, scored)]
-    assert f"{planned.customers:,} customers" in planned._repr_html_()
+    assert re.search(f"To find the lift.*?{planned.customers:,}", planned._repr_html_(), re.S)
     assert f"{len(week.recipients):,}" in week._repr_html_()
     for name in ("choice", "timing", "effects"):
         monkeypatch.setattr(Advice, name, property(lambda self: pytest.fail("the advice was worked out")))

@@ -181,7 +181,7 @@ class Visitor:
         self.settle()
 
     def select(self, label: str, option: str) -> None:
-        field = self.main.get_by_role("combobox", name=label)
+        field = self.main.get_by_role("combobox", name=label).first
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option).first.click()

@@ -93,7 +93,11 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     expect(visitor.verdict).to_contain_text(re.compile("^(Decide at week|Wait)"))
     visitor.main.get_by_text("Numbers").nth(1).click()
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
-    assert swept.groupby("Method")["T0"].agg(list).tolist() == [[1, 2, 3, 4, 5, 6]] * 3
+    # Once this server has shown the demo, the sample opens with the demo's one imputation.
+    chosen = re.findall(
+        "(?:Automatic|Separate) imputation", visitor.main.get_by_test_id("stMultiSelect").inner_text()
+    )
+    assert chosen and swept.groupby("Method")["T0"].agg(list).tolist() == [[*range(1, 7)]] * (len(chosen) + 1)
 
     visitor.go("Send")
     visitor.sees("holds every customer's id and data")

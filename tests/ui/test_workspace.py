@@ -15,9 +15,11 @@ from surrogate_core.simulation.samples import cdnow_files
 from surrogate_core.ui.loading.roles import settled_roles
 from surrogate_core.ui.state.fitting import start_analysis, start_sweep
 from surrogate_core.ui.state.jobs import POOL, Work
+from surrogate_core.ui.state.keeping import Kept
 from surrogate_core.ui.state.loading import start_upload
 from surrogate_core.ui.state.projects import as_project, restore
 from surrogate_core.ui.state.uploads import Upload, attempt_reading
+from surrogate_core.ui.state.visits import Visit
 from surrogate_core.ui.state.workspace import Workspace
 
 HEADER = "customer_id,treatment,age,current_rule,period_1,period_2"
@@ -126,3 +128,18 @@ def test_another_horizon_reads_the_log_again_so_that_the_description_repeats_the
     finish(workspace.jobs)
     save_project(shorter := as_project(workspace, workspace.results), "project.zip")
     assert run(shorter.description).analysis.ate() == shorter.analysis.ate()
+
+
+@pytest.mark.parametrize("editor_begins_first", [True, False])
+def test_a_tab_follows_a_change_made_while_it_was_being_drawn(editor_begins_first):
+    kept = Kept()
+    editor, other = Visit(kept), Visit(kept)
+    for tab in (editor, other) if editor_begins_first else (other, editor):
+        tab.begin_page("Results")
+    kept.workspace.edit(holdout=0.2)
+    other.end_page()
+    editor.end_page()
+    assert other.outdated
+    other.begin_page("Results")
+    other.end_page()
+    assert not other.outdated

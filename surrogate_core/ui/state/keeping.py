@@ -33,6 +33,8 @@ class Kept:
     used: float = field(default_factory=time.time)
     last_seen: float = field(default_factory=time.monotonic)
     last_tab: str | None = None
+    """The tab that made any change since its run began. None if that is not known."""
+    running_tabs: set[str] = field(default_factory=set)
     _saving: Future[None] | None = None
     _retry_at: float = 0.0
     _lock: Lock = field(default_factory=Lock)

@@ -34,6 +34,7 @@ class Visit:
         return self.shown is not None and self.kept.last_tab != self.name and self.shown != self._state()
 
     def switch(self, kept: Kept) -> None:
+        self.kept.running_tabs.discard(self.name)
         self.kept, self.page, self.shown, self.problem = kept, None, None, None
 
     def begin_page(self, page: str) -> None:
@@ -41,10 +42,13 @@ class Visit:
         if self.outdated or page != self.page:
             self.page, self.revision = page, f"-{token_hex(4)}"
         TAB_REVISION.set(self.revision)
-        self.kept.last_tab, self.shown = self.name, self._state()
+        alone = self.kept.running_tabs <= {self.name}
+        self.kept.running_tabs.add(self.name)
+        self.kept.last_tab, self.shown = self.name if alone else None, self._state()
         keeping.IN_MEMORY.add(self.kept)
 
     def end_page(self) -> None:
+        self.kept.running_tabs.discard(self.name)
         # If another tab ran meanwhile, a change may be its own, and this page may not show it.
         if self.kept.last_tab == self.name:
             self.shown = self._state()
