@@ -53,6 +53,18 @@ class Reconciliation:
 
 
 @dataclass(frozen=True)
+class Habit:
+    """A label in a column of an order log. Its share of a customer's earlier orders is a covariate."""
+
+    column: str
+    label: str
+
+    @property
+    def covariate(self) -> str:
+        return f"share of orders with {self.column} {self.label}"
+
+
+@dataclass(frozen=True)
 class Enrolment:
     """How customers of an order log entered the campaign, so that others can be described alike."""
 
@@ -79,6 +91,7 @@ class Enrolment:
     """Covariates of the group list that the log supplies for other customers."""
     ends_midday: bool = False
     """The log was exported on its last day."""
+    habits: tuple[Habit, ...] = ()
 
     @property
     def exported(self) -> str | None:

@@ -149,7 +149,10 @@ class PastReader:
     @cached_property
     def _log(self) -> OrderLog:
         assert self.orders is not None
-        return read_order_log(self.orders, self.test.choices, pa.array(self.test.experiment.ids, pa.string()))
+        ids, enrolment = pa.array(self.test.experiment.ids, pa.string()), self.test.enrolment
+        return read_order_log(
+            self.orders, self.test.choices, ids, habits=enrolment.habits if enrolment else ()
+        )
 
     @cached_property
     def _events(self) -> Source | None:

@@ -139,11 +139,12 @@ def count_unfamiliar(customers: Customers, experiment: Experiment) -> tuple[Unfa
 
 
 def scoring_notes(customers: Customers, experiment: Experiment) -> tuple[str, ...]:
+    alike: dict[tuple[int, str], list[str]] = {}
+    for entry in count_unfamiliar(customers, experiment):
+        for key in [(entry.gaps, "without a value"), (entry.unseen, "in a category new to the model")]:
+            alike.setdefault(key, []).append(entry.covariate)
     return customers.notes + tuple(
-        f"Customers to score, {entry.covariate!r}: {count:,} {what}."
-        for entry in count_unfamiliar(customers, experiment)
-        for count, what in [(entry.gaps, "without a value"), (entry.unseen, "in a category new to the model")]
-        if count
+        f"Customers {what} for {listed(names)}: {count:,}." for (count, what), names in alike.items() if count
     )
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surrogate_core.domain.arrays import Ints
+from surrogate_core.domain.campaign import Habit
 from surrogate_core.domain.choices import UNDECIDED, Choices, Formats, OrderColumns
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME, Moments, date_text, read_moments
@@ -21,6 +22,7 @@ from surrogate_core.readers.orders.columns import customer_column_for, suggest_o
 from surrogate_core.readers.orders.continuity import WEEK, require_continuous
 from surrogate_core.readers.orders.coverage import covered_days, ends_midday
 from surrogate_core.readers.orders.exports import recognise
+from surrogate_core.readers.orders.habits import find_habits, rows_of_habits
 from surrogate_core.readers.orders.identifiers import words_of
 from surrogate_core.readers.orders.leftover_amounts import ask_about_amounts
 from surrogate_core.readers.orders.leftover_labels import ask_about_labels, ask_about_sources, ask_about_time
@@ -76,10 +78,12 @@ def read_order_log(
     choices: Choices = UNDECIDED,
     assigned: pa.Array | None = None,
     groups: Table | None = None,
+    habits: tuple[Habit, ...] | None = (),
 ) -> OrderLog:
     """Read a log, or ask about a column or a hole that could change what it shows.
 
-    The ids `assigned` in the group list, `groups`, tell which column names the customer.
+    The ids `assigned` in the group list, `groups`, tell which column names the customer. `habits` are
+    those to look up, or None to find them.
     """
     table = open_file("orders", source, choices)
     given, rules = choices.order_columns, choices.order_rules
@@ -100,10 +104,11 @@ def read_order_log(
         for trait, column in shared.items()
         if column is not None and column not in columns.ignore
     }
+    labelled = rows_of_habits(table, find_habits(leftovers) if habits is None else habits)
     # The text of a large log takes more memory than everything that follows.
     del table, source
     release_memory()
-    orders = merge_lines(lines, columns, rules)
+    orders = merge_lines(lines, columns, rules, labelled)
     release_memory()
     dates_only = Moments(orders.placed).dates_only
     if rules.start_zone is not None and orders.offset is not None and not dates_only:

@@ -1,10 +1,12 @@
 """Line items to orders, with the rules on refunds and cancellations applied."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from surrogate_core.domain.arrays import Flags, Floats, Ints
+from surrogate_core.domain.campaign import Habit
 from surrogate_core.domain.choices import AMOUNTS_PER, OrderColumns, OrderRules
 from surrogate_core.domain.errors import AmbiguityError
 from surrogate_core.readers.cells.dates import DAY, NO_TIME
@@ -57,9 +59,13 @@ class Orders:
     """When the order is known to have stopped counting. A refund without a date may be after the start."""
     discount: Floats | None
     coded: Flags | None
+    habits: Mapping[Habit, Flags]
+    """Whether any of its rows has the label."""
 
 
-def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Orders:
+def merge_lines(
+    lines: Lines, columns: OrderColumns, rules: OrderRules, habits: Mapping[Habit, Flags]
+) -> Orders:
     customer, time, offset = lines.customer, lines.time.local, lines.time.offset
     state = np.zeros(len(time), np.int8) if lines.state is None else lines.state
     amount = np.zeros(len(time)) if lines.money.amount is None else lines.money.amount
@@ -148,6 +154,7 @@ def merge_lines(lines: Lines, columns: OrderColumns, rules: OrderRules) -> Order
         void_from,
         None if discount is None else _order_discounts(discount, amount, order, lines.export, repeats),
         None if coded is None else np.bincount(order, coded) > 0,
+        {habit: np.bincount(order, labelled) > 0 for habit, labelled in habits.items()},
     )
 
 

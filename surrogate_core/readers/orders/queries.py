@@ -216,7 +216,24 @@ class Ledger:
                 values = np.full(len(cohort.customer), np.nan)
                 values[found["position"].to_numpy()] = _rounded(found[name].cast(pa.float64()).to_numpy())
                 columns[name] = np.nan_to_num(values) if name.startswith("prior") else values
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns | self._habit_shares(cohort))
+
+    def _habit_shares(self, cohort: Cohort) -> dict[str, Floats]:
+        if not self.log.orders.habits:
+            return {}
+        found = self.database.execute(
+            """
+            SELECT position, number FROM orders JOIN cohort USING (customer)
+            WHERE is_order AND is_known(number, placed, void_from, start, trigger)
+            """
+        ).fetchnumpy()
+        position, number = np.asarray(found["position"]), np.asarray(found["number"])
+        orders = np.bincount(position, minlength=len(cohort.customer))
+        some = np.where(orders > 0, orders, np.nan)
+        return {
+            habit.covariate: _rounded(np.bincount(position, has[number], len(some)) / some)
+            for habit, has in self.log.orders.habits.items()
+        }
 
     def reconcile(self, experiment: Cohort, history: Cohort | None) -> Reconciliation:
         nobody = np.empty(0, np.int64)

@@ -27,7 +27,7 @@ from surrogate_core.readers.orders.events import read_event_log
 from surrogate_core.readers.orders.harms import harmful_kinds, listed_guardrails, refunds
 from surrogate_core.readers.orders.leftover_arms import ask_about_arms
 from surrogate_core.readers.orders.log import OrderLog, read_date, read_order_log
-from surrogate_core.readers.orders.queries import COVARIATES, Cohort, Ledger, open_ledger
+from surrogate_core.readers.orders.queries import Cohort, Ledger, open_ledger
 from surrogate_core.readers.orders.starts import PastCohort, common_clock, find_enrolment, past_cohort
 from surrogate_core.readers.orders.states import BLANK, State
 from surrogate_core.readers.orders.traits import like_experiment, traits_in_log
@@ -99,7 +99,7 @@ def read_order_campaign(
         )
     given, choices = choices, replace(choices, roles=assigned.roles, arms=split.arms)
     if not isinstance(log := orders, OrderLog):
-        log = read_order_log(opened.pop(), choices, assigned.ids, assigned.table)
+        log = read_order_log(opened.pop(), choices, assigned.ids, assigned.table, habits=None)
     choices = with_sheets(choices, assignments=table.sheet, orders=log.sheet)
     rules = choices.order_rules
     customer = log.customers_of(assigned.ids)
@@ -189,6 +189,7 @@ def read_order_campaign(
         log_end=date_text(log.end - 1),
         ends_midday=log.ends_midday,
         traits=tuple(traits.columns),
+        habits=tuple(habit for habit in log.orders.habits if habit.covariate in experiment.covariates),
     )
     unused = {name: why for name, why in assigned.unused.items() if name not in roles.guardrail_columns}
     notes = [
@@ -206,6 +207,8 @@ def read_order_campaign(
     ]
     if too_late := int((split.compared & ~keep).sum()):
         notes.append(f"Left out {too_late:,} customers whose first {rules.period_length} ends after the log.")
+    if habitual := list(dict.fromkeys(habit.column for habit in enrolment.habits)):
+        notes.append(f"Customers' usual {listed(habitual)} in their earlier orders is among their traits.")
     if enrolment.traits:
         notes.append(
             f"Outside the group list, {listed(enrolment.traits)} is read from a customer's first order."
@@ -248,7 +251,7 @@ def _horizon_and_history(
 def _with_derived(experiment: Experiment, derived: pd.DataFrame, log: OrderLog) -> Experiment:
     if derived["recency_days"].isna().all():
         return experiment
-    if clashes := [name for name in experiment.covariates.columns if name in COVARIATES]:
+    if clashes := [name for name in experiment.covariates.columns if name in derived]:
         raise InputError(
             f"{experiment.source}: {listed(clashes)} would also be derived from {log.name}. "
             "Rename these columns or leave them out.",

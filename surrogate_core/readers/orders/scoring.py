@@ -66,7 +66,7 @@ def read_order_customers(
         return read_current_subscribers(orders, source, experiment, choices)
     if enrolment is None or choices.order_rules.lookback_days is None:
         raise InputError(f"{experiment.source} was not built from an order log. Score a file of covariates.")
-    log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices)
+    log = orders if isinstance(orders, OrderLog) else read_order_log(orders, choices, habits=enrolment.habits)
     own = experiment.covariates[list(choices.roles.covariates)]
     assigned = pa.array(experiment.ids, pa.string())
     if source is None:
@@ -98,7 +98,8 @@ def read_model_customers(
     choices: Choices,
 ) -> tuple[Customers, AsOf]:
     """The same without the test's data. `traits` came from the group list."""
-    log, rules, theirs = read_order_log(orders, choices), choices.order_rules, like.money
+    log = read_order_log(orders, choices, habits=enrolment.habits)
+    rules, theirs = choices.order_rules, like.money
     _refuse_shorter(log, enrolment, rules)
     table, ids = None, np.asarray(log.ids.to_numpy(zero_copy_only=False), dtype=object)
     notes = (*_check_dates(log, enrolment, rules), *log.notes)
