@@ -28,6 +28,8 @@ class Timing:
     leads: tuple[float, float] | None = None
     """The lead per customer over the best blanket policy: of a decision in that period, and of the last."""
     early_periods_mislead: bool = False
+    advised: int | None = None
+    """The first period from `period` on in which the advice of the time was to decide."""
 
 
 def had_hindsight(point: Analysis) -> bool:
@@ -91,7 +93,7 @@ def when_to_decide(analysis: Analysis, points: Sequence[Analysis], economics: Ec
         return None
     if any(finding.code == "surrogacy" and finding.flagged for finding in analysis.findings):
         return Timing("wait", seen - 1, early_periods_mislead=True)
-    final, timing = now.lead_of(now.policy).estimate, None
+    final, timing, advised = now.lead_of(now.policy).estimate, None, None
     stake = final if now.choice.best_guess == "target" else now.gain_of(now.policy).estimate
     for point in sorted(points, key=lambda point: -point.t0):
         method = analysis.methods[0] if analysis.methods[0] in point.methods else point.methods[0]
@@ -100,5 +102,7 @@ def when_to_decide(analysis: Analysis, points: Sequence[Analysis], economics: Ec
         lead = lead_of_point(point, economics, method).estimate
         if final - lead > max(TOLERATED_LOSS * stake, now.choice.tie):
             return timing or Timing("wait", point.t0, (lead, final))
-        timing = Timing("at_period", point.t0, (lead, final))
+        if decided_then(point, economics, method).timing.until is None:
+            advised = point.t0
+        timing = Timing("at_period", point.t0, (lead, final), advised=advised)
     return timing

@@ -59,7 +59,8 @@ def _sentence(plan: Plan) -> str:
         return f"Keep to {rival_name(rival)}: in this test, it brings about {lead} more than our best advice."
     if not (plan.recipients & plan.target).any():
         for_all = verdict.all_over_none.estimate * plan.limits.heads
-        whom = f"all {len(plan.target):,}" if verdict.affordable_share == 1 else "as many as the limits allow"
+        everyone = f"all {plan.limits.heads:,}" + " not left out" * (plan.limits.heads < len(plan.target))
+        whom = everyone if verdict.affordable_share == 1 else "as many as the limits allow"
         change = f"{'lose' if for_all < 0 else 'add only'} about {_gain(plan, abs(for_all))}"
         return f"Send to no one: sending to {whom} would {change}. {_sureness(plan)}"
     sent, count, profit = int(plan.recipients.sum()), len(plan.target), plan.profit.estimate

@@ -71,6 +71,11 @@ def whose(plan: Plan) -> str:
     return f"the {count} customers scored" if plan.for_others else f"the test's {count} customers"
 
 
+def reachable(plan: Plan) -> str:
+    """Those over whom sending to everyone is totalled."""
+    return whose(plan) if plan.limits.heads == len(plan.target) else f"the {plan.limits.heads:,} not left out"
+
+
 def gain_name(plan: Plan) -> str:
     experiment = plan.decision.experiment
     if plan.in_money:

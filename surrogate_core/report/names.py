@@ -127,8 +127,8 @@ TERMS = {
     ),
     "qini": Term("Qini", "Like AUTOC, with more weight on large audiences."),
     "profit_gain": Term(
-        "Lead over the best blanket policy",
-        "What the list earns beyond the best blanket policy: the better of sending to all and to no one.",
+        "Lead over having no list",
+        "What the list earns beyond the better of sending to everyone and to no one.",
     ),
     "interval": Term(
         "95% range",
@@ -222,9 +222,9 @@ TERMS = {
 
 TODAYS_LIST = "Today's best list"
 VERDICT_NAMES = {
-    "target": "Target the list",
-    "treat_all": "Treat everyone",
-    "treat_none": "Treat no one",
+    "target": "Send to the list",
+    "treat_all": "Send to everyone",
+    "treat_none": "Send to no one",
     "inconclusive": "Not yet clear",
 }
 POLICY_NAMES = {

@@ -24,7 +24,7 @@ RANKING = "How well the list ranks customers"
 # How to read each chart that may be among the evidence.
 MEANINGS = {
     "mix": "Each recipient gets the offer that should earn most from them.",
-    "policy": "Each row is one choice. The dot is what it should add, and the line is its 95% range.",
+    "choices": "",
     "curve": "The line shows what is earned as the offer goes to more customers, the most promising first.",
     "sensitivity": "The bars show how far the result moves if one of the figures that it assumes is wrong.",
     "gates": "Customers are cut into fifths (quintiles), from most to least promising. A GATE is the offer's "
@@ -63,11 +63,11 @@ def outline(project: Project, analysis: Analysis) -> Outline:
         return Outline()
     plan = project.plan
     sections, main = _all_charts(project, analysis)
-    firsts = ["course"] * plan.on_hold + ["mix", "policy", "gates"]
+    firsts = ["course"] * plan.on_hold + ["mix", "choices", "gates"]
     picture, meaning = next(((main[name], MEANINGS[name]) for name in firsts if main[name]), (None, ""))
     placed, pages = {picture}, []
     for title, names in {
-        _earnings_title(project): ("policy", "curve", "sensitivity"),
+        _earnings_title(project): ("curve", "sensitivity"),
         RANKING: ("gates", "toc"),
         "What is still to come" if plan.evidence.unfinished else "What else bears on it": (
             ("course", "projection", "guardrail", "rival", "record")
@@ -136,6 +136,7 @@ def _all_charts(
     # Of several offers, the evidence is that of the one which most recipients get.
     most = int(np.bincount(plan.today.policy.offer[plan.today.recipients], minlength=1).argmax())
     return sections, earned | {
+        "choices": charts.choices_chart(plan) if priced else None,
         "gates": rankings[most][0],
         "toc": rankings[most][1],
         "course": courses[most] if running else None,

@@ -17,17 +17,22 @@ def total_text(overview: Overview) -> str:
     return f"{overview.total:,.0f}" if overview.total.is_integer() else number(overview.total)
 
 
+def total_label(overview: Overview) -> str:
+    """Such as: Total purchases over 12 weeks."""
+    timed = overview.periods > 1 or overview.period_length
+    span = f" over {counted(overview.periods, overview.period_length or 'period')}" if timed else ""
+    return f"Total {outcome_words(overview)}{span}"
+
+
 def totals_sentence(overview: Overview) -> str:
     """Such as: 2,000 customers, with a mean order of $39.60. Total purchases over 12 weeks: 4,812. ..."""
     order = overview.mean_order
     mean = f", with a mean order of {in_currency(order, overview.currency)}" if order else ""
-    timed = overview.periods > 1 or overview.period_length
-    span = f" over {counted(overview.periods, overview.period_length or 'period')}" if timed else ""
     gap = (
         in_currency(abs(overview.gap), overview.currency) if overview.in_money else number(abs(overview.gap))
     )
     return (
-        f"{counted(overview.customers, 'customer')}{mean}. Total {outcome_words(overview)}{span}: "
+        f"{counted(overview.customers, 'customer')}{mean}. {total_label(overview)}: "
         f"{total_text(overview)}. The treated had {gap} {'less' if overview.gap < 0 else 'more'} "
         "per customer than the controls."
     )

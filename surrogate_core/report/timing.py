@@ -39,11 +39,13 @@ def describe_timing(project: Project) -> VerdictText | None:
         return VerdictText(label, reason, tuple(notes))
     now = analysis.decide(project.test_economics)
     then, final = (amount(plan, total_with_lead(now, lead)) for lead in timing.leads)
-    opening = f"{'Wait beyond' if timing.advice == 'wait' else 'Decide at'} {noun} {timing.period}"
+    enough = "too early" if timing.advice == "wait" else "early enough"
     sentence = (
-        f"{opening} in a test like this: the list chosen then brings {then} in {gain_name(plan).lower()}, "
-        f"against {final} after all {span(plan)}."
+        f"With hindsight, {noun} {timing.period} was {enough}: "
+        f"its list brings {then} in {gain_name(plan).lower()}, against {final} after {span(plan)}."
     )
+    if timing.advised is not None:
+        sentence += f" The advice said to decide at {noun} {timing.advised}."
     notes.append(
         f"A {noun} is early enough if neither its list nor any later one tried gives up more than "
         f"{percent(TOLERATED_LOSS)} of what the final advice gains."

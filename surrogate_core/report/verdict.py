@@ -12,12 +12,15 @@ from surrogate_core.policy.economics import Economics
 from surrogate_core.policy.verdict import LIKELY, PROVED, Verdict
 from surrogate_core.report.formatting import a_random, counted, joined, number, percent
 from surrogate_core.report.guardrails import guardrail_notes
-from surrogate_core.report.headline import amount, cash_style, period_noun, ranged, span, whose
+from surrogate_core.report.headline import amount, cash_style, period_noun, ranged, reachable, span, whose
 from surrogate_core.report.names import VERDICT_NAMES, benefit_unit, method_name, outcome_noun
 from surrogate_core.report.offer_kind import open_question, projection_note
 from surrogate_core.report.past import leans_on_past
 from surrogate_core.report.rival import against_rival, backwards_score
 from surrogate_core.report.waiting import no_effect_shows, wait_label, wait_overruled, wait_sentence
+
+# A limit is remarked on where the profit would be this many times as large without it.
+HELD_BACK = 1.25
 
 
 @dataclass(frozen=True)
@@ -93,11 +96,45 @@ def _cautions(analysis: Analysis, plan: Plan, method: Method | None) -> tuple[st
             f"The list does not follow this advice: under the paper's rule it holds the "
             f"{percent(plan.target.mean())} of customers with an effect above zero, whatever they cost."
         )
+    if not plan.on_hold and plan.recipients.any():
+        notes += _held_back(plan) + _leads_without_ranking(analysis, plan, method)
     if not plan.in_money:
         notes.append(
             "No margin or cost is entered, so the offer counts as free and only its effect is judged."
         )
     return tuple(notes)
+
+
+def _held_back(plan: Plan) -> list[str]:
+    """What a budget or cap costs, if that is much."""
+    economics = plan.economics
+    if not (plan.in_money and economics.has_limits) or plan.guard.harms:
+        return []
+    gains = plan.gains_by_offer.max(axis=1)
+    for flags in (plan.sent, plan.allowed):
+        gains = gains if flags is None else gains * flags
+    best = float(gains.clip(0).sum())
+    if best < HELD_BACK * plan.profit.estimate or np.count_nonzero(gains > 0) <= plan.recipients.sum():
+        return []
+    limit = "limit" if economics.budget is None or economics.max_share < 1 else "budget"
+    return [
+        f"Your {limit} holds profit back. Without it, sending to {np.count_nonzero(gains > 0):,} customers "
+        f"should add about {amount(plan, best)}."
+    ]
+
+
+def _leads_without_ranking(analysis: Analysis, plan: Plan, method: Method | None) -> list[str]:
+    """The AUTOC counts orders, so it can show nothing while a list leads in money."""
+    verdict = plan.verdict
+    priced_apart = np.ptp(plan.prices.value) > 0 or np.ptp(plan.prices.net_costs) > 0
+    if verdict.best_guess != "target" or not verdict.is_firm or plan.basis.offers or not priced_apart:
+        return []
+    if analysis.so_far.autoc(method).low > 0:
+        return []
+    return [
+        "The test does not clearly show who responds most. The list also counts what each customer's orders "
+        "are worth and cost, and so can lead all the same."
+    ]
 
 
 def _of_the_audience(plan: Plan) -> list[str]:
@@ -107,7 +144,7 @@ def _of_the_audience(plan: Plan) -> list[str]:
     if plan.basis.offers and verdict.best_guess == "target":
         notes += _of_the_mix(plan)
     if plan.sent is not None and plan.recipients.any():
-        notes.append("These totals are for the recipients. The charts hold no one out.")
+        notes.append("These totals leave out the holdout. The charts of the evidence do not.")
     if explored := int(plan.explored.sum()):
         gain = amount(plan, float(plan.gains[plan.explored].sum()))
         notes.append(
@@ -150,7 +187,7 @@ def verdict_label(verdict: Verdict) -> str:
     if verdict.withheld is not None:
         return "No advice"
     limited = verdict.best_guess == "treat_all" and verdict.affordable_share < 1
-    label = "Treat up to the limit" if limited else VERDICT_NAMES[verdict.best_guess]
+    label = "Send up to the limit" if limited else VERDICT_NAMES[verdict.best_guess]
     sure = "waiting was advised" if verdict.waits else sureness(verdict.confidence or 0.0)
     marks = [sure] + ["projected"] * bool(verdict.projection)
     return f"{label} ({', '.join(marks)})"
@@ -230,7 +267,7 @@ def _expectation(plan: Plan) -> str:
         "all" if plan.verdict.affordable_share == 1 else a_random(plan.verdict.affordable_share),
     )
     return (
-        f"treating {whom} of {whose(plan)}{_with_offer(plan.verdict)} would change {unit} by "
+        f"treating {whom} of {reachable(plan)}{_with_offer(plan.verdict)} would change {unit} by "
         f"{amount(plan, gain.estimate)}{within_horizon(plan)} ({ranged(plan, gain)})"
     )
 
@@ -259,7 +296,7 @@ def projected_range(advice: Advice) -> str:
     assert projection is not None
     ends = projection.if_effect_stops, projection.if_index_holds, projection.if_effect_goes_on
     stops, holds, goes_on = (cash_style(advice)(end.estimate * len(advice.target)) for end in ends)
-    rivals = {"target": "the best blanket policy", "treat_all": "treating no one"}
+    rivals = {"target": "the best choice without a list", "treat_all": "treating no one"}
     rival = rivals.get(verdict.best_guess, f"treating {everyone(verdict)}")
     return (
         f"{chosen_action(verdict).capitalize()} leads {rival} "

@@ -90,7 +90,7 @@ def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor.press("Try each T0")
     visitor.sees("What deciding after each week earns")
     visitor.unfold("Each imputation by T0")
-    expect(visitor.verdict).to_contain_text(re.compile("^(Decide at week|Wait)"))
+    expect(visitor.verdict).to_contain_text(re.compile("^(With hindsight|Wait)"))
     visitor.main.get_by_text("Numbers").nth(1).click()
     swept = pd.read_csv(visitor.download("Download CSV", tmp_path))
     # Once this server has shown the demo, the sample opens with the demo's one imputation.

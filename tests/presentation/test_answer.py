@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from surrogate_core.policy.economics import Economics
@@ -44,3 +45,23 @@ def test_a_forecast_is_named_beside_the_answer():
     assert short.sentence.startswith(f"Wait, and come back after week {project.plan.timing.until}:")
     assert "Only 2 of 10 weeks are observed" in short.cautions[-1]
     assert not short.firm
+
+
+def test_a_tight_budget_is_said_to_hold_profit_back():
+    analysis = clear_case().analysis
+    free = analysis.plan(MONEY)
+    tight, loose = (analysis.plan(replace(MONEY, budget=share * free.cost)) for share in (0.2, 2))
+    without = f"{free.recipients.sum():,} customers should add about {free.profit.estimate:,.0f}."
+    assert (
+        f"Your budget holds profit back. Without it, sending to {without}" in answer(analysis, tight).cautions
+    )
+    assert "holds profit back" not in " ".join(answer(analysis, loose).cautions)
+
+
+def test_the_loss_from_sending_to_all_names_those_whom_it_counts():
+    analysis = clear_case().analysis
+    plan = analysis.plan(replace(MONEY, cost=900), allowed=np.arange(2000) < 225)
+    assert (
+        f"all 225 not left out would lose about {-plan.gains[:225].sum():,.0f} "
+        in answer(analysis, plan).sentence
+    )

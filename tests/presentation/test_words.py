@@ -82,7 +82,7 @@ def test_the_sentence_follows_the_verdict():
     )
     assert re.match(r"Not yet clear: .* settle", unsure.notes[len(unsure.cautions)])
     limited = replace(TARGET, best_guess="treat_all", affordable_share=0.4)
-    assert verdict_label(limited) == "Treat up to the limit (clear)"
+    assert verdict_label(limited) == "Send up to the limit (clear)"
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,9 @@ def audit_sentence(audit: Audit, experiment: Experiment) -> str:
     if audit.rollout:
         rival = "leaving the same customers untreated"
     elif audit.limited:
-        rival = "the best other blanket policy within the cap or budget"
+        rival = "the best other choice without a list, within the cap or budget"
     elif experiment.offers:
-        rival = "the best blanket policy"
+        rival = "the best choice without a list"
     elif audit.share in (0, 1):
         rival = f"treating {'no one' if audit.share else 'everyone'}"
     else:

@@ -39,6 +39,11 @@ def autoc_axis(analysis: Analysis) -> str:
     return f"AUTOC ({benefit_unit(analysis.experiment)} per customer)"
 
 
+EXPECTED_AND_MEASURED = (
+    "These are expected figures. The gaps that the test measured are noisier, and can differ."
+)
+
+
 def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, Chart]:
     """AUTOC, then the gain from targeting."""
     rows, advice, count = analysis.compare(economics), analysis.decide(economics), len(analysis.fold)
@@ -60,7 +65,7 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
         autoc_table["Share of best possible"] = rows["share_of_oracle"]
     profit_table = pd.DataFrame(
         names
-        | drawing.band_columns("Lead", drawing.band_in(rows, "profit_gain", count))
+        | drawing.band_columns("Expected lead", drawing.band_in(rows, "profit_gain", count))
         | drawing.band_columns("Measured lead over the first", drawing.band_in(rows, "profit_lead", count))
         | {"Share on the list": rows["list_share"], "Share of profit added": rows["improvement"]}
     )
@@ -72,8 +77,8 @@ def comparison_charts(analysis: Analysis, economics: Economics) -> tuple[Chart, 
             autoc_table,
         ),
         Chart(
-            drawing.labelled("Lead over the best blanket policy, by method", analysis),
-            _profit_sentence(rows, advice),
+            drawing.labelled("Lead over having no list, by method", analysis),
+            f"{_profit_sentence(rows, advice)} {EXPECTED_AND_MEASURED}",
             _grid(rows, "profit_gain", count, drawing.profit_axis(advice, "Lead")),
             profit_table,
         ),

@@ -12,7 +12,7 @@ from surrogate_core.readers.cells.dates import day_text
 from surrogate_core.report.charts import drawing
 from surrogate_core.report.charts.drawing import Chart
 from surrogate_core.report.escaping import plotly_text
-from surrogate_core.report.formatting import a_random, counted, joined, number, percent
+from surrogate_core.report.formatting import counted, joined, number, percent
 from surrogate_core.report.headline import cash_style
 from surrogate_core.report.names import POLICY_NAMES, TERMS, TODAYS_LIST
 from surrogate_core.report.past import leans_on_past
@@ -166,10 +166,10 @@ def rule_chart(analysis: Analysis, economics: Economics, method: Method | None =
     listed = TODAYS_LIST if decision.on_hold else "The list"
     sentence = f"{listed} is closest to {whom} {rule_text(rule)} ({percent(rule.share)} of all). "
     if rule.affordable < 1:
-        sentence += f"Your limit allows {a_random(rule.affordable)} of them. Within it, that"
+        sentence += f"Your limit leaves room for {percent(rule.affordable)} of those. Within it, that"
     else:
         sentence += "That"
-    sentence += f" rule should lead the best blanket policy by {lead}"
+    sentence += f" rule should lead the best choice without a list by {lead}"
     if rule.share_of_gain is not None and rule.share_of_gain > 0:
         sentence += f", which is {percent(min(rule.share_of_gain, 1))} of the list's lead"
     sentence += "."

@@ -53,7 +53,7 @@ def improvement_chart(analysis: Analysis, economics: Economics) -> Chart | None:
         for place in (band.estimate.argmin(), band.estimate.argmax())
     )
     sentence = (
-        "As in the paper, the base is all that customers earn under the best blanket policy, including what "
+        "As in the paper, the base is all that customers earn without a list, including what "
         f"they buy anyway. The lists should change that by {worst} to {best}. A star marks an interval that "
         "excludes zero; the highest figure is flattered by chance."
     )

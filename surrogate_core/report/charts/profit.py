@@ -67,7 +67,7 @@ def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
     if decision.basis.offers:
         label, lead = decision.best_single
         return (
-            f"The mix should lead the best blanket policy by {total(verdict.list_gain)}, "
+            f"The mix should lead the best choice without a list by {total(verdict.list_gain)}, "
             f"and the best list with a single offer ({label!r}) by {total(lead)}."
         )
     if verdict.list_share in (0, 1):
@@ -77,7 +77,7 @@ def _policy_sentence(decision: Decision, policies: pd.DataFrame) -> str:
         )
     rival = "no one" if verdict.all_over_none.estimate <= 0 else everyone(verdict)
     gain = verdict.list_gain
-    sentence = f"The list should lead the best blanket policy (sending to {rival}) by {total(gain)}"
+    sentence = f"The list should lead sending to {rival} by {total(gain)}"
     if verdict.best_guess != "target":
         sentence += ", which is too little to prefer it"
     if (current := policies[policies["policy"] == "current"]).size:

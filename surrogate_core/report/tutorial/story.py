@@ -7,6 +7,7 @@ import pandas as pd
 
 from surrogate_core.analysis.analysis import Analysis
 from surrogate_core.domain.cohorts import Experiment
+from surrogate_core.domain.settings import LONG_TERM, Method
 from surrogate_core.policy.economics import Economics
 from surrogate_core.project.overview import Overview, arm_means
 from surrogate_core.project.project import Project
@@ -36,8 +37,8 @@ def question(experiment: Experiment, economics: Economics) -> Step:
         f"At {cost} a customer, who is worth it?"
     )
     reading = (
-        f"Treated customers got the coupons, and control customers got nothing. The coupons added about "
-        f"{number(Overview.of(experiment).gap, 2)} orders a customer. An order brings "
+        f"Treated customers got the coupons, and control customers got nothing. The treated placed "
+        f"{number(Overview.of(experiment).gap, 2)} more orders each, which is partly luck. An order brings "
         f"{in_currency(economics.per_order, economics.currency)}, of which "
         f"{entered_percent(economics.margin)} is margin."
     )
@@ -87,12 +88,14 @@ def proxy(analysis: Analysis) -> Step:
 
 def money(analysis: Analysis, economics: Economics) -> Step:
     plan = analysis.plan(economics)
+    waited = analysis.plan(economics, method=Method(LONG_TERM, analysis.methods[0].learner))
     cash, for_all = cash_style(plan), plan.verdict.all_over_none.estimate * len(plan.target)
     reading = (
-        f"Sending to everyone would {'lose' if for_all < 0 else 'add'} about {cash(abs(for_all))}. The "
-        f"list's profit is after {cash(plan.cost)} for coupons. Each thin line is a 95% range, in "
-        f"which the true figure very likely lies: {cash(plan.profit.low)} to {cash(plan.profit.high)} for "
-        "the list."
+        f"Allowing for luck, the coupons add {number(float(plan.effects.mean()), 2)} orders a customer, so "
+        f"sending to everyone would {'lose' if for_all < 0 else 'add'} about {cash(abs(for_all))}. The "
+        f"list's profit is after {cash(plan.cost)} for coupons, and very probably lies between "
+        f"{cash(plan.profit.low)} and {cash(plan.profit.high)}, as its thin line shows. A list learned "
+        f"without the proxy would add about {cash(waited.profit.estimate)}."
     )
     return Step(answer(analysis, plan).sentence, replace(choices_chart(plan), sentence=reading))
 

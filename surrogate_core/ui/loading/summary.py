@@ -16,7 +16,7 @@ from surrogate_core.report.charts.arms import arrival_charts
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import in_currency
 from surrogate_core.report.names import TERMS, paper_view
-from surrogate_core.report.questions import outcome_words, total_text
+from surrogate_core.report.questions import total_label, total_text
 from surrogate_core.report.reading import Statement, is_unfinished, statements
 from surrogate_core.ui import messages, pages
 from surrogate_core.ui.figures import show_figure, show_table, side_by_side
@@ -43,7 +43,8 @@ def show_dataset(workspace: Workspace, dataset: Dataset) -> None:
     said = statements(campaign, workspace.description)
     with check.container(border=True, key="at-a-glance"):
         st.subheader("1. Do these figures match your own?", anchor=False)
-        messages.caption(f"Loaded: {dataset.title}")
+        orders = dataset.files.orders
+        messages.caption(f"Loaded: {dataset.title}" + f" and {orders}" * bool(orders))
         _show_totals(campaign, dataset.memo(Overview.of, campaign.experiment))
         show_figure(outcome)
         _confirm(workspace, dataset, [each for each in said if each.matters])
@@ -98,7 +99,7 @@ def _show_totals(campaign: Campaign, overview: Overview) -> None:
             st.metric(
                 "Mean order", markdown_text(in_currency(overview.mean_order, overview.currency)), help=hint
             )
-        label = markdown_text(f"Total {outcome_words(overview)}")
+        label = markdown_text(total_label(overview))
         st.metric(label, markdown_text(total_text(overview)), help="Of both groups, since the start.")
         st.metric("Treated (sent it)", f"{campaign.experiment.n_treated:,}")
         st.metric("Control (left alone)", f"{campaign.experiment.n_control:,}")

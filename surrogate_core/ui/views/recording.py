@@ -30,7 +30,7 @@ def can_be_sent(audience: pd.DataFrame) -> bool:
     if is_on_hold(audience):
         messages.note(
             "There is no list to download while the advice is to wait. To send today's best list anyway, "
-            'switch on "Decide now".'
+            'switch on "Decide now". Until the test ends, only customers outside it can be sent to.'
         )
     elif not sent_rows(audience).any():
         return False

@@ -56,9 +56,10 @@ def edit_settings(settings: Settings, dataset: Dataset, noun: str, key: str) -> 
             help=TERMS["forests"].help,
             horizontal=True,
         )
-        if forests == "honest" and set(learner) <= WITHOUT_FORESTS:
+        if forests == "honest" and learner[0] in WITHOUT_FORESTS:
             st.caption(
-                "This learner has no forest. Choose another, such as the causal forest, to use EconML."
+                "This learner has no forest, so its list stays the same. Choose another, such as the causal "
+                "forest, to use EconML."
             )
     with more:
         imputer = st.selectbox(
