@@ -12,6 +12,7 @@ from surrogate_core.report.charts import PLOTLY_CONFIG, Chart
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.tables import sortable
 from surrogate_core.ui import messages
+from surrogate_core.ui.downloading import download_button
 from surrogate_core.ui.state.visits import current_visit, current_workspace
 from surrogate_core.ui.state.workspace import Memo
 
@@ -106,13 +107,11 @@ def show_table(table: pd.DataFrame, name: str, rounded: bool = True) -> None:
 
 
 def download_table(table: pd.DataFrame, name: str) -> None:
-    st.download_button(
+    download_button(
         "Download CSV",
-        lambda: csv_bytes(table),
         f"{_file_stem(name)}.csv",
-        "text/csv",
+        lambda: csv_bytes(table),
         key=f"csv-{name}",
-        on_click="ignore",
         type="tertiary",
         icon=":material/download:",
     )

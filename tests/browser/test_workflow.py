@@ -67,6 +67,20 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     assert list(scored["customer_id"]) == list(others["customer_id"])
 
 
+def test_a_download_waits_for_a_slow_browser_while_the_page_is_redrawn(visit):
+    visitor = visit()
+    visitor.press("See results on a sample")
+    expect(visitor.verdict).to_be_visible()
+    visitor.go("Send")
+    visitor.settle()
+    with visitor.page.expect_download() as started:
+        visitor.press("Download the report")
+    for page in ("Start", "Data", "Start"):
+        visitor.go(page)
+        visitor.settle()
+    assert visitor.context.request.get(started.value.url).body() == started.value.path().read_bytes()
+
+
 def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):
     visitor = visit()
     visitor.press("See results on a sample")

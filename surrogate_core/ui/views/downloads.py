@@ -19,6 +19,7 @@ from surrogate_core.project.spreadsheet import csv_bytes, xlsx_bytes
 from surrogate_core.report.formatting import counted
 from surrogate_core.report.scoring import sending_advice
 from surrogate_core.ui import messages
+from surrogate_core.ui.downloading import download_button
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.screening import screened
 from surrogate_core.ui.state.sending import file_name
@@ -32,8 +33,7 @@ ITS_RECORD = "The list's horizon, rules and money, for grading it later."
 
 def download(label: str, name: str, make: Callable[[], bytes | str], why: str, **look: Any) -> None:
     look = {"type": "tertiary", "icon": ":material/download:"} | look
-    # A rerun on the click would race the download, and could withdraw its file.
-    st.download_button(label, make, name, help=why, on_click="ignore", **look)
+    download_button(label, name, make, help=why, **look)
 
 
 def offer_downloads(workspace: Workspace) -> None:

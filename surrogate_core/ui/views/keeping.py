@@ -12,6 +12,7 @@ from surrogate_core.project.store import DAMAGED, Listing, configured_store
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.formatting import counted
 from surrogate_core.ui import messages, pages
+from surrogate_core.ui.downloading import download_button
 from surrogate_core.ui.state import keeping
 from surrogate_core.ui.state.demo import sample_campaign
 from surrogate_core.ui.state.projects import whole_project
@@ -121,14 +122,12 @@ def _show_campaign(visit: Visit, listing: Listing) -> None:
                 kept.workspace.rename(name)
                 kept.save()
                 st.rerun()
-        st.download_button(
+        download_button(
             "Export",
-            lambda: project_bytes(whole_project(keeping.reopen(browser, id).workspace)),
             SAVED_NAME,
-            "application/zip",
-            f"export-{id}",
-            CONTAINS_CUSTOMER_DATA,
-            on_click="ignore",
+            lambda: project_bytes(whole_project(keeping.reopen(browser, id).workspace)),
+            key=f"export-{id}",
+            help=CONTAINS_CUSTOMER_DATA,
             disabled=listing.stage in (UNREAD, PLANNED, ONLY_SENDS, DAMAGED),
         )
         with st.popover("Delete", key=f"delete-{id}"):

@@ -14,6 +14,7 @@ from surrogate_core.report import planning as words
 from surrogate_core.report.escaping import markdown_text
 from surrogate_core.report.headline import Figure
 from surrogate_core.ui import messages
+from surrogate_core.ui.downloading import download_button
 from surrogate_core.ui.fields import ask_for_date, clearable
 from surrogate_core.ui.figures import show_chart, show_figure, show_table
 from surrogate_core.ui.state.drafts import Planned
@@ -120,4 +121,4 @@ def _downloads(plan: ExperimentPlan) -> None:
     with st.container(horizontal=True):
         for label, (name, make) in files.items():
             kind: Any = "primary" if name == GROUPS_FILE else "secondary"
-            st.download_button(label, make, name, on_click="ignore", type=kind, icon=":material/download:")
+            download_button(label, name, make, type=kind, icon=":material/download:")
