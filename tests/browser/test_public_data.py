@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
@@ -9,27 +8,6 @@ pytestmark = pytest.mark.slow
 def plain_difference(visitor):
     visitor.open_tab("How the list was made")
     return float(re.search(r"not adjusted for traits, is (-?[\d.]+)", visitor.main.inner_text())[1])
-
-
-def test_penn_bonus(visit, public_data):
-    visitor = visit("data")
-    visitor.read_tables(public_data / "penn_bonus.csv")
-    expect(visitor.figure("Treated")).to_have_text("10,559")
-    visitor.analyse()
-    assert plain_difference(visitor) == -0.557
-    # The expected effect is shrunk towards zero, but by less than two of the published standard errors.
-    assert -0.557 < float(visitor.figure("Average effect").inner_text()) < -0.557 + 2 * 0.21
-
-
-def test_job_corps_shows_its_failed_checks_beside_the_verdict(visit, public_data):
-    visitor = visit("data")
-    visitor.read_tables(public_data / "jobcorps_yearly.csv")
-    expect(visitor.figure("Treated")).to_have_text("5,577")
-    visitor.go("Method")
-    visitor.select("T0 (early", "1")
-    visitor.analyse()
-    assert plain_difference(visitor) == -5.77
-    visitor.sees("checks to look at")
 
 
 def test_hillstrom_asks_for_its_outcome_and_two_arms(visit, public_data):

@@ -40,7 +40,8 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     visitor.go("Send")
     targets = pd.read_csv(visitor.download_audience(tmp_path))
     assert (len(targets), targets["target"].sum()) == (6000, audience)
-    report = visitor.download("Download the report", tmp_path).read_text()
+    with visitor.page.expect_download() as started:
+        report = visitor.download("Download the report", tmp_path).read_text()
     assert verdict.replace("\u2060", "") in html.unescape(report)
     assert "--experiment experiment.csv --history history.csv" in report
     assert targets["customer_id"][0] not in report
@@ -50,6 +51,8 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     visitor.sees("The earlier decision paid off")
     visitor.settle()
     visitor.press("Files and details")
+    # A slow browser would ask for the report only now, after several runs of the page.
+    assert visitor.context.request.get(started.value.url).text() == report
     visitor.page.get_by_text("It never went out").click()
     visitor.page.get_by_role("button", name="Delete this send").click()
     visitor.sees("Ready to send to")
@@ -65,20 +68,6 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     visitor.settle()
     scored = pd.read_csv(visitor.download_audience(tmp_path / "others"))
     assert list(scored["customer_id"]) == list(others["customer_id"])
-
-
-def test_a_download_waits_for_a_slow_browser_while_the_page_is_redrawn(visit):
-    visitor = visit()
-    visitor.press("See results on a sample")
-    expect(visitor.verdict).to_be_visible()
-    visitor.go("Send")
-    visitor.settle()
-    with visitor.page.expect_download() as started:
-        visitor.press("Download the report")
-    for page in ("Start", "Data", "Start"):
-        visitor.go(page)
-        visitor.settle()
-    assert visitor.context.request.get(started.value.url).body() == started.value.path().read_bytes()
 
 
 def test_what_if_sweep_then_save_and_reopen(visit, tmp_path):

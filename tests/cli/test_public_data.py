@@ -34,6 +34,8 @@ def test_penn(summarize, public):
     assert (summary["n_treated"], summary["n_control"], summary["horizon"]) == (10_559, 3354, 52)
     assert_known_effect(summary, -0.557, 0.210)
     assert levels(summary)["surrogacy"] == "ok"
+    # The expected effect is shrunk towards zero, but by less than two of the published standard errors.
+    assert -0.557 < summary["average_effect"]["estimate"] < -0.557 + 2 * 0.21
 
 
 def test_job_corps(summarize, public):

@@ -20,15 +20,18 @@ class Shop:
         self.mailings = [(0, self.ids[:tested][arms == "treatment"])]
 
     def effect(self, ids):
-        return LIFT * HORIZON * self.frequent[np.isin(self.ids, ids)].mean()
+        return LIFT * HORIZON * self.frequent[self._among(ids)].mean()
+
+    def _among(self, ids):
+        return pd.Index(self.ids).isin(ids)
 
     def orders(self, weeks):
         """Up to this many weeks after the test's start. A later export repeats an earlier one."""
-        parts = []
+        parts, mailed = [], [(sent, self._among(ids)) for sent, ids in self.mailings]
         for week in range(-BEFORE, weeks):
             rng, rate = np.random.default_rng(week + 100), np.where(self.frequent, 0.6, 0.08)
-            for sent, ids in self.mailings:
-                rate = rate + LIFT * self.frequent * np.isin(self.ids, ids) * (0 <= week - sent < HORIZON)
+            for sent, reached in mailed:
+                rate = rate + LIFT * self.frequent * reached * (0 <= week - sent < HORIZON)
             buyers = np.repeat(self.ids, rng.poisson(rate))
             days = START + pd.to_timedelta(7 * week + rng.integers(0, 7, len(buyers)), "D")
             amounts = rng.uniform(30, 50, len(buyers)).round(2)

@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 from surrogate_core.analysis.execution import Runner
 from surrogate_core.analysis.run import score_customers
 from surrogate_core.domain.campaign import Campaign
+from surrogate_core.domain.finding import Finding
 from surrogate_core.domain.locations import app_folder
 from surrogate_core.domain.settings import Settings
 from surrogate_core.policy.economics import Economics
@@ -27,7 +28,7 @@ from surrogate_core.ui.state.loading import start_reading, start_sample, start_s
 from surrogate_core.ui.state.projects import as_project
 from surrogate_core.ui.state.uploads import Upload
 from surrogate_core.ui.state.visits import Visit
-from surrogate_core.ui.state.workspace import Dataset, Whom, Workspace
+from surrogate_core.ui.state.workspace import Dataset, Results, Whom, Workspace
 
 NEED_RESULTS = [pages.RESULTS, pages.WHAT_IF, pages.SEND]
 
@@ -150,6 +151,16 @@ def test_each_tab_shows_its_own_evidence_and_no_other(analysed):
         shown = words(opened(pages.RESULTS, workspace, evidence=tab))
         assert [each for each in marks.values() if each in shown] == [mark]
         assert "period" not in shown.lower(), tab
+
+
+def test_a_failed_check_is_named_beside_the_advice(analysed):
+    workspace = analysed()
+    analysis = workspace.results.analysis
+    failed = Finding("surrogacy", "warning", "Early weeks mislead", "They do.")
+    workspace.show(Results(workspace.dataset, replace(analysis, findings=(failed,))))
+    app = opened(pages.RESULTS, workspace)
+    labels = [each.label for each in (*app.expander, *app.status)]
+    assert any("1 check to look at:** Early weeks mislead" in label for label in labels)
 
 
 def test_every_imputation_is_added_for_the_verdicts_learner(analysed, finish):
