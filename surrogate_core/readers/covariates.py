@@ -143,9 +143,11 @@ def scoring_notes(customers: Customers, experiment: Experiment) -> tuple[str, ..
     for entry in count_unfamiliar(customers, experiment):
         for key in [(entry.gaps, "without a value"), (entry.unseen, "in a category new to the model")]:
             alike.setdefault(key, []).append(entry.covariate)
-    return customers.notes + tuple(
-        f"Customers {what} for {listed(names)}: {count:,}." for (count, what), names in alike.items() if count
-    )
+    notes = list(customers.notes)
+    for (count, what), names in alike.items():
+        traits = listed(names) if len(names) < 3 else f"{names[0]!r} and {len(names) - 1} other traits"
+        notes += [f"The customers to score include {count:,} {what} for {traits}."] * bool(count)
+    return tuple(notes)
 
 
 def _quantities(table: Table, column: str, formats: Formats) -> Floats:

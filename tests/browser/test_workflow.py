@@ -64,7 +64,7 @@ def test_two_uploads_reach_every_page_and_both_downloads(visit, tmp_path):
     others.to_csv(tmp_path / "others.csv", index=False)
     visitor.upload("Customers to score", tmp_path / "others.csv")
     visitor.press("Score these customers")
-    visitor.sees("in a category new to the model for 'region': 7")
+    visitor.sees("7 in a category new to the model for 'region'")
     visitor.settle()
     scored = pd.read_csv(visitor.download_audience(tmp_path / "others"))
     assert list(scored["customer_id"]) == list(others["customer_id"])

@@ -214,8 +214,6 @@ def _offer_to_record(workspace: Workspace, project: Project, table: pd.DataFrame
     except InputError as error:
         messages.error(str(error))
         return
-    if day is None:
-        st.caption(f"It goes on record as sent on {send.day}, unless you enter another day.")
     if record_button(workspace, send, terms_of(project)):
         st.rerun()
 
