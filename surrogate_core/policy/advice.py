@@ -164,6 +164,11 @@ class Advice(Displayed, shows="economics"):
         return affordable and bool((self.target | self.explored).sum() <= limits.most)
 
     @property
+    def within_reach(self) -> Flags:
+        """The customers who are neither held out nor left out."""
+        return self._open if self.sent is None else self._open & self.sent
+
+    @property
     def sendable(self) -> int:
         """How many customers are neither held out nor left out."""
         among = self.limits.allowed

@@ -111,15 +111,13 @@ def _held_back(plan: Plan) -> list[str]:
     if not (plan.in_money and economics.has_limits) or plan.guard.harms:
         return []
     gains = plan.gains_by_offer.max(axis=1)
-    for flags in (plan.sent, plan.allowed):
-        gains = gains if flags is None else gains * flags
-    best = float(gains.clip(0).sum())
-    if best < HELD_BACK * plan.profit.estimate or np.count_nonzero(gains > 0) <= plan.recipients.sum():
+    worth_it = gains[plan.within_reach & (gains > 0)]
+    if worth_it.sum() < HELD_BACK * plan.profit.estimate or len(worth_it) <= plan.recipients.sum():
         return []
     limit = "limit" if economics.budget is None or economics.max_share < 1 else "budget"
     return [
-        f"Your {limit} holds profit back. Without it, sending to {np.count_nonzero(gains > 0):,} customers "
-        f"should add about {amount(plan, best)}."
+        f"Your {limit} holds profit back. Without it, sending to {len(worth_it):,} customers "
+        f"should add about {amount(plan, float(worth_it.sum()))}."
     ]
 
 

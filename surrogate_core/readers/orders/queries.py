@@ -1,6 +1,6 @@
 """The aggregation, in DuckDB. Only numbers reach it, so no text from a file can become SQL."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -157,11 +157,12 @@ class Ledger:
         """Values of orders, added up for each customer over the outcomes, or else over earlier orders."""
         self._register("cohort", cohort)
         among = "placed < start" if before else "is_outcome(number, placed, start, trigger, periods)"
+        return self._sums(cohort, f"counts AND {among}", values)
+
+    def _sums(self, cohort: Cohort, among: str, values: Iterable[Floats | Flags]) -> list[Floats]:
+        """Values of the orders that meet a condition, added up for each customer of the registered cohort."""
         found = self.database.execute(
-            f"""
-            SELECT position, number FROM orders JOIN cohort USING (customer)
-            WHERE counts AND is_order AND {among}
-            """
+            f"SELECT position, number FROM orders JOIN cohort USING (customer) WHERE is_order AND {among}"
         ).fetchnumpy()
         position, number = np.asarray(found["position"]), np.asarray(found["number"])
         sums = (np.bincount(position, each[number], len(cohort.customer)) for each in values)
@@ -219,21 +220,12 @@ class Ledger:
         return pd.DataFrame(columns | self._habit_shares(cohort))
 
     def _habit_shares(self, cohort: Cohort) -> dict[str, Floats]:
-        if not self.log.orders.habits:
+        if not (habits := self.log.orders.habits):
             return {}
-        found = self.database.execute(
-            """
-            SELECT position, number FROM orders JOIN cohort USING (customer)
-            WHERE is_order AND is_known(number, placed, void_from, start, trigger)
-            """
-        ).fetchnumpy()
-        position, number = np.asarray(found["position"]), np.asarray(found["number"])
-        orders = np.bincount(position, minlength=len(cohort.customer))
-        some = np.where(orders > 0, orders, np.nan)
-        return {
-            habit.covariate: _rounded(np.bincount(position, has[number], len(some)) / some)
-            for habit, has in self.log.orders.habits.items()
-        }
+        known, every = "is_known(number, placed, void_from, start, trigger)", np.ones(len(self.placed), bool)
+        orders, *labelled = self._sums(cohort, known, [every, *habits.values()])
+        orders[orders == 0] = np.nan
+        return {habit.covariate: _rounded(own / orders) for habit, own in zip(habits, labelled, strict=True)}
 
     def reconcile(self, experiment: Cohort, history: Cohort | None) -> Reconciliation:
         nobody = np.empty(0, np.int64)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from surrogate_core.inference.intervals import Interval
@@ -21,9 +20,7 @@ from surrogate_core.report.verdict import within_horizon
 def choices_chart(plan: Plan) -> Chart:
     """Totals for the plan's own customers, holdout and limits, so that they agree with its headline."""
     today, offers, action = plan.today, plan.basis.offers, plan.verdict.best_guess
-    reachable = np.ones(len(plan.target))
-    for flags in (plan.sent, plan.allowed):
-        reachable *= 1 if flags is None else flags
+    reachable = plan.within_reach.astype(float)
 
     def total(policy: Policy) -> Interval:
         return plan.gain_of(replace(policy, treated=policy.treated * reachable)) * plan.limits.heads
