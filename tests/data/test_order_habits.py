@@ -47,6 +47,13 @@ def test_only_labels_that_customers_kept_to_before_the_test_are_traits(shop):
     np.testing.assert_allclose(traits[PETS], shares.reindex(traits.index), atol=1e-6)
 
 
+def test_a_label_of_one_large_customer_is_no_trait(shop):
+    orders, groups, _ = shop
+    own = orders.sample(frac=0.05, random_state=0).assign(customer_id="C0", Carrier="Dock 4, Mill Lane")
+    orders = pd.concat([orders.drop(own.index), own])
+    assert "Mill Lane" not in " ".join(sc.read_order_campaign(orders, groups, CHOICES).experiment.covariates)
+
+
 def test_a_saved_model_finds_the_responders_by_their_labels_and_needs_that_column(shop, tmp_path):
     orders, groups, owner = shop
     campaign = sc.read_order_campaign(orders, groups, CHOICES)
@@ -59,3 +66,5 @@ def test_a_saved_model_finds_the_responders_by_their_labels_and_needs_that_colum
     assert owner[chosen].mean() > 0.9 and len(chosen) > 0.8 * owner.sum()
     with pytest.raises(sc.InputError, match="has no column 'Category'"):
         model.score(orders=orders.drop(columns="Category"))
+    with pytest.raises(sc.InputError, match="no order has 'Pet food'"):
+        model.score(orders=orders.replace("Pet food", "Pets"))

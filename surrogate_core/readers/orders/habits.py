@@ -11,7 +11,7 @@ from surrogate_core.domain.campaign import Habit
 from surrogate_core.domain.errors import InputError
 from surrogate_core.readers.cells.numbers import GAPS, is_one_of
 from surrogate_core.readers.orders.identifiers import words_of
-from surrogate_core.readers.orders.leftovers import Leftovers
+from surrogate_core.readers.orders.leftovers import FEWEST, Leftovers
 from surrogate_core.readers.table import Table, flags
 
 MOST_HABITS = 8
@@ -45,6 +45,12 @@ def rows_of_habits(table: Table, habits: Sequence[Habit]) -> dict[Habit, Flags]:
         words, codes = words_of(table, column)
         for habit in (each for each in habits if each.column == name):
             rows[habit] = flags(pc.equal(pc.utf8_lower(words), pc.utf8_lower(habit.label)))[codes]
+            # Under a new name, no customer would seem to have the habit.
+            if not rows[habit].any():
+                raise InputError(
+                    f"{table.name}, column {column!r}: no order has {habit.label!r}, from which the test's "
+                    "customers got a trait. If it was renamed, give it its earlier name."
+                )
     return rows
 
 
@@ -66,7 +72,9 @@ def _kept_to(sales: Leftovers, column: str) -> Iterator[tuple[str, float]]:
     for label in common[:1] if np.count_nonzero(rows) == 2 and filled.all() else common:
         has = np.bincount(order, labels == label) > 0
         lasting = all(COMMON <= has[when].mean() <= 1 - COMMON for when in (early, late))
-        if lasting and (spread := _spread(has, customer)):
+        # A trait's name quotes its label, which must therefore be no one customer's own.
+        shared = len(np.unique(customer[has])) >= FEWEST
+        if lasting and shared and (spread := _spread(has, customer)):
             yield words[codes[np.argmax(labels == label)]].as_py(), spread
 
 
